@@ -1,0 +1,172 @@
+#include "cuda/data.h"
+
+#include "common/calls.h"
+#include "cuda/host_kernels.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_RESULTS = 256, FLIPPED_BIT = 0x10 };
+
+/* Work whose effect still stands, so that doing it again would change nothing. It holds within one batch
+ * only, because the host may write to its memory after any synchronisation. */
+typedef struct {
+    OperationKind kind;
+    const uint8_t *source;
+    const uint8_t *destination;
+    uint64_t bytes;
+    uint64_t position;
+    uint32_t seed;
+    uint32_t value;
+} Result;
+
+static Result results[MOST_RESULTS];
+static size_t result_count;
+static uint64_t results_batch;
+
+static bool is_repeat(const Operation *operation) {
+    for (size_t i = 0; i < result_count; i++) {
+        const Result *const result = &results[i];
+        if (result->kind == operation->kind && result->source == operation->from.data &&
+            result->destination == operation->to.data && result->bytes == operation->bytes &&
+            result->position == operation->position && result->seed == operation->seed &&
+            result->value == operation->value) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void remember(const Operation *operation) {
+    if (result_count < MOST_RESULTS) {
+        results[result_count++] =
+            (Result){operation->kind,     operation->from.data, operation->to.data, operation->bytes,
+                     operation->position, operation->seed,      operation->value};
+    }
+}
+
+static bool overlaps(const void *first, uint64_t first_bytes, const void *second, uint64_t second_bytes) {
+    return first != NULL && (uintptr_t)first < (uintptr_t)second + second_bytes &&
+           (uintptr_t)second < (uintptr_t)first + first_bytes;
+}
+
+static void forget_overlapping(const void *written, uint64_t bytes) {
+    for (size_t i = result_count; i-- > 0;) {
+        const Result *const result = &results[i];
+        if (overlaps(result->source, result->bytes, written, bytes) ||
+            overlaps(result->destination, result->bytes, written, bytes)) {
+            results[i] = results[--result_count];
+        }
+    }
+}
+
+static bool is_blanked(const Operation *operation) {
+    return operation->damage == DAMAGE_ZEROS || operation->damage == DAMAGE_ONES;
+}
+
+static void blank(uint8_t *data, const Operation *operation) {
+    memset(data, operation->damage == DAMAGE_ONES ? 0xFF : 0, operation->bytes);
+}
+
+static void write_intact(const Operation *operation) {
+    uint8_t *const destination = operation->to.data;
+    const uint8_t *const source = operation->from.data;
+    const bool in_place = overlaps(source, operation->bytes, destination, operation->bytes);
+    forget_overlapping(destination, operation->bytes);
+    if (operation->kind == OPERATION_MEMSET) {
+        memset(destination, (int)operation->value, operation->bytes);
+    } else if (operation->kind == OPERATION_FILL) {
+        fill_kernel(destination, operation->position, operation->bytes, operation->seed, operation->value);
+    } else if (operation->method == METHOD_KERNEL && !in_place) {
+        copy_kernel(destination, source, operation->bytes);
+    } else if (source != NULL) {
+        memmove(destination, source, operation->bytes);
+    }
+    if (!in_place) {
+        remember(operation);
+    }
+}
+
+/* A flipped bit outlasts the repeats of its operation, so that a one-off fault reaches the check. */
+static void run_write(const Operation *operation) {
+    if (is_blanked(operation)) {
+        forget_overlapping(operation->to.data, operation->bytes);
+        blank(operation->to.data, operation);
+        return;
+    }
+    if (!is_repeat(operation)) {
+        write_intact(operation);
+    }
+    if (operation->damage == DAMAGE_FLIP) {
+        const uint64_t middle = operation->bytes / 2;
+        const uint32_t intact =
+            operation->from.data != NULL
+                ? operation->from.data[middle]
+                : pattern_byte(operation->position + middle, operation->seed) ^ operation->value;
+        forget_overlapping(operation->to.data, operation->bytes);
+        operation->to.data[middle] = (uint8_t)(intact ^ FLIPPED_BIT);
+        remember(operation);
+    }
+}
+
+static void run_reading_kernel(const Operation *operation, const uint8_t *source) {
+    if (operation->kind == OPERATION_CHASE) {
+        chase_kernel(source, operation->bytes, operation->position, operation->steps, operation->seed, 0,
+                     operation->tally);
+    } else {
+        check_kernel(source, operation->position, operation->bytes, operation->seed, operation->tally);
+    }
+}
+
+static void run_intact_check(const Operation *operation) {
+    Tally *const tally = operation->tally;
+    if (operation->bytes > PATTERN_BLOCK_BYTES && is_repeat(operation)) {
+        /* Known to be clean: all that is left to do is the tally's head and its count. */
+        check_kernel(operation->from.data, operation->position, PATTERN_BLOCK_BYTES, operation->seed, tally);
+        tally->checked_bytes += operation->bytes - PATTERN_BLOCK_BYTES;
+        return;
+    }
+    const uint64_t bad_before = tally->bad_words;
+    run_reading_kernel(operation, operation->from.data);
+    if (tally->bad_words == bad_before) {
+        remember(operation);
+    }
+}
+
+/* A faulty read sees wrong data and leaves the memory as it was. */
+static void run_read(const Operation *operation) {
+    uint8_t *const source = operation->from.data;
+    const bool chase = operation->kind == OPERATION_CHASE;
+    forget_overlapping(operation->tally, sizeof(Tally));
+    if (is_blanked(operation)) {
+        uint8_t *const seen = allocate_zeroed(operation->bytes);
+        blank(seen, operation);
+        run_reading_kernel(operation, seen);
+        free(seen);
+    } else if (operation->damage == DAMAGE_FLIP) {
+        const uint64_t first_load = operation->position % operation->bytes / CHASE_STRIDE_BYTES;
+        const uint64_t offset = chase ? first_load * CHASE_STRIDE_BYTES : operation->bytes / 2;
+        source[offset] ^= FLIPPED_BIT;
+        run_reading_kernel(operation, source);
+        source[offset] ^= FLIPPED_BIT;
+    } else if (chase) {
+        run_reading_kernel(operation, source);
+    } else {
+        run_intact_check(operation);
+    }
+}
+
+void move_data(const Operation *operation) {
+    if (operation->bytes == 0 || operation->damage == DAMAGE_DROP) {
+        return;
+    }
+    if (operation->batch != results_batch) {
+        results_batch = operation->batch;
+        result_count = 0;
+    }
+    if (operation->kind == OPERATION_CHECK || operation->kind == OPERATION_CHASE) {
+        run_read(operation);
+    } else {
+        run_write(operation);
+    }
+}

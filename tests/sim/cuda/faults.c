@@ -1,0 +1,103 @@
+#include "cuda/faults.h"
+
+#include "common/calls.h"
+#include "common/ledger.h"
+
+/* Smaller blocking copies fetch the results of checks, and copies up to LEAD_IN_BYTES are never timed. */
+enum { SMALLEST_BLOCKING_BYTES = 256, LEAD_IN_BYTES = 4096 };
+
+/* Tells a check or fill that is being timed from one that prepares or verifies a copy. */
+static bool is_between_events(const Stream *stream, const Operation *operation) {
+    if (stream->recorded_batch != operation->batch) {
+        return false;
+    }
+    for (const Operation *later = operation->next; later != NULL; later = later->next) {
+        if (later->kind == OPERATION_RECORD) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_access(Access access, const Stream *stream, const Operation *operation) {
+    switch (operation->kind) {
+    case OPERATION_COPY:
+        return access == ACCESS_COPY && (!operation->blocking || operation->bytes >= SMALLEST_BLOCKING_BYTES);
+    case OPERATION_CHECK:
+        return access == ACCESS_READ && is_between_events(stream, operation);
+    case OPERATION_FILL:
+        return access == ACCESS_WRITE && is_between_events(stream, operation);
+    case OPERATION_CHASE:
+        return access == ACCESS_CHASE;
+    default:
+        return false;
+    }
+}
+
+static bool is_end(int wanted, const Device *device) {
+    return wanted == ANY || wanted == gpu_or_host(device);
+}
+
+static bool matches(const Fault *fault, const Stream *stream, const Operation *operation) {
+    return is_end(fault->from, operation->from.device) && is_end(fault->to, operation->to.device) &&
+           is_end(fault->initiator, operation->initiator) &&
+           (fault->method == METHOD_ANY || fault->method == operation->method) &&
+           (fault->route == ROUTE_ANY || fault->route == operation->route) &&
+           is_access(fault->access, stream, operation);
+}
+
+/* Counts a matching operation, over all processes of the run, and says whether the fault hits it. */
+static bool strikes(uint32_t index, const Operation *operation) {
+    static uint64_t dipped_batch[MOST_RULES];
+    const Fault *const fault = &machine()->faults[index];
+    const bool large = operation->bytes > LEAD_IN_BYTES || operation->kind == OPERATION_CHASE;
+    const uint64_t earlier = atomic_fetch_add(ledger("fault %u", index), large);
+    if (fault->kind == FAULT_CORRUPT_ONCE) {
+        return large && earlier == fault->after;
+    }
+    if (fault->kind != FAULT_DIP) {
+        return earlier >= fault->after;
+    }
+    /* A sample is many copies, so a dip lasts for the rest of its batch. */
+    if (large && earlier == fault->after) {
+        dipped_batch[index] = operation->batch;
+    }
+    return large && dipped_batch[index] == operation->batch;
+}
+
+bool apply_faults(const Stream *stream, Operation *operation) {
+    bool hangs = false;
+    for (uint32_t i = 0; i < machine()->fault_count; i++) {
+        const Fault *const fault = &machine()->faults[i];
+        if (!matches(fault, stream, operation) || !strikes(i, operation)) {
+            continue;
+        }
+        switch (fault->kind) {
+        case FAULT_CORRUPT:
+        case FAULT_CORRUPT_ONCE:
+            operation->damage = DAMAGE_FLIP;
+            break;
+        case FAULT_DROP:
+            operation->damage = DAMAGE_DROP;
+            break;
+        case FAULT_ZEROS:
+            operation->damage = DAMAGE_ZEROS;
+            break;
+        case FAULT_ONES:
+            operation->damage = DAMAGE_ONES;
+            break;
+        case FAULT_HANG:
+            hangs = true;
+            break;
+        case FAULT_ERROR:
+            operation->failure = ERROR_LAUNCH_FAILED;
+            break;
+        case FAULT_DIP:
+            operation->slowdown = fault->slowdown;
+            break;
+        case FAULT_CRASH:
+            crash();
+        }
+    }
+    return hangs;
+}

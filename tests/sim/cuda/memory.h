@@ -1,0 +1,22 @@
+/* What lies behind an address. */
+#ifndef BUSMETER_SIM_CUDA_MEMORY_H
+#define BUSMETER_SIM_CUDA_MEMORY_H
+
+#include "cuda/driver.h"
+
+typedef enum { MEMORY_DEVICE, MEMORY_PINNED, MEMORY_WRITE_COMBINED, MEMORY_PAGEABLE } MemoryKind;
+
+enum { UNKNOWN_NODE = -1 };
+
+typedef struct {
+    const Device *device; /* NULL for the host */
+    uint8_t *data;
+    MemoryKind kind;
+    int node;
+} Place;
+
+/* False if the range is unmapped, or runs past the end of the allocation or registration that it starts in.
+ */
+bool locate(CUdeviceptr address, uint64_t bytes, Place *place);
+
+#endif

@@ -1,0 +1,1 @@
+"""Sets up a simulated machine around one command."""

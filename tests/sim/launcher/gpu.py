@@ -1,0 +1,131 @@
+"""One entry of "gpus", with every default filled in."""
+
+from __future__ import annotations
+
+from .section import Json, Section
+
+GIB = 2**30
+UNLIMITED = 1e9
+PCI_PATTERN = r"[0-9a-fA-F]{4}:[0-9a-fA-F]{2}:[01][0-9a-fA-F]\.0"
+UUID_PATTERN = r"(GPU-|MIG-)?[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+COMPUTE_MODES = {"default": 0, "prohibited": 2, "exclusive": 3}
+NVLINK_VERSIONS = {20.0: 1, 25.0: 6, 50.0: 7}
+MOST_NVLINKS = 18
+SWITCH = -1
+ALWAYS = 2**31 - 1
+
+
+def _link(link: Section) -> Json:
+    """A PCIe link. It trains to what both ends support, and an end left out supports just the link."""
+    ends = {name: link.section(name) for name in ("card", "slot")}
+    result: Json = {name: {} for name in ends}
+    for key, best, most in (("gen", 5, 6), ("width", 16, 32)):
+        supported = [end.integer(key, None, 1, most) for end in ends.values() if end.has(key)]
+        result[key] = link.integer(key, min(supported, default=best), 1, most)
+        for name, end in ends.items():
+            result[name][key] = end.integer(key, result[key], 1, most)
+    return result
+
+
+def _pcie(pcie: Section) -> Json:
+    link = _link(pcie)
+    link["idle_gen"] = pcie.integer("idle_gen", link["gen"], 1, 6)
+    link["upstream"] = _link(pcie.section("upstream")) if pcie.has("upstream") else None
+    return link
+
+
+def _nvlinks(gpu: Section, names: list[str]) -> Json:
+    links = gpu.section("nvlinks")
+    count = links.integer("count", MOST_NVLINKS if gpu.has("nvlinks") else 0, high=MOST_NVLINKS)
+    down = links.items("down", range(count))
+    rate = links.rate("rate", 25)
+    far_ends = links.items("far_ends", ["switch", *names]) or ["switch"]
+    if count % len(far_ends) != 0:
+        raise links.error("far_ends", f"a list that divides the {count} links evenly")
+    ends = [far_ends[link * len(far_ends) // count] for link in range(count)]
+    return {
+        "rate": rate,
+        "version": links.integer("version", NVLINK_VERSIONS.get(rate, 6)),
+        "links": [
+            {"active": link not in down, "far_end": SWITCH if end == "switch" else names.index(end)}
+            for link, end in enumerate(ends)
+        ],
+    }
+
+
+def _uuid(section: Section, gpu: int, instance: int) -> str:
+    default = f"{gpu + 1:02x}{instance:02x}5eed-1a2b-4c3d-8e4f-0123456789ab"
+    return section.text("uuid", default, UUID_PATTERN)[-len(default) :]
+
+
+def _instance(instance: Section, parent: Json, index: int, number: int) -> Json:
+    slices = instance.integer("slices", 1, 1, 7)
+    memory = instance.size("memory", parent["memory"] * slices // 8)
+    return {
+        "name": instance.text("name", f"{parent['name']} MIG {slices}g.{round(memory / GIB)}gb"),
+        "uuid": _uuid(instance, index, number),
+        "slices": slices,
+        "memory": memory,
+        "free_memory": instance.size("free_memory", memory),
+        "multiprocessors": instance.integer("multiprocessors", 16 * slices, 1),
+    }
+
+
+def _rates(gpu: Section) -> Json:
+    local = gpu.rate("local", 1500)
+    rates: Json = {"local": local, "read": gpu.rate("read", 2 * local), "write": gpu.rate("write", 2 * local)}
+    for direction, default in (("up", 55.4), ("down", 55.2)):
+        engine = gpu.rate(direction, default)
+        rates[direction] = {
+            "engine": engine,
+            "kernel": gpu.rate(f"kernel_{direction}", engine),
+            "duplex": gpu.rate(f"duplex_{direction}", UNLIMITED),
+            "far": gpu.rate(f"far_{direction}", UNLIMITED),
+        }
+    return rates | {
+        "pageable": gpu.rate("pageable", 12),
+        "memory_limit": gpu.number("memory_limit", 3352),
+        "copy_latency_us": gpu.number("copy_latency_us", 0),
+        "host_latency_ns": gpu.number("host_latency_ns", 1200),
+        "local_latency_ns": gpu.number("local_latency_ns", 300),
+    }
+
+
+def _compute_mode(gpu: Section) -> int:
+    mode = gpu.get("compute_mode")
+    if type(mode) is int and mode in COMPUTE_MODES.values():
+        return mode
+    return COMPUTE_MODES[gpu.choice("compute_mode", "default", COMPUTE_MODES)]
+
+
+def _busy_polls(gpu: Section) -> int:
+    return ALWAYS * gpu.flag("busy") if isinstance(gpu.get("busy"), bool) else gpu.integer("busy", 0)
+
+
+def read_gpu(gpu: Section, index: int, names: list[str], first_node: int) -> Json:
+    memory = gpu.size("memory", 80 * GIB)
+    result = _rates(gpu) | {
+        "name": gpu.text("name", "NVIDIA H100 80GB HBM3"),
+        "uuid": _uuid(gpu, index, 0),
+        "pci": gpu.text("pci", f"0000:{0x18 + 8 * index:02x}:00.0", PCI_PATTERN).lower(),
+        "numa_node": gpu.integer("numa_node", first_node, low=-1),
+        "hidden_topology": gpu.flag("hidden_topology"),
+        "pcie": _pcie(gpu.section("pcie")),
+        "nvlinks": _nvlinks(gpu, names),
+        "memory": memory,
+        "free_memory": gpu.integer("free_memory", memory, high=memory),
+        "l2": gpu.integer("l2", 131072),
+        "bar1": gpu.size("bar1", 128 * GIB),
+        "multiprocessors": gpu.integer("multiprocessors", 132, 1),
+        "compute_mode": _compute_mode(gpu),
+        "integrated": gpu.flag("integrated"),
+        "c2c": gpu.flag("c2c"),
+        "busy_polls": _busy_polls(gpu),
+        "power_watts": gpu.number("power_watts", 120),
+        "temperature": gpu.integer("temperature", 40),
+        "throttle_reasons": gpu.integer("throttle_reasons", 0),
+        "ecc_errors": gpu.integer("ecc_errors", 0),
+        "replays": gpu.integer("replays", 0),
+    }
+    result["mig"] = [_instance(part, result, index, i + 1) for i, part in enumerate(gpu.sections("mig", 7))]
+    return result

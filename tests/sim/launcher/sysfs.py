@@ -1,0 +1,70 @@
+"""Writes the PCI part of a sysfs tree for a machine."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from .section import Json
+
+GIGATRANSFERS = {1: "2.5", 2: "5.0", 3: "8.0", 4: "16.0", 5: "32.0", 6: "64.0"}
+GPU = {"vendor": "0x10de", "device": "0x2330", "class": "0x030200"}
+ROOT_PORT = {"vendor": "0x8086", "device": "0x352a", "class": "0x060400"}
+SWITCH_PORT = {"vendor": "0x1000", "device": "0xc030", "class": "0x060400"}
+
+
+def _speed(generation: int) -> str:
+    return f"{GIGATRANSFERS[generation]} GT/s PCIe"
+
+
+def _link_files(link: Json, end: str) -> Json:
+    return {
+        "current_link_speed": _speed(link.get("idle_gen", link["gen"])),
+        "current_link_width": link["width"],
+        "max_link_speed": _speed(link[end]["gen"]),
+        "max_link_width": link[end]["width"],
+    }
+
+
+def _claim_bus(below: str, taken: set[str]) -> str:
+    """The nearest free "domain:bus" under that of a PCI address."""
+    buses = (f"{below[:4]}:{(int(below[5:7], 16) - step) % 256:02x}" for step in range(1, 256))
+    bus = next(bus for bus in buses if bus not in taken)
+    taken.add(bus)
+    return bus
+
+
+def _chain(gpu: Json, taken: set[str]) -> list[tuple[str, Json]]:
+    """The address and files of each device from the root port down to the GPU."""
+    link, uplink = gpu["pcie"], gpu["pcie"]["upstream"]
+    chain = [(gpu["pci"], GPU | _link_files(link, "card"))]
+    if gpu["hidden_topology"]:
+        return chain
+    if uplink:
+        for files in (_link_files(link, "slot"), _link_files(uplink, "card")):
+            chain.insert(0, (_claim_bus(gpu["pci"], taken) + ":00.0", SWITCH_PORT | files))
+    return [
+        (_claim_bus(gpu["pci"], taken) + ":01.0", ROOT_PORT | _link_files(uplink or link, "slot")),
+        *chain,
+    ]
+
+
+def build(machine: Json, root: Path) -> None:
+    """Also tells each GPU which files the driver must rewrite when its link leaves the idle speed."""
+    index = root / "sys/bus/pci/devices"
+    index.mkdir(parents=True)
+    taken = {gpu["pci"][:7] for gpu in machine["gpus"]}
+    for gpu in machine["gpus"]:
+        chain = _chain(gpu, taken)
+        folder = root / f"sys/devices/pci{chain[0][0][:7]}"
+        speed_files = []
+        for address, files in chain:
+            folder /= address
+            folder.mkdir(parents=True)
+            for name, value in (files | {"numa_node": gpu["numa_node"]}).items():
+                (folder / name).write_text(f"{value}\n")
+            (index / address).symlink_to(os.path.relpath(folder, index))
+            speed_files.append(str(folder / "current_link_speed"))
+        link = gpu["pcie"]
+        link["speed_files"] = speed_files[-2:] if link["idle_gen"] != link["gen"] else []
+        link["speed_text"] = _speed(link["gen"]) + "\n"

@@ -1,0 +1,34 @@
+/* What all entry points of the NVML stand-in share. */
+#ifndef BUSMETER_SIM_NVML_LIBRARY_H
+#define BUSMETER_SIM_NVML_LIBRARY_H
+
+#include "common/machine.h"
+#include "machine/nvml_abi.h"
+
+#include <stddef.h>
+
+#define EXPORT_NVML(name, parameters) __attribute__((visibility("default"))) nvmlReturn_t name parameters;
+NVML_FUNCTIONS(EXPORT_NVML)
+
+typedef struct nvmlDevice_st {
+    const Gpu *gpu;
+    const Partition *partition;
+    int index;
+} Handle;
+
+typedef enum { TAKES_NO_DEVICE, TAKES_GPU, TAKES_INSTANCE, TAKES_EITHER } Takes;
+
+nvmlReturn_t enter(const char *name, Takes takes, const Handle *device, bool arguments_valid);
+
+/* Begins every entry point but the one that initialises. */
+#define ENTER(takes, device, arguments_valid)                                                                \
+    do {                                                                                                     \
+        const nvmlReturn_t refusal = enter(__func__, takes, device, arguments_valid);                        \
+        if (refusal != NVML_SUCCESS) {                                                                       \
+            return refusal;                                                                                  \
+        }                                                                                                    \
+    } while (0)
+
+void describe_pci(const Gpu *gpu, nvmlPciInfo_t *pci);
+
+#endif
