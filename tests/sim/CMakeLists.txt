@@ -31,6 +31,6 @@ add_sim_library(sim_numa libsim-numa.so preload/numa.c)
 target_link_libraries(sim_cuda PRIVATE PkgConfig::SIM_JANSSON m)
 target_link_libraries(sim_nvml PRIVATE PkgConfig::SIM_JANSSON)
 target_link_libraries(sim_clock PRIVATE ${CMAKE_DL_LIBS})
-target_link_libraries(sim_numa PRIVATE PkgConfig::SIM_HWLOC)
+target_link_libraries(sim_numa PRIVATE PkgConfig::SIM_HWLOC ${CMAKE_DL_LIBS})
 
 add_custom_target(simulator DEPENDS sim_cuda sim_nvml sim_clock sim_numa)

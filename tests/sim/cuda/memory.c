@@ -90,9 +90,6 @@ static CUresult release(const void *start, Origin origin, CUresult unknown) {
     } else {
         pinned_bytes -= region->bytes;
     }
-    if (origin == FROM_HOST_ALLOC && sim_numa_forget != NULL) {
-        sim_numa_forget(region->start, region->bytes);
-    }
     if (origin != FROM_REGISTER) {
         munmap(region->start, region->mapped_bytes);
     }

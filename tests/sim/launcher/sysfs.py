@@ -19,7 +19,7 @@ def _speed(generation: int) -> str:
 
 def _link_files(link: Json, end: str) -> Json:
     return {
-        "current_link_speed": _speed(link.get("idle_gen", link["gen"])),
+        "current_link_speed": _speed(link.get("idle_gen") or link["gen"]),
         "current_link_width": link["width"],
         "max_link_speed": _speed(link[end]["gen"]),
         "max_link_width": link[end]["width"],

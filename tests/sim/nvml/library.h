@@ -23,8 +23,9 @@ nvmlReturn_t enter(const char *name, Takes takes, const Handle *device, bool arg
 /* Begins every entry point but the one that initialises. */
 #define ENTER(takes, device, arguments_valid)                                                                \
     do {                                                                                                     \
-        const nvmlReturn_t refusal = enter(__func__, takes, device, arguments_valid);                        \
-        if (refusal != NVML_SUCCESS) {                                                                       \
+        const bool valid = arguments_valid;                                                                  \
+        const nvmlReturn_t refusal = enter(__func__, takes, device, valid);                                  \
+        if (!valid || refusal != NVML_SUCCESS) {                                                             \
             return refusal;                                                                                  \
         }                                                                                                    \
     } while (0)

@@ -12,6 +12,5 @@ PRELOAD_HOOK void sim_clock_set(uint64_t nanoseconds);
 
 /* Settles the pages of a range that is being pinned, and returns their node. */
 PRELOAD_HOOK int sim_numa_pin(const void *start, size_t bytes);
-PRELOAD_HOOK void sim_numa_forget(const void *start, size_t bytes);
 
 #endif

@@ -7,11 +7,13 @@
 #pragma GCC visibility pop
 
 #include <ctype.h>
+#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum { NO_NODE = -1, MOST_AREAS = 4096, MASK_WORDS = 32 };
 
@@ -76,7 +78,7 @@ static int node_at(const void *address) {
     return landing_node(node);
 }
 
-void sim_numa_forget(const void *start, size_t bytes) {
+static void forget(const void *start, size_t bytes) {
     pthread_mutex_lock(&lock);
     size_t kept = 0;
     for (size_t i = 0; i < area_count; i++) {
@@ -89,13 +91,21 @@ void sim_numa_forget(const void *start, size_t bytes) {
 }
 
 static void remember(const void *start, size_t bytes, int node) {
-    sim_numa_forget(start, bytes);
+    forget(start, bytes);
     pthread_mutex_lock(&lock);
     if (area_count == MOST_AREAS) {
         memmove(areas, areas + 1, --area_count * sizeof(Area));
     }
     areas[area_count++] = (Area){(uintptr_t)start, (uintptr_t)start + bytes, node};
     pthread_mutex_unlock(&lock);
+}
+
+/* The next mapping at this address must not inherit the node. */
+__attribute__((visibility("default"))) int munmap(void *start, size_t bytes) {
+    typedef int Unmap(void *, size_t);
+    Unmap *const next = __extension__(Unmap *) dlsym(RTLD_NEXT, "munmap");
+    forget(start, bytes);
+    return next(start, bytes);
 }
 
 int sim_numa_pin(const void *start, size_t bytes) {
