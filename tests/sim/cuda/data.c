@@ -77,10 +77,13 @@ static void write_intact(const Operation *operation) {
         memset(destination, (int)operation->value, operation->bytes);
     } else if (operation->kind == OPERATION_FILL) {
         fill_kernel(destination, operation->position, operation->bytes, operation->seed, operation->value);
-    } else if (operation->method == METHOD_KERNEL && !in_place) {
+    } else if (in_place) {
+        memmove(destination, source, operation->bytes);
+    } else if (operation->method == METHOD_KERNEL) {
         copy_kernel(destination, source, operation->bytes);
     } else if (source != NULL) {
-        memmove(destination, source, operation->bytes);
+        /* In a sanitized program memmove is several times slower. */
+        memcpy(destination, source, operation->bytes);
     }
     if (!in_place) {
         remember(operation);
