@@ -1,0 +1,22 @@
+/* The one table of commands. */
+#ifndef BUSMETER_CLI_COMMANDS_H
+#define BUSMETER_CLI_COMMANDS_H
+
+#include "cli/options.h"
+
+typedef struct {
+    const char *name;
+    const char *summary;
+    uint32_t bit; /* in Option.commands */
+    ExitCode (*run)(const Options *options);
+    const char *examples;
+} Command;
+
+/* The first is the default. */
+extern const Command command_table[];
+extern const size_t command_count;
+
+void print_help(const Command *command);
+void print_version(void);
+
+#endif

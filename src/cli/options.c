@@ -1,0 +1,164 @@
+#include "cli/options.h"
+
+#include "base/units.h"
+#include "cli/values.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A hundred times the longest step of a default run. */
+#define DEFAULT_TIMEOUT_SECONDS 10
+
+#define AT(field) offsetof(Options, field)
+#define CHOICES(names) .choices = (names), .number = COUNT_OF(names)
+
+/* clang-format off */
+const Option option_table[] = {
+    {"api", "LIST", value_set, AT(wishes.apis), FOR_ALL, "default all", CHOICES(api_names),
+     .section = "What to measure (a LIST has commas between its items)"},
+    {"device", "LIST", value_selectors, AT(wishes.devices), FOR_ALL,
+     .help = "GPUs, as gpu0 or 0, cuda:0, vulkan:0, a PCI address or a UUID; default all"},
+    {"from", "LIST", value_selectors, AT(wishes.from), FOR_BANDWIDTH, .help = "sources: host, or GPUs as above"},
+    {"to", "LIST", value_selectors, AT(wishes.to), FOR_BANDWIDTH, .help = "destinations, likewise"},
+    {"size", "SIZES", value_sizes, AT(wishes.sizes), FOR_BANDWIDTH,
+     "bytes in a copy: 64MiB, a list, 4KiB..1GiB (doubling) or 1M..8M+1M (in steps). M and MiB are 2^20, MB is 10^6",
+     .number = 1},
+    {"method", "LIST", value_set, AT(wishes.methods), FOR_BANDWIDTH, "default both", CHOICES(method_names)},
+    {"operation", "LIST", value_set, AT(wishes.operations), FOR_BANDWIDTH, "default copy", CHOICES(operation_names)},
+    {"memory", "LIST", value_set, AT(wishes.memories), FOR_BANDWIDTH, "default pinned", CHOICES(memory_names)},
+    {"traffic", "LIST", value_set, AT(wishes.traffics), FOR_BANDWIDTH,
+     "default alone. all includes the last three, and all the CPU's cores", CHOICES(traffic_names)},
+    {"route", "LIST", value_set, AT(wishes.routes), FOR_BANDWIDTH, "default direct where possible", CHOICES(route_names)},
+    {"initiator", "LIST", value_set, AT(wishes.initiators), FOR_BANDWIDTH, "default source", CHOICES(initiator_names)},
+    {"numa", NULL, value_switch, AT(wishes.numa), FOR_BANDWIDTH, .help = "try host memory on every NUMA node"},
+    {"latency", NULL, value_switch, AT(wishes.latency), FOR_BANDWIDTH,
+     .help = "time small copies and pointer chases instead of rates"},
+
+    {"duration", "TIME", value_milliseconds, AT(wishes.duration), FOR_BANDWIDTH,
+     "sample each path this long, not just until it is steady; a bare number is milliseconds", .section = "How"},
+    {"no-verify", NULL, value_switch, AT(wishes.no_verify), FOR_BANDWIDTH, .help = "do not check the data"},
+    {"timeout", "TIME", value_seconds, AT(timeout), FOR_ALL, .help = "give up on a step after this; default 10s"},
+    {"deadline", "TIME", value_seconds, AT(deadline), FOR_ALL, .help = "stop the whole run after this"},
+
+    {"format", "FORMAT", value_choice, AT(format), FOR_ALL, "for standard output", CHOICES(format_names), .section = "Output"},
+    {"output", "PATH", value_text, AT(outputs), FOR_ALL,
+     .help = "also write a .json, .csv or .txt file; %h is the host's name; may be repeated"},
+    {"unit", "UNIT", value_choice, AT(look.unit), FOR_ALL, "for rates in text", CHOICES(unit_names)},
+    {"help", NULL, value_switch, AT(help), FOR_ALL, "show this", .letter = 'h'},
+    {"version", NULL, value_switch, AT(version), FOR_ALL, "show the version", .letter = 'v'},
+
+    {"transfer-size", "MIB", value_sizes, AT(wishes.sizes), FOR_BANDWIDTH, "--size, with a bare number in MiB",
+     .number = MIB, .section = "As in gpu_bandwidth_bonanza"},
+    {"vulkan-device-group", "N", value_number, AT(wishes.vulkan_group), FOR_ALL, .help = "only the GPUs of that group"},
+    {"no-cuda", NULL, value_bits, AT(wishes.excluded_apis), FOR_ALL, "leave CUDA out", .number = BIT(API_CUDA)},
+    {"no-vulkan", NULL, value_bits, AT(wishes.excluded_apis), FOR_ALL, "leave Vulkan out", .number = BIT(API_VULKAN)},
+    {"no-d3d12", NULL, value_bits, AT(wishes.excluded_apis), FOR_ALL, .help = "accepted; there is no D3D12 to leave out"},
+    {"print-vulkan-mem-props", NULL, value_switch, AT(look.vulkan_memory), FOR_ALL,
+     .help = "list each device's heaps and memory types"},
+};
+/* clang-format on */
+
+const size_t option_count = COUNT_OF(option_table);
+
+Options options_default(void) {
+    return (Options){
+        .wishes = {.vulkan_group = NOT_LISTED}, .timeout = DEFAULT_TIMEOUT_SECONDS, .deadline = INFINITY};
+}
+
+void options_free(Options *options) {
+    wishes_free(&options->wishes);
+    for (size_t i = 0; i < options->outputs.count; i++) {
+        free(options->outputs.items[i]);
+    }
+    free(options->outputs.items);
+}
+
+/* Edits that turn one word into the other; any long word is simply far. */
+static size_t distance(const char *a, size_t a_length, const char *b) {
+    size_t row[32];
+    const size_t b_length = strlen(b);
+    if (b_length >= COUNT_OF(row)) {
+        return SIZE_MAX;
+    }
+    for (size_t k = 0; k <= b_length; k++) {
+        row[k] = k;
+    }
+    for (size_t i = 1; i <= a_length; i++) {
+        size_t diagonal = row[0];
+        row[0] = i;
+        for (size_t k = 1; k <= b_length; k++) {
+            const size_t replaced = diagonal + (a[i - 1] != b[k - 1]);
+            diagonal = row[k];
+            row[k] = MIN(replaced, MIN(row[k], row[k - 1]) + 1);
+        }
+    }
+    return row[b_length];
+}
+
+/* Abbreviations are not accepted: each new option would break someone's. */
+static const Option *find_option(const char *argument, uint32_t command, Error *error) {
+    const size_t dashes = strspn(argument, "-");
+    const char *const name = argument + dashes;
+    const size_t length = strcspn(name, "=");
+    const Option *nearest = NULL;
+    size_t least = 3; /* further than this is no slip of the finger */
+    for (const Option *option = option_table; option < option_table + option_count; option++) {
+        const size_t edits = distance(name, length, option->name);
+        if ((dashes == 2 && edits == 0) || (dashes == 1 && length == 1 && name[0] == option->letter)) {
+            if ((option->commands & command) != 0) {
+                return option;
+            }
+            error_set(error, CAUSE_INVALID, "'--%s' does not apply to this command", option->name);
+            return NULL;
+        }
+        if (edits < least && edits < length) {
+            least = edits;
+            nearest = option;
+        }
+    }
+    error_set(error, CAUSE_INVALID, "%s '%.100s'; %s", dashes > 0 ? "unknown option" : "unexpected argument",
+              argument,
+              nearest != NULL ? label("did you mean --%s?", nearest->name).text
+                              : "--help lists what is accepted");
+    return NULL;
+}
+
+/* Takes the value from after '=' or from the next argument, and a unit from the one after that. */
+static bool apply(const Option *option, char *const **cursor, Options *options, Error *error) {
+    const char *value = strchr(**cursor, '=');
+    if (option->value_name == NULL) {
+        return value == NULL
+                   ? option->parse(option, NULL, (char *)options + option->offset, error)
+                   : FAIL(error, CAUSE_INVALID, "'%.100s': --%s takes no value", **cursor, option->name);
+    }
+    if (value != NULL) {
+        value++;
+    } else if ((*cursor)[1] != NULL && strncmp((*cursor)[1], "--", 2) != 0) {
+        value = *++*cursor;
+    } else {
+        return FAIL(error, CAUSE_INVALID, "--%s needs a value: %s", option->name,
+                    option_description(option).text);
+    }
+    const char *const unit =
+        option->parse != value_text && (*cursor)[1] != NULL && is_unit((*cursor)[1]) ? *++*cursor : NULL;
+    const size_t size = strlen(value) + (unit != NULL ? strlen(unit) : 0) + 2;
+    char *const text = allocate(size, 1);
+    text_set(text, size, "%s%s%s", value, unit != NULL ? " " : "", unit != NULL ? unit : "");
+    const bool ok = option->parse(option, text, (char *)options + option->offset, error);
+    if (!ok) {
+        error_set(error, CAUSE_INVALID, "--%s '%.100s': %s", option->name, text, error->text);
+    }
+    free(text);
+    return ok;
+}
+
+bool options_parse(char *const *arguments, uint32_t command, Options *options, Error *error) {
+    for (; *arguments != NULL; arguments++) {
+        const Option *const option = find_option(*arguments, command, error);
+        if (option == NULL || !apply(option, &arguments, options, error)) {
+            return false;
+        }
+    }
+    return true;
+}

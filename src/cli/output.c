@@ -1,0 +1,99 @@
+#include "cli/output.h"
+
+#include "os/file.h"
+#include "os/system.h"
+#include "render/page.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    char path[PATH_BYTES];
+    Format format;
+    const Report *report;
+    Look look;
+} Destination;
+
+static bool resolve(const Options *options, const char *pattern, Destination *destination, Error *error) {
+    char host[256];
+    os_host_name(host, sizeof host);
+    for (char *slash = strchr(host, '/'); slash != NULL; slash = strchr(slash, '/')) {
+        *slash = '_';
+    }
+    *destination = (Destination){.format = options->format, .look = options->look};
+    for (const char *c = pattern; *c != '\0'; c++) {
+        const bool is_host = c[0] == '%' && c[1] == 'h';
+        TEXT_APPEND(destination->path, "%.*s", is_host ? (int)sizeof host : 1, is_host ? host : c);
+        c += is_host || (c[0] == '%' && c[1] == '%');
+    }
+    if (strlen(destination->path) + 1 == sizeof destination->path) {
+        return FAIL(error, CAUSE_INVALID, "--output '%.100s...': the path is too long", pattern);
+    }
+    /* From the pattern, since a host's name may have dots. */
+    const char *const slash = strrchr(pattern, '/');
+    const char *const dot = strrchr(slash != NULL ? slash : pattern, '.');
+    return dot == NULL || format_of_extension(dot + 1, &destination->format) ||
+           FAIL(error, CAUSE_INVALID,
+                "--output '%.200s': expected a name that ends in .json, .csv, .txt or .log", pattern);
+}
+
+bool outputs_check(const Options *options, Error *error) {
+    for (size_t i = 0; i < options->outputs.count; i++) {
+        Destination destination;
+        if (!resolve(options, options->outputs.items[i], &destination, error) ||
+            !os_can_write_file(destination.path, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void write_report(FILE *stream, const void *context) {
+    const Destination *const destination = context;
+    render(stream, destination->format, destination->report, &destination->look);
+}
+
+ExitCode complain(const Error *error) {
+    const Page page = {.stream = stderr, .look = {.utf8 = os_locale_is_utf8()}};
+    fputs("busmeter: ", stderr);
+    page_write(&page, INK_PLAIN, error->text);
+    fputc('\n', stderr);
+    return EXIT_USAGE;
+}
+
+ExitCode output_finish(ExitCode code) {
+    if ((fflush(stdout) == 0 && !ferror(stdout)) || errno == EPIPE) {
+        return code;
+    }
+    Error error;
+    error_set(&error, CAUSE_INVALID, "cannot write to standard output: %s", strerror(errno));
+    complain(&error);
+    return code == EXIT_OK ? EXIT_USAGE : code;
+}
+
+ExitCode outputs_write(const Options *options, const Report *report) {
+    const ExitCode measured = report_exit_code(report);
+    ExitCode code = measured;
+    for (size_t i = 0; i < options->outputs.count; i++) {
+        Destination destination;
+        Error error;
+        const bool resolved = resolve(options, options->outputs.items[i], &destination, &error);
+        destination.report = report;
+        if (!resolved || !os_write_file(destination.path, write_report, &destination, &error)) {
+            complain(&error);
+            /* A fault in the machine matters more than a lost file. */
+            code = measured == EXIT_OK || measured == EXIT_INCONCLUSIVE ? EXIT_USAGE : measured;
+        }
+    }
+    const bool on_terminal = os_terminal_width(CONSOLE_OUTPUT) > 0;
+    if ((options->format != FORMAT_TEXT || !on_terminal) && !os_output_is_abandoned()) {
+        render_complaints(stderr, report);
+    }
+    const char *const no_colour = getenv("NO_COLOR");
+    Look look = options->look;
+    look.utf8 = os_locale_is_utf8();
+    look.colour = on_terminal && (no_colour == NULL || no_colour[0] == '\0');
+    render(stdout, options->format, report, &look);
+    return output_finish(code);
+}

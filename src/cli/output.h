@@ -1,0 +1,19 @@
+/* Where a report goes: standard output, and the files of --output. */
+#ifndef BUSMETER_CLI_OUTPUT_H
+#define BUSMETER_CLI_OUTPUT_H
+
+#include "cli/options.h"
+
+/* Before measuring, so that a long run is not lost to a typing slip. */
+bool outputs_check(const Options *options, Error *error);
+
+/* Files first, since a closed pipe ends the program. One that fails does not stop the others. */
+ExitCode outputs_write(const Options *options, const Report *report);
+
+/* Flushes standard output, and turns a failure to write it into the exit code. */
+ExitCode output_finish(ExitCode code);
+
+/* Prints to standard error, and gives EXIT_USAGE. */
+ExitCode complain(const Error *error);
+
+#endif

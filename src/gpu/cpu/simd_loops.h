@@ -1,0 +1,72 @@
+/* Included once for each instruction set, with LOOP(name), TARGET, WIDTH, LOAD and STREAM defined. Lengths
+ * are multiples of LINE_BYTES and stay within one lap of the pattern. */
+
+typedef uint32_t LOOP(Vector) __attribute__((vector_size(WIDTH), may_alias));
+#define Vector LOOP(Vector)
+#define LANES (WIDTH / 4U)
+#define EACH_VECTOR_OF_A_LINE                                                                                \
+    _Pragma("GCC unroll 4") for (uint64_t at = line; at < line + LINE_BYTES; at += WIDTH)
+
+TARGET static inline Vector LOOP(counters)(uint32_t first) {
+    Vector counters = {0};
+    for (uint32_t lane = 0; lane < LANES; lane++) {
+        counters[lane] = first + lane * PATTERN_STEP;
+    }
+    return counters;
+}
+
+TARGET static inline void LOOP(store)(uint8_t *memory, Vector value, Store store) {
+    if (store == STORE_STREAMING) {
+        STREAM(memory, value);
+    } else {
+        *(Vector *)memory = value;
+    }
+}
+
+TARGET static void LOOP(fill)(uint8_t *memory, uint64_t bytes, uint32_t first, uint32_t flip, Store store) {
+    Vector counters = LOOP(counters)(first);
+    for (uint64_t line = 0; line < bytes; line += LINE_BYTES) {
+        if (store == STORE_CACHED) {
+            __builtin_prefetch(memory + line + PREFETCH_BYTES, 1, 2);
+        }
+        EACH_VECTOR_OF_A_LINE {
+            LOOP(store)(memory + at, counters ^ (counters >> PATTERN_SHIFT) ^ flip, store);
+            counters += LANES * PATTERN_STEP;
+        }
+    }
+}
+
+TARGET static bool LOOP(matches)(const uint8_t *memory, uint64_t bytes, uint32_t first) {
+    Vector counters = LOOP(counters)(first);
+    Vector differences = {0};
+    for (uint64_t line = 0; line < bytes; line += LINE_BYTES) {
+        __builtin_prefetch(memory + line + PREFETCH_BYTES, 0, 2);
+        EACH_VECTOR_OF_A_LINE {
+            differences |= (Vector)LOAD(memory + at) ^ counters ^ (counters >> PATTERN_SHIFT);
+            counters += LANES * PATTERN_STEP;
+        }
+    }
+    uint32_t any = 0;
+    for (uint32_t lane = 0; lane < LANES; lane++) {
+        any |= differences[lane];
+    }
+    return any == 0;
+}
+
+TARGET static void LOOP(copy)(uint8_t *destination, const uint8_t *source, uint64_t bytes, Store store) {
+    for (uint64_t line = 0; line < bytes; line += LINE_BYTES) {
+        __builtin_prefetch(source + line + PREFETCH_BYTES, 0, 2);
+        EACH_VECTOR_OF_A_LINE {
+            LOOP(store)(destination + at, *(const Vector *)(source + at), store);
+        }
+    }
+}
+
+#undef EACH_VECTOR_OF_A_LINE
+#undef LANES
+#undef Vector
+#undef LOOP
+#undef TARGET
+#undef WIDTH
+#undef LOAD
+#undef STREAM

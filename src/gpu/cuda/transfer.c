@@ -1,0 +1,228 @@
+/* Running and timing transfers through CUDA. */
+#include "gpu/cuda/cuda.h"
+#include "os/system.h"
+
+#include <stdatomic.h>
+
+/* A stream blocks its caller at about a thousand pending operations, which a closed gate would never clear.
+ */
+#define GATED_COPIES_MAX 512
+/* Under a debugger or CUDA_LAUNCH_BLOCKING a launch waits for its kernel, so the gate always expires. */
+#define GATE_EXPIRIES_MAX 2
+
+static bool set_peer_access(Cuda *cuda, int32_t device, int32_t peer, bool wanted, Error *error) {
+    CudaGpu *const gpu = &cuda->gpus[device];
+    if (gpu->peer_enabled[peer] == wanted) {
+        return true;
+    }
+    CUcontext other = cuda->gpus[peer].context;
+    int can = 0;
+    if (!CU(cuDeviceCanAccessPeer, &can, gpu->handle, cuda->gpus[peer].handle)) {
+        return false;
+    }
+    if (can == 0) {
+        return true; /* the way back, of a pair that has access one way only */
+    }
+    if (!CU(cuCtxSetCurrent, gpu->context) ||
+        !(wanted ? CU(cuCtxEnablePeerAccess, other, 0) : CU(cuCtxDisablePeerAccess, other))) {
+        return false;
+    }
+    gpu->peer_enabled[peer] = wanted;
+    return true;
+}
+
+/* Both ways, since the driver takes the direct route if either end has access. */
+static bool set_routes(Cuda *cuda, const Transfer *transfers, uint32_t count, Error *error) {
+    for (uint32_t i = 0; i < count; i++) {
+        const int32_t peer = transfer_peer(&transfers[i]);
+        const bool direct = transfers[i].route == ROUTE_DIRECT;
+        if (peer != HOST && !(set_peer_access(cuda, transfers[i].device, peer, direct, error) &&
+                              set_peer_access(cuda, peer, transfers[i].device, direct, error))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Without a switch a GPU has at most eight peers at a time. */
+static bool make_room_for_routes(Cuda *cuda, const Transfer *transfers, uint32_t count, Error *error) {
+    bool ok = true;
+    for (int32_t device = 0; device < cuda->gpu_count; device++) {
+        for (int32_t peer = 0; ok && peer < cuda->gpu_count; peer++) {
+            ok = set_peer_access(cuda, device, peer, false, error);
+        }
+    }
+    ok = ok && set_routes(cuda, transfers, count, error);
+    if (!ok && error->code == CUDA_ERROR_TOO_MANY_PEERS) {
+        error->cause = CAUSE_UNSUPPORTED;
+    }
+    return ok;
+}
+
+static bool choose_drive(const Cuda *cuda, Transfer *transfer, Error *error) {
+    const bool pageable = region_is_pageable(transfer->source) || region_is_pageable(transfer->destination);
+    const bool staged = transfer->route == ROUTE_STAGED;
+    if (transfer->method == METHOD_ENGINE) {
+        /* The driver does these on the calling thread. */
+        const bool by_cpu =
+            pageable || (region_is_on_host(transfer->source) && region_is_on_host(transfer->destination));
+        transfer->drive = by_cpu ? DRIVE_BLOCKING : DRIVE_QUEUED;
+        return true;
+    }
+    transfer->drive = staged ? DRIVE_RELAYED : DRIVE_QUEUED;
+    const int32_t workers[] = {transfer->device, staged ? transfer_peer(transfer) : transfer->device};
+    for (size_t i = 0; i < COUNT_OF(workers); i++) {
+        if (cuda->gpus[workers[i]].no_kernels.cause != CAUSE_NONE) {
+            *error = cuda->gpus[workers[i]].no_kernels;
+            return false;
+        }
+    }
+    if (cuda->driver.confidential && (staged || transfer_touches_host(transfer))) {
+        return FAIL(error, CAUSE_UNSUPPORTED, "under confidential computing no kernel may touch host memory");
+    }
+    return !pageable || FAIL(error, CAUSE_UNSUPPORTED, "a kernel cannot reach pageable memory");
+}
+
+bool cuda_prepare(Driver *driver, Transfer *transfers, uint32_t count, Error *error) {
+    Cuda *const cuda = (Cuda *)driver;
+    for (uint32_t i = 0; i < count; i++) {
+        if (!choose_drive(cuda, &transfers[i], error)) {
+            return false;
+        }
+    }
+    if (cuda->gate == NULL && !driver->confidential) {
+        cuda->gate = cuda_allocate(driver, (Place){transfers[0].device, true, MEMORY_PINNED, NO_NODE},
+                                   sizeof(Gate), error);
+        if (cuda->gate == NULL) {
+            return false;
+        }
+    }
+    return set_routes(cuda, transfers, count, error) ||
+           (error->code == CUDA_ERROR_TOO_MANY_PEERS && make_room_for_routes(cuda, transfers, count, error));
+}
+
+static bool has_tally(const Transfer *transfer) {
+    return transfer->action == ACTION_READ || transfer->action == ACTION_CHASE;
+}
+
+/* A first small copy, past the buffers' ends, takes the cost of waking the engine and the link. */
+static bool enqueue_lead_in(Cuda *cuda, const Transfer *transfer, Error *error) {
+    if (transfer->action != ACTION_COPY) {
+        return true;
+    }
+    Transfer lead_in = *transfer;
+    lead_in.source.offset = transfer->source.buffer->bytes;
+    lead_in.destination.offset = transfer->destination.buffer->bytes;
+    lead_in.layout.bytes = LEAD_IN_BYTES;
+    return cuda_enqueue(cuda, &lead_in, 0, 0, (Pattern){0}, error);
+}
+
+/* A device's first lane passes the gate and notes the start, which its other lanes wait for. */
+static bool enqueue_start(Cuda *cuda, const Transfer *transfer, uint32_t lane, bool gated, Error *error) {
+    const int32_t device = transfer->device;
+    const CudaLane *const own = cuda_enter(cuda, device, lane, error);
+    if (own == NULL || (has_tally(transfer) && !cuda_clear_tally(cuda, device, lane, error))) {
+        return false;
+    }
+    if (lane > 0) {
+        return CU(cuStreamWaitEvent, own->stream, cuda->gpus[device].lanes[0].start, 0);
+    }
+    return (!gated || cuda_enqueue_gate(cuda, device, 0, error)) && enqueue_lead_in(cuda, transfer, error) &&
+           CU(cuEventRecord, own->start, own->stream);
+}
+
+/* The copies up to one mark. */
+static bool enqueue_stretch(Cuda *cuda, const Transfer *transfer, uint32_t lane, uint32_t mark,
+                            Timing *timing, Error *error) {
+    const CudaLane *const own = cuda_enter(cuda, transfer->device, lane, error);
+    const uint32_t between = transfer->copies / transfer->marks;
+    bool ok = own != NULL;
+    const double start = os_now();
+    for (uint32_t copy = mark * between; ok && copy < (mark + 1) * between; copy++) {
+        ok = cuda_enqueue(cuda, transfer, lane, layout_offset(transfer->layout, copy),
+                          (Pattern){.seed = transfer->seed}, error);
+    }
+    timing->queueing_seconds = (mark == 0 ? 0 : timing->queueing_seconds) + os_now() - start;
+    return ok && CU(cuEventRecord, own->marks[mark], own->stream);
+}
+
+static bool collect(Cuda *cuda, const Transfer *transfer, uint32_t lane, Timing *timing, Error *error) {
+    const CudaLane *const lanes = cuda->gpus[transfer->device].lanes;
+    bool ok = cuda_wait(&cuda->driver, transfer->device, lane, error);
+    for (uint32_t mark = 0; ok && mark < transfer->marks; mark++) {
+        float milliseconds = 0;
+        ok = CU(cuEventElapsedTime, &milliseconds, lanes[0].start, lanes[lane].marks[mark]);
+        timing->marks[mark] = milliseconds / 1e3;
+    }
+    return ok &&
+           (!has_tally(transfer) || cuda_read_tally(cuda, transfer->device, lane, &timing->tally, error));
+}
+
+static bool run(Cuda *cuda, const Transfer *transfers, uint32_t count, volatile Gate *gate, Timing *timings,
+                Error *error) {
+    if (gate != NULL) {
+        gate->open = gate->expired = 0;
+        atomic_thread_fence(memory_order_seq_cst);
+    }
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < count; i++) {
+        ok = enqueue_start(cuda, &transfers[i], transfer_lane(transfers, i), gate != NULL, error);
+    }
+    for (uint32_t mark = 0; mark < transfers[0].marks; mark++) {
+        for (uint32_t i = 0; ok && i < count; i++) {
+            ok = enqueue_stretch(cuda, &transfers[i], transfer_lane(transfers, i), mark, &timings[i], error);
+        }
+    }
+    if (gate != NULL) {
+        gate->open = 1;
+        atomic_thread_fence(memory_order_seq_cst);
+    }
+    for (uint32_t i = 0; ok && i < count; i++) {
+        ok = collect(cuda, &transfers[i], transfer_lane(transfers, i), &timings[i], error);
+    }
+    return ok;
+}
+
+static bool can_gate(const Cuda *cuda, const Transfer *transfers, uint32_t count) {
+    bool can = cuda->gate != NULL && cuda->gate_expiries < GATE_EXPIRIES_MAX;
+    for (uint32_t i = 0; i < count; i++) {
+        const Transfer *const transfer = &transfers[i];
+        /* The driver cuts a large staged copy into more pieces than a stream holds. */
+        const bool many_pieces = transfer->route == ROUTE_STAGED && transfer->layout.bytes > LEAD_IN_BYTES;
+        can = can && cuda->gpus[transfer->device].no_kernels.cause == CAUSE_NONE && !many_pieces &&
+              (uint64_t)transfer->copies * transfer->sharers <= GATED_COPIES_MAX;
+    }
+    return can;
+}
+
+bool cuda_time(Driver *driver, const Transfer *transfers, uint32_t count, bool rehearsal, Timing *timings,
+               Error *error) {
+    Cuda *const cuda = (Cuda *)driver;
+    /* A rehearsal is not gated: the driver loads its own kernels on first use and waits for the GPU to do so.
+     */
+    while (!rehearsal && can_gate(cuda, transfers, count)) {
+        volatile Gate *const gate = (Gate *)cuda->gate->pieces[0];
+        if (!run(cuda, transfers, count, gate, timings, error)) {
+            return false;
+        }
+        if (gate->expired == 0) {
+            cuda->gate_expiries = 0;
+            return true;
+        }
+        cuda->gate_expiries++;
+    }
+    return run(cuda, transfers, count, NULL, timings, error);
+}
+
+bool cuda_submit(Driver *driver, const Transfer *transfer, uint32_t lane, Means *means, Error *error) {
+    Cuda *const cuda = (Cuda *)driver;
+    (void)means;
+    return cuda_enter(cuda, transfer->device, lane, error) != NULL &&
+           cuda_enqueue(cuda, transfer, lane, 0, (Pattern){0}, error);
+}
+
+bool cuda_wait(Driver *driver, int32_t device, uint32_t lane, Error *error) {
+    Cuda *const cuda = (Cuda *)driver;
+    const CudaGpu *const gpu = &cuda->gpus[device];
+    return CU(cuCtxSetCurrent, gpu->context) && CU(cuStreamSynchronize, gpu->lanes[lane].stream);
+}

@@ -1,0 +1,115 @@
+/* What an API has to provide. Devices go by that API's own numbers. All of it runs in a worker process. */
+#ifndef BUSMETER_GPU_GPU_H
+#define BUSMETER_GPU_GPU_H
+
+#include "gpu/host.h"
+#include "report/report.h"
+
+/* Flows that run together: DEVICE_MAX GPUs, both ways. */
+#define FLOW_MAX 256
+/* Lanes keep transfers on one device independent of each other: a stream, or a command buffer and fence. */
+#define LANE_MAX 256
+/* Times taken within a sample. Flows that end at different moments are compared up to a common one. */
+#define MARK_MAX 4
+/* Dependent loads in one "copy" of a pointer chase: enough to hide a launch, at under 0.5%. */
+#define CHASE_STEPS 1024
+
+typedef enum { ACTION_COPY, ACTION_READ, ACTION_WRITE, ACTION_CHASE } Action;
+
+typedef enum {
+    DRIVE_QUEUED,   /* the backend queues and times it all */
+    DRIVE_BLOCKING, /* copy by copy, on the host's clock */
+    DRIVE_RELAYED   /* in chunks, from GPU to host to GPU */
+} Drive;
+
+typedef struct {
+    int32_t device; /* that does the work; HOST for the CPU */
+    Action action;
+    Method method;
+    Route route;
+    Drive drive;
+    Region source, destination; /* a read or a chase has only a source, a write only a destination */
+    Layout layout;
+    uint32_t copies;
+    uint32_t marks;   /* divides `copies` */
+    uint32_t seed;    /* of the pattern that is read or written */
+    uint32_t sharers; /* transfers that this device runs at once */
+    bool all_cores;
+} Transfer;
+
+typedef struct {
+    double marks[MARK_MAX]; /* seconds from the common start until each share of the copies had ended */
+    double queueing_seconds;
+    Tally tally; /* of a read or a chase */
+    Means means;
+} Timing;
+
+typedef struct Backend Backend;
+
+/* A backend's own state starts with this. */
+typedef struct {
+    const Backend *backend;
+    Host *host;
+    bool confidential;
+} Driver;
+
+struct Backend {
+    /* Whether a host buffer belongs to one device, rather than serving them all. */
+    bool host_buffers_have_owners;
+
+    /* Loads the library and lists its devices, opening none. */
+    Driver *(*start)(Host *host, Listing *listing, Error *error);
+    void (*stop)(Driver *driver);
+
+    /* Comes before any other use of the device; cheap the second time. */
+    bool (*open)(Driver *driver, int32_t device, Error *error);
+    bool (*free_bytes)(Driver *driver, int32_t device, uint64_t *bytes, Error *error);
+
+    Buffer *(*allocate)(Driver *driver, Place place, uint64_t bytes, Error *error);
+    /* Lets a device use the memory of a pageable buffer, which outlives the result. */
+    Buffer *(*pin)(Driver *driver, int32_t device, Buffer *pageable, Error *error);
+    void (*release)(Driver *driver, Buffer *buffer);
+
+    /* For GPU memory, by the GPU that holds it. Both wait until they are done. */
+    bool (*fill)(Driver *driver, Region region, uint64_t bytes, Pattern pattern, Error *error);
+    bool (*check)(Driver *driver, Region region, Layout layout, Pattern pattern, Tally *tally, Error *error);
+
+    /* Readies transfers that will run together and sets their `drive`. May turn a route to staged. */
+    bool (*prepare)(Driver *driver, Transfer *transfers, uint32_t count, Error *error);
+    /* Runs them from one start. A rehearsal is where a driver may still load or compile things. */
+    bool (*time)(Driver *driver, const Transfer *transfers, uint32_t count, bool rehearsal, Timing *timings,
+                 Error *error);
+
+    /* One copy, not waited for. Callers of `submit` take turns; `wait` is free for any thread. */
+    bool (*submit)(Driver *driver, const Transfer *transfer, uint32_t lane, Means *means, Error *error);
+    bool (*wait)(Driver *driver, int32_t device, uint32_t lane, Error *error);
+};
+
+extern const Backend *const backends[API_COUNT];
+extern const Backend cuda_backend, vulkan_backend, cpu_backend;
+
+static inline bool region_is_on_host(Region region) {
+    return region.buffer != NULL && region.buffer->place.on_host;
+}
+
+static inline bool region_is_pageable(Region region) {
+    return region_is_on_host(region) && region.buffer->place.memory == MEMORY_PAGEABLE;
+}
+
+static inline bool transfer_touches_host(const Transfer *transfer) {
+    return region_is_on_host(transfer->source) || region_is_on_host(transfer->destination);
+}
+
+/* The other GPU whose memory the working device touches, or HOST. */
+int32_t transfer_peer(const Transfer *transfer);
+
+/* The mark that the end of copy `copy` stands for, or -1. */
+static inline int32_t transfer_mark_after(const Transfer *transfer, uint32_t copy) {
+    const uint32_t between = transfer->copies / transfer->marks;
+    return (copy + 1) % between == 0 ? (int32_t)(copy / between) : -1;
+}
+
+/* Numbers the transfers of each device from 0. */
+uint32_t transfer_lane(const Transfer *transfers, uint32_t index);
+
+#endif

@@ -1,0 +1,38 @@
+#version 450
+#extension GL_GOOGLE_include_directive : require
+#include "common.glsl"
+
+layout(set = 0, binding = 0) restrict readonly buffer Source { uvec4 source[]; };
+layout(set = 1, binding = 0) restrict buffer Tallies { Tally tallies[]; };
+
+void record(uvec4 difference, uint block) {
+    if (difference != uvec4(0)) {
+        const uvec4 bad = min(difference, 1u);
+        atomicAdd(tallies[destination_block].bad_words, bad.x + bad.y + bad.z + bad.w);
+        atomicMax(tallies[destination_block].first_bad_negated, ~block);
+    }
+}
+
+void main() {
+    const uint blocks = bytes / BLOCK_BYTES;
+    // Two loads in flight a thread, as in the CUDA kernel.
+    const uint first = 2u * gl_WorkGroupID.x * gl_WorkGroupSize.x + gl_LocalInvocationID.x;
+    for (uint i = first; i < blocks; i += 2u * thread_count()) {
+        const uint k = i + gl_WorkGroupSize.x < blocks ? i + gl_WorkGroupSize.x : i;
+        const uvec4 found = source[source_block + i];
+        const uvec4 next = source[source_block + k];
+        const uvec4 difference = found ^ pattern_block(i);
+        const uvec4 next_difference = k != i ? next ^ pattern_block(k) : uvec4(0);
+        if ((difference | next_difference) != uvec4(0)) {
+            record(difference, i);
+            record(next_difference, k);
+        }
+    }
+    if (owns_tail()) {
+        record((source[source_block + blocks] ^ pattern_block(blocks)) & tail_mask(), blocks);
+    }
+    if (gl_GlobalInvocationID.x == 0u) {
+        tallies[destination_block].head = source[source_block];
+        tallies[destination_block].checked_bytes = bytes;
+    }
+}

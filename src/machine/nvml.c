@@ -1,0 +1,176 @@
+#include "machine/nvml.h"
+
+#include "os/system.h"
+
+#include <string.h>
+
+bool nvml_start(Nvml *nvml, Error *error) {
+    void *const library = os_load_library("libnvidia-ml.so.1", error);
+    if (library == NULL) {
+        return false;
+    }
+#define LOAD(name, parameters) nvml->name = (__typeof__(nvml->name))os_find_function(library, #name);
+    NVML_FUNCTIONS(LOAD)
+#undef LOAD
+    const nvmlReturn_t status =
+        nvml->nvmlInit_v2 != NULL ? nvml->nvmlInit_v2() : NVML_ERROR_FUNCTION_NOT_FOUND;
+    if (status == NVML_ERROR_DRIVER_NOT_LOADED) {
+        return FAIL(error, CAUSE_UNSUPPORTED, "NVIDIA's kernel module is not loaded");
+    }
+    return status == NVML_SUCCESS || FAIL(error, CAUSE_FAILED, "nvmlInit returned error %u", status);
+}
+
+static PciAddress read_address(const Nvml *nvml, nvmlDevice_t handle) {
+    nvmlPciInfo_t pci = {0};
+    return NVML_READ(nvml, nvmlDeviceGetPciInfo_v3, handle, &pci)
+               ? pci_address(pci.domain, pci.bus, pci.device, 0)
+               : (PciAddress){{0}};
+}
+
+static PcieLink read_current_link(const Nvml *nvml, nvmlDevice_t handle) {
+    PcieLink link = {0};
+    return NVML_READ(nvml, nvmlDeviceGetCurrPcieLinkGeneration, handle, &link.generation) &&
+                   NVML_READ(nvml, nvmlDeviceGetCurrPcieLinkWidth, handle, &link.width)
+               ? link
+               : (PcieLink){0};
+}
+
+/* By NVML's version code, which runs 1.0, 2.0, 2.2, 3.0, 3.1, 4.0, 5.0. NVML's own speed field is not used:
+ * it counts bits that carry no data. */
+static double nvlink_rate(unsigned int version) {
+    static const double rates[] = {0, 20, 25.78125, 25.78125, 25, 14.0625, 25, 50};
+    return version < COUNT_OF(rates) ? rates[version] : 0;
+}
+
+static FarEnd read_far_end(const Nvml *nvml, nvmlDevice_t handle, uint32_t index) {
+    nvmlIntNvLinkDeviceType_t type = 0;
+    if (!NVML_READ(nvml, nvmlDeviceGetNvLinkRemoteDeviceType, handle, index, &type)) {
+        return FAR_END_UNKNOWN;
+    }
+    switch (type) {
+    case NVML_NVLINK_DEVICE_TYPE_GPU:
+        return FAR_END_GPU;
+    case NVML_NVLINK_DEVICE_TYPE_IBMNPU:
+        return FAR_END_CPU;
+    case NVML_NVLINK_DEVICE_TYPE_SWITCH:
+        return FAR_END_SWITCH;
+    default:
+        return FAR_END_UNKNOWN;
+    }
+}
+
+static bool has_capability(const Nvml *nvml, nvmlDevice_t handle, uint32_t index,
+                           nvmlNvLinkCapability_t which) {
+    unsigned int has = 0;
+    return NVML_READ(nvml, nvmlDeviceGetNvLinkCapability, handle, index, which, &has) && has != 0;
+}
+
+/* An error on one link says nothing about the next, so every index is tried. */
+static void read_nvlinks(const Nvml *nvml, nvmlDevice_t handle, Links *links) {
+    for (uint32_t index = 0; index < NVLINK_MAX; index++) {
+        nvmlEnableState_t state = 0;
+        if (!NVML_READ(nvml, nvmlDeviceGetNvLinkState, handle, index, &state)) {
+            continue;
+        }
+        NvLink *const link = &links->nvlinks[links->nvlink_count++];
+        *link = (NvLink){.index = index, .active = state != 0};
+        if (!link->active) {
+            continue;
+        }
+        unsigned int version = 0;
+        nvmlPciInfo_t far = {0};
+        link->rate =
+            NVML_READ(nvml, nvmlDeviceGetNvLinkVersion, handle, index, &version) ? nvlink_rate(version) : 0;
+        link->peer_to_peer = has_capability(nvml, handle, index, NVML_NVLINK_CAP_P2P_SUPPORTED);
+        link->sli = has_capability(nvml, handle, index, NVML_NVLINK_CAP_SLI_BRIDGE);
+        link->far_end = read_far_end(nvml, handle, index);
+        /* A switch that is hidden from a virtual machine has an address of all ones. */
+        if (NVML_READ(nvml, nvmlDeviceGetNvLinkRemotePciInfo_v2, handle, index, &far) && far.bus != 0xFF) {
+            link->far_pci = pci_address(far.domain, far.bus, far.device, 0);
+        }
+    }
+}
+
+static void read_links(const Nvml *nvml, nvmlDevice_t handle, Links *links) {
+    links->idle = read_current_link(nvml, handle);
+    if (!NVML_READ(nvml, nvmlDeviceGetMaxPcieLinkGeneration, handle, &links->maximum.generation) ||
+        !NVML_READ(nvml, nvmlDeviceGetMaxPcieLinkWidth, handle, &links->maximum.width)) {
+        links->maximum = (PcieLink){0};
+    }
+    if (!NVML_READ(nvml, nvmlDeviceGetGpuMaxPcieLinkGeneration, handle, &links->card_generation)) {
+        links->card_generation = 0;
+    }
+    nvmlC2cModeInfo_v1_t mode = {0};
+    links->chip_to_chip = NVML_READ(nvml, nvmlDeviceGetC2cModeInfoV, handle, &mode) && mode.isC2cEnabled != 0;
+    read_nvlinks(nvml, handle, links);
+}
+
+static void read_identity(const Nvml *nvml, nvmlDevice_t handle, Device *device) {
+    char uuid[96] = "";
+    if (NVML_READ(nvml, nvmlDeviceGetUUID, handle, uuid, sizeof uuid) && strchr(uuid, '-') != NULL) {
+        TEXT_SET(device->uuid, "%s", strchr(uuid, '-') + 1); /* after GPU- or MIG- */
+    }
+    if (!NVML_READ(nvml, nvmlDeviceGetName, handle, device->name, sizeof device->name)) {
+        TEXT_SET(device->name, "NVIDIA GPU");
+    }
+    device->nvidia = true;
+}
+
+static void list_instances(const Nvml *nvml, nvmlDevice_t handle, Listing *listing) {
+    const Device whole = listing->devices[listing->device_count - 1];
+    unsigned int count = 0;
+    if (!json_is_true(json_object_get(json_object_get(whole.details, "nvml"), "mig")) ||
+        !NVML_READ(nvml, nvmlDeviceGetMaxMigDeviceCount, handle, &count)) {
+        return;
+    }
+    for (unsigned int i = 0; i < count; i++) {
+        nvmlDevice_t instance = NULL;
+        if (NVML_READ(nvml, nvmlDeviceGetMigDeviceHandleByIndex, handle, i, &instance)) {
+            Device *const slice = APPEND(listing->devices, listing->device_count);
+            *slice = whole;
+            slice->details = json_deep_copy(whole.details);
+            read_identity(nvml, instance, slice);
+            nvml_read_instance(nvml, instance, json_object_at(slice->details, "nvml"));
+        }
+    }
+}
+
+static unsigned int count_devices(const Nvml *nvml) {
+    unsigned int count = 0;
+    return NVML_READ(nvml, nvmlDeviceGetCount_v2, &count) ? count : 0;
+}
+
+void nvml_list(const Nvml *nvml, Listing *listing) {
+    if (!NVML_READ(nvml, nvmlSystemGetDriverVersion, listing->version, sizeof listing->version)) {
+        listing->version[0] = '\0';
+    }
+    nvmlConfComputeSystemState_t state = {0};
+    listing->confidential = NVML_READ(nvml, nvmlSystemGetConfComputeState, &state) && state.ccFeature != 0;
+    const unsigned int count = count_devices(nvml);
+    for (unsigned int i = 0; i < count; i++) {
+        nvmlDevice_t handle = NULL;
+        if (!NVML_READ(nvml, nvmlDeviceGetHandleByIndex_v2, i, &handle)) {
+            continue;
+        }
+        Device *const device = listing_add(listing);
+        json_t *const details = json_object_at(device->details, "nvml");
+        read_identity(nvml, handle, device);
+        device->pci = read_address(nvml, handle);
+        read_links(nvml, handle, &device->links);
+        json_put_integer(details, "index", i);
+        nvml_read_state(nvml, handle, details);
+        list_instances(nvml, handle, listing);
+    }
+}
+
+PcieLink nvml_current_link(const Nvml *nvml, const PciAddress *address) {
+    const unsigned int count = count_devices(nvml);
+    for (unsigned int i = 0; i < count; i++) {
+        nvmlDevice_t handle = NULL;
+        if (NVML_READ(nvml, nvmlDeviceGetHandleByIndex_v2, i, &handle) &&
+            strcmp(read_address(nvml, handle).text, address->text) == 0) {
+            return read_current_link(nvml, handle);
+        }
+    }
+    return (PcieLink){0};
+}

@@ -1,0 +1,92 @@
+#include "machine/pcie.h"
+
+#include "machine/sysfs.h"
+
+#include <math.h>
+#include <string.h>
+
+#define PCI_VENDOR_AMD 0x1002
+#define PCI_VENDOR_INTEL 0x8086
+#define PCI_CLASS_BRIDGE 0x0604
+
+static PcieLink read_link(const char *directory, const char *prefix) {
+    static const double gigatransfers[] = {2.5, 5, 8, 16, 32, 64, 128};
+    const double speed = sysfs_number(directory, label("%s_link_speed", prefix).text);
+    const double width = sysfs_number(directory, label("%s_link_width", prefix).text);
+    for (uint32_t i = 0; i < COUNT_OF(gigatransfers); i++) {
+        /* A virtual function reports a width of 0, 63 or 255. */
+        if (speed == gigatransfers[i] && width >= 1 && width <= 32) {
+            return (PcieLink){i + 1, (uint32_t)width};
+        }
+    }
+    return (PcieLink){0};
+}
+
+static bool find_device(const PciAddress *address, SystemPath *path) {
+    return address->text[0] != '\0' &&
+           os_resolve_path(system_path("/sys/bus/pci/devices/%s", address->text).text, path->text);
+}
+
+/* Steps to the bridge above, if there is one. */
+static bool climb(SystemPath *path) {
+    *strrchr(path->text, '/') = '\0';
+    return floor(sysfs_number(path->text, "class") / 0x100) == PCI_CLASS_BRIDGE;
+}
+
+/* AMD's and Intel's cards hide the GPU behind a switch of their own, whose inner link says nothing about
+ * the slot. Gives the port that faces the slot. */
+static SystemPath find_card_edge(SystemPath path) {
+    const double vendor = sysfs_number(path.text, "vendor");
+    SystemPath above = path;
+    for (int ports = 0; ports < 2; ports++) {
+        if ((vendor != PCI_VENDOR_AMD && vendor != PCI_VENDOR_INTEL) || !climb(&above) ||
+            sysfs_number(above.text, "vendor") != vendor) {
+            return path;
+        }
+    }
+    return above;
+}
+
+PcieLink pcie_current_link(const PciAddress *address) {
+    SystemPath path;
+    return find_device(address, &path) ? read_link(find_card_edge(path).text, "current") : (PcieLink){0};
+}
+
+static void put_link(json_t *object, const char *key, PcieLink link) {
+    if (link.generation > 0) {
+        json_object_set_new(object, key, json_pack("{s:i,s:i}", "gen", link.generation, "width", link.width));
+    }
+}
+
+static void list_bridges(Device *device, SystemPath path) {
+    json_t *const bridges = json_array_at(device->details, "bridges");
+    while (climb(&path)) {
+        json_t *const bridge = json_append_object(bridges);
+        json_put_text(bridge, "pci", strrchr(path.text, '/') + 1);
+        put_link(bridge, "current", read_link(path.text, "current"));
+        put_link(bridge, "maximum", read_link(path.text, "max"));
+    }
+}
+
+void pcie_describe(Device *device) {
+    SystemPath path;
+    if (!find_device(&device->pci, &path)) {
+        return;
+    }
+    const double node = sysfs_number(path.text, "numa_node");
+    device->numa_node = node >= 0 && node < INT32_MAX ? (int32_t)node : NO_NODE;
+    list_bridges(device, path);
+
+    Links *const links = &device->links;
+    if (links->maximum.generation == 0 && !device->integrated) {
+        SystemPath edge = find_card_edge(path);
+        links->idle = read_link(edge.text, "current");
+        links->maximum = read_link(edge.text, "max");
+        links->card_generation = links->maximum.generation;
+        const PcieLink slot = climb(&edge) ? read_link(edge.text, "max") : (PcieLink){0};
+        if (slot.generation > 0) {
+            links->maximum.generation = MIN(links->maximum.generation, slot.generation);
+            links->maximum.width = MIN(links->maximum.width, slot.width);
+        }
+    }
+}

@@ -1,0 +1,13 @@
+/* A GPU's place on the PCI bus, from sysfs. */
+#ifndef BUSMETER_MACHINE_PCIE_H
+#define BUSMETER_MACHINE_PCIE_H
+
+#include "report/device.h"
+
+/* Adds the NUMA node, the bridges up to the root port and, where NVML gave none, the link. */
+void pcie_describe(Device *device);
+
+/* The link as it is trained at this moment. */
+PcieLink pcie_current_link(const PciAddress *address);
+
+#endif

@@ -1,0 +1,42 @@
+/* Cores, caches and NUMA nodes, and placing threads and memory on them. All of it keeps within what the
+ * process was given by its cpuset, its affinity and its memory policy. */
+#ifndef BUSMETER_MACHINE_TOPOLOGY_H
+#define BUSMETER_MACHINE_TOPOLOGY_H
+
+#include "report/path.h"
+
+#include <hwloc.h>
+
+typedef struct {
+    uint32_t cores;
+    uint64_t cache_bytes;       /* one last-level cache */
+    uint64_t total_cache_bytes; /* all that those cores have */
+    uint32_t node_count;
+    int32_t nodes[NODE_MAX]; /* those whose memory may be used */
+    int32_t home_node;       /* of the first core; NO_NODE where there is no choice to make */
+    bool inherits_policy;    /* someone has already chosen where memory goes */
+} Shape;
+
+typedef struct {
+    hwloc_topology_t hwloc; /* NULL if it could not be read */
+    hwloc_bitmap_t cpus;
+    Shape shape;
+} Topology;
+
+void topology_load(Topology *topology);
+void topology_free(Topology *topology);
+
+bool shape_has_node(const Shape *shape, int32_t node);
+
+/* These affect the calling thread. Where the system refuses, they do nothing; NO_NODE undoes them. */
+void topology_pin_to_core(const Topology *topology, uint32_t core);
+void topology_run_near(const Topology *topology, int32_t node);
+void topology_allocate_on(const Topology *topology, int32_t node);
+
+/* For pages not yet touched, by whichever thread. */
+void topology_place(const Topology *topology, void *memory, uint64_t bytes, int32_t node);
+
+/* The node that holds most of the pages, or NO_NODE if the system will not say. */
+int32_t topology_locate(const Topology *topology, const uint8_t *memory, uint64_t bytes);
+
+#endif

@@ -1,0 +1,113 @@
+#include "os/file.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+bool os_read_text(const char *path, char *text, size_t size) {
+    FILE *const file = fopen(path, "re");
+    if (file == NULL) {
+        return false;
+    }
+    size_t length = fread(text, 1, size - 1, file);
+    const bool ok = !ferror(file);
+    fclose(file);
+    while (length > 0 && isspace((unsigned char)text[length - 1])) {
+        length--;
+    }
+    text[length] = '\0';
+    return ok;
+}
+
+bool os_resolve_path(const char *path, char resolved[PATH_BYTES]) {
+    return realpath(path, resolved) != NULL;
+}
+
+typedef struct {
+    char target[PATH_BYTES];
+    char draft[PATH_BYTES + 32]; /* empty when writing in place */
+    FILE *stream;
+} Replacement;
+
+static bool cannot_write(const char *path, int reason, Error *error) {
+    return FAIL(error, CAUSE_INVALID, "cannot write '%.250s': %s", path, strerror(reason));
+}
+
+/* /dev/stdout may lead to a regular file, which the shell holds open and must not be replaced. */
+static bool is_stream(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && !S_ISDIR(status.st_mode) &&
+           (!S_ISREG(status.st_mode) || strncmp(path, "/dev/std", 8) == 0 ||
+            strncmp(path, "/dev/fd/", 8) == 0);
+}
+
+/* Sets errno on failure. */
+static bool open_draft(const char *path, Replacement *replacement) {
+    const mode_t mask = umask(0);
+    umask(mask);
+    struct stat status = {.st_mode = 0666 & ~mask};
+    if (os_resolve_path(path, replacement->target) && stat(path, &status) == 0) {
+        errno = EISDIR;
+        if (S_ISDIR(status.st_mode) || access(path, W_OK) != 0) {
+            return false;
+        }
+    } else if (errno == ENOENT) {
+        TEXT_SET(replacement->target, "%s", path);
+    } else {
+        return false;
+    }
+    const char *const slash = strrchr(replacement->target, '/');
+    const int directory_length = slash == NULL ? 0 : (int)(slash + 1 - replacement->target);
+    TEXT_SET(replacement->draft, "%.*s.busmeter-XXXXXX", directory_length, replacement->target);
+    const int descriptor = mkstemp(replacement->draft);
+    if (descriptor < 0) {
+        return false;
+    }
+    fchmod(descriptor, status.st_mode & 0777);
+    replacement->stream = fdopen(descriptor, "w");
+    if (replacement->stream == NULL) {
+        close(descriptor);
+        unlink(replacement->draft);
+    }
+    return replacement->stream != NULL;
+}
+
+bool os_can_write_file(const char *path, Error *error) {
+    if (is_stream(path)) {
+        return access(path, W_OK) == 0 || cannot_write(path, errno, error);
+    }
+    Replacement replacement = {0};
+    if (!open_draft(path, &replacement)) {
+        return cannot_write(path, errno, error);
+    }
+    unlink(replacement.draft);
+    /* A full disk still lets an empty file be made. */
+    const bool has_room = fputc('\n', replacement.stream) != EOF && fflush(replacement.stream) == 0;
+    const int reason = errno;
+    fclose(replacement.stream);
+    return has_room || cannot_write(path, reason, error);
+}
+
+bool os_write_file(const char *path, Writer write, const void *context, Error *error) {
+    Replacement replacement = {0};
+    const bool in_place = is_stream(path);
+    if (in_place ? (replacement.stream = fopen(path, "a")) == NULL : !open_draft(path, &replacement)) {
+        return cannot_write(path, errno, error);
+    }
+    write(replacement.stream, context);
+    bool ok = fflush(replacement.stream) == 0 && !ferror(replacement.stream) &&
+              (in_place || fsync(fileno(replacement.stream)) == 0);
+    int reason = errno;
+    const bool closed = fclose(replacement.stream) == 0;
+    if (ok && (!closed || (!in_place && rename(replacement.draft, replacement.target) != 0))) {
+        ok = false;
+        reason = errno;
+    }
+    if (!ok && !in_place) {
+        unlink(replacement.draft);
+    }
+    return ok || cannot_write(path, reason, error);
+}

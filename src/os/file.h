@@ -1,0 +1,26 @@
+/* Reading small files, and writing files whole or not at all. */
+#ifndef BUSMETER_OS_FILE_H
+#define BUSMETER_OS_FILE_H
+
+#include "base/error.h"
+
+#include <stdio.h>
+
+#define PATH_BYTES 4096
+
+/* As much as fits, without trailing white space. */
+bool os_read_text(const char *path, char *text, size_t size);
+
+/* The path without links or dots. */
+bool os_resolve_path(const char *path, char resolved[PATH_BYTES]);
+
+/* Finds out whether os_write_file could work, leaving nothing behind. */
+bool os_can_write_file(const char *path, Error *error);
+
+typedef void (*Writer)(FILE *stream, const void *context);
+
+/* Replaces a regular file in one step, so that a failure leaves the old one; a device or a pipe is written
+ * in place. */
+bool os_write_file(const char *path, Writer write, const void *context, Error *error);
+
+#endif

@@ -1,0 +1,172 @@
+#include "os/system.h"
+
+#include "os/file.h"
+
+#include <dlfcn.h>
+#include <langinfo.h>
+#include <locale.h>
+#include <poll.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+double os_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / GIGA;
+}
+
+void os_yield(void) {
+    sched_yield();
+}
+
+void os_host_name(char *name, size_t size) {
+    memset(name, 0, size);
+    if (gethostname(name, size - 1) != 0) {
+        text_set(name, size, "unknown");
+    }
+}
+
+void *os_load_library(const char *name, Error *error) {
+    void *const library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
+    if (library == NULL) {
+        error_set(error, CAUSE_UNSUPPORTED, "the driver's library is not installed (%s)", dlerror());
+    }
+    return library;
+}
+
+AnyFunction os_find_function(void *library, const char *name) {
+    return (AnyFunction)dlsym(library, name);
+}
+
+uint8_t *os_map_memory(uint64_t bytes, bool huge_pages) {
+    const uint64_t length = round_up(bytes, HUGE_PAGE_BYTES);
+    uint8_t *const mapped =
+        mmap(NULL, length + HUGE_PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapped == MAP_FAILED) {
+        return NULL;
+    }
+    const uint64_t head = round_up((uintptr_t)mapped, HUGE_PAGE_BYTES) - (uintptr_t)mapped;
+    if (head > 0) {
+        munmap(mapped, head);
+    }
+    munmap(mapped + head + length, HUGE_PAGE_BYTES - head);
+    if (huge_pages) {
+        madvise(mapped + head, length, MADV_HUGEPAGE);
+    }
+    return mapped + head;
+}
+
+void os_unmap_memory(uint8_t *memory, uint64_t bytes) {
+    munmap(memory, round_up(bytes, HUGE_PAGE_BYTES));
+}
+
+/* The number after `key` in a small file. */
+static uint64_t read_number(const char *directory, const char *name, const char *key, uint64_t otherwise) {
+    char path[PATH_BYTES];
+    char text[8192];
+    TEXT_SET(path, "%s/%s", directory, name);
+    const char *const found = os_read_text(path, text, sizeof text) ? strstr(text, key) : NULL;
+    if (found == NULL) {
+        return otherwise;
+    }
+    char *end = NULL;
+    const uint64_t number = strtoull(found + strlen(key), &end, 10);
+    return end == found + strlen(key) ? otherwise : number;
+}
+
+typedef struct {
+    const char *membership, *mount, *limit, *in_use;
+} ControlGroups;
+
+/* The least room under any limit from this process's control group up to the root. Page cache does not
+ * count as used, since the kernel gives it back. */
+static uint64_t room_in_control_groups(const ControlGroups *kind) {
+    char text[4096] = "\n";
+    const char *const entry =
+        os_read_text("/proc/self/cgroup", text + 1, sizeof text - 1) ? strstr(text, kind->membership) : NULL;
+    uint64_t room = UINT64_MAX;
+    if (entry == NULL) {
+        return room;
+    }
+    const char *const group = entry + strlen(kind->membership);
+    char directory[PATH_BYTES];
+    TEXT_SET(directory, "%s%.*s", kind->mount, (int)strcspn(group, "\n"), group);
+    for (; strlen(directory) >= strlen(kind->mount); *strrchr(directory, '/') = '\0') {
+        const uint64_t limit = read_number(directory, kind->limit, "", UINT64_MAX);
+        const uint64_t used = read_number(directory, "memory.stat", kind->in_use, 0);
+        room = MIN(room, limit - MIN(used, limit));
+    }
+    return room;
+}
+
+uint64_t os_free_memory(void) {
+    static const ControlGroups kinds[] = {
+        {"\n0::", "/sys/fs/cgroup", "memory.max", "anon "},
+        {":memory:", "/sys/fs/cgroup/memory", "memory.limit_in_bytes", "total_rss "}};
+    uint64_t room = read_number("/proc", "meminfo", "MemAvailable:", UINT64_MAX / KIB) * KIB;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        const uint64_t in_group = room_in_control_groups(&kinds[i]);
+        room = MIN(room, in_group);
+    }
+    return room;
+}
+
+static volatile sig_atomic_t noted_signal;
+
+static void note_signal(int number) {
+    noted_signal = number;
+}
+
+void os_catch_interrupts(void) {
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        /* Only a second Ctrl-C insists: schedulers and timeout(1) send SIGTERM twice in one go. */
+        const int flags = numbers[i] == SIGINT && isatty(STDIN_FILENO) ? (int)SA_RESETHAND : 0;
+        const struct sigaction action = {.sa_handler = note_signal, .sa_flags = flags | SA_RESTART};
+        struct sigaction inherited;
+        /* nohup ignores SIGHUP for us, and that must hold. */
+        if (sigaction(numbers[i], NULL, &inherited) == 0 &&
+            (numbers[i] != SIGHUP || inherited.sa_handler != SIG_IGN)) {
+            sigaction(numbers[i], &action, NULL);
+        }
+    }
+    signal(SIGXFSZ, SIG_IGN); /* a file past its size limit is then an ordinary write error */
+    signal(SIGCHLD, SIG_DFL); /* left ignored by a launcher, it would hide how a worker ended */
+}
+
+bool os_interrupted(void) {
+    return noted_signal != 0;
+}
+
+void os_resume_interrupt(void) {
+    if (noted_signal != 0) {
+        signal(noted_signal, SIG_DFL);
+        raise(noted_signal);
+    }
+}
+
+uint32_t os_terminal_width(Console console) {
+    const int descriptor = console == CONSOLE_OUTPUT ? STDOUT_FILENO : STDERR_FILENO;
+    const char *const kind = getenv("TERM");
+    if (!isatty(descriptor) || (kind != NULL && strcmp(kind, "dumb") == 0)) {
+        return 0;
+    }
+    struct winsize size;
+    return ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+bool os_locale_is_utf8(void) {
+    /* LC_CTYPE alone: numbers keep their decimal point in every locale. */
+    return setlocale(LC_CTYPE, "") != NULL && strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
+}
+
+bool os_output_is_abandoned(void) {
+    struct pollfd output = {.fd = STDOUT_FILENO};
+    return poll(&output, 1, 0) > 0 && (output.revents & POLLERR) != 0;
+}

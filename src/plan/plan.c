@@ -1,0 +1,170 @@
+#include "plan/plan.h"
+
+#include "gpu/gpu.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Lasts 0.6 ms on Gen5 x16, so that the few microseconds of starting and ending stay under 0.5%. */
+#define HOST_LINK_BYTES (32 * MIB)
+/* A pipeline needs several chunks of a good size for each of its threads. */
+#define PIPELINED_BYTES (128 * MIB)
+/* Multiples of the last cache. Within a GPU the rate still climbs at 10 times, as the copy's ramps fade. */
+#define LOCAL_CACHES 64
+#define LOCAL_MAX_BYTES (4 * GIB)
+#define PEER_CACHES 16
+#define PEER_MAX_BYTES (512 * MIB)
+/* One core's memcpy is part of every default run, so it is kept short; its source starts outside the cache.
+ */
+#define CPU_COPY_CACHES 2
+#define CPU_COPY_MAX_BYTES (128 * MIB)
+#define CPU_CACHES 4
+#define CPU_MAX_BYTES GIB
+#define CPU_MIN_BYTES (64 * MIB)
+
+/* A software device runs shaders at under 1 GB/s, and nobody is waiting for its figures. */
+#define SOFTWARE_BYTES (8 * MIB)
+
+#define SMALL_COPY_BYTES 16
+/* Larger than any L1, and within one huge page so that address translation stays out of it. */
+#define CHASE_BYTES (2 * MIB)
+#define CHASE_LAUNCHES 4
+/* Enough of the smallest copies to dwarf the clock's resolution. */
+#define COPIES_MAX 64
+/* Past this, the copies of a flow that runs with others reuse their buffers rather than take more memory. */
+#define GROUP_SPAN_MAX_BYTES (256 * MIB)
+
+/* Only CUDA tells the cache's size. Large cards have up to 1/200 of their memory as cache. */
+static uint64_t cache_bytes(const Device *device) {
+    if (device->cache_bytes > 0) {
+        return device->cache_bytes;
+    }
+    return device->integrated ? 4 * MIB : MAX(device->memory_bytes / 256, 4 * MIB);
+}
+
+static uint64_t power_of_two_from(uint64_t bytes, uint64_t most) {
+    uint64_t power = MIB;
+    while (power < bytes && power < most) {
+        power *= 2;
+    }
+    return power;
+}
+
+static uint64_t cpu_cache_bytes(const Shape *shape, Style style) {
+    return style.traffic == TRAFFIC_ALL ? shape->total_cache_bytes : shape->cache_bytes;
+}
+
+/* How much one sample should move. */
+static uint64_t sample_bytes(const Plan *plan, Style style, const Flow *flow) {
+    if (style.api == API_CPU) {
+        const bool brief = style.operation == OPERATION_COPY && style.traffic == TRAFFIC_ALONE;
+        const uint64_t wanted = cpu_cache_bytes(plan->shape, style) * (brief ? CPU_COPY_CACHES : CPU_CACHES);
+        return power_of_two_from(MAX(wanted, CPU_MIN_BYTES), brief ? CPU_COPY_MAX_BYTES : CPU_MAX_BYTES);
+    }
+    if (plan->report->devices[flow->initiator].software) {
+        return SOFTWARE_BYTES;
+    }
+    if (flow_touches_host(flow)) {
+        if (plan->report->devices[flow->initiator].links.chip_to_chip) {
+            return PEER_MAX_BYTES;
+        }
+        return style.memory == MEMORY_PIPELINED ? PIPELINED_BYTES : HOST_LINK_BYTES;
+    }
+    const Device *const devices = plan->report->devices;
+    const uint64_t cache = MAX(cache_bytes(&devices[flow->from]), cache_bytes(&devices[flow->to]));
+    return flow->from == flow->to ? power_of_two_from(cache * LOCAL_CACHES, LOCAL_MAX_BYTES)
+                                  : power_of_two_from(cache * PEER_CACHES, PEER_MAX_BYTES);
+}
+
+static void lay_out(const Plan *plan, Style style, const Flow *flows, Demands demands, Job *job) {
+    const bool together = job->flow_count > 1;
+    /* Flows that run together need a copy for each mark, and make them half the size. */
+    const uint64_t span = sample_bytes(plan, style, flows) * (together ? MARK_MAX / 2 : 1);
+    const uint32_t fewest = together ? MARK_MAX : 1;
+    uint64_t bytes = style.figure == FIGURE_COPY_TIME ? SMALL_COPY_BYTES : span / fewest;
+    bytes = demands.bytes > 0 ? demands.bytes : bytes;
+    job->may_shrink = demands.bytes == 0;
+    job->copies = (uint32_t)CLAMP(span / bytes, fewest, COPIES_MAX) / fewest * fewest;
+    job->layout = (Layout){bytes, (uint32_t)CLAMP(MAX(span, GROUP_SPAN_MAX_BYTES) / bytes, 1, job->copies)};
+    if (style.figure == FIGURE_CHASE_TIME) {
+        job->copies = CHASE_LAUNCHES;
+        job->layout = (Layout){CHASE_BYTES, 1};
+        job->may_shrink = false;
+    } else if (demands.copies > 0) {
+        job->copies = demands.copies;
+        job->layout.slots = 1;
+    }
+}
+
+static bool lacks_access(const Plan *plan, Api api, const Flow *flow) {
+    const End other = flow->initiator == flow->from ? flow->to : flow->from;
+    return flow_span(flow) == SPAN_PEER &&
+           !device_reaches(&plan->report->devices[flow->initiator], &plan->report->devices[other], api);
+}
+
+size_t plan_add(Plan *plan, Style style, const Flow *flows, uint32_t flow_count, Demands demands) {
+    Report *const report = plan->report;
+    Job *const job = APPEND(plan->jobs, plan->job_count);
+    job->first_result = report->result_count;
+    job->flow_count = flow_count;
+    job->result_count = flow_count * (style.figure == FIGURE_COPY_TIME ? 2 : 1);
+    job->route_is_fixed = demands.route_is_fixed;
+    lay_out(plan, style, flows, demands, job);
+    for (uint32_t i = 0; i < flow_count; i++) {
+        job->done = job->done || (flows[i].route == ROUTE_DIRECT && lacks_access(plan, style.api, &flows[i]));
+    }
+    const uint32_t group = style.traffic != TRAFFIC_ALONE && style.api != API_CPU ? ++plan->group_count : 0;
+    for (uint32_t i = 0; i < job->result_count; i++) {
+        Result *const result = APPEND(report->results, report->result_count);
+        *result = (Result){.path = {style, flows[i % flow_count], job->layout.bytes},
+                           .means = means_blank(),
+                           .summary = summarise(NULL, 0),
+                           .limit = NAN,
+                           .group = group,
+                           .total = NAN};
+        if (i >= flow_count) {
+            result->path.style.figure = FIGURE_QUEUE_TIME;
+        }
+        if (job->done) {
+            result_fail(result, &(Error){CAUSE_UNSUPPORTED, 0, "no peer access"});
+        }
+    }
+    return job->first_result;
+}
+
+void plan_free(Plan *plan) {
+    for (size_t i = 0; i < plan->job_count; i++) {
+        free(plan->jobs[i].totals);
+    }
+    free(plan->jobs);
+}
+
+Flow plan_flow_by(const Plan *plan, Api api, Flow flow, End initiator) {
+    flow.initiator = initiator;
+    flow.route = lacks_access(plan, api, &flow) ? ROUTE_STAGED : ROUTE_DIRECT;
+    if (flow_touches_host(&flow)) {
+        const int32_t node =
+            initiator == HOST ? plan->shape->home_node : plan->report->devices[initiator].numa_node;
+        flow.numa_node = !plan->shape->inherits_policy && shape_has_node(plan->shape, node) ? node : NO_NODE;
+    }
+    return flow;
+}
+
+Flow plan_flow(const Plan *plan, Api api, End from, End to) {
+    return plan_flow_by(plan, api, (Flow){.from = from, .to = to, .numa_node = NO_NODE},
+                        from != HOST ? from : to);
+}
+
+bool plan_may_be_cached(const Report *report, const Shape *shape, const Result *result, Layout layout) {
+    const Path *const path = &result->path;
+    const uint64_t touched = layout.bytes * layout.slots * (path->style.operation == OPERATION_COPY ? 2 : 1);
+    if (path->style.figure != FIGURE_RATE) {
+        return false;
+    }
+    if (path->style.api == API_CPU || report->devices[path->flow.initiator].software) {
+        return touched <= cpu_cache_bytes(shape, path->style);
+    }
+    /* The pattern was written just before, so a GPU's cache starts out holding part of the data. */
+    return flow_span(&path->flow) == SPAN_LOCAL &&
+           touched <= 4 * cache_bytes(&report->devices[path->flow.from]);
+}

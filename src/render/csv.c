@@ -1,0 +1,98 @@
+/* One row a result, with the keys of the JSON report as columns. */
+#include "render/render.h"
+
+#include <string.h>
+
+/* New columns go at the end. */
+static const char *const columns[] = {"host",
+                                      "started",
+                                      "test",
+                                      "name",
+                                      "api",
+                                      "from",
+                                      "to",
+                                      "method",
+                                      "memory",
+                                      "operation",
+                                      "traffic",
+                                      "route",
+                                      "initiator",
+                                      "numa_node",
+                                      "queue",
+                                      "bytes",
+                                      "status",
+                                      "verified",
+                                      "unit",
+                                      "value",
+                                      "low",
+                                      "high",
+                                      "peak",
+                                      "p99",
+                                      "samples",
+                                      "copies",
+                                      "limit",
+                                      "memory_traffic",
+                                      "group",
+                                      "total",
+                                      "cached",
+                                      "clock",
+                                      "source_memory_type",
+                                      "destination_memory_type",
+                                      "threads",
+                                      "instructions",
+                                      "landed_node",
+                                      "from_name",
+                                      "from_pci",
+                                      "to_name",
+                                      "to_pci",
+                                      "cause",
+                                      "reason"};
+
+static void write_text(FILE *stream, const char *text) {
+    /* A spreadsheet would run a cell that starts like a formula. */
+    const bool guarded = text[0] != '\0' && strchr("=+-@\t\r", text[0]) != NULL;
+    const bool quoted = guarded || strpbrk(text, ",;\"\r\n") != NULL;
+    fprintf(stream, "%s%s", quoted ? "\"" : "", guarded ? "'" : "");
+    for (const char *c = text; *c != '\0'; c++) {
+        if (*c == '"') {
+            fputc('"', stream);
+        }
+        fputc((unsigned char)*c < ' ' ? ' ' : *c, stream);
+    }
+    fputs(quoted ? "\"" : "", stream);
+}
+
+static void write_cell(FILE *stream, const json_t *value) {
+    if (json_is_string(value)) {
+        write_text(stream, json_string_value(value));
+    } else if (value != NULL && !json_is_null(value)) {
+        json_dumpf(value, stream, JSON_ENCODE_ANY | JSON_REAL_PRECISION(7));
+    }
+}
+
+static void put_device(json_t *row, const char *side, const Report *report, End end) {
+    if (end != HOST) {
+        json_put_text(row, label("%s_name", side).text, report->devices[end].name);
+        json_put_text(row, label("%s_pci", side).text, report->devices[end].pci.text);
+    }
+}
+
+void render_csv(FILE *stream, const Report *report, const Look *look) {
+    (void)look;
+    for (size_t column = 0; column < COUNT_OF(columns); column++) {
+        fprintf(stream, "%s%c", columns[column], column + 1 < COUNT_OF(columns) ? ',' : '\n');
+    }
+    for (size_t i = 0; i < report->result_count; i++) {
+        const Result *const result = &report->results[i];
+        json_t *const row = result_to_json(result);
+        json_put_text(row, "host", report->host_name);
+        json_put_text(row, "started", report->started);
+        put_device(row, "from", report, result->path.flow.from);
+        put_device(row, "to", report, result->path.flow.to);
+        for (size_t column = 0; column < COUNT_OF(columns); column++) {
+            write_cell(stream, json_object_get(row, columns[column]));
+            fputc(column + 1 < COUNT_OF(columns) ? ',' : '\n', stream);
+        }
+        json_decref(row);
+    }
+}

@@ -1,0 +1,229 @@
+/* The report as JSON; docs/report.md describes it. */
+#include "render/render.h"
+#include "version.h"
+
+#include <math.h>
+
+/* Finer than any measurement repeats. */
+#define SIGNIFICANT_DIGITS 7
+
+static void put_end(json_t *object, const char *key, End end) {
+    json_put_text(object, key, end_name(end).text);
+}
+
+static void put_node(json_t *object, const char *key, int32_t node) {
+    json_object_set_new(object, key, node == NO_NODE ? json_null() : json_integer(node));
+}
+
+static void put_unless(json_t *object, const char *key, int64_t number, int64_t unknown) {
+    if (number != unknown) {
+        json_put_integer(object, key, number);
+    }
+}
+
+static void put_series(json_t *object, const Path *path) {
+    const bool is_rate = path->style.figure == FIGURE_RATE;
+    json_put_text(object, "test", is_rate ? "transfer" : "latency");
+    json_put_text(object, "name", is_rate ? NULL : figure_names[path->style.figure]);
+    json_put_text(object, "api", api_names[path->style.api]);
+    put_end(object, "from", path->flow.from);
+    put_end(object, "to", path->flow.to);
+    json_put_text(object, "method", method_names[path->style.method]);
+    json_put_text(object, "memory", memory_names[path->style.memory]);
+    json_put_text(object, "operation", operation_names[path->style.operation]);
+    json_put_text(object, "traffic", traffic_names[path->style.traffic]);
+    json_put_text(object, "route", route_names[path->flow.route]);
+    put_end(object, "initiator", path->flow.initiator);
+    put_node(object, "numa_node", path->flow.numa_node);
+}
+
+static void put_figures(json_t *object, const Result *result) {
+    const Summary *const summary = &result->summary;
+    const bool is_rate = result->path.style.figure == FIGURE_RATE;
+    json_put_flag(object, "verified", result->verified);
+    json_put_text(object, "unit", is_rate ? "GB/s" : "ns");
+    json_put_real(object, "value", summary->median);
+    json_put_real(object, "low", summary->low);
+    json_put_real(object, "high", summary->high);
+    json_put_real(object, "peak", is_rate ? summary->p95 : summary->p5);
+    json_put_real(object, "p99", is_rate ? NAN : summary->p99);
+    json_put_integer(object, "samples", (int64_t)result->sample_count);
+    json_put_integer(object, "copies", result->copies);
+    json_put_real(object, "limit", result->limit);
+    if (is_rate && flow_span(&result->path.flow) == SPAN_LOCAL &&
+        result->path.style.operation == OPERATION_COPY) {
+        json_put_real(object, "memory_traffic", 2 * summary->median);
+    }
+    json_put_real(object, "total", result->total);
+    json_put_flag(object, "cached", result->cached);
+    json_put_text(object, "clock", result->means.host_clock ? "host" : "device");
+}
+
+json_t *result_to_json(const Result *result) {
+    json_t *const object = json_object();
+    const Means *const means = &result->means;
+    put_series(object, &result->path);
+    json_put_text(object, "queue", means->queue);
+    json_put_integer(object, "bytes", (int64_t)result->path.bytes);
+    json_put_text(object, "status", result_status(result));
+    if (result_is_ok(result)) {
+        put_figures(object, result);
+    } else {
+        json_put_text(object, "cause", cause_names[result->cause]);
+        json_put_text(object, "reason", result->reason);
+    }
+    put_unless(object, "group", result->group, 0);
+    put_unless(object, "source_memory_type", means->source_type, NO_MEMORY_TYPE);
+    put_unless(object, "destination_memory_type", means->destination_type, NO_MEMORY_TYPE);
+    put_unless(object, "threads", means->threads, 0);
+    json_put_text(object, "instructions", means->instructions);
+    put_unless(object, "landed_node", means->landed_node, NO_NODE);
+    return object;
+}
+
+static void put_link(json_t *device, const char *key, PcieLink link) {
+    if (link.generation > 0) {
+        json_object_set_new(json_object_at(device, "pcie"), key,
+                            json_pack("{s:i,s:i}", "gen", link.generation, "width", link.width));
+    }
+}
+
+static void put_links(json_t *device, const Links *links) {
+    put_link(device, "idle", links->idle);
+    put_link(device, "loaded", links->loaded);
+    put_link(device, "maximum", links->maximum);
+    if (links->card_generation > 0) {
+        json_put_integer(json_object_at(device, "pcie"), "card_gen", links->card_generation);
+    }
+    if (links->chip_to_chip) {
+        json_put_flag(device, "chip_to_chip", true);
+    }
+    for (uint32_t i = 0; i < links->nvlink_count; i++) {
+        const NvLink *const link = &links->nvlinks[i];
+        json_t *const object = json_append_object(json_array_at(device, "nvlinks"));
+        json_put_integer(object, "index", link->index);
+        json_put_flag(object, "active", link->active);
+        if (link->active) {
+            json_put_real(object, "rate", link->rate > 0 ? link->rate : NAN);
+            json_put_flag(object, "peer_to_peer", link->peer_to_peer);
+            json_put_flag(object, "sli", link->sli);
+            json_put_text(object, "far_end", far_end_names[link->far_end]);
+            json_put_text(object, "far_pci", link->far_pci.text);
+        }
+    }
+}
+
+static void put_apis(json_t *object, const Report *report, const Device *device) {
+    json_t *const apis = json_object_at(object, "apis");
+    for (Api api = 0; api < API_COUNT; api++) {
+        if (device->index[api] == NOT_LISTED) {
+            continue;
+        }
+        json_put_integer(apis, api_names[api], device->index[api]);
+        json_t *const peers = json_array_at(json_object_at(object, "peers"), api_names[api]);
+        for (End peer = 0; peer < (End)report->device_count; peer++) {
+            if (device_reaches(device, &report->devices[peer], api)) {
+                json_array_append_new(peers, json_string(end_name(peer).text));
+            }
+        }
+    }
+}
+
+static void put_device(json_t *object, const Report *report, End end) {
+    const Device *const device = &report->devices[end];
+    put_end(object, "id", end);
+    json_object_set_new(object, "name", json_text(device->name));
+    json_put_text(object, "uuid", device->uuid);
+    json_put_text(object, "luid", device->luid);
+    json_put_text(object, "pci", device->pci.text);
+    put_apis(object, report, device);
+    json_put_flag(object, "software", device->software);
+    json_put_flag(object, "integrated", device->integrated);
+    json_put_flag(object, "selected", device->selected);
+    put_unless(object, "vulkan_group", device->vulkan_group, NOT_LISTED);
+    put_node(object, "numa_node", device->numa_node);
+    put_unless(object, "memory_bytes", (int64_t)device->memory_bytes, 0);
+    put_unless(object, "cache_bytes", (int64_t)device->cache_bytes, 0);
+    json_put_real(object, "memory_limit", device->memory_limit > 0 ? device->memory_limit : NAN);
+    put_links(object, &device->links);
+    json_object_update(object, device->details);
+}
+
+static void put_sources(json_t *list, const Report *report) {
+    for (Source source = 0; source < SOURCE_COUNT; source++) {
+        const SourceState *const state = &report->sources[source];
+        if (state->tried) {
+            json_t *const object = json_append_object(list);
+            const Cause cause = state->error.cause;
+            json_put_text(object, "name", source_name(source));
+            json_put_text(object, "status",
+                          cause == CAUSE_NONE     ? "ok"
+                          : cause_is_fault(cause) ? "broken"
+                                                  : "absent");
+            json_put_text(object, "version", state->version);
+            json_put_text(object, "reason", state->error.text);
+            put_unless(object, "error", state->error.code, 0);
+        }
+    }
+}
+
+static void put_symmetry(json_t *object, const Symmetry *symmetry) {
+    json_put_text(object, "api", api_names[symmetry->api]);
+    json_put_real(object, "rating", symmetry->rating);
+    json_t *const worst = json_object_at(object, "worst");
+    put_end(worst, "from", symmetry->from);
+    put_end(worst, "to", symmetry->to);
+    json_put_real(worst, "percent", symmetry->percent);
+}
+
+static void put_sweep(json_t *object, const Report *report, const Sweep *sweep) {
+    put_series(object, &report->results[sweep->results[0]].path);
+    json_put_real(object, "best", sweep->best);
+    json_put_real(object, "fixed_ns", sweep->fixed_seconds * GIGA);
+    if (isfinite(sweep->half_bytes)) {
+        json_put_integer(object, "half_bytes", llround(sweep->half_bytes));
+    }
+}
+
+static void put_finding(json_t *object, const Report *report, const Finding *finding) {
+    const FindingKind *const kind = &finding_kinds[finding->code];
+    json_put_text(object, "code", kind->name);
+    json_put_text(object, "severity", severity_names[kind->severity]);
+    json_put_text(object, "host", report->host_name);
+    json_t *const devices = json_array_at(object, "devices");
+    for (size_t i = 0; i < finding->device_count; i++) {
+        json_array_append_new(devices, json_string(end_name(finding->devices[i]).text));
+    }
+    json_put_text(object, "message", finding->message);
+    json_put_text(object, "advice", kind->advice);
+}
+
+void render_json(FILE *stream, const Report *report, const Look *look) {
+    (void)look;
+    json_t *const root = json_pack(
+        "{s:s,s:i,s:s,s:s,s:s,s:{s:o},s:[],s:[],s:[],s:[],s:[],s:[],s:s}", "format", "busmeter",
+        "format_version", REPORT_FORMAT_VERSION, "version", BUSMETER_VERSION, "command", report->command,
+        "started", report->started, "host", "name", json_text(report->host_name), "drivers", "devices",
+        "results", "symmetry", "sweeps", "findings", "verdict", report_verdict(report));
+    json_object_update(json_object_get(root, "host"), report->host);
+    json_put_flag(json_object_get(root, "host"), "confidential", report->confidential);
+    put_sources(json_object_get(root, "drivers"), report);
+    for (End end = 0; end < (End)report->device_count; end++) {
+        put_device(json_append_object(json_object_get(root, "devices")), report, end);
+    }
+    for (size_t i = 0; i < report->result_count; i++) {
+        json_array_append_new(json_object_get(root, "results"), result_to_json(&report->results[i]));
+    }
+    for (size_t i = 0; i < report->symmetry_count; i++) {
+        put_symmetry(json_append_object(json_object_get(root, "symmetry")), &report->symmetries[i]);
+    }
+    for (size_t i = 0; i < report->sweep_count; i++) {
+        put_sweep(json_append_object(json_object_get(root, "sweeps")), report, &report->sweeps[i]);
+    }
+    for (size_t i = 0; i < report->finding_count; i++) {
+        put_finding(json_append_object(json_object_get(root, "findings")), report, &report->findings[i]);
+    }
+    json_dumpf(root, stream, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(SIGNIFICANT_DIGITS));
+    fputc('\n', stream);
+    json_decref(root);
+}

@@ -1,0 +1,189 @@
+#include "render/page.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define TEXT_BYTES 2048
+#define INDENT 2
+/* With less room than this beside the other columns, the last one goes on a line of its own. */
+#define WRAP_MIN_COLUMNS 24
+
+static bool continues_character(char byte) {
+    return ((unsigned char)byte & 0xC0) == 0x80;
+}
+
+static size_t columns_of(const Page *page, const char *text, size_t bytes) {
+    size_t columns = 0;
+    for (size_t i = 0; i < bytes; i++) {
+        columns += !page->look.utf8 || !continues_character(text[i]);
+    }
+    return columns;
+}
+
+static void write_bytes(const Page *page, const char *text, size_t bytes) {
+    json_t *const valid = json_stringn(text, bytes);
+    const bool may_show_all = page->look.utf8 && valid != NULL;
+    json_decref(valid);
+    for (size_t i = 0; i < bytes; i++) {
+        const unsigned char byte = (unsigned char)text[i];
+        const bool is_c1_control = may_show_all && byte == 0xC2 && (unsigned char)text[i + 1] < 0xA0;
+        const bool shows = byte >= ' ' && byte != 0x7F && !is_c1_control && (byte < 0x80 || may_show_all);
+        fputc(shows ? byte : '?', page->stream);
+        i += is_c1_control;
+    }
+}
+
+void page_write(const Page *page, Ink ink, const char *text) {
+    static const char *const codes[] = {"", "1", "1;31", "32", "33", "36", "35"};
+    const bool inked = page->look.colour && ink != INK_PLAIN;
+    if (inked) {
+        fprintf(page->stream, "\033[%sm", codes[ink]);
+    }
+    write_bytes(page, text, strlen(text));
+    fputs(inked ? "\033[0m" : "", page->stream);
+}
+
+static void pad(const Page *page, size_t columns) {
+    fprintf(page->stream, "%*s", (int)columns, "");
+}
+
+/* Goes on from `column`, and starts later lines at `indent`. A word longer than a line is cut. */
+static void wrap(const Page *page, const char *text, size_t column, size_t indent) {
+    while (*text != '\0') {
+        size_t fits = 0;
+        size_t last_space = 0;
+        for (size_t used = column;
+             text[fits] != '\0' && (used < PAGE_COLUMNS || continues_character(text[fits])); fits++) {
+            used += columns_of(page, text + fits, 1);
+            last_space = text[fits] == ' ' ? fits : last_space;
+        }
+        const size_t end = text[fits] == '\0' || text[fits] == ' ' || last_space == 0 ? fits : last_space;
+        write_bytes(page, text, end);
+        text += end + strspn(text + end, " ");
+        if (*text != '\0') {
+            fputc('\n', page->stream);
+            pad(page, column = indent);
+        }
+    }
+    fputc('\n', page->stream);
+}
+
+#define FORMAT_INTO(text, format)                                                                            \
+    va_list arguments;                                                                                       \
+    va_start(arguments, format);                                                                             \
+    vsnprintf(text, sizeof(text), format, arguments);                                                        \
+    va_end(arguments)
+
+void page_heading(const Page *page, const char *format, ...) {
+    char text[TEXT_BYTES];
+    FORMAT_INTO(text, format);
+    fputc('\n', page->stream);
+    page_write(page, INK_BOLD, text);
+    fputc('\n', page->stream);
+}
+
+void page_paragraph(const Page *page, Ink lead_ink, const char *lead, const char *format, ...) {
+    char text[TEXT_BYTES];
+    FORMAT_INTO(text, format);
+    page_write(page, lead_ink, lead);
+    const size_t column = columns_of(page, lead, strlen(lead));
+    wrap(page, text, column, MIN(column, PAGE_COLUMNS / 2));
+}
+
+Bar page_bar(const Page *page, double share, uint32_t columns) {
+    static const char *const eighths[] = {" ", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
+    const int64_t length = share > 0 ? MAX(llround(MIN(share, 1) * columns * 8), 1) : 0;
+    Bar bar = {{0}};
+    for (int64_t column = 0; column < columns; column++) {
+        const int64_t filled = CLAMP(length - 8 * column, 0, 8);
+        const bool half_full = filled >= 4 || (column == 0 && filled > 0);
+        TEXT_APPEND(bar.text, "%s", page->look.utf8 ? eighths[filled] : half_full ? "#" : " ");
+    }
+    return bar;
+}
+
+Label page_rate(const Page *page, double gigabytes_per_second) {
+    const double rate = gigabytes_per_second * (page->look.unit == UNIT_GIB ? GIGA / (double)GIB : 1);
+    if (rate < 0.001) {
+        return label("%.1e", rate);
+    }
+    return label("%.*f", rate < 0.9995 ? 3 : rate < 9.995 ? 2 : rate < 999.95, rate);
+}
+
+Label page_rate_unit(const Page *page) {
+    return label("%s/s", unit_names[page->look.unit]);
+}
+
+void table_add(Table *table, Ink ink, const char *format, ...) {
+    char text[TEXT_BYTES];
+    FORMAT_INTO(text, format);
+    *APPEND(table->cells, table->count) = (Cell){text_copy(text), ink};
+}
+
+void table_add_all(Table *table, const char *const *texts) {
+    for (; *texts != NULL; texts++) {
+        table_add(table, INK_PLAIN, "%s", *texts);
+    }
+}
+
+static size_t cell_columns(const Page *page, const Cell *cell) {
+    return columns_of(page, cell->text, strlen(cell->text));
+}
+
+/* Spaces are held back until text follows them, so that no line ends in any. */
+static void print_row(const Page *page, const Table *table, const Cell *row, const size_t *widths,
+                      size_t gap) {
+    const size_t count = strlen(table->alignment);
+    size_t written = 0;
+    size_t start = INDENT;
+    for (size_t i = 0; i<count; start += widths[i]> 0 ? widths[i] + gap : 0, i++) {
+        const size_t columns = cell_columns(page, &row[i]);
+        if (widths[i] == 0 || columns == 0) {
+            continue;
+        }
+        if (i + 1 == count && table->alignment[i] == 'l' && start + columns > PAGE_COLUMNS) {
+            if (start + WRAP_MIN_COLUMNS > PAGE_COLUMNS) {
+                fputc('\n', page->stream);
+                written = 0;
+                start = (size_t)3 * INDENT;
+            }
+            pad(page, start - written);
+            wrap(page, row[i].text, start, start);
+            return;
+        }
+        const size_t at = start + (table->alignment[i] == 'r' ? widths[i] - columns : 0);
+        pad(page, at - written);
+        page_write(page, row[i].ink, row[i].text);
+        written = at + columns;
+    }
+    if (written > 0) {
+        fputc('\n', page->stream);
+    }
+}
+
+void table_print(const Page *page, Table *table) {
+    const size_t count = strlen(table->alignment);
+    size_t *const widths = allocate(count, sizeof *widths);
+    size_t roomy = INDENT;
+    for (size_t column = 0; column < count; column++) {
+        for (size_t i = count + column; i < table->count; i += count) {
+            widths[column] = MAX(widths[column], cell_columns(page, &table->cells[i]));
+        }
+        if (widths[column] > 0) {
+            widths[column] = MAX(widths[column], cell_columns(page, &table->cells[column]));
+            const bool wraps = column + 1 == count && table->alignment[column] == 'l';
+            roomy += (wraps ? cell_columns(page, &table->cells[column]) : widths[column]) + 2;
+        }
+    }
+    for (size_t i = 0; i < table->count; i += count) {
+        print_row(page, table, &table->cells[i], widths, roomy <= PAGE_COLUMNS + 2 ? 2 : 1);
+    }
+    for (size_t i = 0; i < table->count; i++) {
+        free(table->cells[i].text);
+    }
+    free(table->cells);
+    free(widths);
+    *table = (Table){.alignment = table->alignment};
+}

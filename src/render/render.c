@@ -1,0 +1,30 @@
+#include "render/render.h"
+
+#include <strings.h>
+
+const char *const format_names[FORMAT_COUNT] = {"text", "json", "csv"};
+const char *const unit_names[UNIT_COUNT] = {"GB", "GiB"};
+
+static const struct {
+    void (*write)(FILE *stream, const Report *report, const Look *look);
+    const char *extensions[2];
+} formats[FORMAT_COUNT] = {
+    [FORMAT_TEXT] = {render_text, {"txt", "log"}},
+    [FORMAT_JSON] = {render_json, {"json"}},
+    [FORMAT_CSV] = {render_csv, {"csv"}},
+};
+
+void render(FILE *stream, Format format, const Report *report, const Look *look) {
+    formats[format].write(stream, report, look);
+}
+
+bool format_of_extension(const char *extension, Format *format) {
+    for (*format = 0; *format < FORMAT_COUNT; (*format)++) {
+        const char *const *const known = formats[*format].extensions;
+        if (strcasecmp(extension, known[0]) == 0 ||
+            (known[1] != NULL && strcasecmp(extension, known[1]) == 0)) {
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,36 @@
+/* Writing a report in each format. */
+#ifndef BUSMETER_RENDER_RENDER_H
+#define BUSMETER_RENDER_RENDER_H
+
+#include "report/report.h"
+
+#include <stdio.h>
+
+typedef enum { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV, FORMAT_COUNT } Format;
+typedef enum { UNIT_GB, UNIT_GIB, UNIT_COUNT } RateUnit;
+
+extern const char *const format_names[FORMAT_COUNT];
+extern const char *const unit_names[UNIT_COUNT];
+
+/* Only text heeds these. */
+typedef struct {
+    RateUnit unit;
+    bool utf8, colour;
+    bool vulkan_memory; /* list each device's heaps and memory types */
+} Look;
+
+void render(FILE *stream, Format format, const Report *report, const Look *look);
+
+/* False if the name's extension belongs to no format. */
+bool format_of_extension(const char *extension, Format *format);
+
+void render_text(FILE *stream, const Report *report, const Look *look);
+void render_json(FILE *stream, const Report *report, const Look *look);
+void render_csv(FILE *stream, const Report *report, const Look *look);
+
+json_t *result_to_json(const Result *result);
+
+/* The findings that change the exit code, a line each, for a reader who may not see the text report. */
+void render_complaints(FILE *stream, const Report *report);
+
+#endif

@@ -1,0 +1,52 @@
+#include "render/text.h"
+
+#include "version.h"
+
+static void text_findings(const Page *page) {
+    static const Ink inks[SEVERITY_COUNT] = {INK_CYAN, INK_YELLOW, INK_RED};
+    const Report *const report = page->report;
+    if (report->finding_count > 0) {
+        page_heading(page, "Findings");
+    }
+    for (size_t i = 0; i < report->finding_count; i++) {
+        const Finding *const finding = &report->findings[i];
+        const FindingKind *const kind = &finding_kinds[finding->code];
+        page_paragraph(page, inks[kind->severity], label("  %s  ", severity_names[kind->severity]).text,
+                       "%s: %s", kind->name, finding->message);
+        if (i + 1 == report->finding_count || report->findings[i + 1].code != finding->code) {
+            page_paragraph(page, INK_PLAIN, "        ", "%s", kind->advice);
+        }
+    }
+}
+
+void render_text(FILE *stream, const Report *report, const Look *look) {
+    const Page page = {stream, *look, report};
+    page_paragraph(&page, INK_BOLD, "busmeter ", "%s on %s, %s", BUSMETER_VERSION, report->host_name,
+                   report->started);
+    text_drivers(&page);
+    if (report->device_count > 0) {
+        page_heading(&page, "Devices (* selected)");
+    }
+    for (End end = 0; end < (End)report->device_count; end++) {
+        text_device(&page, end);
+        if (look->vulkan_memory) {
+            text_vulkan_memory(&page, end);
+        }
+    }
+    text_results(&page);
+    text_sweeps(&page);
+    text_chart(&page);
+    text_matrices(&page);
+    text_findings(&page);
+}
+
+void render_complaints(FILE *stream, const Report *report) {
+    const Page page = {.stream = stream, .report = report};
+    for (size_t i = 0; i < report->finding_count; i++) {
+        if (finding_kinds[report->findings[i].code].exit_code != EXIT_OK) {
+            fputs("busmeter: ", stream);
+            page_write(&page, INK_PLAIN, report->findings[i].message);
+            fputc('\n', stream);
+        }
+    }
+}

@@ -1,0 +1,29 @@
+/* The sections of the text report. */
+#ifndef BUSMETER_RENDER_TEXT_H
+#define BUSMETER_RENDER_TEXT_H
+
+#include "render/page.h"
+
+/* text_devices.c */
+void text_drivers(const Page *page);
+void text_device(const Page *page, End end);
+void text_vulkan_memory(const Page *page, End end);
+Label text_link(PcieLink link);
+/* The strings of a JSON array, with commas between. */
+void text_join(char *text, size_t size, const json_t *strings);
+
+/* text_results.c */
+void text_results(const Page *page);
+void text_sweeps(const Page *page);
+
+/* text_overview.c */
+void text_chart(const Page *page);
+void text_matrices(const Page *page);
+
+typedef void (*CellWriter)(const Page *page, const void *context, size_t row, size_t column, Table *table);
+
+/* A grid with labelled rows and columns, in as many blocks as it takes to fit the page. */
+void text_grid(const Page *page, const char *corner, const Label *rows, size_t row_count,
+               const Label *columns, size_t column_count, CellWriter write_cell, const void *context);
+
+#endif

@@ -1,0 +1,213 @@
+/* Every result: as a row of the list or, in a sweep, as a point of a curve. */
+#include "base/units.h"
+#include "render/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A spread above this is pointed out: the figure may well differ by more in the next run. */
+#define NOISY_SPREAD 0.05
+#define CURVE_COLUMNS 40
+
+static void add_word(Label *words, bool condition, const char *word) {
+    if (condition) {
+        TEXT_APPEND(words->text, "%s%s", words->text[0] != '\0' ? ", " : "", word);
+    }
+}
+
+static bool has_several_nodes(const Report *report) {
+    return json_array_size(json_object_get(report->host, "numa_nodes")) > 1;
+}
+
+/* What sets a result apart from a plain copy of pinned memory, pushed by its source. */
+static Label describe_variant(const Page *page, const Path *path) {
+    const Style *const style = &path->style;
+    Label words = {{0}};
+    add_word(&words, style->figure == FIGURE_QUEUE_TIME, "queueing");
+    add_word(&words, style->figure == FIGURE_CHASE_TIME, "chase");
+    add_word(&words, style->operation != OPERATION_COPY, operation_names[style->operation]);
+    add_word(&words, style->memory != MEMORY_PINNED && style->api != API_CPU, memory_names[style->memory]);
+    add_word(&words,
+             flow_span(&path->flow) == SPAN_PEER && path->flow.initiator == path->flow.to &&
+                 style->figure != FIGURE_CHASE_TIME,
+             "pulled");
+    add_word(&words, path->flow.numa_node != NO_NODE && has_several_nodes(page->report),
+             label("node %d", path->flow.numa_node).text);
+    return words;
+}
+
+static Label describe_queue(const Means *means) {
+    Label text = label("%s ", means->queue);
+    if (means->source_type != NO_MEMORY_TYPE) {
+        TEXT_APPEND(text.text, "%d", means->source_type);
+    }
+    if (means->destination_type != NO_MEMORY_TYPE) {
+        TEXT_APPEND(text.text, "%s%d", means->source_type != NO_MEMORY_TYPE ? ">" : "",
+                    means->destination_type);
+    }
+    return text;
+}
+
+static Label describe_notes(const Result *result) {
+    const Means *const means = &result->means;
+    Label words = {{0}};
+    add_word(&words, means->queue[0] != '\0', describe_queue(means).text);
+    add_word(&words, means->instructions[0] != '\0', means->instructions);
+    add_word(&words, means->threads > 1, label("%u threads", means->threads).text);
+    add_word(&words, result->cached, "cache");
+    add_word(&words, summary_spread(&result->summary) > NOISY_SPREAD, "noisy");
+    add_word(&words, !result->verified, "unverified");
+    add_word(&words, means->landed_node != NO_NODE && means->landed_node != result->path.flow.numa_node,
+             label("landed on node %d", means->landed_node).text);
+    return words;
+}
+
+static Label describe_spread(const Result *result) {
+    const double percent = 100 * summary_spread(&result->summary);
+    return isnan(percent) ? label("%s", "") : label("%.*f%%", percent < 9.95, percent);
+}
+
+static void add_row(const Page *page, Table *table, const Result *result, const char **last_reason) {
+    const Path *const path = &result->path;
+    const double value = result->summary.median;
+    TABLE_ADD(table, flow_name(&path->flow).text, describe_variant(page, path).text,
+              method_names[path->style.method],
+              flow_span(&path->flow) == SPAN_PEER ? route_names[path->flow.route] : "",
+              format_size(path->bytes).text);
+    if (!result_is_ok(result)) {
+        table_add(table, cause_is_fault(result->cause) ? INK_RED : INK_YELLOW, "%s", result_status(result));
+        TABLE_ADD(table, "", "", strcmp(result->reason, *last_reason) == 0 ? "likewise" : result->reason);
+        *last_reason = result->reason;
+        return;
+    }
+    table_add(table, INK_BOLD, "%s",
+              (path->style.figure == FIGURE_RATE ? page_rate(page, value) : format_time(value / GIGA)).text);
+    TABLE_ADD(table, describe_spread(result).text,
+              isnan(result->limit) ? "" : label("%.0f%%", 100 * value / result->limit).text,
+              describe_notes(result).text);
+}
+
+static bool same_section(const Result *a, const Result *b) {
+    return a->path.style.api == b->path.style.api && a->path.style.traffic == b->path.style.traffic &&
+           (a->path.style.figure == FIGURE_RATE) == (b->path.style.figure == FIGURE_RATE);
+}
+
+static const char *section_title(const Style *style) {
+    static const char *const titles[TRAFFIC_COUNT] = {
+        "one path at a time", "both ways at once", "all GPUs at once",      "all GPUs both ways at once",
+        "all to one",         "one to all",        "separate pairs at once"};
+    if (style->api == API_CPU) {
+        return style->traffic == TRAFFIC_ALL ? "all cores" : "one core";
+    }
+    return style->figure == FIGURE_RATE ? titles[style->traffic] : "latency";
+}
+
+static void text_section(const Page *page, const Result *results, const bool *in_sweep, size_t count) {
+    const Style *const style = &results[0].path.style;
+    Table table = {.alignment = "llllrrrrl"};
+    TABLE_ADD(&table, "path", "", "method", "route", "size",
+              style->figure == FIGURE_RATE ? page_rate_unit(page).text : "time", page->look.utf8 ? "±" : "+-",
+              "limit", "");
+    const size_t heading_cells = table.count;
+    const char *last_reason = "";
+    for (size_t i = 0; i < count; i++) {
+        const Result *const result = &results[i];
+        if (in_sweep[i]) {
+            continue;
+        }
+        add_row(page, &table, result, &last_reason);
+        if (!isnan(result->total) && (i + 1 == count || results[i + 1].group != result->group)) {
+            TABLE_ADD(&table, "  together", "", "", "", "");
+            table_add(&table, INK_BOLD, "%s", page_rate(page, result->total).text);
+            TABLE_ADD(&table, "", "", "");
+        }
+    }
+    if (table.count > heading_cells) {
+        page_heading(page, "%s, %s", api_titles[style->api], section_title(style));
+    }
+    table_print(page, &table);
+}
+
+static void text_legend(const Page *page) {
+    const Report *const report = page->report;
+    bool has_limit = false;
+    bool has_types = false;
+    bool has_cache = false;
+    bool has_figure = false;
+    for (size_t i = 0; i < report->result_count; i++) {
+        const Result *const result = &report->results[i];
+        if (result_is_ok(result)) {
+            has_figure = true;
+            has_limit = has_limit || !isnan(result->limit);
+            has_types = has_types || result->means.queue[0] != '\0';
+            has_cache = has_cache || result->cached;
+        }
+    }
+    if (has_figure) {
+        fputc('\n', page->stream);
+        page_paragraph(
+            page, INK_PLAIN, "  ", "Medians, each byte counted once; %s spans their 95%% interval.%s%s%s",
+            page->look.utf8 ? "±" : "+-",
+            has_limit ? " limit: the share of what the link or memory can carry." : "",
+            has_types ? " Vulkan's rows end with the queue and the memory types, source>destination." : "",
+            has_cache ? " cache: small enough that a cache may have served it." : "");
+    }
+}
+
+void text_results(const Page *page) {
+    const Report *const report = page->report;
+    bool *const in_sweep = allocate(report->result_count, sizeof *in_sweep);
+    for (size_t i = 0; i < report->sweep_count; i++) {
+        for (size_t k = 0; k < report->sweeps[i].count; k++) {
+            in_sweep[report->sweeps[i].results[k]] = true;
+        }
+    }
+    for (size_t first = 0, end = 0; first < report->result_count; first = end) {
+        while (end < report->result_count && same_section(&report->results[first], &report->results[end])) {
+            end++;
+        }
+        text_section(page, report->results + first, in_sweep + first, end - first);
+    }
+    free(in_sweep);
+    text_legend(page);
+}
+
+static void text_sweep(const Page *page, const Sweep *sweep) {
+    const Result *const results = page->report->results;
+    const Path *const path = &results[sweep->results[0]].path;
+    Label variant = describe_variant(page, path);
+    add_word(&variant, flow_span(&path->flow) == SPAN_PEER, route_names[path->flow.route]);
+    add_word(&variant, path->style.traffic != TRAFFIC_ALONE, traffic_names[path->style.traffic]);
+    add_word(&variant, true, method_names[path->style.method]);
+    page_heading(page, "%s %s, %s", api_titles[path->style.api], flow_name(&path->flow).text, variant.text);
+    Table table = {.alignment = "rrrrll"};
+    TABLE_ADD(&table, "size", page_rate_unit(page).text, page->look.utf8 ? "±" : "+-", "together", "", "");
+    for (size_t i = 0; i < sweep->count; i++) {
+        const Result *const result = &results[sweep->results[i]];
+        const Label notes = describe_notes(result);
+        Bar bar = page_bar(page, result->summary.median / sweep->best,
+                           CURVE_COLUMNS - (result->group != 0 ? 10 : 0));
+        for (size_t end = strlen(bar.text); end > 0 && bar.text[end - 1] == ' ';) {
+            bar.text[--end] = '\0';
+        }
+        TABLE_ADD(&table, format_size(result->path.bytes).text, page_rate(page, result->summary.median).text,
+                  describe_spread(result).text,
+                  isnan(result->total) ? "" : page_rate(page, result->total).text);
+        table_add(&table, INK_CYAN, "%s", bar.text);
+        TABLE_ADD(&table, notes.text);
+    }
+    table_print(page, &table);
+    const bool crosses_half = isfinite(sweep->half_bytes);
+    page_paragraph(page, INK_PLAIN, "  ", "Fixed cost %s a copy; half of the best %s %s %s %s.",
+                   format_time(sweep->fixed_seconds < 1e-12 ? 0 : sweep->fixed_seconds).text,
+                   page_rate(page, sweep->best).text, page_rate_unit(page).text,
+                   crosses_half ? "at" : "is reached below",
+                   format_size(crosses_half ? (uint64_t)sweep->half_bytes : path->bytes).text);
+}
+
+void text_sweeps(const Page *page) {
+    for (size_t i = 0; i < page->report->sweep_count; i++) {
+        text_sweep(page, &page->report->sweeps[i]);
+    }
+}

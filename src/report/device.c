@@ -1,0 +1,51 @@
+#include "report/device.h"
+
+#include <stdlib.h>
+
+const char *const far_end_names[FAR_END_COUNT] = {"unknown", "gpu", "cpu", "switch"};
+
+Device device_blank(void) {
+    Device device = {.vulkan_group = NOT_LISTED, .numa_node = NO_NODE, .details = json_object()};
+    for (Api api = 0; api < API_COUNT; api++) {
+        device.index[api] = NOT_LISTED;
+    }
+    return device;
+}
+
+void device_set_uuid(Device *device, const uint8_t uuid[16]) {
+    device->uuid[0] = '\0';
+    for (size_t i = 0; i < 16; i++) {
+        TEXT_APPEND(device->uuid, "%s%02x", i == 4 || i == 6 || i == 8 || i == 10 ? "-" : "", uuid[i]);
+    }
+}
+
+void device_set_luid(Device *device, const uint8_t luid[8]) {
+    device->luid[0] = '\0';
+    for (size_t i = 0; i < 8; i++) {
+        TEXT_APPEND(device->luid, "%02x", luid[i]);
+    }
+}
+
+PciAddress pci_address(uint32_t domain, uint32_t bus, uint32_t slot, uint32_t function) {
+    PciAddress address = {{0}};
+    TEXT_SET(address.text, "%04x:%02x:%02x.%x", domain, bus, slot, function);
+    return address;
+}
+
+bool device_reaches(const Device *device, const Device *peer, Api api) {
+    return peer->index[api] != NOT_LISTED && device->peers[api][peer->index[api]];
+}
+
+Device *listing_add(Listing *listing) {
+    Device *const device = APPEND(listing->devices, listing->device_count);
+    *device = device_blank();
+    return device;
+}
+
+void listing_free(Listing *listing) {
+    for (size_t i = 0; i < listing->device_count; i++) {
+        json_decref(listing->devices[i].details);
+    }
+    free(listing->devices);
+    *listing = (Listing){0};
+}

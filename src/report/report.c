@@ -1,0 +1,106 @@
+#include "report/report.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+const char *source_name(Source source) {
+    return source == SOURCE_NVML ? "nvml" : api_names[source];
+}
+
+const char *source_title(Source source) {
+    return source == SOURCE_NVML ? "NVML" : api_titles[source];
+}
+
+Means means_blank(void) {
+    return (Means){.source_type = NO_MEMORY_TYPE, .destination_type = NO_MEMORY_TYPE, .landed_node = NO_NODE};
+}
+
+const char *result_status(const Result *result) {
+    switch (result->cause) {
+    case CAUSE_NONE:
+        return "ok";
+    case CAUSE_CORRUPT:
+        return "corrupt";
+    case CAUSE_HUNG:
+        return "hung";
+    case CAUSE_CRASHED:
+    case CAUSE_FAILED:
+        return "failed";
+    default:
+        return "skipped";
+    }
+}
+
+void result_fail(Result *result, const Error *error) {
+    if (result_is_ok(result)) {
+        result->cause = error->cause;
+        result->reason = text_copy(error->text);
+    }
+}
+
+void report_init(Report *report, const char *command) {
+    *report = (Report){.command = command, .host = json_object()};
+    const time_t now = time(NULL);
+    strftime(report->started, sizeof report->started, "%Y-%m-%dT%H:%M:%SZ", gmtime(&now));
+}
+
+void report_free(Report *report) {
+    for (size_t i = 0; i < report->device_count; i++) {
+        json_decref(report->devices[i].details);
+    }
+    for (size_t i = 0; i < report->result_count; i++) {
+        free(report->results[i].reason);
+        free(report->results[i].samples);
+    }
+    for (size_t i = 0; i < report->sweep_count; i++) {
+        free(report->sweeps[i].results);
+    }
+    json_decref(report->host);
+    free(report->devices);
+    free(report->results);
+    free(report->sweeps);
+    free(report->findings);
+}
+
+void report_add_finding(Report *report, FindingCode code, End first, End second, const char *format, ...) {
+    Finding *const finding = APPEND(report->findings, report->finding_count);
+    finding->code = code;
+    if (first != HOST) {
+        finding->devices[finding->device_count++] = first;
+    }
+    if (second != HOST && second != first) {
+        finding->devices[finding->device_count++] = second;
+    }
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(finding->message, sizeof finding->message, format, arguments);
+    va_end(arguments);
+}
+
+ExitCode report_exit_code(const Report *report) {
+    static const ExitCode gravest_first[] = {EXIT_CORRUPT, EXIT_BROKEN, EXIT_FAULT, EXIT_INCONCLUSIVE};
+    for (size_t rank = 0; rank < COUNT_OF(gravest_first); rank++) {
+        for (size_t i = 0; i < report->finding_count; i++) {
+            if (finding_kinds[report->findings[i].code].exit_code == gravest_first[rank]) {
+                return gravest_first[rank];
+            }
+        }
+    }
+    return EXIT_OK;
+}
+
+const char *report_verdict(const Report *report) {
+    Severity worst = SEVERITY_NOTE;
+    for (size_t i = 0; i < report->finding_count; i++) {
+        worst = MAX(worst, finding_kinds[report->findings[i].code].severity);
+    }
+    if (worst == SEVERITY_FAIL) {
+        return "fail";
+    }
+    if (report_exit_code(report) == EXIT_INCONCLUSIVE) {
+        return "inconclusive";
+    }
+    return worst == SEVERITY_WARN ? "warn" : "pass";
+}

@@ -1,0 +1,108 @@
+/* The report: all that passes from measuring to judging and rendering. NAN marks a figure that is unknown. */
+#ifndef BUSMETER_REPORT_REPORT_H
+#define BUSMETER_REPORT_REPORT_H
+
+#include "base/error.h"
+#include "report/device.h"
+#include "report/finding.h"
+#include "sample/statistics.h"
+
+#define REPORT_FORMAT_VERSION 1
+#define NO_MEMORY_TYPE (-1)
+
+/* The libraries that are asked for devices: the APIs, then NVML. */
+typedef uint32_t Source;
+#define SOURCE_NVML ((Source)API_COUNT)
+#define SOURCE_COUNT (SOURCE_NVML + 1)
+
+const char *source_name(Source source);
+const char *source_title(Source source);
+
+typedef struct {
+    bool tried;
+    bool required; /* the user named it */
+    char version[80];
+    Error error;
+} SourceState;
+
+/* How a backend carried out a transfer. */
+typedef struct {
+    bool host_clock;
+    char queue[12];
+    int32_t source_type, destination_type; /* Vulkan memory types, or NO_MEMORY_TYPE */
+    uint32_t threads;                      /* CPU threads that moved the data, or 0 */
+    char instructions[12];
+    int32_t landed_node; /* where the host pages are, or NO_NODE */
+} Means;
+
+Means means_blank(void);
+
+typedef struct {
+    Path path;
+    Cause cause; /* why there is no figure */
+    char *reason;
+    Means means;
+    bool verified;
+    bool cached;     /* small enough that a cache may have served it */
+    uint32_t copies; /* in each sample */
+    double *samples; /* GB/s or ns, in the order taken */
+    size_t sample_count;
+    Summary summary;
+    double limit;
+    uint32_t group; /* from 1, shared by flows that ran together */
+    double total;
+} Result;
+
+const char *result_status(const Result *result);
+void result_fail(Result *result, const Error *error);
+
+static inline bool result_is_ok(const Result *result) {
+    return result->cause == CAUSE_NONE;
+}
+
+typedef struct {
+    Api api;
+    double rating; /* GiB/s */
+    End from, to;  /* the slower way of the least even pair */
+    double percent;
+} Symmetry;
+
+/* One path at several sizes. */
+typedef struct {
+    size_t *results; /* indexes, by rising size */
+    size_t count;
+    double best;          /* GB/s */
+    double fixed_seconds; /* what a copy costs whatever its size */
+    double half_bytes;    /* the size that reaches half of the best */
+} Sweep;
+
+typedef struct {
+    const char *command;
+    char started[24];
+    char host_name[256];
+    json_t *host; /* facts about the machine */
+    bool confidential;
+    SourceState sources[SOURCE_COUNT];
+    Device *devices;
+    size_t device_count;
+    Result *results;
+    size_t result_count;
+    Symmetry symmetries[API_COUNT];
+    size_t symmetry_count;
+    Sweep *sweeps;
+    size_t sweep_count;
+    Finding *findings;
+    size_t finding_count;
+} Report;
+
+void report_init(Report *report, const char *command);
+void report_free(Report *report);
+
+/* `first` and `second` are the GPUs concerned, or HOST for none. */
+void report_add_finding(Report *report, FindingCode code, End first, End second, const char *format, ...)
+    PRINTF_LIKE(5);
+
+ExitCode report_exit_code(const Report *report);
+const char *report_verdict(const Report *report);
+
+#endif

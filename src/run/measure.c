@@ -1,0 +1,286 @@
+/* Takes a plan's samples, in rounds, one API at a time. */
+#include "machine/pcie.h"
+#include "os/system.h"
+#include "run/session.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Below this a default buffer would measure the cost of starting a copy rather than a rate. */
+#define SHRINK_FLOOR_BYTES MIB
+/* A step may take a second longer for each this many bytes that the user asked for: pinning memory, or
+ * reading it uncached, is that slow on some hosts. */
+#define SLOWEST_BYTES_PER_SECOND 200e6
+
+typedef struct {
+    Session *session;
+    Plan *plan;
+    Remote *remote;
+    Error lost[DEVICE_MAX]; /* by the API's number: why that device cannot be opened */
+    Error halted;           /* why nothing more can be measured through this API */
+    double done;            /* jobs, counting parts of them */
+    Order order;
+    Sample sample;
+} Run;
+
+static Result *result_of(const Run *run, const Job *job, uint32_t flow) {
+    return &run->session->report->results[job->first_result + flow];
+}
+
+static End api_number(const Run *run, End end) {
+    return end == HOST ? HOST : run->session->report->devices[end].index[run->remote->source];
+}
+
+static void fail_job(const Run *run, Job *job, const Error *error) {
+    for (uint32_t i = 0; i < job->result_count; i++) {
+        result_fail(result_of(run, job, i), error);
+    }
+    job->done = true;
+}
+
+static bool write_order(Run *run, const Job *job, Error *error) {
+    Order *const order = &run->order;
+    order->style = result_of(run, job, 0)->path.style;
+    order->layout = job->layout;
+    order->copies = job->copies;
+    order->verify = run->plan->verify;
+    order->rehearsal = job->pace.warm_ups == 0;
+    order->frugal = job->may_shrink;
+    order->confidential = run->session->report->confidential;
+    order->flow_count = job->flow_count;
+    *error = run->halted;
+    for (uint32_t i = 0; i < job->flow_count; i++) {
+        order->flows[i] = result_of(run, job, i)->path.flow;
+        End *const ends[] = {&order->flows[i].from, &order->flows[i].to, &order->flows[i].initiator};
+        for (size_t k = 0; k < COUNT_OF(ends); k++) {
+            *ends[k] = api_number(run, *ends[k]);
+            if (*ends[k] != HOST && run->lost[*ends[k]].cause != CAUSE_NONE) {
+                *error = run->lost[*ends[k]];
+            }
+        }
+    }
+    return error->cause == CAUSE_NONE;
+}
+
+/* Makes the job ask for half as much memory, if it may, and starts it afresh. */
+static bool shrink(const Run *run, Job *job) {
+    if (job->layout.slots > 1 && job->flow_count == 1) {
+        job->copies = job->layout.slots /= 2;
+    } else if (job->may_shrink && job->layout.bytes / 2 >= SHRINK_FLOOR_BYTES) {
+        job->layout.bytes /= 2;
+    } else {
+        return false;
+    }
+    job->pace = (Pace){0};
+    for (uint32_t i = 0; i < job->result_count; i++) {
+        Result *const result = result_of(run, job, i);
+        result->path.bytes = job->layout.bytes;
+        result->sample_count = 0;
+    }
+    job->total_count = 0;
+    return true;
+}
+
+/* What failed once while starting or opening would cost every later path the same wait. */
+static void handle_error(Run *run, Job *job, const Error *error) {
+    const Step step = run->remote->step;
+    if (error->cause == CAUSE_STOPPED) {
+        run->halted = *error;
+        job->done = true;
+        if (job->pace.samples > 0) {
+            return;
+        }
+    } else if (step.kind == STEP_STARTING) {
+        run->halted = *error;
+    } else if (step.kind == STEP_OPENING && step.device >= 0 && step.device < DEVICE_MAX) {
+        run->lost[step.device] = *error;
+    } else if (error->cause == CAUSE_NO_ROOM && shrink(run, job)) {
+        return;
+    }
+    fail_job(run, job, error);
+}
+
+static double figure_of(Figure figure, const FlowSample *flow) {
+    switch (figure) {
+    case FIGURE_COPY_TIME:
+        return flow->seconds_per_copy * GIGA;
+    case FIGURE_QUEUE_TIME:
+        return flow->queueing_seconds_per_copy * GIGA;
+    case FIGURE_CHASE_TIME:
+        return flow->seconds_per_copy * GIGA / CHASE_STEPS;
+    default:
+        return flow->rate;
+    }
+}
+
+static void record_flow(const Run *run, const Job *job, const FlowSample *flow, Result *result) {
+    const double figure = figure_of(result->path.style.figure, flow);
+    Error error = {0};
+    if (flow->corruption[0] != '\0') {
+        error_set(&error, CAUSE_CORRUPT, "%s", flow->corruption);
+    } else if (flow->route != result->path.flow.route && job->route_is_fixed) {
+        error_set(&error, CAUSE_UNSUPPORTED, "these GPUs cannot reach each other's memory in this way");
+    } else if (isnan(figure)) {
+        error_set(&error, CAUSE_UNSUPPORTED, "the CPU makes this copy itself, so nothing is queued");
+    }
+    if (!job->route_is_fixed) {
+        result->path.flow.route = flow->route;
+    }
+    result->means = flow->means;
+    result->copies = job->copies;
+    result->verified = run->plan->verify;
+    if (error.cause != CAUSE_NONE) {
+        result_fail(result, &error);
+    } else if (job->pace.warm) {
+        *APPEND(result->samples, result->sample_count) = figure;
+    }
+}
+
+static void take_sample(Run *run, Job *job) {
+    Error error;
+    if (!write_order(run, job, &error)) {
+        job->done = true;
+        if (error.cause != CAUSE_STOPPED || job->pace.samples == 0) {
+            fail_job(run, job, &error);
+        }
+        return;
+    }
+    const double asked_bytes =
+        job->may_shrink ? 0 : (double)job->layout.bytes * job->copies * job->flow_count;
+    const double start = os_now();
+    if (!remote_sample(run->remote, &run->order, floor(asked_bytes / SLOWEST_BYTES_PER_SECOND), &run->sample,
+                       &error)) {
+        handle_error(run, job, &error);
+        return;
+    }
+    job->done = true;
+    for (uint32_t i = 0; i < job->result_count; i++) {
+        Result *const result = result_of(run, job, i);
+        record_flow(run, job, &run->sample.flows[i % job->flow_count], result);
+        job->done = job->done && !result_is_ok(result);
+    }
+    if (job->pace.warm) {
+        pace_add_sample(&job->pace, os_now() - start);
+        *APPEND(job->totals, job->total_count) = run->sample.total;
+    } else {
+        pace_add_warm_up(&job->pace, run->sample.total, run->sample.seconds);
+    }
+}
+
+/* An idle link drops to Gen1 to save power, so it is read while the traffic is fresh. */
+static void read_loaded_link(const Run *run, End end) {
+    Device *const device = end != HOST ? &run->session->report->devices[end] : NULL;
+    if (device == NULL || device->links.loaded.generation > 0 || device->links.maximum.generation == 0) {
+        return;
+    }
+    Remote *const nvml = &run->session->remotes[SOURCE_NVML];
+    Error error = {0};
+    nvml->done = run->remote->done;
+    nvml->activity = run->remote->activity;
+    if (device->nvidia && nvml->ready &&
+        !remote_read_link(nvml, &device->pci, &device->links.loaded, &error) && cause_is_fault(error.cause)) {
+        run->session->report->sources[SOURCE_NVML].error = error;
+    }
+    if (device->links.loaded.generation == 0) {
+        device->links.loaded = pcie_current_link(&device->pci);
+    }
+}
+
+/* The widest among the job's figures; a fixed duration has no use for it, and may have very many samples. */
+static double job_spread(const Run *run, const Job *job) {
+    double spread = 0;
+    for (uint32_t i = 0; i < job->flow_count && run->plan->rule.duration == 0; i++) {
+        const Result *const result = result_of(run, job, i);
+        const Summary summary = summarise(result->samples, result->sample_count);
+        spread = result_is_ok(result) ? MAX(spread, summary_spread(&summary)) : spread;
+    }
+    return spread;
+}
+
+static void take_round(Run *run, Job *job) {
+    const Rule *const rule = &run->plan->rule;
+    const Path *const path = &result_of(run, job, 0)->path;
+    const double others = run->done - rule_progress(rule, &job->pace);
+    run->remote->activity =
+        label("%s %s, %s", api_titles[path->style.api],
+              job->flow_count > 1 ? traffic_names[path->style.traffic] : flow_name(&path->flow).text,
+              method_names[path->style.method]);
+    while (!job->done && !rule_round_is_over(rule, &job->pace)) {
+        run->remote->done = (others + rule_progress(rule, &job->pace)) / (double)run->plan->job_count;
+        take_sample(run, job);
+    }
+    pace_end_round(&job->pace, job_spread(run, job));
+    job->done = job->done || rule_is_met(rule, &job->pace);
+    run->done = others + (job->done ? 1 : rule_progress(rule, &job->pace));
+    for (uint32_t i = 0; i < job->flow_count && job->pace.samples > 0 && path->style.figure == FIGURE_RATE;
+         i++) {
+        const Flow *const flow = &result_of(run, job, i)->path.flow;
+        if (flow_span(flow) != SPAN_LOCAL) {
+            read_loaded_link(run, flow->from);
+            read_loaded_link(run, flow->to);
+        }
+    }
+}
+
+static uint64_t footprint(const Job *job) {
+    return layout_span(job->layout) * job->flow_count;
+}
+
+static int compare_largest_first(const void *a, const void *b) {
+    const Job *const left = *(Job *const *)a;
+    const Job *const right = *(Job *const *)b;
+    if (footprint(left) != footprint(right)) {
+        return footprint(left) > footprint(right) ? -1 : 1;
+    }
+    return left < right ? -1 : left > right;
+}
+
+/* The largest go first, so that buffers are allocated once. */
+static void measure_api(Run *run, Api api) {
+    Job **const jobs = allocate(run->plan->job_count, sizeof(Job *));
+    size_t count = 0;
+    for (size_t i = 0; i < run->plan->job_count; i++) {
+        Job *const job = &run->plan->jobs[i];
+        if (result_of(run, job, 0)->path.style.api == api) {
+            jobs[count++] = job;
+        }
+    }
+    qsort(jobs, count, sizeof(Job *), compare_largest_first);
+    while (count > 0) {
+        size_t kept = 0;
+        for (size_t i = 0; i < count; i++) {
+            take_round(run, jobs[i]);
+            jobs[kept] = jobs[i];
+            kept += !jobs[i]->done;
+        }
+        count = kept;
+    }
+    free(jobs);
+}
+
+static void conclude(const Run *run, const Job *job) {
+    bool whole = result_of(run, job, 0)->group != 0;
+    for (uint32_t i = 0; i < job->result_count; i++) {
+        whole = whole && result_is_ok(result_of(run, job, i));
+    }
+    const double total = whole ? summarise(job->totals, job->total_count).median : NAN;
+    for (uint32_t i = 0; i < job->result_count; i++) {
+        Result *const result = result_of(run, job, i);
+        result->summary = summarise(result->samples, result_is_ok(result) ? result->sample_count : 0);
+        result->total = total;
+        result->cached = plan_may_be_cached(run->session->report, &run->session->shape, result, job->layout);
+    }
+}
+
+void session_measure(Session *session, Plan *plan) {
+    Run *const run = allocate(1, sizeof *run);
+    for (Api api = 0; api < API_COUNT; api++) {
+        *run = (Run){.session = session, .plan = plan, .remote = &session->remotes[api], .done = run->done};
+        measure_api(run, api);
+        remote_close(run->remote);
+    }
+    for (size_t i = 0; i < plan->job_count; i++) {
+        conclude(run, &plan->jobs[i]);
+    }
+    free(run);
+}

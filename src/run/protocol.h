@@ -1,0 +1,31 @@
+/* Messages between busmeter and its workers. Both ends are one binary, so payloads are plain structs. */
+#ifndef BUSMETER_RUN_PROTOCOL_H
+#define BUSMETER_RUN_PROTOCOL_H
+
+#include "base/error.h"
+#include "transfer/order.h"
+
+#define WORKER_FLAG "--worker"
+
+typedef enum {
+    /* To a worker. */
+    MESSAGE_ORDER,     /* Order; answered by SAMPLE or ERROR */
+    MESSAGE_READ_LINK, /* PciAddress; answered by LINK */
+    /* From a worker, which starts by sending its devices and then READY or ERROR. */
+    MESSAGE_STEP,   /* Step */
+    MESSAGE_DEVICE, /* Device, then its details as JSON text */
+    MESSAGE_READY,  /* Listing, without its devices */
+    MESSAGE_SAMPLE, /* Sample */
+    MESSAGE_LINK,   /* PcieLink */
+    MESSAGE_ERROR   /* Error */
+} MessageKind;
+
+typedef struct {
+    MessageKind kind;
+    uint32_t bytes;
+} MessageHeader;
+
+/* A length beyond this comes from a worker whose memory is damaged. */
+#define MESSAGE_MAX_BYTES (256 * KIB)
+
+#endif

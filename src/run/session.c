@@ -1,0 +1,43 @@
+#include "run/session.h"
+
+#include "machine/inventory.h"
+#include "machine/platform.h"
+
+void session_open(Session *session, Report *report, uint32_t apis, Watch watch) {
+    *session = (Session){.report = report, .watch = watch};
+    const bool wants_gpus = (apis & ~BIT(API_CPU)) != 0;
+    for (Source source = 0; source < SOURCE_COUNT; source++) {
+        Remote *const remote = &session->remotes[source];
+        *remote = (Remote){.source = source, .watch = &session->watch, .activity = label("starting drivers")};
+        report->sources[source].tried = source == SOURCE_NVML ? wants_gpus : (apis & BIT(source)) != 0;
+        if (report->sources[source].tried) {
+            remote_launch(remote, &report->sources[source].error);
+        }
+    }
+
+    Topology topology;
+    topology_load(&topology);
+    session->shape = topology.shape;
+    platform_describe(&topology, report);
+    topology_free(&topology);
+
+    Listing listings[SOURCE_COUNT] = {0};
+    for (Source source = 0; source < SOURCE_COUNT; source++) {
+        SourceState *const state = &report->sources[source];
+        if (session->remotes[source].child != NULL &&
+            remote_read_listing(&session->remotes[source], &listings[source], &state->error)) {
+            TEXT_SET(state->version, "%s", listings[source].version);
+            report->confidential |= listings[source].confidential;
+        }
+    }
+    inventory_merge(listings, report);
+    for (Source source = 0; source < SOURCE_COUNT; source++) {
+        listing_free(&listings[source]);
+    }
+}
+
+void session_close(Session *session) {
+    for (Source source = 0; source < SOURCE_COUNT; source++) {
+        remote_close(&session->remotes[source]);
+    }
+}

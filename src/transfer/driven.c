@@ -1,0 +1,268 @@
+#include "transfer/driven.h"
+
+#include "os/system.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Chunks in flight between two GPUs: one going down and one going up, and as many again queued behind. */
+#define RELAY_DEPTH 4
+/* The first and last chunk overlap with nothing, so a copy wants many; each costs some 10 us to submit. */
+#define CHUNKS_PER_COPY 32
+#define CHUNK_MIN_BYTES (64 * KIB)
+/* A pipeline's thread fills one chunk while the GPU takes its other. */
+#define PIPELINE_DEPTH 2
+#define PIPELINE_THREADS_MAX 16
+
+/* One thread's part in a flow. */
+typedef struct {
+    const Transfer *transfer;
+    Timing *timing;
+    int32_t node;
+    bool pipelined;
+    uint32_t rank, ranks; /* among the flow's threads */
+    Buffer *down, *up;    /* the relay, as the source's and the destination's GPU see it */
+    uint32_t down_lane, up_lane;
+    Means means;
+    double start, marks[MARK_MAX];
+    Error error;
+} Hand;
+
+typedef struct {
+    Driver *driver;
+    Hand *hands;
+} Crew;
+
+static bool submit(Driver *driver, Hand *hand, int32_t device, uint32_t lane, Region destination,
+                   Region source, uint64_t bytes) {
+    const Transfer hop = {.device = device,
+                          .method = hand->transfer->method,
+                          .source = source,
+                          .destination = destination,
+                          .layout = {bytes, 1},
+                          .copies = 1,
+                          .sharers = hand->transfer->sharers};
+    team_lock(driver->host->team);
+    const bool ok = driver->backend->submit(driver, &hop, lane, &hand->means, &hand->error);
+    team_unlock(driver->host->team);
+    return ok;
+}
+
+static bool wait_for(Driver *driver, Hand *hand, int32_t device, uint32_t lane) {
+    return driver->backend->wait(driver, device, lane, &hand->error);
+}
+
+/* One copy, cut into chunks; a thread takes every `ranks`-th and has `depth` places for them in the relay. */
+typedef struct {
+    Region source, destination;
+    uint64_t bytes, chunk_bytes, count;
+    uint32_t depth;
+} Chunks;
+
+typedef struct {
+    Region source, destination;
+    uint64_t bytes;
+    uint64_t relay_offset;
+    uint32_t lane;
+} Chunk;
+
+static Chunks cut(const Hand *hand, uint32_t copy, uint32_t depth) {
+    const Transfer *const transfer = hand->transfer;
+    const uint64_t offset = layout_offset(transfer->layout, copy);
+    const uint64_t bytes = transfer->layout.bytes;
+    const uint64_t wanted = bytes / MAX(CHUNKS_PER_COPY, 2 * (uint64_t)depth * hand->ranks);
+    const uint64_t chunk_bytes =
+        CLAMP(wanted, CHUNK_MIN_BYTES, RELAY_BYTES / depth / hand->ranks) / SLOT_ALIGNMENT * SLOT_ALIGNMENT;
+    const uint64_t count = (divide_up(bytes, chunk_bytes) + hand->ranks - 1 - hand->rank) / hand->ranks;
+    return (Chunks){region_at(transfer->source, offset),
+                    region_at(transfer->destination, offset),
+                    bytes,
+                    chunk_bytes,
+                    count,
+                    depth};
+}
+
+static Chunk chunk_at(const Hand *hand, const Chunks *chunks, uint64_t index) {
+    const uint64_t offset = (index * hand->ranks + hand->rank) * chunks->chunk_bytes;
+    const uint32_t place = hand->rank * chunks->depth + (uint32_t)(index % chunks->depth);
+    return (Chunk){region_at(chunks->source, offset), region_at(chunks->destination, offset),
+                   MIN(chunks->chunk_bytes, chunks->bytes - offset), place * chunks->chunk_bytes, place};
+}
+
+/* A chunk's way has up to three legs: down from a GPU into the relay, across by the CPU, and up to a GPU. */
+static bool start_down(Driver *driver, Hand *hand, Chunk chunk) {
+    return hand->down == NULL ||
+           submit(driver, hand, chunk.source.buffer->place.device, hand->down_lane + chunk.lane,
+                  (Region){hand->down, chunk.relay_offset}, chunk.source, chunk.bytes);
+}
+
+static bool pass_across(Driver *driver, Hand *hand, Chunk chunk) {
+    if (hand->down != NULL &&
+        !wait_for(driver, hand, chunk.source.buffer->place.device, hand->down_lane + chunk.lane)) {
+        return false;
+    }
+    const Region from = hand->down != NULL ? (Region){hand->down, chunk.relay_offset} : chunk.source;
+    const Region to = hand->up != NULL ? (Region){hand->up, chunk.relay_offset} : chunk.destination;
+    if (from.buffer->pieces[0] != to.buffer->pieces[0]) {
+        host_copy(to, from, chunk.bytes);
+    }
+    return hand->up == NULL || submit(driver, hand, chunk.destination.buffer->place.device,
+                                      hand->up_lane + chunk.lane, chunk.destination, to, chunk.bytes);
+}
+
+static bool finish_up(Driver *driver, Hand *hand, Chunk chunk) {
+    return hand->up == NULL ||
+           wait_for(driver, hand, chunk.destination.buffer->place.device, hand->up_lane + chunk.lane);
+}
+
+static bool copy_in_chunks(Driver *driver, Hand *hand, uint32_t copy) {
+    const Chunks chunks = cut(hand, copy, hand->pipelined ? PIPELINE_DEPTH : RELAY_DEPTH);
+    const uint64_t lag =
+        hand->down != NULL; /* the next chunk is on its way down before this one is waited for */
+    bool ok = true;
+    for (uint64_t step = 0; ok && step < chunks.count + chunks.depth; step++) {
+        ok = (step < chunks.depth || finish_up(driver, hand, chunk_at(hand, &chunks, step - chunks.depth))) &&
+             (step >= chunks.count || start_down(driver, hand, chunk_at(hand, &chunks, step))) &&
+             (step < lag || step - lag >= chunks.count ||
+              pass_across(driver, hand, chunk_at(hand, &chunks, step - lag)));
+    }
+    return ok;
+}
+
+static bool copy_whole(Driver *driver, Hand *hand, uint32_t copy) {
+    const Transfer *const transfer = hand->transfer;
+    const uint64_t offset = layout_offset(transfer->layout, copy);
+    Transfer one = *transfer;
+    one.source = region_at(transfer->source, offset);
+    one.destination = region_at(transfer->destination, offset);
+    /* A blocking copy happens inside `submit`, so holding the lock would make flows take turns. */
+    const bool blocks = region_is_pageable(one.source) || region_is_pageable(one.destination);
+    if (!blocks) {
+        team_lock(driver->host->team);
+    }
+    const bool ok = driver->backend->submit(driver, &one, hand->down_lane, &hand->means, &hand->error);
+    if (!blocks) {
+        team_unlock(driver->host->team);
+    }
+    return ok && wait_for(driver, hand, transfer->device, hand->down_lane);
+}
+
+static void work(void *context, uint32_t member) {
+    const Crew *const crew = context;
+    Driver *const driver = crew->driver;
+    Hand *const hand = &crew->hands[member];
+    if (hand->node != NO_NODE) {
+        topology_run_near(&driver->host->topology, hand->node);
+    }
+    const bool chunked = hand->down != NULL || hand->up != NULL;
+    team_line_up(driver->host->team);
+    hand->start = os_now();
+    for (uint32_t copy = 0; copy < hand->transfer->copies; copy++) {
+        if (!(chunked ? copy_in_chunks(driver, hand, copy) : copy_whole(driver, hand, copy))) {
+            break;
+        }
+        const int32_t mark = transfer_mark_after(hand->transfer, copy);
+        if (mark >= 0) {
+            hand->marks[mark] = os_now();
+        }
+    }
+    if (hand->node != NO_NODE) {
+        topology_run_near(&driver->host->topology, NO_NODE);
+    }
+}
+
+static bool take_lanes(uint32_t *used, int32_t device, uint32_t count, uint32_t *first, Error *error) {
+    *first = used[device];
+    used[device] += count;
+    return used[device] <= LANE_MAX || FAIL(error, CAUSE_UNSUPPORTED, "too many copies at once for one GPU");
+}
+
+/* Gives a flow its relay and its lanes. */
+static bool equip(Relays *relays, Driver *driver, uint32_t flow, uint32_t *lanes_used, Hand *hand,
+                  Error *error) {
+    const Transfer *const transfer = hand->transfer;
+    if (!hand->pipelined && transfer->drive != DRIVE_RELAYED) {
+        return take_lanes(lanes_used, transfer->device, 1, &hand->down_lane, error);
+    }
+    if (!hand->pipelined && transfer->device != transfer->source.buffer->place.device) {
+        return FAIL(error, CAUSE_UNSUPPORTED,
+                    "both GPUs work on this staged copy; it is listed under its source");
+    }
+    const uint32_t lanes = hand->pipelined ? PIPELINE_DEPTH * hand->ranks : RELAY_DEPTH;
+    const Place ends[] = {transfer->source.buffer->place, transfer->destination.buffer->place};
+    Buffer **const views[] = {&hand->down, &hand->up};
+    uint32_t *const first_lanes[] = {&hand->down_lane, &hand->up_lane};
+    for (size_t i = 0; i < COUNT_OF(ends); i++) {
+        if (!ends[i].on_host &&
+            ((*views[i] = relay_for(relays, driver, flow, hand->node, ends[i].device, error)) == NULL ||
+             !take_lanes(lanes_used, ends[i].device, lanes, first_lanes[i], error))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool gather(const Hand *hands, uint32_t count, Error *error) {
+    double start = INFINITY;
+    for (uint32_t i = 0; i < count; i++) {
+        start = MIN(start, hands[i].start);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        const Hand *const hand = &hands[i];
+        if (hand->error.cause != CAUSE_NONE) {
+            *error = hand->error;
+            return false;
+        }
+        for (uint32_t mark = 0; mark < hand->transfer->marks; mark++) {
+            hand->timing->marks[mark] = MAX(hand->timing->marks[mark], hand->marks[mark] - start);
+        }
+        if (hand->rank == 0) {
+            hand->timing->means = hand->means;
+            hand->timing->means.host_clock = true;
+            hand->timing->means.threads = hand->pipelined ? hand->ranks : 0;
+            hand->timing->queueing_seconds = NAN;
+        }
+    }
+    return true;
+}
+
+static uint32_t threads_per_flow(const Host *host, const Order *order) {
+    if (order->style.memory != MEMORY_PIPELINED) {
+        return 1;
+    }
+    /* Waiting threads spin, so a few cores are left for the driver and the system. */
+    const uint32_t cores = host->topology.shape.cores;
+    const uint64_t useful = divide_up(order->layout.bytes, CHUNK_MIN_BYTES * PIPELINE_DEPTH);
+    const uint64_t affordable = MIN((cores - cores / 8) / order->flow_count, PIPELINE_THREADS_MAX);
+    return (uint32_t)CLAMP(affordable, 1, useful);
+}
+
+bool drive_from_host(Relays *relays, Driver *driver, const Order *order, const Transfer *transfers,
+                     Timing *timings, Error *error) {
+    const uint32_t ranks = threads_per_flow(driver->host, order);
+    const uint32_t count = order->flow_count * ranks;
+    if (team_recruit(driver->host->team, count) < count) {
+        return FAIL(error, CAUSE_NO_ROOM, "the system refused %u threads", count);
+    }
+    Crew crew = {driver, allocate(count, sizeof *crew.hands)};
+    uint32_t lanes_used[DEVICE_MAX] = {0};
+    bool ok = true;
+    for (uint32_t flow = 0; ok && flow < order->flow_count; flow++) {
+        Hand hand = {.transfer = &transfers[flow],
+                     .timing = &timings[flow],
+                     .node = order->flows[flow].numa_node,
+                     .pipelined = order->style.memory == MEMORY_PIPELINED,
+                     .ranks = ranks,
+                     .means = means_blank()};
+        ok = equip(relays, driver, flow, lanes_used, &hand, error);
+        for (; hand.rank < ranks; hand.rank++) {
+            crew.hands[flow * ranks + hand.rank] = hand;
+        }
+    }
+    if (ok) {
+        team_run(driver->host->team, count, work, &crew);
+        ok = gather(crew.hands, count, error);
+    }
+    free(crew.hands);
+    return ok;
+}

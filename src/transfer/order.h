@@ -1,0 +1,54 @@
+/* One sample: what a worker is asked for, and what it answers. Ends go by the API's own numbers. */
+#ifndef BUSMETER_TRANSFER_ORDER_H
+#define BUSMETER_TRANSFER_ORDER_H
+
+#include "gpu/gpu.h"
+
+typedef struct {
+    Style style;
+    Layout layout;
+    uint32_t copies;
+    bool verify;
+    bool rehearsal;
+    bool frugal; /* the size is busmeter's choice, so it leaves half of the free memory alone */
+    bool confidential;
+    uint32_t flow_count;
+    Flow flows[FLOW_MAX];
+} Order;
+
+typedef struct {
+    double rate; /* GB/s */
+    double seconds_per_copy;
+    double queueing_seconds_per_copy;
+    Route route;
+    Means means;
+    char corruption[160]; /* empty if the data was right */
+} FlowSample;
+
+typedef struct {
+    double seconds;
+    double total; /* GB/s, all flows together */
+    FlowSample flows[FLOW_MAX];
+} Sample;
+
+#define ORDER_BYTES(flow_count) (offsetof(Order, flows) + (flow_count) * sizeof(Flow))
+#define SAMPLE_BYTES(flow_count) (offsetof(Sample, flows) + (flow_count) * sizeof(FlowSample))
+
+/* Named before it starts, so that a hang or a crash can be placed. */
+typedef enum {
+    STEP_STARTING,
+    STEP_OPENING,
+    STEP_ALLOCATING,
+    STEP_ROUTING,
+    STEP_FILLING,
+    STEP_MOVING,
+    STEP_CHECKING,
+    STEP_COUNT
+} StepKind;
+
+typedef struct {
+    StepKind kind;
+    int32_t device; /* that is being opened */
+} Step;
+
+#endif

@@ -1,0 +1,192 @@
+#include "transfer/transfer.h"
+
+#include "os/system.h"
+#include "transfer/arena.h"
+#include "transfer/driven.h"
+#include "transfer/interval.h"
+#include "transfer/verify.h"
+
+#include <stdlib.h>
+
+struct Mover {
+    Driver *driver;
+    StepListener announce;
+    Arenas arenas;
+    Relays relays;
+    bool opened[DEVICE_MAX];
+    uint32_t seed;
+    Transfer transfers[FLOW_MAX];
+    Timing timings[FLOW_MAX];
+};
+
+Mover *mover_create(Driver *driver, StepListener announce) {
+    Mover *const mover = allocate(1, sizeof *mover);
+    mover->driver = driver;
+    mover->announce = announce;
+    /* GPU memory may still hold an earlier run's pattern. */
+    mover->seed = (uint32_t)(uint64_t)(os_now() * GIGA);
+    return mover;
+}
+
+void mover_destroy(Mover *mover) {
+    relays_free(&mover->relays, mover->driver);
+    arenas_free(&mover->arenas, mover->driver);
+    free(mover);
+}
+
+static void begin(const Mover *mover, StepKind kind) {
+    mover->announce((Step){kind, HOST});
+}
+
+static bool open_devices(Mover *mover, const Order *order, Error *error) {
+    for (uint32_t i = 0; i < order->flow_count; i++) {
+        const End ends[] = {order->flows[i].initiator, order->flows[i].from, order->flows[i].to};
+        for (size_t k = 0; k < COUNT_OF(ends); k++) {
+            if (ends[k] == HOST || mover->opened[ends[k]]) {
+                continue;
+            }
+            mover->announce((Step){STEP_OPENING, ends[k]});
+            if (!mover->driver->backend->open(mover->driver, ends[k], error)) {
+                return false;
+            }
+            mover->opened[ends[k]] = true;
+        }
+    }
+    return true;
+}
+
+static Action action_of(const Style *style) {
+    static const Action by_operation[OPERATION_COUNT] = {ACTION_COPY, ACTION_READ, ACTION_WRITE};
+    return style->figure == FIGURE_CHASE_TIME ? ACTION_CHASE : by_operation[style->operation];
+}
+
+static Place place_of(const Order *order, const Flow *flow, End end) {
+    if (end != HOST) {
+        return (Place){end, false, MEMORY_PINNED, NO_NODE};
+    }
+    const Memory memory = order->style.memory == MEMORY_PIPELINED ? MEMORY_PAGEABLE : order->style.memory;
+    return (Place){flow->initiator, true, memory, flow->numa_node};
+}
+
+static bool describe_transfers(Mover *mover, const Order *order, Error *error) {
+    Claim claims[2 * FLOW_MAX];
+    size_t claim_count = 0;
+    const Action action = action_of(&order->style);
+    for (uint32_t i = 0; i < order->flow_count; i++) {
+        const Flow *const flow = &order->flows[i];
+        Transfer *const transfer = &mover->transfers[i];
+        mover->seed = pattern_mix(mover->seed) * PATTERN_STEP + 1;
+        *transfer = (Transfer){
+            .device = flow->initiator,
+            .action = action,
+            .method = order->style.method,
+            .route = flow->route,
+            .layout = order->layout,
+            .copies = order->copies,
+            .marks = interval_marks(order->flow_count, order->copies),
+            .seed = mover->seed,
+            .all_cores = order->style.traffic == TRAFFIC_ALL,
+        };
+        for (uint32_t k = 0; k < order->flow_count; k++) {
+            transfer->sharers += order->flows[k].initiator == flow->initiator;
+        }
+        if (action != ACTION_WRITE) {
+            claims[claim_count++] = (Claim){place_of(order, flow, flow->from), false, &transfer->source};
+        }
+        if (action == ACTION_COPY || action == ACTION_WRITE) {
+            claims[claim_count++] = (Claim){place_of(order, flow, flow->to), true, &transfer->destination};
+        }
+        mover->timings[i] = (Timing){.means = means_blank()};
+    }
+    return arenas_assign(&mover->arenas, mover->driver, claims, claim_count, layout_span(order->layout),
+                         order->frugal, error);
+}
+
+static bool write_patterns(Mover *mover, const Order *order, Error *error) {
+    for (uint32_t i = 0; i < order->flow_count; i++) {
+        const Transfer *const transfer = &mover->transfers[i];
+        const uint64_t span = layout_span(transfer->layout);
+        /* Even unverified, the source is never zeros, which some memory moves faster than data. */
+        if ((transfer->source.buffer != NULL && !write_pattern(mover->driver, transfer->source, span,
+                                                               (Pattern){.seed = transfer->seed}, error)) ||
+            (transfer->destination.buffer != NULL && order->verify &&
+             !write_pattern(mover->driver, transfer->destination, span,
+                            (Pattern){transfer->seed, PATTERN_POISON, 0}, error))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool move(Mover *mover, const Order *order, Error *error) {
+    bool by_host = order->style.memory == MEMORY_PIPELINED;
+    for (uint32_t i = 0; i < order->flow_count; i++) {
+        by_host = by_host || mover->transfers[i].drive != DRIVE_QUEUED;
+    }
+    return by_host ? drive_from_host(&mover->relays, mover->driver, order, mover->transfers, mover->timings,
+                                     error)
+                   : mover->driver->backend->time(mover->driver, mover->transfers, order->flow_count,
+                                                  order->rehearsal, mover->timings, error);
+}
+
+static bool read_timings(const Mover *mover, const Order *order, Sample *sample, Error *error) {
+    double rates[FLOW_MAX];
+    if (!interval_rates(mover->transfers, mover->timings, order->flow_count, rates, &sample->total,
+                        &sample->seconds)) {
+        return FAIL(error, CAUSE_UNSUPPORTED, "the clock is too coarse for so small a transfer");
+    }
+    for (uint32_t i = 0; i < order->flow_count; i++) {
+        const Transfer *const transfer = &mover->transfers[i];
+        FlowSample *const flow = &sample->flows[i];
+        *flow = (FlowSample){
+            .rate = rates[i],
+            .seconds_per_copy = (double)order->layout.bytes / GIGA / rates[i],
+            .queueing_seconds_per_copy = mover->timings[i].queueing_seconds / order->copies,
+            .route = transfer->route,
+            .means = mover->timings[i].means,
+        };
+        if (transfer_touches_host(transfer)) {
+            const Region region =
+                region_is_on_host(transfer->source) ? transfer->source : transfer->destination;
+            flow->means.landed_node = region.buffer->landed_node;
+        }
+    }
+    return true;
+}
+
+/* The backend never sees the pageable end of a pipelined copy, so it has nothing to prepare or refuse. */
+static bool prepare(Mover *mover, const Order *order, Error *error) {
+    return order->style.memory == MEMORY_PIPELINED ||
+           mover->driver->backend->prepare(mover->driver, mover->transfers, order->flow_count, error);
+}
+
+bool mover_sample(Mover *mover, const Order *order, Sample *sample, Error *error) {
+    mover->driver->confidential = order->confidential;
+    if (!open_devices(mover, order, error)) {
+        return false;
+    }
+    begin(mover, STEP_ALLOCATING);
+    if (!describe_transfers(mover, order, error)) {
+        return false;
+    }
+    begin(mover, STEP_ROUTING);
+    if (!prepare(mover, order, error)) {
+        return false;
+    }
+    begin(mover, STEP_FILLING);
+    if (!write_patterns(mover, order, error)) {
+        return false;
+    }
+    begin(mover, STEP_MOVING);
+    if (!move(mover, order, error) || !read_timings(mover, order, sample, error)) {
+        return false;
+    }
+    begin(mover, STEP_CHECKING);
+    for (uint32_t i = 0; order->verify && i < order->flow_count; i++) {
+        if (!verify_transfer(mover->driver, &mover->transfers[i], &mover->timings[i].tally, &sample->flows[i],
+                             error)) {
+            return false;
+        }
+    }
+    return true;
+}
