@@ -31,9 +31,10 @@ typedef struct {
     Region source, destination; /* a read or a chase has only a source, a write only a destination */
     Layout layout;
     uint32_t copies;
-    uint32_t marks;   /* divides `copies` */
-    uint32_t seed;    /* of the pattern that is read or written */
-    uint32_t sharers; /* transfers that this device runs at once */
+    uint32_t marks;        /* divides `copies` */
+    uint32_t seed;         /* of the pattern that is read or written */
+    uint32_t sharers;      /* transfers that this device runs at once */
+    uint32_t thread_limit; /* for a kernel, or 0 */
     bool all_cores;
 } Transfer;
 

@@ -131,7 +131,7 @@ static void record_flow(const Run *run, const Job *job, const FlowSample *flow, 
     result->verified = run->plan->verify;
     if (error.cause != CAUSE_NONE) {
         result_fail(result, &error);
-    } else if (job->pace.warm) {
+    } else if (job->pace.warm && !run->sample.is_trial) {
         *APPEND(result->samples, result->sample_count) = figure;
     }
 }
@@ -158,6 +158,9 @@ static void take_sample(Run *run, Job *job) {
         Result *const result = result_of(run, job, i);
         record_flow(run, job, &run->sample.flows[i % job->flow_count], result);
         job->done = job->done && !result_is_ok(result);
+    }
+    if (run->sample.is_trial) {
+        return;
     }
     if (job->pace.warm) {
         pace_add_sample(&job->pace, os_now() - start);

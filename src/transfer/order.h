@@ -26,6 +26,7 @@ typedef struct {
 } FlowSample;
 
 typedef struct {
+    bool is_trial; /* of a launch shape: checked, but not to be counted */
     double seconds;
     double total; /* GB/s, all flows together */
     FlowSample flows[FLOW_MAX];

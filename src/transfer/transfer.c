@@ -2,6 +2,7 @@
 
 #include "os/system.h"
 #include "transfer/arena.h"
+#include "transfer/balance.h"
 #include "transfer/driven.h"
 #include "transfer/interval.h"
 #include "transfer/verify.h"
@@ -14,6 +15,7 @@ struct Mover {
     Arenas arenas;
     Relays relays;
     bool opened[DEVICE_MAX];
+    Balance balances[DEVICE_MAX];
     uint32_t seed;
     Transfer transfers[FLOW_MAX];
     Timing timings[FLOW_MAX];
@@ -178,8 +180,13 @@ bool mover_sample(Mover *mover, const Order *order, Sample *sample, Error *error
         return false;
     }
     begin(mover, STEP_MOVING);
+    Balance *const balance = &mover->balances[MAX(order->flows[0].initiator, 0)];
+    sample->is_trial = !order->rehearsal && balance_apply(balance, mover->transfers, order->flow_count);
     if (!move(mover, order, error) || !read_timings(mover, order, sample, error)) {
         return false;
+    }
+    if (sample->is_trial) {
+        balance_record(balance, sample->seconds);
     }
     begin(mover, STEP_CHECKING);
     for (uint32_t i = 0; order->verify && i < order->flow_count; i++) {

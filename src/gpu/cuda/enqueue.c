@@ -23,6 +23,9 @@ static bool launch(Cuda *cuda, int32_t device, uint32_t lane, Kernel kernel, uin
 static uint64_t grid_for(const CudaGpu *gpu, const Transfer *transfer, uint32_t threads, uint32_t loads) {
     const uint64_t one_step_each =
         divide_up(transfer->layout.bytes, (uint64_t)threads * loads * PATTERN_BLOCK_BYTES);
+    if (transfer->thread_limit > 0) {
+        return MIN(one_step_each, transfer->thread_limit / threads);
+    }
     if (transfer->sharers <= 1 && !transfer_touches_host(transfer)) {
         return one_step_each;
     }

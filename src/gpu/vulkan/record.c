@@ -40,7 +40,9 @@ static uint32_t workgroups(const VulkanGpu *gpu, const Transfer *transfer, Shade
     const uint32_t threads = vulkan_shader_threads(shader);
     const uint64_t loads = shader == SHADER_CHECK ? 2 : 1;
     uint64_t count = shader == SHADER_CHASE ? 1 : divide_up(bytes, loads * threads * PATTERN_BLOCK_BYTES);
-    if (transfer->sharers > 1 || (transfer_touches_host(transfer) && !gpu->unified)) {
+    if (transfer->thread_limit > 0) {
+        count = MIN(count, transfer->thread_limit / threads);
+    } else if (transfer->sharers > 1 || (transfer_touches_host(transfer) && !gpu->unified)) {
         count = MIN(count, HOST_LINK_THREADS / threads);
     }
     return (uint32_t)MIN(count, gpu->properties.limits.maxComputeWorkGroupCount[0]);

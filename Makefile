@@ -1,0 +1,40 @@
+# A thin front to CMake. Variables: BUILD, PREFIX, DESTDIR, CMAKE_FLAGS, PYTEST_FLAGS.
+BUILD ?= build
+PREFIX ?= /usr/local
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+# The distribution's Python is the one that its pytest package installs into.
+PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all run test test-gpu lint install clean
+
+define build
+	@scripts/packages $(1)
+	@cmake -S . -B $(BUILD) --log-level=WARNING $(2) $(CMAKE_FLAGS) >/dev/null
+	@cmake --build $(BUILD) --parallel $(JOBS)
+endef
+
+all:
+	$(call build,build)
+
+run: all
+	$(BUILD)/busmeter
+
+test:
+	$(call build,build test,-DBUSMETER_TESTS=ON)
+	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error
+	BUSMETER_BUILD=$(BUILD) $(PYTHON) -m pytest -q -n $(JOBS) $(PYTEST_FLAGS)
+
+test-gpu:
+	$(call build,build test)
+	BUSMETER_BUILD=$(BUILD) $(PYTHON) -m pytest -q -m gpu $(PYTEST_FLAGS)
+
+lint:
+	$(call build,build test lint,-DBUSMETER_TESTS=ON -DBUSMETER_STRICT=ON)
+	scripts/lint $(BUILD)
+
+install: all
+	cmake --install $(BUILD) --prefix $(PREFIX)
+
+clean:
+	rm -rf $(BUILD)

@@ -1,0 +1,102 @@
+"""Runs the built program as a user would: on this machine, on lavapipe, or on a simulated machine."""
+
+import json
+import os
+import subprocess
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("BUSMETER_BUILD", ROOT / "build")).resolve()
+BUSMETER = BUILD / "busmeter"
+SIMULATOR = ROOT / "tests" / "sim" / "run"
+os.environ.setdefault("BUSMETER_SIM_LIBS", str(BUILD / "tests" / "sim"))
+
+# Only ends a test that is stuck; no test asserts how long it took.
+STUCK_SECONDS = 300
+
+
+@dataclass
+class Run:
+    code: int
+    out: str
+    err: str
+    stats: dict = field(default_factory=dict)
+
+    @property
+    def report(self):
+        return json.loads(self.out)
+
+    def results(self, **keys):
+        """The results that have these values; `source` and `target` stand for "from" and "to"."""
+        wanted = {{"source": "from", "target": "to"}.get(key, key): value for key, value in keys.items()}
+        return [r for r in self.report["results"] if all(r.get(k) == v for k, v in wanted.items())]
+
+    def result(self, **keys):
+        (only,) = self.results(**keys)
+        return only
+
+    def findings(self, code=None):
+        return [f for f in self.report["findings"] if code in (None, f["code"])]
+
+
+def execute(command, env=None, **options):
+    """Runs a command. A variable that `env` sets to None is removed."""
+    merged = {**os.environ, "LC_ALL": "C", **(env or {})}
+    done = subprocess.run(
+        [str(word) for word in command],
+        env={key: str(value) for key, value in merged.items() if value is not None},
+        capture_output=True,
+        text=True,
+        errors="surrogateescape",
+        timeout=STUCK_SECONDS,
+        check=False,
+        **options,
+    )
+    assert "Sanitizer" not in done.stderr and "runtime error" not in done.stderr, done.stderr
+    return Run(done.returncode, done.stdout, done.stderr)
+
+
+@pytest.fixture
+def busmeter():
+    """busmeter(*arguments) runs it on this machine."""
+    return lambda *arguments, **options: execute([BUSMETER, *arguments], **options)
+
+
+@pytest.fixture
+def simulated_command(tmp_path):
+    """simulated_command(machine) gives the words that run a command on that machine."""
+
+    def prefix(machine):
+        path = tmp_path / "machine.json"
+        path.write_text(json.dumps(machine))
+        return [SIMULATOR, path]
+
+    return prefix
+
+
+@pytest.fixture
+def simulate(simulated_command, tmp_path):
+    """simulate(machine, *arguments) runs it on a simulated machine, whose driver must see no misuse."""
+
+    def run(machine, *arguments, program=BUSMETER, env=None, **options):
+        stats = tmp_path / "stats.json"
+        env = {"BUSMETER_SIM_STATS": stats, "CUDA_VISIBLE_DEVICES": None, **(env or {})}
+        done = execute([*simulated_command(machine), program, *arguments], env=env, **options)
+        assert done.code != 125, done.err
+        done.stats = json.loads(stats.read_text())
+        assert done.stats["gate_timeouts"] == 0
+        assert done.stats["rejected"] == {}
+        return done
+
+    return run
+
+
+@pytest.fixture
+def measure(simulate):
+    """Like simulate, through CUDA alone and with a JSON report."""
+    return lambda machine, *arguments, **options: simulate(
+        machine, "--api", "cuda", "--format", "json", *arguments, **options
+    )
