@@ -38,15 +38,22 @@ static bool resolve(const Options *options, const char *pattern, Destination *de
                 "--output '%.200s': expected a name that ends in .json, .csv, .txt or .log", pattern);
 }
 
-bool outputs_check(const Options *options, Error *error) {
+static bool format_fits(Format format, bool has_results, Error *error) {
+    return has_results || format != FORMAT_CSV ||
+           FAIL(error, CAUSE_INVALID,
+                "CSV has a row for each result, and this command has none; use text or json");
+}
+
+bool outputs_check(const Options *options, bool has_results, Error *error) {
     for (size_t i = 0; i < options->outputs.count; i++) {
         Destination destination;
         if (!resolve(options, options->outputs.items[i], &destination, error) ||
+            !format_fits(destination.format, has_results, error) ||
             !os_can_write_file(destination.path, error)) {
             return false;
         }
     }
-    return true;
+    return format_fits(options->format, has_results, error);
 }
 
 static void write_report(FILE *stream, const void *context) {

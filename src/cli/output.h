@@ -5,7 +5,7 @@
 #include "cli/options.h"
 
 /* Before measuring, so that a long run is not lost to a typing slip. */
-bool outputs_check(const Options *options, Error *error);
+bool outputs_check(const Options *options, bool has_results, Error *error);
 
 /* Files first, since a closed pipe ends the program. One that fails does not stop the others. */
 ExitCode outputs_write(const Options *options, const Report *report);

@@ -19,6 +19,7 @@ typedef struct {
     uint8_t **pieces; /* where the CPU finds a host buffer; each piece is piece_bytes long */
     uint64_t piece_bytes;
     int32_t landed_node;
+    bool is_pinned; /* a pageable buffer that a backend has since pinned for all its devices */
 } Buffer;
 
 typedef struct {

@@ -14,11 +14,14 @@ static void judge_sources(Report *report) {
     for (Source source = 0; source < SOURCE_COUNT; source++) {
         const SourceState *const state = &report->sources[source];
         const Cause cause = state->error.cause;
-        if (cause == CAUSE_NONE || (source == SOURCE_NVML && !cause_is_fault(cause))) {
+        if (cause == CAUSE_NONE || (source >= API_COUNT && !cause_is_fault(cause))) {
             continue;
         }
         if (cause_is_fault(cause)) {
-            report_add_finding(report, source == SOURCE_NVML ? FINDING_NVML_BROKEN : FINDING_DRIVER_BROKEN,
+            report_add_finding(report,
+                               source < API_COUNT      ? FINDING_DRIVER_BROKEN
+                               : source == SOURCE_NVML ? FINDING_NVML_BROKEN
+                                                       : FINDING_SENSORS_UNREAD,
                                HOST, HOST, "%s is installed but does not work: %s.", source_title(source),
                                state->error.text);
         } else if (cause != CAUSE_UNSUPPORTED || state->required) {
@@ -168,6 +171,9 @@ static void judge_devices(Report *report) {
 
 void judge_troubles(Report *report) {
     judge_sources(report);
+    if (report->describes_only) {
+        return;
+    }
     judge_results(report);
     judge_placement(report);
     judge_coverage(report);

@@ -1,8 +1,10 @@
 #include "machine/platform.h"
 
+#include "machine/sysfs.h"
 #include "os/system.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static int64_t count_of(hwloc_topology_t hwloc, hwloc_obj_type_t type) {
     return hwloc_get_nbobjs_by_type(hwloc, type);
@@ -42,7 +44,40 @@ static void describe_nodes(const Topology *topology, json_t *nodes) {
     }
 }
 
+static void describe_distribution(json_t *host) {
+    static const char key[] = "PRETTY_NAME=";
+    char text[4096];
+    const char *name =
+        os_read_text(system_path("/etc/os-release").text, text, sizeof text) ? strstr(text, key) : NULL;
+    if (name != NULL) {
+        name += strlen(key) + (name[strlen(key)] == '"');
+        json_put_text(host, "distribution", label("%.*s", (int)strcspn(name, "\"\n"), name).text);
+    }
+}
+
+/* From its header, the one file that every way of packaging the toolkit has. */
+static void describe_toolkit(json_t *host) {
+    static const char key[] = "#define CUDA_VERSION ";
+    const char *const homes[] = {getenv("CUDA_HOME"), getenv("CUDA_PATH"),    "/usr/local/cuda",
+                                 "/opt/cuda",         getenv("CONDA_PREFIX"), "/usr"};
+    char text[64 * KIB];
+    for (size_t i = 0; i < COUNT_OF(homes); i++) {
+        const bool found = homes[i] != NULL &&
+                           os_read_text(system_path("%s/include/cuda.h", homes[i]).text, text, sizeof text);
+        const char *const definition = found ? strstr(text, key) : NULL;
+        if (definition != NULL) {
+            const long version = strtol(definition + strlen(key), NULL, 10);
+            json_t *const toolkit = json_object_at(host, "cuda_toolkit");
+            json_put_text(toolkit, "version", label("%ld.%ld", version / 1000, version % 1000 / 10).text);
+            json_put_text(toolkit, "path", homes[i]);
+            return;
+        }
+    }
+}
+
 void platform_describe(const Topology *topology, Report *report) {
+    describe_distribution(report->host);
+    describe_toolkit(report->host);
     os_host_name(report->host_name, sizeof report->host_name);
     if (topology->hwloc == NULL) {
         return;

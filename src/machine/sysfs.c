@@ -17,6 +17,12 @@ SystemPath system_path(const char *format, ...) {
     return path;
 }
 
+bool sysfs_has(const char *directory, const char *name) {
+    char path[PATH_BYTES];
+    TEXT_SET(path, "%s/%s", directory, name);
+    return os_exists(path);
+}
+
 Label sysfs_text(const char *directory, const char *name) {
     char path[PATH_BYTES];
     TEXT_SET(path, "%s/%s", directory, name);

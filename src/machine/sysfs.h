@@ -10,6 +10,7 @@ typedef struct {
 
 SystemPath system_path(const char *format, ...) PRINTF_LIKE(1);
 
+bool sysfs_has(const char *directory, const char *name);
 /* Empty if the file cannot be read. */
 Label sysfs_text(const char *directory, const char *name);
 /* NAN if the file cannot be read or does not start with a number. */

@@ -22,6 +22,10 @@ bool os_read_text(const char *path, char *text, size_t size) {
     return ok;
 }
 
+bool os_exists(const char *path) {
+    return access(path, F_OK) == 0;
+}
+
 bool os_resolve_path(const char *path, char resolved[PATH_BYTES]) {
     return realpath(path, resolved) != NULL;
 }

@@ -11,6 +11,8 @@
 /* As much as fits, without trailing white space. */
 bool os_read_text(const char *path, char *text, size_t size);
 
+bool os_exists(const char *path);
+
 /* The path without links or dots. */
 bool os_resolve_path(const char *path, char resolved[PATH_BYTES]);
 

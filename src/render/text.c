@@ -19,24 +19,42 @@ static void text_findings(const Page *page) {
     }
 }
 
+static void text_measurements(const Page *page) {
+    if (page->report->device_count > 0) {
+        page_heading(page, "Devices (* selected)");
+    }
+    for (End end = 0; end < (End)page->report->device_count; end++) {
+        text_device(page, end);
+        if (page->look.vulkan_memory) {
+            text_vulkan_memory(page, end, UNDER_NAME);
+        }
+    }
+    text_results(page);
+    text_sweeps(page);
+    text_chart(page);
+    text_matrices(page);
+}
+
+static void text_description(const Page *page) {
+    text_host(page);
+    text_tree(page);
+    text_peer_access(page);
+    for (End end = 0; end < (End)page->report->device_count; end++) {
+        fputc('\n', page->stream);
+        text_device(page, end);
+        if (page->report->devices[end].selected) {
+            text_properties(page, end);
+        }
+    }
+    text_sensors(page);
+}
+
 void render_text(FILE *stream, const Report *report, const Look *look) {
     const Page page = {stream, *look, report};
     page_paragraph(&page, INK_BOLD, "busmeter ", "%s on %s, %s", BUSMETER_VERSION, report->host_name,
                    report->started);
     text_drivers(&page);
-    if (report->device_count > 0) {
-        page_heading(&page, "Devices (* selected)");
-    }
-    for (End end = 0; end < (End)report->device_count; end++) {
-        text_device(&page, end);
-        if (look->vulkan_memory) {
-            text_vulkan_memory(&page, end);
-        }
-    }
-    text_results(&page);
-    text_sweeps(&page);
-    text_chart(&page);
-    text_matrices(&page);
+    (report->describes_only ? text_description : text_measurements)(&page);
     text_findings(&page);
 }
 

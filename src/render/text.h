@@ -4,13 +4,26 @@
 
 #include "render/page.h"
 
+#define UNDER_NAME "        "
+
 /* text_devices.c */
 void text_drivers(const Page *page);
 void text_device(const Page *page, End end);
-void text_vulkan_memory(const Page *page, End end);
+void text_vulkan_memory(const Page *page, End end, const char *indent);
 Label text_link(PcieLink link);
 /* The strings of a JSON array, with commas between. */
 void text_join(char *text, size_t size, const json_t *strings);
+
+/* text_machine.c */
+/* An empty value is shown as absent. */
+void text_fact(const Page *page, const char *name, const char *value);
+void text_host(const Page *page);
+void text_tree(const Page *page);
+void text_peer_access(const Page *page);
+void text_sensors(const Page *page);
+
+/* text_properties.c */
+void text_properties(const Page *page, End end);
 
 /* text_results.c */
 void text_results(const Page *page);

@@ -5,15 +5,13 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define UNDER_NAME "        "
-
 void text_drivers(const Page *page) {
     const Report *const report = page->report;
     page_heading(page, "Drivers");
     for (Source source = 0; source < SOURCE_COUNT; source++) {
         const SourceState *const state = &report->sources[source];
         const Label lead = label("  %-8s", source_title(source));
-        if (!state->tried) {
+        if (!state->tried || source == SOURCE_SENSORS) {
             continue;
         }
         if (state->error.cause != CAUSE_NONE) {
@@ -23,7 +21,7 @@ void text_drivers(const Page *page) {
             continue;
         }
         char devices[DEVICE_MAX * 8] = "";
-        for (End end = 0; source != SOURCE_NVML && end < (End)report->device_count; end++) {
+        for (End end = 0; source < API_COUNT && end < (End)report->device_count; end++) {
             if (report->devices[end].index[source] != NOT_LISTED) {
                 TEXT_APPEND(devices, "%s %s", devices[0] == '\0' ? ":" : ",", end_name(end).text);
             }
@@ -146,7 +144,7 @@ void text_join(char *text, size_t size, const json_t *strings) {
     }
 }
 
-void text_vulkan_memory(const Page *page, End end) {
+void text_vulkan_memory(const Page *page, End end, const char *indent) {
     const json_t *const vulkan = json_object_get(page->report->devices[end].details, "vulkan");
     const json_t *const heaps = json_object_get(vulkan, "heaps");
     const json_t *const types = json_object_get(vulkan, "memory_types");
@@ -154,12 +152,12 @@ void text_vulkan_memory(const Page *page, End end) {
     for (size_t i = 0; i < json_array_size(heaps); i++) {
         const json_t *const heap = json_array_get(heaps, i);
         text_join(flags, sizeof flags, json_object_get(heap, "flags"));
-        page_paragraph(page, INK_PLAIN, UNDER_NAME, "Vulkan heap %zu: %s, %s", i,
+        page_paragraph(page, INK_PLAIN, indent, "Vulkan heap %zu: %s, %s", i,
                        format_size((uint64_t)json_get_integer(heap, "bytes")).text, flags);
         for (size_t k = 0; k < json_array_size(types); k++) {
             if (json_get_integer(json_array_get(types, k), "heap") == (int64_t)i) {
                 text_join(flags, sizeof flags, json_object_get(json_array_get(types, k), "flags"));
-                page_paragraph(page, INK_PLAIN, label(UNDER_NAME "  type %zu: ", k).text, "%s", flags);
+                page_paragraph(page, INK_PLAIN, label("%s  type %zu: ", indent, k).text, "%s", flags);
             }
         }
     }

@@ -46,6 +46,7 @@ void listing_free(Listing *listing) {
     for (size_t i = 0; i < listing->device_count; i++) {
         json_decref(listing->devices[i].details);
     }
+    json_decref(listing->host_facts);
     free(listing->devices);
     *listing = (Listing){0};
 }

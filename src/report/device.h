@@ -64,7 +64,8 @@ bool device_reaches(const Device *device, const Device *peer, Api api);
 /* What one API, or NVML, knows. */
 typedef struct {
     char version[80];
-    bool confidential; /* confidential computing is on: kernels must keep away from host memory */
+    bool confidential;  /* confidential computing is on: kernels must keep away from host memory */
+    json_t *host_facts; /* may be NULL */
     Device *devices;
     size_t device_count;
 } Listing;

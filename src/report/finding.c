@@ -32,6 +32,7 @@ const FindingKind finding_kinds[FINDING_COUNT] = {
                                   "Widen the choice of APIs, devices or methods."},
     [FINDING_NVML_BROKEN] = {"nvml-broken", SEVERITY_WARN, EXIT_OK,
                              "Link facts and limits may be missing. See whether nvidia-smi works."},
+    [FINDING_SENSORS_UNREAD] = {"sensors-unread", SEVERITY_NOTE, EXIT_OK, "Try a longer --timeout."},
     [FINDING_NUMA_PLACEMENT] =
         {"numa-placement", SEVERITY_WARN, EXIT_OK,
          "A low figure may be due to the memory's place, not to the link. Check that node's "

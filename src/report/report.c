@@ -6,11 +6,11 @@
 #include <time.h>
 
 const char *source_name(Source source) {
-    return source == SOURCE_NVML ? "nvml" : api_names[source];
+    return source < API_COUNT ? api_names[source] : source == SOURCE_NVML ? "nvml" : "sensors";
 }
 
 const char *source_title(Source source) {
-    return source == SOURCE_NVML ? "NVML" : api_titles[source];
+    return source < API_COUNT ? api_titles[source] : source == SOURCE_NVML ? "NVML" : "hwmon";
 }
 
 Means means_blank(void) {

@@ -10,10 +10,11 @@
 #define REPORT_FORMAT_VERSION 1
 #define NO_MEMORY_TYPE (-1)
 
-/* The libraries that are asked for devices: the APIs, then NVML. */
+/* What a worker can be started for: the APIs, then those that only describe the machine. */
 typedef uint32_t Source;
 #define SOURCE_NVML ((Source)API_COUNT)
-#define SOURCE_COUNT (SOURCE_NVML + 1)
+#define SOURCE_SENSORS (SOURCE_NVML + 1)
+#define SOURCE_COUNT (SOURCE_SENSORS + 1)
 
 const char *source_name(Source source);
 const char *source_title(Source source);
@@ -78,6 +79,7 @@ typedef struct {
 
 typedef struct {
     const char *command;
+    bool describes_only; /* nothing was to be measured */
     char started[24];
     char host_name[256];
     json_t *host; /* facts about the machine */

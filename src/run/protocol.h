@@ -14,7 +14,7 @@ typedef enum {
     /* From a worker, which starts by sending its devices and then READY or ERROR. */
     MESSAGE_STEP,   /* Step */
     MESSAGE_DEVICE, /* Device, then its details as JSON text */
-    MESSAGE_READY,  /* Listing, without its devices */
+    MESSAGE_READY,  /* Listing, without its devices, then its host facts as JSON text */
     MESSAGE_SAMPLE, /* Sample */
     MESSAGE_LINK,   /* PcieLink */
     MESSAGE_ERROR   /* Error */

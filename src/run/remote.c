@@ -128,6 +128,7 @@ bool remote_read_listing(Remote *remote, Listing *listing, Error *error) {
             const Listing *const sent = (const Listing *)message.payload;
             TEXT_SET(listing->version, "%s", sent->version);
             listing->confidential = sent->confidential;
+            listing->host_facts = json_loads(message.payload + sizeof *sent, 0, NULL);
             remote->ready = true;
         }
         free(message.payload);

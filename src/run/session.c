@@ -3,13 +3,13 @@
 #include "machine/inventory.h"
 #include "machine/platform.h"
 
-void session_open(Session *session, Report *report, uint32_t apis, Watch watch) {
+void session_open(Session *session, Report *report, uint32_t sources, Watch watch) {
     *session = (Session){.report = report, .watch = watch};
-    const bool wants_gpus = (apis & ~BIT(API_CPU)) != 0;
+    const bool wants_gpus = (sources & (BIT(API_CPU) - 1)) != 0;
     for (Source source = 0; source < SOURCE_COUNT; source++) {
         Remote *const remote = &session->remotes[source];
         *remote = (Remote){.source = source, .watch = &session->watch, .activity = label("starting drivers")};
-        report->sources[source].tried = source == SOURCE_NVML ? wants_gpus : (apis & BIT(source)) != 0;
+        report->sources[source].tried = source == SOURCE_NVML ? wants_gpus : (sources & BIT(source)) != 0;
         if (report->sources[source].tried) {
             remote_launch(remote, &report->sources[source].error);
         }
@@ -28,6 +28,7 @@ void session_open(Session *session, Report *report, uint32_t apis, Watch watch) 
             remote_read_listing(&session->remotes[source], &listings[source], &state->error)) {
             TEXT_SET(state->version, "%s", listings[source].version);
             report->confidential |= listings[source].confidential;
+            json_object_update(report->host, listings[source].host_facts);
         }
     }
     inventory_merge(listings, report);

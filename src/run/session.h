@@ -12,9 +12,9 @@ typedef struct {
     Remote remotes[SOURCE_COUNT];
 } Session;
 
-/* Starts a worker for each API in `apis` (a bit each) and for NVML, and fills in the report's host, sources
- * and devices. */
-void session_open(Session *session, Report *report, uint32_t apis, Watch watch);
+/* Starts a worker for each of `sources` (a bit each) and, with any GPU API, for NVML, and fills in the
+ * report's host, sources and devices. */
+void session_open(Session *session, Report *report, uint32_t sources, Watch watch);
 
 /* Carries out the plan, whose results are the report's. Whatever happens, each ends with a figure or a
  * reason. */

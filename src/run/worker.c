@@ -1,6 +1,7 @@
 #include "run/worker.h"
 
 #include "machine/nvml.h"
+#include "machine/sensors.h"
 #include "os/process.h"
 #include "run/protocol.h"
 #include "transfer/transfer.h"
@@ -24,6 +25,12 @@ static void send_message(MessageKind kind, const void *payload, size_t bytes) {
     send_parts(kind, payload, bytes, "", 0);
 }
 
+static void send_with_json(MessageKind kind, const void *payload, size_t bytes, const json_t *json) {
+    char *const text = json_dumps(json, JSON_COMPACT);
+    send_parts(kind, payload, bytes, text != NULL ? text : "", text != NULL ? strlen(text) : 0);
+    free(text);
+}
+
 static bool receive(MessageKind kind, void *payload, size_t capacity) {
     MessageHeader header;
     return os_parent_read(&header, sizeof header) && header.kind == kind && header.bytes <= capacity &&
@@ -39,11 +46,9 @@ static void report_start(Listing *listing, const Error *error) {
         send_message(MESSAGE_ERROR, error, sizeof *error);
     } else {
         for (size_t i = 0; i < listing->device_count; i++) {
-            char *const details = json_dumps(listing->devices[i].details, JSON_COMPACT);
-            send_parts(MESSAGE_DEVICE, &listing->devices[i], sizeof(Device), details, strlen(details));
-            free(details);
+            send_with_json(MESSAGE_DEVICE, &listing->devices[i], sizeof(Device), listing->devices[i].details);
         }
-        send_message(MESSAGE_READY, listing, sizeof *listing);
+        send_with_json(MESSAGE_READY, listing, sizeof *listing, listing->host_facts);
     }
     listing_free(listing);
 }
@@ -95,12 +100,20 @@ static void serve_nvml(void) {
     }
 }
 
+static void serve_sensors(void) {
+    Listing listing = {.host_facts = json_object()};
+    sensors_read(listing.host_facts);
+    report_start(&listing, &(Error){0});
+}
+
 int worker_main(const char *name) {
     for (Source source = 0; source < SOURCE_COUNT; source++) {
         if (strcmp(name, source_name(source)) == 0) {
             os_become_child();
             if (source == SOURCE_NVML) {
                 serve_nvml();
+            } else if (source == SOURCE_SENSORS) {
+                serve_sensors();
             } else {
                 serve_api(backends[source]);
             }

@@ -1,5 +1,6 @@
 /* What CUDA says of its devices, without a context. */
 #include "gpu/cuda/cuda.h"
+#include "report/cuda_facts.h"
 
 #include <ctype.h>
 
@@ -98,7 +99,7 @@ static bool read_identity(const Cuda *cuda, CUdevice handle, Device *device, Err
     return true;
 }
 
-static void take_from_attributes(const json_t *details, CudaGpu *gpu, Device *device) {
+static void take_from_attributes(json_t *details, CudaGpu *gpu, Device *device) {
 #define GET(key) ((uint32_t)json_get_integer(details, key))
     gpu->multiprocessors = MAX(GET("multiprocessor_count"), 1);
     gpu->threads_per_multiprocessor = GET("max_threads_per_multiprocessor");
@@ -110,6 +111,7 @@ static void take_from_attributes(const json_t *details, CudaGpu *gpu, Device *de
     if (!device->integrated) {
         device->memory_limit = 2e3 * GET("memory_clock_rate") * GET("global_memory_bus_width") / 8 / GIGA;
     }
+    json_put_integer(details, "cores", GET("multiprocessor_count") * cuda_cores_per_multiprocessor(device));
 #undef GET
 }
 

@@ -79,11 +79,10 @@ Buffer *cuda_pin(Driver *driver, int32_t device, Buffer *pageable, Error *error)
     owned->buffer.place.memory = MEMORY_PINNED;
     owned->borrowed = true;
     void *const memory = pageable->pieces[0];
-    /* Registering it once has served every device. */
     if (CU(cuCtxSetCurrent, cuda->gpus[device].context) &&
-        (cuda->cuMemHostGetDevicePointer_v2(&owned->address, memory, 0) == CUDA_SUCCESS ||
-         (register_memory(cuda, owned, error) &&
-          CU(cuMemHostGetDevicePointer_v2, &owned->address, memory, 0)))) {
+        (pageable->is_pinned || register_memory(cuda, owned, error)) &&
+        CU(cuMemHostGetDevicePointer_v2, &owned->address, memory, 0)) {
+        pageable->is_pinned = true;
         return &owned->buffer;
     }
     cuda_release(driver, &owned->buffer);

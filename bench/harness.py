@@ -1,0 +1,111 @@
+"""Running programs side by side, and judging their figures against a bar."""
+
+import json
+import statistics
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+
+@dataclass(frozen=True)
+class Tools:
+    busmeter: Path
+    peers: dict[str, Path]
+    rounds: int
+
+
+@dataclass(frozen=True)
+class Output:
+    text: str
+    seconds: float
+
+    def value(self, key: str = "value", **wanted: object) -> float:
+        """From the one result of a JSON report with these keys; `source` and `target` are "from" and "to"."""
+        keys = {{"source": "from", "target": "to"}.get(k, k): v for k, v in wanted.items()}
+        results: list[dict[str, Any]] = json.loads(self.text)["results"]
+        (match,) = (r for r in results if all(r.get(k) == v for k, v in keys.items()))
+        return float(match[key])
+
+    def total(self, test: str) -> float:
+        """From the SUM line of nvbandwidth's text."""
+        (line,) = (line for line in self.text.splitlines() if line.startswith(f"SUM {test} "))
+        return float(line.split()[2])
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    ours: str
+    reference: str
+    figure: str
+    bar: str
+    held: bool | None
+
+
+def run(*command: object) -> Output:
+    start = time.perf_counter()
+    done = subprocess.run([str(word) for word in command], stdout=subprocess.PIPE, text=True, check=True)
+    return Output(done.stdout, time.perf_counter() - start)
+
+
+def report(tools: Tools, *arguments: str) -> Output:
+    return run(tools.busmeter, *arguments, "--format", "json")
+
+
+def alternate(rounds: int, ours: Callable[[], T], theirs: Callable[[], U]) -> tuple[list[T], list[U]]:
+    """Takes turns, and turns at going first, since a shared host drifts within seconds."""
+    our_runs: list[T] = []
+    their_runs: list[U] = []
+    for turn in range(2 * rounds):
+        if turn % 4 in (0, 3):
+            our_runs.append(ours())
+        else:
+            their_runs.append(theirs())
+    return our_runs, their_runs
+
+
+def describe(values: Sequence[float], unit: str) -> str:
+    return f"{statistics.median(values):.4g} {unit} ({min(values):.4g} to {max(values):.4g})"
+
+
+def ratio_row(
+    name: str,
+    ours: Sequence[float],
+    theirs: Sequence[float],
+    unit: str,
+    least: float | None = None,
+    most: float | None = None,
+) -> Row:
+    """Judges the median of the ratios within each round."""
+    ratio = statistics.median(a / b for a, b in zip(ours, theirs, strict=True))
+    bounds = [f"{word} {bound:.3g}" for word, bound in (("at least", least), ("at most", most)) if bound]
+    held = (least is None or ratio >= least) and (most is None or ratio <= most)
+    return Row(
+        name,
+        describe(ours, unit),
+        describe(theirs, unit),
+        f"{ratio:.3f}",
+        ", ".join(bounds),
+        held if bounds else None,
+    )
+
+
+def ceiling_row(name: str, ours: Sequence[float], unit: str, most: float) -> Row:
+    return Row(
+        name, describe(ours, unit), "", "", f"at most {most:g} {unit}", statistics.median(ours) <= most
+    )
+
+
+def table(rows: Sequence[Row]) -> str:
+    verdicts = {True: "held", False: "**missed**", None: ""}
+    lines = ["| | busmeter | reference | ratio | bar | |", "|---|---|---|---|---|---|"]
+    lines += [
+        f"| {r.name} | {r.ours} | {r.reference} | {r.figure} | {r.bar} | {verdicts[r.held]} |" for r in rows
+    ]
+    return "\n".join(lines)

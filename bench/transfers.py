@@ -1,0 +1,85 @@
+"""The main paths and the time of a whole run, beside nvbandwidth."""
+
+import contextlib
+import statistics
+import subprocess
+import time
+from pathlib import Path
+
+from harness import Output, Row, Tools, alternate, ceiling_row, ratio_row, report, run
+
+UP, DOWN, LOCAL = "host_to_device_memcpy_ce", "device_to_host_memcpy_ce", "device_local_copy"
+ONE_GPU = ("--device", "cuda:0")
+
+
+def rate(runs: list[Output], source: str, target: str, api: str, methods: tuple[str, ...]) -> list[float]:
+    return [max(r.value(api=api, source=source, target=target, method=m) for m in methods) for r in runs]
+
+
+def resident_bytes(pid: int) -> int:
+    """Of a process and all its descendants."""
+    with contextlib.suppress(OSError):
+        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+        return pages * 4096 + sum(resident_bytes(int(child)) for child in children)
+    return 0
+
+
+def peak_gibibytes(tools: Tools) -> float:
+    peak = 0
+    with subprocess.Popen([tools.busmeter, *ONE_GPU], stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            peak = max(peak, resident_bytes(process.pid))
+            time.sleep(0.005)
+    return peak / 2**30
+
+
+def measure(tools: Tools) -> list[Row]:
+    peer = tools.peers["nvbandwidth"]
+    engine, both = ("engine",), ("engine", "kernel")
+    report(tools, *ONE_GPU)  # lets the drivers compile and cache the kernels
+    quick, theirs = alternate(
+        tools.rounds,
+        lambda: report(tools, *ONE_GPU, "--api", "cuda", "--method", "engine"),
+        lambda: run(peer, "-t", UP, DOWN, LOCAL),
+    )
+    whole = [report(tools, *ONE_GPU) for _ in range(tools.rounds)]
+    equal_size = ("--api", "cuda", "--from", "gpu0", "--to", "gpu0", "--size", "512MiB")
+    equal = [report(tools, *equal_size) for _ in range(tools.rounds)]
+    their_local = [r.total(LOCAL) for r in theirs]
+    local = rate(whole, "gpu0", "gpu0", "cuda", both)
+    scatter = 100 * (max(local) - min(local)) / statistics.median(local)
+
+    rows = []
+    for name, source, target, test in (
+        ("host to GPU", "host", "gpu0", UP),
+        ("GPU to host", "gpu0", "host", DOWN),
+    ):
+        ours = rate(quick, source, target, "cuda", engine)
+        rows.append(ratio_row(f"{name}, CUDA", ours, [r.total(test) for r in theirs], "GB/s", least=0.97))
+        vulkan, cuda = (rate(whole, source, target, api, both) for api in ("vulkan", "cuda"))
+        rows.append(ratio_row(f"{name}, Vulkan, against CUDA", vulkan, cuda, "GB/s"))
+    return [
+        *rows,
+        ratio_row("within the GPU, CUDA, default sizes", local, their_local, "GB/s", least=1.01),
+        ratio_row(
+            "the same, both at 512 MiB", rate(equal, "gpu0", "gpu0", "cuda", both), their_local, "GB/s", 1
+        ),
+        Row("the same, range of the default runs", f"{scatter:.2f}%", "", "", "at most 0.5%", scatter <= 0.5),
+        ratio_row(
+            "within the GPU, Vulkan, against CUDA",
+            rate(whole, "gpu0", "gpu0", "vulkan", both),
+            local,
+            "GB/s",
+            0.9,
+        ),
+        ratio_row(
+            "`--api cuda --method engine`, against three tests",
+            [r.seconds for r in quick],
+            [r.seconds for r in theirs],
+            "s",
+        ),
+        ceiling_row("the same", [r.seconds for r in quick], "s", 1.0),
+        ceiling_row("default run", [r.seconds for r in whole], "s", 3),
+        ceiling_row("default run, host memory of all processes", [peak_gibibytes(tools)], "GiB", 1.5),
+    ]

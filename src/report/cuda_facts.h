@@ -1,0 +1,13 @@
+/* What follows from a CUDA device's attributes. */
+#ifndef BUSMETER_REPORT_CUDA_FACTS_H
+#define BUSMETER_REPORT_CUDA_FACTS_H
+
+#include "report/device.h"
+
+/* An attribute by its name in the report, or 0. */
+int64_t cuda_attribute(const Device *device, const char *name);
+
+/* No attribute gives this; it is a fact about each architecture. */
+int64_t cuda_cores_per_multiprocessor(const Device *device);
+
+#endif
