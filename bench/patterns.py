@@ -83,7 +83,7 @@ def measure(tools: Tools) -> list[Row]:
         *memories(tools),
         *reads_and_writes(tools),
         ceiling_row(
-            "4KiB..1GiB by engine: both ways, host to host and within the GPU",
+            "4KiB..1GiB by engine: both ways and within the GPU",
             [report(tools, *whole_sweep).seconds for _ in rounds],
             "s",
             3,

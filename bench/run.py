@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures busmeter beside the peers whose paths it is given, and prints the tables of docs/performance.md."""
+"""Measures busmeter beside the peers at the given paths, and prints the tables of docs/performance.md."""
 
 import argparse
 import json

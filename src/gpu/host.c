@@ -151,6 +151,10 @@ void host_copy(Region destination, Region source, uint64_t bytes) {
         run = bytes - done;
         const uint8_t *const from = region_pointer(region_at(source, done), &run);
         uint8_t *const to = region_pointer(region_at(destination, done), &run);
-        memcpy(to, from, run);
+        if (destination.buffer->place.memory == MEMORY_PAGEABLE) {
+            simd_copy(to, from, run, STORE_STREAMING);
+        } else {
+            memcpy(to, from, run);
+        }
     }
 }

@@ -33,7 +33,8 @@ void host_release(Buffer *buffer);
 void host_fill(Host *host, Region region, uint64_t bytes, Pattern pattern);
 void host_check(Host *host, Region region, Layout layout, Pattern pattern, Tally *tally);
 
-/* On the calling thread. */
+/* On the calling thread. A chunk is too small for memcpy to stream it, so this streams into pageable memory,
+ * which is not read again soon; pinned memory is, by the GPU. */
 void host_copy(Region destination, Region source, uint64_t bytes);
 
 #endif

@@ -32,6 +32,10 @@ void os_host_name(char *name, size_t size) {
     }
 }
 
+bool os_has_luids(void) {
+    return os_exists("/dev/dxg"); /* under WSL */
+}
+
 void *os_load_library(const char *name, Error *error) {
     void *const library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
     if (library == NULL) {

@@ -10,6 +10,9 @@ void os_yield(void);
 
 void os_host_name(char *name, size_t size);
 
+/* Whether GPUs here can have Windows' locally unique identifiers. */
+bool os_has_luids(void);
+
 typedef void (*AnyFunction)(void);
 void *os_load_library(const char *name, Error *error);
 AnyFunction os_find_function(void *library, const char *name);

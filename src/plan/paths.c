@@ -151,8 +151,13 @@ static void add_single(Builder *builder, End from, End to) {
 
 static void add_alone(Builder *builder) {
     const End *const gpus = builder->gpus;
-    if (builder->style.operation == OPERATION_COPY && builder->style.figure == FIGURE_RATE &&
-        has(builder->wishes->memories, MEMORY_PINNED, UINT32_MAX) && is_wanted(builder, HOST, HOST)) {
+    const Wishes *const wishes = builder->wishes;
+    /* A driver's copy within the host would take most of a sweep's time, so there it has to be asked for. */
+    const bool within_host_fits = wishes->sizes.count <= 1 || (!selectors_allow_a_gpu(&wishes->from) &&
+                                                               !selectors_allow_a_gpu(&wishes->to));
+    if (within_host_fits && builder->style.operation == OPERATION_COPY &&
+        builder->style.figure == FIGURE_RATE && has(builder->wishes->memories, MEMORY_PINNED, UINT32_MAX) &&
+        is_wanted(builder, HOST, HOST)) {
         const Flow within_host = {.from = HOST, .to = HOST};
         builder->flows[builder->flow_count++] =
             plan_flow_by(builder->plan, builder->style.api, within_host, gpus[0]);

@@ -118,6 +118,7 @@ size_t plan_add(Plan *plan, Style style, const Flow *flows, uint32_t flow_count,
         Result *const result = APPEND(report->results, report->result_count);
         *result = (Result){.path = {style, flows[i % flow_count], job->layout.bytes},
                            .means = means_blank(),
+                           .copies = job->copies,
                            .summary = summarise(NULL, 0),
                            .limit = NAN,
                            .group = group,

@@ -21,14 +21,17 @@ static bool only(uint32_t set, uint32_t allowed) {
     return set != 0 && (set & ~allowed) == 0;
 }
 
-static bool names_one_end(const Wishes *wishes) {
-    if (wishes->from.count != 1 || wishes->to.count != 1) {
-        return false;
-    }
+typedef enum { ENDS_UNKNOWN, ENDS_SAME, ENDS_DIFFER } Ends;
+
+/* As far as can be told without the machine: gpu0 and cuda:1 may be one device. */
+static Ends compare_ends(const Wishes *wishes) {
     const Selector *const from = wishes->from.items;
     const Selector *const to = wishes->to.items;
-    return from->kind == to->kind && from->api == to->api && from->number == to->number &&
-           strcmp(from->id, to->id) == 0;
+    if (wishes->from.count != 1 || wishes->to.count != 1 || from->kind != to->kind || from->api != to->api ||
+        strlen(from->id) != strlen(to->id)) {
+        return ENDS_UNKNOWN;
+    }
+    return from->number == to->number && strcmp(from->id, to->id) == 0 ? ENDS_SAME : ENDS_DIFFER;
 }
 
 bool wishes_make_sense(const Wishes *wishes, Error *error) {
@@ -39,10 +42,13 @@ bool wishes_make_sense(const Wishes *wishes, Error *error) {
     const bool from_host = selectors_allow_host(&wishes->from);
     const bool to_host = selectors_allow_host(&wishes->to);
     const bool on_cpu = from_host && to_host && (apis & BIT(API_CPU)) != 0;
-    const bool peers = from_gpu && to_gpu && !names_one_end(wishes);
-    const bool host_link = (from_host && to_gpu) || (from_gpu && to_host);
-    const bool no_copies = only(wishes->operations, BIT(OPERATION_READ) | BIT(OPERATION_WRITE));
     const uint32_t among_peers = BIT(TRAFFIC_ALL_TO_ONE) | BIT(TRAFFIC_ONE_TO_ALL) | BIT(TRAFFIC_PAIRS);
+    const Ends ends = compare_ends(wishes);
+    const bool peers =
+        from_gpu && to_gpu && ends != ENDS_SAME && !only(wishes->traffics, BIT(TRAFFIC_ALL_DUPLEX));
+    const bool host_link =
+        ((from_host && to_gpu) || (from_gpu && to_host)) && !only(wishes->traffics, among_peers);
+    const bool no_copies = only(wishes->operations, BIT(OPERATION_READ) | BIT(OPERATION_WRITE));
     const bool only_together = only(wishes->traffics, ~BIT(TRAFFIC_ALONE));
     const bool all_cores = on_cpu && (wishes->traffics & BIT(TRAFFIC_ALL)) != 0;
     const struct {
@@ -56,7 +62,7 @@ bool wishes_make_sense(const Wishes *wishes, Error *error) {
         {!gpus && !on_cpu, "with no GPU, or only --api cpu, the one path is from host to host by --api cpu"},
         {no_copies && only(wishes->methods, BIT(METHOD_ENGINE)),
          "a copy engine only copies: read and write need --method kernel"},
-        {no_copies && !on_cpu && !(from_gpu && to_gpu),
+        {no_copies && !on_cpu && (!from_gpu || !to_gpu || ends == ENDS_DIFFER),
          "read and write are measured within one GPU, or within the host by --api cpu, so --from and --to "
          "must agree"},
         {no_copies && only_together && !all_cores,
@@ -75,7 +81,7 @@ bool wishes_make_sense(const Wishes *wishes, Error *error) {
          "--route staged, --initiator and traffic among peers apply to copies between two GPUs, and none is "
          "chosen"},
         {only_together && !peers && !host_link && !all_cores,
-         "copies that run together need two different ends"},
+         "this --traffic has no copies between the ends that --from and --to allow"},
         {wishes->latency &&
              (no_copies || (wishes->traffics & ~BIT(TRAFFIC_ALONE)) != 0 || wishes->sizes.count > 1),
          "--latency times single copies of one size, alone"},

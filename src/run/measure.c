@@ -12,6 +12,11 @@
  * reading it uncached, is that slow on some hosts. */
 #define SLOWEST_BYTES_PER_SECOND 200e6
 
+/* A flow up to this many times slower than another still passes two of its four marks while both run. */
+#define EVEN_ENOUGH 2.0
+/* Enough for Gen1 x4 beside Gen5 x16. */
+#define REPEATS_MAX 64
+
 typedef struct {
     Session *session;
     Plan *plan;
@@ -42,7 +47,7 @@ static bool write_order(Run *run, const Job *job, Error *error) {
     Order *const order = &run->order;
     order->style = result_of(run, job, 0)->path.style;
     order->layout = job->layout;
-    order->copies = job->copies;
+
     order->verify = run->plan->verify;
     order->rehearsal = job->pace.warm_ups == 0;
     order->frugal = job->may_shrink;
@@ -50,8 +55,9 @@ static bool write_order(Run *run, const Job *job, Error *error) {
     order->flow_count = job->flow_count;
     *error = run->halted;
     for (uint32_t i = 0; i < job->flow_count; i++) {
-        order->flows[i] = result_of(run, job, i)->path.flow;
-        End *const ends[] = {&order->flows[i].from, &order->flows[i].to, &order->flows[i].initiator};
+        order->flows[i] = (FlowOrder){result_of(run, job, i)->path.flow, result_of(run, job, i)->copies};
+        Flow *const flow = &order->flows[i].flow;
+        End *const ends[] = {&flow->from, &flow->to, &flow->initiator};
         for (size_t k = 0; k < COUNT_OF(ends); k++) {
             *ends[k] = api_number(run, *ends[k]);
             if (*ends[k] != HOST && run->lost[*ends[k]].cause != CAUSE_NONE) {
@@ -75,6 +81,7 @@ static bool shrink(const Run *run, Job *job) {
     for (uint32_t i = 0; i < job->result_count; i++) {
         Result *const result = result_of(run, job, i);
         result->path.bytes = job->layout.bytes;
+        result->copies = job->copies;
         result->sample_count = 0;
     }
     job->total_count = 0;
@@ -127,13 +134,31 @@ static void record_flow(const Run *run, const Job *job, const FlowSample *flow, 
         result->path.flow.route = flow->route;
     }
     result->means = flow->means;
-    result->copies = job->copies;
+
     result->verified = run->plan->verify;
     if (error.cause != CAUSE_NONE) {
         result_fail(result, &error);
     } else if (job->pace.warm && !run->sample.is_trial) {
         *APPEND(result->samples, result->sample_count) = figure;
     }
+}
+
+/* A flow that ends long before another would leave it the link, so it is given more copies. Returns whether
+ * anything changed. */
+static bool even_out(const Run *run, const Job *job) {
+    double slowest = INFINITY;
+    for (uint32_t i = 0; i < job->flow_count; i++) {
+        slowest = MIN(slowest, run->sample.flows[i].rate);
+    }
+    bool changed = false;
+    for (uint32_t i = 0; i < job->flow_count; i++) {
+        const double lead = floor(run->sample.flows[i].rate / slowest / EVEN_ENOUGH) + 1;
+        const uint32_t copies = job->copies * (uint32_t)MIN(lead, REPEATS_MAX);
+        Result *const result = result_of(run, job, i);
+        changed = changed || copies > result->copies;
+        result->copies = MAX(result->copies, copies);
+    }
+    return changed;
 }
 
 static void take_sample(Run *run, Job *job) {
@@ -166,7 +191,7 @@ static void take_sample(Run *run, Job *job) {
         pace_add_sample(&job->pace, os_now() - start);
         *APPEND(job->totals, job->total_count) = run->sample.total;
     } else {
-        pace_add_warm_up(&job->pace, run->sample.total, run->sample.seconds);
+        pace_add_warm_up(&job->pace, run->sample.total, run->sample.seconds, even_out(run, job));
     }
 }
 

@@ -25,11 +25,12 @@
 /* A transfer this long has done the warming by itself. */
 #define WARM_UP_LONG_SECONDS 0.01
 
-void pace_add_warm_up(Pace *pace, double rate, double seconds) {
+void pace_add_warm_up(Pace *pace, double rate, double seconds, bool reshaped) {
     const bool settled = pace->warm_ups > 0 && rate <= pace->warm_up_rate * WARM_UP_GAIN;
     pace->warm_ups++;
     pace->warm_up_rate = rate;
-    pace->warm = settled || seconds >= WARM_UP_LONG_SECONDS || pace->warm_ups >= WARM_UP_MAX_SAMPLES;
+    pace->warm =
+        (!reshaped && (settled || seconds >= WARM_UP_LONG_SECONDS)) || pace->warm_ups >= WARM_UP_MAX_SAMPLES;
 }
 
 void pace_add_sample(Pace *pace, double seconds) {

@@ -21,8 +21,9 @@ typedef struct {
     bool warm;
 } Pace;
 
-/* Counts a discarded sample of that rate, whose transfer took `seconds`, and decides on `warm`. */
-void pace_add_warm_up(Pace *pace, double rate, double seconds);
+/* Counts a discarded sample of that rate, whose transfer took `seconds`, and decides on `warm`.
+ * `reshaped` says that the next sample will be made differently. */
+void pace_add_warm_up(Pace *pace, double rate, double seconds, bool reshaped);
 void pace_add_sample(Pace *pace, double seconds);
 
 /* Whether this path has had its turn, so that the others get theirs before it goes on. */

@@ -250,7 +250,7 @@ bool drive_from_host(Relays *relays, Driver *driver, const Order *order, const T
     for (uint32_t flow = 0; ok && flow < order->flow_count; flow++) {
         Hand hand = {.transfer = &transfers[flow],
                      .timing = &timings[flow],
-                     .node = order->flows[flow].numa_node,
+                     .node = order->flows[flow].flow.numa_node,
                      .pipelined = order->style.memory == MEMORY_PIPELINED,
                      .ranks = ranks,
                      .means = means_blank()};

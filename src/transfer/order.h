@@ -5,15 +5,20 @@
 #include "gpu/gpu.h"
 
 typedef struct {
+    Flow flow;
+    uint32_t copies;
+} FlowOrder;
+
+typedef struct {
     Style style;
     Layout layout;
-    uint32_t copies;
+
     bool verify;
     bool rehearsal;
     bool frugal; /* the size is busmeter's choice, so it leaves half of the free memory alone */
     bool confidential;
     uint32_t flow_count;
-    Flow flows[FLOW_MAX];
+    FlowOrder flows[FLOW_MAX];
 } Order;
 
 typedef struct {
@@ -32,7 +37,7 @@ typedef struct {
     FlowSample flows[FLOW_MAX];
 } Sample;
 
-#define ORDER_BYTES(flow_count) (offsetof(Order, flows) + (flow_count) * sizeof(Flow))
+#define ORDER_BYTES(flow_count) (offsetof(Order, flows) + (flow_count) * sizeof(FlowOrder))
 #define SAMPLE_BYTES(flow_count) (offsetof(Sample, flows) + (flow_count) * sizeof(FlowSample))
 
 /* Named before it starts, so that a hang or a crash can be placed. */

@@ -42,7 +42,8 @@ static void begin(const Mover *mover, StepKind kind) {
 
 static bool open_devices(Mover *mover, const Order *order, Error *error) {
     for (uint32_t i = 0; i < order->flow_count; i++) {
-        const End ends[] = {order->flows[i].initiator, order->flows[i].from, order->flows[i].to};
+        const End ends[] = {order->flows[i].flow.initiator, order->flows[i].flow.from,
+                            order->flows[i].flow.to};
         for (size_t k = 0; k < COUNT_OF(ends); k++) {
             if (ends[k] == HOST || mover->opened[ends[k]]) {
                 continue;
@@ -75,7 +76,7 @@ static bool describe_transfers(Mover *mover, const Order *order, Error *error) {
     size_t claim_count = 0;
     const Action action = action_of(&order->style);
     for (uint32_t i = 0; i < order->flow_count; i++) {
-        const Flow *const flow = &order->flows[i];
+        const Flow *const flow = &order->flows[i].flow;
         Transfer *const transfer = &mover->transfers[i];
         mover->seed = pattern_mix(mover->seed) * PATTERN_STEP + 1;
         *transfer = (Transfer){
@@ -84,13 +85,13 @@ static bool describe_transfers(Mover *mover, const Order *order, Error *error) {
             .method = order->style.method,
             .route = flow->route,
             .layout = order->layout,
-            .copies = order->copies,
-            .marks = interval_marks(order->flow_count, order->copies),
+            .copies = order->flows[i].copies,
+            .marks = interval_marks(order->flow_count, order->flows[i].copies),
             .seed = mover->seed,
             .all_cores = order->style.traffic == TRAFFIC_ALL,
         };
         for (uint32_t k = 0; k < order->flow_count; k++) {
-            transfer->sharers += order->flows[k].initiator == flow->initiator;
+            transfer->sharers += order->flows[k].flow.initiator == flow->initiator;
         }
         if (action != ACTION_WRITE) {
             claims[claim_count++] = (Claim){place_of(order, flow, flow->from), false, &transfer->source};
@@ -143,7 +144,7 @@ static bool read_timings(const Mover *mover, const Order *order, Sample *sample,
         *flow = (FlowSample){
             .rate = rates[i],
             .seconds_per_copy = (double)order->layout.bytes / GIGA / rates[i],
-            .queueing_seconds_per_copy = mover->timings[i].queueing_seconds / order->copies,
+            .queueing_seconds_per_copy = mover->timings[i].queueing_seconds / transfer->copies,
             .route = transfer->route,
             .means = mover->timings[i].means,
         };
@@ -180,7 +181,7 @@ bool mover_sample(Mover *mover, const Order *order, Sample *sample, Error *error
         return false;
     }
     begin(mover, STEP_MOVING);
-    Balance *const balance = &mover->balances[MAX(order->flows[0].initiator, 0)];
+    Balance *const balance = &mover->balances[MAX(order->flows[0].flow.initiator, 0)];
     sample->is_trial = !order->rehearsal && balance_apply(balance, mover->transfers, order->flow_count);
     if (!move(mover, order, error) || !read_timings(mover, order, sample, error)) {
         return false;

@@ -93,13 +93,10 @@ static void run_member(void *context, uint32_t member) {
     const double start = os_now();
     for (uint32_t copy = 0; copy < transfer->copies; copy++) {
         share.slot_offset = layout_offset(transfer->layout, copy);
-        if (transfer->method == METHOD_KERNEL) {
+        if (pass->members > 1) {
             host_visit_share(bytes, member, pass->members, move_stretch, &share);
         } else {
-            /* In one call, since memcpy chooses its method by the length. */
-            const uint64_t part = round_up(divide_up(bytes, pass->members), SLOT_ALIGNMENT);
-            const uint64_t offset = MIN(part * member, bytes);
-            move_stretch(&share, offset, MIN(part, bytes - offset));
+            move_stretch(&share, 0, bytes); /* in one call, since memcpy chooses its method by the length */
         }
     }
     const double end = os_now();

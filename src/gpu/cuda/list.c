@@ -1,5 +1,6 @@
 /* What CUDA says of its devices, without a context. */
 #include "gpu/cuda/cuda.h"
+#include "os/system.h"
 #include "report/cuda_facts.h"
 
 #include <ctype.h>
@@ -92,8 +93,8 @@ static bool read_identity(const Cuda *cuda, CUdevice handle, Device *device, Err
     device->nvidia = true;
     char luid[8] = {0};
     unsigned int node_mask = 0;
-    if (cuda->cuDeviceGetLuid != NULL && cuda->cuDeviceGetLuid(luid, &node_mask, handle) == CUDA_SUCCESS &&
-        node_mask != 0) {
+    if (os_has_luids() && cuda->cuDeviceGetLuid != NULL &&
+        cuda->cuDeviceGetLuid(luid, &node_mask, handle) == CUDA_SUCCESS && node_mask != 0) {
         device_set_luid(device, (const uint8_t *)luid);
     }
     return true;

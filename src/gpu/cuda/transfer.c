@@ -168,9 +168,10 @@ static bool run(Cuda *cuda, const Transfer *transfers, uint32_t count, volatile 
     for (uint32_t i = 0; ok && i < count; i++) {
         ok = enqueue_start(cuda, &transfers[i], transfer_lane(transfers, i), gate != NULL, error);
     }
-    for (uint32_t mark = 0; mark < transfers[0].marks; mark++) {
+    for (uint32_t mark = 0; mark < MARK_MAX; mark++) {
         for (uint32_t i = 0; ok && i < count; i++) {
-            ok = enqueue_stretch(cuda, &transfers[i], transfer_lane(transfers, i), mark, &timings[i], error);
+            ok = mark >= transfers[i].marks ||
+                 enqueue_stretch(cuda, &transfers[i], transfer_lane(transfers, i), mark, &timings[i], error);
         }
     }
     if (gate != NULL) {
