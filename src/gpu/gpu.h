@@ -57,6 +57,8 @@ typedef struct {
 struct Backend {
     /* Whether a host buffer belongs to one device, rather than serving them all. */
     bool host_buffers_have_owners;
+    /* If not, threads take turns to call `submit`. */
+    bool submit_is_thread_safe;
 
     /* Loads the library and lists its devices, opening none. */
     Driver *(*start)(Host *host, Listing *listing, Error *error);
@@ -81,7 +83,7 @@ struct Backend {
     bool (*time)(Driver *driver, const Transfer *transfers, uint32_t count, bool rehearsal, Timing *timings,
                  Error *error);
 
-    /* One copy, not waited for. Callers of `submit` take turns; `wait` is free for any thread. */
+    /* One copy, not waited for. Any thread may wait for a lane of its own. */
     bool (*submit)(Driver *driver, const Transfer *transfer, uint32_t lane, Means *means, Error *error);
     bool (*wait)(Driver *driver, int32_t device, uint32_t lane, Error *error);
 };

@@ -21,7 +21,7 @@ struct Team {
     uint32_t running;
     atomic_uint arrivals;
     sem_t finished;
-    pthread_mutex_t lock;
+    atomic_bool locked;
 };
 
 static void take(sem_t *semaphore) {
@@ -42,7 +42,7 @@ static void *serve(void *argument) {
 Team *team_create(void) {
     Team *const team = allocate(1, sizeof *team);
     sem_init(&team->finished, 0, 0);
-    pthread_mutex_init(&team->lock, NULL);
+
     return team;
 }
 
@@ -96,9 +96,11 @@ void team_line_up(Team *team) {
 }
 
 void team_lock(Team *team) {
-    pthread_mutex_lock(&team->lock);
+    while (atomic_exchange(&team->locked, true)) {
+        sched_yield();
+    }
 }
 
 void team_unlock(Team *team) {
-    pthread_mutex_unlock(&team->lock);
+    team->locked = false;
 }

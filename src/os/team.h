@@ -20,7 +20,8 @@ void team_run(Team *team, uint32_t count, TeamTask task, void *context);
 /* Within a task: waits until all its members are here, spinning, so that they leave together. */
 void team_line_up(Team *team);
 
-/* Within a task: one lock for all members. */
+/* Within a task: one lock for all members. It spins: waking a sleeper takes longer than any holder keeps it.
+ */
 void team_lock(Team *team);
 void team_unlock(Team *team);
 

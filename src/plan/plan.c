@@ -8,7 +8,7 @@
 /* Lasts 0.6 ms on Gen5 x16, so that the few microseconds of starting and ending stay under 0.5%. */
 #define HOST_LINK_BYTES (32 * MIB)
 /* A pipeline needs several chunks of a good size for each of its threads. */
-#define PIPELINED_BYTES (128 * MIB)
+#define PIPELINED_BYTES (256 * MIB)
 /* Multiples of the last cache. Within a GPU the rate still climbs at 10 times, as the copy's ramps fade. */
 #define LOCAL_CACHES 64
 #define LOCAL_MAX_BYTES (4 * GIB)

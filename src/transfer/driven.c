@@ -9,7 +9,9 @@
 #define RELAY_DEPTH 4
 /* The first and last chunk overlap with nothing, so a copy wants many; each costs some 10 us to submit. */
 #define CHUNKS_PER_COPY 32
+#define CHUNKS_PER_THREAD 8
 #define CHUNK_MIN_BYTES (64 * KIB)
+#define CHUNK_MAX_BYTES (4 * MIB)
 /* A pipeline's thread fills one chunk while the GPU takes its other. */
 #define PIPELINE_DEPTH 2
 #define PIPELINE_THREADS_MAX 16
@@ -33,6 +35,16 @@ typedef struct {
     Hand *hands;
 } Crew;
 
+static bool submit_in_turn(Driver *driver, Hand *hand, const Transfer *transfer, uint32_t lane) {
+    if (driver->backend->submit_is_thread_safe) {
+        return driver->backend->submit(driver, transfer, lane, &hand->means, &hand->error);
+    }
+    team_lock(driver->host->team);
+    const bool ok = driver->backend->submit(driver, transfer, lane, &hand->means, &hand->error);
+    team_unlock(driver->host->team);
+    return ok;
+}
+
 static bool submit(Driver *driver, Hand *hand, int32_t device, uint32_t lane, Region destination,
                    Region source, uint64_t bytes) {
     const Transfer hop = {.device = device,
@@ -42,10 +54,7 @@ static bool submit(Driver *driver, Hand *hand, int32_t device, uint32_t lane, Re
                           .layout = {bytes, 1},
                           .copies = 1,
                           .sharers = hand->transfer->sharers};
-    team_lock(driver->host->team);
-    const bool ok = driver->backend->submit(driver, &hop, lane, &hand->means, &hand->error);
-    team_unlock(driver->host->team);
-    return ok;
+    return submit_in_turn(driver, hand, &hop, lane);
 }
 
 static bool wait_for(Driver *driver, Hand *hand, int32_t device, uint32_t lane) {
@@ -70,9 +79,10 @@ static Chunks cut(const Hand *hand, uint32_t copy, uint32_t depth) {
     const Transfer *const transfer = hand->transfer;
     const uint64_t offset = layout_offset(transfer->layout, copy);
     const uint64_t bytes = transfer->layout.bytes;
-    const uint64_t wanted = bytes / MAX(CHUNKS_PER_COPY, 2 * (uint64_t)depth * hand->ranks);
-    const uint64_t chunk_bytes =
-        CLAMP(wanted, CHUNK_MIN_BYTES, RELAY_BYTES / depth / hand->ranks) / SLOT_ALIGNMENT * SLOT_ALIGNMENT;
+    const uint64_t each = divide_up(bytes, hand->ranks);
+    const uint64_t parts =
+        MAX(hand->pipelined ? CHUNKS_PER_THREAD : CHUNKS_PER_COPY, divide_up(each, CHUNK_MAX_BYTES));
+    const uint64_t chunk_bytes = round_up(MAX(divide_up(each, parts), CHUNK_MIN_BYTES), SLOT_ALIGNMENT);
     const uint64_t count = (divide_up(bytes, chunk_bytes) + hand->ranks - 1 - hand->rank) / hand->ranks;
     return (Chunks){region_at(transfer->source, offset),
                     region_at(transfer->destination, offset),
@@ -135,16 +145,8 @@ static bool copy_whole(Driver *driver, Hand *hand, uint32_t copy) {
     Transfer one = *transfer;
     one.source = region_at(transfer->source, offset);
     one.destination = region_at(transfer->destination, offset);
-    /* A blocking copy happens inside `submit`, so holding the lock would make flows take turns. */
-    const bool blocks = region_is_pageable(one.source) || region_is_pageable(one.destination);
-    if (!blocks) {
-        team_lock(driver->host->team);
-    }
-    const bool ok = driver->backend->submit(driver, &one, hand->down_lane, &hand->means, &hand->error);
-    if (!blocks) {
-        team_unlock(driver->host->team);
-    }
-    return ok && wait_for(driver, hand, transfer->device, hand->down_lane);
+    return submit_in_turn(driver, hand, &one, hand->down_lane) &&
+           wait_for(driver, hand, transfer->device, hand->down_lane);
 }
 
 static void work(void *context, uint32_t member) {
@@ -194,7 +196,8 @@ static bool equip(Relays *relays, Driver *driver, uint32_t flow, uint32_t *lanes
     uint32_t *const first_lanes[] = {&hand->down_lane, &hand->up_lane};
     for (size_t i = 0; i < COUNT_OF(ends); i++) {
         if (!ends[i].on_host &&
-            ((*views[i] = relay_for(relays, driver, flow, hand->node, ends[i].device, error)) == NULL ||
+            ((*views[i] = relay_for(relays, driver, (RelayKey){flow, hand->node, lanes * CHUNK_MAX_BYTES},
+                                    ends[i].device, error)) == NULL ||
              !take_lanes(lanes_used, ends[i].device, lanes, first_lanes[i], error))) {
             return false;
         }

@@ -4,24 +4,25 @@
 
 #include <stdlib.h>
 
-static Relay *find_relay(Relays *relays, Driver *driver, uint32_t flow, int32_t node, Error *error) {
+static Relay *find_relay(Relays *relays, Driver *driver, RelayKey key, Error *error) {
     for (size_t i = 0; i < relays->count; i++) {
-        if (relays->items[i].flow == flow && relays->items[i].node == node) {
+        const RelayKey known = relays->items[i].key;
+        if (known.flow == key.flow && known.node == key.node && known.bytes >= key.bytes) {
             return &relays->items[i];
         }
     }
     Buffer *const memory =
-        host_allocate(driver->host, (Place){HOST, true, MEMORY_PAGEABLE, node}, RELAY_BYTES, true, error);
+        host_allocate(driver->host, (Place){HOST, true, MEMORY_PAGEABLE, key.node}, key.bytes, true, error);
     if (memory == NULL) {
         return NULL;
     }
     Relay *const relay = APPEND(relays->items, relays->count);
-    *relay = (Relay){.node = node, .flow = flow, .memory = memory};
+    *relay = (Relay){.key = key, .memory = memory};
     return relay;
 }
 
-Buffer *relay_for(Relays *relays, Driver *driver, uint32_t flow, int32_t node, int32_t device, Error *error) {
-    Relay *const relay = find_relay(relays, driver, flow, node, error);
+Buffer *relay_for(Relays *relays, Driver *driver, RelayKey key, int32_t device, Error *error) {
+    Relay *const relay = find_relay(relays, driver, key, error);
     if (relay == NULL) {
         return NULL;
     }
@@ -32,7 +33,8 @@ Buffer *relay_for(Relays *relays, Driver *driver, uint32_t flow, int32_t node, i
     }
     Buffer *buffer = driver->backend->pin(driver, device, relay->memory, &(Error){0});
     if (buffer == NULL) {
-        buffer = allocate_in_place(driver, (Place){device, true, MEMORY_PINNED, node}, RELAY_BYTES, error);
+        buffer = allocate_in_place(driver, (Place){device, true, MEMORY_PINNED, key.node}, relay->key.bytes,
+                                   error);
     }
     if (buffer != NULL) {
         *APPEND(relay->views, relay->view_count) = (RelayView){device, buffer};

@@ -4,8 +4,11 @@
 
 #include "gpu/gpu.h"
 
-/* Room for every chunk in flight; small enough that most of it stays in a server's last cache. */
-#define RELAY_BYTES (32 * MIB)
+typedef struct {
+    uint32_t flow; /* its number within the sample */
+    int32_t node;
+    uint64_t bytes;
+} RelayKey;
 
 typedef struct {
     int32_t device;
@@ -13,8 +16,7 @@ typedef struct {
 } RelayView;
 
 typedef struct {
-    int32_t node;
-    uint32_t flow;
+    RelayKey key;
     Buffer *memory;   /* shared by the views that could pin it */
     RelayView *views; /* one for each device that has used it */
     size_t view_count;
@@ -25,9 +27,9 @@ typedef struct {
     size_t count;
 } Relays;
 
-/* The relay of a sample's flow number `flow`, as `device` sees it. Two devices' views are the same memory
+/* A flow's relay, as `device` sees it. Two devices' views are the same memory
  * where both drivers can pin it, and separate buffers otherwise. */
-Buffer *relay_for(Relays *relays, Driver *driver, uint32_t flow, int32_t node, int32_t device, Error *error);
+Buffer *relay_for(Relays *relays, Driver *driver, RelayKey key, int32_t device, Error *error);
 void relays_free(Relays *relays, Driver *driver);
 
 #endif

@@ -130,6 +130,7 @@ CudaLane *cuda_enter(Cuda *cuda, int32_t device, uint32_t lane, Error *error) {
 }
 
 const Backend cuda_backend = {
+    .submit_is_thread_safe = true,
     .start = cuda_start,
     .stop = cuda_stop,
     .open = cuda_open,
