@@ -43,6 +43,34 @@ char *text_copy(const char *text) {
     return memcpy(allocate(size, 1), text, size);
 }
 
+size_t text_control_bytes(const char *text) {
+    const unsigned char first = (unsigned char)text[0];
+    if (first == 0xC2) {
+        return (unsigned char)text[1] >= 0x80 && (unsigned char)text[1] < 0xA0 ? 2 : 0;
+    }
+    return first < ' ' || first == 0x7F;
+}
+
+size_t text_distance(const char *text, size_t length, const char *word) {
+    const size_t word_length = strlen(word);
+    size_t *const row = allocate(word_length + 1, sizeof *row);
+    for (size_t k = 0; k <= word_length; k++) {
+        row[k] = k;
+    }
+    for (size_t i = 1; i <= length; i++) {
+        size_t diagonal = row[0];
+        row[0] = i;
+        for (size_t k = 1; k <= word_length; k++) {
+            const size_t replaced = diagonal + (text[i - 1] != word[k - 1]);
+            diagonal = row[k];
+            row[k] = MIN(replaced, MIN(row[k], row[k - 1]) + 1);
+        }
+    }
+    const size_t edits = row[word_length];
+    free(row);
+    return edits;
+}
+
 Label label(const char *format, ...) {
     Label result;
     va_list arguments;

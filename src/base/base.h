@@ -43,6 +43,12 @@ void text_append(char *text, size_t size, const char *format, ...) PRINTF_LIKE(3
 
 char *text_copy(const char *text);
 
+/* How many bytes at `text` make up a control character, in ASCII or UTF-8; 0 if it starts with none. */
+size_t text_control_bytes(const char *text);
+
+/* The edits that turn the first `length` bytes of `text` into `word`, which is short. */
+size_t text_distance(const char *text, size_t length, const char *word);
+
 /* A short text that is returned by value. */
 typedef struct {
     char text[96];

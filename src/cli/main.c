@@ -46,6 +46,7 @@ static ExitCode run(char *const *arguments) {
 }
 
 int main(int count, char **arguments) {
+    os_init();
     if (count == 3 && strcmp(arguments[1], WORKER_FLAG) == 0) {
         return worker_main(arguments[2]);
     }

@@ -74,28 +74,6 @@ void options_free(Options *options) {
     free(options->outputs.items);
 }
 
-/* Edits that turn one word into the other; any long word is simply far. */
-static size_t distance(const char *a, size_t a_length, const char *b) {
-    size_t row[32];
-    const size_t b_length = strlen(b);
-    if (b_length >= COUNT_OF(row)) {
-        return SIZE_MAX;
-    }
-    for (size_t k = 0; k <= b_length; k++) {
-        row[k] = k;
-    }
-    for (size_t i = 1; i <= a_length; i++) {
-        size_t diagonal = row[0];
-        row[0] = i;
-        for (size_t k = 1; k <= b_length; k++) {
-            const size_t replaced = diagonal + (a[i - 1] != b[k - 1]);
-            diagonal = row[k];
-            row[k] = MIN(replaced, MIN(row[k], row[k - 1]) + 1);
-        }
-    }
-    return row[b_length];
-}
-
 /* Abbreviations are not accepted: each new option would break someone's. */
 static const Option *find_option(const char *argument, uint32_t command, Error *error) {
     const size_t dashes = strspn(argument, "-");
@@ -104,7 +82,7 @@ static const Option *find_option(const char *argument, uint32_t command, Error *
     const Option *nearest = NULL;
     size_t least = 3; /* further than this is no slip of the finger */
     for (const Option *option = option_table; option < option_table + option_count; option++) {
-        const size_t edits = distance(name, length, option->name);
+        const size_t edits = text_distance(name, length, option->name);
         if ((dashes == 2 && edits == 0) || (dashes == 1 && length == 1 && name[0] == option->letter)) {
             if ((option->commands & command) != 0) {
                 return option;

@@ -48,6 +48,22 @@ static bool is_stream(const char *path) {
             strncmp(path, "/dev/fd/", 8) == 0);
 }
 
+/* With its closing slash. */
+static int directory_length(const char *path) {
+    const char *const slash = strrchr(path, '/');
+    return slash == NULL ? 0 : (int)(slash + 1 - path);
+}
+
+/* A loop of links cannot get here: resolving it fails with ELOOP rather than ENOENT. */
+static void follow_dangling_links(const char *path, char target[PATH_BYTES]) {
+    text_set(target, PATH_BYTES, "%s", path);
+    char next[PATH_BYTES];
+    for (ssize_t length = 0; (length = readlink(target, next, sizeof next)) > 0;) {
+        target[next[0] == '/' ? 0 : directory_length(target)] = '\0';
+        text_append(target, PATH_BYTES, "%.*s", (int)length, next);
+    }
+}
+
 /* Sets errno on failure. */
 static bool open_draft(const char *path, Replacement *replacement) {
     const mode_t mask = umask(0);
@@ -59,13 +75,13 @@ static bool open_draft(const char *path, Replacement *replacement) {
             return false;
         }
     } else if (errno == ENOENT) {
-        TEXT_SET(replacement->target, "%s", path);
+        follow_dangling_links(path, replacement->target);
     } else {
         return false;
     }
-    const char *const slash = strrchr(replacement->target, '/');
-    const int directory_length = slash == NULL ? 0 : (int)(slash + 1 - replacement->target);
-    TEXT_SET(replacement->draft, "%.*s.busmeter-XXXXXX", directory_length, replacement->target);
+
+    TEXT_SET(replacement->draft, "%.*s.busmeter-XXXXXX", directory_length(replacement->target),
+             replacement->target);
     const int descriptor = mkstemp(replacement->draft);
     if (descriptor < 0) {
         return false;

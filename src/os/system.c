@@ -15,6 +15,13 @@
 #include <time.h>
 #include <unistd.h>
 
+void os_init(void) {
+    signal(SIGXFSZ, SIG_IGN); /* a file past its size limit is then an ordinary write error */
+    signal(SIGCHLD, SIG_DFL); /* left ignored by a launcher, it would hide how a worker ended */
+    /* hwloc's plug-ins would load GPU drivers into a process that must not hang on one. */
+    setenv("HWLOC_PLUGINS_PATH", "", 0);
+}
+
 double os_now(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -140,8 +147,6 @@ void os_catch_interrupts(void) {
             sigaction(numbers[i], &action, NULL);
         }
     }
-    signal(SIGXFSZ, SIG_IGN); /* a file past its size limit is then an ordinary write error */
-    signal(SIGCHLD, SIG_DFL); /* left ignored by a launcher, it would hide how a worker ended */
 }
 
 bool os_interrupted(void) {

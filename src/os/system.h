@@ -4,6 +4,9 @@
 
 #include "base/error.h"
 
+/* Before anything else. */
+void os_init(void);
+
 /* Seconds on a clock that never steps. */
 double os_now(void);
 void os_yield(void);

@@ -1,6 +1,7 @@
 #include "plan/paths.h"
 
 #include "gpu/gpu.h"
+#include "report/cuda_facts.h"
 
 /* Goes down from traffic to ends to variants, narrowing `style` and `flows` on the way. */
 typedef struct {
@@ -149,6 +150,16 @@ static void add_single(Builder *builder, End from, End to) {
     }
 }
 
+static End first_usable_gpu(const Builder *builder) {
+    for (uint32_t i = 0; i < builder->gpu_count; i++) {
+        if (builder->style.api != API_CUDA ||
+            !cuda_is_prohibited(&builder->plan->report->devices[builder->gpus[i]])) {
+            return builder->gpus[i];
+        }
+    }
+    return builder->gpus[0];
+}
+
 static void add_alone(Builder *builder) {
     const End *const gpus = builder->gpus;
     const Wishes *const wishes = builder->wishes;
@@ -160,7 +171,7 @@ static void add_alone(Builder *builder) {
         is_wanted(builder, HOST, HOST)) {
         const Flow within_host = {.from = HOST, .to = HOST};
         builder->flows[builder->flow_count++] =
-            plan_flow_by(builder->plan, builder->style.api, within_host, gpus[0]);
+            plan_flow_by(builder->plan, builder->style.api, within_host, first_usable_gpu(builder));
         add_gathered(builder);
     }
     for (uint32_t i = 0; i < builder->gpu_count; i++) {

@@ -57,7 +57,9 @@ static void write_text(FILE *stream, const char *text) {
         if (*c == '"') {
             fputc('"', stream);
         }
-        fputc((unsigned char)*c < ' ' ? ' ' : *c, stream);
+        const size_t control = text_control_bytes(c);
+        fputc(control > 0 ? ' ' : *c, stream);
+        c += control > 1;
     }
     fputs(quoted ? "\"" : "", stream);
 }

@@ -28,10 +28,9 @@ static void write_bytes(const Page *page, const char *text, size_t bytes) {
     json_decref(valid);
     for (size_t i = 0; i < bytes; i++) {
         const unsigned char byte = (unsigned char)text[i];
-        const bool is_c1_control = may_show_all && byte == 0xC2 && (unsigned char)text[i + 1] < 0xA0;
-        const bool shows = byte >= ' ' && byte != 0x7F && !is_c1_control && (byte < 0x80 || may_show_all);
-        fputc(shows ? byte : '?', page->stream);
-        i += is_c1_control;
+        const size_t control = text_control_bytes(text + i);
+        fputc(control == 0 && (byte < 0x80 || may_show_all) ? byte : '?', page->stream);
+        i += control > 1;
     }
 }
 

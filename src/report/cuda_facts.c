@@ -1,7 +1,13 @@
 #include "report/cuda_facts.h"
 
+#include "gpu/cuda/abi.h"
+
 int64_t cuda_attribute(const Device *device, const char *name) {
     return json_get_integer(json_object_get(device->details, "cuda"), name);
+}
+
+bool cuda_is_prohibited(const Device *device) {
+    return cuda_attribute(device, "compute_mode") == CU_COMPUTEMODE_PROHIBITED;
 }
 
 int64_t cuda_cores_per_multiprocessor(const Device *device) {

@@ -28,7 +28,11 @@ bool cuda_succeeded(const Cuda *cuda, CUresult result, const char *call, Error *
     if (cuda->cuGetErrorString(result, &text) != CUDA_SUCCESS || text == NULL) {
         text = "unknown error";
     }
-    error_set(error, cause_of(result), "%s returned error %u: %s", call, result, text);
+    const char *name = NULL;
+    if (cuda->cuGetErrorName(result, &name) != CUDA_SUCCESS || name == NULL) {
+        name = "unnamed";
+    }
+    error_set(error, cause_of(result), "%s returned error %u (%s): %s", call, result, name, text);
     error->code = (int32_t)result;
     return false;
 }
