@@ -1,0 +1,27 @@
+pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+
+file(GLOB unit_sources CONFIGURE_DEPENDS test_*.c)
+foreach(source IN LISTS unit_sources)
+    get_filename_component(name "${source}" NAME_WE)
+    add_executable(${name} "${source}")
+    target_link_libraries(${name} PRIVATE core PkgConfig::cmocka)
+    add_test(NAME ${name} COMMAND ${name})
+endforeach()
+
+# The software device, whatever GPUs the machine has.
+set(lavapipe "/usr/share/vulkan/icd.d/lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json")
+if(NOT EXISTS "${lavapipe}")
+    set(lavapipe "/usr/share/vulkan/icd.d/lvp_icd.json")
+endif()
+set_tests_properties(test_vulkan_check PROPERTIES ENVIRONMENT
+    "VK_ICD_FILENAMES=${lavapipe};NODEVICE_SELECT=1;LSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/tests/lsan.supp")
+
+# Stands in front of the Vulkan loader for tests/test_vulkan.py.
+find_library(VULKAN_LOADER NAMES libvulkan.so.1 REQUIRED)
+add_library(faulty_vulkan MODULE shim/faulty_vulkan.c)
+set_target_properties(faulty_vulkan PROPERTIES
+    PREFIX "" SUFFIX "" OUTPUT_NAME libvulkan.so.1 LIBRARY_OUTPUT_DIRECTORY shim)
+target_include_directories(faulty_vulkan SYSTEM PRIVATE "${VULKAN_INCLUDE_DIR}")
+target_compile_definitions(faulty_vulkan PRIVATE "REAL_LOADER=\"${VULKAN_LOADER}\"")
+target_compile_options(faulty_vulkan PRIVATE ${warnings})
+target_link_libraries(faulty_vulkan PRIVATE ${CMAKE_DL_LIBS})

@@ -1,0 +1,145 @@
+"""Vulkan on two software devices, under the validation layers."""
+
+import itertools
+import shutil
+from pathlib import Path
+
+import pytest
+from conftest import BUILD, ROOT
+
+MIB = 2**20
+METHODS = ("engine", "kernel")
+VALIDATION = {
+    "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
+    "VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT",
+}
+# Any time at all is enough for one sample.
+ONCE = ("--duration", "1us")
+
+
+@pytest.fixture
+def lavapipes(tmp_path):
+    """The environment for two devices: the loader makes one of each manifest."""
+    manifests = sorted(
+        Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json"), key=lambda path: "86." in path.name
+    )
+    assert manifests, "lavapipe is not installed"
+    files = f"{manifests[0]}:{shutil.copy(manifests[0], tmp_path / 'second.json')}"
+    return {
+        "VK_ICD_FILENAMES": files,
+        "VK_DRIVER_FILES": files,
+        # Mesa's device chooser would look for a display, and complain.
+        "NODEVICE_SELECT": "1",
+        "LSAN_OPTIONS": f"suppressions={ROOT / 'tests' / 'lsan.supp'}:print_suppressions=0",
+        **VALIDATION,
+    }
+
+
+@pytest.fixture
+def vulkan(busmeter, lavapipes):
+    """Runs through Vulkan alone. Without a fault from tests/unit/shim, any message fails the test."""
+
+    def run(*arguments, fault=None, form="json"):
+        shim = {"VULKAN_FAULT": fault, "LD_LIBRARY_PATH": BUILD / "tests" / "unit" / "shim"} if fault else {}
+        done = busmeter("--api", "vulkan", "--format", form, *arguments, env={**lavapipes, **shim})
+        assert fault or (done.code, done.err) == (0, "")
+        return done
+
+    return run
+
+
+def paths(results):
+    return sorted((r["from"], r["to"], r["method"]) for r in results)
+
+
+def test_a_default_run_verifies_every_path_of_both_devices(vulkan):
+    run = vulkan(*ONCE)
+    first, second = run.report["devices"]
+    assert first["uuid"] == second["uuid"]
+    assert [
+        (d["apis"]["vulkan"], d["vulkan_group"], d["software"], d["selected"]) for d in (first, second)
+    ] == [
+        (0, 0, True, True),
+        (1, 1, True, True),
+    ]
+    ends = ("gpu0", "gpu1", "host")
+    assert paths(run.results(status="ok", verified=True)) == list(itertools.product(ends, ends, METHODS))
+    for r in run.results():
+        assert r["route"] == ("staged" if {r["from"], r["to"]} == {"gpu0", "gpu1"} else "direct")
+        assert (r["queue"], r["source_memory_type"], r["destination_memory_type"]) == ("graphics", 0, 0)
+        assert "limit" not in r
+    assert [s["api"] for s in run.report["symmetry"]] == ["vulkan"]
+
+
+def test_odd_sizes(vulkan):
+    sizes = [1, 18, 4099, 3 * MIB + 5]
+    run = vulkan(*ONCE, "--from", "host,0", "--size", ",".join(f"{n}B" for n in sizes))
+    assert sorted(r["bytes"] for r in run.results(status="ok", verified=True)) == sorted(sizes * 10)
+
+
+def test_a_size_beyond_the_largest_buffer_that_a_shader_can_address(vulkan):
+    run = vulkan(*ONCE, "--from", "0", "--to", "host", "--size", 128 * MIB + 4099)
+    assert len(run.results(status="ok", verified=True)) == 2
+
+
+def test_a_device_group_limits_the_run_and_the_text_describes_it(vulkan):
+    text = vulkan(
+        *ONCE, "--size", "4K", "--vulkan-device-group", "1", "--print-vulkan-mem-props", form="text"
+    ).out
+    assert "\n  gpu0  llvmpipe" in text
+    assert "\n* gpu1  llvmpipe" in text
+    assert "host -> gpu1" in text
+    assert "host -> gpu0" not in text
+    assert " ".join(text.split()).count("software device, not a GPU") == 2
+    assert text.count("type 0: device-local, host-visible") == 2
+    assert max(map(len, text.splitlines())) <= 80
+
+
+def test_a_size_beyond_the_heap_is_refused(busmeter, lavapipes):
+    run = busmeter("--api", "vulkan", "--from", "0", "--to", "0", "--size", "100TiB", env=lavapipes)
+    assert run.code == 4
+    assert "is free" in run.err
+
+
+def test_software_devices_come_last_and_yield_to_a_gpu(simulate, lavapipes):
+    arguments = ("--format", "json", "--size", "4K", *ONCE)
+    run = simulate({"gpus": [{}], "vulkan": True}, *arguments, env=lavapipes)
+    assert [(d["software"], d["selected"]) for d in run.report["devices"]] == [
+        (False, True),
+        *[(True, False)] * 2,
+    ]
+    assert (run.code, run.results(api="vulkan")) == (0, [])
+
+    run = simulate({"gpus": [{}], "vulkan": True, "no_cuda": True}, *arguments, env=lavapipes)
+    assert (run.code, len(run.results(api="vulkan", status="ok"))) == (0, 18)
+    assert run.findings("no-gpu")
+
+
+def test_the_layers_do_report_a_missing_barrier(vulkan):
+    assert "SYNC-HAZARD" in vulkan(*ONCE, "--size", "4K", "--device", "0", fault="no-barrier").err
+
+
+def test_a_lost_last_byte_is_caught_and_placed_on_every_path(vulkan):
+    run = vulkan(*ONCE, "--size", "20003", fault="short-copy")
+    assert run.code == 3
+    assert len(run.results(method="engine", status="corrupt")) == 9
+    assert len(run.results(method="kernel", route="direct", status="ok")) == 7
+    assert all("first at byte 20002" in r["reason"] for r in run.results(method="engine"))
+
+
+def test_a_lost_device_is_a_broken_driver(vulkan):
+    run = vulkan("--size", "4K", "--from", "0", "--to", "0", fault="lost-device")
+    assert (run.code, len(run.results(status="failed"))) == (5, 2)
+    assert "device was lost" in run.findings("failed")[0]["message"]
+
+
+def test_the_timestamp_period_is_honoured(vulkan):
+    # Each tick is said to last a million times as long, so only 1000 GB/s could reach this bound.
+    run = vulkan(*ONCE, "--size", "1M", "--from", "0", "--to", "0", fault="slow-clock")
+    assert [r["value"] < 1e-3 for r in run.results(clock="device")] == [True, True]
+
+
+def test_a_queue_without_a_clock_is_timed_by_the_host(vulkan):
+    run = vulkan(*ONCE, "--size", "64K", "--device", "0", fault="no-clock")
+    assert (run.code, run.err) == (0, "")
+    assert len(run.results(status="ok", verified=True, clock="host")) == 8
