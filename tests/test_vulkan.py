@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from conftest import BUILD, ROOT
 
+SHIMS = BUILD / "tests" / "unit" / "shim"
 MIB = 2**20
 METHODS = ("engine", "kernel")
 VALIDATION = {
@@ -30,6 +31,8 @@ def lavapipes(tmp_path):
         "VK_DRIVER_FILES": files,
         # Mesa's device chooser would look for a display, and complain.
         "NODEVICE_SELECT": "1",
+        "LD_PRELOAD": SHIMS / "libkeep_loaded.so",
+        "ASAN_OPTIONS": "verify_asan_link_order=0",
         "LSAN_OPTIONS": f"suppressions={ROOT / 'tests' / 'lsan.supp'}:print_suppressions=0",
         **VALIDATION,
     }
@@ -40,7 +43,7 @@ def vulkan(busmeter, lavapipes):
     """Runs through Vulkan alone. Without a fault from tests/unit/shim, any message fails the test."""
 
     def run(*arguments, fault=None, form="json"):
-        shim = {"VULKAN_FAULT": fault, "LD_LIBRARY_PATH": BUILD / "tests" / "unit" / "shim"} if fault else {}
+        shim = {"VULKAN_FAULT": fault, "LD_LIBRARY_PATH": SHIMS} if fault else {}
         done = busmeter("--api", "vulkan", "--format", form, *arguments, env={**lavapipes, **shim})
         assert fault or (done.code, done.err) == (0, "")
         return done

@@ -13,8 +13,13 @@ set(lavapipe "/usr/share/vulkan/icd.d/lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json")
 if(NOT EXISTS "${lavapipe}")
     set(lavapipe "/usr/share/vulkan/icd.d/lvp_icd.json")
 endif()
-set_tests_properties(test_vulkan_check PROPERTIES ENVIRONMENT
-    "VK_ICD_FILENAMES=${lavapipe};NODEVICE_SELECT=1;LSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/tests/lsan.supp")
+set_property(TEST test_vulkan_check PROPERTY ENVIRONMENT
+    "VK_ICD_FILENAMES=${lavapipe}" NODEVICE_SELECT=1
+    "LD_PRELOAD=$<TARGET_FILE:keep_loaded>" ASAN_OPTIONS=verify_asan_link_order=0)
+
+add_library(keep_loaded MODULE shim/keep_loaded.c)
+set_target_properties(keep_loaded PROPERTIES LIBRARY_OUTPUT_DIRECTORY shim)
+target_compile_options(keep_loaded PRIVATE ${warnings})
 
 # Stands in front of the Vulkan loader for tests/test_vulkan.py.
 find_library(VULKAN_LOADER NAMES libvulkan.so.1 REQUIRED)
