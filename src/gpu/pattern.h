@@ -26,10 +26,10 @@ typedef unsigned long long uint64_t;
 
 /* What a check found. All zeros is the state to start from. */
 typedef struct {
-    uint64_t checked_bytes;    /* proves that the check ran */
-    uint64_t bad_words;        /* 32-bit words that differ */
+    uint64_t checked_bytes;     /* proves that the check ran */
+    uint64_t bad_words;         /* 32-bit words that differ */
     uint64_t first_bad_negated; /* ~position of the first bad block, so that it is a maximum */
-    uint32_t head[4];          /* the first block of the range, as it was read */
+    uint32_t head[4];           /* the first block of the range, as it was read */
 } Tally;
 
 PATTERN_FUNCTION uint32_t pattern_counter(uint64_t position, uint32_t seed) {

@@ -112,13 +112,26 @@ static void judge_results(Report *report) {
     }
 }
 
+/* A container may forbid both choosing a page's node and asking for it. */
+static void judge_unknown_placement(Report *report) {
+    for (size_t i = 0; i < report->result_count && report_node_count(report) > 1; i++) {
+        const Result *const result = &report->results[i];
+        if (result_is_ok(result) && result->path.flow.numa_node != NO_NODE &&
+            result->means.landed_node == NO_NODE) {
+            report_add_finding(report, FINDING_NUMA_UNKNOWN, HOST, HOST,
+                               "The system would not say on which NUMA node the host memory landed.");
+            return;
+        }
+    }
+}
+
 static void judge_placement(Report *report) {
+    judge_unknown_placement(report);
     for (End end = 0; end < (End)report->device_count; end++) {
         for (size_t i = 0; i < report->result_count; i++) {
             const Result *const result = &report->results[i];
             const Flow *const flow = &result->path.flow;
-            if (flow->initiator == end && result->means.landed_node != NO_NODE &&
-                result->means.landed_node != flow->numa_node) {
+            if (flow->initiator == end && result_is_misplaced(result)) {
                 report_add_finding(report, FINDING_NUMA_PLACEMENT, end, HOST,
                                    "Host memory for %s was meant for NUMA node %d but landed on node %d.",
                                    end_with_address(report, end).text, flow->numa_node,

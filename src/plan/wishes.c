@@ -41,7 +41,8 @@ bool wishes_make_sense(const Wishes *wishes, Error *error) {
     const bool to_gpu = gpus && selectors_allow_a_gpu(&wishes->to);
     const bool from_host = selectors_allow_host(&wishes->from);
     const bool to_host = selectors_allow_host(&wishes->to);
-    const bool on_cpu = from_host && to_host && (apis & BIT(API_CPU)) != 0;
+    const bool on_cpu = from_host && to_host && (apis & BIT(API_CPU)) != 0 &&
+                        !only(wishes->traffics, ~(BIT(TRAFFIC_ALONE) | BIT(TRAFFIC_ALL)));
     const uint32_t among_peers = BIT(TRAFFIC_ALL_TO_ONE) | BIT(TRAFFIC_ONE_TO_ALL) | BIT(TRAFFIC_PAIRS);
     const Ends ends = compare_ends(wishes);
     const bool peers =
@@ -59,7 +60,8 @@ bool wishes_make_sense(const Wishes *wishes, Error *error) {
          "an API is both chosen with --api and turned off"},
         {wishes->vulkan_group != NOT_LISTED && (apis & BIT(API_VULKAN)) == 0,
          "--vulkan-device-group needs Vulkan, which is turned off"},
-        {!gpus && !on_cpu, "with no GPU, or only --api cpu, the one path is from host to host by --api cpu"},
+        {!gpus && !on_cpu,
+         "without a GPU API the one path is host to host, by --api cpu, with --traffic alone or all"},
         {no_copies && only(wishes->methods, BIT(METHOD_ENGINE)),
          "a copy engine only copies: read and write need --method kernel"},
         {no_copies && !on_cpu && (!from_gpu || !to_gpu || ends == ENDS_DIFFER),

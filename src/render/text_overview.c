@@ -205,10 +205,9 @@ static void text_matrix(const Page *page, const Grid *grid) {
 static void write_node_cell(const Page *page, const void *context, size_t row, size_t column, Table *table) {
     const Grid *const grid = context;
     const End gpu = grid->ends.ends[column + 1];
-    add_cell(page,
-             matrix_cell_on_node(page->report, grid->api, grid->upward ? HOST : gpu,
-                                 grid->upward ? gpu : HOST, grid->nodes[row]),
-             table);
+    const Result *const cell = matrix_cell_on_node(page->report, grid->api, grid->upward ? HOST : gpu,
+                                                   grid->upward ? gpu : HOST, grid->nodes[row]);
+    add_cell(page, cell != NULL && result_is_misplaced(cell) ? NULL : cell, table);
 }
 
 /* Only where some GPU was measured with memory on more than one node. */

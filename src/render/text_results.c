@@ -16,10 +16,6 @@ static void add_word(Label *words, bool condition, const char *word) {
     }
 }
 
-static bool has_several_nodes(const Report *report) {
-    return json_array_size(json_object_get(report->host, "numa_nodes")) > 1;
-}
-
 /* What sets a result apart from a plain copy of pinned memory, pushed by its source. */
 static Label describe_variant(const Page *page, const Path *path) {
     const Style *const style = &path->style;
@@ -32,7 +28,7 @@ static Label describe_variant(const Page *page, const Path *path) {
              flow_span(&path->flow) == SPAN_PEER && path->flow.initiator == path->flow.to &&
                  style->figure != FIGURE_CHASE_TIME,
              "pulled");
-    add_word(&words, path->flow.numa_node != NO_NODE && has_several_nodes(page->report),
+    add_word(&words, path->flow.numa_node != NO_NODE && report_node_count(page->report) > 1,
              label("node %d", path->flow.numa_node).text);
     return words;
 }
@@ -58,8 +54,7 @@ static Label describe_notes(const Result *result) {
     add_word(&words, result->cached, "cache");
     add_word(&words, summary_spread(&result->summary) > NOISY_SPREAD, "noisy");
     add_word(&words, !result->verified, "unverified");
-    add_word(&words, means->landed_node != NO_NODE && means->landed_node != result->path.flow.numa_node,
-             label("landed on node %d", means->landed_node).text);
+    add_word(&words, result_is_misplaced(result), label("landed on node %d", means->landed_node).text);
     return words;
 }
 

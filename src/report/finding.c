@@ -37,6 +37,9 @@ const FindingKind finding_kinds[FINDING_COUNT] = {
         {"numa-placement", SEVERITY_WARN, EXIT_OK,
          "A low figure may be due to the memory's place, not to the link. Check that node's "
          "free memory and this job's cpuset."},
+    [FINDING_NUMA_UNKNOWN] = {"numa-unknown", SEVERITY_NOTE, EXIT_OK,
+                              "Host figures may be those of another node. In a container, allow mbind and "
+                              "move_pages (--cap-add SYS_NICE)."},
     [FINDING_NO_GPU] = {"no-gpu", SEVERITY_NOTE, EXIT_OK,
                         "If the machine has one, install its driver or give the container access to it."},
 };

@@ -79,6 +79,10 @@ void report_add_finding(Report *report, FindingCode code, End first, End second,
     va_end(arguments);
 }
 
+size_t report_node_count(const Report *report) {
+    return json_array_size(json_object_get(report->host, "numa_nodes"));
+}
+
 ExitCode report_exit_code(const Report *report) {
     static const ExitCode gravest_first[] = {EXIT_CORRUPT, EXIT_BROKEN, EXIT_FAULT, EXIT_INCONCLUSIVE};
     for (size_t rank = 0; rank < COUNT_OF(gravest_first); rank++) {

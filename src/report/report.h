@@ -61,6 +61,11 @@ static inline bool result_is_ok(const Result *result) {
     return result->cause == CAUSE_NONE;
 }
 
+/* Whether its host pages are known to lie on another node than was asked for. */
+static inline bool result_is_misplaced(const Result *result) {
+    return result->means.landed_node != NO_NODE && result->means.landed_node != result->path.flow.numa_node;
+}
+
 typedef struct {
     Api api;
     double rating; /* GiB/s */
@@ -104,6 +109,7 @@ void report_free(Report *report);
 void report_add_finding(Report *report, FindingCode code, End first, End second, const char *format, ...)
     PRINTF_LIKE(5);
 
+size_t report_node_count(const Report *report);
 ExitCode report_exit_code(const Report *report);
 const char *report_verdict(const Report *report);
 

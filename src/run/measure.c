@@ -14,8 +14,8 @@
 
 /* A flow up to this many times slower than another still passes two of its four marks while both run. */
 #define EVEN_ENOUGH 2.0
-/* Enough for Gen1 x4 beside Gen5 x16. */
-#define REPEATS_MAX 64
+/* Enough for Gen1 x4 beside Gen5 x16, and few enough for a driver to queue without blocking. */
+#define EVENED_COPIES_MAX 256
 
 typedef struct {
     Session *session;
@@ -134,6 +134,7 @@ static void record_flow(const Run *run, const Job *job, const FlowSample *flow, 
         result->path.flow.route = flow->route;
     }
     result->means = flow->means;
+    result->means.host_clock |= result->path.style.figure == FIGURE_QUEUE_TIME;
 
     result->verified = run->plan->verify;
     if (error.cause != CAUSE_NONE) {
@@ -146,17 +147,21 @@ static void record_flow(const Run *run, const Job *job, const FlowSample *flow, 
 /* A flow that ends long before another would leave it the link, so it is given more copies. Returns whether
  * anything changed. */
 static bool even_out(const Run *run, const Job *job) {
+    if (job->flow_count == 1 || run->order.rehearsal) {
+        return job->flow_count > 1; /* one flow may have paid for the driver's loading */
+    }
     double slowest = INFINITY;
     for (uint32_t i = 0; i < job->flow_count; i++) {
         slowest = MIN(slowest, run->sample.flows[i].rate);
     }
+    const uint32_t repeats_max = MAX(EVENED_COPIES_MAX / job->copies, 1);
     bool changed = false;
     for (uint32_t i = 0; i < job->flow_count; i++) {
         const double lead = floor(run->sample.flows[i].rate / slowest / EVEN_ENOUGH) + 1;
-        const uint32_t copies = job->copies * (uint32_t)MIN(lead, REPEATS_MAX);
+        const uint32_t copies = job->copies * (uint32_t)MIN(lead, repeats_max);
         Result *const result = result_of(run, job, i);
-        changed = changed || copies > result->copies;
-        result->copies = MAX(result->copies, copies);
+        changed = changed || copies != result->copies;
+        result->copies = copies;
     }
     return changed;
 }

@@ -35,7 +35,8 @@ PATTERN_FUNCTION void record_difference(Tally *tally, Block difference, uint64_t
     atomic_max(&tally->first_bad_negated, ~position);
 }
 
-KERNEL void copy_kernel(uint8_t *__restrict__ destination, const uint8_t *__restrict__ source, uint64_t bytes) {
+KERNEL void copy_kernel(uint8_t *__restrict__ destination, const uint8_t *__restrict__ source,
+                        uint64_t bytes) {
     const uint64_t blocks = bytes / sizeof(Block);
     for (uint64_t i = thread_rank(); i < blocks; i += thread_count()) {
         ((Block *)destination)[i] = ((const Block *)source)[i];
@@ -45,7 +46,8 @@ KERNEL void copy_kernel(uint8_t *__restrict__ destination, const uint8_t *__rest
     }
 }
 
-KERNEL void fill_kernel(uint8_t *destination, uint64_t position, uint64_t bytes, uint32_t seed, uint32_t flip) {
+KERNEL void fill_kernel(uint8_t *destination, uint64_t position, uint64_t bytes, uint32_t seed,
+                        uint32_t flip) {
     const uint64_t blocks = bytes / sizeof(Block);
     for (uint64_t i = thread_rank(); i < blocks; i += thread_count()) {
         ((Block *)destination)[i] = pattern_block(position + i * sizeof(Block), seed) ^ flip;
