@@ -6,7 +6,7 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all run test test-gpu lint install clean
+.PHONY: all run standalone test test-gpu lint install clean
 
 define build
 	@scripts/packages $(1)
@@ -19,6 +19,9 @@ all:
 
 run: all
 	$(BUILD)/busmeter
+
+standalone:
+	@$(MAKE) BUILD=$(BUILD)/standalone CMAKE_FLAGS='-DBUSMETER_STANDALONE=ON $(CMAKE_FLAGS)'
 
 test:
 	$(call build,build test,-DBUSMETER_TESTS=ON)

@@ -6,6 +6,7 @@ import json
 import sys
 from pathlib import Path
 
+import drop_ins
 import host
 import patterns
 import transfers
@@ -15,6 +16,10 @@ SUITES = {
     "transfers": (transfers.measure, ["nvbandwidth"]),
     "patterns": (patterns.measure, ["nvbandwidth"]),
     "host": (host.measure, ["likwid-bench"]),
+    "drop-ins": (
+        drop_ins.measure,
+        ["bandwidthTest", "deviceQuery", "nvbandwidth", "p2pBandwidthLatencyTest"],
+    ),
 }
 
 

@@ -95,7 +95,7 @@ Label format_size(uint64_t bytes) {
     const double rounded = (double)bytes / (double)binary;
     return exact.text[0] != '\0'
                ? exact
-               : label("%.*f %s", rounded < 10 ? 2 : rounded < 100, rounded, names[step].binary);
+               : label("%.*f %s", rounded < 9.995 ? 2 : rounded < 99.95, rounded, names[step].binary);
 }
 
 Label format_time(double seconds) {

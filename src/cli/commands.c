@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 
+#include "cli/as.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "judge/judge.h"
@@ -59,11 +60,21 @@ const Command command_table[] = {
      "  busmeter --api cuda --from host --to 0    one path\n"
      "  busmeter --size 4KiB..1GiB --device 0     how the rate grows with size\n"
      "  busmeter --traffic duplex,all             copies that run together\n"
-     "  busmeter --output 'results/%h.json'       also save the report\n"},
+     "  busmeter --output 'results/%h.json'       also save the report\n",
+     NULL},
     {"info", "describe the GPUs, their links and the host, without measuring", FOR_INFO, run_info,
      "  busmeter info                  everything\n"
      "  busmeter info --device gpu2    one GPU in detail\n"
-     "  busmeter info --format json    the same for a script\n"},
+     "  busmeter info --format json    the same for a script\n",
+     NULL},
+    {"as",
+     "stand in for bandwidthTest, deviceQuery, nvbandwidth, p2pBandwidthLatencyTest or "
+     "gpu_bandwidth_bonanza, with that tool's options and output",
+     0, NULL,
+     "  busmeter as nvbandwidth -t 0 1     run one of them\n"
+     "  busmeter as bandwidthTest --help   its options\n"
+     "  busmeter as --install ~/bin        make a link for each, to call by name\n",
+     run_as},
 };
 
 const size_t command_count = COUNT_OF(command_table);

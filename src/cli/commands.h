@@ -10,6 +10,9 @@ typedef struct {
     uint32_t bit; /* in Option.commands */
     ExitCode (*run)(const Options *options);
     const char *examples;
+    /* In place of `run`, for a command whose arguments are not busmeter's options. False asks for the help.
+     */
+    bool (*run_raw)(char *const *arguments, int *code);
 } Command;
 
 /* The first is the default. */

@@ -26,7 +26,8 @@ static void print_options(const Page *page, const Command *command) {
 void print_help(const Command *command) {
     const Page page = {.stream = stdout};
     const bool is_default = command == command_table;
-    printf("Usage: busmeter %s [OPTION]...\n", is_default ? "[COMMAND]" : command->name);
+    printf("Usage: busmeter %s %s\n", is_default ? "[COMMAND]" : command->name,
+           command->run_raw != NULL ? "TOOL [ARGUMENT]... | --install DIRECTORY" : "[OPTION]...");
     page_heading(&page,
                  is_default ? "Commands (the first is the default; each has its own --help):" : "Command:");
     for (const Command *listed = command_table; listed < command_table + command_count; listed++) {
@@ -35,6 +36,9 @@ void print_help(const Command *command) {
         }
     }
     printf("\nExamples:\n%s", command->examples);
+    if (command->run_raw != NULL) {
+        return;
+    }
     print_options(&page, command);
     page_heading(&page, "Exit codes:");
     page_paragraph(

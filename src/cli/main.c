@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "compat/tools.h"
 #include "os/system.h"
 #include "run/protocol.h"
 #include "run/worker.h"
@@ -25,12 +26,11 @@ static const Command *find_command(char *const **arguments, Error *error) {
     return NULL;
 }
 
-static ExitCode run(char *const *arguments) {
+static ExitCode run_with_options(const Command *command, char *const *arguments) {
     Error error;
-    const Command *const command = find_command(&arguments, &error);
     Options options = options_default();
     ExitCode code = EXIT_OK;
-    if (command == NULL || !options_parse(arguments, command->bit, &options, &error)) {
+    if (!options_parse(arguments, command->bit, &options, &error)) {
         code = complain(&error);
     } else if (options.version) {
         print_version();
@@ -45,12 +45,30 @@ static ExitCode run(char *const *arguments) {
     return code;
 }
 
+static int run(char *const *arguments) {
+    Error error;
+    const Command *const command = find_command(&arguments, &error);
+    if (command == NULL) {
+        return complain(&error);
+    }
+    if (command->run_raw == NULL) {
+        return (int)run_with_options(command, arguments);
+    }
+    int code = EXIT_OK;
+    if (!command->run_raw(arguments, &code)) {
+        print_help(command);
+        return (int)output_finish(EXIT_OK);
+    }
+    return code;
+}
+
 int main(int count, char **arguments) {
     os_init();
     if (count == 3 && strcmp(arguments[1], WORKER_FLAG) == 0) {
         return worker_main(arguments[2]);
     }
-    const ExitCode code = run(arguments + (count > 0));
+    const Tool *const tool = count > 0 ? tool_named(arguments[0]) : NULL;
+    const int code = tool != NULL ? tool_run(tool, arguments) : run(arguments + (count > 0));
     os_resume_interrupt();
-    return (int)code;
+    return code;
 }

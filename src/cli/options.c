@@ -2,13 +2,11 @@
 
 #include "base/units.h"
 #include "cli/values.h"
+#include "run/remote.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* A hundred times the longest step of a default run. */
-#define DEFAULT_TIMEOUT_SECONDS 10
 
 #define AT(field) offsetof(Options, field)
 #define CHOICES(names) .choices = (names), .number = COUNT_OF(names)

@@ -106,6 +106,13 @@ static void judge_results(Report *report) {
         }
     }
     free(covered);
+    for (const Result *result = report->results; result < report->results + report->result_count; result++) {
+        if (result->cause == CAUSE_UNSUPPORTED && result->error_code != 0) {
+            report_add_finding(report, FINDING_DRIVER_DECLINED, result->path.flow.initiator, HOST,
+                               "Some paths were skipped: %s.", result->reason);
+            break;
+        }
+    }
     if (first_stopped != NULL) {
         report_add_finding(report, FINDING_STOPPED, HOST, HOST, "%zu of %zu results were not measured: %s.",
                            stopped, report->result_count, first_stopped->reason);

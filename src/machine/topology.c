@@ -35,6 +35,7 @@ static void find_nodes(Topology *topology) {
         if (node->attr->numanode.local_memory == 0 || is_gpu_memory || shape->node_count == NODE_MAX) {
             continue;
         }
+        shape->has_our_cpus[shape->node_count] = hwloc_bitmap_intersects(node->cpuset, topology->cpus);
         shape->nodes[shape->node_count++] = (int32_t)node->os_index;
         if (shape->home_node == NO_NODE && hwloc_bitmap_isset(node->cpuset, first_cpu)) {
             shape->home_node = (int32_t)node->os_index;

@@ -12,9 +12,10 @@ typedef struct {
     uint64_t cache_bytes;       /* one last-level cache */
     uint64_t total_cache_bytes; /* all that those cores have */
     uint32_t node_count;
-    int32_t nodes[NODE_MAX]; /* those whose memory may be used */
-    int32_t home_node;       /* of the first core; NO_NODE where there is no choice to make */
-    bool inherits_policy;    /* someone has already chosen where memory goes */
+    int32_t nodes[NODE_MAX];     /* those whose memory may be used */
+    bool has_our_cpus[NODE_MAX]; /* by the same index */
+    int32_t home_node;           /* of the first core; NO_NODE where there is no choice to make */
+    bool inherits_policy;        /* someone has already chosen where memory goes */
 } Shape;
 
 typedef struct {

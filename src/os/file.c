@@ -111,6 +111,42 @@ bool os_can_write_file(const char *path, Error *error) {
     return has_room || cannot_write(path, reason, error);
 }
 
+static bool make_directories(const char *path) {
+    char partial[PATH_BYTES];
+    for (size_t length = 1; length <= strlen(path); length++) {
+        if (path[length] == '/' || path[length] == '\0') {
+            TEXT_SET(partial, "%.*s", (int)length, path);
+            if (!os_exists(partial) && mkdir(partial, 0777) != 0 && errno != EEXIST) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+bool os_link_to_self(const char *directory, const char *name, Error *error) {
+    char self[PATH_BYTES];
+    char folder[PATH_BYTES];
+    char link[PATH_BYTES];
+    char existing[PATH_BYTES];
+    if (!make_directories(directory) || !os_resolve_path(directory, folder) ||
+        !os_resolve_path("/proc/self/exe", self)) {
+        return cannot_write(directory, errno, error);
+    }
+    TEXT_SET(link, "%s/%s", folder, name);
+    /* Beside the program the link is relative, so that the folder can be moved as a whole. */
+    const int length = directory_length(self);
+    const bool beside = directory_length(link) == length && strncmp(link, self, (size_t)length) == 0;
+    if (symlink(beside ? self + length : self, link) == 0) {
+        return true;
+    }
+    if (errno != EEXIST) {
+        return cannot_write(link, errno, error);
+    }
+    return (os_resolve_path(link, existing) && strcmp(existing, self) == 0) ||
+           FAIL(error, CAUSE_INVALID, "'%.250s' is something else, and was left alone", link);
+}
+
 bool os_write_file(const char *path, Writer write, const void *context, Error *error) {
     Replacement replacement = {0};
     const bool in_place = is_stream(path);

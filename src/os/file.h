@@ -19,6 +19,10 @@ bool os_resolve_path(const char *path, char resolved[PATH_BYTES]);
 /* Finds out whether os_write_file could work, leaving nothing behind. */
 bool os_can_write_file(const char *path, Error *error);
 
+/* Makes `directory`, if need be, and in it a link of that name to this program. Never replaces anything; a
+ * link that is already right is a success. */
+bool os_link_to_self(const char *directory, const char *name, Error *error);
+
 typedef void (*Writer)(FILE *stream, const void *context);
 
 /* Replaces a regular file in one step, so that a failure leaves the old one; a device or a pipe is written

@@ -1,7 +1,5 @@
 #include "plan/plan.h"
 
-#include "gpu/gpu.h"
-
 #include <math.h>
 #include <stdlib.h>
 
@@ -79,9 +77,13 @@ static uint64_t sample_bytes(const Plan *plan, Style style, const Flow *flow) {
 static void lay_out(const Plan *plan, Style style, const Flow *flows, Demands demands, Job *job) {
     const bool together = job->flow_count > 1;
     /* Flows that run together need a copy for each mark, and make them half the size. */
-    const uint64_t span = sample_bytes(plan, style, flows) * (together ? MARK_MAX / 2 : 1);
+    const uint64_t ample = sample_bytes(plan, style, flows);
+    const uint64_t lone = plan->largest_default > 0 ? MIN(ample, plan->largest_default) : ample;
+    const uint64_t span = together ? lone * MARK_MAX / 2 : ample;
     const uint32_t fewest = together ? MARK_MAX : 1;
-    uint64_t bytes = style.figure == FIGURE_COPY_TIME ? SMALL_COPY_BYTES : span / fewest;
+    uint64_t bytes = style.figure == FIGURE_COPY_TIME  ? SMALL_COPY_BYTES
+                     : together && demands.copies == 0 ? span / fewest
+                                                       : lone;
     bytes = demands.bytes > 0 ? demands.bytes : bytes;
     job->may_shrink = demands.bytes == 0;
     job->copies = (uint32_t)CLAMP(span / bytes, fewest, COPIES_MAX) / fewest * fewest;

@@ -2,10 +2,8 @@
 #ifndef BUSMETER_PLAN_PLAN_H
 #define BUSMETER_PLAN_PLAN_H
 
-#include "gpu/buffer.h"
-#include "machine/topology.h"
-#include "report/report.h"
 #include "sample/rule.h"
+#include "transfer/order.h"
 
 /* Flows that run together, sampled as one. */
 typedef struct {
@@ -27,7 +25,9 @@ typedef struct {
     Report *report;
     const Shape *shape;
     Rule rule;
+    Stopwatch stopwatch;
     bool verify;
+    uint64_t largest_default; /* a cap on the sizes that the plan chooses, or 0 */
     Job *jobs;
     size_t job_count;
     uint32_t group_count;

@@ -71,6 +71,7 @@ json_t *result_to_json(const Result *result) {
     } else {
         json_put_text(object, "cause", cause_names[result->cause]);
         json_put_text(object, "reason", result->reason);
+        put_unless(object, "error", result->error_code, 0);
     }
     put_unless(object, "group", result->group, 0);
     put_unless(object, "source_memory_type", means->source_type, NO_MEMORY_TYPE);

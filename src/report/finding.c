@@ -30,6 +30,10 @@ const FindingKind finding_kinds[FINDING_COUNT] = {
                          "Allow more time, or measure fewer paths."},
     [FINDING_NOTHING_MEASURED] = {"nothing-measured", SEVERITY_WARN, EXIT_INCONCLUSIVE,
                                   "Widen the choice of APIs, devices or methods."},
+    [FINDING_DRIVER_DECLINED] =
+        {"driver-declined", SEVERITY_WARN, EXIT_OK,
+         "The other paths were measured. If the kernels did not load, see that the driver's PTX compiler "
+         "(libnvidia-ptxjitcompiler) is installed and that the GPU is Maxwell or later."},
     [FINDING_NVML_BROKEN] = {"nvml-broken", SEVERITY_WARN, EXIT_OK,
                              "Link facts and limits may be missing. See whether nvidia-smi works."},
     [FINDING_SENSORS_UNREAD] = {"sensors-unread", SEVERITY_NOTE, EXIT_OK, "Try a longer --timeout."},

@@ -36,6 +36,7 @@ const char *result_status(const Result *result) {
 void result_fail(Result *result, const Error *error) {
     if (result_is_ok(result)) {
         result->cause = error->cause;
+        result->error_code = error->code;
         result->reason = text_copy(error->text);
     }
 }

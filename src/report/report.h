@@ -42,6 +42,7 @@ typedef struct {
     Path path;
     Cause cause; /* why there is no figure */
     char *reason;
+    int32_t error_code; /* the driver's, or 0 */
     Means means;
     bool verified;
     bool cached;     /* small enough that a cache may have served it */

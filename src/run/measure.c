@@ -48,6 +48,7 @@ static bool write_order(Run *run, const Job *job, Error *error) {
     order->style = result_of(run, job, 0)->path.style;
     order->layout = job->layout;
 
+    order->stopwatch = run->plan->stopwatch;
     order->verify = run->plan->verify;
     order->rehearsal = job->pace.warm_ups == 0;
     order->frugal = job->may_shrink;

@@ -6,6 +6,9 @@
 #include "os/process.h"
 #include "run/protocol.h"
 
+/* Thirty times the longest step of a default run. */
+#define DEFAULT_TIMEOUT_SECONDS 10
+
 typedef struct {
     double step_seconds;
     double deadline; /* on os_now's clock, or INFINITY */

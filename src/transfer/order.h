@@ -4,6 +4,13 @@
 
 #include "gpu/gpu.h"
 
+/* What a sample's time covers. */
+typedef enum {
+    STOPWATCH_GATED, /* the copies alone, on the device's clock */
+    STOPWATCH_OPEN,  /* the same clock, with any wait for the host to queue them */
+    STOPWATCH_HOST   /* from queueing the first to hearing that the last has ended */
+} Stopwatch;
+
 typedef struct {
     Flow flow;
     uint32_t copies;
@@ -13,6 +20,7 @@ typedef struct {
     Style style;
     Layout layout;
 
+    Stopwatch stopwatch;
     bool verify;
     bool rehearsal;
     bool frugal; /* the size is busmeter's choice, so it leaves half of the free memory alone */

@@ -126,10 +126,19 @@ static bool move(Mover *mover, const Order *order, Error *error) {
     for (uint32_t i = 0; i < order->flow_count; i++) {
         by_host = by_host || mover->transfers[i].drive != DRIVE_QUEUED;
     }
-    return by_host ? drive_from_host(&mover->relays, mover->driver, order, mover->transfers, mover->timings,
-                                     error)
-                   : mover->driver->backend->time(mover->driver, mover->transfers, order->flow_count,
-                                                  order->rehearsal, mover->timings, error);
+    if (by_host) {
+        return drive_from_host(&mover->relays, mover->driver, order, mover->transfers, mover->timings, error);
+    }
+    /* A rehearsal is never gated, so it serves whenever queueing is meant to count. */
+    const double start = os_now();
+    const bool ok = mover->driver->backend->time(mover->driver, mover->transfers, order->flow_count,
+                                                 order->rehearsal || order->stopwatch != STOPWATCH_GATED,
+                                                 mover->timings, error);
+    if (order->stopwatch == STOPWATCH_HOST && order->flow_count == 1) {
+        mover->timings[0].marks[0] = os_now() - start;
+        mover->timings[0].means.host_clock = true;
+    }
+    return ok;
 }
 
 static bool read_timings(const Mover *mover, const Order *order, Sample *sample, Error *error) {

@@ -14,6 +14,13 @@ static Cause cause_of(CUresult result) {
         return CAUSE_BUSY;
     case CUDA_ERROR_NO_DEVICE:
     case CUDA_ERROR_STUB_LIBRARY:
+    case CUDA_ERROR_INVALID_IMAGE:
+    case CUDA_ERROR_NO_BINARY_FOR_GPU:
+    case CUDA_ERROR_INVALID_PTX:
+    case CUDA_ERROR_JIT_COMPILER_NOT_FOUND:
+    case CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
+    case CUDA_ERROR_JIT_COMPILATION_DISABLED:
+
         return CAUSE_UNSUPPORTED;
     default:
         return CAUSE_FAILED;
@@ -115,7 +122,8 @@ static bool cuda_open(Driver *driver, int32_t device, Error *error) {
     }
     gpu->context = context;
     if (!load_kernels(cuda, gpu, &gpu->no_kernels)) {
-        error_set(&gpu->no_kernels, CAUSE_UNSUPPORTED, "the kernels did not load: %s", gpu->no_kernels.text);
+        const Error cause = gpu->no_kernels;
+        TEXT_SET(gpu->no_kernels.text, "the kernels did not load: %s", cause.text);
     }
     return true;
 }

@@ -122,7 +122,7 @@ bool cuda_list(Cuda *cuda, Listing *listing, Error *error) {
         return false;
     }
     if (count == 0) {
-        return FAIL(error, CAUSE_UNSUPPORTED, "the driver lists no device");
+        return cuda_succeeded(cuda, CUDA_ERROR_NO_DEVICE, "cuDeviceGetCount", error);
     }
     cuda->gpu_count = MIN(count, DEVICE_MAX);
     cuda->gpus = allocate((size_t)cuda->gpu_count, sizeof *cuda->gpus);

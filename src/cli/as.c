@@ -1,0 +1,46 @@
+#include "cli/as.h"
+
+#include "cli/output.h"
+#include "compat/tools.h"
+#include "os/file.h"
+
+#include <string.h>
+
+static ExitCode install(const char *directory) {
+    ExitCode code = EXIT_OK;
+    for (const Tool *tool = tool_table; tool < tool_table + tool_count; tool++) {
+        Error error;
+        if (os_link_to_self(directory, tool->name, &error)) {
+            printf("%s/%s\n", directory, tool->name);
+        } else {
+            code = complain(&error);
+        }
+    }
+    return output_finish(code);
+}
+
+bool run_as(char *const *arguments, int *code) {
+    const char *const word = arguments[0] != NULL ? arguments[0] : "";
+    const char *const joined = "--install=";
+    const Tool *const tool = tool_named(word);
+    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
+        return false;
+    }
+    if (strncmp(word, joined, strlen(joined)) == 0 && word[strlen(joined)] != '\0' && arguments[1] == NULL) {
+        *code = (int)install(word + strlen(joined));
+    } else if (strcmp(word, "--install") == 0 && arguments[1] != NULL && arguments[1][0] != '\0' &&
+               arguments[2] == NULL) {
+        *code = (int)install(arguments[1]);
+    } else if (tool != NULL) {
+        *code = tool_run(tool, arguments);
+    } else {
+        Error error;
+        error_set(&error, CAUSE_INVALID, "as '%.100s': expected --install and one directory, or one of",
+                  word);
+        for (size_t i = 0; i < tool_count; i++) {
+            TEXT_APPEND(error.text, "%s %s", i > 0 ? "," : "", tool_table[i].name);
+        }
+        *code = (int)complain(&error);
+    }
+    return true;
+}

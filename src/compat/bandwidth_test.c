@@ -1,0 +1,304 @@
+/* bandwidthTest, from the CUDA samples. */
+#include "compat/job_book.h"
+#include "compat/sample_arguments.h"
+#include "compat/tools.h"
+#include "plan/wishes.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define QUICK_BYTES 32000000
+#define DEMO_SUITE_QUICK_BYTES (32 * MIB)
+/* Within a GPU the original's figure depends on its cache, so its copies are repeated just as often. */
+#define LOCAL_COPIES 100
+/* Neighbouring sizes confirm each other, and a shmoo has 81. */
+#define SAMPLES_IN_A_SWEEP 3
+#define SEE_HELP "\nSee --help for more information"
+
+typedef enum {
+    HELP,
+    CSV,
+    DEVICE,
+    MEMORY,
+    MODE,
+    HTOD,
+    DTOH,
+    DTOD,
+    WC,
+    CPUTIMING,
+    START,
+    END,
+    INCREMENT,
+    DEMO_SUITE,
+    ARGUMENT_COUNT
+} Argument;
+
+typedef struct {
+    SampleArgument arguments[ARGUMENT_COUNT];
+    JobBook *book;
+    Memory memory;
+    bool in_megabytes, is_shmoo;
+    uint32_t first_gpu, gpu_count;
+    Sizes sizes;
+} Test;
+
+static const char *given(const Test *test, Argument argument) {
+    return test->arguments[argument].value;
+}
+
+static bool is(const Test *test, Argument argument, const char *value) {
+    return given(test, argument) != NULL && strcmp(given(test, argument), value) == 0;
+}
+
+static void print_usage(void) {
+    puts("Usage:  bandwidthTest [OPTION]...\n"
+         "This is busmeter, standing in for bandwidthTest. Every copy is verified.\n\n"
+         "  --htod, --dtoh, --dtod   directions; all three if none is named\n"
+         "  --device=N|all           one CUDA device, or each in turn with the rates added\n"
+         "  --memory=pinned|pageable the kind of host memory; default pinned\n"
+         "  --wc                     make pinned memory write-combined\n"
+         "  --mode=quick|range|shmoo one size, the range below, or 81 sizes\n"
+         "  --start=N --end=N --increment=N\n"
+         "                           the range, in bytes\n"
+         "  --cputiming              time on the host's clock\n"
+         "  --csv                    a line for each result, in place of tables\n"
+         "  --demo-suite             the older edition: 33554432 bytes, rates in MB/s");
+}
+
+static bool choose_memory(Test *test, Error *error) {
+    if (given(test, MEMORY) != NULL && !is(test, MEMORY, "pinned") && !is(test, MEMORY, "pageable")) {
+        return FAIL(error, CAUSE_INVALID,
+                    "Invalid memory mode - valid modes are pageable or pinned" SEE_HELP);
+    }
+    test->memory = is(test, MEMORY, "pageable") ? MEMORY_PAGEABLE
+                   : given(test, WC) != NULL    ? MEMORY_WRITE_COMBINED
+                                                : MEMORY_PINNED;
+    return test->memory != MEMORY_PAGEABLE || given(test, WC) == NULL ||
+           FAIL(error, CAUSE_INVALID, "Illegal argument - wc applies to pinned memory only");
+}
+
+static bool choose_devices(Test *test, Error *error) {
+    const RuntimeError broken = book_cuda_error(test->book);
+    const char *const device = given(test, DEVICE);
+    uint64_t ordinal = 0;
+    if (broken.code != 0) {
+        return FAIL(error, CAUSE_FAILED, "%s returned %d\n-> %s",
+                    device != NULL ? "cudaGetDeviceCount" : "Running on...\n\ncudaGetDeviceProperties",
+                    broken.code, broken.text);
+    }
+    test->gpu_count = 1;
+    if (is(test, DEVICE, "all")) {
+        puts("\n!!!!!Cumulative Bandwidth to be computed from all the devices !!!!!!\n");
+        test->gpu_count = test->book->gpu_count;
+    } else if (device != NULL && (!parse_digits(device, &ordinal) || ordinal >= test->book->gpu_count)) {
+        return FAIL(error, CAUSE_INVALID, "Invalid GPU number '%s' - valid devices are 0 to %u, or all",
+                    clean_name(device).text, test->book->gpu_count - 1);
+    }
+    test->first_gpu = (uint32_t)ordinal;
+    puts("Running on...\n");
+    for (uint32_t i = test->first_gpu; i < test->first_gpu + test->gpu_count; i++) {
+        printf(" Device %u: %s\n", i, clean_name(book_device(test->book, i)->name).text);
+    }
+    return true;
+}
+
+static void add_range(Sizes *sizes, uint64_t first, uint64_t last, uint64_t step) {
+    for (uint64_t bytes = first; bytes <= last; bytes += step) {
+        *APPEND(sizes->items, sizes->count) = bytes;
+    }
+}
+
+static bool read_bound(const Test *test, Argument argument, const char *if_missing, uint64_t *bytes,
+                       Error *error) {
+    const char *const name = test->arguments[argument].name;
+    const char *const text = given(test, argument);
+    if (text == NULL) {
+        return FAIL(error, CAUSE_INVALID, "Must specify %s" SEE_HELP, if_missing);
+    }
+    if (text[0] != '-' && !parse_digits(text, bytes)) {
+        return FAIL(error, CAUSE_INVALID, "Illegal argument - %s must be a whole number of bytes, not '%s'",
+                    name, clean_name(text).text);
+    }
+    return (text[0] != '-' && *bytes > 0) ||
+           FAIL(error, CAUSE_INVALID, "Illegal argument - %s must be greater than zero", name);
+}
+
+static bool choose_range(Test *test, Error *error) {
+    uint64_t start = 0;
+    uint64_t end = 0;
+    uint64_t increment = 0;
+    if (!read_bound(test, START, "a starting size in range mode", &start, error) ||
+        !read_bound(test, END, "an end size in range mode.", &end, error) ||
+        !(start <= end || FAIL(error, CAUSE_INVALID, "Illegal argument - start is greater than end")) ||
+        !read_bound(test, INCREMENT, "an increment in user mode", &increment, error)) {
+        return false;
+    }
+    if ((end - start) / increment >= SIZES_MAX) {
+        return FAIL(error, CAUSE_INVALID, "Illegal argument - a range may have at most %d sizes", SIZES_MAX);
+    }
+    add_range(&test->sizes, start, end, increment);
+    return true;
+}
+
+static bool choose_sizes(Test *test, Error *error) {
+    /* In thousands of bytes: the last size of each stretch, and its step. */
+    static const uint64_t shmoo[][2] = {{20, 1},       {50, 2},       {100, 10},    {1000, 100},
+                                        {16000, 1000}, {32000, 2000}, {68000, 4000}};
+    if (is(test, MODE, "range")) {
+        puts(" Range Mode\n");
+        return choose_range(test, error);
+    }
+    if (is(test, MODE, "shmoo")) {
+        puts(" Shmoo Mode\n");
+        test->is_shmoo = true;
+        for (size_t i = 0; i < COUNT_OF(shmoo); i++) {
+            add_range(&test->sizes, 1000 * ((i > 0 ? shmoo[i - 1][0] : 0) + shmoo[i][1]), 1000 * shmoo[i][0],
+                      1000 * shmoo[i][1]);
+        }
+        return true;
+    }
+    if (given(test, MODE) != NULL && !is(test, MODE, "quick")) {
+        return FAIL(error, CAUSE_INVALID, "Invalid mode - valid modes are quick, range, or shmoo" SEE_HELP);
+    }
+    puts(" Quick Mode\n");
+    *APPEND(test->sizes.items, test->sizes.count) = test->in_megabytes ? DEMO_SUITE_QUICK_BYTES : QUICK_BYTES;
+    return true;
+}
+
+/* GB/s, added over the devices. A copy within a device counts its read and its write. */
+static double rate_of(const Test *test, Argument direction, uint64_t bytes) {
+    const Style style = {.api = API_CUDA, .memory = direction == DTOD ? MEMORY_PINNED : test->memory};
+    const Demands demands = {.bytes = bytes, .copies = direction == DTOD ? LOCAL_COPIES : 0};
+    double sum = 0;
+    for (End gpu = (End)test->first_gpu; gpu < (End)(test->first_gpu + test->gpu_count); gpu++) {
+        const Flow flow =
+            book_flow(test->book, direction == HTOD ? HOST : gpu, direction == DTOH ? HOST : gpu, gpu);
+        sum +=
+            book_results(test->book, style, &flow, 1, demands)->summary.median * (direction == DTOD ? 2 : 1);
+    }
+    return sum;
+}
+
+static void print_direction(const Test *test, Argument direction) {
+    static const char *const titles[] = {"Host to Device", "Device to Host", "Device to Device"};
+    static const char *const tags[] = {"H2D", "D2H", "D2D"};
+    static const char *const memory_tags[MEMORY_COUNT] = {[MEMORY_PINNED] = "-Pinned",
+                                                          [MEMORY_PAGEABLE] = "-Paged",
+                                                          [MEMORY_WRITE_COMBINED] = "-Pinned-WriteCombined"};
+    const char *const unit = test->in_megabytes ? "MB/s" : "GB/s";
+    const bool as_csv = given(test, CSV) != NULL;
+    for (size_t i = 0; test->is_shmoo && i < test->sizes.count * test->gpu_count; i++) {
+        putchar('.');
+    }
+    fputs(test->is_shmoo ? "\n" : "", stdout);
+    if (!as_csv) {
+        printf(
+            " %s Bandwidth, %u Device(s)\n %s Memory Transfers\n%s   Transfer Size (Bytes)\tBandwidth(%s)\n",
+            titles[direction - HTOD], test->gpu_count,
+            test->memory == MEMORY_PAGEABLE ? "PAGEABLE" : "PINNED",
+            test->memory == MEMORY_WRITE_COMBINED ? " Write-Combined Memory Writes are Enabled" : "", unit);
+    }
+    for (size_t i = 0; i < test->sizes.count; i++) {
+        const uint64_t bytes = test->sizes.items[i];
+        const double rate = rate_of(test, direction, bytes);
+        const double shown = test->in_megabytes ? rate * GIGA / (double)MIB : rate;
+        if (as_csv) {
+            printf("bandwidthTest-%s%s, Bandwidth = %.1f %s, Time = %.5f s, Size = %" PRIu64
+                   " bytes, NumDevsUsed = %u\n",
+                   tags[direction - HTOD], direction == DTOD ? "" : memory_tags[test->memory], shown, unit,
+                   (double)bytes / (rate * GIGA), bytes, test->gpu_count);
+        } else {
+            printf("   %" PRIu64 "\t\t\t%s%.1f\n", bytes, bytes < 10000 ? "\t" : "", shown);
+        }
+    }
+    fputs(as_csv ? "" : "\n", stdout);
+}
+
+static bool wants(const Test *test, Argument direction) {
+    return given(test, direction) != NULL ||
+           (given(test, HTOD) == NULL && given(test, DTOH) == NULL && given(test, DTOD) == NULL);
+}
+
+static bool report_failure(const JobBook *book) {
+    const Result *const failure = book_first_gap(book);
+    if (failure == NULL) {
+        return false;
+    }
+    if (failure->cause == CAUSE_BUSY && failure->error_code == 0) {
+        fprintf(stderr, "Error: device is running in a compute mode that lets no process use it\n");
+    } else {
+        const int32_t unknown = failure->cause == CAUSE_NO_ROOM ? 2 : 999; /* the runtime's numbers */
+        fprintf(stderr, "CUDA error at busmeter code=%d(%s) \"%s\"\n",
+                failure->error_code != 0 ? failure->error_code : unknown, cause_names[failure->cause],
+                book_describe(book, failure).text);
+    }
+    fputs(failure->cause == CAUSE_CORRUPT ? "Result = FAIL\n" : "", stdout);
+    return true;
+}
+
+static bool measure(Test *test) {
+    Plan *const plan = &test->book->plan;
+    /* The original lets its copies wait for the host, which is what its small sizes show. */
+    plan->stopwatch = given(test, CPUTIMING) != NULL ? STOPWATCH_HOST : STOPWATCH_OPEN;
+    plan->rule.samples = test->sizes.count > 1 ? SAMPLES_IN_A_SWEEP : 0;
+    for (Argument direction = HTOD; direction <= DTOD; direction++) {
+        for (size_t i = 0; wants(test, direction) && i < test->sizes.count; i++) {
+            rate_of(test, direction, test->sizes.items[i]);
+        }
+    }
+    book_measure(test->book);
+    if (report_failure(test->book)) {
+        return false;
+    }
+    for (Argument direction = HTOD; direction <= DTOD; direction++) {
+        if (wants(test, direction)) {
+            print_direction(test, direction);
+        }
+    }
+    puts("Result = PASS");
+    return true;
+}
+
+static bool is_demo_suite(const Test *test, const char *program) {
+    const char *const edition = getenv("BUSMETER_BANDWIDTHTEST");
+    return given(test, DEMO_SUITE) != NULL || strstr(program, "demo_suite/") != NULL ||
+           (edition != NULL && strcmp(edition, "demo-suite") == 0);
+}
+
+bool run_bandwidth_test(char *const *arguments) {
+    Test test = {.arguments = {{"help", false, NULL},
+                               {"csv", false, NULL},
+                               {"device", true, NULL},
+                               {"memory", true, NULL},
+                               {"mode", true, NULL},
+                               {"htod", false, NULL},
+                               {"dtoh", false, NULL},
+                               {"dtod", false, NULL},
+                               {"wc", false, NULL},
+                               {"cputiming", false, NULL},
+                               {"start", true, NULL},
+                               {"end", true, NULL},
+                               {"increment", true, NULL},
+                               {"demo-suite", false, NULL}}};
+    Error error = {0};
+    puts("[CUDA Bandwidth Test] - Starting...");
+    bool ok = sample_arguments_parse(arguments, test.arguments, ARGUMENT_COUNT, &error);
+    if (ok && given(&test, HELP) != NULL) {
+        print_usage();
+        puts("Result = PASS");
+        return true;
+    }
+    test.in_megabytes = is_demo_suite(&test, arguments[0]);
+    ok = ok && choose_memory(&test, &error) && (test.book = book_open(BIT(API_CUDA))) != NULL &&
+         choose_devices(&test, &error) && choose_sizes(&test, &error) && measure(&test);
+    if (error.cause != CAUSE_NONE) {
+        printf("%s\n%s", error.text, error.cause == CAUSE_INVALID ? "Result = FAIL\n" : "");
+    }
+    if (test.book != NULL) {
+        book_close(test.book);
+    }
+    free(test.sizes.items);
+    return ok;
+}

@@ -1,0 +1,194 @@
+/* gpu_bandwidth_bonanza's list, chart, matrices and CSV. */
+#include "compat/bonanza/bonanza.h"
+
+#include "judge/judge.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define CHART_ROWS 10
+
+static const Api running_order[] = {API_VULKAN, API_CUDA, API_CPU};
+static const Api alphabetical_order[] = {API_CUDA, API_VULKAN};
+
+static const char *title_of(Api api) {
+    return api == API_CPU ? "System memory" : api_titles[api];
+}
+
+static Label name_of(size_t index) {
+    return index == 0 ? label("host") : label("dev %zu", index - 1);
+}
+
+static const Result *cell_of(const Survey *survey, Api api, size_t from, size_t to) {
+    return matrix_cell(survey->report, api, survey->ends[from], survey->ends[to]);
+}
+
+/* GiB/s, or NAN. */
+static double rate_of(const Survey *survey, Api api, size_t from, size_t to) {
+    const Result *const cell = cell_of(survey, api, from, to);
+    return cell != NULL ? cell->summary.median * GIGA / (double)GIB : NAN;
+}
+
+/* The side of that API's matrix: 0 if it did not run. */
+static size_t side_of(const Survey *survey, Api api) {
+    return cell_of(survey, api, 0, 0) == NULL ? 0 : api == API_CPU ? 1 : survey->count;
+}
+
+void bonanza_print_section(const char *title) {
+    printf("\n════╡%s╞════\n", title);
+}
+
+static void print_path(const Survey *survey, Api api, size_t from, size_t to) {
+    const Result *const cell = cell_of(survey, api, from, to);
+    if (cell == NULL) {
+        return;
+    }
+    printf("%s transfer %-5s -> %-5s | ", title_of(api), name_of(from).text, name_of(to).text);
+    if (result_is_ok(cell)) {
+        printf("%7.3f GiB/s.\n", rate_of(survey, api, from, to));
+    } else {
+        printf("%s: %s.\n", cell->cause == CAUSE_CORRUPT ? "reported data corruption" : result_status(cell),
+               cell->reason);
+    }
+}
+
+static void print_paths(const Survey *survey, Api api) {
+    print_path(survey, api, 0, 0);
+    for (size_t from = 1; from < side_of(survey, api); from++) {
+        for (size_t to = 0; to < survey->count; to++) {
+            print_path(survey, api, from, to);
+        }
+        print_path(survey, api, 0, from);
+    }
+}
+
+typedef struct {
+    Label name;
+    double rates[COUNT_OF(alphabetical_order)];
+} BarGroup;
+
+static int compare_groups(const void *a, const void *b) {
+    return strcmp(((const BarGroup *)a)->name.text, ((const BarGroup *)b)->name.text);
+}
+
+static Label short_name(size_t index) {
+    return index == 0 ? label("h") : label("%zu", index - 1);
+}
+
+static void print_bars(const BarGroup *groups, size_t count, double largest) {
+    static const char *const eighths[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    const double step = ceil(largest / CHART_ROWS);
+    for (int row = CHART_ROWS; row > 0; row--) {
+        printf("%10s │", row % 2 == 0 ? label("%.0f GiB/s", row * step).text : "");
+        for (size_t i = 0; i < count; i++) {
+            putchar(' ');
+            for (size_t k = 0; k < COUNT_OF(alphabetical_order); k++) {
+                const double filled =
+                    isnan(groups[i].rates[k]) ? 0 : round((groups[i].rates[k] / step - (row - 1)) * 8);
+                fputs(eighths[(size_t)CLAMP(filled, 0, 8)], stdout);
+            }
+            printf("%*s", (int)(strlen(groups[i].name.text) - COUNT_OF(alphabetical_order)), "");
+        }
+        putchar('\n');
+    }
+    printf("%12s", "");
+    for (size_t i = 0; i < count; i++) {
+        printf(" %s", groups[i].name.text);
+    }
+    puts("\n┌───────────────────────────┐\n│ left: CUDA  right: Vulkan │\n└───────────────────────────┘");
+}
+
+static void print_chart(const Survey *survey) {
+    BarGroup *const groups = allocate(survey->count * survey->count, sizeof *groups);
+    size_t count = 0;
+    double largest = 0;
+    for (size_t i = 0; i < survey->count * survey->count; i++) {
+        const size_t from = i / survey->count;
+        const size_t to = i % survey->count;
+        if (from != to) {
+            groups[count].name = label("%s>%s", short_name(from).text, short_name(to).text);
+            for (size_t k = 0; k < COUNT_OF(alphabetical_order); k++) {
+                groups[count].rates[k] = rate_of(survey, alphabetical_order[k], from, to);
+                largest = fmax(largest, groups[count].rates[k]);
+            }
+            count++;
+        }
+    }
+    qsort(groups, count, sizeof *groups, compare_groups);
+    if (largest > 0) {
+        print_bars(groups, count, largest);
+    }
+    free(groups);
+}
+
+static void print_rule(size_t side, const char *left, const char *middle, const char *right) {
+    printf("%s─────────", left);
+    for (size_t i = 0; i < side; i++) {
+        printf("%s──────────────", middle);
+    }
+    puts(right);
+}
+
+static void print_matrix(const Survey *survey, Api api) {
+    const size_t side = side_of(survey, api);
+    printf("\n%s transfer speed results\n", title_of(api));
+    print_rule(side, "┌", "┬", "┐");
+    printf("│ from\\to ");
+    for (size_t to = 0; to < side; to++) {
+        printf("│ %12s ", name_of(to).text);
+    }
+    puts("│");
+    print_rule(side, "├", "┼", "┤");
+    for (size_t from = 0; from < side; from++) {
+        printf("│ %-7s ", name_of(from).text);
+        for (size_t to = 0; to < side; to++) {
+            const double rate = rate_of(survey, api, from, to);
+            printf("│ %12s ", isnan(rate) ? "N/A" : label("%5.1f GiB/s", rate).text);
+        }
+        puts("│");
+    }
+    print_rule(side, "└", "┴", "┘");
+    for (size_t i = 0; i < survey->report->symmetry_count; i++) {
+        if (survey->report->symmetries[i].api == api) {
+            printf("%s transfer speed symmetry rating (lower is better): %.2f\n", title_of(api),
+                   survey->report->symmetries[i].rating);
+        }
+    }
+}
+
+void bonanza_print_results(const Survey *survey) {
+    bonanza_print_section("Benchmarks");
+    for (size_t i = 0; i < COUNT_OF(running_order); i++) {
+        print_paths(survey, running_order[i]);
+    }
+    bonanza_print_section("Results");
+    print_chart(survey);
+    for (size_t i = 0; i < COUNT_OF(running_order); i++) {
+        if (side_of(survey, running_order[i]) > 0) {
+            print_matrix(survey, running_order[i]);
+        }
+    }
+}
+
+void bonanza_write_csv(FILE *stream, const void *survey) {
+    for (size_t i = 0; i < COUNT_OF(running_order); i++) {
+        const Api api = running_order[i];
+        const size_t side = side_of(survey, api);
+        if (side == 0) {
+            continue;
+        }
+        fprintf(stream, "%s\nfrom\\to", title_of(api));
+        for (size_t to = 0; to < side; to++) {
+            fprintf(stream, ",%s", name_of(to).text);
+        }
+        for (size_t from = 0; from < side; from++) {
+            fprintf(stream, "\n%s", name_of(from).text);
+            for (size_t to = 0; to < side; to++) {
+                const double rate = rate_of(survey, api, from, to);
+                fprintf(stream, ",%s", isnan(rate) ? "" : label("%g", rate).text);
+            }
+        }
+        fputc('\n', stream);
+    }
+}

@@ -1,0 +1,229 @@
+/* nvbandwidth's tests, and the flows behind each of their cells. */
+#include "compat/nvbandwidth/nvbandwidth.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Within a GPU the original's figure depends on its cache, so its copies are repeated just as often. */
+#define LOCAL_COPIES 16
+
+#define IN true
+#define OUT false
+#define PULLED true
+#define PUSHED false
+
+/* clang-format off */
+/* Two kernel tests go by the other end's kernel than their engine twins: `read_by` says which. */
+#define SIXTEEN_CASES(suffix, method, read_by)                                                                \
+    {"host_to_device_memcpy" suffix, "->", PATTERN_ALONE, IN, PUSHED, method, "Host to each GPU in turn."},     \
+    {"device_to_host_memcpy" suffix, "<-", PATTERN_ALONE, OUT, PUSHED, method, "Each GPU to the host in turn."}, \
+    {"host_to_device_bidirectional_memcpy" suffix, "<->", PATTERN_DUPLEX, IN, PUSHED, method,                  \
+     "Host to each GPU while the reverse runs too; one way is shown."},                                        \
+    {"device_to_host_bidirectional_memcpy" suffix, "<->", PATTERN_DUPLEX, OUT, PUSHED, method,                 \
+     "Each GPU to the host while the reverse runs too; one way is shown."},                                    \
+    {"device_to_device_memcpy_read" suffix, "->", PATTERN_PAIR, IN, PULLED, method,                            \
+     "The row's GPU pulls from the column's."},                                                                \
+    {"device_to_device_memcpy_write" suffix, "<-", PATTERN_PAIR, OUT, PUSHED, method,                          \
+     "The row's GPU pushes to the column's."},                                                                 \
+    {"device_to_device_bidirectional_memcpy_read" suffix, "<->", PATTERN_PAIR_DUPLEX, IN, PULLED, method,      \
+     "Two GPUs pull from each other; each way, then the total."},                                              \
+    {"device_to_device_bidirectional_memcpy_write" suffix, "<->", PATTERN_PAIR_DUPLEX, IN, PUSHED, method,     \
+     "Two GPUs push to each other; each way, then the total."},                                                \
+    {"all_to_host_memcpy" suffix, "<-", PATTERN_ALL, OUT, PUSHED, method,                                      \
+     "Each GPU's share when all copy to the host."},                                                           \
+    {"all_to_host_bidirectional_memcpy" suffix, "<->", PATTERN_ALL_DUPLEX, OUT, PUSHED, method,                \
+     "Each GPU's rate to the host when all copy both ways."},                                                  \
+    {"host_to_all_memcpy" suffix, "->", PATTERN_ALL, IN, PUSHED, method,                                       \
+     "Each GPU's share when all copy from the host."},                                                         \
+    {"host_to_all_bidirectional_memcpy" suffix, "<->", PATTERN_ALL_DUPLEX, IN, PUSHED, method,                 \
+     "Each GPU's rate from the host when all copy both ways."},                                                \
+    {"all_to_one_write" suffix, "<-", PATTERN_STAR, IN, PUSHED, method,                                        \
+     "The total into each GPU when all its peers push."},                                                      \
+    {"all_to_one_read" suffix, "->", PATTERN_STAR, OUT, read_by, method,                                       \
+     "The total out of each GPU to all its peers."},                                                           \
+    {"one_to_all_write" suffix, "->", PATTERN_STAR, OUT, PUSHED, method,                                       \
+     "The total out of each GPU when it pushes to all its peers."},                                            \
+    {"one_to_all_read" suffix, "<-", PATTERN_STAR, IN, read_by, method,                                        \
+     "The total into each GPU from all its peers."}
+
+/* SuperBench adds these to its own build. */
+#define BATCH_CASES(suffix, method)                                                                           \
+    {"all_to_host_batch_memcpy" suffix, "<-", PATTERN_ALL, OUT, PUSHED, method,                                \
+     "All GPUs copy equal sizes to the host at once."},                                                        \
+    {"host_to_all_batch_memcpy" suffix, "->", PATTERN_ALL, IN, PUSHED, method,                                 \
+     "All GPUs copy equal sizes from the host at once."}
+
+const Case nv_cases[] = {
+    SIXTEEN_CASES("_ce", METHOD_ENGINE, PULLED),
+    SIXTEEN_CASES("_sm", METHOD_KERNEL, PUSHED),
+    {"host_device_latency_sm", "", PATTERN_HOST_CHASE, IN, PULLED, METHOD_KERNEL,
+     "Each GPU follows pointers through pinned host memory."},
+    {"device_to_device_latency_sm", "", PATTERN_PAIR_CHASE, IN, PULLED, METHOD_KERNEL,
+     "The row's GPU follows pointers through the column's memory."},
+    {"device_local_copy", "", PATTERN_LOCAL, IN, PUSHED, METHOD_ENGINE,
+     "A copy within each GPU, each byte counted once."},
+    BATCH_CASES("_ce", METHOD_ENGINE),
+    BATCH_CASES("_sm", METHOD_KERNEL),
+};
+/* clang-format on */
+
+const size_t nv_case_count = COUNT_OF(nv_cases);
+
+bool case_is_latency(const Case *test) {
+    return test->pattern == PATTERN_HOST_CHASE || test->pattern == PATTERN_PAIR_CHASE;
+}
+
+bool case_is_square(const Case *test) {
+    return test->pattern == PATTERN_PAIR || test->pattern == PATTERN_PAIR_DUPLEX ||
+           test->pattern == PATTERN_PAIR_CHASE;
+}
+
+static bool needs_peers(const Case *test) {
+    return case_is_square(test) || test->pattern == PATTERN_STAR;
+}
+
+bool case_is_waived(const Case *test, const JobBook *book) {
+    bool has_peers = false;
+    for (uint32_t i = 0; i < book->gpu_count * book->gpu_count; i++) {
+        has_peers = has_peers || book_reaches(book, i / book->gpu_count, i % book->gpu_count);
+    }
+    return needs_peers(test) && !has_peers;
+}
+
+uint32_t case_matrix_count(const Case *test) {
+    return test->pattern == PATTERN_PAIR_DUPLEX ? 3 : 1;
+}
+
+Label case_heading(const Case *test, uint32_t matrix) {
+    static const char *const words[2][3] = {{" Write1", " Write2", " Total"}, {" Read1", " Read2", " Total"}};
+    switch (test->pattern) {
+    case PATTERN_HOST_CHASE:
+        return label("memory latency SM CPU(row) <-> GPU(column) (ns)");
+    case PATTERN_PAIR_CHASE:
+        return label("Device to Device Latency SM GPU(row) <-> GPU(column) (ns)");
+    case PATTERN_LOCAL:
+        return label("memcpy local GPU(column) bandwidth (GB/s)");
+    default:
+        return label("memcpy %s %s(row) %s GPU(column)%s%s bandwidth (GB/s)",
+                     test->method == METHOD_ENGINE ? "CE" : "SM", needs_peers(test) ? "GPU" : "CPU",
+                     test->arrow, test->pattern == PATTERN_PAIR_DUPLEX ? words[test->pulled][matrix] : "",
+                     strstr(test->name, "_batch_") != NULL ? " batch" : "");
+    }
+}
+
+Label case_sum_key(const Case *test, uint32_t matrix) {
+    static const char *const endings[2][3] = {{"_write1", "_write2", "_total"},
+                                              {"_read1", "_read2", "_total"}};
+    return label("%s%s", test->name,
+                 test->pattern == PATTERN_PAIR_DUPLEX ? endings[test->pulled][matrix] : "");
+}
+
+typedef struct {
+    const JobBook *book;
+    const Case *test;
+    Flow flows[FLOW_MAX];
+    uint32_t count;
+    bool all_direct;
+} Flows;
+
+static void add_flow(Flows *flows, End own, End other, bool inward) {
+    const End from = inward ? other : own;
+    const End to = inward ? own : other;
+    const End initiator = other == HOST ? own : flows->test->pulled ? to : from;
+    flows->flows[flows->count] = book_flow(flows->book, from, to, initiator);
+    flows->all_direct = flows->all_direct && flows->flows[flows->count].route == ROUTE_DIRECT;
+    flows->count++;
+}
+
+/* Flows go in one order whichever test or cell asks, so that those which show the same job share it. */
+static CaseCell gather_host_flows(Flows *flows, End column) {
+    const Case *const test = flows->test;
+    const bool everyone = test->pattern == PATTERN_ALL || test->pattern == PATTERN_ALL_DUPLEX;
+    const bool duplex = test->pattern == PATTERN_DUPLEX || test->pattern == PATTERN_ALL_DUPLEX;
+    CaseCell cell = {.count = 1, .scale = 1};
+    for (End gpu = everyone ? 0 : column; gpu <= (everyone ? (End)flows->book->gpu_count - 1 : column);
+         gpu++) {
+        cell.first = gpu == column ? flows->count : cell.first;
+        add_flow(flows, gpu, HOST, duplex || test->inward);
+        if (duplex) {
+            add_flow(flows, gpu, HOST, OUT);
+        }
+    }
+    /* The original's kernel moves both ways in step, and shows half of their total. */
+    if (duplex && test->method == METHOD_KERNEL) {
+        return (CaseCell){.first = cell.first, .count = 2, .scale = 0.5};
+    }
+    cell.first += duplex && !test->inward;
+    return cell;
+}
+
+static CaseCell gather_flows(Flows *flows, uint32_t matrix, End row, End column) {
+    const Case *const test = flows->test;
+    switch (test->pattern) {
+    case PATTERN_PAIR:
+    case PATTERN_PAIR_CHASE:
+        add_flow(flows, row, column, test->inward);
+        return (CaseCell){.count = 1, .scale = 1};
+    case PATTERN_PAIR_DUPLEX:
+        /* The first matrix shows what arrives at the row, and the second what arrives at the column. */
+        add_flow(flows, MIN(row, column), MAX(row, column), IN);
+        add_flow(flows, MAX(row, column), MIN(row, column), IN);
+        return matrix == 2 ? (CaseCell){.count = 2, .scale = 1}
+                           : (CaseCell){.first = (row > column) != (matrix == 1), .count = 1, .scale = 1};
+    case PATTERN_STAR:
+        for (End peer = 0; peer < (End)flows->book->gpu_count; peer++) {
+            if (book_reaches(flows->book, (uint32_t)column, (uint32_t)peer) &&
+                book_reaches(flows->book, (uint32_t)peer, (uint32_t)column)) {
+                add_flow(flows, column, peer, test->inward);
+            }
+        }
+        return (CaseCell){.count = flows->count, .scale = 1};
+    case PATTERN_LOCAL:
+        add_flow(flows, column, column, IN);
+        return (CaseCell){.count = 1, .scale = 1};
+    default:
+        return gather_host_flows(flows, column);
+    }
+}
+
+CaseCell case_cell(const Case *test, JobBook *book, const NvOptions *options, uint32_t matrix, End row,
+                   End column) {
+    Flows flows = {.book = book, .test = test, .all_direct = true};
+    CaseCell cell = gather_flows(&flows, matrix, row, column);
+    if ((case_is_square(test) && row == column) || flows.count == 0 || !flows.all_direct) {
+        return (CaseCell){0};
+    }
+    const Style style = {.api = API_CUDA,
+                         .figure = case_is_latency(test) ? FIGURE_CHASE_TIME : FIGURE_RATE,
+                         .method = test->method};
+    Demands demands = {.bytes = options->buffer_mib * MIB, .copies = (uint32_t)options->loop_count};
+    if (test->pattern == PATTERN_LOCAL && demands.copies == 0) {
+        demands.copies = LOCAL_COPIES;
+    }
+    cell.job = book_results(book, style, flows.flows, flows.count, demands);
+    cell.job_flows = flows.count;
+    return cell;
+}
+
+static double mean_of(const Result *result) {
+    double sum = 0;
+    for (size_t i = 0; i < result->sample_count; i++) {
+        sum += result->samples[i];
+    }
+    return result_is_ok(result) ? sum / (double)result->sample_count : NAN;
+}
+
+double cell_value(CaseCell cell, bool use_mean) {
+    if (cell.job == NULL) {
+        return NAN;
+    }
+    if (cell.count > 1 && cell.count == cell.job_flows && !use_mean) {
+        return cell.job->total * cell.scale;
+    }
+    double sum = 0;
+    for (const Result *result = cell.job + cell.first; result < cell.job + cell.first + cell.count;
+         result++) {
+        sum += use_mean ? mean_of(result) : result->summary.median;
+    }
+    return sum * cell.scale;
+}

@@ -1,0 +1,264 @@
+/* nvbandwidth's text and JSON. */
+#include "compat/nvbandwidth/nvbandwidth.h"
+#include "report/cuda_facts.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    uint32_t rows, columns;
+    double *values; /* NAN for N/A */
+    double sum, least, most, average;
+    bool has_fault, has_figure;
+} Matrix;
+
+static Matrix read_matrix(const NvRun *run, const Case *test, uint32_t which) {
+    const uint32_t columns = run->book->gpu_count;
+    Matrix matrix = {.rows = case_is_square(test) ? columns : 1, .columns = columns, .least = INFINITY};
+    matrix.values = allocate((size_t)matrix.rows * columns, sizeof *matrix.values);
+    uint32_t figures = 0;
+    for (uint32_t i = 0; i < matrix.rows * columns; i++) {
+        const CaseCell cell =
+            case_cell(test, run->book, run->options, which, (End)(i / columns), (End)(i % columns));
+        matrix.values[i] = cell_value(cell, run->options->use_mean);
+        const double counted = isnan(matrix.values[i]) ? 0 : matrix.values[i];
+        matrix.sum += counted;
+        matrix.least = MIN(matrix.least, counted);
+        matrix.most = MAX(matrix.most, counted);
+        figures += counted > 0;
+        for (uint32_t flow = 0; flow < cell.job_flows; flow++) {
+            matrix.has_fault |= !result_is_ok(&cell.job[flow]) && cell.job[flow].cause != CAUSE_UNSUPPORTED;
+        }
+    }
+    matrix.has_figure = figures > 0;
+    matrix.average = figures > 0 ? matrix.sum / figures : 0;
+    return matrix;
+}
+
+typedef enum { STATUS_PASSED, STATUS_WAIVED, STATUS_FAULTY, STATUS_UNKNOWN } Status;
+
+/* A test that this machine cannot run at all, for want of kernels say, is waived too. */
+static Status status_of(const NvRun *run, const Case *test) {
+    if (test == NULL || case_is_waived(test, run->book)) {
+        return test == NULL ? STATUS_UNKNOWN : STATUS_WAIVED;
+    }
+    const Matrix matrix = read_matrix(run, test, 0);
+    free(matrix.values);
+    return matrix.has_fault ? STATUS_FAULTY : matrix.has_figure ? STATUS_PASSED : STATUS_WAIVED;
+}
+
+static Label describe_unknown(const Choice *choice) {
+    return label(choice->by_index ? "Testcase index %.50s out of bound!" : "Testcase %.70s not found!",
+                 clean_name(choice->typed).text);
+}
+
+static int cuda_version(const JobBook *book) {
+    char *end = NULL;
+    const long major = strtol(book->report.sources[API_CUDA].version, &end, 10);
+    return (int)(major * 1000 + (*end == '.' ? strtol(end + 1, NULL, 10) * 10 : 0));
+}
+
+static const char *driver_version(const JobBook *book) {
+    const char *const version = book->report.sources[SOURCE_NVML].version;
+    return version[0] != '\0' ? version : "unknown";
+}
+
+static CleanName describe_device(const JobBook *book, uint32_t ordinal) {
+    const Device *const device = book_device(book, ordinal);
+    CleanName text;
+    TEXT_SET(text.text, "%u: %.200s (%08x:%02x:%02x)", ordinal, clean_name(device->name).text,
+             (unsigned)cuda_attribute(device, "pci_domain_id"),
+             (unsigned)cuda_attribute(device, "pci_bus_id"),
+             (unsigned)cuda_attribute(device, "pci_device_id"));
+    return text;
+}
+
+static Label sample_end(const JobBook *book, End end) {
+    return end == HOST ? label("Host") : label("Device %d", book->report.devices[end].index[API_CUDA]);
+}
+
+static void print_samples(const NvRun *run, const Case *test) {
+    const uint32_t columns = run->book->gpu_count;
+    for (uint32_t i = 0; i < (case_is_square(test) ? columns : 1) * columns; i++) {
+        const CaseCell cell =
+            case_cell(test, run->book, run->options, 0, (End)(i / columns), (End)(i % columns));
+        for (size_t sample = 0; cell.job != NULL && sample < cell.job->sample_count; sample++) {
+            double total = 0;
+            for (const Result *flow = cell.job; flow < cell.job + cell.job_flows; flow++) {
+                if (result_is_ok(flow) && sample < flow->sample_count) {
+                    printf("\tSample %zu: %s -> %s: %.2f GB/s\n", sample,
+                           sample_end(run->book, flow->path.flow.from).text,
+                           sample_end(run->book, flow->path.flow.to).text, flow->samples[sample]);
+                    total += flow->samples[sample];
+                }
+            }
+            if (test->pattern == PATTERN_STAR) {
+                printf("\tSample %zu: Total Bandwidth : %.2f GB/s\n", sample, total);
+            }
+        }
+    }
+}
+
+static void print_matrix(const NvRun *run, const Case *test, uint32_t which) {
+    const Matrix matrix = read_matrix(run, test, which);
+    const Label key = case_sum_key(test, which);
+    printf("%s\n  ", case_heading(test, which).text);
+    for (uint32_t column = 0; column < matrix.columns; column++) {
+        printf("%10u", column);
+    }
+    for (uint32_t i = 0; i < matrix.rows * matrix.columns; i++) {
+        if (i % matrix.columns == 0) {
+            printf("\n%2u", i / matrix.columns);
+        }
+        printf("%10s", isnan(matrix.values[i]) ? "N/A" : label("%.2f", matrix.values[i]).text);
+    }
+    if (run->options->perf_formatter) {
+        printf("\n\n&&&& PERF %s %.2f %s\n", key.text, matrix.sum, case_is_latency(test) ? "-ns" : "+GB/s");
+    } else {
+        printf("\n\nSUM %s %.2f\n", key.text, matrix.sum);
+    }
+    if (run->options->verbose) {
+        printf("MIN %s %.2f\nMAX %s %.2f\nAVG %s %.2f\n", key.text, matrix.least, key.text, matrix.most,
+               key.text, matrix.average);
+    }
+    putchar('\n');
+    free(matrix.values);
+}
+
+static void print_case(const NvRun *run, const Choice *choice) {
+    const Status status = status_of(run, choice->test);
+    if (status == STATUS_UNKNOWN) {
+        printf("ERROR: %s\n", describe_unknown(choice).text);
+    } else if (status == STATUS_WAIVED) {
+        puts("Waived: ");
+    } else {
+        printf("Running %s.\n", choice->test->name);
+        if (run->options->verbose && !case_is_latency(choice->test)) {
+            print_samples(run, choice->test);
+        }
+        for (uint32_t which = 0; which < case_matrix_count(choice->test); which++) {
+            print_matrix(run, choice->test, which);
+        }
+    }
+}
+
+void nv_print_text(const NvRun *run) {
+    const JobBook *const book = run->book;
+    if (book != NULL && book->gpu_count > 0) {
+        printf("CUDA Runtime Version: %d\nCUDA Driver Version: %d\nDriver Version: %s\n\n%s\n",
+               cuda_version(book), cuda_version(book), driver_version(book),
+               clean_name(book->report.host_name).text);
+        for (uint32_t i = 0; i < book->gpu_count; i++) {
+            printf("Device %s\n", describe_device(book, i).text);
+        }
+        putchar('\n');
+        for (size_t i = 0; i < run->choice_count; i++) {
+            print_case(run, &run->choices[i]);
+        }
+    }
+    if (run->error != NULL) {
+        fprintf(stderr, "%s\n", run->error);
+    }
+}
+
+/* Three matrices are stacked, and the other keys describe the last. */
+static void put_matrices(json_t *object, const NvRun *run, const Case *test) {
+    for (uint32_t which = 0; which < case_matrix_count(test); which++) {
+        const Matrix matrix = read_matrix(run, test, which);
+        json_t *row = NULL;
+        for (uint32_t i = 0; i < matrix.rows * matrix.columns; i++) {
+            if (i % matrix.columns == 0) {
+                row = json_array();
+                json_array_append_new(json_array_at(object, "bandwidth_matrix"), row);
+            }
+            json_array_append_new(
+                row, json_string(isnan(matrix.values[i]) ? "N/A" : label("%g", matrix.values[i]).text));
+        }
+        json_put_text(object, "bandwidth_description", case_heading(test, which).text);
+        json_put_real(object, "sum", matrix.sum);
+        if (run->options->verbose) {
+            json_put_real(object, "min", matrix.least);
+            json_put_real(object, "max", matrix.most);
+            json_put_real(object, "average", matrix.average);
+        }
+        free(matrix.values);
+    }
+}
+
+static int compare_keys(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static void new_line(size_t depth) {
+    printf("\n%.*s", (int)depth, "\t\t\t\t\t\t\t\t");
+}
+
+/* As JsonCpp lays it out: DCGM finds the document by its lines. NOLINTNEXTLINE(misc-no-recursion) */
+static void print_json(json_t *value, size_t depth) {
+    const size_t count = json_object_size(value) + json_array_size(value);
+    if (count == 0) {
+        json_dumpf(value, stdout, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
+        return;
+    }
+    const char **const keys = allocate(count, sizeof *keys);
+    size_t key_count = 0;
+    for (void *entry = json_object_iter(value); entry != NULL; entry = json_object_iter_next(value, entry)) {
+        keys[key_count++] = json_object_iter_key(entry);
+    }
+    qsort(keys, key_count, sizeof *keys, compare_keys);
+    putchar(key_count > 0 ? '{' : '[');
+    for (size_t i = 0; i < count; i++) {
+        json_t *const member = key_count > 0 ? json_object_get(value, keys[i]) : json_array_get(value, i);
+        fputs(i > 0 ? "," : "", stdout);
+        new_line(depth + 1);
+        if (key_count > 0) {
+            printf("\"%s\" : ", keys[i]);
+            if (json_object_size(member) + json_array_size(member) > 0) {
+                new_line(depth + 1);
+            }
+        }
+        print_json(member, depth + 1);
+    }
+    new_line(depth);
+    putchar(key_count > 0 ? '}' : ']');
+    free(keys);
+}
+
+static void put_machine(json_t *document, const NvRun *run) {
+    static const char *const statuses[] = {"Passed", "Waived", "Error", "ERROR"};
+    const JobBook *const book = run->book;
+    json_put_integer(document, "CUDA Runtime Version", cuda_version(book));
+    json_put_text(document, "Driver Version", driver_version(book));
+    for (uint32_t i = 0; i < book->gpu_count; i++) {
+        char text[2 * sizeof(CleanName)];
+        TEXT_SET(text, "%s: (%s)", describe_device(book, i).text, book->report.host_name);
+        json_array_append_new(json_array_at(document, "GPU Device list"), json_text(text));
+    }
+    for (size_t i = 0; i < run->choice_count; i++) {
+        const Choice *const choice = &run->choices[i];
+        const Status status = status_of(run, choice->test);
+        json_t *const object = json_append_object(json_array_at(document, "testcases"));
+        json_object_set_new(object, "name",
+                            json_text(choice->test != NULL ? choice->test->name : choice->typed));
+        json_put_text(object, "status", statuses[status]);
+        if (status == STATUS_PASSED || status == STATUS_FAULTY) {
+            put_matrices(object, run, choice->test);
+        }
+    }
+}
+
+void nv_print_json(const NvRun *run) {
+    json_t *const root = json_object();
+    json_t *const document = json_object_at(root, "nvbandwidth");
+    json_put_text(document, "version", NVBANDWIDTH_VERSION);
+    json_put_text(document, "git_version", NVBANDWIDTH_GIT_VERSION);
+    json_put_text(document, "error", run->error);
+    if (run->book != NULL && run->book->gpu_count > 0) {
+        put_machine(document, run);
+    }
+    print_json(root, 0);
+    putchar('\n');
+    json_decref(root);
+}

@@ -1,0 +1,186 @@
+/* p2pBandwidthLatencyTest, from the CUDA samples. */
+
+#include "compat/job_book.h"
+#include "compat/sample_arguments.h"
+#include "compat/tools.h"
+#include "report/cuda_facts.h"
+
+#include <stdio.h>
+
+/* The original's size and counts. */
+#define DEFAULT_BYTES 160000000
+#define BANDWIDTH_COPIES 5
+#define LATENCY_COPIES 100
+#define LATENCY_BYTES 16
+
+typedef enum { HELP, P2P_READ, SM_COPY, NUM_ELEMS, ARGUMENT_COUNT } Argument;
+typedef enum { ONE_WAY, BOTH_WAYS, LATENCY } Kind;
+
+typedef struct {
+    const char *title;
+    Kind kind;
+    bool peer_access, reads;
+} Section;
+
+static const Section sections[] = {
+    {"Unidirectional P2P=Disabled Bandwidth Matrix (GB/s)", ONE_WAY, false, false},
+    {"Unidirectional P2P=Enabled Bandwidth (P2P Writes) Matrix (GB/s)", ONE_WAY, true, false},
+    {"Unidirectional P2P=Enabled Bandwidth (P2P Reads) Matrix (GB/s)", ONE_WAY, true, true},
+    {"Bidirectional P2P=Disabled Bandwidth Matrix (GB/s)", BOTH_WAYS, false, false},
+    {"Bidirectional P2P=Enabled Bandwidth Matrix (GB/s)", BOTH_WAYS, true, false},
+    {"P2P=Disabled Latency Matrix (us)", LATENCY, false, false},
+    {"P2P=Enabled Latency (P2P Writes) Matrix (us)", LATENCY, true, false},
+    {"P2P=Enabled Latency (P2P Reads) Matrix (us)", LATENCY, true, true},
+};
+
+typedef struct {
+    JobBook *book;
+    bool with_reads, by_kernel;
+    uint64_t bytes; /* or 0 */
+} Test;
+
+static const Result *results_of(const Test *test, const Section *section, End row, End column) {
+    /* Both ways, the pair is the same whichever is the row, and each GPU pulls. */
+    const End one = section->kind == BOTH_WAYS ? MIN(row, column) : row;
+    const End other = row + column - one;
+    const bool pulls = section->reads || section->kind == BOTH_WAYS;
+    Flow flows[] = {book_flow(test->book, pulls ? other : one, pulls ? one : other, one),
+                    book_flow(test->book, one, other, other)};
+    const uint32_t count = section->kind == BOTH_WAYS ? 2 : 1;
+    const bool direct =
+        section->peer_access && flows[0].route == ROUTE_DIRECT && flows[count - 1].route == ROUTE_DIRECT;
+    flows[0].route = flows[1].route = direct || row == column ? ROUTE_DIRECT : ROUTE_STAGED;
+    const Style style = {.api = API_CUDA,
+                         .figure = section->kind == LATENCY ? FIGURE_COPY_TIME : FIGURE_RATE,
+                         .method =
+                             test->by_kernel && direct && row != column ? METHOD_KERNEL : METHOD_ENGINE};
+    const Demands demands = section->kind == LATENCY
+                                ? (Demands){.bytes = LATENCY_BYTES, .copies = LATENCY_COPIES}
+                                : (Demands){.bytes = test->bytes, .copies = BANDWIDTH_COPIES};
+    return book_results(test->book, style, flows, count, demands);
+}
+
+static double cell(const Test *test, const Section *section, End row, End column, bool on_cpu) {
+    const Result *const results = results_of(test, section, row, column);
+    if (section->kind == LATENCY) {
+        return results[on_cpu].summary.median / 1e3;
+    }
+    /* The diagonal counts reads and writes. */
+    return (section->kind == BOTH_WAYS ? results->total : results->summary.median) * (row == column ? 2 : 1);
+}
+
+static void print_matrix(const Test *test, const Section *section, const char *corner, bool on_cpu) {
+    const End count = (End)test->book->gpu_count;
+    printf("   %s", corner);
+    for (End column = 0; column < count; column++) {
+        printf("%6d ", column);
+    }
+    for (End row = 0; row < count; row++) {
+        printf("\n%6d ", row);
+        for (End column = 0; column < count; column++) {
+            printf("%6.02f ", cell(test, section, row, column, on_cpu));
+        }
+    }
+    putchar('\n');
+}
+
+static void print_connectivity(const JobBook *book) {
+    const uint32_t count = book->gpu_count;
+    for (uint32_t i = 0; i < count; i++) {
+        const Device *const device = book_device(book, i);
+        printf("Device: %u, %s, pciBusID: %x, pciDeviceID: %x, pciDomainID:%x\n", i,
+               clean_name(device->name).text, (unsigned)cuda_attribute(device, "pci_bus_id"),
+               (unsigned)cuda_attribute(device, "pci_device_id"),
+               (unsigned)cuda_attribute(device, "pci_domain_id"));
+    }
+    for (uint32_t i = 0; i < count * count; i++) {
+        if (i / count != i % count) {
+            printf("Device=%u %s Access Peer Device=%u\n", i / count,
+                   book_reaches(book, i / count, i % count) ? "CAN" : "CANNOT", i % count);
+        }
+    }
+    printf("\nP2P Connectivity Matrix\n     D\\D");
+    for (uint32_t column = 0; column < count; column++) {
+        printf("%6u", column);
+    }
+    for (uint32_t row = 0; row < count; row++) {
+        printf("\n%6u\t", row);
+        for (uint32_t column = 0; column < count; column++) {
+            printf("%6d", row == column || book_reaches(book, row, column));
+        }
+    }
+    putchar('\n');
+}
+
+static bool fail(int32_t code, const char *text) {
+    printf("Cuda failure busmeter:%d: '%s'\n", code, text);
+    return false;
+}
+
+static bool measure(const Test *test) {
+    JobBook *const book = test->book;
+    const End count = (End)book->gpu_count;
+    book->plan.largest_default = DEFAULT_BYTES;
+    for (const Section *section = sections; section < sections + COUNT_OF(sections); section++) {
+        for (End i = 0; (test->with_reads || !section->reads) && i < count * count; i++) {
+            results_of(test, section, i / count, i % count);
+        }
+    }
+    book_measure(book);
+
+    const Result *const failure = book_first_gap(book);
+    if (failure != NULL) {
+        return fail(failure->error_code, book_describe(book, failure).text);
+    }
+    for (const Section *section = sections; section < sections + COUNT_OF(sections); section++) {
+        if (section->reads && !test->with_reads) {
+            continue;
+        }
+        puts(section->title);
+        print_matrix(test, section, section->kind == LATENCY ? "GPU" : "D\\D", false);
+        if (section->kind == LATENCY) {
+            putchar('\n');
+            print_matrix(test, section, "CPU", true);
+        }
+    }
+    return true;
+}
+
+bool run_p2p_test(char *const *arguments) {
+    SampleArgument known[ARGUMENT_COUNT] = {
+        {"help", false, NULL}, {"p2p_read", false, NULL}, {"sm_copy", false, NULL}, {"numElems", true, NULL}};
+    Error error;
+    if (!sample_arguments_parse(arguments, known, ARGUMENT_COUNT, &error)) {
+        puts(error.text);
+        return false;
+    }
+    if (known[HELP].value != NULL) {
+        puts("Usage:  p2pBandwidthLatencyTest [OPTION]...\n"
+             "This is busmeter, standing in for p2pBandwidthLatencyTest. Every copy is verified.\n\n"
+             "  --p2p_read     also measure with the destination pulling\n"
+             "  --sm_copy      copy with a kernel where peer access is on\n"
+             "  --numElems=N   4-byte elements in a copy; default up to 40000000");
+        return true;
+    }
+    uint64_t elements = 0;
+    if (known[NUM_ELEMS].value != NULL &&
+        (!parse_digits(known[NUM_ELEMS].value, &elements) || elements == 0)) {
+        printf("Illegal argument - numElems must be a whole number above zero, not '%s'\n",
+               clean_name(known[NUM_ELEMS].value).text);
+        return false;
+    }
+    const Test test = {book_open(BIT(API_CUDA)), known[P2P_READ].value != NULL, known[SM_COPY].value != NULL,
+                       elements * sizeof(int32_t)};
+    if (test.book == NULL) {
+        return false;
+    }
+    const RuntimeError broken = book_cuda_error(test.book);
+    bool ok = broken.code == 0 || fail(broken.code, broken.text);
+    if (ok) {
+        puts("[P2P (Peer-to-Peer) GPU Bandwidth Latency Test]");
+        print_connectivity(test.book);
+        ok = measure(&test);
+    }
+    book_close(test.book);
+    return ok;
+}

@@ -1,0 +1,51 @@
+#include "compat/sample_arguments.h"
+
+#include "base/units.h"
+#include "compat/job_book.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Short names lie too close to ordinary words for more than one slip. */
+static bool is_near_miss(const char *typed, const char *name) {
+    return text_distance(typed, strlen(typed), name) <= (strlen(name) > 3 ? 2 : strlen(name) - 2);
+}
+
+static Label lower_case(const char *text, size_t length) {
+    Label lower = label("%.*s", (int)length, text);
+    for (char *c = lower.text; *c != '\0'; c++) {
+        *c = (char)tolower((unsigned char)*c);
+    }
+    return lower;
+}
+
+bool sample_arguments_parse(char *const *arguments, SampleArgument *known, size_t count, Error *error) {
+    for (arguments++; *arguments != NULL; arguments++) {
+        const char *const word = *arguments + strspn(*arguments, "-");
+        const size_t length = strcspn(word, "=");
+        const Label typed = lower_case(word, length);
+        SampleArgument *found = NULL;
+        const SampleArgument *nearly = NULL;
+        for (SampleArgument *argument = known; argument < known + count; argument++) {
+            const Label name = lower_case(argument->name, strlen(argument->name));
+            found = strcmp(typed.text, name.text) == 0 ? argument : found;
+            nearly = nearly == NULL && is_near_miss(typed.text, name.text) ? argument : nearly;
+        }
+        if (found == NULL && nearly != NULL) {
+            return FAIL(error, CAUSE_INVALID, "Unknown option '%s' - did you mean --%s?",
+                        clean_name(*arguments).text, nearly->name);
+        }
+        if (found != NULL && found->takes_value && word[length] == '=') {
+            found->value = word + length + 1;
+        } else if (found != NULL) {
+            found->value = found->takes_value && arguments[1] != NULL ? *++arguments : "";
+        }
+    }
+    return true;
+}
+
+bool parse_digits(const char *text, uint64_t *number) {
+    *number = strtoull(text, NULL, 10);
+    return text[0] != '\0' && strspn(text, "0123456789") == strlen(text) && *number <= SIZE_MAX_BYTES;
+}
