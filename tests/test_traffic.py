@@ -204,7 +204,7 @@ def test_text_of_every_group_fits_80_columns(simulate):
     ("arguments", "reason"),
     [
         ("--traffic duplex --from 0 --to 0", "no copies between the ends"),
-        ("--traffic duplex --api cpu", "no copies between the ends"),
+        ("--traffic duplex --api cpu", "--traffic alone or all"),
         ("--traffic pairs --from host", "between two GPUs"),
         ("--traffic all-to-one --to host", "between two GPUs"),
         ("--traffic all-duplex --from 0 --to 1", "no copies between the ends"),

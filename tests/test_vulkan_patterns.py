@@ -1,9 +1,7 @@
 """The transfer patterns through Vulkan, on two lavapipe devices under the validation layers."""
 
-import shutil
-from pathlib import Path
-
 import pytest
+from test_vulkan import lavapipes  # noqa: F401
 
 BRIEFLY = ("--size", "4099B", "--duration", "1ms")
 METHODS = ("engine", "kernel")
@@ -12,21 +10,11 @@ PEERS = [("gpu0", "gpu1"), ("gpu1", "gpu0")]
 
 
 @pytest.fixture
-def validated(busmeter, tmp_path):
+def validated(busmeter, lavapipes):  # noqa: F811
     """Runs busmeter through Vulkan. The layers' messages reach its stderr, so that must stay empty."""
-    manifest = next(Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json"))
-    # The loader makes one device of each manifest.
-    twin = shutil.copy(manifest, tmp_path / "twin.json")
-    layers = {
-        "VK_DRIVER_FILES": None,
-        "VK_ICD_FILENAMES": f"{manifest}:{twin}",
-        "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
-        "VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT",
-        "VK_LOADER_DEBUG": None,
-    }
 
     def run(*arguments, env=None):
-        done = busmeter("--api", "vulkan", "--format", "json", *arguments, env=layers | (env or {}))
+        done = busmeter("--api", "vulkan", "--format", "json", *arguments, env=lavapipes | (env or {}))
         assert done.code == 0, done.err
         assert env or done.err == ""
         return done
