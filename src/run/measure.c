@@ -145,6 +145,10 @@ static void record_flow(const Run *run, const Job *job, const FlowSample *flow, 
     }
 }
 
+static double repeats_for(double lead) {
+    return floor(lead / EVEN_ENOUGH) + 1;
+}
+
 /* A flow that ends long before another would leave it the link, so it is given more copies. Returns whether
  * anything changed. */
 static bool even_out(const Run *run, const Job *job) {
@@ -152,14 +156,20 @@ static bool even_out(const Run *run, const Job *job) {
         return job->flow_count > 1; /* one flow may have paid for the driver's loading */
     }
     double slowest = INFINITY;
+    double fastest = 0;
     for (uint32_t i = 0; i < job->flow_count; i++) {
         slowest = MIN(slowest, run->sample.flows[i].rate);
+        fastest = MAX(fastest, run->sample.flows[i].rate);
     }
-    const uint32_t repeats_max = MAX(EVENED_COPIES_MAX / job->copies, 1);
+    /* Where the fastest cannot be given enough, the slowest is given fewer. */
+    const uint32_t most = MAX(EVENED_COPIES_MAX, job->copies);
+    const uint32_t affordable = (uint32_t)(most / repeats_for(fastest / slowest)) / MARK_MAX * MARK_MAX;
+    const uint32_t fewest =
+        fastest / slowest < EVEN_ENOUGH ? job->copies : MIN(MAX(affordable, MARK_MAX), job->copies);
     bool changed = false;
     for (uint32_t i = 0; i < job->flow_count; i++) {
-        const double lead = floor(run->sample.flows[i].rate / slowest / EVEN_ENOUGH) + 1;
-        const uint32_t copies = job->copies * (uint32_t)MIN(lead, repeats_max);
+        const uint32_t copies =
+            (uint32_t)MIN(fewest * repeats_for(run->sample.flows[i].rate / slowest), most);
         Result *const result = result_of(run, job, i);
         changed = changed || copies != result->copies;
         result->copies = copies;

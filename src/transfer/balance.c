@@ -3,7 +3,7 @@
 /* 1024 suits Gen5 x16, and the others the generations around it. Zero is the full grid. */
 static const uint32_t writer_threads[] = {0, 2048, 1024, 512};
 /* A read waits for a round trip and a write does not. */
-#define READERS_PER_WRITER 12
+#define READERS_PER_WRITER 10
 
 static bool runs_both_ways(const Transfer *transfers, uint32_t count) {
     bool reads = false;

@@ -84,7 +84,7 @@ static bool describe_transfers(Mover *mover, const Order *order, Error *error) {
             .action = action,
             .method = order->style.method,
             .route = flow->route,
-            .layout = order->layout,
+            .layout = {order->layout.bytes, MIN(order->layout.slots, order->flows[i].copies)},
             .copies = order->flows[i].copies,
             .marks = interval_marks(order->flow_count, order->flows[i].copies),
             .seed = mover->seed,
