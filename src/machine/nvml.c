@@ -97,9 +97,10 @@ static void read_links(const Nvml *nvml, nvmlDevice_t handle, Links *links) {
         !NVML_READ(nvml, nvmlDeviceGetMaxPcieLinkWidth, handle, &links->maximum.width)) {
         links->maximum = (PcieLink){0};
     }
-    if (!NVML_READ(nvml, nvmlDeviceGetGpuMaxPcieLinkGeneration, handle, &links->card_generation)) {
-        links->card_generation = 0;
+    if (!NVML_READ(nvml, nvmlDeviceGetGpuMaxPcieLinkGeneration, handle, &links->card.generation)) {
+        links->card.generation = 0;
     }
+    links->card.width = links->maximum.width;
     nvmlC2cModeInfo_v1_t mode = {0};
     links->chip_to_chip = NVML_READ(nvml, nvmlDeviceGetC2cModeInfoV, handle, &mode) && mode.isC2cEnabled != 0;
     read_nvlinks(nvml, handle, links);

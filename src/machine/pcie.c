@@ -7,6 +7,8 @@
 
 #define PCI_VENDOR_AMD 0x1002
 #define PCI_VENDOR_INTEL 0x8086
+#define PCI_VENDOR_QEMU 0x1B36
+#define PCI_VENDOR_VMWARE 0x15AD
 #define PCI_CLASS_BRIDGE 0x0604
 
 static PcieLink read_link(const char *directory, const char *prefix) {
@@ -27,10 +29,13 @@ static bool find_device(const PciAddress *address, SystemPath *path) {
            os_resolve_path(system_path("/sys/bus/pci/devices/%s", address->text).text, path->text);
 }
 
-/* Steps to the bridge above, if there is one. */
+/* Steps to the bridge above, if there is one. A hypervisor's bridges report made-up links, and do not count.
+ */
 static bool climb(SystemPath *path) {
     *strrchr(path->text, '/') = '\0';
-    return floor(sysfs_number(path->text, "class") / 0x100) == PCI_CLASS_BRIDGE;
+    const double vendor = sysfs_number(path->text, "vendor");
+    return floor(sysfs_number(path->text, "class") / 0x100) == PCI_CLASS_BRIDGE &&
+           vendor != PCI_VENDOR_QEMU && vendor != PCI_VENDOR_VMWARE;
 }
 
 /* AMD's and Intel's cards hide the GPU behind a switch of their own, whose inner link says nothing about
@@ -68,6 +73,23 @@ static void list_bridges(Device *device, SystemPath path) {
     }
 }
 
+/* NVML's maximum width is the card's, whatever the slot has. */
+static void describe_ends(Links *links, SystemPath edge) {
+    const PcieLink card = read_link(edge.text, "max");
+    if (links->maximum.generation == 0) {
+        links->idle = read_link(edge.text, "current");
+        links->maximum = card;
+    }
+    links->card.generation = MAX(MAX(links->card.generation, card.generation), links->maximum.generation);
+    links->card.width = MAX(links->maximum.width, card.width);
+    const PcieLink slot = climb(&edge) ? read_link(edge.text, "max") : (PcieLink){0};
+    if (slot.generation > 0) {
+        links->slot = slot;
+        links->maximum.generation = MIN(links->maximum.generation, slot.generation);
+        links->maximum.width = MIN(links->maximum.width, slot.width);
+    }
+}
+
 void pcie_describe(Device *device) {
     SystemPath path;
     if (!find_device(&device->pci, &path)) {
@@ -77,16 +99,7 @@ void pcie_describe(Device *device) {
     device->numa_node = node >= 0 && node < INT32_MAX ? (int32_t)node : NO_NODE;
     list_bridges(device, path);
 
-    Links *const links = &device->links;
-    if (links->maximum.generation == 0 && !device->integrated) {
-        SystemPath edge = find_card_edge(path);
-        links->idle = read_link(edge.text, "current");
-        links->maximum = read_link(edge.text, "max");
-        links->card_generation = links->maximum.generation;
-        const PcieLink slot = climb(&edge) ? read_link(edge.text, "max") : (PcieLink){0};
-        if (slot.generation > 0) {
-            links->maximum.generation = MIN(links->maximum.generation, slot.generation);
-            links->maximum.width = MIN(links->maximum.width, slot.width);
-        }
+    if (!device->integrated) {
+        describe_ends(&device->links, find_card_edge(path));
     }
 }

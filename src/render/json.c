@@ -46,9 +46,10 @@ static void put_figures(json_t *object, const Result *result) {
     json_put_real(object, "low", summary->low);
     json_put_real(object, "high", summary->high);
     json_put_real(object, "peak", is_rate ? summary->p95 : summary->p5);
+    json_put_real(object, "trough", is_rate ? summary->p5 : NAN);
     json_put_real(object, "p99", is_rate ? NAN : summary->p99);
-    json_put_integer(object, "samples", (int64_t)result->sample_count);
-    json_put_integer(object, "copies", result->copies);
+    put_unless(object, "samples", (int64_t)result->sample_count, 0);
+    put_unless(object, "copies", result->copies, 0);
     json_put_real(object, "limit", result->limit);
     if (is_rate && flow_span(&result->path.flow) == SPAN_LOCAL &&
         result->path.style.operation == OPERATION_COPY) {
@@ -93,9 +94,8 @@ static void put_links(json_t *device, const Links *links) {
     put_link(device, "idle", links->idle);
     put_link(device, "loaded", links->loaded);
     put_link(device, "maximum", links->maximum);
-    if (links->card_generation > 0) {
-        json_put_integer(json_object_at(device, "pcie"), "card_gen", links->card_generation);
-    }
+    put_link(device, "card", links->card);
+    put_link(device, "slot", links->slot);
     if (links->chip_to_chip) {
         json_put_flag(device, "chip_to_chip", true);
     }
@@ -138,6 +138,7 @@ static void put_device(json_t *object, const Report *report, End end) {
     json_put_text(object, "luid", device->luid);
     json_put_text(object, "pci", device->pci.text);
     put_apis(object, report, device);
+    json_put_flag(object, "nvidia", device->nvidia);
     json_put_flag(object, "software", device->software);
     json_put_flag(object, "integrated", device->integrated);
     json_put_flag(object, "selected", device->selected);
@@ -161,7 +162,9 @@ static void put_sources(json_t *list, const Report *report) {
                           cause == CAUSE_NONE     ? "ok"
                           : cause_is_fault(cause) ? "broken"
                                                   : "absent");
+            json_put_flag(object, "required", state->required);
             json_put_text(object, "version", state->version);
+            json_put_text(object, "cause", cause != CAUSE_NONE ? cause_names[cause] : NULL);
             json_put_text(object, "reason", state->error.text);
             put_unless(object, "error", state->error.code, 0);
         }
@@ -206,6 +209,7 @@ void render_json(FILE *stream, const Report *report, const Look *look) {
         "format_version", REPORT_FORMAT_VERSION, "version", BUSMETER_VERSION, "command", report->command,
         "started", report->started, "host", "name", json_text(report->host_name), "drivers", "devices",
         "results", "symmetry", "sweeps", "findings", "verdict", report_verdict(report));
+    json_put_text(root, "origin", report->origin);
     json_object_update(json_object_get(root, "host"), report->host);
     json_put_flag(json_object_get(root, "host"), "confidential", report->confidential);
     put_sources(json_object_get(root, "drivers"), report);

@@ -45,8 +45,8 @@ static void text_pcie(const Page *page, const Links *links) {
         page_paragraph(page, INK_PLAIN, UNDER_NAME, "PCIe %s %s; at most %s%s",
                        text_link(loaded ? links->loaded : links->idle).text,
                        loaded ? "under load" : "at idle", text_link(links->maximum).text,
-                       links->card_generation > links->maximum.generation
-                           ? label(" here, Gen%u for the card", links->card_generation).text
+                       links->card.generation > links->maximum.generation
+                           ? label(" here, Gen%u for the card", links->card.generation).text
                            : "");
     }
 }

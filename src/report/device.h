@@ -30,11 +30,11 @@ typedef struct {
 } NvLink;
 
 typedef struct {
-    PcieLink idle;    /* before any traffic, when power saving may have slowed it */
-    PcieLink loaded;  /* with traffic */
-    PcieLink maximum; /* what card and slot allow together */
-    uint32_t card_generation;
-    bool chip_to_chip; /* the host is reached over NVLink-C2C, not PCIe */
+    PcieLink idle;       /* before any traffic, when power saving may have slowed it */
+    PcieLink loaded;     /* with traffic */
+    PcieLink maximum;    /* what card and slot allow together */
+    PcieLink card, slot; /* what each end supports; a virtual machine hides the slot */
+    bool chip_to_chip;   /* the host is reached over NVLink-C2C, not PCIe */
     uint32_t nvlink_count;
     NvLink nvlinks[NVLINK_MAX];
 } Links;

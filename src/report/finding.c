@@ -21,7 +21,7 @@ const FindingKind finding_kinds[FINDING_COUNT] = {
         {"api-missing", SEVERITY_WARN, EXIT_INCONCLUSIVE,
          "Install its driver, give the container access to the GPU, or choose another --api."},
     [FINDING_NO_DEVICE] = {"no-such-device", SEVERITY_WARN, EXIT_INCONCLUSIVE,
-                           "Choose among the devices that the report lists."},
+                           "Choose among the devices that the report lists.", true},
     [FINDING_NO_ROOM] = {"no-room", SEVERITY_WARN, EXIT_INCONCLUSIVE,
                          "Choose a smaller --size, or free some memory."},
     [FINDING_BUSY] = {"busy", SEVERITY_WARN, EXIT_INCONCLUSIVE,

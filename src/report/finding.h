@@ -42,6 +42,7 @@ typedef struct {
     Severity severity;
     ExitCode exit_code;
     const char *advice;
+    bool from_request; /* it rests on what the user asked for, which a saved report cannot tell again */
 } FindingKind;
 
 extern const FindingKind finding_kinds[FINDING_COUNT];
@@ -50,7 +51,7 @@ typedef struct {
     FindingCode code;
     End devices[2];
     size_t device_count;
-    char message[720];
+    char message[1024];
 } Finding;
 
 #endif

@@ -46,6 +46,7 @@ typedef struct {
     Means means;
     bool verified;
     bool cached;     /* small enough that a cache may have served it */
+    bool suspect;    /* a failing finding rests on it */
     uint32_t copies; /* in each sample */
     double *samples; /* GB/s or ns, in the order taken */
     size_t sample_count;
@@ -85,6 +86,8 @@ typedef struct {
 
 typedef struct {
     const char *command;
+    bool is_check;       /* a verdict is wanted, so faults and doubts reach the exit code */
+    char origin[128];    /* the tools whose output this was read from; empty where busmeter measured */
     bool describes_only; /* nothing was to be measured */
     char started[24];
     char host_name[256];
