@@ -1,0 +1,179 @@
+/* The results and findings of a saved report. */
+#include "read/saved.h"
+
+#include "base/units.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#define FINDINGS_MAX 10000
+
+static End read_end(const Fields *fields, const char *key, const Report *report) {
+    return fields_end(fields, key, json_object_get(fields->object, key), report->device_count);
+}
+
+static Path read_path(const Fields *fields, const Report *report, bool is_latency) {
+    Path path = {0};
+    fields_require(fields, "api");
+    path.style.api = fields_choice(fields, "api", api_names, API_COUNT);
+    if (is_latency) {
+        fields_require(fields, "name");
+        path.style.figure = 1 + fields_choice(fields, "name", figure_names + 1, FIGURE_COUNT - 1);
+    }
+    path.style.method = fields_choice(fields, "method", method_names, METHOD_COUNT);
+    path.style.memory = fields_choice(fields, "memory", memory_names, MEMORY_COUNT);
+    path.style.operation = fields_choice(fields, "operation", operation_names, OPERATION_COUNT);
+    path.style.traffic = fields_choice(fields, "traffic", traffic_names, TRAFFIC_COUNT);
+    path.flow.route = fields_choice(fields, "route", route_names, ROUTE_COUNT);
+    path.flow.from = read_end(fields, "from", report);
+    path.flow.to = read_end(fields, "to", report);
+    path.flow.initiator = read_end(fields, "initiator", report);
+    path.flow.numa_node = (int32_t)fields_integer(fields, "numa_node", NODE_MAX - 1, NO_NODE);
+    path.bytes = (uint64_t)fields_integer(fields, "bytes", SIZE_MAX_BYTES, 0);
+    const bool by_cpu = path.style.api == API_CPU;
+    if (by_cpu != (path.flow.initiator == HOST) || (by_cpu && flow_span(&path.flow) != SPAN_HOST)) {
+        fields_reject(fields, "initiator", "cannot move this data under this API");
+    }
+    return path;
+}
+
+static Means read_means(const Fields *fields) {
+    Means means = means_blank();
+    means.host_clock = strcmp(fields_text(fields, "clock"), "host") == 0;
+    TEXT_SET(means.queue, "%s", fields_text(fields, "queue"));
+    TEXT_SET(means.instructions, "%s", fields_text(fields, "instructions"));
+    means.source_type = (int32_t)fields_integer(fields, "source_memory_type", INT32_MAX, NO_MEMORY_TYPE);
+    means.destination_type =
+        (int32_t)fields_integer(fields, "destination_memory_type", INT32_MAX, NO_MEMORY_TYPE);
+    means.threads = (uint32_t)fields_integer(fields, "threads", INT32_MAX, 0);
+    means.landed_node = (int32_t)fields_integer(fields, "landed_node", NODE_MAX - 1, NO_NODE);
+    return means;
+}
+
+/* The ends of an interval, unlike its median, can be zero: a clock may not tick during one sample. */
+static double read_bound(const Fields *fields, const char *key) {
+    const json_t *const value = json_object_get(fields->object, key);
+    return json_is_number(value) && json_number_value(value) == 0 ? 0 : fields_positive(fields, key);
+}
+
+static void read_figures(const Fields *fields, Result *result) {
+    const bool is_rate = result->path.style.figure == FIGURE_RATE;
+    const char *const unit = is_rate ? "GB/s" : "ns";
+    fields_choice(fields, "unit", &unit, 1);
+    fields_require(fields, "value");
+    if (result->path.bytes == 0) {
+        fields_reject(fields, "bytes", "is missing or zero");
+    }
+    result->summary = (Summary){.median = fields_positive(fields, "value"),
+                                .low = read_bound(fields, "low"),
+                                .high = read_bound(fields, "high"),
+                                .p5 = read_bound(fields, is_rate ? "trough" : "peak"),
+                                .p95 = is_rate ? read_bound(fields, "peak") : NAN,
+                                .p99 = read_bound(fields, "p99")};
+    result->total = fields_positive(fields, "total");
+    result->verified = fields_flag(fields, "verified");
+    result->cached = fields_flag(fields, "cached");
+    result->sample_count = (size_t)fields_integer(fields, "samples", INT32_MAX, 0);
+    result->copies = (uint32_t)fields_integer(fields, "copies", UINT32_MAX, 0);
+}
+
+static void read_outcome(const Fields *fields, Result *result) {
+    static const char *const statuses[] = {"ok", "skipped", "corrupt", "hung", "failed"};
+    static const Cause causes[] = {CAUSE_NONE, CAUSE_UNSUPPORTED, CAUSE_CORRUPT, CAUSE_HUNG, CAUSE_FAILED};
+    fields_require(fields, "status");
+    const uint32_t status = fields_choice(fields, "status", statuses, COUNT_OF(statuses));
+    result->cause = causes[status];
+    if (result_is_ok(result)) {
+        read_figures(fields, result);
+        return;
+    }
+    if (fields_have(fields, "cause")) {
+        result->cause = fields_choice(fields, "cause", cause_names, CAUSE_COUNT);
+    }
+    if (strcmp(result_status(result), statuses[status]) != 0) {
+        fields_reject(fields, "cause", "contradicts the status");
+    }
+    result->reason = text_copy(fields_text(fields, "reason"));
+    result->error_code = (int32_t)json_get_integer(fields->object, "error");
+}
+
+static void read_result(const Fields *fields, Report *report) {
+    fields_require(fields, "test");
+    const char *const test = fields_text(fields, "test");
+    const bool is_latency = strcmp(test, "latency") == 0;
+    if (!is_latency && strcmp(test, "transfer") != 0) {
+        return; /* a kind of test that a later version added */
+    }
+    Result result = {.path = read_path(fields, report, is_latency),
+                     .means = read_means(fields),
+                     .summary = summarise(NULL, 0),
+                     .limit = NAN,
+                     .total = NAN,
+                     .group = (uint32_t)fields_integer(fields, "group", RESULTS_MAX, 0)};
+    read_outcome(fields, &result);
+    *APPEND(report->results, report->result_count) = result;
+}
+
+/* Another tool's failures have no result behind them, from which the judge could find them again. */
+static bool is_only_record(const Report *report, FindingCode code, bool has_failed_result) {
+    return report->origin[0] != '\0' && !has_failed_result &&
+           (code == FINDING_CORRUPT || code == FINDING_HUNG || code == FINDING_CRASHED ||
+            code == FINDING_FAILED || code == FINDING_NO_ROOM || code == FINDING_BUSY);
+}
+
+static void keep_finding(const Fields *fields, FindingCode code, Report *report) {
+    End ends[2] = {HOST, HOST};
+    const size_t count = fields_count(fields, "devices", COUNT_OF(ends));
+    for (size_t i = 0; i < count; i++) {
+        ends[i] = fields_end(fields, "devices", json_array_get(json_object_get(fields->object, "devices"), i),
+                             report->device_count);
+    }
+    report_add_finding(report, code, ends[0], ends[1], "%s", fields_text(fields, "message"));
+}
+
+static void read_findings(const Fields *root, Report *report) {
+    bool has_failed_result = false;
+    for (size_t i = 0; i < report->result_count; i++) {
+        has_failed_result = has_failed_result || !result_is_ok(&report->results[i]);
+    }
+    const size_t count = fields_count(root, "findings", FINDINGS_MAX);
+    for (size_t i = 0; i < count; i++) {
+        const Fields fields = fields_item(root, "findings", i);
+        for (FindingCode code = 0; code < FINDING_COUNT; code++) {
+            if (strcmp(fields_text(&fields, "code"), finding_kinds[code].name) == 0 &&
+                (finding_kinds[code].from_request || is_only_record(report, code, has_failed_result))) {
+                keep_finding(&fields, code, report);
+            }
+        }
+    }
+}
+
+bool saved_read(json_t *root, Report *report, Error *error) {
+    *error = (Error){0};
+    const Fields fields = {.object = root, .error = error};
+    fields_require(&fields, "format_version");
+    const int64_t version = fields_integer(&fields, "format_version", INT32_MAX, 0);
+    if (version > REPORT_FORMAT_VERSION) {
+        return FAIL(error, CAUSE_INVALID,
+                    "the report has format_version %" PRId64
+                    ", and this busmeter reads up to %d; use a newer one",
+                    version, REPORT_FORMAT_VERSION);
+    }
+    const char *const started = fields_text(&fields, "started");
+    if (started[strspn(started, "0123456789-+:.TZ ")] != '\0') {
+        fields_reject(&fields, "started", "is not a time");
+    }
+    TEXT_SET(report->started, "%s", started);
+    TEXT_SET(report->origin, "%s", fields_text(&fields, "origin"));
+    fields_require(&fields, "devices");
+    fields_require(&fields, "results");
+    saved_read_machine(&fields, report);
+    const size_t count = fields_count(&fields, "results", RESULTS_MAX);
+    for (size_t i = 0; i < count && error->cause == CAUSE_NONE; i++) {
+        const Fields result = fields_item(&fields, "results", i);
+        read_result(&result, report);
+    }
+    read_findings(&fields, report);
+    return error->cause == CAUSE_NONE;
+}
