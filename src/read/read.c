@@ -1,19 +1,134 @@
+/* Finds the outputs in a text, whatever surrounds them, and hands each to its reader. */
 #include "read/read.h"
 
 #include "read/input.h"
+#include "read/nvbandwidth.h"
+#include "read/paste.h"
 #include "read/saved.h"
+#include "read/scan.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+/* Parsed JSON takes a hundred times the room of its text, so its values are counted first. */
+#define JSON_VALUES_MAX 4000000
+
+static bool mentions_ours(const char *text, size_t length) {
+    static const char *const marks[] = {"\"busmeter\"", "\"nvbandwidth\""};
+    return memmem(text, length, marks[0], strlen(marks[0])) != NULL ||
+           memmem(text, length, marks[1], strlen(marks[1])) != NULL;
+}
+
+static bool has_too_many_values(const char *text) {
+    size_t count = 0;
+    for (; *text != '\0'; text++) {
+        count += *text == ',' || *text == '{' || *text == '[';
+    }
+    return count > JSON_VALUES_MAX;
+}
+
+static void read_document(Sheet *sheet, json_t *root) {
+    if (strcmp(json_get_text(root, "format"), "busmeter") == 0) {
+        if (sheet->saved != NULL) {
+            sheet_refuse(sheet, "it holds more than one busmeter report; judge one at a time");
+        } else {
+            sheet->saved = json_incref(root);
+        }
+    } else if (json_is_object(json_object_get(root, "nvbandwidth"))) {
+        nv_read_json(sheet, json_object_get(root, "nvbandwidth"));
+    }
+}
+
+/* Whatever Jansson has been through is not looked at again, which keeps the time linear. */
+static void read_json(Sheet *sheet, const char **at) {
+    if (!comes_next(*at, "\"")) {
+        return;
+    }
+    const char *const start = *at - strlen("{");
+    json_error_t failure;
+    json_t *const root = json_loads(start, JSON_DISABLE_EOF_CHECK, &failure);
+    const size_t length = strnlen(start, (size_t)MAX(failure.position, 1));
+    if (root != NULL) {
+        read_document(sheet, root);
+    } else if (mentions_ours(start, length)) {
+        sheet_refuse(sheet, "its JSON is cut off or damaged: %s", failure.text);
+    }
+    json_decref(root);
+    *at = start + length;
+}
+
+static void finish(Sheet *sheet) {
+    Report *const report = sheet->report;
+    const bool has_failure = report->finding_count > 0 || report->sources[API_CUDA].error.cause != CAUSE_NONE;
+    const bool has_news = has_failure || report->result_count > 0;
+    if (sheet->saved != NULL) {
+        if (has_news || report->device_count > 0) {
+            sheet_refuse(sheet, "it holds a busmeter report and another tool's output; judge one at a time");
+        } else {
+            saved_read(sheet->saved, report, sheet->error);
+        }
+        return;
+    }
+    if (sheet->nvbandwidth.awaits_matrix && !has_failure) {
+        sheet_refuse(sheet, "it is cut off: nvbandwidth's %s has no matrix", sheet->nvbandwidth.running.text);
+    } else if (!has_news && !sheet->describes_devices) {
+        if (sheet->left_out != NULL) {
+            sheet_refuse(sheet, "it has no figures that can be judged: %s", sheet->left_out);
+        } else if (report->origin[0] != '\0') {
+            sheet_refuse(sheet, "it has no figures: the output of %s ends before any", report->origin);
+        }
+        sheet_refuse(
+            sheet, "it has no figures; expected is a busmeter report in JSON, or the output of nvbandwidth, "
+                   "bandwidthTest, p2pBandwidthLatencyTest or deviceQuery");
+    }
+    if (report->origin[0] == '\0') {
+        sheet_credit(sheet, "a CUDA sample");
+    }
+    report->started[0] = '\0';
+}
+
+static bool read_text(const char *text, bool has_several_speakers, Report *report, Error *error) {
+    static const Cue json_cues[] = {{"{", read_json}, {0}};
+    const bool has_json = mentions_ours(text, strlen(text));
+    if (text[0] == '\0') {
+        return FAIL(error, CAUSE_INVALID, "it is empty, so it has no figures");
+    }
+    if (has_json && has_too_many_values(text)) {
+        return FAIL(error, CAUSE_INVALID, "it has far more JSON than any report; cut out the run to judge");
+    }
+    Sheet *const sheet = sheet_open(report, error, text);
+    sheet->has_several_speakers = has_several_speakers;
+    sheet_scan(sheet, text,
+               (const Cue *const[]){nvbandwidth_cues, bandwidth_test_cues, p2p_test_cues, device_query_cues,
+                                    failure_cues, has_json ? json_cues : NULL, NULL});
+    if (error->cause == CAUSE_NONE) {
+        finish(sheet);
+    }
+    sheet_close(sheet);
+    return error->cause == CAUSE_NONE;
+}
+
+/* A message may quote the input, which must not reach a terminal raw. */
+static void mask_controls(char *text) {
+    for (; *text != '\0'; text++) {
+        memset(text, '?', text_control_bytes(text));
+    }
+}
 
 bool read_report(const char *path, Report *report, Error *error) {
-    char *const text = input_load(path, error);
-    if (text == NULL) {
-        return false;
+    char *const raw = input_load(path, error);
+    bool ok = raw != NULL;
+    if (ok) {
+        bool has_several_speakers = false;
+        char *const text = paste_clean(raw, &has_several_speakers);
+        free(raw);
+        ok = read_text(text, has_several_speakers, report, error);
+        free(text);
     }
-    json_t *const root = json_loads(text, 0, NULL);
-    const bool ok = root != NULL ? saved_read(root, report, error)
-                                 : FAIL(error, CAUSE_INVALID, "it is not a busmeter report");
-    json_decref(root);
-    free(text);
+    if (!ok) {
+        error_set(error, CAUSE_INVALID, "%.120s: %s", strcmp(path, "-") == 0 ? "standard input" : path,
+                  error->text);
+        mask_controls(error->text);
+    }
     return ok;
 }
