@@ -1,56 +1,104 @@
 #include "cli/commands.h"
 
 #include "cli/as.h"
+#include "cli/explain.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "judge/judge.h"
 #include "os/system.h"
 #include "plan/paths.h"
-#include "run/session.h"
+#include "read/read.h"
+#include "run/checkup.h"
 
-/* Finds the devices, lets `work` loose on them, and writes the report. */
-static ExitCode run_session(const Options *options, const char *command, uint32_t more_sources,
-                            void (*work)(Session *, const Wishes *)) {
-    const Wishes *const wishes = &options->wishes;
-    Error error;
-    if (!wishes_make_sense(wishes, &error) || !outputs_check(options, work != NULL, &error)) {
-        return complain(&error);
-    }
-    os_catch_interrupts();
-    Report report;
-    report_init(&report, command);
-    report.describes_only = work == NULL;
-    for (Api api = 0; api < API_COUNT; api++) {
-        report.sources[api].required = (wishes->apis & BIT(api)) != 0;
-    }
-    Progress progress;
-    Session session;
-    session_open(&session, &report, wishes_apis(wishes) | more_sources, progress_begin(&progress, options));
-    wishes_select_devices(wishes, &report);
-    if (work != NULL) {
-        work(&session, wishes);
-    }
-    session_close(&session);
-    progress_end(&progress);
-    judge(&report);
-    const ExitCode code = outputs_write(options, &report);
-    report_free(&report);
+#include <math.h>
+
+/* Within the minute that schedulers commonly allow a health check. */
+#define CHECK_DEADLINE_SECONDS 45
+
+static ExitCode conclude(const Options *options, Report *report) {
+    judge(report, &options->expectations);
+    const ExitCode code = outputs_write(options, report);
+    report_free(report);
     return code;
 }
 
-static void measure_wishes(Session *session, const Wishes *wishes) {
+/* Finds the devices, lets `work` loose on them, and writes the report, which it frees. */
+static ExitCode run_session(const Options *options, Report *report, uint32_t sources,
+                            void (*work)(Session *, const Options *)) {
+    const Wishes *const wishes = &options->wishes;
+    Error error;
+    if (!wishes_make_sense(wishes, &error) || !outputs_check(options, !report->describes_only, &error)) {
+        report_free(report);
+        return complain(&error);
+    }
+    os_catch_interrupts();
+    for (Api api = 0; api < API_COUNT; api++) {
+        report->sources[api].required = (wishes->apis & BIT(api)) != 0;
+    }
+    Progress progress;
+    Session session;
+    session_open(&session, report, sources, progress_begin(&progress, options));
+    wishes_select_devices(wishes, report);
+    if (work != NULL) {
+        work(&session, options);
+    }
+    session_close(&session);
+    progress_end(&progress);
+    return conclude(options, report);
+}
+
+static void measure_wishes(Session *session, const Options *options) {
     Plan plan = {.report = session->report, .shape = &session->shape};
-    plan_wishes(&plan, wishes);
+    plan_wishes(&plan, &options->wishes);
     session_measure(session, &plan);
     plan_free(&plan);
 }
 
 static ExitCode run_bandwidth(const Options *options) {
-    return run_session(options, "bandwidth", 0, measure_wishes);
+    Report report;
+    report_init(&report, "bandwidth");
+    return run_session(options, &report, wishes_apis(&options->wishes), measure_wishes);
 }
 
 static ExitCode run_info(const Options *options) {
-    return run_session(options, "info", BIT(SOURCE_SENSORS), NULL);
+    Report report;
+    report_init(&report, "info");
+    report.describes_only = true;
+    return run_session(options, &report, wishes_apis(&options->wishes) | BIT(SOURCE_SENSORS), NULL);
+}
+
+static void check_machine(Session *session, const Options *options) {
+    session_check(session, &options->expectations);
+}
+
+static bool suits_check(const Options *options, Error *error) {
+    const Wishes *const wishes = &options->wishes;
+    if (options->input == NULL) {
+        return ((wishes_apis(wishes) & ~BIT(API_CPU)) != 0 && selectors_allow_a_gpu(&wishes->devices)) ||
+               FAIL(error, CAUSE_INVALID, "check is about GPUs, and these options leave none");
+    }
+    return (wishes->apis == 0 && wishes->excluded_apis == 0 && wishes->devices.count == 0 &&
+            wishes->vulkan_group == NOT_LISTED) ||
+           FAIL(error, CAUSE_INVALID, "a saved output is judged whole: APIs and devices cannot be chosen");
+}
+
+static ExitCode run_check(const Options *options) {
+    Report report;
+    report_init(&report, "check");
+    report.is_check = true;
+    Error error;
+    if (!suits_check(options, &error) ||
+        (options->input != NULL &&
+         !(outputs_check(options, true, &error) && read_report(options->input, &report, &error)))) {
+        report_free(&report);
+        return complain(&error);
+    }
+    if (options->input != NULL) {
+        return conclude(options, &report);
+    }
+    Options bounded = *options;
+    bounded.deadline = isinf(options->deadline) ? CHECK_DEADLINE_SECONDS : options->deadline;
+    return run_session(&bounded, &report, wishes_apis(&options->wishes) & ~BIT(API_CPU), check_machine);
 }
 
 const Command command_table[] = {
@@ -61,12 +109,25 @@ const Command command_table[] = {
      "  busmeter --size 4KiB..1GiB --device 0     how the rate grows with size\n"
      "  busmeter --traffic duplex,all             copies that run together\n"
      "  busmeter --output 'results/%h.json'       also save the report\n",
-     NULL},
+     NULL, "[OPTION]..."},
+    {"check", "say whether this machine, or the one behind a saved output, is healthy, and if not, why",
+     FOR_CHECK, run_check,
+     "  busmeter check                          this machine\n"
+     "  busmeter check --expect-gpus 8          and fail if a GPU is missing\n"
+     "  busmeter check --min host-to-gpu=48     and hold it to a floor\n"
+     "  busmeter check nvbandwidth.log          a saved report or another tool's log\n"
+     "  ./bandwidthTest | busmeter check -      the same from standard input\n",
+     NULL, "[FILE] [OPTION]..."},
+    {"explain", "say what an exit code, a finding or a CUDA error means, and what to do", 0, NULL,
+     "  busmeter explain pcie-width    a finding\n"
+     "  busmeter explain 802           a CUDA error\n"
+     "  busmeter explain               all of them\n",
+     run_explain, "[CODE]"},
     {"info", "describe the GPUs, their links and the host, without measuring", FOR_INFO, run_info,
      "  busmeter info                  everything\n"
      "  busmeter info --device gpu2    one GPU in detail\n"
      "  busmeter info --format json    the same for a script\n",
-     NULL},
+     NULL, "[OPTION]..."},
     {"as",
      "stand in for bandwidthTest, deviceQuery, nvbandwidth, p2pBandwidthLatencyTest or "
      "gpu_bandwidth_bonanza, with that tool's options and output",
@@ -74,7 +135,7 @@ const Command command_table[] = {
      "  busmeter as nvbandwidth -t 0 1     run one of them\n"
      "  busmeter as bandwidthTest --help   its options\n"
      "  busmeter as --install ~/bin        make a link for each, to call by name\n",
-     run_as},
+     run_as, "TOOL [ARGUMENT]... | --install DIRECTORY"},
 };
 
 const size_t command_count = COUNT_OF(command_table);

@@ -13,6 +13,7 @@ typedef struct {
     /* In place of `run`, for a command whose arguments are not busmeter's options. False asks for the help.
      */
     bool (*run_raw)(char *const *arguments, int *code);
+    const char *usage;
 } Command;
 
 /* The first is the default. */

@@ -26,8 +26,7 @@ static void print_options(const Page *page, const Command *command) {
 void print_help(const Command *command) {
     const Page page = {.stream = stdout};
     const bool is_default = command == command_table;
-    printf("Usage: busmeter %s %s\n", is_default ? "[COMMAND]" : command->name,
-           command->run_raw != NULL ? "TOOL [ARGUMENT]... | --install DIRECTORY" : "[OPTION]...");
+    printf("Usage: busmeter %s %s\n", is_default ? "[COMMAND]" : command->name, command->usage);
     page_heading(&page,
                  is_default ? "Commands (the first is the default; each has its own --help):" : "Command:");
     for (const Command *listed = command_table; listed < command_table + command_count; listed++) {
@@ -41,10 +40,10 @@ void print_help(const Command *command) {
     }
     print_options(&page, command);
     page_heading(&page, "Exit codes:");
-    page_paragraph(
-        &page, INK_PLAIN, "  ",
-        "0 done; 2 bad option or unwritable output; 3 data arrived corrupted; 4 what was asked for could "
-        "not be measured; 5 a driver would not start, or hung, crashed or failed.");
+    page_paragraph(&page, INK_PLAIN, "  ",
+                   "0 done; 1 check found a fault; 2 bad option or unwritable output; 3 data arrived "
+                   "corrupted; 4 what was asked for could "
+                   "not be measured; 5 a driver would not start, or hung, crashed or failed.");
 }
 
 void print_version(void) {

@@ -49,7 +49,7 @@ static int run(char *const *arguments) {
     Error error;
     const Command *const command = find_command(&arguments, &error);
     if (command == NULL) {
-        return complain(&error);
+        return (int)complain(&error);
     }
     if (command->run_raw == NULL) {
         return (int)run_with_options(command, arguments);

@@ -33,11 +33,18 @@ const Option option_table[] = {
     {"latency", NULL, value_switch, AT(wishes.latency), FOR_BANDWIDTH,
      .help = "time small copies and pointer chases instead of rates"},
 
+    {"expect-gpus", "N", value_number, AT(expectations.gpus), FOR_CHECK, "fail if fewer GPUs work",
+     .section = "What to expect"},
+    {"expect-link", "LINK", value_link, AT(expectations.link), FOR_CHECK,
+     .help = "such as gen5x16: fail below it, and accept it even if the slot claims more"},
+    {"min", "LIST", value_floors, AT(expectations.floors), FOR_CHECK,
+     "each with = and a floor in GB/s, such as host-to-gpu=48", CHOICES(floor_names)},
+
     {"duration", "TIME", value_milliseconds, AT(wishes.duration), FOR_BANDWIDTH,
      "sample each path this long, not just until it is steady; a bare number is milliseconds", .section = "How"},
     {"no-verify", NULL, value_switch, AT(wishes.no_verify), FOR_BANDWIDTH, .help = "do not check the data"},
     {"timeout", "TIME", value_seconds, AT(timeout), FOR_ALL, .help = "give up on a step after this; default 10s"},
-    {"deadline", "TIME", value_seconds, AT(deadline), FOR_ALL, .help = "stop the whole run after this"},
+    {"deadline", "TIME", value_seconds, AT(deadline), FOR_ALL, .help = "stop the whole run after this; check's default is 45s"},
 
     {"format", "FORMAT", value_choice, AT(format), FOR_ALL, "for standard output", CHOICES(format_names), .section = "Output"},
     {"output", "PATH", value_text, AT(outputs), FOR_ALL,
@@ -93,8 +100,8 @@ static const Option *find_option(const char *argument, uint32_t command, Error *
             nearest = option;
         }
     }
-    error_set(error, CAUSE_INVALID, "%s '%.100s'; %s", dashes > 0 ? "unknown option" : "unexpected argument",
-              argument,
+    error_set(error, CAUSE_INVALID, "%s '%.100s'; %s",
+              dashes > 0 && length > 0 ? "unknown option" : "unexpected argument", argument,
               nearest != NULL ? label("did you mean --%s?", nearest->name).text
                               : "--help lists what is accepted");
     return NULL;
@@ -131,6 +138,11 @@ static bool apply(const Option *option, char *const **cursor, Options *options, 
 
 bool options_parse(char *const *arguments, uint32_t command, Options *options, Error *error) {
     for (; *arguments != NULL; arguments++) {
+        const bool is_file = (*arguments)[0] != '-' || (*arguments)[1] == '\0';
+        if (is_file && command == FOR_CHECK && options->input == NULL) {
+            options->input = *arguments;
+            continue;
+        }
         const Option *const option = find_option(*arguments, command, error);
         if (option == NULL || !apply(option, &arguments, options, error)) {
             return false;

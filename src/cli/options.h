@@ -2,6 +2,7 @@
 #ifndef BUSMETER_CLI_OPTIONS_H
 #define BUSMETER_CLI_OPTIONS_H
 
+#include "judge/judge.h"
 #include "plan/wishes.h"
 #include "render/render.h"
 
@@ -12,6 +13,8 @@ typedef struct {
 
 typedef struct {
     Wishes wishes;
+    Expectations expectations;
+    const char *input; /* a file to judge, or NULL */
     Format format;
     Look look;
     Texts outputs;
@@ -20,7 +23,7 @@ typedef struct {
 } Options;
 
 /* A bit for each command that takes an option. */
-enum { FOR_BANDWIDTH = 1, FOR_INFO = 2, FOR_ALL = FOR_BANDWIDTH | FOR_INFO };
+enum { FOR_BANDWIDTH = 1, FOR_INFO = 2, FOR_CHECK = 4, FOR_ALL = FOR_BANDWIDTH | FOR_INFO | FOR_CHECK };
 
 typedef struct Option Option;
 struct Option {

@@ -94,7 +94,8 @@ ExitCode outputs_write(const Options *options, const Report *report) {
         }
     }
     const bool on_terminal = os_terminal_width(CONSOLE_OUTPUT) > 0;
-    if ((options->format != FORMAT_TEXT || !on_terminal) && !os_output_is_abandoned()) {
+    if ((options->format != FORMAT_TEXT || (!on_terminal && !report->is_check)) &&
+        !os_output_is_abandoned()) {
         render_complaints(stderr, report);
     }
     const char *const no_colour = getenv("NO_COLOR");

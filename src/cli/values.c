@@ -108,6 +108,39 @@ bool value_milliseconds(const Option *option, const char *text, void *field, Err
     return parse_time(text, 1e-3, field, error);
 }
 
+bool value_link(const Option *option, const char *text, void *field, Error *error) {
+    (void)option;
+    char *end = NULL;
+    const unsigned long generation = strncasecmp(text, "gen", 3) == 0 ? strtoul(text + 3, &end, 10) : 0;
+    const char *const lanes = generation > 0 ? end + strspn(end, " ") : "";
+    const unsigned long width = tolower((unsigned char)lanes[0]) == 'x' ? strtoul(lanes + 1, &end, 10) : 0;
+    if (width == 0 || width > 32 || (width & (width - 1)) != 0 || generation > 7 || *end != '\0') {
+        return FAIL(error, CAUSE_INVALID, "expected a generation from 1 to 7 and a width, such as gen5x16");
+    }
+    *(PcieLink *)field = (PcieLink){(uint32_t)generation, (uint32_t)width};
+    return true;
+}
+
+static bool add_floor(const Option *option, char *item, void *field, Error *error) {
+    char *const equals = strchr(item, '=');
+    char *end = NULL;
+    const double rate = equals != NULL ? strtod(equals + 1, &end) : 0;
+    if (!(rate > 0 && rate < GIGA) || (*end != '\0' && strcasecmp(end + strspn(end, " "), "GB/s") != 0)) {
+        return FAIL(error, CAUSE_INVALID, "expected a path, = and a rate in GB/s, such as host-to-gpu=48");
+    }
+    *equals = '\0';
+    uint32_t path = 0;
+    if (!value_choice(option, item, &path, error)) {
+        return false;
+    }
+    ((double *)field)[SPAN_UP + path] = rate;
+    return true;
+}
+
+bool value_floors(const Option *option, const char *text, void *field, Error *error) {
+    return each_item(option, text, field, add_floor, error);
+}
+
 static bool add_selector(const Option *option, char *item, void *field, Error *error) {
     (void)option;
     Selectors *const selectors = field;

@@ -13,6 +13,8 @@ bool value_text(const Option *option, const char *text, void *field, Error *erro
 bool value_seconds(const Option *option, const char *text, void *field, Error *error);
 bool value_milliseconds(const Option *option, const char *text, void *field, Error *error);
 bool value_selectors(const Option *option, const char *text, void *field, Error *error);
+bool value_link(const Option *option, const char *text, void *field, Error *error);
+bool value_floors(const Option *option, const char *text, void *field, Error *error);
 bool value_sizes(const Option *option, const char *text, void *field, Error *error);
 
 typedef struct {

@@ -1,5 +1,5 @@
 /* The most that the hardware could carry. */
-#include "judge/judge.h"
+#include "judge/health.h"
 
 #include <math.h>
 #include <string.h>
@@ -11,7 +11,7 @@ double pcie_rate(PcieLink link) {
     return link.generation < COUNT_OF(lanes) && link.width > 0 ? lanes[link.generation] * link.width : NAN;
 }
 
-static double host_link_limit(const Device *device) {
+static double own_link_limit(const Device *device) {
     const Links *const links = &device->links;
     bool has_other_way = device->integrated || links->chip_to_chip;
     for (uint32_t i = 0; i < links->nvlink_count; i++) {
@@ -20,8 +20,33 @@ static double host_link_limit(const Device *device) {
     return has_other_way ? NAN : pcie_rate(links->loaded);
 }
 
-/* Zero if no NVLink joins them. Links to a switch serve every peer; others, only the GPU at their far end. */
-static double nvlink_limit(const Report *report, const Device *device, const Device *peer) {
+static double host_link_limit(const Device *device) {
+    double limit = own_link_limit(device);
+    Hop hop;
+    for (size_t i = 0; hop_at(device, i, &hop); i++) {
+        limit = pcie_rate(hop.trained) < limit ? pcie_rate(hop.trained) : limit;
+    }
+    return limit;
+}
+
+/* The same as far as the first bridge that both GPUs hang from. */
+static double limit_toward(const Device *device, const Device *peer) {
+    double limit = pcie_rate(device->links.loaded);
+    Hop hop;
+    for (size_t i = 0; hop_at(device, i, &hop); i++) {
+        Hop theirs;
+        for (size_t k = 0; hop_at(peer, k, &theirs); k++) {
+            if (strcmp(hop.pci, theirs.pci) == 0) {
+                return limit;
+            }
+        }
+        limit = pcie_rate(hop.trained) < limit ? pcie_rate(hop.trained) : limit;
+    }
+    return limit;
+}
+
+/* Links to a switch serve every peer; others, only the GPU at their far end. */
+static double nvlinks_toward(const Report *report, const Device *device, const Device *peer) {
     double rate = 0;
     for (uint32_t i = 0; i < device->links.nvlink_count; i++) {
         const NvLink *const link = &device->links.nvlinks[i];
@@ -41,17 +66,23 @@ static double lower(double a, double b) {
     return isnan(a) || isnan(b) ? NAN : MIN(a, b);
 }
 
+double nvlink_limit(const Report *report, End one, End other) {
+    const Device *const ends[] = {&report->devices[one], &report->devices[other]};
+    return lower(nvlinks_toward(report, ends[0], ends[1]), nvlinks_toward(report, ends[1], ends[0]));
+}
+
 static double peer_limit(const Report *report, const Flow *flow) {
     const Device *const from = &report->devices[flow->from];
     const Device *const to = &report->devices[flow->to];
-    if (flow->route == ROUTE_DIRECT) {
-        const double nvlink = lower(nvlink_limit(report, from, to), nvlink_limit(report, to, from));
-        /* Other vendors have links of their own, of which nothing is known here. */
-        if (nvlink != 0 || !from->nvidia) {
-            return nvlink > 0 ? nvlink : NAN;
-        }
+    if (flow->route == ROUTE_STAGED) {
+        return lower(host_link_limit(from), host_link_limit(to));
     }
-    return lower(host_link_limit(from), host_link_limit(to));
+    const double nvlink = nvlink_limit(report, flow->from, flow->to);
+    /* Without NVML, and on other vendors' cards, there may be links of which nothing is known here. */
+    if (nvlink != 0 || nvml_fact(from, "index") == NULL || from->links.chip_to_chip) {
+        return nvlink > 0 ? nvlink : NAN;
+    }
+    return lower(limit_toward(from, to), limit_toward(to, from));
 }
 
 double result_limit(const Report *report, const Result *result) {

@@ -1,13 +1,25 @@
 /* Findings about whatever kept a figure from being measured, or makes it doubtful. */
 #include "base/units.h"
-#include "judge/judge.h"
+#include "judge/health.h"
+#include "report/codes.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static Label end_with_address(const Report *report, End end) {
-    const char *const pci = end != HOST ? report->devices[end].pci.text : "";
-    return pci[0] != '\0' ? label("%s (%s)", end_name(end).text, pci) : end_name(end);
+/* A known CUDA error has a better next step than its finding's. */
+static void advise_on(Report *report, Source source, int32_t error_code) {
+    const Code *const known = source == API_CUDA ? cuda_error(error_code) : NULL;
+    report->findings[report->finding_count - 1].advice = known != NULL ? known->advice : NULL;
+}
+
+static FindingCode code_for_broken(const Report *report, Source source) {
+    if (source >= API_COUNT) {
+        return source == SOURCE_NVML ? FINDING_NVML_BROKEN : FINDING_SENSORS_UNREAD;
+    }
+    const SourceState *const cuda = &report->sources[API_CUDA];
+    const bool is_spare = source == API_VULKAN && report->is_check && !report->sources[source].required &&
+                          cuda->tried && cuda->error.cause == CAUSE_NONE;
+    return is_spare ? FINDING_VULKAN_BROKEN : FINDING_DRIVER_BROKEN;
 }
 
 static void judge_sources(Report *report) {
@@ -18,12 +30,10 @@ static void judge_sources(Report *report) {
             continue;
         }
         if (cause_is_fault(cause)) {
-            report_add_finding(report,
-                               source < API_COUNT      ? FINDING_DRIVER_BROKEN
-                               : source == SOURCE_NVML ? FINDING_NVML_BROKEN
-                                                       : FINDING_SENSORS_UNREAD,
-                               HOST, HOST, "%s is installed but does not work: %s.", source_title(source),
+            report_add_finding(report, code_for_broken(report, source), HOST, HOST,
+                               "%s is installed but does not work: %s.", source_title(source),
                                state->error.text);
+            advise_on(report, source, state->error.code);
         } else if (cause != CAUSE_UNSUPPORTED || state->required) {
             const FindingCode codes[CAUSE_COUNT] = {[CAUSE_UNSUPPORTED] = FINDING_API_MISSING,
                                                     [CAUSE_NO_ROOM] = FINDING_NO_ROOM,
@@ -60,6 +70,13 @@ static Label describe_variant(const Result *result) {
     return text;
 }
 
+static const char *describe_staged(const Report *report, const Result *failure) {
+    const Flow *const flow = &failure->path.flow;
+    const bool works = failure->cause == CAUSE_CORRUPT && flow->route == ROUTE_DIRECT &&
+                       evidence_for(report, flow->from, flow->to, METHOD_ENGINE, ROUTE_STAGED) != NULL;
+    return works ? " A copy staged through the host arrives intact." : "";
+}
+
 /* One finding for a path, however many of its variants and sizes met the same trouble. */
 static void judge_path(Report *report, size_t first, bool *covered) {
     static const struct {
@@ -86,11 +103,17 @@ static void judge_path(Report *report, size_t first, bool *covered) {
         }
     }
     const Flow *const flow = &result->path.flow;
+    const bool is_direct_peer = flow_span(flow) == SPAN_PEER && flow->route == ROUTE_DIRECT;
     report_add_finding(
         report, outcomes[result->cause].code, flow_span(flow) == SPAN_HOST ? flow->initiator : flow->from,
-        flow->to, "%s %s -> %s %s at %s (%s): %s.", api_titles[result->path.style.api],
-        end_with_address(report, flow->from).text, end_with_address(report, flow->to).text,
-        outcomes[result->cause].verb, format_size(result->path.bytes).text, variants, result->reason);
+        flow->to, "%s %s -> %s %s at %s (%s): %s.%s%s", api_titles[result->path.style.api],
+        gpu_title(report, flow->from).text, gpu_title(report, flow->to).text, outcomes[result->cause].verb,
+        format_size(result->path.bytes).text, variants, result->reason, describe_staged(report, result),
+        is_direct_peer && cause_is_fault(result->cause) ? causes_between(report, flow->from, flow->to).text
+                                                        : "");
+    if (result->cause == CAUSE_FAILED) {
+        advise_on(report, result->path.style.api, result->error_code);
+    }
 }
 
 static void judge_results(Report *report) {
@@ -141,8 +164,7 @@ static void judge_placement(Report *report) {
             if (flow->initiator == end && result_is_misplaced(result)) {
                 report_add_finding(report, FINDING_NUMA_PLACEMENT, end, HOST,
                                    "Host memory for %s was meant for NUMA node %d but landed on node %d.",
-                                   end_with_address(report, end).text, flow->numa_node,
-                                   result->means.landed_node);
+                                   gpu_title(report, end).text, flow->numa_node, result->means.landed_node);
                 break;
             }
         }
@@ -164,7 +186,7 @@ static const Result *first_if_none_measured(const Report *report, Api api, bool 
 }
 
 /* Measuring nothing is never a success, nor is a named API that got nothing but refusals. */
-static void judge_coverage(Report *report) {
+void judge_coverage(Report *report) {
     for (Api api = 0; api <= API_COUNT && report_exit_code(report) == EXIT_OK; api++) {
         bool measured = false;
         const Result *const first = first_if_none_measured(report, api, &measured);
@@ -172,7 +194,9 @@ static void judge_coverage(Report *report) {
             report_add_finding(report, FINDING_NOTHING_MEASURED, HOST, HOST, "Nothing was measured%s%s: %s.",
                                api < API_COUNT ? " through " : "", api < API_COUNT ? api_titles[api] : "",
                                first != NULL ? first->reason
-                                             : "this machine has no path of the kind that was asked for");
+                               : report->origin[0] != '\0'
+                                   ? "this output describes GPUs, but holds no figures"
+                                   : "this machine has no path of the kind that was asked for");
         }
     }
 }
@@ -182,7 +206,15 @@ static void judge_devices(Report *report) {
     for (size_t i = 0; i < report->device_count; i++) {
         has_gpu = has_gpu || !report->devices[i].software;
     }
-    if (!has_gpu && report->sources[SOURCE_NVML].tried && report_exit_code(report) == EXIT_OK) {
+    const SourceState *const cuda = &report->sources[API_CUDA];
+    if (has_gpu || report_exit_code(report) != EXIT_OK) {
+        return;
+    }
+    if (report->is_check) {
+        report_add_finding(report, FINDING_NO_GPU, HOST, HOST, "No GPU was found%s%s.",
+                           cuda->error.cause != CAUSE_NONE ? "; CUDA: " : "", cuda->error.text);
+        advise_on(report, API_CUDA, cuda->error.code);
+    } else if (report->sources[SOURCE_NVML].tried && report->result_count > 0) {
         report_add_finding(report, FINDING_NO_GPU, HOST, HOST, "No GPU was found, so only %s was measured.",
                            report->device_count > 0 ? "host memory, directly and through a software device,"
                                                     : "host memory");
@@ -196,6 +228,5 @@ void judge_troubles(Report *report) {
     }
     judge_results(report);
     judge_placement(report);
-    judge_coverage(report);
     judge_devices(report);
 }

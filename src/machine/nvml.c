@@ -2,6 +2,7 @@
 
 #include "os/system.h"
 
+#include <math.h>
 #include <string.h>
 
 bool nvml_start(Nvml *nvml, Error *error) {
@@ -35,11 +36,24 @@ static PcieLink read_current_link(const Nvml *nvml, nvmlDevice_t handle) {
                : (PcieLink){0};
 }
 
-/* By NVML's version code, which runs 1.0, 2.0, 2.2, 3.0, 3.1, 4.0, 5.0. NVML's own speed field is not used:
- * it counts bits that carry no data. */
-static double nvlink_rate(unsigned int version) {
-    static const double rates[] = {0, 20, 25.78125, 25.78125, 25, 14.0625, 25, 50};
-    return version < COUNT_OF(rates) ? rates[version] : 0;
+/* From the speed, not the version, whose codes differ between drivers. From NVLink 4 on, the speed includes
+ * one part in 17 of error correction, and is then a multiple of this. */
+#define RAW_MEGABYTES_PER_SECOND 26562.5
+
+static double read_nvlink_rate(const Nvml *nvml, nvmlDevice_t handle, uint32_t index) {
+    nvmlFieldValue_t fields[] = {{.fieldId = NVML_FI_DEV_NVLINK_SPEED_MBPS_COMMON},
+                                 {.fieldId = NVML_FI_DEV_NVLINK_GET_SPEED, .scopeId = index}};
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        if (NVML_READ(nvml, nvmlDeviceGetFieldValues, handle, 1, &fields[i]) &&
+            fields[i].nvmlReturn == NVML_SUCCESS && (uint32_t)fields[i].value > 0) {
+            const double speed = (uint32_t)fields[i].value;
+            const double multiple = round(speed / RAW_MEGABYTES_PER_SECOND);
+            return fabs(speed - multiple * RAW_MEGABYTES_PER_SECOND) < 2
+                       ? multiple * RAW_MEGABYTES_PER_SECOND * 16 / 17 / 1e3
+                       : speed / 1e3;
+        }
+    }
+    return 0;
 }
 
 static FarEnd read_far_end(const Nvml *nvml, nvmlDevice_t handle, uint32_t index) {
@@ -77,10 +91,9 @@ static void read_nvlinks(const Nvml *nvml, nvmlDevice_t handle, Links *links) {
         if (!link->active) {
             continue;
         }
-        unsigned int version = 0;
+
         nvmlPciInfo_t far = {0};
-        link->rate =
-            NVML_READ(nvml, nvmlDeviceGetNvLinkVersion, handle, index, &version) ? nvlink_rate(version) : 0;
+        link->rate = read_nvlink_rate(nvml, handle, index);
         link->peer_to_peer = has_capability(nvml, handle, index, NVML_NVLINK_CAP_P2P_SUPPORTED);
         link->sli = has_capability(nvml, handle, index, NVML_NVLINK_CAP_SLI_BRIDGE);
         link->far_end = read_far_end(nvml, handle, index);
@@ -145,12 +158,17 @@ void nvml_list(const Nvml *nvml, Listing *listing) {
     if (!NVML_READ(nvml, nvmlSystemGetDriverVersion, listing->version, sizeof listing->version)) {
         listing->version[0] = '\0';
     }
+    listing->host_facts = json_object();
     nvmlConfComputeSystemState_t state = {0};
     listing->confidential = NVML_READ(nvml, nvmlSystemGetConfComputeState, &state) && state.ccFeature != 0;
     const unsigned int count = count_devices(nvml);
     for (unsigned int i = 0; i < count; i++) {
         nvmlDevice_t handle = NULL;
-        if (!NVML_READ(nvml, nvmlDeviceGetHandleByIndex_v2, i, &handle)) {
+        const nvmlReturn_t status = NVML_CALL(nvml, nvmlDeviceGetHandleByIndex_v2, i, &handle);
+        if (status == NVML_ERROR_GPU_IS_LOST) {
+            json_array_append_new(json_array_at(listing->host_facts, "lost_gpus"), json_integer(i));
+        }
+        if (status != NVML_SUCCESS) {
             continue;
         }
         Device *const device = listing_add(listing);
@@ -164,14 +182,16 @@ void nvml_list(const Nvml *nvml, Listing *listing) {
     }
 }
 
-PcieLink nvml_current_link(const Nvml *nvml, const PciAddress *address) {
+Vitals nvml_vitals(const Nvml *nvml, const PciAddress *address) {
     const unsigned int count = count_devices(nvml);
     for (unsigned int i = 0; i < count; i++) {
         nvmlDevice_t handle = NULL;
         if (NVML_READ(nvml, nvmlDeviceGetHandleByIndex_v2, i, &handle) &&
             strcmp(read_address(nvml, handle).text, address->text) == 0) {
-            return read_current_link(nvml, handle);
+            Vitals vitals = nvml_read_vitals(nvml, handle);
+            vitals.link = read_current_link(nvml, handle);
+            return vitals;
         }
     }
-    return (PcieLink){0};
+    return (Vitals){{0}, UNREAD, UNREAD, UNREAD, UNREAD, UNREAD};
 }

@@ -22,7 +22,9 @@ bool nvml_start(Nvml *nvml, Error *error);
 /* Lists each GPU, then its MIG instances. */
 void nvml_list(const Nvml *nvml, Listing *listing);
 
-PcieLink nvml_current_link(const Nvml *nvml, const PciAddress *address);
+Vitals nvml_vitals(const Nvml *nvml, const PciAddress *address);
+/* All but the link. */
+Vitals nvml_read_vitals(const Nvml *nvml, nvmlDevice_t handle);
 
 /* Clocks, power, memory, ECC and processes. A reading that is not to be had is null. */
 void nvml_read_state(const Nvml *nvml, nvmlDevice_t handle, json_t *details);

@@ -10,6 +10,7 @@ typedef unsigned int nvmlNvLinkCapability_t;
 typedef unsigned int nvmlIntNvLinkDeviceType_t;
 typedef unsigned int nvmlMemoryErrorType_t;
 typedef unsigned int nvmlEccCounterType_t;
+typedef unsigned int nvmlValueType_t;
 typedef struct nvmlDevice_st *nvmlDevice_t;
 
 typedef struct {
@@ -68,6 +69,22 @@ typedef struct {
     unsigned int devToolsMode;
 } nvmlConfComputeSystemState_t;
 
+/* `value` is a union, of which a narrower member is the low bytes. */
+typedef struct {
+    unsigned int fieldId;
+    unsigned int scopeId;
+    long long timestamp;
+    long long latencyUsec;
+    nvmlValueType_t valueType;
+    nvmlReturn_t nvmlReturn;
+    unsigned long long value;
+} nvmlFieldValue_t;
+
+enum {
+    NVML_FI_DEV_NVLINK_SPEED_MBPS_COMMON = 90,
+    NVML_FI_DEV_NVLINK_GET_SPEED = 164,
+};
+
 enum {
     NVML_SUCCESS = 0,
     NVML_ERROR_INVALID_ARGUMENT = 2,
@@ -75,6 +92,7 @@ enum {
     NVML_ERROR_INSUFFICIENT_SIZE = 7,
     NVML_ERROR_DRIVER_NOT_LOADED = 9,
     NVML_ERROR_FUNCTION_NOT_FOUND = 13,
+    NVML_ERROR_GPU_IS_LOST = 15,
 };
 
 enum {
@@ -120,7 +138,7 @@ enum {
     X(nvmlDeviceGetPcieReplayCounter, (nvmlDevice_t device, unsigned int *count)) \
     X(nvmlDeviceGetC2cModeInfoV, (nvmlDevice_t device, nvmlC2cModeInfo_v1_t *mode)) \
     X(nvmlDeviceGetNvLinkState, (nvmlDevice_t device, unsigned int link, nvmlEnableState_t *active)) \
-    X(nvmlDeviceGetNvLinkVersion, (nvmlDevice_t device, unsigned int link, unsigned int *version)) \
+    X(nvmlDeviceGetFieldValues, (nvmlDevice_t device, int count, nvmlFieldValue_t *values)) \
     X(nvmlDeviceGetNvLinkCapability, (nvmlDevice_t device, unsigned int link, \
         nvmlNvLinkCapability_t capability, unsigned int *result)) \
     X(nvmlDeviceGetNvLinkRemotePciInfo_v2, (nvmlDevice_t device, unsigned int link, nvmlPciInfo_t *pci)) \

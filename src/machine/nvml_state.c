@@ -1,8 +1,6 @@
 /* NVML's readings of how a GPU is doing. */
 #include "machine/nvml.h"
 
-#include <limits.h>
-
 /* More than share a GPU even under MPS. */
 #define PROCESS_MAX 256
 
@@ -46,28 +44,39 @@ static void read_sensors(const Nvml *nvml, nvmlDevice_t handle, json_t *details)
     READING("power_watts", 1000, PLAUSIBLE_WATTS, nvmlDeviceGetPowerUsage, handle);
     READING("power_limit_watts", 1000, PLAUSIBLE_WATTS, nvmlDeviceGetEnforcedPowerLimit, handle);
 #undef READING
-    nvmlUtilization_t use = {0};
-    bool known = NVML_READ(nvml, nvmlDeviceGetUtilizationRates, handle, &use);
-    put_reading(details, "utilization_percent", known, use.gpu, 100);
-    unsigned long long reasons = 0;
-    known = NVML_READ(nvml, nvmlDeviceGetCurrentClocksThrottleReasons, handle, &reasons);
-    put_count(details, "throttle_reasons", known, reasons);
 }
 
-static void read_errors(const Nvml *nvml, nvmlDevice_t handle, json_t *details) {
-    unsigned int current = 0;
-    unsigned int pending = 0;
+static int64_t read_ecc_errors(const Nvml *nvml, nvmlDevice_t handle, nvmlMemoryErrorType_t type) {
     unsigned long long count = 0;
-    bool known = NVML_READ(nvml, nvmlDeviceGetEccMode, handle, &current, &pending);
-    put_flag(details, "ecc", known, current);
-    known = NVML_READ(nvml, nvmlDeviceGetTotalEccErrors, handle, NVML_MEMORY_ERROR_TYPE_CORRECTED,
-                      NVML_VOLATILE_ECC, &count);
-    put_count(details, "ecc_corrected", known, count);
-    known = NVML_READ(nvml, nvmlDeviceGetTotalEccErrors, handle, NVML_MEMORY_ERROR_TYPE_UNCORRECTED,
-                      NVML_VOLATILE_ECC, &count);
-    put_count(details, "ecc_uncorrected", known, count);
-    known = NVML_READ(nvml, nvmlDeviceGetPcieReplayCounter, handle, &current);
-    put_count(details, "pcie_replays", known, current);
+    return NVML_READ(nvml, nvmlDeviceGetTotalEccErrors, handle, type, NVML_VOLATILE_ECC, &count)
+               ? (int64_t)count
+               : UNREAD;
+}
+
+Vitals nvml_read_vitals(const Nvml *nvml, nvmlDevice_t handle) {
+    nvmlUtilization_t use = {0};
+    unsigned long long reasons = 0;
+    unsigned int replays = 0;
+    Vitals vitals = {.ecc_corrected = read_ecc_errors(nvml, handle, NVML_MEMORY_ERROR_TYPE_CORRECTED),
+                     .ecc_uncorrected = read_ecc_errors(nvml, handle, NVML_MEMORY_ERROR_TYPE_UNCORRECTED)};
+    vitals.utilization =
+        NVML_READ(nvml, nvmlDeviceGetUtilizationRates, handle, &use) ? (int64_t)use.gpu : UNREAD;
+    vitals.throttle_reasons = NVML_READ(nvml, nvmlDeviceGetCurrentClocksThrottleReasons, handle, &reasons)
+                                  ? (int64_t)reasons
+                                  : UNREAD;
+    vitals.replays =
+        NVML_READ(nvml, nvmlDeviceGetPcieReplayCounter, handle, &replays) ? (int64_t)replays : UNREAD;
+    return vitals;
+}
+
+static void put_vitals(Vitals vitals, json_t *details) {
+    put_reading(details, "utilization_percent", vitals.utilization != UNREAD, (double)vitals.utilization,
+                100);
+    /* UNREAD becomes a count too large to be one. */
+    put_count(details, "throttle_reasons", true, (unsigned long long)vitals.throttle_reasons);
+    put_count(details, "ecc_corrected", true, (unsigned long long)vitals.ecc_corrected);
+    put_count(details, "ecc_uncorrected", true, (unsigned long long)vitals.ecc_uncorrected);
+    put_count(details, "pcie_replays", true, (unsigned long long)vitals.replays);
 }
 
 typedef nvmlReturn_t (*ProcessQuery)(nvmlDevice_t, unsigned int *, nvmlProcessInfo_t *);
@@ -112,8 +121,10 @@ void nvml_read_state(const Nvml *nvml, nvmlDevice_t handle, json_t *details) {
     put_count(details, "board_id", known, value);
     known = NVML_READ(nvml, nvmlDeviceGetMigMode, handle, &value, &pending);
     put_flag(details, "mig", known, value);
+    known = NVML_READ(nvml, nvmlDeviceGetEccMode, handle, &value, &pending);
+    put_flag(details, "ecc", known, value);
     read_sensors(nvml, handle, details);
-    read_errors(nvml, handle, details);
+    put_vitals(nvml_read_vitals(nvml, handle), details);
     read_use(nvml, handle, details);
 }
 

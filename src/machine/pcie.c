@@ -11,6 +11,11 @@
 #define PCI_VENDOR_VMWARE 0x15AD
 #define PCI_CLASS_BRIDGE 0x0604
 
+#define EXTENDED_CAPABILITIES 0x100
+#define CAPABILITY_MAX 480 /* as many as fit; a damaged list may loop */
+#define CAPABILITY_ACS 0x000D
+#define ACS_REDIRECTS 0x000C /* of requests, and of completions */
+
 static PcieLink read_link(const char *directory, const char *prefix) {
     static const double gigatransfers[] = {2.5, 5, 8, 16, 32, 64, 128};
     const double speed = sysfs_number(directory, label("%s_link_speed", prefix).text);
@@ -57,10 +62,22 @@ PcieLink pcie_current_link(const PciAddress *address) {
     return find_device(address, &path) ? read_link(find_card_edge(path).text, "current") : (PcieLink){0};
 }
 
-static void put_link(json_t *object, const char *key, PcieLink link) {
-    if (link.generation > 0) {
-        json_object_set_new(object, key, json_pack("{s:i,s:i}", "gen", link.generation, "width", link.width));
+/* Whether ACS sends peer requests up to the root complex; null without the right to read that far. */
+static json_t *read_redirection(const char *directory) {
+    char path[PATH_BYTES];
+    TEXT_SET(path, "%s/config", directory);
+    uint32_t offset = EXTENDED_CAPABILITIES;
+    for (uint32_t visited = 0; offset >= EXTENDED_CAPABILITIES && visited < CAPABILITY_MAX; visited++) {
+        uint32_t words[2]; /* the header; then, for ACS, what it can do and what is turned on */
+        if (!os_read_at(path, offset, words, sizeof words)) {
+            return json_null();
+        }
+        if ((words[0] & 0xFFFF) == CAPABILITY_ACS) {
+            return json_boolean((words[1] >> 16 & ACS_REDIRECTS) != 0);
+        }
+        offset = words[0] >> 20 & ~3U;
     }
+    return json_false();
 }
 
 static void list_bridges(Device *device, SystemPath path) {
@@ -68,9 +85,30 @@ static void list_bridges(Device *device, SystemPath path) {
     while (climb(&path)) {
         json_t *const bridge = json_append_object(bridges);
         json_put_text(bridge, "pci", strrchr(path.text, '/') + 1);
-        put_link(bridge, "current", read_link(path.text, "current"));
-        put_link(bridge, "maximum", read_link(path.text, "max"));
+        link_to_json(bridge, "current", read_link(path.text, "current"));
+        link_to_json(bridge, "maximum", read_link(path.text, "max"));
+        json_object_set_new(bridge, "acs_redirect", read_redirection(path.text));
     }
+}
+
+void pcie_note_loaded_bridges(Device *device) {
+    const json_t *const bridges = json_object_get(device->details, "bridges");
+    for (size_t i = 0; i < json_array_size(bridges); i++) {
+        json_t *const bridge = json_array_get(bridges, i);
+        link_to_json(
+            bridge, "loaded",
+            read_link(system_path("/sys/bus/pci/devices/%s", json_get_text(bridge, "pci")).text, "current"));
+    }
+}
+
+static const char *read_iommu_mode(const char *directory) {
+    const Label type = sysfs_text(directory, "iommu_group/type");
+    if (!sysfs_has(directory, "iommu_group")) {
+        return "off";
+    }
+    return strncmp(type.text, "DMA", 3) == 0    ? "translated"
+           : strcmp(type.text, "identity") == 0 ? "passthrough"
+                                                : "unknown";
 }
 
 /* NVML's maximum width is the card's, whatever the slot has. */
@@ -97,7 +135,8 @@ void pcie_describe(Device *device) {
     }
     const double node = sysfs_number(path.text, "numa_node");
     device->numa_node = node >= 0 && node < INT32_MAX ? (int32_t)node : NO_NODE;
-    list_bridges(device, path);
+    json_put_text(device->details, "iommu", read_iommu_mode(path.text));
+    list_bridges(device, find_card_edge(path));
 
     if (!device->integrated) {
         describe_ends(&device->links, find_card_edge(path));

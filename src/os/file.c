@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -19,6 +20,16 @@ bool os_read_text(const char *path, char *text, size_t size) {
         length--;
     }
     text[length] = '\0';
+    return ok;
+}
+
+bool os_read_at(const char *path, uint64_t offset, void *data, size_t size) {
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) {
+        return false;
+    }
+    const bool ok = pread(descriptor, data, size, (off_t)offset) == (ssize_t)size;
+    close(descriptor);
     return ok;
 }
 

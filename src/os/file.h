@@ -11,6 +11,9 @@
 /* As much as fits, without trailing white space. */
 bool os_read_text(const char *path, char *text, size_t size);
 
+/* Exactly those bytes, and no others: reading a device's registers has effects. */
+bool os_read_at(const char *path, uint64_t offset, void *data, size_t size);
+
 bool os_exists(const char *path);
 
 /* The path without links or dots. */

@@ -6,7 +6,7 @@
 #include <langinfo.h>
 #include <locale.h>
 #include <poll.h>
-#include <sched.h>
+
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,8 +28,12 @@ double os_now(void) {
     return (double)now.tv_sec + (double)now.tv_nsec / GIGA;
 }
 
-void os_yield(void) {
-    sched_yield();
+void os_sleep(double seconds) {
+    poll(NULL, 0, (int)(seconds * 1000));
+}
+
+void os_unset_variable(const char *name) {
+    unsetenv(name);
 }
 
 void os_host_name(char *name, size_t size) {

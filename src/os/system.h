@@ -9,8 +9,9 @@ void os_init(void);
 
 /* Seconds on a clock that never steps. */
 double os_now(void);
-void os_yield(void);
+void os_sleep(double seconds);
 
+void os_unset_variable(const char *name);
 void os_host_name(char *name, size_t size);
 
 /* Whether GPUs here can have Windows' locally unique identifiers. */

@@ -107,6 +107,7 @@ static bool lacks_access(const Plan *plan, Api api, const Flow *flow) {
 size_t plan_add(Plan *plan, Style style, const Flow *flows, uint32_t flow_count, Demands demands) {
     Report *const report = plan->report;
     Job *const job = APPEND(plan->jobs, plan->job_count);
+    plan->crosses_host_link |= flow_span(flows) == SPAN_UP || flow_span(flows) == SPAN_DOWN;
     job->first_result = report->result_count;
     job->flow_count = flow_count;
     job->result_count = flow_count * (style.figure == FIGURE_COPY_TIME ? 2 : 1);
@@ -133,6 +134,18 @@ size_t plan_add(Plan *plan, Style style, const Flow *flows, uint32_t flow_count,
         }
     }
     return job->first_result;
+}
+
+void plan_restart(const Plan *plan, Job *job) {
+    job->pace = (Pace){0};
+    job->done = false;
+    job->total_count = 0;
+    for (uint32_t i = 0; i < job->result_count; i++) {
+        Result *const result = &plan->report->results[job->first_result + i];
+        result->path.bytes = job->layout.bytes;
+        result->copies = job->copies;
+        result->sample_count = 0;
+    }
 }
 
 void plan_free(Plan *plan) {

@@ -31,6 +31,7 @@ typedef struct {
     Job *jobs;
     size_t job_count;
     uint32_t group_count;
+    bool crosses_host_link;
 } Plan;
 
 /* Zero leaves a field to the plan. */
@@ -42,6 +43,8 @@ typedef struct {
 
 /* Returns the index of the job's first result. A copy's time brings its queueing time with it. */
 size_t plan_add(Plan *plan, Style style, const Flow *flows, uint32_t flow_count, Demands demands);
+/* Forgets the job's samples, so that it is measured afresh in its present layout. */
+void plan_restart(const Plan *plan, Job *job);
 void plan_free(Plan *plan);
 
 /* A flow on its best route, moved by its source, with any host memory near the GPU. */

@@ -103,12 +103,24 @@ static bool is_hidden(const Report *report, const Device *device) {
            getenv("CUDA_VISIBLE_DEVICES") != NULL;
 }
 
+/* One card that a second Vulkan driver lists again would compete with itself for its link. */
+static bool is_repeat(const Report *report, const Device *device) {
+    for (const Device *other = report->devices; other < report->devices + report->device_count; other++) {
+        if (other->index[API_VULKAN] != NOT_LISTED && other->index[API_VULKAN] < device->index[API_VULKAN] &&
+            device->pci.text[0] != '\0' && strcmp(other->pci.text, device->pci.text) == 0) {
+            return device->index[API_CUDA] == NOT_LISTED;
+        }
+    }
+    return false;
+}
+
 static void select_by_default(Report *report) {
     bool has_hardware = false;
     for (size_t i = 0; i < report->device_count; i++) {
         Device *const device = &report->devices[i];
         /* Software devices come last, and are measured only when there is nothing else. */
-        device->selected = device->software ? !has_hardware : !is_hidden(report, device);
+        device->selected =
+            device->software ? !has_hardware : !is_hidden(report, device) && !is_repeat(report, device);
         has_hardware = has_hardware || (device->selected && !device->software);
     }
 }

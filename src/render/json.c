@@ -85,8 +85,7 @@ json_t *result_to_json(const Result *result) {
 
 static void put_link(json_t *device, const char *key, PcieLink link) {
     if (link.generation > 0) {
-        json_object_set_new(json_object_at(device, "pcie"), key,
-                            json_pack("{s:i,s:i}", "gen", link.generation, "width", link.width));
+        link_to_json(json_object_at(device, "pcie"), key, link);
     }
 }
 
@@ -199,7 +198,7 @@ static void put_finding(json_t *object, const Report *report, const Finding *fin
         json_array_append_new(devices, json_string(end_name(finding->devices[i]).text));
     }
     json_put_text(object, "message", finding->message);
-    json_put_text(object, "advice", kind->advice);
+    json_put_text(object, "advice", finding_advice(finding));
 }
 
 void render_json(FILE *stream, const Report *report, const Look *look) {

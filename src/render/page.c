@@ -179,10 +179,13 @@ void table_print(const Page *page, Table *table) {
     for (size_t i = 0; i < table->count; i += count) {
         print_row(page, table, &table->cells[i], widths, roomy <= PAGE_COLUMNS + 2 ? 2 : 1);
     }
+    free(widths);
+    table_free(table);
+}
+
+void table_free(Table *table) {
     for (size_t i = 0; i < table->count; i++) {
         free(table->cells[i].text);
     }
     free(table->cells);
-    free(widths);
-    *table = (Table){.alignment = table->alignment};
 }

@@ -50,7 +50,8 @@ void table_add(Table *table, Ink ink, const char *format, ...) PRINTF_LIKE(3);
 void table_add_all(Table *table, const char *const *texts);
 #define TABLE_ADD(table, ...) table_add_all(table, (const char *const[]){__VA_ARGS__, NULL})
 
-/* Also empties the table. */
+void table_free(Table *table);
+/* Also frees the table. */
 void table_print(const Page *page, Table *table);
 
 #endif

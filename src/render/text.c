@@ -13,8 +13,8 @@ static void text_findings(const Page *page) {
         const FindingKind *const kind = &finding_kinds[finding->code];
         page_paragraph(page, inks[kind->severity], label("  %s  ", severity_names[kind->severity]).text,
                        "%s: %s", kind->name, finding->message);
-        if (i + 1 == report->finding_count || report->findings[i + 1].code != finding->code) {
-            page_paragraph(page, INK_PLAIN, "        ", "%s", kind->advice);
+        if (i + 1 == report->finding_count || finding_advice(finding + 1) != finding_advice(finding)) {
+            page_paragraph(page, INK_PLAIN, "        ", "%s", finding_advice(finding));
         }
     }
 }
@@ -51,17 +51,26 @@ static void text_description(const Page *page) {
 
 void render_text(FILE *stream, const Report *report, const Look *look) {
     const Page page = {stream, *look, report};
-    page_paragraph(&page, INK_BOLD, "busmeter ", "%s on %s, %s", BUSMETER_VERSION, report->host_name,
-                   report->started);
-    text_drivers(&page);
-    (report->describes_only ? text_description : text_measurements)(&page);
+    const bool is_own = report->origin[0] == '\0';
+    page_paragraph(&page, INK_BOLD, "busmeter ", "%s%s%s%s%s%s", BUSMETER_VERSION,
+                   report->host_name[0] != '\0' ? " on " : "", report->host_name,
+                   is_own ? ", " : ", reading ", is_own ? report->started : "the output of ", report->origin);
+    if (report->is_check) {
+        text_checkup(&page);
+    } else {
+        text_drivers(&page);
+        (report->describes_only ? text_description : text_measurements)(&page);
+    }
     text_findings(&page);
+    if (report->is_check) {
+        text_verdict(&page);
+    }
 }
 
 void render_complaints(FILE *stream, const Report *report) {
     const Page page = {.stream = stream, .report = report};
     for (size_t i = 0; i < report->finding_count; i++) {
-        if (finding_kinds[report->findings[i].code].exit_code != EXIT_OK) {
+        if (report_exit_code_of(report, &report->findings[i]) != EXIT_OK) {
             fputs("busmeter: ", stream);
             page_write(&page, INK_PLAIN, report->findings[i].message);
             fputc('\n', stream);

@@ -10,9 +10,13 @@
 void text_drivers(const Page *page);
 void text_device(const Page *page, End end);
 void text_vulkan_memory(const Page *page, End end, const char *indent);
-Label text_link(PcieLink link);
+
 /* The strings of a JSON array, with commas between. */
 void text_join(char *text, size_t size, const json_t *strings);
+
+/* text_check.c */
+void text_checkup(const Page *page);
+void text_verdict(const Page *page);
 
 /* text_machine.c */
 /* An empty value is shown as absent. */

@@ -33,18 +33,14 @@ void text_drivers(const Page *page) {
     }
 }
 
-Label text_link(PcieLink link) {
-    return link.generation > 0 ? label("Gen%u x%u", link.generation, link.width) : label("unknown");
-}
-
 static void text_pcie(const Page *page, const Links *links) {
     if (links->chip_to_chip) {
         page_paragraph(page, INK_PLAIN, UNDER_NAME, "NVLink-C2C to the host");
     } else if (links->maximum.generation > 0) {
         const bool loaded = links->loaded.generation > 0;
         page_paragraph(page, INK_PLAIN, UNDER_NAME, "PCIe %s %s; at most %s%s",
-                       text_link(loaded ? links->loaded : links->idle).text,
-                       loaded ? "under load" : "at idle", text_link(links->maximum).text,
+                       link_name(loaded ? links->loaded : links->idle).text,
+                       loaded ? "under load" : "at idle", link_name(links->maximum).text,
                        links->card.generation > links->maximum.generation
                            ? label(" here, Gen%u for the card", links->card.generation).text
                            : "");

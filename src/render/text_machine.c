@@ -53,15 +53,10 @@ void text_host(const Page *page) {
     }
 }
 
-static PcieLink link_at(const json_t *object, const char *key) {
-    const json_t *const link = json_object_get(object, key);
-    return (PcieLink){(uint32_t)json_get_integer(link, "gen"), (uint32_t)json_get_integer(link, "width")};
-}
-
 static Label describe_hop(PcieLink current, PcieLink maximum) {
     return maximum.generation == 0
                ? label("%s", "")
-               : label(", now %s of %s", text_link(current).text, text_link(maximum).text);
+               : label(", now %s of %s", link_name(current).text, link_name(maximum).text);
 }
 
 /* The bridge at that depth below the root, or NULL. */
@@ -83,9 +78,10 @@ static void text_branches(const Page *page, int32_t node) {
         for (const json_t *bridge = NULL; (bridge = bridge_at(device, depth)) != NULL; depth++) {
             const char *const pci = json_get_text(bridge, "pci");
             if (strcmp(pci, json_get_text(bridge_at(previous, depth), "pci")) != 0) {
-                page_paragraph(page, INK_PLAIN, label("%*s", (int)(4 + 2 * depth), "").text, "%s %s%s",
-                               depth == 0 ? "root port" : "bridge", pci,
-                               describe_hop(link_at(bridge, "current"), link_at(bridge, "maximum")).text);
+                page_paragraph(
+                    page, INK_PLAIN, label("%*s", (int)(4 + 2 * depth), "").text, "%s %s%s",
+                    depth == 0 ? "root port" : "bridge", pci,
+                    describe_hop(link_from_json(bridge, "current"), link_from_json(bridge, "maximum")).text);
             }
         }
         page_paragraph(page, INK_BOLD, label("%*s%s ", (int)(4 + 2 * depth), "", end_name(end).text).text,

@@ -32,6 +32,21 @@ PciAddress pci_address(uint32_t domain, uint32_t bus, uint32_t slot, uint32_t fu
     return address;
 }
 
+Label link_name(PcieLink link) {
+    return link.generation > 0 ? label("Gen%u x%u", link.generation, link.width) : label("unknown");
+}
+
+PcieLink link_from_json(const json_t *object, const char *key) {
+    const json_t *const link = json_object_get(object, key);
+    return (PcieLink){(uint32_t)json_get_integer(link, "gen"), (uint32_t)json_get_integer(link, "width")};
+}
+
+void link_to_json(json_t *object, const char *key, PcieLink link) {
+    if (link.generation > 0) {
+        json_object_set_new(object, key, json_pack("{s:i,s:i}", "gen", link.generation, "width", link.width));
+    }
+}
+
 bool device_reaches(const Device *device, const Device *peer, Api api) {
     return peer->index[api] != NOT_LISTED && device->peers[api][peer->index[api]];
 }

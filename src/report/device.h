@@ -59,7 +59,19 @@ Device device_blank(void);
 void device_set_uuid(Device *device, const uint8_t uuid[16]);
 void device_set_luid(Device *device, const uint8_t luid[8]);
 PciAddress pci_address(uint32_t domain, uint32_t bus, uint32_t slot, uint32_t function);
+Label link_name(PcieLink link);
+PcieLink link_from_json(const json_t *object, const char *key);
+/* Leaves the key out when the link is unknown. */
+void link_to_json(json_t *object, const char *key, PcieLink link);
 bool device_reaches(const Device *device, const Device *peer, Api api);
+
+#define UNREAD (-1)
+
+/* What changes while a GPU works. */
+typedef struct {
+    PcieLink link;
+    int64_t utilization, throttle_reasons, replays, ecc_corrected, ecc_uncorrected;
+} Vitals;
 
 /* What one API, or NVML, knows. */
 typedef struct {

@@ -16,24 +16,58 @@ typedef enum {
 typedef enum { SEVERITY_NOTE, SEVERITY_WARN, SEVERITY_FAIL, SEVERITY_COUNT } Severity;
 extern const char *const severity_names[SEVERITY_COUNT];
 
+/* In the order shown, within a severity. */
 typedef enum {
     FINDING_CORRUPT,
+    FINDING_DRIVER_BROKEN,
     FINDING_HUNG,
     FINDING_CRASHED,
     FINDING_FAILED,
-    FINDING_DRIVER_BROKEN,
+    FINDING_GPU_COUNT,
+    FINDING_GPU_LOST,
+    FINDING_IMPLAUSIBLE,
+    FINDING_PCIE_WIDTH,
+    FINDING_PCIE_GENERATION,
+    FINDING_LINK_EXPECTED,
+    FINDING_NVLINK_DOWN,
+    FINDING_HOST_LINK_SLOW,
+    FINDING_MEMORY_SLOW,
+    FINDING_ODD_ONE_OUT,
+    FINDING_PEER_SLOW,
+    FINDING_DIRECT_BELOW_STAGED,
+    FINDING_COLLAPSE,
+    FINDING_BELOW_MINIMUM,
+    FINDING_ECC_UNCORRECTED,
     FINDING_API_MISSING,
     FINDING_NO_DEVICE,
     FINDING_NO_ROOM,
     FINDING_BUSY,
+    FINDING_GPU_IN_USE,
     FINDING_STOPPED,
     FINDING_NOTHING_MEASURED,
-    FINDING_DRIVER_DECLINED,
-    FINDING_NVML_BROKEN,
-    FINDING_SENSORS_UNREAD,
+    FINDING_UNCHECKED,
+    FINDING_PCIE_UPSTREAM,
+    FINDING_PCIE_DOUBT,
+    FINDING_NVLINK_DOUBT,
+    FINDING_HOST_LINK_LOW,
+    FINDING_MEMORY_LOW,
+    FINDING_PEER_LOW,
+    FINDING_ASYMMETRY,
     FINDING_NUMA_PLACEMENT,
-    FINDING_NUMA_UNKNOWN,
+    FINDING_BAR1,
+    FINDING_ERRORS_RISING,
+    FINDING_DRIVER_DECLINED,
+    FINDING_VULKAN_BROKEN,
+    FINDING_NVML_BROKEN,
     FINDING_NO_GPU,
+    FINDING_PCIE_SLOT,
+    FINDING_KERNEL_SLOW,
+    FINDING_NO_PEER_ACCESS,
+    FINDING_DIP,
+    FINDING_CACHE_SIZED,
+    FINDING_NUMA_UNKNOWN,
+    FINDING_SENSORS_UNREAD,
+    FINDING_UNVERIFIED,
     FINDING_COUNT
 } FindingCode;
 
@@ -41,8 +75,11 @@ typedef struct {
     const char *name;
     Severity severity;
     ExitCode exit_code;
+    bool only_fails_check; /* other commands exit 0 on it */
+    const char *meaning;   /* with its threshold, and the reason for that */
     const char *advice;
     bool from_request; /* it rests on what the user asked for, which a saved report cannot tell again */
+
 } FindingKind;
 
 extern const FindingKind finding_kinds[FINDING_COUNT];
@@ -52,6 +89,9 @@ typedef struct {
     End devices[2];
     size_t device_count;
     char message[1024];
+    const char *advice; /* in place of its kind's, or NULL */
 } Finding;
+
+const char *finding_advice(const Finding *finding);
 
 #endif

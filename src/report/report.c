@@ -84,11 +84,16 @@ size_t report_node_count(const Report *report) {
     return json_array_size(json_object_get(report->host, "numa_nodes"));
 }
 
+ExitCode report_exit_code_of(const Report *report, const Finding *finding) {
+    const FindingKind *const kind = &finding_kinds[finding->code];
+    return kind->only_fails_check && !report->is_check ? EXIT_OK : kind->exit_code;
+}
+
 ExitCode report_exit_code(const Report *report) {
     static const ExitCode gravest_first[] = {EXIT_CORRUPT, EXIT_BROKEN, EXIT_FAULT, EXIT_INCONCLUSIVE};
     for (size_t rank = 0; rank < COUNT_OF(gravest_first); rank++) {
         for (size_t i = 0; i < report->finding_count; i++) {
-            if (finding_kinds[report->findings[i].code].exit_code == gravest_first[rank]) {
+            if (report_exit_code_of(report, &report->findings[i]) == gravest_first[rank]) {
                 return gravest_first[rank];
             }
         }

@@ -65,7 +65,8 @@ static inline bool result_is_ok(const Result *result) {
 
 /* Whether its host pages are known to lie on another node than was asked for. */
 static inline bool result_is_misplaced(const Result *result) {
-    return result->means.landed_node != NO_NODE && result->means.landed_node != result->path.flow.numa_node;
+    return result->path.flow.numa_node != NO_NODE && result->means.landed_node != NO_NODE &&
+           result->means.landed_node != result->path.flow.numa_node;
 }
 
 typedef struct {
@@ -114,6 +115,7 @@ void report_add_finding(Report *report, FindingCode code, End first, End second,
     PRINTF_LIKE(5);
 
 size_t report_node_count(const Report *report);
+ExitCode report_exit_code_of(const Report *report, const Finding *finding);
 ExitCode report_exit_code(const Report *report);
 const char *report_verdict(const Report *report);
 

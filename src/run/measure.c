@@ -1,7 +1,7 @@
 /* Takes a plan's samples, in rounds, one API at a time. */
-#include "machine/pcie.h"
+
 #include "os/system.h"
-#include "run/session.h"
+#include "run/vitals.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -78,14 +78,7 @@ static bool shrink(const Run *run, Job *job) {
     } else {
         return false;
     }
-    job->pace = (Pace){0};
-    for (uint32_t i = 0; i < job->result_count; i++) {
-        Result *const result = result_of(run, job, i);
-        result->path.bytes = job->layout.bytes;
-        result->copies = job->copies;
-        result->sample_count = 0;
-    }
-    job->total_count = 0;
+    plan_restart(run->plan, job);
     return true;
 }
 
@@ -211,25 +204,6 @@ static void take_sample(Run *run, Job *job) {
     }
 }
 
-/* An idle link drops to Gen1 to save power, so it is read while the traffic is fresh. */
-static void read_loaded_link(const Run *run, End end) {
-    Device *const device = end != HOST ? &run->session->report->devices[end] : NULL;
-    if (device == NULL || device->links.loaded.generation > 0 || device->links.maximum.generation == 0) {
-        return;
-    }
-    Remote *const nvml = &run->session->remotes[SOURCE_NVML];
-    Error error = {0};
-    nvml->done = run->remote->done;
-    nvml->activity = run->remote->activity;
-    if (device->nvidia && nvml->ready &&
-        !remote_read_link(nvml, &device->pci, &device->links.loaded, &error) && cause_is_fault(error.cause)) {
-        run->session->report->sources[SOURCE_NVML].error = error;
-    }
-    if (device->links.loaded.generation == 0) {
-        device->links.loaded = pcie_current_link(&device->pci);
-    }
-}
-
 /* The widest among the job's figures; a fixed duration has no use for it, and may have very many samples. */
 static double job_spread(const Run *run, const Job *job) {
     double spread = 0;
@@ -259,9 +233,13 @@ static void take_round(Run *run, Job *job) {
     for (uint32_t i = 0; i < job->flow_count && job->pace.samples > 0 && path->style.figure == FIGURE_RATE;
          i++) {
         const Flow *const flow = &result_of(run, job, i)->path.flow;
-        if (flow_span(flow) != SPAN_LOCAL) {
-            read_loaded_link(run, flow->from);
-            read_loaded_link(run, flow->to);
+        const End ends[] = {flow->from, flow->to};
+        for (size_t k = 0; k < COUNT_OF(ends); k++) {
+            /* Copies between peers may go by NVLink, and are a poor second for waking the link. */
+            if (ends[k] != HOST &&
+                (flow_touches_host(flow) || (flow->from != flow->to && !run->plan->crosses_host_link))) {
+                vitals_read_loaded(run->session, ends[k]);
+            }
         }
     }
 }
@@ -285,11 +263,17 @@ static void measure_api(Run *run, Api api) {
     size_t count = 0;
     for (size_t i = 0; i < run->plan->job_count; i++) {
         Job *const job = &run->plan->jobs[i];
-        if (result_of(run, job, 0)->path.style.api == api) {
+        if (result_of(run, job, 0)->path.style.api == api && !job->done) {
             jobs[count++] = job;
         }
     }
     qsort(jobs, count, sizeof(Job *), compare_largest_first);
+    /* Another API's worker may be holding memory that this one needs. */
+    for (Api other = 0; other < API_COUNT && count > 0; other++) {
+        if (other != api && run->session->remotes[other].step.kind != STEP_STARTING) {
+            remote_close(&run->session->remotes[other]);
+        }
+    }
     while (count > 0) {
         size_t kept = 0;
         for (size_t i = 0; i < count; i++) {
@@ -321,10 +305,10 @@ void session_measure(Session *session, Plan *plan) {
     for (Api api = 0; api < API_COUNT; api++) {
         *run = (Run){.session = session, .plan = plan, .remote = &session->remotes[api], .done = run->done};
         measure_api(run, api);
-        remote_close(run->remote);
     }
     for (size_t i = 0; i < plan->job_count; i++) {
         conclude(run, &plan->jobs[i]);
     }
+    vitals_read_gains(session);
     free(run);
 }

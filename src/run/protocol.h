@@ -9,14 +9,14 @@
 
 typedef enum {
     /* To a worker. */
-    MESSAGE_ORDER,     /* Order; answered by SAMPLE or ERROR */
-    MESSAGE_READ_LINK, /* PciAddress; answered by LINK */
+    MESSAGE_ORDER,       /* Order; answered by SAMPLE or ERROR */
+    MESSAGE_READ_VITALS, /* PciAddress; answered by VITALS */
     /* From a worker, which starts by sending its devices and then READY or ERROR. */
     MESSAGE_STEP,   /* Step */
     MESSAGE_DEVICE, /* Device, then its details as JSON text */
     MESSAGE_READY,  /* Listing, without its devices, then its host facts as JSON text */
     MESSAGE_SAMPLE, /* Sample */
-    MESSAGE_LINK,   /* PcieLink */
+    MESSAGE_VITALS, /* Vitals */
     MESSAGE_ERROR   /* Error */
 } MessageKind;
 

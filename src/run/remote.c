@@ -103,8 +103,9 @@ static bool read_answer(Remote *remote, double extra_seconds, Message *message, 
         }
         memcpy(error, message->payload, sizeof *error);
         free(message->payload);
-        /* After most errors a driver refuses everything else that the process asks of it. */
-        if (cause_is_fault(error->cause) || !remote->ready) {
+        /* After most errors a driver refuses all else, and one amid the copies may leave some in flight. */
+        const bool left_work = remote->step.kind == STEP_MOVING && error->cause != CAUSE_UNSUPPORTED;
+        if (cause_is_fault(error->cause) || left_work || !remote->ready) {
             end_worker(remote, remote->ready ? 0 : remote->watch->step_seconds);
         }
         return false;
@@ -119,11 +120,15 @@ bool remote_launch(Remote *remote, Error *error) {
 
 bool remote_read_listing(Remote *remote, Listing *listing, Error *error) {
     Message message;
+    remote->roster = 0;
     while (!remote->ready && read_answer(remote, 0, &message, error)) {
         if (message.header.kind == MESSAGE_DEVICE) {
             Device *const device = APPEND(listing->devices, listing->device_count);
             memcpy(device, message.payload, sizeof *device);
             device->details = json_loads(message.payload + sizeof *device, 0, NULL);
+            for (size_t i = 0; i < sizeof device->uuid; i++) {
+                remote->roster = remote->roster * PATTERN_STEP + (unsigned char)device->uuid[i];
+            }
         } else {
             const Listing *const sent = (const Listing *)message.payload;
             TEXT_SET(listing->version, "%s", sent->version);
@@ -141,12 +146,20 @@ bool remote_read_listing(Remote *remote, Listing *listing, Error *error) {
 
 static bool restart(Remote *remote, Error *error) {
     Listing listing = {0};
+    const uint64_t roster = remote->roster;
     const bool ok = remote_launch(remote, error) && remote_read_listing(remote, &listing, error);
     listing_free(&listing);
     if (!ok && error->cause == CAUSE_UNSUPPORTED) {
         error_set(error, CAUSE_FAILED, "the driver would not start again: %s", error->text);
     }
-    return ok;
+    /* If a GPU has dropped out, its number now belongs to a neighbour, whose figures would pass for its own.
+     */
+    if (ok && remote->roster != roster) {
+        end_worker(remote, 0);
+        error_set(error, CAUSE_FAILED, "the driver lists other devices than when the run began");
+    }
+    remote->roster = roster;
+    return remote->ready;
 }
 
 static bool ask(Remote *remote, MessageHeader header, const void *question, double extra_seconds,
@@ -172,9 +185,9 @@ bool remote_sample(Remote *remote, const Order *order, double extra_seconds, Sam
     return ask(remote, header, order, extra_seconds, sample, sizeof *sample, error);
 }
 
-bool remote_read_link(Remote *remote, const PciAddress *address, PcieLink *link, Error *error) {
-    return ask(remote, (MessageHeader){MESSAGE_READ_LINK, sizeof *address}, address, 0, link, sizeof *link,
-               error);
+bool remote_read_vitals(Remote *remote, const PciAddress *address, Vitals *vitals, Error *error) {
+    return ask(remote, (MessageHeader){MESSAGE_READ_VITALS, sizeof *address}, address, 0, vitals,
+               sizeof *vitals, error);
 }
 
 void remote_close(Remote *remote) {

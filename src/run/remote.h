@@ -23,7 +23,8 @@ typedef struct {
     const Watch *watch;
     Child *child; /* NULL when none is running */
     bool ready;
-    Step step; /* the last that it named */
+    uint64_t roster; /* a hash of the devices that it listed, in order */
+    Step step;       /* the last that it named */
     double done;
     Label activity; /* with `done`, for the watch's tick */
 } Remote;
@@ -33,7 +34,7 @@ bool remote_launch(Remote *remote, Error *error);
 bool remote_read_listing(Remote *remote, Listing *listing, Error *error);
 
 bool remote_sample(Remote *remote, const Order *order, double extra_seconds, Sample *sample, Error *error);
-bool remote_read_link(Remote *remote, const PciAddress *address, PcieLink *link, Error *error);
+bool remote_read_vitals(Remote *remote, const PciAddress *address, Vitals *vitals, Error *error);
 
 /* Waits until the worker has gone, and with it its claim on the GPUs' memory. */
 void remote_close(Remote *remote);

@@ -94,9 +94,9 @@ static void serve_nvml(void) {
     }
     report_start(&listing, &error);
     PciAddress address;
-    while (started && receive(MESSAGE_READ_LINK, &address, sizeof address)) {
-        const PcieLink link = nvml_current_link(&nvml, &address);
-        send_message(MESSAGE_LINK, &link, sizeof link);
+    while (started && receive(MESSAGE_READ_VITALS, &address, sizeof address)) {
+        const Vitals vitals = nvml_vitals(&nvml, &address);
+        send_message(MESSAGE_VITALS, &vitals, sizeof vitals);
     }
 }
 

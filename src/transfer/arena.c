@@ -35,9 +35,11 @@ Buffer *allocate_in_place(Driver *driver, Place place, uint64_t bytes, Error *er
         topology_allocate_on(topology, NO_NODE);
     }
     if (buffer != NULL) {
-        const bool bound = place.on_host && place.node != NO_NODE;
-        buffer->landed_node =
-            bound ? topology_locate(topology, buffer->pieces[0], MIN(bytes, buffer->piece_bytes)) : NO_NODE;
+        const bool has_choice =
+            place.node != NO_NODE || (place.device != HOST && topology->shape.node_count > 1);
+        buffer->landed_node = place.on_host && has_choice ? topology_locate(topology, buffer->pieces[0],
+                                                                            MIN(bytes, buffer->piece_bytes))
+                                                          : NO_NODE;
     }
     return buffer;
 }

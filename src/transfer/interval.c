@@ -30,6 +30,7 @@ bool interval_rates(const Transfer *transfers, const Timing *timings, uint32_t c
     /* Once a flow has ended the others may speed up, so what follows does not count. A flow so slow, or so
      * starved, that it has no mark by then stretches the interval. */
     const double common = MAX(first_end, last_first_mark);
+    const bool overlapped = common <= first_end * SIMULTANEOUS;
     double sum = 0;
     double gigabytes = 0;
     for (uint32_t i = 0; i < count; i++) {
@@ -39,11 +40,15 @@ bool interval_rates(const Transfer *transfers, const Timing *timings, uint32_t c
         }
         const double moved =
             (double)transfers[i].layout.bytes * transfers[i].copies * marks / transfers[i].marks / GIGA;
-        rates[i] = moved / timings[i].marks[marks - 1];
+        /* From the first mark on where that leaves anything: before it, a flow that starts early or has the
+         * first turn on a shared engine runs faster than it can keep up. */
+        const uint32_t skipped = overlapped && timings[i].marks[marks - 1] > timings[i].marks[0];
+        rates[i] =
+            moved * (marks - skipped) / marks / (timings[i].marks[marks - 1] - skipped * timings[i].marks[0]);
         sum += rates[i];
         gigabytes += moved;
     }
     /* Rates add up only if the flows overlapped throughout. */
-    *total = common <= first_end * SIMULTANEOUS ? sum : gigabytes / common;
+    *total = overlapped ? sum : gigabytes / common;
     return true;
 }

@@ -15,7 +15,7 @@ struct Mover {
     Arenas arenas;
     Relays relays;
     bool opened[DEVICE_MAX];
-    Balance balances[DEVICE_MAX];
+    Balance balances[DEVICE_MAX + 1]; /* for each GPU alone, and for all together */
     uint32_t seed;
     Transfer transfers[FLOW_MAX];
     Timing timings[FLOW_MAX];
@@ -190,7 +190,8 @@ bool mover_sample(Mover *mover, const Order *order, Sample *sample, Error *error
         return false;
     }
     begin(mover, STEP_MOVING);
-    Balance *const balance = &mover->balances[MAX(order->flows[0].flow.initiator, 0)];
+    Balance *const balance =
+        &mover->balances[order->flow_count > 2 ? DEVICE_MAX : MAX(order->flows[0].flow.initiator, 0)];
     sample->is_trial = !order->rehearsal && balance_apply(balance, mover->transfers, order->flow_count);
     if (!move(mover, order, error) || !read_timings(mover, order, sample, error)) {
         return false;

@@ -117,7 +117,7 @@ static bool measure(JobBook *book, const Settings *settings, Error *error) {
     book->plan.largest_default = LARGEST_DEFAULT_BYTES;
     plan_wishes(&book->plan, &settings->wishes);
     book_measure(book);
-    judge(report);
+    judge(report, NULL);
 
     Survey survey = {.report = report, .ends = {HOST}, .count = 1};
     for (End end = 0; end < (End)report->device_count; end++) {

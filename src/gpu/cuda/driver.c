@@ -77,6 +77,9 @@ static void cuda_stop(Driver *driver) {
 static Driver *cuda_start(Host *host, Listing *listing, Error *error) {
     Cuda *const cuda = allocate(1, sizeof *cuda);
     cuda->driver = (Driver){.backend = &cuda_backend, .host = host};
+    /* Training jobs set these, and either would make streams take turns. */
+    os_unset_variable("CUDA_DEVICE_MAX_CONNECTIONS");
+    os_unset_variable("CUDA_LAUNCH_BLOCKING");
     int version = 0;
     if (load_functions(cuda, error) && CU(cuDriverGetVersion, &version)) {
         TEXT_SET(listing->version, "%d.%d", version / 1000, version % 1000 / 10);
@@ -118,6 +121,10 @@ static bool cuda_open(Driver *driver, int32_t device, Error *error) {
     CUcontext context = NULL;
     if (!CU(cuDevicePrimaryCtxRetain, &context, gpu->handle) || !CU(cuCtxSetCurrent, context) ||
         !CU(cuMemAlloc_v2, &gpu->tallies, LANE_MAX * sizeof(Tally))) {
+        /* This is how older drivers say that an exclusive GPU is taken. */
+        if (mode != 0 && error->code == CUDA_ERROR_INVALID_DEVICE) {
+            error->cause = CAUSE_BUSY;
+        }
         return false;
     }
     gpu->context = context;

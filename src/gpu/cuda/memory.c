@@ -94,11 +94,12 @@ void cuda_release(Driver *driver, Buffer *buffer) {
     Cuda *const cuda = (Cuda *)driver;
     CudaBuffer *const owned = (CudaBuffer *)buffer;
     cuda->cuCtxSetCurrent(cuda->gpus[buffer->place.device].context);
+    void *const memory = buffer->pieces != NULL ? buffer->pieces[0] : NULL;
     if (owned->registered) {
-        cuda->cuMemHostUnregister(buffer->pieces[0]);
+        cuda->cuMemHostUnregister(memory);
     }
     if (owned->from_driver) {
-        cuda->cuMemFreeHost(buffer->pieces[0]);
+        cuda->cuMemFreeHost(memory);
         free(buffer->pieces);
     } else if (buffer->pieces != NULL && !owned->borrowed) {
         host_unmap(buffer, LEAD_IN_BYTES);

@@ -7,7 +7,7 @@
 /* A stream blocks its caller at about a thousand pending operations, which a closed gate would never clear.
  */
 #define GATED_COPIES_MAX 512
-/* Under a debugger or CUDA_LAUNCH_BLOCKING a launch waits for its kernel, so the gate always expires. */
+/* Under a debugger a launch waits for its kernel, so the gate always expires. */
 #define GATE_EXPIRIES_MAX 2
 
 static bool set_peer_access(Cuda *cuda, int32_t device, int32_t peer, bool wanted, Error *error) {
@@ -199,6 +199,7 @@ static bool can_gate(const Cuda *cuda, const Transfer *transfers, uint32_t count
 bool cuda_time(Driver *driver, const Transfer *transfers, uint32_t count, bool rehearsal, Timing *timings,
                Error *error) {
     Cuda *const cuda = (Cuda *)driver;
+    cuda->gate_expiries = rehearsal ? 0 : cuda->gate_expiries;
     /* A rehearsal is not gated: the driver loads its own kernels on first use and waits for the GPU to do so.
      */
     while (!rehearsal && can_gate(cuda, transfers, count)) {

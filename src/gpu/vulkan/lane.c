@@ -54,10 +54,14 @@ void vulkan_barrier(const Recording *recording) {
                    VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT);
 }
 
+void vulkan_barrier_for_host(const Recording *recording) {
+    barrier_before(recording, VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT | VK_ACCESS_HOST_WRITE_BIT);
+}
+
 bool vulkan_finish(const Recording *recording, bool gated, Error *error) {
     const VulkanGpu *const gpu = recording->gpu;
     const VulkanGroup *const group = gpu->group;
-    barrier_before(recording, VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT | VK_ACCESS_HOST_WRITE_BIT);
+    vulkan_barrier_for_host(recording);
     const uint32_t mask = BIT(gpu->member);
     const VkPipelineStageFlags everything = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
     const VkTimelineSemaphoreSubmitInfo timeline = {.sType = VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,

@@ -20,6 +20,16 @@ static QueueChoice best_queue(const VulkanGpu *gpu, Work work) {
     return queue;
 }
 
+/* Queues belong to the logical device, so the members of a group must not share one either. */
+static bool choose_own_queue(Driver *driver, const Transfer *transfers, uint32_t index, QueueChoice *queue) {
+    const VulkanGpu *const gpu = gpu_at(driver, transfers[index].device);
+    uint32_t rank = 0;
+    for (uint32_t i = 0; i < index; i++) {
+        rank += gpu_at(driver, transfers[i].device)->group == gpu->group;
+    }
+    return choose_queue(&gpu->group->queue_plan, work_of(gpu, &transfers[index]), rank, queue);
+}
+
 static int32_t memory_type_of(Region region) {
     return region.buffer != NULL ? ((const VulkanBuffer *)region.buffer)->memory_type : NO_MEMORY_TYPE;
 }
@@ -107,8 +117,7 @@ bool vulkan_prepare(Driver *driver, Transfer *transfers, uint32_t count, Error *
             transfer->drive = DRIVE_RELAYED;
         } else {
             QueueChoice queue;
-            if (!choose_queue(&gpu->group->queue_plan, work_of(gpu, transfer), transfer_lane(transfers, i),
-                              &queue)) {
+            if (!choose_own_queue(driver, transfers, i, &queue)) {
                 return FAIL(error, CAUSE_UNSUPPORTED,
                             "the device has too few queues to run these copies at once");
             }
@@ -146,12 +155,14 @@ static void record_timestamp(const Recording *recording, uint32_t query) {
                                                     recording->lane->timestamps, query);
 }
 
-static bool record_timed(Driver *driver, const Transfer *transfer, uint32_t lane, Recording *recording,
+static bool record_timed(Driver *driver, const Transfer *transfers, uint32_t index, Recording *recording,
                          Error *error) {
+    const Transfer *const transfer = &transfers[index];
     VulkanGpu *const gpu = gpu_at(driver, transfer->device);
     QueueChoice queue = {0};
-    choose_queue(&gpu->group->queue_plan, work_of(gpu, transfer), lane, &queue);
-    if (!vulkan_begin(gpu, lane, queue, recording, error) || !reset_timestamps(recording, error) ||
+    choose_own_queue(driver, transfers, index, &queue);
+    if (!vulkan_begin(gpu, transfer_lane(transfers, index), queue, recording, error) ||
+        !reset_timestamps(recording, error) ||
         (has_tally(transfer) && !vulkan_record_tally_reset(driver, transfer->device, recording, error))) {
         return false;
     }
@@ -164,6 +175,10 @@ static bool record_timed(Driver *driver, const Transfer *transfer, uint32_t lane
             return false;
         }
         const int32_t mark = transfer_mark_after(transfer, copy);
+        /* Some GPUs keep writes to the host in their cache until the host is to see them. */
+        if (mark >= 0 && region_is_on_host(transfer->destination)) {
+            vulkan_barrier_for_host(recording);
+        }
         if (mark >= 0) {
             record_timestamp(recording, 1 + (uint32_t)mark);
         }
@@ -220,14 +235,11 @@ static bool submit_together(Vulkan *vulkan, const Transfer *transfers, uint32_t 
     bool ok = true;
     for (uint32_t i = 0; ok && i < count; i++) {
         const double start = os_now();
-        ok = record_timed(&vulkan->driver, &transfers[i], transfer_lane(transfers, i), &attempts[i].recording,
-                          error) &&
+        ok = record_timed(&vulkan->driver, transfers, i, &attempts[i].recording, error) &&
              vulkan_finish(&attempts[i].recording, gated, error);
         timings[i].queueing_seconds = os_now() - start;
     }
-    if (!ok && gated) {
-        error->cause = CAUSE_FAILED; /* work is left in flight, so this worker must not go on */
-    }
+
     return ok && (!gated || open_gates(vulkan, error));
 }
 

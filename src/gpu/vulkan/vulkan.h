@@ -110,6 +110,7 @@ typedef struct {
 
 bool vulkan_begin(VulkanGpu *gpu, uint32_t lane, QueueChoice queue, Recording *recording, Error *error);
 void vulkan_barrier(const Recording *recording);
+void vulkan_barrier_for_host(const Recording *recording);
 /* When `gated`, the work waits until the group's gate reaches its gate_value. */
 bool vulkan_finish(const Recording *recording, bool gated, Error *error);
 bool vulkan_wait(Driver *driver, int32_t device, uint32_t lane, Error *error);

@@ -104,7 +104,7 @@ static Gpu read_gpu(const json_t *object) {
         .local_latency = number(object, "local_latency_ns") * 1e-9,
         .pcie = read_pcie(member(object, "pcie"), text(object, "pci")),
         .nvlink_count = length(nvlinks),
-        .nvlink_version = count(member(object, "nvlinks"), "version"),
+        .nvlink_rate = json_number_value(member(member(object, "nvlinks"), "rate")),
         .numa_node = (int)number(object, "numa_node"),
         .bar1 = (uint64_t)number(object, "bar1"),
         .l2 = count(object, "l2"),

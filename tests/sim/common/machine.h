@@ -82,7 +82,7 @@ typedef struct {
     Pcie pcie;
     Nvlink nvlinks[MOST_NVLINKS];
     uint32_t nvlink_count;
-    uint32_t nvlink_version;
+    double nvlink_rate;
     int numa_node;
     uint64_t bar1;
     uint32_t l2;

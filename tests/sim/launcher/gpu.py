@@ -9,7 +9,6 @@ UNLIMITED = 1e9
 PCI_PATTERN = r"[0-9a-fA-F]{4}:[0-9a-fA-F]{2}:[01][0-9a-fA-F]\.0"
 UUID_PATTERN = r"(GPU-|MIG-)?[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 COMPUTE_MODES = {"default": 0, "prohibited": 2, "exclusive": 3}
-NVLINK_VERSIONS = {20.0: 1, 25.0: 6, 50.0: 7}
 MOST_NVLINKS = 18
 SWITCH = -1
 ALWAYS = 2**31 - 1
@@ -45,7 +44,6 @@ def _nvlinks(gpu: Section, names: list[str]) -> Json:
     ends = [far_ends[link * len(far_ends) // count] for link in range(count)]
     return {
         "rate": rate,
-        "version": links.integer("version", NVLINK_VERSIONS.get(rate, 6)),
         "links": [
             {"active": link not in down, "far_end": SWITCH if end == "switch" else names.index(end)}
             for link, end in enumerate(ends)

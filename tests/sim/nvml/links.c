@@ -90,13 +90,19 @@ nvmlReturn_t nvmlDeviceGetNvLinkState(nvmlDevice_t device, unsigned int link, nv
     return status;
 }
 
-nvmlReturn_t nvmlDeviceGetNvLinkVersion(nvmlDevice_t device, unsigned int link, unsigned int *version) {
-    ENTER(TAKES_GPU, device, version != NULL);
-    const nvmlReturn_t status = check_link(device, link, false);
-    if (status == NVML_SUCCESS) {
-        *version = device->gpu->nvlink_version;
+/* Only NVLink's speed. Links of 25 GB/s and up report their error correction too, as real ones do, and those
+ * of 50 no longer answer the older field. */
+nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t device, int count, nvmlFieldValue_t *values) {
+    ENTER(TAKES_GPU, device, values != NULL && count > 0);
+    const double rate = device->gpu->nvlink_rate;
+    for (int i = 0; i < count; i++) {
+        const bool is_known = values[i].fieldId == NVML_FI_DEV_NVLINK_GET_SPEED ||
+                              (values[i].fieldId == NVML_FI_DEV_NVLINK_SPEED_MBPS_COMMON && rate < 50);
+        values[i].nvmlReturn =
+            is_known ? check_link(device, values[i].scopeId, false) : NVML_ERROR_NOT_SUPPORTED;
+        values[i].value = (unsigned long long)(rate * 1000 * (rate == 25 || rate >= 50 ? 17.0 / 16 : 1));
     }
-    return status;
+    return NVML_SUCCESS;
 }
 
 nvmlReturn_t nvmlDeviceGetNvLinkCapability(nvmlDevice_t device, unsigned int link,

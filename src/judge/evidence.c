@@ -1,0 +1,127 @@
+/* Which of a report's figures and facts can be held against a GPU. */
+#include "judge/health.h"
+#include "report/models.h"
+
+#include <math.h>
+#include <string.h>
+
+/* From here on, the cost of starting a copy takes under 5% of any link's rate. */
+#define AMPLE_LINK_BYTES (16 * MIB)
+#define AMPLE_LOCAL_BYTES (128 * MIB)
+#define AMPLE_CACHES 8
+/* The largest in a card so far, for outputs that do not say. */
+#define ASSUMED_CACHE_BYTES (128 * MIB)
+
+const json_t *nvml_fact(const Device *device, const char *key) {
+    return json_object_get(json_object_get(device->details, "nvml"), key);
+}
+
+bool gpu_is_busy(const Device *device) {
+    return json_number_value(nvml_fact(device, "utilization_percent")) > BUSY_PERCENT;
+}
+
+bool gpu_is_slice(const Device *device) {
+    return nvml_fact(device, "mig_instance") != NULL || strstr(device->name, " MIG ") != NULL;
+}
+
+bool gpu_is_judged(const Device *device) {
+    return device->selected && !device->software && !device->integrated && !gpu_is_busy(device);
+}
+
+bool gpus_are_alike(const Device *a, const Device *b) {
+    return strcmp(a->name, b->name) == 0 && gpu_is_judged(a) && gpu_is_judged(b) && !gpu_is_slice(a) &&
+           !gpu_is_slice(b);
+}
+
+bool same_limit(double a, double b) {
+    return (isnan(a) && isnan(b)) || fabs(a - b) <= 0.02 * a;
+}
+
+Label gpu_title(const Report *report, End end) {
+    const char *const pci = end != HOST ? report->devices[end].pci.text : "";
+    return pci[0] != '\0' ? label("%s (%s)", end_name(end).text, pci) : end_name(end);
+}
+
+bool fits_in_cache(const Report *report, const Result *result) {
+    if (flow_span(&result->path.flow) != SPAN_LOCAL || result->path.style.figure != FIGURE_RATE) {
+        return false;
+    }
+    const uint64_t cache = report->devices[result->path.flow.from].cache_bytes;
+    return 2 * result->path.bytes <= 4 * (cache > 0 ? cache : ASSUMED_CACHE_BYTES);
+}
+
+/* A GPU with a small cache is a slow one, whose default sizes are smaller. */
+static bool is_ample(const Report *report, const Result *result) {
+    const Flow *const flow = &result->path.flow;
+    const uint64_t cache = flow_touches_host(flow) ? 0 : report->devices[flow->from].cache_bytes;
+    const uint64_t ample = flow_span(flow) == SPAN_LOCAL ? AMPLE_LOCAL_BYTES : AMPLE_LINK_BYTES;
+    return !result->cached &&
+           (result->path.bytes >= ample || (cache > 0 && result->path.bytes >= AMPLE_CACHES * cache));
+}
+
+static bool is_better(const Result *a, const Result *b) {
+    if (a->path.style.api != b->path.style.api) {
+        return a->path.style.api < b->path.style.api;
+    }
+    if (a->path.flow.route != b->path.flow.route) {
+        return a->path.flow.route == ROUTE_DIRECT;
+    }
+    return a->summary.median > b->summary.median;
+}
+
+Result *evidence_for(const Report *report, End from, End to, Method method, Route route) {
+    Result *best = NULL;
+    for (Result *result = report->results; result < report->results + report->result_count; result++) {
+        const Path *const path = &result->path;
+        if (path->flow.from == from && path->flow.to == to && result_is_ok(result) &&
+            path_is_plain_copy(path) && path->style.memory == MEMORY_PINNED &&
+            (method == ANY_METHOD || path->style.method == method) &&
+            (route == BEST_ROUTE || path->flow.route == route) && is_ample(report, result) &&
+            (best == NULL || is_better(result, best))) {
+            best = result;
+        }
+    }
+    return best;
+}
+
+Result *judged_figure(const Report *report, End from, End to) {
+    if (from != to) {
+        return evidence_for(report, from, to, METHOD_ENGINE, BEST_ROUTE);
+    }
+    /* Vulkan's own copy reaches a third of the memory's rate on some sound cards; only its shader can speak.
+     */
+    Result *const best = evidence_for(report, from, to, ANY_METHOD, BEST_ROUTE);
+    const bool has_shader = evidence_for(report, from, to, METHOD_KERNEL, BEST_ROUTE) != NULL;
+    return best != NULL && (best->path.style.api == API_CUDA || has_shader) ? best : NULL;
+}
+
+double expected_share(const Report *report, const Result *result) {
+    const Flow *const flow = &result->path.flow;
+    switch (flow_span(flow)) {
+    case SPAN_LOCAL:
+        return gpu_is_slice(&report->devices[flow->from]) ? NAN : MEMORY_WARN_SHARE;
+    case SPAN_PEER:
+        if (flow->route == ROUTE_STAGED) {
+            return NAN;
+        }
+        return nvlink_limit(report, flow->from, flow->to) > 0 ? LINK_WARN_SHARE : PCIE_PEER_FAIL_SHARE;
+    default:
+        return LINK_WARN_SHARE;
+    }
+}
+
+/* Bridges are listed upward: the one that faces the GPU, then each switch's upstream port and the port above
+ * it. */
+bool hop_at(const Device *device, size_t index, Hop *hop) {
+    const json_t *const bridges = json_object_get(device->details, "bridges");
+    const size_t lower_index = 1 + 2 * index;
+    const json_t *const lower = json_array_get(bridges, lower_index);
+    const PcieLink ends[] = {link_from_json(lower, "maximum"),
+                             link_from_json(json_array_get(bridges, lower_index + 1), "maximum")};
+    const PcieLink loaded = link_from_json(lower, "loaded");
+    hop->pci = json_get_text(lower, "pci");
+    hop->supported =
+        (PcieLink){MIN(ends[0].generation, ends[1].generation), MIN(ends[0].width, ends[1].width)};
+    hop->trained = loaded.generation > 0 ? loaded : hop->supported;
+    return lower_index + 1 < json_array_size(bridges);
+}

@@ -1,0 +1,57 @@
+/* Shared by the files that judge a machine's health. */
+#ifndef BUSMETER_JUDGE_HEALTH_H
+#define BUSMETER_JUDGE_HEALTH_H
+
+#include "judge/judge.h"
+#include "judge/thresholds.h"
+
+typedef struct {
+    Report *report;
+    const Expectations *expectations;
+    /* GPUs whose host link, or whose traffic with peers, a finding already accounts for. */
+    bool host_explained[DEVICE_MAX], peers_explained[DEVICE_MAX];
+} Case;
+
+/* health.c */
+void judge_health(Report *report, const Expectations *expectations);
+
+/* evidence.c */
+/* Whether its rates say anything about its health. */
+bool gpu_is_judged(const Device *device);
+bool gpu_is_slice(const Device *device);
+bool gpus_are_alike(const Device *a, const Device *b);
+bool fits_in_cache(const Report *report, const Result *result);
+bool same_limit(double a, double b);
+/* "gpu1 (0000:20:00.0)" */
+Label gpu_title(const Report *report, End end);
+const json_t *nvml_fact(const Device *device, const char *key);
+
+/* A link between two bridges above a GPU. */
+typedef struct {
+    const char *pci;  /* of its lower end */
+    PcieLink trained; /* under load, or `supported` if that was not seen */
+    PcieLink supported;
+} Hop;
+
+bool hop_at(const Device *device, size_t index, Hop *hop);
+
+/* causes.c: sentences to follow a finding, each starting with a space; empty if nothing is seen. */
+typedef struct {
+    char text[512];
+} Causes;
+
+Causes causes_on_gpu(const Report *report, End end, bool on_host_link);
+Causes causes_between(const Report *report, End one, End other);
+/* Which links give such a rate, for when the link is unknown. */
+Causes links_that_explain(double rate);
+
+/* links.c, rates.c, peers.c */
+void judge_links(Case *trial);
+void judge_rates(Case *trial);
+void judge_peers(Case *trial);
+
+/* expectations.c */
+bool expects_anything(const Expectations *expectations);
+void judge_expectations(Case *trial);
+
+#endif
