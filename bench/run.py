@@ -4,18 +4,21 @@
 import argparse
 import json
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
+import check
 import drop_ins
 import host
 import patterns
 import transfers
-from harness import Tools, report, table
+from harness import Row, Tools, report, table
 
-SUITES = {
+SUITES: dict[str, tuple[Callable[[Tools], list[Row]], list[str]]] = {
     "transfers": (transfers.measure, ["nvbandwidth"]),
     "patterns": (patterns.measure, ["nvbandwidth"]),
     "host": (host.measure, ["likwid-bench"]),
+    "check": (check.measure, []),
     "drop-ins": (
         drop_ins.measure,
         ["bandwidthTest", "deviceQuery", "nvbandwidth", "p2pBandwidthLatencyTest"],
@@ -37,7 +40,7 @@ def main() -> int:
     peers = {name: options[name] for name in peer_names if options[name]}
     possible = [suite for suite, (_, names) in SUITES.items() if set(names) <= set(peers)]
     chosen = options["only"] or possible
-    if not chosen or not set(chosen) <= set(possible):
+    if not set(chosen) <= set(possible):
         parser.error(
             "give the path of each peer: "
             + "; ".join(f"{s} needs {', '.join(n)}" for s, (_, n) in SUITES.items())
