@@ -14,6 +14,9 @@ static ExitCode install(const char *directory) {
             printf("%s/%s\n", directory, tool->name);
         } else {
             code = complain(&error);
+            if (!os_exists(directory)) {
+                break; /* the other links would fail with the same words */
+            }
         }
     }
     return output_finish(code);

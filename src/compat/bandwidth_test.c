@@ -2,6 +2,7 @@
 #include "compat/job_book.h"
 #include "compat/sample_arguments.h"
 #include "compat/tools.h"
+#include "os/file.h"
 #include "plan/wishes.h"
 
 #include <inttypes.h>
@@ -261,10 +262,32 @@ static bool measure(Test *test) {
     return true;
 }
 
-static bool is_demo_suite(const Test *test, const char *program) {
+/* The toolkit keeps the older edition in extras/demo_suite, and people also run it from there as ./name. */
+static bool lies_in_demo_suite(const char *program) {
+    const char *const slash = strrchr(program, '/');
+    if (slash == NULL) {
+        return false;
+    }
+    char folder[PATH_BYTES];
+    char resolved[PATH_BYTES];
+    TEXT_SET(folder, "%.*s/", (int)(slash - program), program);
+    return strstr(program, "demo_suite/bandwidthTest") != NULL ||
+           (os_resolve_path(folder, resolved) && strcmp(strrchr(resolved, '/'), "/demo_suite") == 0);
+}
+
+static bool choose_edition(Test *test, const char *program, Error *error) {
     const char *const edition = getenv("BUSMETER_BANDWIDTHTEST");
-    return given(test, DEMO_SUITE) != NULL || strstr(program, "demo_suite/") != NULL ||
-           (edition != NULL && strcmp(edition, "demo-suite") == 0);
+    const bool is_set = edition != NULL && edition[0] != '\0';
+    test->in_megabytes = is_set || given(test, DEMO_SUITE) != NULL || lies_in_demo_suite(program);
+    return !is_set || strcmp(edition, "demo-suite") == 0 ||
+           FAIL(error, CAUSE_INVALID,
+                "Invalid BUSMETER_BANDWIDTHTEST '%s' - the one valid value is demo-suite",
+                clean_name(edition).text);
+}
+
+static bool open_book(Test *test, Error *error) {
+    test->book = book_open(BIT(API_CUDA));
+    return test->book != NULL || FAIL(error, CAUSE_INVALID, "Nothing was measured");
 }
 
 bool run_bandwidth_test(char *const *arguments) {
@@ -290,9 +313,9 @@ bool run_bandwidth_test(char *const *arguments) {
         puts("Result = PASS");
         return true;
     }
-    test.in_megabytes = is_demo_suite(&test, arguments[0]);
-    ok = ok && choose_memory(&test, &error) && (test.book = book_open(BIT(API_CUDA))) != NULL &&
-         choose_devices(&test, &error) && choose_sizes(&test, &error) && measure(&test);
+    ok = ok && choose_edition(&test, arguments[0], &error) && choose_memory(&test, &error) &&
+         open_book(&test, &error) && choose_devices(&test, &error) && choose_sizes(&test, &error) &&
+         measure(&test);
     if (error.cause != CAUSE_NONE) {
         printf("%s\n%s", error.text, error.cause == CAUSE_INVALID ? "Result = FAIL\n" : "");
     }

@@ -11,10 +11,23 @@
 #define FIRST_WITHOUT_MULTI_DEVICE 13
 
 #define LINE(name, format, ...) printf("  %-47s" format "\n", name, __VA_ARGS__)
-#define GET(name) ((int)cuda_attribute(device, name))
+#define GET(name) get(facts, name)
 #define YES_NO(name) (GET(name) != 0 ? "Yes" : "No")
 
-static void print_size_and_speed(const Device *device, const char *version) {
+typedef struct {
+    const Device *device;
+    const char *missing; /* an attribute that the driver would not give, or NULL */
+} Facts;
+
+static int get(Facts *facts, const char *name) {
+    if (json_object_get(json_object_get(facts->device->details, "cuda"), name) == NULL) {
+        facts->missing = name;
+    }
+    return (int)cuda_attribute(facts->device, name);
+}
+
+static void print_size_and_speed(Facts *facts, const char *version) {
+    const Device *const device = facts->device;
     LINE("CUDA Driver Version / Runtime Version", "%s / %s", version, version);
     LINE("CUDA Capability Major/Minor version number:", "%d.%d", GET("compute_capability_major"),
          GET("compute_capability_minor"));
@@ -31,7 +44,7 @@ static void print_size_and_speed(const Device *device, const char *version) {
     }
 }
 
-static void print_limits(const Device *device) {
+static void print_limits(Facts *facts) {
     LINE("Maximum Texture Dimension Size (x,y,z)", "1D=(%d), 2D=(%d, %d), 3D=(%d, %d, %d)",
          GET("maximum_texture1d_width"), GET("maximum_texture2d_width"), GET("maximum_texture2d_height"),
          GET("maximum_texture3d_width"), GET("maximum_texture3d_height"), GET("maximum_texture3d_depth"));
@@ -55,7 +68,7 @@ static void print_limits(const Device *device) {
     LINE("Texture alignment:", "%d bytes", GET("texture_alignment"));
 }
 
-static void print_features(const Device *device, const char *version) {
+static void print_features(Facts *facts, const char *version) {
     static const char *const modes[] = {
         "Default (multiple host threads can use ::cudaSetDevice() with device simultaneously)",
         "Exclusive (only one host thread in one process is able to use ::cudaSetDevice() with this device)",
@@ -81,15 +94,20 @@ static void print_features(const Device *device, const char *version) {
     printf("  Compute Mode:\n     < %s >\n", modes[MIN((size_t)GET("compute_mode"), COUNT_OF(modes) - 1)]);
 }
 
-static void print_devices(const JobBook *book) {
+static bool print_devices(const JobBook *book) {
     const char *const version = book->report.sources[API_CUDA].version;
     printf("Detected %u CUDA Capable device(s)\n", book->gpu_count);
     for (uint32_t i = 0; i < book->gpu_count; i++) {
-        const Device *const device = book_device(book, i);
-        printf("\nDevice %u: \"%s\"\n", i, clean_name(device->name).text);
-        print_size_and_speed(device, version);
-        print_limits(device);
-        print_features(device, version);
+        Facts facts = {.device = book_device(book, i)};
+        printf("\nDevice %u: \"%s\"\n", i, clean_name(facts.device->name).text);
+        print_size_and_speed(&facts, version);
+        print_limits(&facts);
+        print_features(&facts, version);
+        if (facts.missing != NULL) {
+            fprintf(stderr, "CUDA error at busmeter code=999(failed) \"device %u gave no %s\"\n", i,
+                    facts.missing);
+            return false;
+        }
     }
     for (uint32_t i = 0; i < book->gpu_count; i++) {
         for (uint32_t peer = 0; peer < book->gpu_count; peer++) {
@@ -104,6 +122,8 @@ static void print_devices(const JobBook *book) {
     printf("\ndeviceQuery, CUDA Driver = CUDART, CUDA Driver Version = %s, CUDA Runtime Version = %s, "
            "NumDevs = %u\n",
            version, version, book->gpu_count);
+    puts("Result = PASS");
+    return true;
 }
 
 bool run_device_query(char *const *arguments) {
@@ -111,15 +131,14 @@ bool run_device_query(char *const *arguments) {
            arguments[0]);
     JobBook *const book = book_open(BIT(API_CUDA));
     if (book == NULL) {
+        puts("Result = FAIL");
         return false;
     }
     const RuntimeError broken = book_cuda_error(book);
     if (broken.code != 0) {
-        printf("cudaGetDeviceCount returned %d\n-> %s\n", broken.code, broken.text);
-    } else {
-        print_devices(book);
+        printf("cudaGetDeviceCount returned %d\n-> %s\nResult = FAIL\n", broken.code, broken.text);
     }
-    printf("Result = %s\n", broken.code == 0 ? "PASS" : "FAIL");
+    const bool ok = broken.code == 0 && print_devices(book);
     book_close(book);
-    return broken.code == 0;
+    return ok;
 }

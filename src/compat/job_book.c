@@ -50,7 +50,8 @@ RuntimeError book_cuda_error(const JobBook *book) {
     }
     if (error->code != 0) {
         /* The runtime shares the driver's numbers and texts. */
-        return (RuntimeError){error->code, strstr(error->text, "): ") + strlen("): ")};
+        const char *const before = strstr(error->text, "): ");
+        return (RuntimeError){error->code, before != NULL ? before + strlen("): ") : error->text};
     }
     return error->cause == CAUSE_UNSUPPORTED
                ? (RuntimeError){RUNTIME_INSUFFICIENT_DRIVER,
@@ -80,12 +81,16 @@ static bool may_run_on(const Shape *shape, int32_t node) {
     return false;
 }
 
+void book_place(const JobBook *book, Flow *flow) {
+    if (!book->near_gpus || !may_run_on(book->plan.shape, flow->numa_node)) {
+        flow->numa_node = NO_NODE;
+    }
+}
+
 Flow book_flow(const JobBook *book, End from, End to, End initiator) {
     const Flow ends = {.from = report_end(book, from), .to = report_end(book, to), .numa_node = NO_NODE};
     Flow flow = plan_flow_by(&book->plan, API_CUDA, ends, report_end(book, initiator));
-    if (!book->near_gpus || !may_run_on(book->plan.shape, flow.numa_node)) {
-        flow.numa_node = NO_NODE;
-    }
+    book_place(book, &flow);
     return flow;
 }
 

@@ -12,7 +12,6 @@ typedef struct {
     End gpus[DEVICE_MAX]; /* by CUDA ordinal */
     uint32_t gpu_count;
     bool near_gpus; /* put host memory near each GPU, where the caller's own placement allows */
-
 } JobBook;
 
 /* NULL, after a message, if BUSMETER_TIMEOUT makes no sense. */
@@ -29,6 +28,9 @@ RuntimeError book_cuda_error(const JobBook *book);
 
 const Device *book_device(const JobBook *book, uint32_t ordinal);
 bool book_reaches(const JobBook *book, uint32_t ordinal, uint32_t peer);
+
+/* Takes back the plan's choice of a node for host memory, unless `near_gpus` permits it. */
+void book_place(const JobBook *book, Flow *flow);
 
 /* Ends are CUDA ordinals, or HOST. */
 Flow book_flow(const JobBook *book, End from, End to, End initiator);

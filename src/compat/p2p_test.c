@@ -1,5 +1,4 @@
 /* p2pBandwidthLatencyTest, from the CUDA samples. */
-
 #include "compat/job_book.h"
 #include "compat/sample_arguments.h"
 #include "compat/tools.h"
@@ -65,8 +64,12 @@ static double cell(const Test *test, const Section *section, End row, End column
     if (section->kind == LATENCY) {
         return results[on_cpu].summary.median / 1e3;
     }
-    /* The diagonal counts reads and writes. */
-    return (section->kind == BOTH_WAYS ? results->total : results->summary.median) * (row == column ? 2 : 1);
+    if (row == column) { /* reads and writes both count */
+        return 2 * (section->kind == BOTH_WAYS ? results->total : results->summary.median);
+    }
+    /* The original times equal copies until both ways end, so a fast way never hides a slow one. */
+    return section->kind == BOTH_WAYS ? 2 * MIN(results[0].summary.median, results[1].summary.median)
+                                      : results->summary.median;
 }
 
 static void print_matrix(const Test *test, const Section *section, const char *corner, bool on_cpu) {

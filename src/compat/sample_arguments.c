@@ -7,9 +7,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Short names lie too close to ordinary words for more than one slip. */
+/* Short names lie too close to ordinary words for more than one slip. The originals read a value after any
+ * separator, as in mode:shmoo, so that must not pass for a stranger. */
 static bool is_near_miss(const char *typed, const char *name) {
-    return text_distance(typed, strlen(typed), name) <= (strlen(name) > 3 ? 2 : strlen(name) - 2);
+    const size_t length = strlen(name);
+    if (strncmp(typed, name, length) == 0 && !isalpha((unsigned char)typed[length])) {
+        return true;
+    }
+    return text_distance(typed, strlen(typed), name) <= (length > 3 ? 2 : length - 2);
 }
 
 static Label lower_case(const char *text, size_t length) {

@@ -116,8 +116,12 @@ static bool measure(JobBook *book, const Settings *settings, Error *error) {
     wishes_select_devices(&settings->wishes, report);
     book->plan.largest_default = LARGEST_DEFAULT_BYTES;
     plan_wishes(&book->plan, &settings->wishes);
+    book->near_gpus = true;
+    for (size_t i = 0; i < report->result_count; i++) {
+        book_place(book, &report->results[i].path.flow);
+    }
     book_measure(book);
-    judge(report, NULL);
+    judge(report);
 
     Survey survey = {.report = report, .ends = {HOST}, .count = 1};
     for (End end = 0; end < (End)report->device_count; end++) {

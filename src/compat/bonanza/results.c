@@ -103,10 +103,11 @@ static void print_chart(const Survey *survey) {
     BarGroup *const groups = allocate(survey->count * survey->count, sizeof *groups);
     size_t count = 0;
     double largest = 0;
-    for (size_t i = 0; i < survey->count * survey->count; i++) {
-        const size_t from = i / survey->count;
-        const size_t to = i % survey->count;
-        if (from != to) {
+    for (size_t from = 0; from < survey->count; from++) {
+        for (size_t to = 0; to < survey->count; to++) {
+            if (from == to) {
+                continue;
+            }
             groups[count].name = label("%s>%s", short_name(from).text, short_name(to).text);
             for (size_t k = 0; k < COUNT_OF(alphabetical_order); k++) {
                 groups[count].rates[k] = rate_of(survey, alphabetical_order[k], from, to);

@@ -14,22 +14,30 @@ typedef struct {
     bool has_fault, has_figure;
 } Matrix;
 
+static bool has_fault(CaseCell cell) {
+    bool found = false;
+    for (uint32_t flow = 0; flow < cell.job_flows; flow++) {
+        found = found || (!result_is_ok(&cell.job[flow]) && cell.job[flow].cause != CAUSE_UNSUPPORTED);
+    }
+    return found;
+}
+
 static Matrix read_matrix(const NvRun *run, const Case *test, uint32_t which) {
     const uint32_t columns = run->book->gpu_count;
     Matrix matrix = {.rows = case_is_square(test) ? columns : 1, .columns = columns, .least = INFINITY};
     matrix.values = allocate((size_t)matrix.rows * columns, sizeof *matrix.values);
     uint32_t figures = 0;
-    for (uint32_t i = 0; i < matrix.rows * columns; i++) {
-        const CaseCell cell =
-            case_cell(test, run->book, run->options, which, (End)(i / columns), (End)(i % columns));
-        matrix.values[i] = cell_value(cell, run->options->use_mean);
-        const double counted = isnan(matrix.values[i]) ? 0 : matrix.values[i];
-        matrix.sum += counted;
-        matrix.least = MIN(matrix.least, counted);
-        matrix.most = MAX(matrix.most, counted);
-        figures += counted > 0;
-        for (uint32_t flow = 0; flow < cell.job_flows; flow++) {
-            matrix.has_fault |= !result_is_ok(&cell.job[flow]) && cell.job[flow].cause != CAUSE_UNSUPPORTED;
+    for (uint32_t row = 0; row < matrix.rows; row++) {
+        for (uint32_t column = 0; column < columns; column++) {
+            const CaseCell cell = case_cell(test, run->book, run->options, which, (End)row, (End)column);
+            const double value = cell_value(cell, run->options->use_mean);
+            const double counted = isnan(value) ? 0 : value;
+            matrix.values[row * columns + column] = value;
+            matrix.sum += counted;
+            matrix.least = MIN(matrix.least, counted);
+            matrix.most = MAX(matrix.most, counted);
+            matrix.has_fault |= has_fault(cell);
+            figures += counted > 0;
         }
     }
     matrix.has_figure = figures > 0;
@@ -259,6 +267,6 @@ void nv_print_json(const NvRun *run) {
         put_machine(document, run);
     }
     print_json(root, 0);
-    putchar('\n');
+    puts("\n");
     json_decref(root);
 }
