@@ -121,7 +121,7 @@ static bool measure(JobBook *book, const Settings *settings, Error *error) {
         book_place(book, &report->results[i].path.flow);
     }
     book_measure(book);
-    judge(report);
+    judge(report, NULL);
 
     Survey survey = {.report = report, .ends = {HOST}, .count = 1};
     for (End end = 0; end < (End)report->device_count; end++) {
