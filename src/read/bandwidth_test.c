@@ -27,19 +27,30 @@ static void read_banner(Sheet *sheet, const char **at) {
     sheet->tested_gpu = 0;
 }
 
-/* Other tools list devices in like words, so it takes the mode after it to be sure. */
+static void read_selection(Sheet *sheet, const char **at) {
+    const char *next = *at;
+    uint64_t ordinal = 0;
+    if (take(&next, "Device") && take_integer(&next, &ordinal) && sheet_device(sheet, ordinal) != NULL) {
+        sheet->tested_gpu = (End)ordinal;
+    }
+}
+
+/* Other tools list devices in like words, so it takes what follows to be sure. */
 static void read_device(Sheet *sheet, const char **at) {
-    static const char *const stops[] = {"Quick Mode", "Range Mode", "Shmoo Mode", "Device ", NULL};
+    static const char *const sequels[] = {"Quick Mode", "Range Mode",     "Shmoo Mode", "Host to Device",
+                                          "Device to ", "bandwidthTest-", NULL};
+    const size_t sequel_count = COUNT_OF(sequels) - 1;
     const char *next = *at;
     uint64_t ordinal = 0;
     if (!take_integer(&next, &ordinal) || !take(&next, ":")) {
         return;
     }
-    const Phrase name = take_phrase(&next, stops);
-    if (take_one_of(&next, stops, 3) < 3) {
+    const Phrase name = take_phrase(&next, sequels);
+    const bool is_bare_name = strstr(name.text, "Device ") == NULL && strpbrk(name.text, "\":") == NULL;
+    if (is_bare_name && take_one_of(&next, sequels, sequel_count) < sequel_count &&
+        sheet_device(sheet, ordinal) != NULL) {
         sheet_identify(sheet, ordinal, name.text, "");
-        sheet->tested_gpu = (End)MIN(ordinal, DEVICE_MAX - 1);
-        *at = next;
+        sheet->tested_gpu = (End)ordinal;
     }
 }
 
@@ -154,6 +165,7 @@ static void read_csv_line(Sheet *sheet, const char **at) {
 
 const Cue bandwidth_test_cues[] = {
     {"[CUDA Bandwidth Test]", read_banner},
+    {"Running on...", read_selection},
     {"Device", read_device},
     {"Host to Device Bandwidth,", read_up},
     {"Device to Host Bandwidth,", read_down},

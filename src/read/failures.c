@@ -1,6 +1,6 @@
-/* What the tools print when CUDA will not start, a call fails or data arrives corrupted. */
+#include "read/failures.h"
+
 #include "read/scan.h"
-#include "read/sheet.h"
 
 #include <string.h>
 
@@ -11,29 +11,32 @@
 typedef struct {
     int32_t code;
     Cause cause;
-    bool at_start;
     const char *text;
 } KnownError;
 
 /* Some tools print only the text, and the runtime and the driver word a few differently. */
 static const KnownError known_errors[] = {
-    {2, CAUSE_NO_ROOM, false, "out of memory"},
-    {3, CAUSE_FAILED, true, "initialization error"},
-    {35, CAUSE_UNSUPPORTED, true, "driver version is insufficient"},
-    {46, CAUSE_BUSY, false, "busy or unavailable"},
-    {CUDA_NO_DEVICE, CAUSE_UNSUPPORTED, true, "no CUDA-capable device"},
-    {802, CAUSE_FAILED, true, "system not yet initialized"},
-    {803, CAUSE_FAILED, true, "unsupported display driver"},
-    {804, CAUSE_FAILED, true, "forward compatibility was attempted"},
+    {2, CAUSE_NO_ROOM, "out of memory"},
+    {3, CAUSE_FAILED, "initialization error"},
+    {35, CAUSE_UNSUPPORTED, "driver version is insufficient"},
+    {46, CAUSE_BUSY, "busy or unavailable"},
+    {CUDA_NO_DEVICE, CAUSE_UNSUPPORTED, "no CUDA-capable device"},
+    {802, CAUSE_FAILED, "system not yet initialized"},
+    {803, CAUSE_FAILED, "unsupported display driver"},
+    {804, CAUSE_FAILED, "forward compatibility was attempted"},
 };
 
-static void add_finding(Sheet *sheet, FindingCode code, const char *verb, const char *detail) {
+/* busmeter's drop-ins fail at the end of a run, and name the path themselves. */
+static bool names_path(const char *detail) {
+    return strstr(detail, " -> ") != NULL;
+}
+
+static void add_corruption(Sheet *sheet, const char *detail) {
     Report *const report = sheet->report;
-    /* busmeter's drop-ins fail at the end of a run, and name the path themselves. */
-    const bool names_path = strstr(detail, " -> ") != NULL;
     End ends[2] = {HOST, HOST};
     const char *at = detail;
-    for (size_t i = 0; names_path && i < COUNT_OF(ends) && (at = strstr(at, "device ")) != NULL; i++) {
+    for (size_t i = 0; names_path(detail) && i < COUNT_OF(ends) && (at = strstr(at, "device ")) != NULL;
+         i++) {
         uint64_t ordinal = 0;
         if (take(&at, "device") && take_integer(&at, &ordinal) && sheet_device(sheet, ordinal) != NULL) {
             ends[i] = (End)ordinal;
@@ -41,42 +44,44 @@ static void add_finding(Sheet *sheet, FindingCode code, const char *verb, const 
     }
     const char *const test = sheet->nvbandwidth.running.text;
     char message[sizeof(Phrase) + 2 * sizeof(Label)];
-    TEXT_SET(message, "%s %s%s%s.", test[0] != '\0' && !names_path ? test : "A test", verb,
-             detail[0] != '\0' ? ": " : "", detail);
-    sheet->nvbandwidth.awaits_matrix = false;
+    TEXT_SET(message, "%s delivered wrong data: %s.",
+             test[0] != '\0' && !names_path(detail) ? test : "A copy", detail);
     for (size_t i = 0; i < report->finding_count; i++) {
         if (strcmp(report->findings[i].message, message) == 0) {
             return;
         }
     }
-    /* Corruption decides the exit code, so other failures leave room for it. */
-    if (report->finding_count < (code == FINDING_CORRUPT ? 2 * FINDINGS_MAX : FINDINGS_MAX)) {
-        report_add_finding(report, code, ends[0], ends[1], "%s", message);
+    if (report->finding_count < FINDINGS_MAX) {
+        report_add_finding(report, FINDING_CORRUPT, ends[0], ends[1], "%s", message);
+    }
+}
+
+void failure_add(Sheet *sheet, Cause cause, int32_t code, const char *text) {
+    SourceState *const cuda = &sheet->report->sources[API_CUDA];
+    if (cause > cuda->error.cause) {
+        const bool names_test = sheet->nvbandwidth.awaits_matrix && !names_path(text);
+        cuda->tried = cuda->required = true;
+        error_set(&cuda->error, cause, "%s%s%s",
+                  names_test ? label("in %s, ", sheet->nvbandwidth.running.text).text : "",
+                  code != 0 ? label("error %d, ", code).text : "", text);
+        cuda->error.code = code;
     }
 }
 
 /* `code` is zero where it is not printed. */
-static void add_failure(Sheet *sheet, uint64_t code, const char *text, bool at_start) {
-    KnownError error = {(int32_t)MIN(code, INT32_MAX), CAUSE_FAILED, at_start, text};
-    for (size_t i = 0; i < COUNT_OF(known_errors); i++) {
-        if (strstr(text, known_errors[i].text) != NULL || error.code == known_errors[i].code) {
-            error = known_errors[i];
-            break;
+static void add_message(Sheet *sheet, uint64_t code, const char *text) {
+    if (strstr(text, "data arrived corrupted") != NULL) {
+        add_corruption(sheet, text);
+        return;
+    }
+    for (const KnownError *known = known_errors; known < known_errors + COUNT_OF(known_errors); known++) {
+        if (code == (uint64_t)known->code || strstr(text, known->text) != NULL) {
+            failure_add(sheet, known->cause, known->code, text);
+            return;
         }
     }
-    if (strstr(text, "data arrived corrupted") != NULL) {
-        add_finding(sheet, FINDING_CORRUPT, "delivered wrong data", text);
-    } else if (at_start || error.at_start) {
-        SourceState *const cuda = &sheet->report->sources[API_CUDA];
-        cuda->tried = cuda->required = true;
-        error_set(&cuda->error, error.cause, "%s%s",
-                  error.code != 0 ? label("error %d, ", error.code).text : "", text);
-        cuda->error.code = error.code;
-    } else if (error.cause == CAUSE_NO_ROOM || strstr(text, ": skipped: ") != NULL) {
-        add_finding(sheet, error.cause == CAUSE_BUSY ? FINDING_BUSY : FINDING_NO_ROOM, "could not run", text);
-    } else {
-        add_finding(sheet, error.cause == CAUSE_BUSY ? FINDING_BUSY : FINDING_FAILED, "failed", text);
-    }
+    failure_add(sheet, strstr(text, ": skipped: ") != NULL ? CAUSE_UNSUPPORTED : CAUSE_FAILED,
+                (int32_t)MIN(code, INT32_MAX), text);
 }
 
 /* Where line breaks are lost, these are what follows a message. */
@@ -85,14 +90,13 @@ static const char *const message_ends[] = {"Result =", "'", NULL};
 static void read_start_failure(Sheet *sheet, const char **at) {
     uint64_t code = 0;
     if (take_integer(at, &code) && code != 0) {
-        add_failure(sheet, code, take(at, "->") ? take_phrase(at, message_ends).text : "no description",
-                    true);
+        add_message(sheet, code, take(at, "->") ? take_phrase(at, message_ends).text : "no description");
     }
 }
 
 static void read_no_devices(Sheet *sheet, const char **at) {
     (void)at;
-    add_failure(sheet, CUDA_NO_DEVICE, "no CUDA-capable device is detected", true);
+    add_message(sheet, CUDA_NO_DEVICE, "no CUDA-capable device is detected");
 }
 
 /* FILE:LINE: 'TEXT' */
@@ -101,7 +105,7 @@ static void read_p2p_failure(Sheet *sheet, const char **at) {
     take_phrase(&next, message_ends);
     if (take(&next, "'")) {
         sheet_credit(sheet, "p2pBandwidthLatencyTest");
-        add_failure(sheet, 0, take_phrase(&next, message_ends).text, false);
+        add_message(sheet, 0, take_phrase(&next, message_ends).text);
         *at = next;
     }
 }
@@ -112,31 +116,31 @@ static void read_sample_failure(Sheet *sheet, const char **at) {
     uint64_t code = 0;
     take_phrase(&next, (const char *const[]){"code=", NULL});
     if (take(&next, "code=") && take_integer(&next, &code)) {
-        add_failure(sheet, code, take_phrase(&next, message_ends).text, false);
+        add_message(sheet, code, take_phrase(&next, message_ends).text);
         *at = next;
     }
 }
 
 static void read_prohibited(Sheet *sheet, const char **at) {
     (void)at;
-    add_finding(sheet, FINDING_BUSY, "could not run", "the GPU's compute mode lets no process use it");
+    failure_add(sheet, CAUSE_BUSY, 0, "the GPU's compute mode lets no process use it");
 }
 
 static void read_wrong_pattern(Sheet *sheet, const char **at) {
     (void)at;
     sheet_credit(sheet, "nvbandwidth");
-    add_finding(sheet, FINDING_CORRUPT, "delivered wrong data", "nvbandwidth's pattern check failed");
+    add_corruption(sheet, "nvbandwidth's pattern check failed");
 }
 
 static void read_assertion(Sheet *sheet, const char **at) {
     sheet_credit(sheet, "nvbandwidth");
     if (take(at, "data == pattern:")) {
-        add_failure(sheet, 0, take_phrase(at, NULL).text, false);
+        add_message(sheet, 0, take_phrase(at, NULL).text);
     } else if (take(at, "h_errorFlag")) {
         read_wrong_pattern(sheet, at);
     } else {
-        add_finding(sheet, FINDING_FAILED, "failed an assertion",
-                    take_phrase(at, (const char *const[]){"in void", NULL}).text);
+        const Phrase claim = take_phrase(at, (const char *const[]){"in void", NULL});
+        failure_add(sheet, CAUSE_FAILED, 0, label("an assertion failed: %s", claim.text).text);
     }
 }
 
@@ -156,7 +160,7 @@ static void read_nvbandwidth_failure(Sheet *sheet, const char **at) {
     }
     const Phrase text = take_phrase(is_cuda ? &start : at, (const char *const[]){"in expression", NULL});
     sheet_credit(sheet, "nvbandwidth");
-    add_failure(sheet, code, text.text, comes_next(*at, "cuInit") || comes_next(*at, "cuDeviceGetCount"));
+    add_message(sheet, code, text.text);
 }
 
 const Cue failure_cues[] = {

@@ -1,4 +1,5 @@
 /* nvbandwidth's JSON. */
+#include "read/failures.h"
 #include "read/nvbandwidth.h"
 #include "read/scan.h"
 
@@ -95,9 +96,8 @@ void nv_read_json(Sheet *sheet, const json_t *document) {
     sheet->nvbandwidth.running = unfinished;
     sheet->text = json_get_text(document, "error");
     sheet_scan(sheet, sheet->text, (const Cue *const[]){failure_cues, NULL});
-    if (unfinished.text[0] != '\0' && sheet->report->finding_count == 0) {
-        report_add_finding(sheet->report, FINDING_FAILED, HOST, HOST, "nvbandwidth's %s ended in an error.",
-                           unfinished.text);
+    if (unfinished.text[0] != '\0' && !failure_is_known(sheet)) {
+        failure_add(sheet, CAUSE_FAILED, 0, label("%s ended in an error", unfinished.text).text);
     }
     sheet->text = outer_text;
     sheet->nvbandwidth.running = (Label){{0}};

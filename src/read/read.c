@@ -1,6 +1,7 @@
 /* Finds the outputs in a text, whatever surrounds them, and hands each to its reader. */
 #include "read/read.h"
 
+#include "read/failures.h"
 #include "read/input.h"
 #include "read/nvbandwidth.h"
 #include "read/paste.h"
@@ -59,7 +60,7 @@ static void read_json(Sheet *sheet, const char **at) {
 
 static void finish(Sheet *sheet) {
     Report *const report = sheet->report;
-    const bool has_failure = report->finding_count > 0 || report->sources[API_CUDA].error.cause != CAUSE_NONE;
+    const bool has_failure = failure_is_known(sheet);
     const bool has_news = has_failure || report->result_count > 0;
     if (sheet->saved != NULL) {
         if (has_news || report->device_count > 0) {

@@ -115,13 +115,6 @@ static void read_result(const Fields *fields, Report *report) {
     *APPEND(report->results, report->result_count) = result;
 }
 
-/* Another tool's failures have no result behind them, from which the judge could find them again. */
-static bool is_only_record(const Report *report, FindingCode code, bool has_failed_result) {
-    return report->origin[0] != '\0' && !has_failed_result &&
-           (code == FINDING_CORRUPT || code == FINDING_HUNG || code == FINDING_CRASHED ||
-            code == FINDING_FAILED || code == FINDING_NO_ROOM || code == FINDING_BUSY);
-}
-
 static void keep_finding(const Fields *fields, FindingCode code, Report *report) {
     End ends[2] = {HOST, HOST};
     const size_t count = fields_count(fields, "devices", COUNT_OF(ends));
@@ -133,16 +126,14 @@ static void keep_finding(const Fields *fields, FindingCode code, Report *report)
 }
 
 static void read_findings(const Fields *root, Report *report) {
-    bool has_failed_result = false;
-    for (size_t i = 0; i < report->result_count; i++) {
-        has_failed_result = has_failed_result || !result_is_ok(&report->results[i]);
-    }
     const size_t count = fields_count(root, "findings", FINDINGS_MAX);
     for (size_t i = 0; i < count; i++) {
         const Fields fields = fields_item(root, "findings", i);
         for (FindingCode code = 0; code < FINDING_COUNT; code++) {
+            /* Corruption that another tool saw has no result from which the judge could find it again. */
+            const bool is_only_record = code == FINDING_CORRUPT && report->origin[0] != '\0';
             if (strcmp(fields_text(&fields, "code"), finding_kinds[code].name) == 0 &&
-                (finding_kinds[code].from_request || is_only_record(report, code, has_failed_result))) {
+                (finding_kinds[code].from_request || is_only_record)) {
                 keep_finding(&fields, code, report);
             }
         }
