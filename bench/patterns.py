@@ -10,23 +10,45 @@ KERNEL_DUPLEX, LATENCY = "host_to_device_bidirectional_memcpy_sm", "host_device_
 def duplex(tools: Tools) -> list[Row]:
     ours, theirs = alternate(
         tools.rounds,
-        lambda: report(tools, *CUDA, "--traffic", "duplex"),
+        lambda: report(tools, *CUDA, "--traffic", "alone,duplex", "--to", "host"),
         lambda: run(tools.peers["nvbandwidth"], "-b", 128, "-t", UP_DUPLEX, DOWN_DUPLEX, KERNEL_DUPLEX),
     )
-    cases = (
-        ("duplex by engine, host to GPU", "value", "engine", "host", UP_DUPLEX, 1),
-        ("duplex by engine, GPU to host", "value", "engine", "gpu0", DOWN_DUPLEX, 1),
-        ("duplex by kernel, both ways together", "total", "kernel", "host", KERNEL_DUPLEX, 2),
-    )
-    return [
-        ratio_row(
-            name,
-            [r.value(key, method=method, source=source) for r in ours],
-            [ways * r.total(test) for r in theirs],
-            "GB/s",
-            0.95,
+
+    def row(name: str, test: str, least: float | None, key: str = "value", **keys: str) -> Row:
+        ways = 2 if key == "total" else 1
+        return ratio_row(
+            name, [r.value(key, **keys) for r in ours], [ways * r.total(test) for r in theirs], "GB/s", least
         )
-        for name, key, method, source, test, ways in cases
+
+    return [
+        row(
+            "duplex by engine, host to GPU", UP_DUPLEX, 0.95, traffic="duplex", method="engine", source="host"
+        ),
+        row(
+            "duplex by engine, GPU to host",
+            DOWN_DUPLEX,
+            0.95,
+            traffic="duplex",
+            method="engine",
+            source="gpu0",
+        ),
+        row(
+            "both ways in one kernel (host to host), each way",
+            KERNEL_DUPLEX,
+            0.95,
+            traffic="alone",
+            method="kernel",
+            source="host",
+        ),
+        row(
+            "duplex by two kernels, together, against one",
+            KERNEL_DUPLEX,
+            None,
+            "total",
+            traffic="duplex",
+            method="kernel",
+            source="host",
+        ),
     ]
 
 

@@ -72,7 +72,11 @@ def square(cell):
 
 
 def host_moves(method, *directions):
-    ends = {"up": lambda gpu: ("host", gpu), "down": lambda gpu: (gpu, "host")}
+    ends = {
+        "up": lambda gpu: ("host", gpu),
+        "down": lambda gpu: (gpu, "host"),
+        "across": lambda _: ("host", "host"),
+    }
     return {(*ends[way](f"gpu{i}"), f"gpu{i}", method) for way in directions for i in GPUS}
 
 
@@ -106,12 +110,12 @@ def crowded_host():
     [
         (0, "up", [29, 55, 56], [29, 54, 55]),
         (1, "down", [27, 49.5, 50], [27, 48.5, 49]),
-        (2, "up down", [25, 45, 46], [23, 43, 44]),
-        (3, "up down", [21, 41, 42], [23, 43, 44]),
+        (2, "up down", [25, 45, 46], [27, 48.5, 49]),
+        (3, "up down", [21, 41, 42], [27, 48.5, 49]),
         (8, "down", [27, 39, 39], [27, 39, 39]),
-        (9, "up down", [21, 41, 42], [23, 40.5, 41]),
+        (9, "up down", [21, 41, 42], [27, 39, 39]),
         (10, "up", [29, 38, 38], [29, 38, 38]),
-        (11, "up down", [25, 40, 40], [23, 40.5, 41]),
+        (11, "up down", [25, 40, 40], [27, 39, 39]),
     ],
 )
 @both_methods
@@ -119,7 +123,9 @@ def test_host_tests(tool, index, directions, by_engine, by_kernel, offset, unit,
     run = tool(f"{BRIEFLY} -t {index + offset}", crowded_host())
     heading = f"memcpy {unit} CPU(row) {COPY_TESTS[index][1]} GPU(column) bandwidth (GB/s)"
     assert matrices(run) == [(heading, near(by_kernel if offset else by_engine), NAMES[index + offset])]
-    assert moves(run) == host_moves(method, *directions.split())
+    # One kernel moves both ways in step, at the slower way's rate.
+    in_step = method == "kernel" and directions == "up down"
+    assert moves(run) == host_moves(method, *(["across"] if in_step else directions.split()))
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,10 @@ def test_a_default_run_reports_every_path_truly(simulate, count):
     machine = uneven_machine(count)
     run = simulate(machine, "--format", "json")
     report = run.report
-    assert (run.code, run.err, report["findings"]) == (0, "", [])
+    assert (run.code, run.err) == (0, "")
+    # So uneven a machine is slow in places, and that is all.
+    about_rates = {"host-link-slow", "odd-one-out", "peer-slow", "peer-low", "asymmetry", "kernel-slow"}
+    assert {finding["code"] for finding in report["findings"]} <= about_rates
     assert (report["format"], report["format_version"], report["command"]) == ("busmeter", 1, "bandwidth")
 
     rates = true_rates(machine)

@@ -11,6 +11,8 @@
 #define ROUNDS_PER_DURATION 4
 /* A shared host drifts by more within seconds than longer sampling could average out. */
 #define TIME_CAP_SECONDS 0.06
+/* In a sweep, neighbouring sizes confirm each other. */
+#define HASTY_CAP_SECONDS 0.025
 /* How long slow samples may take to become enough for an interval. */
 #define PATIENCE_SECONDS 2.0
 /* The fewest whose median outvotes one wild sample. */
@@ -60,11 +62,12 @@ bool rule_is_met(const Rule *rule, const Pace *pace) {
     }
     if (pace->samples < INTERVAL_MIN_SAMPLES) {
         return pace->samples >= MIN_SAMPLES &&
-               pace->seconds >= (rule->hasty ? TIME_CAP_SECONDS : PATIENCE_SECONDS);
+               pace->seconds >= (rule->hasty ? HASTY_CAP_SECONDS : PATIENCE_SECONDS);
     }
     const bool on_plateau = pace->samples >= PLATEAU_MIN_SAMPLES &&
                             pace->spreads[0] >= pace->spreads[SPREAD_HISTORY - 1] * PLATEAU_RATIO;
-    return pace->spreads[0] <= TARGET_SPREAD || on_plateau || pace->seconds >= TIME_CAP_SECONDS;
+    return pace->spreads[0] <= TARGET_SPREAD || on_plateau ||
+           pace->seconds >= (rule->hasty ? HASTY_CAP_SECONDS : TIME_CAP_SECONDS);
 }
 
 double rule_progress(const Rule *rule, const Pace *pace) {

@@ -140,20 +140,23 @@ static CaseCell gather_host_flows(Flows *flows, End column) {
     const Case *const test = flows->test;
     const bool everyone = test->pattern == PATTERN_ALL || test->pattern == PATTERN_ALL_DUPLEX;
     const bool duplex = test->pattern == PATTERN_DUPLEX || test->pattern == PATTERN_ALL_DUPLEX;
-    CaseCell cell = {.count = 1, .scale = 1};
+    /* The original's one kernel moves both ways in step, which is what a kernel's copy within the host does.
+     */
+    const bool in_step = duplex && test->method == METHOD_KERNEL;
+    CaseCell cell = {.count = 1};
     for (End gpu = everyone ? 0 : column; gpu <= (everyone ? (End)flows->book->gpu_count - 1 : column);
          gpu++) {
         cell.first = gpu == column ? flows->count : cell.first;
+        if (in_step) {
+            flows->flows[flows->count++] = book_flow(flows->book, HOST, HOST, gpu);
+            continue;
+        }
         add_flow(flows, gpu, HOST, duplex || test->inward);
         if (duplex) {
             add_flow(flows, gpu, HOST, OUT);
         }
     }
-    /* The original's kernel moves both ways in step, and shows half of their total. */
-    if (duplex && test->method == METHOD_KERNEL) {
-        return (CaseCell){.first = cell.first, .count = 2, .scale = 0.5};
-    }
-    cell.first += duplex && !test->inward;
+    cell.first += duplex && !in_step && !test->inward;
     return cell;
 }
 
@@ -163,13 +166,13 @@ static CaseCell gather_flows(Flows *flows, uint32_t matrix, End row, End column)
     case PATTERN_PAIR:
     case PATTERN_PAIR_CHASE:
         add_flow(flows, row, column, test->inward);
-        return (CaseCell){.count = 1, .scale = 1};
+        return (CaseCell){.count = 1};
     case PATTERN_PAIR_DUPLEX:
         /* The first matrix shows what arrives at the row, and the second what arrives at the column. */
         add_flow(flows, MIN(row, column), MAX(row, column), IN);
         add_flow(flows, MAX(row, column), MIN(row, column), IN);
-        return matrix == 2 ? (CaseCell){.count = 2, .scale = 1}
-                           : (CaseCell){.first = (row > column) != (matrix == 1), .count = 1, .scale = 1};
+        return matrix == 2 ? (CaseCell){.count = 2}
+                           : (CaseCell){.first = (row > column) != (matrix == 1), .count = 1};
     case PATTERN_STAR:
         for (End peer = 0; peer < (End)flows->book->gpu_count; peer++) {
             if (book_reaches(flows->book, (uint32_t)column, (uint32_t)peer) &&
@@ -177,10 +180,10 @@ static CaseCell gather_flows(Flows *flows, uint32_t matrix, End row, End column)
                 add_flow(flows, column, peer, test->inward);
             }
         }
-        return (CaseCell){.count = flows->count, .scale = 1};
+        return (CaseCell){.count = flows->count};
     case PATTERN_LOCAL:
         add_flow(flows, column, column, IN);
-        return (CaseCell){.count = 1, .scale = 1};
+        return (CaseCell){.count = 1};
     default:
         return gather_host_flows(flows, column);
     }
@@ -218,12 +221,12 @@ double cell_value(CaseCell cell, bool use_mean) {
         return NAN;
     }
     if (cell.count > 1 && cell.count == cell.job_flows && !use_mean) {
-        return cell.job->total * cell.scale;
+        return cell.job->total;
     }
     double sum = 0;
     for (const Result *result = cell.job + cell.first; result < cell.job + cell.first + cell.count;
          result++) {
         sum += use_mean ? mean_of(result) : result->summary.median;
     }
-    return sum * cell.scale;
+    return sum;
 }

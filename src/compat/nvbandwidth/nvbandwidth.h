@@ -57,12 +57,12 @@ uint32_t case_matrix_count(const Case *test);
 Label case_heading(const Case *test, uint32_t matrix);
 Label case_sum_key(const Case *test, uint32_t matrix);
 
-/* The flows behind one cell: it shows `scale` times the sum of `count` of the job's, from `first`. */
+/* The flows behind one cell: it shows the sum of `count` of the job's, from `first`. */
 typedef struct {
     const Result *job; /* NULL for N/A */
     uint32_t job_flows;
     uint32_t first, count;
-    double scale;
+
 } CaseCell;
 
 CaseCell case_cell(const Case *test, JobBook *book, const NvOptions *options, uint32_t matrix, End row,
