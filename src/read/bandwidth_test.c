@@ -37,18 +37,17 @@ static void read_selection(Sheet *sheet, const char **at) {
 
 /* Other tools list devices in like words, so it takes what follows to be sure. */
 static void read_device(Sheet *sheet, const char **at) {
-    static const char *const sequels[] = {"Quick Mode", "Range Mode",     "Shmoo Mode", "Host to Device",
-                                          "Device to ", "bandwidthTest-", NULL};
-    const size_t sequel_count = COUNT_OF(sequels) - 1;
+    static const char *const stops[] = {"Quick Mode",     "Range Mode", "Shmoo Mode", "Host to Device",
+                                        "bandwidthTest-", "Device",     NULL};
     const char *next = *at;
     uint64_t ordinal = 0;
     if (!take_integer(&next, &ordinal) || !take(&next, ":")) {
         return;
     }
-    const Phrase name = take_phrase(&next, sequels);
-    const bool is_bare_name = strstr(name.text, "Device ") == NULL && strpbrk(name.text, "\":") == NULL;
-    if (is_bare_name && take_one_of(&next, sequels, sequel_count) < sequel_count &&
-        sheet_device(sheet, ordinal) != NULL) {
+    const Phrase name = take_phrase(&next, stops);
+    const size_t sure_stops = COUNT_OF(stops) - 2; /* "Device" may also open the next of a list */
+    const bool is_ours = comes_next(next, "Device to") || take_one_of(&next, stops, sure_stops) < sure_stops;
+    if (is_ours && strpbrk(name.text, "\":") == NULL && sheet_device(sheet, ordinal) != NULL) {
         sheet_identify(sheet, ordinal, name.text, "");
         sheet->tested_gpu = (End)ordinal;
     }
