@@ -115,6 +115,8 @@ static Gpu read_gpu(const json_t *object) {
         .temperature = count(object, "temperature"),
         .throttle_reasons = count(object, "throttle_reasons"),
         .ecc_errors = count(object, "ecc_errors"),
+        .ecc_corrected_rising = count(object, "ecc_corrected_rising"),
+        .ecc_uncorrected_rising = count(object, "ecc_uncorrected_rising"),
         .replays = count(object, "replays"),
         .integrated = flag(object, "integrated"),
         .c2c = flag(object, "c2c"),
@@ -144,6 +146,7 @@ static Fault read_fault(const json_t *object) {
         .route = (Route)choice(object, "route", routes),
         .access = (Access)choice(object, "operation", accesses),
         .after = count(object, "after"),
+        .samples = count(object, "samples"),
         .slowdown = number(object, "slowdown"),
     };
 }
@@ -197,6 +200,7 @@ static void load(void) {
     loaded.max_peers = count(peer, "max_peers");
     loaded.driver_version = count(root, "driver_version");
     loaded.init_error = count(root, "init_error");
+    loaded.lost_gpus = count(root, "lost_gpus");
     loaded.module_error = count(root, "module_error");
     loaded.register_error = count(root, "register_error");
     loaded.confidential = flag(root, "confidential");

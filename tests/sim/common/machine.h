@@ -93,6 +93,8 @@ typedef struct {
     uint32_t temperature;
     uint32_t throttle_reasons;
     uint32_t ecc_errors;
+    uint32_t ecc_corrected_rising;
+    uint32_t ecc_uncorrected_rising;
     uint32_t replays;
     bool integrated;
     bool c2c;
@@ -114,6 +116,7 @@ typedef struct {
     Route route;
     Access access;
     uint32_t after;
+    uint32_t samples;
     double slowdown;
 } Fault;
 
@@ -127,6 +130,7 @@ typedef struct {
 typedef struct {
     Gpu gpus[MOST_GPUS];
     int gpu_count;
+    uint32_t lost_gpus;
     int cuda_order[MOST_GPUS];
     Pair pairs[MOST_GPUS][MOST_GPUS];
     Fault faults[MOST_RULES];

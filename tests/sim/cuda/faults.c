@@ -59,7 +59,8 @@ static bool strikes(uint32_t index, const Operation *operation) {
         return earlier >= fault->after;
     }
     /* A sample is many copies, so a dip lasts for the rest of its batch. */
-    if (large && earlier == fault->after) {
+    if (large && earlier >= fault->after && dipped_batch[index] != operation->batch &&
+        atomic_fetch_add(ledger("dips %u", index), 1) < fault->samples) {
         dipped_batch[index] = operation->batch;
     }
     return large && dipped_batch[index] == operation->batch;

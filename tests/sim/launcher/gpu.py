@@ -30,6 +30,9 @@ def _pcie(pcie: Section) -> Json:
     link = _link(pcie)
     link["idle_gen"] = pcie.integer("idle_gen", link["gen"], 1, 6)
     link["upstream"] = _link(pcie.section("upstream")) if pcie.has("upstream") else None
+    link["switch"] = pcie.integer("switch", None) if pcie.has("switch") else None
+    if link["switch"] is not None and not link["upstream"]:
+        link["upstream"] = _link(pcie.section("upstream"))
     return link
 
 
@@ -123,6 +126,10 @@ def read_gpu(gpu: Section, index: int, names: list[str], first_node: int) -> Jso
         "temperature": gpu.integer("temperature", 40),
         "throttle_reasons": gpu.integer("throttle_reasons", 0),
         "ecc_errors": gpu.integer("ecc_errors", 0),
+        "ecc_corrected_rising": gpu.integer("ecc_corrected_rising", 0),
+        "ecc_uncorrected_rising": gpu.integer("ecc_uncorrected_rising", 0),
+        "iommu": gpu.choice("iommu", "off", ("off", "DMA", "DMA-FQ", "identity")),
+        "acs": gpu.choice("acs", "unreadable", ("unreadable", "absent", "clear", "redirect")),
         "replays": gpu.integer("replays", 0),
     }
     result["mig"] = [_instance(part, result, index, i + 1) for i, part in enumerate(gpu.sections("mig", 7))]

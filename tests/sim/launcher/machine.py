@@ -57,6 +57,7 @@ def _fault(fault: Section, names: list[str]) -> Json:
         "route": fault.choice("route", "any", ("any", "direct", "staged")),
         "operation": fault.choice("operation", "copy", ("copy", "read", "write", "chase")),
         "after": fault.integer("after", 0),
+        "samples": fault.integer("samples", 1, 1),
         "slowdown": fault.rate("slowdown", 4),
     }
 
@@ -134,6 +135,7 @@ def read_machine(document: Json) -> Json:
         },
         "faults": [_fault(fault, names) for fault in top.sections("faults", MOST_RULES)],
         "fail_call": _failing_calls(top),
+        "lost_gpus": top.integer("lost_gpus", 0, high=MOST_GPUS),
         "host_total": top.rate("host_total", UNLIMITED),
         "host_copy": top.rate("host_copy", 10),
         "queue_us": top.number("queue_us", 0),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import struct
 from pathlib import Path
 
 from .section import Json
@@ -11,6 +12,10 @@ GIGATRANSFERS = {1: "2.5", 2: "5.0", 3: "8.0", 4: "16.0", 5: "32.0", 6: "64.0"}
 GPU = {"vendor": "0x10de", "device": "0x2330", "class": "0x030200"}
 ROOT_PORT = {"vendor": "0x8086", "device": "0x352a", "class": "0x060400"}
 SWITCH_PORT = {"vendor": "0x1000", "device": "0xc030", "class": "0x060400"}
+ACS_CONTROLS = {"clear": 0x0001, "redirect": 0x001D}
+CAPABILITY_AER, CAPABILITY_ACS = 0x01, 0x0D
+
+Chain = list[tuple[str, Json]]
 
 
 def _speed(generation: int) -> str:
@@ -34,19 +39,35 @@ def _claim_bus(below: str, taken: set[str]) -> str:
     return bus
 
 
-def _chain(gpu: Json, taken: set[str]) -> list[tuple[str, Json]]:
+def _bridge_config(acs: str) -> bytes:
+    """Linux shows only the first 64 bytes to anyone but root."""
+    config = bytearray(64 if acs == "unreadable" else 4096)
+    if acs in ACS_CONTROLS:
+        struct.pack_into("<I", config, 0x100, 0x148 << 20 | 1 << 16 | CAPABILITY_AER)
+        struct.pack_into("<IHH", config, 0x148, 1 << 16 | CAPABILITY_ACS, 0x001F, ACS_CONTROLS[acs])
+    return bytes(config)
+
+
+def _chain(gpu: Json, taken: set[str], switches: dict[int, Chain]) -> Chain:
     """The address and files of each device from the root port down to the GPU."""
     link, uplink = gpu["pcie"], gpu["pcie"]["upstream"]
     chain = [(gpu["pci"], GPU | _link_files(link, "card"))]
     if gpu["hidden_topology"]:
         return chain
-    if uplink:
-        for files in (_link_files(link, "slot"), _link_files(uplink, "card")):
-            chain.insert(0, (_claim_bus(gpu["pci"], taken) + ":00.0", SWITCH_PORT | files))
-    return [
-        (_claim_bus(gpu["pci"], taken) + ":01.0", ROOT_PORT | _link_files(uplink or link, "slot")),
-        *chain,
-    ]
+
+    def bridge(slot: str, files: Json) -> Chain:
+        return [(_claim_bus(gpu["pci"], taken) + slot, files | {"config": _bridge_config(gpu["acs"])})]
+
+    if not uplink:
+        return bridge(":01.0", ROOT_PORT | _link_files(link, "slot")) + chain
+    chain = bridge(":00.0", SWITCH_PORT | _link_files(link, "slot")) + chain
+    if link["switch"] in switches:
+        return switches[link["switch"]] + chain
+    chain = bridge(":00.0", SWITCH_PORT | _link_files(uplink, "card")) + chain
+    chain = bridge(":01.0", ROOT_PORT | _link_files(uplink, "slot")) + chain
+    if link["switch"] is not None:
+        switches[link["switch"]] = chain[:2]
+    return chain
 
 
 def build(machine: Json, root: Path) -> None:
@@ -54,17 +75,23 @@ def build(machine: Json, root: Path) -> None:
     index = root / "sys/bus/pci/devices"
     index.mkdir(parents=True)
     taken = {gpu["pci"][:7] for gpu in machine["gpus"]}
+    switches: dict[int, Chain] = {}
     for gpu in machine["gpus"]:
-        chain = _chain(gpu, taken)
+        chain = _chain(gpu, taken, switches)
         folder = root / f"sys/devices/pci{chain[0][0][:7]}"
         speed_files = []
         for address, files in chain:
             folder /= address
+            speed_files.append(str(folder / "current_link_speed"))
+            if folder.exists():
+                continue
             folder.mkdir(parents=True)
             for name, value in (files | {"numa_node": gpu["numa_node"]}).items():
-                (folder / name).write_text(f"{value}\n")
+                (folder / name).write_bytes(value if isinstance(value, bytes) else f"{value}\n".encode())
             (index / address).symlink_to(os.path.relpath(folder, index))
-            speed_files.append(str(folder / "current_link_speed"))
+        if gpu["iommu"] != "off":
+            (folder / "iommu_group").mkdir()
+            (folder / "iommu_group/type").write_text(gpu["iommu"] + "\n")
         link = gpu["pcie"]
         link["speed_files"] = speed_files[-2:] if link["idle_gen"] != link["gen"] else []
         link["speed_text"] = _speed(link["gen"]) + "\n"

@@ -77,12 +77,16 @@ nvmlReturn_t nvmlSystemGetConfComputeState(nvmlConfComputeSystemState_t *state) 
 
 nvmlReturn_t nvmlDeviceGetCount_v2(unsigned int *count) {
     ENTER(TAKES_NO_DEVICE, NULL, count != NULL);
-    *count = (unsigned int)machine()->gpu_count;
+    *count = (unsigned int)machine()->gpu_count + machine()->lost_gpus;
     return NVML_SUCCESS;
 }
 
 nvmlReturn_t nvmlDeviceGetHandleByIndex_v2(unsigned int index, nvmlDevice_t *device) {
-    ENTER(TAKES_NO_DEVICE, NULL, device != NULL && index < (unsigned int)machine()->gpu_count);
+    const unsigned int present = (unsigned int)machine()->gpu_count;
+    ENTER(TAKES_NO_DEVICE, NULL, device != NULL && index < present + machine()->lost_gpus);
+    if (index >= present) {
+        return NVML_ERROR_GPU_IS_LOST;
+    }
     *device = &handles[index][0];
     return NVML_SUCCESS;
 }

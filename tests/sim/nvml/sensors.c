@@ -19,7 +19,11 @@ nvmlReturn_t nvmlDeviceGetEccMode(nvmlDevice_t device, nvmlEnableState_t *curren
 nvmlReturn_t nvmlDeviceGetTotalEccErrors(nvmlDevice_t device, nvmlMemoryErrorType_t type,
                                          nvmlEccCounterType_t counter, unsigned long long *count) {
     ENTER(TAKES_GPU, device, count != NULL && type <= 1 && counter <= 1);
-    *count = type == NVML_MEMORY_ERROR_TYPE_UNCORRECTED ? device->gpu->ecc_errors : 0;
+    const Gpu *const gpu = device->gpu;
+    const uint64_t readings = atomic_fetch_add(ledger("ecc %d %u", device->index, type), 1);
+    *count = type == NVML_MEMORY_ERROR_TYPE_UNCORRECTED
+                 ? gpu->ecc_errors + readings * gpu->ecc_uncorrected_rising
+                 : readings * gpu->ecc_corrected_rising;
     return NVML_SUCCESS;
 }
 
@@ -53,6 +57,7 @@ nvmlReturn_t nvmlDeviceGetTemperature(nvmlDevice_t device, nvmlTemperatureSensor
 }
 
 /* A data-centre card has no fan of its own. */
+/* NOLINTNEXTLINE(readability-non-const-parameter): the signature is NVML's. */
 nvmlReturn_t nvmlDeviceGetFanSpeed(nvmlDevice_t device, unsigned int *percent) {
     ENTER(TAKES_GPU, device, percent != NULL);
     return NVML_ERROR_NOT_SUPPORTED;
