@@ -29,11 +29,14 @@ static Members members_of(const Report *report, Api api) {
 }
 
 static void add(Plan *plan, Style style, const Flow *flows, uint32_t count) {
+    Demands demands = {0};
     if (flow_span(flows) == SPAN_PEER) {
+        /* Left to itself, the plan would make up for a smaller copy by repeating it. */
+        demands.copies = count == 1 ? 1 : 0;
         plan->largest_default =
             nvlink_limit(plan->report, flows->from, flows->to) > 0 ? NVLINK_BYTES : PCIE_PEER_BYTES;
     }
-    plan_add(plan, style, flows, count, (Demands){0});
+    plan_add(plan, style, flows, count, demands);
     plan->largest_default = 0;
 }
 

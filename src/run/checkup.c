@@ -26,56 +26,75 @@ static bool deserves_second_look(const Plan *plan, const Job *job) {
     return suspect;
 }
 
-/* Of two looks, the better stands: a machine cannot be made faster by accident. A fault in either stands too.
- */
-static void keep_better(Result *second, Result *first, uint32_t count) {
-    const bool was_faster =
-        count > 1 ? first->total > second->total : first->summary.median > second->summary.median;
-    bool has_fault = false;
+/* What a job had before it was measured again. */
+typedef struct {
+    bool is_spent;   /* it has had its second look */
+    Result *results; /* NULL unless that look is under way */
+    double *totals;
+    size_t total_count;
+} FirstLook;
+
+static void set_aside(Plan *plan, Job *job, FirstLook *first) {
+    *first = (FirstLook){true, allocate(job->result_count, sizeof(Result)), job->totals, job->total_count};
+    for (uint32_t i = 0; i < job->result_count; i++) {
+        first->results[i] = results_of(plan, job)[i];
+        results_of(plan, job)[i].samples = NULL;
+    }
+    job->totals = NULL;
+    plan_restart(plan, job);
+}
+
+/* Of two looks, the better stands: a machine cannot be made faster by accident. A fault stands too. */
+static bool first_stands(const Result *first, const Result *second, uint32_t count) {
     bool is_whole = true;
     for (uint32_t i = 0; i < count; i++) {
-        has_fault = has_fault || cause_is_fault(second[i].cause);
+        if (cause_is_fault(second[i].cause)) {
+            return false;
+        }
         is_whole = is_whole && result_is_ok(&second[i]);
     }
-    for (uint32_t i = 0; i < count; i++) {
-        const bool restore = !has_fault && (was_faster || !is_whole);
-        const Result dropped = restore ? second[i] : first[i];
-        second[i] = restore ? first[i] : second[i];
+    return !is_whole ||
+           (count > 1 ? first->total > second->total : first->summary.median > second->summary.median);
+}
+
+static void keep_better(const Plan *plan, Job *job, FirstLook *first) {
+    Result *const second = results_of(plan, job);
+    const bool restore = first_stands(first->results, second, job->result_count);
+    for (uint32_t i = 0; i < job->result_count; i++) {
+        const Result dropped = restore ? second[i] : first->results[i];
+        second[i] = restore ? first->results[i] : second[i];
         free(dropped.samples);
         free(dropped.reason);
     }
+    free(restore ? job->totals : first->totals);
+    if (restore) {
+        job->totals = first->totals;
+        job->total_count = first->total_count;
+    }
+    free(first->results);
+    first->results = NULL;
 }
 
-static void look_again(Session *session, Plan *plan) {
-    Report *const report = plan->report;
-    const size_t job_count = plan->job_count;
-    Result *const firsts = allocate(report->result_count, sizeof *firsts);
-    bool *const repeated = allocate(job_count, sizeof *repeated);
+/* Returns whether anything was measured again. */
+static bool look_again(Session *session, Plan *plan, FirstLook *firsts) {
     bool any = false;
-    for (size_t i = 0; i < job_count; i++) {
-        Job *const job = &plan->jobs[i];
-        repeated[i] = deserves_second_look(plan, job);
-        for (uint32_t k = 0; repeated[i] && k < job->result_count; k++) {
-            Result *const result = &results_of(plan, job)[k];
-            firsts[job->first_result + k] = *result;
-            result->samples = NULL;
-        }
-        if (repeated[i]) {
-            plan_restart(plan, job);
+    for (size_t i = 0; i < plan->job_count; i++) {
+        if (!firsts[i].is_spent && deserves_second_look(plan, &plan->jobs[i])) {
+            set_aside(plan, &plan->jobs[i], &firsts[i]);
             any = true;
         }
     }
-    os_sleep(any ? PAUSE_SECONDS : 0);
-    plan_staged_comparisons(plan);
+    if (!any) {
+        return false;
+    }
+    os_sleep(PAUSE_SECONDS);
     session_measure(session, plan);
-    for (size_t i = 0; i < job_count; i++) {
-        if (repeated[i]) {
-            keep_better(results_of(plan, &plan->jobs[i]), &firsts[plan->jobs[i].first_result],
-                        plan->jobs[i].result_count);
+    for (size_t i = 0; i < plan->job_count; i++) {
+        if (firsts[i].results != NULL) {
+            keep_better(plan, &plan->jobs[i], &firsts[i]);
         }
     }
-    free(repeated);
-    free(firsts);
+    return true;
 }
 
 void session_check(Session *session, const Expectations *expectations) {
@@ -83,7 +102,16 @@ void session_check(Session *session, const Expectations *expectations) {
     Plan plan = {.report = session->report, .shape = &session->shape};
     plan_checkup(&plan);
     session_measure(session, &plan);
-    judge(session->report, expectations);
-    look_again(session, &plan);
+    const size_t planned = plan.job_count;
+    plan_staged_comparisons(&plan);
+    if (plan.job_count > planned) {
+        session_measure(session, &plan);
+    }
+    /* Clearing one path can cast suspicion on others, which its finding had accounted for. */
+    FirstLook *const firsts = allocate(plan.job_count, sizeof *firsts);
+    do {
+        judge(session->report, expectations);
+    } while (look_again(session, &plan, firsts));
+    free(firsts);
     plan_free(&plan);
 }

@@ -21,6 +21,14 @@ static bool read_vitals(Session *session, const Device *device, Vitals *vitals) 
     return ok;
 }
 
+/* Throttling comes and goes, so every reason that was seen is kept. */
+static void note_throttling(json_t *nvml, int64_t reasons) {
+    if (reasons != UNREAD) {
+        json_put_integer(nvml, "throttle_reasons_loaded",
+                         reasons | json_get_integer(nvml, "throttle_reasons_loaded"));
+    }
+}
+
 void vitals_read_loaded(Session *session, End end) {
     Device *const device = &session->report->devices[end];
     Links *const links = &device->links;
@@ -29,9 +37,8 @@ void vitals_read_loaded(Session *session, End end) {
         return;
     }
     Vitals vitals = {0};
-    if (read_vitals(session, device, &vitals) && vitals.throttle_reasons != UNREAD) {
-        json_put_integer(json_object_get(device->details, "nvml"), "throttle_reasons_loaded",
-                         vitals.throttle_reasons);
+    if (read_vitals(session, device, &vitals)) {
+        note_throttling(json_object_get(device->details, "nvml"), vitals.throttle_reasons);
     }
     const PcieLink link = vitals.link.generation > 0 ? vitals.link : pcie_current_link(&device->pci);
     if (!(pcie_rate(link) < pcie_rate(links->loaded)) && link.generation > 0) {
@@ -53,6 +60,7 @@ void vitals_read_gains(Session *session) {
         Vitals vitals;
         if (device->selected && read_vitals(session, device, &vitals)) {
             json_t *const nvml = json_object_get(device->details, "nvml");
+            note_throttling(nvml, vitals.throttle_reasons);
             note_gain(nvml, "pcie_replays", vitals.replays);
             note_gain(nvml, "ecc_corrected", vitals.ecc_corrected);
             note_gain(nvml, "ecc_uncorrected", vitals.ecc_uncorrected);
