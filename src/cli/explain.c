@@ -33,7 +33,6 @@ static void print_codes(const char *kind, const Code *codes, size_t count, const
 
 /* Everything if `word` is NULL. A small number can be both an exit code and a CUDA error. */
 static bool print_matches(const char *word, bool *first) {
-
     print_codes("Exit code", exit_codes, exit_code_count, word, first);
     for (const FindingKind *kind = finding_kinds; kind < finding_kinds + FINDING_COUNT; kind++) {
         if (word == NULL || strcasecmp(word, kind->name) == 0) {

@@ -59,12 +59,17 @@ static bool is_ample(const Report *report, const Result *result) {
            (result->path.bytes >= ample || (cache > 0 && result->path.bytes >= AMPLE_CACHES * cache));
 }
 
-static bool is_better(const Result *a, const Result *b) {
+static bool is_better(const Report *report, const Result *a, const Result *b) {
     if (a->path.style.api != b->path.style.api) {
         return a->path.style.api < b->path.style.api;
     }
     if (a->path.flow.route != b->path.flow.route) {
         return a->path.flow.route == ROUTE_DIRECT;
+    }
+    /* Programs mostly push to a peer, so a fast pull must not hide a slow push. */
+    if (report->origin[0] == '\0' && flow_span(&a->path.flow) == SPAN_PEER &&
+        a->path.flow.initiator != b->path.flow.initiator) {
+        return a->path.flow.initiator == a->path.flow.from;
     }
     return a->summary.median > b->summary.median;
 }
@@ -77,7 +82,7 @@ Result *evidence_for(const Report *report, End from, End to, Method method, Rout
             path_is_plain_copy(path) && path->style.memory == MEMORY_PINNED &&
             (method == ANY_METHOD || path->style.method == method) &&
             (route == BEST_ROUTE || path->flow.route == route) && is_ample(report, result) &&
-            (best == NULL || is_better(result, best))) {
+            (best == NULL || is_better(report, result, best))) {
             best = result;
         }
     }
@@ -99,14 +104,16 @@ double expected_share(const Report *report, const Result *result) {
     const Flow *const flow = &result->path.flow;
     switch (flow_span(flow)) {
     case SPAN_LOCAL:
-        return gpu_is_slice(&report->devices[flow->from]) ? NAN : MEMORY_WARN_SHARE;
+        return gpu_is_slice(&report->devices[flow->from]) || report->devices[flow->from].integrated
+                   ? NAN
+                   : MEMORY_WARN_SHARE;
     case SPAN_PEER:
         if (flow->route == ROUTE_STAGED) {
             return NAN;
         }
         return nvlink_limit(report, flow->from, flow->to) > 0 ? LINK_WARN_SHARE : PCIE_PEER_FAIL_SHARE;
     default:
-        return LINK_WARN_SHARE;
+        return report->confidential ? NAN : LINK_WARN_SHARE;
     }
 }
 
@@ -124,4 +131,16 @@ bool hop_at(const Device *device, size_t index, Hop *hop) {
         (PcieLink){MIN(ends[0].generation, ends[1].generation), MIN(ends[0].width, ends[1].width)};
     hop->trained = loaded.generation > 0 ? loaded : hop->supported;
     return lower_index + 1 < json_array_size(bridges);
+}
+
+/* An uplink with lanes to spare costs this GPU nothing. */
+Hop narrowest_hop(const Device *device) {
+    Hop narrowest = {.trained = device->links.loaded};
+    Hop hop;
+    for (size_t i = 0; hop_at(device, i, &hop); i++) {
+        if (pcie_rate(hop.trained) < pcie_rate(narrowest.trained)) {
+            narrowest = hop;
+        }
+    }
+    return narrowest;
 }

@@ -45,6 +45,7 @@ static void judge_expected_link(Case *trial, End end) {
     Report *const report = trial->report;
     const PcieLink expected = trial->expectations->link;
     const PcieLink loaded = report->devices[end].links.loaded;
+    const Hop narrowest = narrowest_hop(&report->devices[end]);
     if (loaded.generation == 0) {
         report_add_finding(report, FINDING_UNCHECKED, end, HOST,
                            "The link of %s under load is unknown, so --expect-link cannot be checked.",
@@ -54,6 +55,11 @@ static void judge_expected_link(Case *trial, End end) {
                            "%s runs at %s under load, where %s is expected.", gpu_title(report, end).text,
                            link_name(loaded).text, link_name(expected).text);
         trial->host_explained[end] = true;
+    } else if (narrowest.pci != NULL && pcie_rate(narrowest.trained) < pcie_rate(expected)) {
+        report_add_finding(report, FINDING_LINK_EXPECTED, end, HOST,
+                           "%s reaches the host through %s at bridge %s, where %s is expected.",
+                           gpu_title(report, end).text, link_name(narrowest.trained).text, narrowest.pci,
+                           link_name(expected).text);
     }
 }
 

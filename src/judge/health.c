@@ -54,9 +54,23 @@ static void report_worst(Report *report, FindingCode code, const Worst *worst, c
     }
 }
 
+/* The rate of the same copy when its destination makes it, or NAN. */
+static double rate_when_pulled(const Report *report, const Result *pushed) {
+    Path pulled = pushed->path;
+    pulled.flow.initiator = pulled.flow.to;
+    for (const Result *result = report->results; result < report->results + report->result_count; result++) {
+        if (flow_span(&pulled.flow) == SPAN_PEER && result_is_ok(result) &&
+            result->path.bytes == pulled.bytes && path_compare_series(&result->path, &pulled) == 0) {
+            return result->summary.median;
+        }
+    }
+    return NAN;
+}
+
 static void judge_comparisons(const Case *trial) {
     Report *const report = trial->report;
     Worst uneven = {0};
+    Worst pulls = {0};
     Worst kernels = {0};
     Worst dips = {0};
     uint32_t staged = 0;
@@ -80,12 +94,14 @@ static void judge_comparisons(const Case *trial) {
                          ? kernel->summary.median
                          : NAN,
                      rate, KERNEL_SHARE);
+            consider(&pulls, result, rate_when_pulled(report, result), rate, PULLED_SHARE);
             consider(&dips, result, result->summary.p5, rate, DIP_SHARE);
             staged += result->path.flow.route == ROUTE_STAGED &&
                       !device_reaches(&report->devices[from], &report->devices[to], result->path.style.api);
         }
     }
     report_worst(report, FINDING_ASYMMETRY, &uneven, "", "the other way");
+    report_worst(report, FINDING_ASYMMETRY, &pulls, " when pulled", "when pushed");
     report_worst(report, FINDING_KERNEL_SLOW, &kernels, " by kernel", "by engine");
     if (report->is_check) {
         report_worst(report, FINDING_DIP, &dips, " in its slowest samples", "as a rule");
@@ -128,11 +144,12 @@ static void judge_groups(Report *report) {
         if (!(first->total < alone * COLLAPSE_SHARE)) {
             continue;
         }
-        char flows[240] = "";
+        char flows[400] = "";
         for (Result *member = first; member < end; member++) {
             member->suspect = true;
             TEXT_APPEND(flows, "%s%s -> %s", member > first ? ", " : "",
-                        gpu_title(report, member->path.flow.from).text, end_name(member->path.flow.to).text);
+                        gpu_title(report, member->path.flow.from).text,
+                        gpu_title(report, member->path.flow.to).text);
         }
         const Flow *const flow = &first->path.flow;
         const bool among_peers = flow_span(flow) == SPAN_PEER;
@@ -195,10 +212,15 @@ static void judge_basis(Report *report) {
                            end_name(cached->path.flow.from).text, 2 * cached->summary.median,
                            format_size(cached->path.bytes).text);
     }
+    if (report->confidential) {
+        report_add_finding(
+            report, FINDING_CONFIDENTIAL, HOST, HOST,
+            "Confidential computing is on, so copies over PCIe are encrypted, and far slower than the link.");
+    }
     if (!verified) {
         report_add_finding(report, FINDING_UNVERIFIED, HOST, HOST,
-                           "The data behind these figures%s%s was not verified by busmeter.",
-                           report->origin[0] != '\0' ? ", from " : "", report->origin);
+                           "The data behind these figures%s was not verified by busmeter.",
+                           report->origin[0] != '\0' ? label(", from %s,", report->origin).text : "");
     }
     for (End end = 0;
          end < (End)report->device_count && report->origin[0] == '\0' && report_exit_code(report) == EXIT_OK;

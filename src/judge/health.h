@@ -10,6 +10,8 @@ typedef struct {
     const Expectations *expectations;
     /* GPUs whose host link, or whose traffic with peers, a finding already accounts for. */
     bool host_explained[DEVICE_MAX], peers_explained[DEVICE_MAX];
+    /* Of the former, those where the finding blames the host, which direct peer copies do not touch. */
+    bool link_is_sound[DEVICE_MAX];
 } Case;
 
 /* health.c */
@@ -34,6 +36,8 @@ typedef struct {
 } Hop;
 
 bool hop_at(const Device *device, size_t index, Hop *hop);
+/* The slowest of them, if it is slower than the GPU's own link; otherwise its `pci` is NULL. */
+Hop narrowest_hop(const Device *device);
 
 /* causes.c: sentences to follow a finding, each starting with a space; empty if nothing is seen. */
 typedef struct {

@@ -1,5 +1,6 @@
 /* The most that the hardware could carry. */
 #include "judge/health.h"
+#include "report/models.h"
 
 #include <math.h>
 #include <string.h>
@@ -13,7 +14,7 @@ double pcie_rate(PcieLink link) {
 
 static double own_link_limit(const Device *device) {
     const Links *const links = &device->links;
-    bool has_other_way = device->integrated || links->chip_to_chip;
+    bool has_other_way = device->integrated || is_chip_to_chip(device);
     for (uint32_t i = 0; i < links->nvlink_count; i++) {
         has_other_way = has_other_way || links->nvlinks[i].far_end == FAR_END_CPU;
     }
@@ -79,7 +80,7 @@ static double peer_limit(const Report *report, const Flow *flow) {
     }
     const double nvlink = nvlink_limit(report, flow->from, flow->to);
     /* Without NVML, and on other vendors' cards, there may be links of which nothing is known here. */
-    if (nvlink != 0 || nvml_fact(from, "index") == NULL || from->links.chip_to_chip) {
+    if (nvlink != 0 || nvml_fact(from, "index") == NULL || is_chip_to_chip(from)) {
         return nvlink > 0 ? nvlink : NAN;
     }
     return lower(limit_toward(from, to), limit_toward(to, from));

@@ -46,14 +46,7 @@ static void judge_own_link(Case *trial, End end) {
 static void judge_hops(Case *trial, End end) {
     Report *const report = trial->report;
     const Device *const device = &report->devices[end];
-    Hop narrowest = {.trained = device->links.loaded};
-    Hop hop;
-    for (size_t i = 0; hop_at(device, i, &hop); i++) {
-        /* An uplink with lanes to spare costs this GPU nothing. */
-        if (pcie_rate(hop.trained) < pcie_rate(narrowest.trained)) {
-            narrowest = hop;
-        }
-    }
+    const Hop narrowest = narrowest_hop(device);
     if (narrowest.pci == NULL) {
         return;
     }
@@ -167,7 +160,7 @@ void judge_links(Case *trial) {
         if (!gpu_is_judged(device)) {
             continue;
         }
-        if (device->links.loaded.generation > 0 && !device->links.chip_to_chip) {
+        if (device->links.loaded.generation > 0 && !is_chip_to_chip(device)) {
             /* The user's word on what the link should be replaces the hardware's. */
             if (trial->expectations->link.generation == 0) {
                 judge_own_link(trial, end);

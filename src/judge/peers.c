@@ -54,7 +54,9 @@ static Distance distance_between(const Report *report, const Flow *flow) {
 
 /* A path over PCIe is as slow as either GPU's link, which may have its finding already. */
 static bool is_explained(const Case *trial, const Pair *pair, End end) {
-    return trial->peers_explained[end] || (trial->host_explained[end] && pair->distance != DISTANCE_NVLINK);
+    const bool avoids_trouble = pair->distance == DISTANCE_NVLINK ||
+                                (trial->link_is_sound[end] && pair->result->path.flow.route == ROUTE_DIRECT);
+    return trial->peers_explained[end] || (trial->host_explained[end] && !avoids_trouble);
 }
 
 static void gather_pairs(const Mesh *mesh) {
@@ -119,7 +121,8 @@ static void mark_by_physics(const Mesh *mesh, Pair *pair) {
     const Report *const report = mesh->trial->report;
     const Flow *const flow = &pair->result->path.flow;
     const double rate = pair->result->summary.median;
-    const double share = rate / pair->result->limit;
+    const bool is_encrypted = report->confidential && pair->distance != DISTANCE_NVLINK;
+    const double share = is_encrypted ? NAN : rate / pair->result->limit;
     const Result *const staged = evidence_for(report, flow->from, flow->to, METHOD_ENGINE, ROUTE_STAGED);
     const Label of_limit = label("%.0f%% of the limit of %.1f", 100 * share, pair->result->limit);
     const bool is_near = pair->distance == DISTANCE_SWITCH || pair->distance == DISTANCE_NODE;
@@ -131,13 +134,13 @@ static void mark_by_physics(const Mesh *mesh, Pair *pair) {
         rate < staged->summary.median * DIRECT_TO_STAGED_SHARE) {
         mark(pair, FINDING_DIRECT_BELOW_STAGED,
              label("but %.1f when staged through the host", staged->summary.median));
-    } else if (flow->route == ROUTE_DIRECT && share < (pair->distance == DISTANCE_NVLINK ? LINK_FAIL_SHARE
+    } else if (flow->route == ROUTE_DIRECT && share < (pair->distance == DISTANCE_NVLINK ? FAIL_SHARE
                                                        : is_near ? PCIE_PEER_FAIL_SHARE
                                                                  : 0)) {
         mark(pair, FINDING_PEER_SLOW, of_limit);
     } else if (rate < best * (has_twins ? ODD_SHARE : ODD_SHARE_ACROSS_TOPOLOGY)) {
         mark(pair, FINDING_ODD_ONE_OUT, label("where a like pair gives %.1f", best));
-    } else if (pair->distance == DISTANCE_NVLINK && share < LINK_WARN_SHARE) {
+    } else if (share < (pair->distance == DISTANCE_NVLINK ? LINK_WARN_SHARE : PCIE_PEER_FAIL_SHARE)) {
         mark(pair, FINDING_PEER_LOW, of_limit);
     }
 }
@@ -247,22 +250,47 @@ static bool is_slow_throughout(const Mesh *mesh, End end, bool outward) {
     return slow > (end == HOST ? 2 : 1);
 }
 
+static bool is_slow_between(const Mesh *mesh, End one, End other) {
+    return pair_at(mesh, one, other)->is_slow || pair_at(mesh, other, one)->is_slow;
+}
+
+/* Whether it is slow with several peers that are slow with no other. Its remaining pairs may have had nothing
+ * to be compared with. */
+static bool is_common_end(const Mesh *mesh, End end) {
+    End peers = 0;
+    for (End peer = 0; peer < mesh->count; peer++) {
+        if (!is_slow_between(mesh, end, peer)) {
+            continue;
+        }
+        for (End third = 0; third < mesh->count; third++) {
+            if (third != end && is_slow_between(mesh, peer, third)) {
+                return false;
+            }
+        }
+        peers++;
+    }
+    return peers > 1;
+}
+
 static void share_out_blame(const Mesh *mesh) {
     if (is_slow_throughout(mesh, HOST, true)) {
         blame(mesh, HOST, HOST);
     }
     bool is_culprit[DEVICE_MAX];
     for (End end = 0; end < mesh->count; end++) {
-        is_culprit[end] = is_slow_throughout(mesh, end, true) || is_slow_throughout(mesh, end, false);
+        is_culprit[end] = is_slow_throughout(mesh, end, true) || is_slow_throughout(mesh, end, false) ||
+                          is_common_end(mesh, end);
     }
     for (End end = 0; end < mesh->count; end++) {
         if (is_culprit[end]) {
             blame(mesh, end, HOST);
         }
     }
-    for (End i = 0; i < mesh->count * mesh->count; i++) {
-        if (mesh->pairs[i].is_slow) {
-            blame(mesh, i / mesh->count, i % mesh->count);
+    for (End from = 0; from < mesh->count; from++) {
+        for (End to = 0; to < mesh->count; to++) {
+            if (pair_at(mesh, from, to)->is_slow) {
+                blame(mesh, from, to);
+            }
         }
     }
 }

@@ -30,10 +30,11 @@ static double ceiling_of(const Report *report, const Result *result) {
            LINK_CEILING_SHARE;
 }
 
+/* An integrated GPU's driver reports a memory clock and width that are not those of the memory it uses. */
 static bool is_implausible(const Report *report, const Result *result) {
     return result_is_ok(result) && result->path.style.figure == FIGURE_RATE &&
            flow_span(&result->path.flow) != SPAN_HOST && !gpu_is_slice(&report->devices[gpu_of(result)]) &&
-           result->summary.median > ceiling_of(report, result);
+           !report->devices[gpu_of(result)].integrated && result->summary.median > ceiling_of(report, result);
 }
 
 /* One finding for each GPU that sends or receives too fast, with its first such path. */
@@ -93,9 +94,15 @@ static Assessment assess_by_model(const Report *report, Result *result) {
         return (Assessment){rate < full * MODEL_MEMORY_WARN_SHARE, result,
                             label("%.0f%% of the model's %.0f", 100 * rate / full, full)};
     }
+    if (is_chip_to_chip(device)) {
+        const bool fails =
+            rate < CHIP_TO_CHIP_FAIL_RATE && report->origin[0] == '\0' && !gpu_is_slice(device);
+        return (Assessment){fails ? GRADE_SLOW : rate < CHIP_TO_CHIP_WARN_RATE, result,
+                            label("less than a sound NVLink-C2C gives")};
+    }
     if (model != NULL && model->link.generation > 0) {
         const double full = pcie_rate(model->link);
-        return (Assessment){rate < full * LINK_FAIL_SHARE, result,
+        return (Assessment){rate < full * FAIL_SHARE, result,
                             label("%.0f%% of the %.1f that the card's %s carries", 100 * rate / full, full,
                                   link_name(model->link).text)};
     }
@@ -111,22 +118,38 @@ static Assessment assess(const Report *report, Result *result) {
     const double share = result->summary.median / result->limit;
     const double siblings = best_of_siblings(report, result);
     const Label of_limit = label("%.0f%% of the limit of %.1f", 100 * share, result->limit);
+    const bool is_encrypted = report->confidential && !local;
     /* A slice shares its link with other tenants; another tool's figure may have had company too. */
-    if (share < (local ? MEMORY_FAIL_SHARE : LINK_FAIL_SHARE) && !is_slice && report->origin[0] == '\0') {
+    if (share < FAIL_SHARE && !is_slice && !is_encrypted && report->origin[0] == '\0') {
         return (Assessment){GRADE_SLOW, result, of_limit};
     }
     if (result->summary.median < siblings * ODD_SHARE) {
         return (Assessment){GRADE_ODD, result, label("where a like GPU gives %.1f", siblings)};
     }
+    if (is_encrypted) {
+        return (Assessment){.result = result};
+    }
     return isnan(share) ? assess_by_model(report, result)
                         : (Assessment){share < expected_share(report, result), result, of_limit};
 }
 
+/* The report lists the nodes whose memory this job may use. */
+static bool is_out_of_reach(const Report *report, int32_t node) {
+    const json_t *const nodes = json_object_get(report->host, "numa_nodes");
+    for (size_t i = 0; i < json_array_size(nodes); i++) {
+        if (json_get_integer(json_array_get(nodes, i), "id") == node) {
+            return false;
+        }
+    }
+    return json_array_size(nodes) > 0;
+}
+
 /* Whether the host memory is known not to be on the GPU's node. */
-static bool is_far(const Device *device, const Result *result) {
+static bool is_far(const Report *report, const Result *result) {
+    const int32_t near = report->devices[gpu_of(result)].numa_node;
     const int32_t landed = result->means.landed_node;
     return result_is_misplaced(result) ||
-           (landed != NO_NODE && device->numa_node != NO_NODE && landed != device->numa_node);
+           (near != NO_NODE && (landed != NO_NODE ? landed != near : is_out_of_reach(report, near)));
 }
 
 static void judge_host_link(Case *trial, End end) {
@@ -145,18 +168,19 @@ static void judge_host_link(Case *trial, End end) {
         return;
     }
     trial->host_explained[end] = true;
+    trial->link_is_sound[end] = worst->grade == GRADE_LOW || is_far(report, worst->result);
     const double rate = rate_of(worst->result);
     const double other_way = rate_of(ways[!down_is_worse].result);
     char evidence[320];
     TEXT_SET(evidence, "%s gets %.1f GB/s %s the host%s, %s.", gpu_title(report, end).text, rate,
              down_is_worse ? "to" : "from",
              isnan(other_way) ? "" : label(" (%.1f the other way)", other_way).text, worst->measure.text);
-    if (is_far(device, worst->result)) {
+    if (is_far(report, worst->result)) {
         /* A binding that went astray has its finding already. */
         if (!result_is_misplaced(worst->result)) {
             report_add_finding(report, FINDING_NUMA_PLACEMENT, end, HOST,
-                               "%s Its host memory is on NUMA node %d, and the GPU on node %d.", evidence,
-                               worst->result->means.landed_node, device->numa_node);
+                               "%s It is on NUMA node %d, and its host memory on another.", evidence,
+                               device->numa_node);
         }
         return;
     }
@@ -165,10 +189,11 @@ static void judge_host_link(Case *trial, End end) {
             ways[i].result->suspect = true;
         }
     }
-    const bool knows_link = device->links.loaded.generation > 0 && !device->links.chip_to_chip;
+    const bool knows_link = device->links.loaded.generation > 0 && !is_chip_to_chip(device);
     report_add_finding(report, codes[worst->grade], end, HOST, "%s%s%s%s", evidence,
                        knows_link ? label(" Its link is %s.", link_name(device->links.loaded).text).text : "",
-                       knows_link && (device->links.slot.generation > 0 || worst->grade == GRADE_LOW)
+                       is_chip_to_chip(device) || (knows_link && (device->links.slot.generation > 0 ||
+                                                                  worst->grade == GRADE_LOW))
                            ? ""
                            : links_that_explain(rate).text,
                        causes_on_gpu(report, end, true).text);

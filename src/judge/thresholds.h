@@ -3,16 +3,17 @@
 #define BUSMETER_JUDGE_THRESHOLDS_H
 
 /* Shares of a physical limit. */
-#define LINK_FAIL_SHARE 0.55
+#define FAIL_SHARE 0.55
 #define LINK_WARN_SHARE 0.72
 #define PCIE_PEER_FAIL_SHARE 0.25
-#define MEMORY_FAIL_SHARE 0.55
 #define MEMORY_WARN_SHARE 0.62
 #define LINK_CEILING_SHARE 1.02
 #define MEMORY_CEILING_SHARE 1.25
 
 /* Where the limit is unknown. */
 #define GEN3_X16_LEAST_RATE 11.0
+#define CHIP_TO_CHIP_FAIL_RATE 90.0
+#define CHIP_TO_CHIP_WARN_RATE 160.0
 #define MODEL_MEMORY_WARN_SHARE 0.5
 
 /* Shares of another figure. */
@@ -21,6 +22,7 @@
 #define DIRECT_TO_STAGED_SHARE 0.5
 #define COLLAPSE_SHARE 0.7
 #define ASYMMETRY_SHARE 0.6
+#define PULLED_SHARE 0.3
 #define KERNEL_SHARE 0.7
 #define DIP_SHARE 0.6
 

@@ -132,7 +132,8 @@ static void judge_results(Report *report) {
     for (const Result *result = report->results; result < report->results + report->result_count; result++) {
         if (result->cause == CAUSE_UNSUPPORTED && result->error_code != 0) {
             report_add_finding(report, FINDING_DRIVER_DECLINED, result->path.flow.initiator, HOST,
-                               "Some paths were skipped: %s.", result->reason);
+                               "Some paths of %s were skipped: %s.",
+                               gpu_title(report, result->path.flow.initiator).text, result->reason);
             break;
         }
     }

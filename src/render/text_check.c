@@ -42,12 +42,14 @@ static const Result *add_figure(const Page *page, Table *table, End from, End to
 
 static void add_expectation(const Page *page, Table *table, const Result *result) {
     const double scale = page->look.unit == UNIT_GIB ? GIGA / (double)GIB : 1;
-    const double limit = result != NULL ? result->limit : NAN;
-    const double least = result != NULL ? limit * expected_share(page->report, result) : NAN;
-    TABLE_ADD(table,
-              isnan(least) ? ""
-                           : label("%.*f-%.*f", limit < 10, least * scale, limit < 10, limit * scale).text,
-              isnan(least) ? "" : label("%.0f%%", 100 * result->summary.median / limit).text);
+    const double least = result != NULL ? result->limit * expected_share(page->report, result) : NAN;
+    if (result == NULL || isnan(least)) {
+        TABLE_ADD(table, "", "");
+        return;
+    }
+    const double limit = result->limit;
+    TABLE_ADD(table, label("%.*f-%.*f", limit < 10, least * scale, limit < 10, limit * scale).text,
+              label("%.0f%%", 100 * result->summary.median / limit).text);
 }
 
 /* The peer that it does worst with: by a fault, then by share of the limit, then by rate. HOST if it has

@@ -48,14 +48,15 @@ const FindingKind finding_kinds[FINDING_COUNT] = {
         "Under load, such a link runs at a lower generation than both its ends support. At idle that is normal.",
         RESEAT},
     [FINDING_LINK_EXPECTED] = {"link-expected", FAULT,
-        "The link under load is narrower or older than --expect-link.", RESEAT, .from_request = true},
+        "The link under load is narrower or older than --expect-link, or a bridge above it carries less.", RESEAT,
+        .from_request = true},
     [FINDING_NVLINK_DOWN] = {"nvlink-down", FAULT,
         "A GPU has fewer active NVLinks than its model or its like siblings. Links are counted, since one of 18 "
         "costs less than ordinary scatter.",
         "Restart Fabric Manager or reset the GPU; if the links stay down, have the module or bridge reseated."},
     [FINDING_HOST_LINK_SLOW] = {"host-link-slow", FAULT,
         "Pinned copies by engine reach under 55% of the link's limit. A link at half its rate cannot pass 50%, and a "
-        "sound one on a shared host still gives over 60%.",
+        "sound one on a shared host still gives over 60%. Over NVLink-C2C: under 90 GB/s, a fifth of its 450.",
         "Stop other traffic and run again. If it stays slow, move the card to another slot to tell card from board."},
     [FINDING_MEMORY_SLOW] = {"memory-slow", FAULT,
         "A copy within the GPU reaches under 55% of clock times bus width; sound cards give 65 to 92%.",
@@ -115,17 +116,20 @@ const FindingKind finding_kinds[FINDING_COUNT] = {
         "Compare with nvidia-smi topo -m on another machine of this type."},
     [FINDING_HOST_LINK_LOW] = {"host-link-low", WARNS,
         "Pinned copies reach under 72% of the link's limit, where an unshared host gives 76 to 92%. With the link "
-        "unknown: under 55% of the card's best link, or under 11 GB/s, which any Gen3 x16 link beats.",
+        "unknown: under 55% of the card's best link, or under 11 GB/s, which any Gen3 x16 link beats. Over "
+        "NVLink-C2C: under 160 GB/s, which leaves room for a CPU that serves two GPUs.",
         "A busy or shared host does this, and so does a narrower or older slot. Run busmeter check on a quiet machine."},
     [FINDING_MEMORY_LOW] = {"memory-low", WARNS,
         "A copy within the GPU reaches under 62% of clock times bus width or, in another tool's output, half of the "
         "model's rate.",
         "Check the GPU's clocks, temperature and power limit with busmeter info."},
     [FINDING_PEER_LOW] = {"peer-low", WARNS,
-        "Direct copies reach under 72% of the NVLinks that join the pair; sound ones give 81 to 91%.",
+        "Direct copies reach under 72% of the NVLinks that join the pair; sound ones give 81 to 91%. Or copies that are "
+        "staged, cross sockets or take an unknown way reach under 25% of PCIe.",
         "Run again on a quiet machine, and check the link error counters."},
     [FINDING_ASYMMETRY] = {"asymmetry", WARNS,
-        "A path alone is under 60% of its reverse; sound ones stay above 70%. Duplex figures are not compared.",
+        "A path alone is under 60% of its reverse; sound ones stay above 70%. Duplex figures are not compared. "
+        "Or a peer copy that its destination pulls is under 30% of the same copy pushed.",
         "Run again on a quiet machine; if it stays, look at the slower way's source."},
     [FINDING_NUMA_PLACEMENT] = {"numa-placement", WARNS,
         "Host memory is on another NUMA node than intended, or than the GPU's, so a low figure is not held against the link.",
@@ -150,6 +154,10 @@ const FindingKind finding_kinds[FINDING_COUNT] = {
     [FINDING_PCIE_SLOT] = {"pcie-slot", NOTES,
         "The slot is narrower or older than the card. The expected rates allow for it.",
         "Nothing is wrong; a better slot would be faster."},
+    [FINDING_CONFIDENTIAL] = {"confidential", NOTES,
+        "In confidential-computing mode the CPU's encryption sets the rate over PCIe, so that rate is compared among "
+        "like GPUs only. No kernel touches host memory.",
+        "Nothing is wrong. To hold these paths to a rate, give it with --min."},
     [FINDING_KERNEL_SLOW] = {"kernel-slow", NOTES,
         "A kernel copies at under 70% of the engine's rate. Links are judged by the engine.",
         "Nothing is wrong with the link; programs should use the copy engine on this path."},

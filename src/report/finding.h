@@ -61,6 +61,7 @@ typedef enum {
     FINDING_NVML_BROKEN,
     FINDING_NO_GPU,
     FINDING_PCIE_SLOT,
+    FINDING_CONFIDENTIAL,
     FINDING_KERNEL_SLOW,
     FINDING_NO_PEER_ACCESS,
     FINDING_DIP,
@@ -79,7 +80,6 @@ typedef struct {
     const char *meaning;   /* with its threshold, and the reason for that */
     const char *advice;
     bool from_request; /* it rests on what the user asked for, which a saved report cannot tell again */
-
 } FindingKind;
 
 extern const FindingKind finding_kinds[FINDING_COUNT];

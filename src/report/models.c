@@ -62,3 +62,8 @@ const Model *model_of(const Device *device) {
     }
     return NULL;
 }
+
+bool is_chip_to_chip(const Device *device) {
+    return device->links.chip_to_chip || has_words(device->name, "GH200") ||
+           has_words(device->name, "GB200") || has_words(device->name, "GB300");
+}

@@ -15,4 +15,7 @@ typedef struct {
 /* NULL if it is not in the table. */
 const Model *model_of(const Device *device);
 
+/* Whether it reaches the host over NVLink-C2C. Older drivers do not say, and show a token PCIe link. */
+bool is_chip_to_chip(const Device *device);
+
 #endif
