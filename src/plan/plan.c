@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Lasts 0.6 ms on Gen5 x16, so that the few microseconds of starting and ending stay under 0.5%. */
+/* Lasts 0.6 ms on Gen5 x16, so that the few microseconds of starting and ending cost about 0.5%. */
 #define HOST_LINK_BYTES (32 * MIB)
 /* A pipeline needs several chunks of a good size for each of its threads. */
 #define PIPELINED_BYTES (256 * MIB)
