@@ -180,7 +180,8 @@ def test_pair_tests_both_ways(tool, index, word, offset, unit, method):
 @both_methods
 def test_totals_of_one_gpu_with_all_its_peers(tool, index, inward, engine_pulls, offset, unit, method):
     run = tool(f"{BRIEFLY} -t {index + offset}")
-    cells = [sum(direct(p, c) if inward else direct(c, p) for p in GPUS if p != c) for c in GPUS]
+    # Equal copies are timed until the last one ends, so the slowest peer sets the total.
+    cells = [2 * min(direct(p, c) if inward else direct(c, p) for p in GPUS if p != c) for c in GPUS]
     heading = f"memcpy {unit} GPU(row) {COPY_TESTS[index][1]} GPU(column) bandwidth (GB/s)"
     assert matrices(run) == [(heading, near(cells), NAMES[index + offset])]
     assert moves(run) == peer_moves(method, engine_pulls and method == "engine")
@@ -223,7 +224,7 @@ def test_a_pair_without_peer_access_has_no_figure(tool):
     run = tool(f"{BRIEFLY} -t 5 14", machine)
     pairs, totals = matrices(run)
     assert pairs[1] == square(lambda r, c: None if r + c == 2 else direct(r, c))
-    assert totals[1] == near([direct(0, 1), direct(1, 0) + direct(1, 2), direct(2, 1)])
+    assert totals[1] == near([direct(0, 1), 2 * min(direct(1, 0), direct(1, 2)), direct(2, 1)])
     assert not any(copy["staged"] for copy in payloads(run))
 
 

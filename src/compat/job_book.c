@@ -117,6 +117,14 @@ const Result *book_results(JobBook *book, Style style, const Flow *flows, uint32
     return &book->report.results[first];
 }
 
+const Job *book_job(const JobBook *book, const Result *results) {
+    const Job *job = book->plan.jobs;
+    while (&book->report.results[job->first_result] != results) {
+        job++;
+    }
+    return job;
+}
+
 void book_measure(JobBook *book) {
     session_measure(&book->session, &book->plan);
 }

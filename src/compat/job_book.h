@@ -38,6 +38,8 @@ Flow book_flow(const JobBook *book, End from, End to, End initiator);
 /* Before book_measure this plans the job, and the results it returns are blank and soon move. Afterwards it
  * finds them, one for each flow in order. */
 const Result *book_results(JobBook *book, Style style, const Flow *flows, uint32_t count, Demands demands);
+/* The job behind such results. */
+const Job *book_job(const JobBook *book, const Result *results);
 void book_measure(JobBook *book);
 
 /* The first result that a fault, a lack of memory or a busy GPU kept from its figure; corrupt data comes

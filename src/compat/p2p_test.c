@@ -53,9 +53,10 @@ static const Result *results_of(const Test *test, const Section *section, End ro
                          .figure = section->kind == LATENCY ? FIGURE_COPY_TIME : FIGURE_RATE,
                          .method =
                              test->by_kernel && direct && row != column ? METHOD_KERNEL : METHOD_ENGINE};
-    const Demands demands = section->kind == LATENCY
-                                ? (Demands){.bytes = LATENCY_BYTES, .copies = LATENCY_COPIES}
-                                : (Demands){.bytes = test->bytes, .copies = BANDWIDTH_COPIES};
+    const Demands demands =
+        section->kind == LATENCY
+            ? (Demands){.bytes = LATENCY_BYTES, .copies = LATENCY_COPIES}
+            : (Demands){.bytes = test->bytes, .copies = BANDWIDTH_COPIES, .until_last_ends = true};
     return book_results(test->book, style, flows, count, demands);
 }
 
@@ -64,12 +65,8 @@ static double cell(const Test *test, const Section *section, End row, End column
     if (section->kind == LATENCY) {
         return results[on_cpu].summary.median / 1e3;
     }
-    if (row == column) { /* reads and writes both count */
-        return 2 * (section->kind == BOTH_WAYS ? results->total : results->summary.median);
-    }
-    /* The original times equal copies until both ways end, so a fast way never hides a slow one. */
-    return section->kind == BOTH_WAYS ? 2 * MIN(results[0].summary.median, results[1].summary.median)
-                                      : results->summary.median;
+    /* The diagonal counts reads and writes. */
+    return (section->kind == BOTH_WAYS ? results->total : results->summary.median) * (row == column ? 2 : 1);
 }
 
 static void print_matrix(const Test *test, const Section *section, const char *corner, bool on_cpu) {

@@ -112,6 +112,7 @@ size_t plan_add(Plan *plan, Style style, const Flow *flows, uint32_t flow_count,
     job->flow_count = flow_count;
     job->result_count = flow_count * (style.figure == FIGURE_COPY_TIME ? 2 : 1);
     job->route_is_fixed = demands.route_is_fixed;
+    job->until_last_ends = demands.until_last_ends;
     lay_out(plan, style, flows, demands, job);
     for (uint32_t i = 0; i < flow_count; i++) {
         job->done = job->done || (flows[i].route == ROUTE_DIRECT && lacks_access(plan, style.api, &flows[i]));

@@ -12,9 +12,10 @@ typedef struct {
     uint32_t result_count; /* one a flow, and then as many again for a second figure of the same samples */
     Layout layout;
     uint32_t copies;
-    bool may_shrink;     /* the size is busmeter's choice */
-    bool route_is_fixed; /* the route is the user's */
-    /* Kept while measuring. */
+    bool may_shrink;      /* the size is busmeter's choice */
+    bool route_is_fixed;  /* the route is the user's */
+    bool until_last_ends; /* as in Demands */
+                          /* Kept while measuring. */
     Pace pace;
     bool done;
     double *totals;
@@ -39,6 +40,8 @@ typedef struct {
     uint64_t bytes;
     uint32_t copies; /* in a sample, all on the same buffers */
     bool route_is_fixed;
+    /* Flows move equal amounts, and their total is all of it over the time until the last one ends. */
+    bool until_last_ends;
 } Demands;
 
 /* Returns the index of the job's first result. A copy's time brings its queueing time with it. */

@@ -145,8 +145,11 @@ static double repeats_for(double lead) {
 /* A flow that ends long before another would leave it the link, so it is given more copies. Returns whether
  * anything changed. */
 static bool even_out(const Run *run, const Job *job) {
-    if (job->flow_count == 1 || run->order.rehearsal) {
-        return job->flow_count > 1; /* one flow may have paid for the driver's loading */
+    if (job->flow_count == 1 || job->until_last_ends) {
+        return false;
+    }
+    if (run->order.rehearsal) {
+        return true; /* one flow may have paid for the driver's loading */
     }
     double slowest = INFINITY;
     double fastest = 0;
@@ -198,7 +201,9 @@ static void take_sample(Run *run, Job *job) {
     }
     if (job->pace.warm) {
         pace_add_sample(&job->pace, os_now() - start);
-        *APPEND(job->totals, job->total_count) = run->sample.total;
+        const double gigabytes = (double)job->layout.bytes * job->copies * job->flow_count / GIGA;
+        *APPEND(job->totals, job->total_count) =
+            job->until_last_ends ? gigabytes / run->sample.seconds : run->sample.total;
     } else {
         pace_add_warm_up(&job->pace, run->sample.total, run->sample.seconds, even_out(run, job));
     }

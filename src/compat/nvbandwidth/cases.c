@@ -143,7 +143,7 @@ static CaseCell gather_host_flows(Flows *flows, End column) {
     /* The original's one kernel moves both ways in step, which is what a kernel's copy within the host does.
      */
     const bool in_step = duplex && test->method == METHOD_KERNEL;
-    CaseCell cell = {.count = 1};
+    CaseCell cell = {0};
     for (End gpu = everyone ? 0 : column; gpu <= (everyone ? (End)flows->book->gpu_count - 1 : column);
          gpu++) {
         cell.first = gpu == column ? flows->count : cell.first;
@@ -166,13 +166,13 @@ static CaseCell gather_flows(Flows *flows, uint32_t matrix, End row, End column)
     case PATTERN_PAIR:
     case PATTERN_PAIR_CHASE:
         add_flow(flows, row, column, test->inward);
-        return (CaseCell){.count = 1};
+        return (CaseCell){0};
     case PATTERN_PAIR_DUPLEX:
         /* The first matrix shows what arrives at the row, and the second what arrives at the column. */
         add_flow(flows, MIN(row, column), MAX(row, column), IN);
         add_flow(flows, MAX(row, column), MIN(row, column), IN);
-        return matrix == 2 ? (CaseCell){.count = 2}
-                           : (CaseCell){.first = (row > column) != (matrix == 1), .count = 1};
+        return matrix == 2 ? (CaseCell){.is_total = true}
+                           : (CaseCell){.first = (row > column) != (matrix == 1)};
     case PATTERN_STAR:
         for (End peer = 0; peer < (End)flows->book->gpu_count; peer++) {
             if (book_reaches(flows->book, (uint32_t)column, (uint32_t)peer) &&
@@ -180,10 +180,10 @@ static CaseCell gather_flows(Flows *flows, uint32_t matrix, End row, End column)
                 add_flow(flows, column, peer, test->inward);
             }
         }
-        return (CaseCell){.count = flows->count};
+        return (CaseCell){.is_total = flows->count > 1};
     case PATTERN_LOCAL:
         add_flow(flows, column, column, IN);
-        return (CaseCell){.count = 1};
+        return (CaseCell){0};
     default:
         return gather_host_flows(flows, column);
     }
@@ -199,34 +199,33 @@ CaseCell case_cell(const Case *test, JobBook *book, const NvOptions *options, ui
     const Style style = {.api = API_CUDA,
                          .figure = case_is_latency(test) ? FIGURE_CHASE_TIME : FIGURE_RATE,
                          .method = test->method};
-    Demands demands = {.bytes = options->buffer_mib * MIB, .copies = (uint32_t)options->loop_count};
+    Demands demands = {.bytes = options->buffer_mib * MIB,
+                       .copies = (uint32_t)options->loop_count,
+                       .until_last_ends = test->pattern == PATTERN_STAR};
     if (test->pattern == PATTERN_LOCAL && demands.copies == 0) {
         demands.copies = LOCAL_COPIES;
     }
     cell.job = book_results(book, style, flows.flows, flows.count, demands);
+    cell.totals = book_job(book, cell.job)->totals;
     cell.job_flows = flows.count;
     return cell;
 }
 
-static double mean_of(const Result *result) {
+static double mean_of(const double *samples, size_t count) {
     double sum = 0;
-    for (size_t i = 0; i < result->sample_count; i++) {
-        sum += result->samples[i];
+    for (size_t i = 0; i < count; i++) {
+        sum += samples[i];
     }
-    return result_is_ok(result) ? sum / (double)result->sample_count : NAN;
+    return sum / (double)count;
 }
 
 double cell_value(CaseCell cell, bool use_mean) {
     if (cell.job == NULL) {
         return NAN;
     }
-    if (cell.count > 1 && cell.count == cell.job_flows && !use_mean) {
-        return cell.job->total;
-    }
-    double sum = 0;
-    for (const Result *result = cell.job + cell.first; result < cell.job + cell.first + cell.count;
-         result++) {
-        sum += use_mean ? mean_of(result) : result->summary.median;
-    }
-    return sum;
+    const Result *const result = cell.job + cell.first;
+    const double median = cell.is_total ? result->total : result->summary.median;
+    return use_mean && !isnan(median)
+               ? mean_of(cell.is_total ? cell.totals : result->samples, result->sample_count)
+               : median;
 }

@@ -57,11 +57,13 @@ uint32_t case_matrix_count(const Case *test);
 Label case_heading(const Case *test, uint32_t matrix);
 Label case_sum_key(const Case *test, uint32_t matrix);
 
-/* The flows behind one cell: it shows the sum of `count` of the job's, from `first`. */
+/* The flows behind one cell: it shows the job's total, or its flow number `first`. */
 typedef struct {
-    const Result *job; /* NULL for N/A */
+    const Result *job;    /* NULL for N/A */
+    const double *totals; /* one for each sample */
     uint32_t job_flows;
-    uint32_t first, count;
+    uint32_t first;
+    bool is_total;
 
 } CaseCell;
 

@@ -93,17 +93,16 @@ static void print_samples(const NvRun *run, const Case *test) {
         const CaseCell cell =
             case_cell(test, run->book, run->options, 0, (End)(i / columns), (End)(i % columns));
         for (size_t sample = 0; cell.job != NULL && sample < cell.job->sample_count; sample++) {
-            double total = 0;
+
             for (const Result *flow = cell.job; flow < cell.job + cell.job_flows; flow++) {
                 if (result_is_ok(flow) && sample < flow->sample_count) {
                     printf("\tSample %zu: %s -> %s: %.2f GB/s\n", sample,
                            sample_end(run->book, flow->path.flow.from).text,
                            sample_end(run->book, flow->path.flow.to).text, flow->samples[sample]);
-                    total += flow->samples[sample];
                 }
             }
             if (test->pattern == PATTERN_STAR) {
-                printf("\tSample %zu: Total Bandwidth : %.2f GB/s\n", sample, total);
+                printf("\tSample %zu: Total Bandwidth : %.2f GB/s\n", sample, cell.totals[sample]);
             }
         }
     }
