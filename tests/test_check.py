@@ -301,6 +301,10 @@ def test_corruption_between_peers_names_the_pair(check, case):
     assert re.search(r"\n +gpu1 .* corrupt\n", run.page)
 
 
+def test_nvlinks_that_no_peer_access_can_use_are_mentioned(check):
+    expect(check({"gpus": [{}, {}], "nvlinks": {}}), 0, [], "although NVLinks are active")
+
+
 def test_a_peer_copy_that_hangs_is_named(check):
     fault = {"kind": "hang", "from": "gpu1", "to": "gpu0", "method": "kernel", "initiator": "gpu1"}
     expect(check({"gpus": [{}, {}], "peer": {}, "faults": [fault]}, "--timeout", "2s"), 5, ["hung gpu1 gpu0"])
@@ -331,7 +335,9 @@ def test_a_slow_path_fails_only_if_it_is_slow_on_a_second_look(check, samples, f
 
 def test_a_spell_that_slows_host_link_and_peers_alike_passes(check):
     spell = {"kind": "dip", "samples": ONE_LOOK, "slowdown": 10, "method": "engine", "initiator": "gpu0"}
-    faults = [{**spell, "from": "host"}, {**spell, "from": "gpu0", "to": "gpu1", "route": "direct"}]
+    # The upload is also measured together with the other GPU's.
+    upload = {**spell, "from": "host", "samples": 2 * ONE_LOOK}
+    faults = [upload, {**spell, "from": "gpu0", "to": "gpu1", "route": "direct"}]
     assert check({"gpus": [{}, {}], "peer": {}, "faults": faults}).code == 0
 
 

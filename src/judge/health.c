@@ -74,6 +74,7 @@ static void judge_comparisons(const Case *trial) {
     Worst kernels = {0};
     Worst dips = {0};
     uint32_t staged = 0;
+    bool wastes_nvlink = false;
     for (End from = HOST; from < (End)report->device_count; from++) {
         for (End to = HOST; to < (End)report->device_count; to++) {
             const Result *const result = from != HOST || to != HOST ? judged_figure(report, from, to) : NULL;
@@ -96,8 +97,11 @@ static void judge_comparisons(const Case *trial) {
                      rate, KERNEL_SHARE);
             consider(&pulls, result, rate_when_pulled(report, result), rate, PULLED_SHARE);
             consider(&dips, result, result->summary.p5, rate, DIP_SHARE);
-            staged += result->path.flow.route == ROUTE_STAGED &&
-                      !device_reaches(&report->devices[from], &report->devices[to], result->path.style.api);
+            if (result->path.flow.route == ROUTE_STAGED &&
+                !device_reaches(&report->devices[from], &report->devices[to], result->path.style.api)) {
+                staged++;
+                wastes_nvlink = wastes_nvlink || nvlink_limit(report, from, to) > 0;
+            }
         }
     }
     report_worst(report, FINDING_ASYMMETRY, &uneven, "", "the other way");
@@ -108,8 +112,10 @@ static void judge_comparisons(const Case *trial) {
     }
     if (report->is_check && staged > 0) {
         report_add_finding(report, FINDING_NO_PEER_ACCESS, HOST, HOST,
-                           "%u path%s between GPUs had no peer access, and %s staged through the host.",
-                           staged, plural(staged), staged > 1 ? "were" : "was");
+                           "%u path%s between GPUs had no peer access, and %s staged through the host%s.",
+                           staged, plural(staged), staged > 1 ? "were" : "was",
+                           wastes_nvlink ? ", although NVLinks are active: see that Fabric Manager runs"
+                                         : "");
     }
 }
 
