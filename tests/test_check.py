@@ -335,8 +335,8 @@ def test_a_slow_path_fails_only_if_it_is_slow_on_a_second_look(check, samples, f
 
 def test_a_spell_that_slows_host_link_and_peers_alike_passes(check):
     spell = {"kind": "dip", "samples": ONE_LOOK, "slowdown": 10, "method": "engine", "initiator": "gpu0"}
-    # The upload is also measured together with the other GPU's.
-    upload = {**spell, "from": "host", "samples": 2 * ONE_LOOK}
+    # The upload is also measured beside the other GPU's, which takes longer to warm up.
+    upload = {**spell, "from": "host", "samples": 2 * ONE_LOOK + 3}
     faults = [upload, {**spell, "from": "gpu0", "to": "gpu1", "route": "direct"}]
     assert check({"gpus": [{}, {}], "peer": {}, "faults": faults}).code == 0
 
