@@ -463,3 +463,22 @@ def test_a_large_cache_does_not_lengthen_peer_copies(check):
     copies = [copy for copy in run.stats["copies"] if (copy["from"], copy["to"]) == ("gpu0", "gpu1")]
     gen3_x16 = 12e9
     assert 0 < 56 * sum(copy["bytes"] * copy["count"] for copy in copies) / gen3_x16 <= 6
+
+
+def test_route_staged_checks_a_machine_that_peer_access_would_hang(check):
+    machine = {
+        "gpus": [{}, {}],
+        "peer": {},
+        "faults": [{"kind": "crash", "from": "gpu0", "to": "gpu1", "route": "direct"}],
+    }
+    run = check(machine, "--route", "staged")
+    assert run.code == 0
+    assert {r["route"] for r in run.results(source="gpu0", target="gpu1", status="ok")} == {"staged"}
+    assert run.stats["calls"].get("cuCtxEnablePeerAccess", 0) == 0
+
+
+def test_a_peer_gets_a_small_copy_before_a_large_one(measure):
+    machine = {"gpus": [{}, {}], "peer": {}, "faults": [{"kind": "error", "from": "gpu0", "to": "gpu1"}]}
+    run = measure(machine, "--from", "0", "--to", "1", "--method", "engine")
+    assert run.code == 5
+    assert run.stats["calls"]["cuMemcpyPeerAsync"] == 1

@@ -68,7 +68,7 @@ static ExitCode run_info(const Options *options) {
 }
 
 static void check_machine(Session *session, const Options *options) {
-    session_check(session, &options->expectations);
+    session_check(session, &options->expectations, options->wishes.routes == BIT(ROUTE_STAGED));
 }
 
 static bool suits_check(const Options *options, Error *error) {
@@ -78,8 +78,9 @@ static bool suits_check(const Options *options, Error *error) {
                FAIL(error, CAUSE_INVALID, "check is about GPUs, and these options leave none");
     }
     return (wishes->apis == 0 && wishes->excluded_apis == 0 && wishes->devices.count == 0 &&
-            wishes->vulkan_group == NOT_LISTED) ||
-           FAIL(error, CAUSE_INVALID, "a saved output is judged whole: APIs and devices cannot be chosen");
+            wishes->routes == 0 && wishes->vulkan_group == NOT_LISTED) ||
+           FAIL(error, CAUSE_INVALID,
+                "a saved output is judged whole: APIs, devices and routes cannot be chosen");
 }
 
 static ExitCode run_check(const Options *options) {

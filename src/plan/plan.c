@@ -158,7 +158,8 @@ void plan_free(Plan *plan) {
 
 Flow plan_flow_by(const Plan *plan, Api api, Flow flow, End initiator) {
     flow.initiator = initiator;
-    flow.route = lacks_access(plan, api, &flow) ? ROUTE_STAGED : ROUTE_DIRECT;
+    const bool shunned = plan->shuns_peer_access && flow_span(&flow) == SPAN_PEER;
+    flow.route = shunned || lacks_access(plan, api, &flow) ? ROUTE_STAGED : ROUTE_DIRECT;
     if (flow_touches_host(&flow)) {
         const int32_t node =
             initiator == HOST ? plan->shape->home_node : plan->report->devices[initiator].numa_node;

@@ -28,6 +28,7 @@ typedef struct {
     Rule rule;
     Stopwatch stopwatch;
     bool verify;
+    bool shuns_peer_access;   /* staged is then the best route */
     uint64_t largest_default; /* a cap on the sizes that the plan chooses, or 0 */
     Job *jobs;
     size_t job_count;

@@ -97,9 +97,9 @@ static bool look_again(Session *session, Plan *plan, FirstLook *firsts) {
     return true;
 }
 
-void session_check(Session *session, const Expectations *expectations) {
+void session_check(Session *session, const Expectations *expectations, bool shuns_peer_access) {
     vitals_wait_until_idle(session);
-    Plan plan = {.report = session->report, .shape = &session->shape};
+    Plan plan = {.report = session->report, .shape = &session->shape, .shuns_peer_access = shuns_peer_access};
     plan_checkup(&plan);
     session_measure(session, &plan);
     const size_t planned = plan.job_count;

@@ -6,6 +6,6 @@
 #include "run/session.h"
 
 /* Measures, and measures again whatever would fail. The report is left to be judged once more. */
-void session_check(Session *session, const Expectations *expectations);
+void session_check(Session *session, const Expectations *expectations, bool shuns_peer_access);
 
 #endif

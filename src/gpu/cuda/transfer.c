@@ -127,7 +127,11 @@ static bool enqueue_start(Cuda *cuda, const Transfer *transfer, uint32_t lane, b
     if (lane > 0) {
         return CU(cuStreamWaitEvent, own->stream, cuda->gpus[device].lanes[0].start, 0);
     }
+    /* Broken peer access can take a machine down, so it gets a small copy before it gets a large one. */
+    const bool tries_first =
+        !gated && transfer->route == ROUTE_DIRECT && transfer_peer(transfer) != HOST && transfer->marks == 1;
     return (!gated || cuda_enqueue_gate(cuda, device, 0, error)) && enqueue_lead_in(cuda, transfer, error) &&
+           (!tries_first || cuda_wait(&cuda->driver, device, 0, error)) &&
            CU(cuEventRecord, own->start, own->stream);
 }
 
