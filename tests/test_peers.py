@@ -45,7 +45,7 @@ def test_a_staged_kernel_copy_goes_down_and_up_by_kernel_with_both_legs_overlapp
 def test_a_staged_kernel_copy_has_no_pulled_form(measure):
     options = "--method kernel --route staged --initiator destination"
     run = measure(PEERS, *PAIR, *options.split(), *BRIEFLY)
-    assert "listed under its source" in run.result(status="skipped")["reason"]
+    assert "counts as --initiator source" in run.result(status="skipped")["reason"]
     assert copies_made(run) == set()
 
 

@@ -304,7 +304,7 @@ def test_pages_land_where_placement_says(
     [
         ({"gpus": [{"pcie": {"lanes": 8}}]}, "gpus[0].pcie.lanes: unknown key"),
         ({"gpus": [{"up": 0}]}, "gpus[0].up: expected a number above zero"),
-        (ONE | {"faults": [{"kind": "drop", "to": "gpu1"}]}, "faults[0].to: expected one of"),
+        (ONE | {"faults": [{"kind": "drop", "to": "card1"}]}, "faults[0].to: expected one of"),
     ],
 )
 def test_refuses_a_bad_machine_file(simulator: Simulator, machine: Json, complaint: str) -> None:

@@ -80,7 +80,7 @@ def test_devices_of_different_groups_have_only_the_staged_route(validated):
     run = validated(*options.split(), *BRIEFLY)
     assert verified(run, "method", "route", "initiator") == [(way, "staged", "gpu0") for way in METHODS]
     assert_skipped(run.results(route="direct"), "no peer access")
-    assert_skipped(run.results(route="staged", initiator="gpu1"), "listed under its source")
+    assert_skipped(run.results(route="staged", initiator="gpu1"), "counts as --initiator source")
 
 
 def test_ragged_sizes_are_read_and_written(validated):

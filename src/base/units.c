@@ -54,6 +54,9 @@ bool parse_size(const char *text, uint64_t bare_unit, uint64_t *bytes, Error *er
         return FAIL(error, CAUSE_INVALID,
                     "expected a size from 1 byte to 1024 TiB, such as 64MiB, 64M, 64MB or 1e6");
     }
+    if (size < KIB && fabs(size - round(size)) > 1e-6) {
+        return FAIL(error, CAUSE_INVALID, "expected a whole number of bytes, or a unit, such as 1.5GiB");
+    }
     *bytes = (uint64_t)llround(size);
     return true;
 }

@@ -52,6 +52,7 @@ static void measure_wishes(Session *session, const Options *options) {
     plan_wishes(&plan, &options->wishes);
     session_measure(session, &plan);
     plan_free(&plan);
+    wishes_report_unmet(&options->wishes, session->report);
 }
 
 static ExitCode run_bandwidth(const Options *options) {

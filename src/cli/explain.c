@@ -71,8 +71,9 @@ bool run_explain(char *const *arguments, int *code) {
         return false;
     }
     if (word != NULL && arguments[1] != NULL) {
-        error_set(&error, CAUSE_INVALID, "unexpected argument '%.100s'; explain takes one code",
-                  arguments[1]);
+        error_set(&error, CAUSE_INVALID,
+                  "unexpected argument '%.100s'; explain takes one code, and no options",
+                  word[0] == '-' ? word : arguments[1]);
     } else if (word != NULL && strcmp(word, "--markdown") == 0) {
         print_markdown();
     } else if (!print_matches(word, &first)) {

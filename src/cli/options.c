@@ -104,7 +104,8 @@ static const Option *find_option(const char *argument, uint32_t command, Error *
     error_set(error, CAUSE_INVALID, "%s '%.100s'; %s",
               dashes > 0 && length > 0 ? "unknown option" : "unexpected argument", argument,
               nearest != NULL ? label("did you mean --%s?", nearest->name).text
-                              : "--help lists what is accepted");
+              : dashes > 0    ? "--help lists what is accepted"
+                              : "a command goes first, and --help lists what is accepted");
     return NULL;
 }
 

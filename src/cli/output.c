@@ -16,6 +16,10 @@ typedef struct {
 } Destination;
 
 static bool resolve(const Options *options, const char *pattern, Destination *destination, Error *error) {
+    if (strcmp(pattern, "-") == 0) {
+        return FAIL(error, CAUSE_INVALID,
+                    "--output '-': standard output always gets the report; choose its form with --format");
+    }
     char host[256];
     os_host_name(host, sizeof host);
     for (char *slash = strchr(host, '/'); slash != NULL; slash = strchr(slash, '/')) {

@@ -222,6 +222,9 @@ static bool has_comma_in_number(const char *text) {
 }
 
 bool value_sizes(const Option *option, const char *text, void *field, Error *error) {
+    if (strstr(text, "...") != NULL) {
+        return FAIL(error, CAUSE_INVALID, "a range has two dots, such as 4KiB..1GiB");
+    }
     if (has_comma_in_number(text)) {
         return FAIL(error, CAUSE_INVALID,
                     "a comma separates sizes: write 1.5GiB or 1000000, or 1B,512B for a list");

@@ -17,6 +17,12 @@ typedef struct {
 /* health.c */
 void judge_health(Report *report, const Expectations *expectations);
 
+/* troubles.c: gives the latest finding the next step for its CUDA error, if that is a known one. */
+void advise_on(Report *report, Source source, int32_t error_code);
+
+/* failures.c */
+void judge_failures(Report *report);
+
 /* evidence.c */
 /* Whether its rates say anything about its health. */
 bool gpu_is_judged(const Device *device);

@@ -5,9 +5,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Two sizes are a comparison; from three they are a curve. */
-#define SWEEP_MIN_SIZES 3
-
 typedef struct {
     double fixed_seconds, seconds_per_byte;
 } Line;

@@ -1,13 +1,8 @@
-/* Findings about whatever kept a figure from being measured, or makes it doubtful. */
-#include "base/units.h"
+/* Findings about drivers, devices and placement, and about a run that measured nothing. */
 #include "judge/health.h"
 #include "report/codes.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-/* A known CUDA error has a better next step than its finding's. */
-static void advise_on(Report *report, Source source, int32_t error_code) {
+void advise_on(Report *report, Source source, int32_t error_code) {
     const Code *const known = source == API_CUDA ? cuda_error(error_code) : NULL;
     report->findings[report->finding_count - 1].advice = known != NULL ? known->advice : NULL;
 }
@@ -42,104 +37,6 @@ static void judge_sources(Report *report) {
             report_add_finding(report, codes[cause], HOST, HOST, "%s could not be used: %s.",
                                source_title(source), state->error.text);
         }
-    }
-}
-
-static bool same_trouble(const Result *a, const Result *b) {
-    return a->cause == b->cause && a->path.style.api == b->path.style.api &&
-           a->path.flow.from == b->path.flow.from && a->path.flow.to == b->path.flow.to;
-}
-
-/* How a result differs from a plain copy. */
-static Label describe_variant(const Result *result) {
-    const Style *const style = &result->path.style;
-    const Flow *const flow = &result->path.flow;
-    Label text =
-        label("%s %s", method_names[style->method],
-              style->figure == FIGURE_CHASE_TIME ? "pointer chase" : operation_names[style->operation]);
-    if (flow_span(flow) == SPAN_PEER) {
-        TEXT_APPEND(text.text, ", %s, %s", route_names[flow->route],
-                    flow->initiator == flow->to ? "pulled" : "pushed");
-    }
-    if (style->memory != MEMORY_PINNED && style->api != API_CPU) {
-        TEXT_APPEND(text.text, ", %s", memory_names[style->memory]);
-    }
-    if (style->traffic != TRAFFIC_ALONE) {
-        TEXT_APPEND(text.text, ", %s", traffic_names[style->traffic]);
-    }
-    return text;
-}
-
-static const char *describe_staged(const Report *report, const Result *failure) {
-    const Flow *const flow = &failure->path.flow;
-    const bool works = failure->cause == CAUSE_CORRUPT && flow->route == ROUTE_DIRECT &&
-                       evidence_for(report, flow->from, flow->to, METHOD_ENGINE, ROUTE_STAGED) != NULL;
-    return works ? " A copy staged through the host arrives intact." : "";
-}
-
-/* One finding for a path, however many of its variants and sizes met the same trouble. */
-static void judge_path(Report *report, size_t first, bool *covered) {
-    static const struct {
-        FindingCode code;
-        const char *verb;
-    } outcomes[CAUSE_COUNT] = {[CAUSE_NO_ROOM] = {FINDING_NO_ROOM, "does not fit"},
-                               [CAUSE_BUSY] = {FINDING_BUSY, "could not use the GPU"},
-                               [CAUSE_CORRUPT] = {FINDING_CORRUPT, "delivered wrong data"},
-                               [CAUSE_HUNG] = {FINDING_HUNG, "hung"},
-                               [CAUSE_CRASHED] = {FINDING_CRASHED, "crashed"},
-                               [CAUSE_FAILED] = {FINDING_FAILED, "failed"}};
-    const Result *const result = &report->results[first];
-    if (outcomes[result->cause].verb == NULL) {
-        return;
-    }
-    char variants[200] = "";
-    for (size_t i = first; i < report->result_count; i++) {
-        if (same_trouble(result, &report->results[i])) {
-            covered[i] = true;
-            const Label variant = describe_variant(&report->results[i]);
-            if (strstr(variants, variant.text) == NULL) {
-                TEXT_APPEND(variants, "%s%s", i == first ? "" : "; ", variant.text);
-            }
-        }
-    }
-    const Flow *const flow = &result->path.flow;
-    const bool is_direct_peer = flow_span(flow) == SPAN_PEER && flow->route == ROUTE_DIRECT;
-    report_add_finding(
-        report, outcomes[result->cause].code, flow_span(flow) == SPAN_HOST ? flow->initiator : flow->from,
-        flow->to, "%s %s -> %s %s at %s (%s): %s.%s%s", api_titles[result->path.style.api],
-        gpu_title(report, flow->from).text, gpu_title(report, flow->to).text, outcomes[result->cause].verb,
-        format_size(result->path.bytes).text, variants, result->reason, describe_staged(report, result),
-        is_direct_peer && cause_is_fault(result->cause) ? causes_between(report, flow->from, flow->to).text
-                                                        : "");
-    if (result->cause == CAUSE_FAILED) {
-        advise_on(report, result->path.style.api, result->error_code);
-    }
-}
-
-static void judge_results(Report *report) {
-    bool *const covered = allocate(report->result_count, sizeof *covered);
-    const Result *first_stopped = NULL;
-    size_t stopped = 0;
-    for (size_t i = 0; i < report->result_count; i++) {
-        if (!covered[i]) {
-            judge_path(report, i, covered);
-        }
-        if (report->results[i].cause == CAUSE_STOPPED && stopped++ == 0) {
-            first_stopped = &report->results[i];
-        }
-    }
-    free(covered);
-    for (const Result *result = report->results; result < report->results + report->result_count; result++) {
-        if (result->cause == CAUSE_UNSUPPORTED && result->error_code != 0) {
-            report_add_finding(report, FINDING_DRIVER_DECLINED, result->path.flow.initiator, HOST,
-                               "Some paths of %s were skipped: %s.",
-                               gpu_title(report, result->path.flow.initiator).text, result->reason);
-            break;
-        }
-    }
-    if (first_stopped != NULL) {
-        report_add_finding(report, FINDING_STOPPED, HOST, HOST, "%zu of %zu results were not measured: %s.",
-                           stopped, report->result_count, first_stopped->reason);
     }
 }
 
@@ -216,9 +113,11 @@ static void judge_devices(Report *report) {
                            cuda->error.cause != CAUSE_NONE ? "; CUDA: " : "", cuda->error.text);
         advise_on(report, API_CUDA, cuda->error.code);
     } else if (report->sources[SOURCE_NVML].tried && report->result_count > 0) {
-        report_add_finding(report, FINDING_NO_GPU, HOST, HOST, "No GPU was found, so only %s was measured.",
-                           report->device_count > 0 ? "host memory, directly and through a software device,"
-                                                    : "host memory");
+        report_add_finding(
+            report, FINDING_NO_GPU, HOST, HOST, "No GPU was found, so only %s was measured%s%s.",
+            report->device_count > 0 ? "host memory, directly and through a software device," : "host memory",
+            cuda->error.code != 0 ? "; CUDA: " : "", cuda->error.code != 0 ? cuda->error.text : "");
+        advise_on(report, API_CUDA, cuda->error.code);
     }
 }
 
@@ -227,7 +126,7 @@ void judge_troubles(Report *report) {
     if (report->describes_only) {
         return;
     }
-    judge_results(report);
+    judge_failures(report);
     judge_placement(report);
     judge_devices(report);
 }

@@ -134,16 +134,27 @@ uint64_t os_free_memory(void) {
 
 static volatile sig_atomic_t noted_signal;
 
+/* Wrappers pass on a signal that the terminal has sent us too, so only a later one means "at once". */
+#define INSISTENCE_SECONDS 1
+
 static void note_signal(int number) {
+    static volatile time_t first;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    if (noted_signal == 0) {
+        first = now.tv_sec;
+    } else if (number == SIGINT && now.tv_sec > first + INSISTENCE_SECONDS) {
+        signal(number, SIG_DFL);
+        raise(number);
+    }
     noted_signal = number;
 }
 
 void os_catch_interrupts(void) {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
-        /* Only a second Ctrl-C insists: schedulers and timeout(1) send SIGTERM twice in one go. */
-        const int flags = numbers[i] == SIGINT && isatty(STDIN_FILENO) ? (int)SA_RESETHAND : 0;
-        const struct sigaction action = {.sa_handler = note_signal, .sa_flags = flags | SA_RESTART};
+
+        const struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
         struct sigaction inherited;
         /* nohup ignores SIGHUP for us, and that must hold. */
         if (sigaction(numbers[i], NULL, &inherited) == 0 &&

@@ -30,7 +30,7 @@ void os_unmap_memory(uint8_t *memory, uint64_t bytes);
 /* What can be taken without swapping or passing a container's limit. */
 uint64_t os_free_memory(void);
 
-/* From now on an interrupt is noted instead of ending the program; a second one ends it. */
+/* From now on an interrupt is noted instead of ending the program; another Ctrl-C, later, ends it. */
 void os_catch_interrupts(void);
 bool os_interrupted(void);
 /* Ends the program by the signal that was noted, if there was one. */

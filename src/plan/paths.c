@@ -164,8 +164,9 @@ static void add_alone(Builder *builder) {
     const End *const gpus = builder->gpus;
     const Wishes *const wishes = builder->wishes;
     /* A driver's copy within the host would take most of a sweep's time, so there it has to be asked for. */
-    const bool within_host_fits = wishes->sizes.count <= 1 || (!selectors_allow_a_gpu(&wishes->from) &&
-                                                               !selectors_allow_a_gpu(&wishes->to));
+    const bool within_host_fits =
+        wishes->sizes.count < SWEEP_MIN_SIZES ||
+        (!selectors_allow_a_gpu(&wishes->from) && !selectors_allow_a_gpu(&wishes->to));
     if (within_host_fits && builder->style.operation == OPERATION_COPY &&
         builder->style.figure == FIGURE_RATE && has(builder->wishes->memories, MEMORY_PINNED, UINT32_MAX) &&
         is_wanted(builder, HOST, HOST)) {
@@ -285,7 +286,7 @@ static void add_api(Builder *builder) {
 void plan_wishes(Plan *plan, const Wishes *wishes) {
     const Report *const report = plan->report;
     plan->verify = !wishes->no_verify;
-    plan->rule = (Rule){.duration = wishes->duration, .hasty = wishes->sizes.count > 1};
+    plan->rule = (Rule){.duration = wishes->duration, .hasty = wishes->sizes.count >= SWEEP_MIN_SIZES};
     for (Api api = 0; api < API_COUNT; api++) {
         Builder builder = {.plan = plan,
                            .wishes = wishes,

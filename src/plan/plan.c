@@ -107,7 +107,7 @@ static bool lacks_access(const Plan *plan, Api api, const Flow *flow) {
 size_t plan_add(Plan *plan, Style style, const Flow *flows, uint32_t flow_count, Demands demands) {
     Report *const report = plan->report;
     Job *const job = APPEND(plan->jobs, plan->job_count);
-    plan->crosses_host_link |= flow_span(flows) == SPAN_UP || flow_span(flows) == SPAN_DOWN;
+
     job->first_result = report->result_count;
     job->flow_count = flow_count;
     job->result_count = flow_count * (style.figure == FIGURE_COPY_TIME ? 2 : 1);

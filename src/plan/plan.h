@@ -33,7 +33,7 @@ typedef struct {
     Job *jobs;
     size_t job_count;
     uint32_t group_count;
-    bool crosses_host_link;
+
 } Plan;
 
 /* Zero leaves a field to the plan. */

@@ -60,8 +60,10 @@ bool wishes_make_sense(const Wishes *wishes, Error *error) {
          "an API is both chosen with --api and turned off"},
         {wishes->vulkan_group != NOT_LISTED && (apis & BIT(API_VULKAN)) == 0,
          "--vulkan-device-group needs Vulkan, which is turned off"},
+        {apis == BIT(API_CPU) && wishes->devices.count > 0 && selectors_allow_a_gpu(&wishes->devices),
+         "--device names a GPU, but no GPU API is chosen"},
         {!gpus && !on_cpu,
-         "without a GPU API the one path is host to host, by --api cpu, with --traffic alone or all"},
+         "with no GPU chosen, the one path is host to host, by --api cpu, with --traffic alone or all"},
         {no_copies && only(wishes->methods, BIT(METHOD_ENGINE)),
          "a copy engine only copies: read and write need --method kernel"},
         {no_copies && !on_cpu && (!from_gpu || !to_gpu || ends == ENDS_DIFFER),
@@ -97,71 +99,49 @@ bool wishes_make_sense(const Wishes *wishes, Error *error) {
     return true;
 }
 
-/* Vulkan ignores CUDA_VISIBLE_DEVICES, but a GPU that a scheduler hid with it is someone else's. */
-static bool is_hidden(const Report *report, const Device *device) {
-    return device->nvidia && device->index[API_CUDA] == NOT_LISTED && report->sources[API_CUDA].tried &&
-           getenv("CUDA_VISIBLE_DEVICES") != NULL;
-}
-
-/* One card that a second Vulkan driver lists again would compete with itself for its link. */
-static bool is_repeat(const Report *report, const Device *device) {
-    for (const Device *other = report->devices; other < report->devices + report->device_count; other++) {
-        if (other->index[API_VULKAN] != NOT_LISTED && other->index[API_VULKAN] < device->index[API_VULKAN] &&
-            device->pci.text[0] != '\0' && strcmp(other->pci.text, device->pci.text) == 0) {
-            return device->index[API_CUDA] == NOT_LISTED;
-        }
-    }
-    return false;
-}
-
-static void select_by_default(Report *report) {
-    bool has_hardware = false;
-    for (size_t i = 0; i < report->device_count; i++) {
-        Device *const device = &report->devices[i];
-        /* Software devices come last, and are measured only when there is nothing else. */
-        device->selected =
-            device->software ? !has_hardware : !is_hidden(report, device) && !is_repeat(report, device);
-        has_hardware = has_hardware || (device->selected && !device->software);
-    }
-}
-
-static void select_named(const Selectors *selectors, Report *report) {
-    for (size_t i = 0; i < selectors->count; i++) {
-        const Selector *const selector = &selectors->items[i];
-        bool found = selector->kind == SELECT_HOST;
-        for (End end = 0; end < (End)report->device_count; end++) {
-            if (selector_matches(selector, report, end)) {
-                found = report->devices[end].selected = true;
+/* The first of the results in which an option has a say, unless one of them came to more than a refusal. */
+static const Result *first_if_all_refused(const Report *report, bool (*concerns)(const Path *path)) {
+    const Result *first = NULL;
+    for (const Result *result = report->results; result < report->results + report->result_count; result++) {
+        if (concerns(&result->path)) {
+            if (result->cause != CAUSE_UNSUPPORTED) {
+                return NULL;
             }
-        }
-        if (!found) {
-            report_add_finding(report, FINDING_NO_DEVICE, HOST, HOST,
-                               "No device matches '%s'; %zu %s listed.", selector->typed,
-                               report->device_count, report->device_count == 1 ? "is" : "are");
+            first = first != NULL ? first : result;
         }
     }
+    return first;
 }
 
-static void select_group(int32_t group, Report *report) {
-    bool found = false;
-    for (size_t i = 0; i < report->device_count; i++) {
-        if (report->devices[i].vulkan_group == group) {
-            found = report->devices[i].selected = true;
-        }
-    }
-    if (!found) {
-        report_add_finding(report, FINDING_NO_DEVICE, HOST, HOST, "There is no Vulkan device group %d.",
-                           group);
-    }
+static bool is_between_gpus(const Path *path) {
+    return flow_span(&path->flow) == SPAN_PEER;
 }
 
-void wishes_select_devices(const Wishes *wishes, Report *report) {
-    if (wishes->vulkan_group != NOT_LISTED) {
-        select_group(wishes->vulkan_group, report);
-    } else if (wishes->devices.count == 0) {
-        select_by_default(report);
+static bool crosses_host_link(const Path *path) {
+    return flow_span(&path->flow) == SPAN_UP || flow_span(&path->flow) == SPAN_DOWN;
+}
+
+static bool is_any_path(const Path *path) {
+    (void)path;
+    return true;
+}
+
+void wishes_report_unmet(const Wishes *wishes, Report *report) {
+    const struct {
+        const char *name;
+        bool given;
+        bool (*concerns)(const Path *path);
+    } options[] = {{"route", wishes->routes != 0, is_between_gpus},
+                   {"initiator", wishes->initiators != 0, is_between_gpus},
+                   {"memory", wishes->memories != 0, crosses_host_link}};
+    /* Where nothing at all was measured, the judge says so. */
+    for (size_t i = 0; i < COUNT_OF(options) && first_if_all_refused(report, is_any_path) == NULL; i++) {
+        const Result *const refused =
+            options[i].given ? first_if_all_refused(report, options[i].concerns) : NULL;
+        if (refused != NULL) {
+            report_add_finding(report, FINDING_NOT_POSSIBLE, HOST, HOST,
+                               "Nothing that --%s asked for could be measured: %s.", options[i].name,
+                               refused->reason);
+        }
     }
-    select_named(&wishes->devices, report);
-    select_named(&wishes->from, report);
-    select_named(&wishes->to, report);
 }

@@ -33,6 +33,9 @@ uint32_t wishes_apis(const Wishes *wishes);
 /* Refuses combinations that no machine could measure. */
 bool wishes_make_sense(const Wishes *wishes, Error *error);
 
+/* After measuring: adds a finding for each option all of whose paths were skipped. */
+void wishes_report_unmet(const Wishes *wishes, Report *report);
+
 /* Marks the report's devices, and adds a finding for each name that matches none. */
 void wishes_select_devices(const Wishes *wishes, Report *report);
 

@@ -47,6 +47,7 @@ static const char *const columns[] = {"host",
                                       "to_name",
                                       "to_pci",
                                       "cause",
+                                      "error",
                                       "reason"};
 
 static void write_text(FILE *stream, const char *text) {

@@ -76,6 +76,9 @@ typedef struct {
     double percent;
 } Symmetry;
 
+/* Two sizes are a comparison; from three they are a curve. */
+#define SWEEP_MIN_SIZES 3
+
 /* One path at several sizes. */
 typedef struct {
     size_t *results; /* indexes, by rising size */

@@ -1,5 +1,6 @@
 /* Takes a plan's samples, in rounds, one API at a time. */
 
+#include "judge/judge.h"
 #include "os/system.h"
 #include "run/vitals.h"
 
@@ -220,6 +221,12 @@ static double job_spread(const Run *run, const Job *job) {
     return spread;
 }
 
+static bool crosses_pcie(const Report *report, const Flow *flow) {
+    return flow_touches_host(flow) ||
+           (flow->from != flow->to &&
+            (flow->route == ROUTE_STAGED || nvlink_limit(report, flow->from, flow->to) == 0));
+}
+
 static void take_round(Run *run, Job *job) {
     const Rule *const rule = &run->plan->rule;
     const Path *const path = &result_of(run, job, 0)->path;
@@ -240,9 +247,7 @@ static void take_round(Run *run, Job *job) {
         const Flow *const flow = &result_of(run, job, i)->path.flow;
         const End ends[] = {flow->from, flow->to};
         for (size_t k = 0; k < COUNT_OF(ends); k++) {
-            /* Copies between peers may go by NVLink, and are a poor second for waking the link. */
-            if (ends[k] != HOST &&
-                (flow_touches_host(flow) || (flow->from != flow->to && !run->plan->crosses_host_link))) {
+            if (ends[k] != HOST && crosses_pcie(run->session->report, flow)) {
                 vitals_read_loaded(run->session, ends[k]);
             }
         }

@@ -10,6 +10,8 @@
 #define TICK_SECONDS 0.05
 /* A driver without persistence mode first wakes every GPU, which takes seconds for each. */
 #define START_PATIENCE 3
+/* Longer than any step of a default run: worth naming, should the run end before the step times out. */
+#define SUSPICIOUS_SECONDS 1
 
 static const char *const step_names[STEP_COUNT] = {
     "starting the driver",      "opening the GPU", "allocating memory", "setting up the route",
@@ -61,6 +63,12 @@ static bool read_exactly(Remote *remote, void *data, size_t size, double seconds
                       step_names[remote->step.kind]);
         }
         if (waited > seconds || !remote_may_go_on(remote, error)) {
+            if (error->cause == CAUSE_STOPPED && waited > SUSPICIOUS_SECONDS) {
+                TEXT_APPEND(error->text, ", after %s without an answer while %s (%s)",
+                            format_time(waited).text, step_names[remote->step.kind],
+                            remote->step.kind == STEP_STARTING ? source_title(remote->source)
+                                                               : remote->activity.text);
+            }
             end_worker(remote, 0);
             return false;
         }

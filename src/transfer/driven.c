@@ -188,7 +188,7 @@ static bool equip(Relays *relays, Driver *driver, uint32_t flow, uint32_t *lanes
     }
     if (!hand->pipelined && transfer->device != transfer->source.buffer->place.device) {
         return FAIL(error, CAUSE_UNSUPPORTED,
-                    "both GPUs work on this staged copy; it is listed under its source");
+                    "both GPUs work on this staged copy, so it counts as --initiator source");
     }
     const uint32_t lanes = hand->pipelined ? PIPELINE_DEPTH * hand->ranks : RELAY_DEPTH;
     const Place ends[] = {transfer->source.buffer->place, transfer->destination.buffer->place};

@@ -87,6 +87,10 @@ static Driver *cuda_start(Host *host, Listing *listing, Error *error) {
             return &cuda->driver;
         }
     }
+    const char *const visible = getenv("CUDA_VISIBLE_DEVICES");
+    if (error->code == CUDA_ERROR_NO_DEVICE && visible != NULL) {
+        TEXT_APPEND(error->text, "; CUDA_VISIBLE_DEVICES is '%.100s'", visible);
+    }
     cuda_stop(&cuda->driver);
     return NULL;
 }

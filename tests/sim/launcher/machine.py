@@ -15,8 +15,9 @@ FAULT_KINDS = ("corrupt", "corrupt-once", "drop", "zeros", "ones", "hang", "cras
 PAYLOAD_SHARE = 0.88
 
 
-def _end(section: Section, key: str, names: list[str], host: bool = False) -> int:
-    ends = {"any": ANY} | ({"host": HOST} if host else {}) | {name: i for i, name in enumerate(names)}
+def _end(section: Section, key: str, host: bool = False) -> int:
+    """A GPU that the machine lacks is allowed, so that one list of rules serves machines of any size."""
+    ends = {"any": ANY} | ({"host": HOST} if host else {}) | {f"gpu{i}": i for i in range(MOST_GPUS)}
     return ends[section.choice(key, "any", ends)]
 
 
@@ -26,7 +27,7 @@ def _natural_direct_rate(source: Json, destination: Json) -> float:
     return float(nvlink * PAYLOAD_SHARE or min(source["down"]["engine"], destination["up"]["engine"]) * 0.9)
 
 
-def _pairs(top: Section, peer: Section, gpus: list[Json], names: list[str]) -> list[list[Json]]:
+def _pairs(top: Section, peer: Section, gpus: list[Json]) -> list[list[Json]]:
     def default(source: Json, destination: Json) -> Json:
         direct = peer.rate("direct", _natural_direct_rate(source, destination))
         access = peer.flag("access", top.has("peer"))
@@ -36,23 +37,24 @@ def _pairs(top: Section, peer: Section, gpus: list[Json], names: list[str]) -> l
     pairs = [[default(source, destination) for destination in gpus] for source in gpus]
     for rule in top.sections("pairs", MOST_GPUS**2):
         sources, destinations = (
-            range(len(gpus)) if end == ANY else [end]
-            for end in (_end(rule, key, names) for key in ("from", "to"))
+            [i for i in range(len(gpus)) if end in (ANY, i)]
+            for end in (_end(rule, key) for key in ("from", "to"))
         )
         for source in sources:
             for destination in destinations:
                 pair = pairs[source][destination]
                 pair.update({key: rule.rate(key, pair[key]) for key in ("direct", "staged")})
                 pair["access"] = pairs[destination][source]["access"] = rule.flag("access", pair["access"])
+        rule.read |= {"access", "direct", "staged"}
     return pairs
 
 
-def _fault(fault: Section, names: list[str]) -> Json:
+def _fault(fault: Section) -> Json:
     return {
         "kind": fault.choice("kind", None, FAULT_KINDS),
-        "from": _end(fault, "from", names, host=True),
-        "to": _end(fault, "to", names, host=True),
-        "initiator": _end(fault, "initiator", names),
+        "from": _end(fault, "from", host=True),
+        "to": _end(fault, "to", host=True),
+        "initiator": _end(fault, "initiator"),
         "method": fault.choice("method", "any", ("any", "engine", "kernel")),
         "route": fault.choice("route", "any", ("any", "direct", "staged")),
         "operation": fault.choice("operation", "copy", ("copy", "read", "write", "chase")),
@@ -98,7 +100,7 @@ def _numa(top: Section) -> Json:
     return {"numa": sorted(nodes, key=lambda node: node["id"]), "placement": placement}
 
 
-def _gpus(top: Section, document: Json, first_node: int) -> tuple[list[Json], list[str]]:
+def _gpus(top: Section, document: Json, first_node: int) -> list[Json]:
     """Reads the GPUs. A GPU's key at the top level is the default for all of them."""
     if not top.has("gpus"):
         raise top.error("gpus", "a list")
@@ -111,13 +113,13 @@ def _gpus(top: Section, document: Json, first_node: int) -> tuple[list[Json], li
     gpus = [read_gpu(section, i, names, first_node) for i, section in enumerate(sections)]
     if len({gpu["pci"] for gpu in gpus}) != len(gpus):
         raise MachineError("gpus: two GPUs have the same PCI address")
-    return gpus, names
+    return gpus
 
 
 def read_machine(document: Json) -> Json:
     top = Section(document, "")
     numa = _numa(top)
-    gpus, names = _gpus(top, document, numa["numa"][0]["id"] if numa["numa"] else 0)
+    gpus = _gpus(top, document, numa["numa"][0]["id"] if numa["numa"] else 0)
     order = top.items("cuda_order", range(len(gpus))) or list(range(len(gpus)))
     if sorted(order) != list(range(len(gpus))):
         raise top.error("cuda_order", "each GPU's index once")
@@ -125,7 +127,7 @@ def read_machine(document: Json) -> Json:
     machine = numa | {
         "gpus": gpus,
         "cuda_order": order,
-        "pairs": _pairs(top, peer, gpus, names),
+        "pairs": _pairs(top, peer, gpus),
         "peer": {
             "latency_ns": peer.number("latency_ns", 800),
             "total": peer.rate("total", UNLIMITED),
@@ -133,7 +135,7 @@ def read_machine(document: Json) -> Json:
             "enable_error": peer.integer("enable_error", 0),
             "max_peers": peer.integer("max_peers", MOST_GPUS),
         },
-        "faults": [_fault(fault, names) for fault in top.sections("faults", MOST_RULES)],
+        "faults": [_fault(fault) for fault in top.sections("faults", MOST_RULES)],
         "fail_call": _failing_calls(top),
         "lost_gpus": top.integer("lost_gpus", 0, high=MOST_GPUS),
         "host_total": top.rate("host_total", UNLIMITED),
