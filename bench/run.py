@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-import check
+import checkup
 import drop_ins
 import host
 import patterns
@@ -18,7 +18,7 @@ SUITES: dict[str, tuple[Callable[[Tools], list[Row]], list[str]]] = {
     "transfers": (transfers.measure, ["nvbandwidth"]),
     "patterns": (patterns.measure, ["nvbandwidth"]),
     "host": (host.measure, ["likwid-bench"]),
-    "check": (check.measure, []),
+    "check": (checkup.measure, []),
     "drop-ins": (
         drop_ins.measure,
         ["bandwidthTest", "deviceQuery", "nvbandwidth", "p2pBandwidthLatencyTest"],
