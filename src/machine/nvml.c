@@ -45,8 +45,8 @@ static double read_nvlink_rate(const Nvml *nvml, nvmlDevice_t handle, uint32_t i
                                  {.fieldId = NVML_FI_DEV_NVLINK_GET_SPEED, .scopeId = index}};
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
         if (NVML_READ(nvml, nvmlDeviceGetFieldValues, handle, 1, &fields[i]) &&
-            fields[i].nvmlReturn == NVML_SUCCESS && (uint32_t)fields[i].value > 0) {
-            const double speed = (uint32_t)fields[i].value;
+            fields[i].nvmlReturn == NVML_SUCCESS && fields[i].value.uiVal > 0) {
+            const double speed = fields[i].value.uiVal;
             const double multiple = round(speed / RAW_MEGABYTES_PER_SECOND);
             return fabs(speed - multiple * RAW_MEGABYTES_PER_SECOND) < 2
                        ? multiple * RAW_MEGABYTES_PER_SECOND * 16 / 17 / 1e3

@@ -69,7 +69,11 @@ typedef struct {
     unsigned int devToolsMode;
 } nvmlConfComputeSystemState_t;
 
-/* `value` is a union, of which a narrower member is the low bytes. */
+typedef union {
+    unsigned int uiVal;
+    unsigned long long ullVal;
+} nvmlValue_t;
+
 typedef struct {
     unsigned int fieldId;
     unsigned int scopeId;
@@ -77,7 +81,7 @@ typedef struct {
     long long latencyUsec;
     nvmlValueType_t valueType;
     nvmlReturn_t nvmlReturn;
-    unsigned long long value;
+    nvmlValue_t value;
 } nvmlFieldValue_t;
 
 enum {

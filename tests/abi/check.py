@@ -38,7 +38,7 @@ HEADERS = (
 COMMENT = r"/\*.*?\*/"
 GUARDS = r"^#(ifndef \w+|define \w+_H|endif|include <\w+\.h>)$"
 ENUM = r"\benum \{([^{}]*)\};"
-STRUCT = r"\btypedef struct \{([^{}]*)\} (\w+);"
+STRUCT = r"\btypedef (?:struct|union) \{([^{}]*)\} (\w+);"
 SCALAR = r"\btypedef ([\w *]+?)(\w+);"
 FUNCTION = r"\bX\((\w+), *(\([^()]*\))\)"
 FUNCTION_LIST = r"^#define \w+\(X\)"
@@ -67,7 +67,9 @@ def struct_checks(match: re.Match[str]) -> Iterator[Check]:
         ours, theirs = (f"__typeof__((({struct} *)0)->{field})" for struct in (f"ours_{name}", name))
         yield Check(f"offset of {name}.{field}", " == ".join(offsets))
         yield Check(f"size of {name}.{field}", f"sizeof({ours}) == sizeof({theirs})")
-        yield Check(f"type of {name}.{field}", same_type(ours, theirs))
+        # A member that is itself declared here has checks of its own, and must be NVIDIA's type of that name.
+        declared = re.search(rf"(\w+_t) +{field};", match[1])
+        yield Check(f"type of {name}.{field}", same_type(declared[1] if declared else ours, theirs))
 
 
 DECLARATIONS: tuple[tuple[str, Callable[[re.Match[str]], Iterator[Check]]], ...] = (

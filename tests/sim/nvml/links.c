@@ -100,7 +100,7 @@ nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t device, int count, nvmlFieldV
                               (values[i].fieldId == NVML_FI_DEV_NVLINK_SPEED_MBPS_COMMON && rate < 50);
         values[i].nvmlReturn =
             is_known ? check_link(device, values[i].scopeId, false) : NVML_ERROR_NOT_SUPPORTED;
-        values[i].value = (unsigned long long)(rate * 1000 * (rate == 25 || rate >= 50 ? 17.0 / 16 : 1));
+        values[i].value.uiVal = (unsigned int)(rate * 1000 * (rate == 25 || rate >= 50 ? 17.0 / 16 : 1));
     }
     return NVML_SUCCESS;
 }
