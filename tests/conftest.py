@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,6 +13,11 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("BUSMETER_BUILD", ROOT / "build")).resolve()
 BUSMETER = BUILD / "busmeter"
 SIMULATOR = ROOT / "tests" / "sim" / "run"
+SHIMS = BUILD / "tests" / "unit" / "shim"
+VALIDATION = {
+    "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
+    "VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT",
+}
 os.environ.setdefault("BUSMETER_SIM_LIBS", str(BUILD / "tests" / "sim"))
 
 # Only ends a test that is stuck; no test asserts how long it took.
@@ -100,3 +106,23 @@ def measure(simulate):
     return lambda machine, *arguments, **options: simulate(
         machine, "--api", "cuda", "--format", "json", *arguments, **options
     )
+
+
+@pytest.fixture
+def lavapipes(tmp_path):
+    """The environment for two devices: the loader makes one of each manifest."""
+    manifests = sorted(
+        Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json"), key=lambda path: "86." in path.name
+    )
+    assert manifests, "lavapipe is not installed"
+    files = f"{manifests[0]}:{shutil.copy(manifests[0], tmp_path / 'second.json')}"
+    return {
+        "VK_ICD_FILENAMES": files,
+        "VK_DRIVER_FILES": files,
+        # Mesa's device chooser would look for a display, and complain.
+        "NODEVICE_SELECT": "1",
+        "LD_PRELOAD": SHIMS / "libkeep_loaded.so",
+        "ASAN_OPTIONS": "verify_asan_link_order=0",
+        "LSAN_OPTIONS": f"suppressions={ROOT / 'tests' / 'lsan.supp'}:print_suppressions=0",
+        **VALIDATION,
+    }

@@ -101,7 +101,7 @@ def test_one_slow_sample_does_not_move_the_figure(measure):
     machine = {"gpus": [{"local": 900}], "faults": [{"kind": "dip", "after": 32}]}
     result = measure(machine, "--from", "0", "--to", "0", "--method", "engine", "--size", "1M").result()
     assert result["value"] == near(900)
-    assert result["samples"] > 6
+    assert result["trough"] < 450
 
 
 def test_buffers_are_allocated_once_for_all_paths(measure):

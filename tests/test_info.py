@@ -133,8 +133,8 @@ def test_sensors_system_and_toolkit_come_from_the_machines_files(busmeter, tmp_p
     assert "4294967 W (implausible)" in page
 
 
-def test_vulkan_tables_are_listed(simulate):
-    run = simulate({"gpus": [{}], "vulkan": True}, "info", "--api", "vulkan")
+def test_vulkan_tables_are_listed(simulate, lavapipes):
+    run = simulate({"gpus": [{}], "vulkan": True}, "info", "--api", "vulkan", env=lavapipes)
     assert "queue family 0" in run.out
     assert "type 0: device-local, host-visible" in run.out
 

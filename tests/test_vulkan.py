@@ -1,41 +1,14 @@
 """Vulkan on two software devices, under the validation layers."""
 
 import itertools
-import shutil
-from pathlib import Path
 
 import pytest
-from conftest import BUILD, ROOT
+from conftest import SHIMS
 
-SHIMS = BUILD / "tests" / "unit" / "shim"
 MIB = 2**20
 METHODS = ("engine", "kernel")
-VALIDATION = {
-    "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
-    "VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT",
-}
 # Any time at all is enough for one sample.
 ONCE = ("--duration", "1us")
-
-
-@pytest.fixture
-def lavapipes(tmp_path):
-    """The environment for two devices: the loader makes one of each manifest."""
-    manifests = sorted(
-        Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json"), key=lambda path: "86." in path.name
-    )
-    assert manifests, "lavapipe is not installed"
-    files = f"{manifests[0]}:{shutil.copy(manifests[0], tmp_path / 'second.json')}"
-    return {
-        "VK_ICD_FILENAMES": files,
-        "VK_DRIVER_FILES": files,
-        # Mesa's device chooser would look for a display, and complain.
-        "NODEVICE_SELECT": "1",
-        "LD_PRELOAD": SHIMS / "libkeep_loaded.so",
-        "ASAN_OPTIONS": "verify_asan_link_order=0",
-        "LSAN_OPTIONS": f"suppressions={ROOT / 'tests' / 'lsan.supp'}:print_suppressions=0",
-        **VALIDATION,
-    }
 
 
 @pytest.fixture

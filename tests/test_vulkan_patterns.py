@@ -1,7 +1,6 @@
 """The transfer patterns through Vulkan, on two lavapipe devices under the validation layers."""
 
 import pytest
-from test_vulkan import lavapipes  # noqa: F401
 
 BRIEFLY = ("--size", "4099B", "--duration", "1ms")
 METHODS = ("engine", "kernel")
@@ -10,7 +9,7 @@ PEERS = [("gpu0", "gpu1"), ("gpu1", "gpu0")]
 
 
 @pytest.fixture
-def validated(busmeter, lavapipes):  # noqa: F811
+def validated(busmeter, lavapipes):
     """Runs busmeter through Vulkan. The layers' messages reach its stderr, so that must stay empty."""
 
     def run(*arguments, env=None):
