@@ -1,5 +1,5 @@
 /* The CPU's loops over memory, in the widest vectors that it has. Pointers and positions are multiples of
- * 64 bytes, unless the length is below that. */
+ * 256 bytes, unless the length is below that. */
 #ifndef BUSMETER_GPU_CPU_SIMD_H
 #define BUSMETER_GPU_CPU_SIMD_H
 

@@ -1,9 +1,10 @@
 /* Included once for each instruction set, with LOOP(name), TARGET, WIDTH, LOAD and STREAM defined. Lengths
- * are multiples of LINE_BYTES and stay within one lap of the pattern. */
+ * are multiples of STREAMS lines and stay within one lap of the pattern. */
 
 typedef uint32_t LOOP(Vector) __attribute__((vector_size(WIDTH), may_alias));
 #define Vector LOOP(Vector)
 #define LANES (WIDTH / 4U)
+#define EACH_STREAM _Pragma("GCC unroll 4") for (uint32_t stream = 0; stream < STREAMS; stream++)
 #define EACH_VECTOR_OF_A_LINE                                                                                \
     _Pragma("GCC unroll 4") for (uint64_t at = line; at < line + LINE_BYTES; at += WIDTH)
 
@@ -37,12 +38,22 @@ TARGET static void LOOP(fill)(uint8_t *memory, uint64_t bytes, uint32_t first, u
 }
 
 TARGET static bool LOOP(matches)(const uint8_t *memory, uint64_t bytes, uint32_t first) {
+    const uint64_t part = bytes / STREAMS;
+    const uint32_t part_step = (uint32_t)(part / 4) * PATTERN_STEP;
+    const bool prefetches = gains_by_prefetch();
     Vector counters = LOOP(counters)(first);
     Vector differences = {0};
-    for (uint64_t line = 0; line < bytes; line += LINE_BYTES) {
-        __builtin_prefetch(memory + line + PREFETCH_BYTES, 0, 2);
+    for (uint64_t line = 0; line < part; line += LINE_BYTES) {
+        EACH_STREAM {
+            if (prefetches) {
+                __builtin_prefetch(memory + stream * part + line + PREFETCH_BYTES / STREAMS, 0, 2);
+            }
+        }
         EACH_VECTOR_OF_A_LINE {
-            differences |= (Vector)LOAD(memory + at) ^ counters ^ (counters >> PATTERN_SHIFT);
+            EACH_STREAM {
+                const Vector own = counters + stream * part_step;
+                differences |= (Vector)LOAD(memory + stream * part + at) ^ own ^ (own >> PATTERN_SHIFT);
+            }
             counters += LANES * PATTERN_STEP;
         }
     }
@@ -54,14 +65,18 @@ TARGET static bool LOOP(matches)(const uint8_t *memory, uint64_t bytes, uint32_t
 }
 
 TARGET static void LOOP(copy)(uint8_t *destination, const uint8_t *source, uint64_t bytes, Store store) {
+    const bool prefetches = gains_by_prefetch();
     for (uint64_t line = 0; line < bytes; line += LINE_BYTES) {
-        __builtin_prefetch(source + line + PREFETCH_BYTES, 0, 2);
+        if (prefetches) {
+            __builtin_prefetch(source + line + PREFETCH_BYTES, 0, 2);
+        }
         EACH_VECTOR_OF_A_LINE {
             LOOP(store)(destination + at, *(const Vector *)(source + at), store);
         }
     }
 }
 
+#undef EACH_STREAM
 #undef EACH_VECTOR_OF_A_LINE
 #undef LANES
 #undef Vector
