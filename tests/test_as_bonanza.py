@@ -6,7 +6,6 @@ import re
 import pytest
 from consumers import MIB, clean_output, direct, down, local, lopsided, payloads, up
 from pytest import approx
-from test_vulkan import lavapipes  # noqa: F401
 
 BRIEFLY = ("--transfer-size", 1, "--duration", 1)
 NAMES = ["host", "dev 0", "dev 1"]
@@ -87,7 +86,7 @@ def test_a_narrow_link_is_no_failure(tool):
     assert "host  -> dev 0 |   2.794 GiB/s" in clean_output(tool({"gpus": [narrow]}, *BRIEFLY))
 
 
-def test_vulkan_groups_and_memory_types(busmeter, lavapipes):  # noqa: F811
+def test_vulkan_groups_and_memory_types(busmeter, lavapipes):
     def run(*arguments):
         return busmeter("as", "gpu_bandwidth_bonanza", *BRIEFLY, "--no-cuda", *arguments, env=lavapipes)
 
