@@ -7,6 +7,7 @@
 #include <locale.h>
 #include <poll.h>
 
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,6 +31,10 @@ double os_now(void) {
 
 void os_sleep(double seconds) {
     poll(NULL, 0, (int)(seconds * 1000));
+}
+
+void os_yield(void) {
+    sched_yield();
 }
 
 void os_unset_variable(const char *name) {

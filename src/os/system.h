@@ -10,6 +10,8 @@ void os_init(void);
 /* Seconds on a clock that never steps. */
 double os_now(void);
 void os_sleep(double seconds);
+/* In a loop that polls: lets another thread have the core, if one is waiting for it. */
+void os_yield(void);
 
 void os_unset_variable(const char *name);
 void os_host_name(char *name, size_t size);
