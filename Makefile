@@ -4,9 +4,10 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 # The distribution's Python is the one that its pytest package installs into.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+MINGW = x86_64-w64-mingw32
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all run standalone test test-gpu lint install clean
+.PHONY: all run standalone windows test test-gpu test-windows lint install clean
 
 define build
 	@scripts/packages $(1)
@@ -23,6 +24,12 @@ run: all
 standalone:
 	@$(MAKE) BUILD=$(BUILD)/standalone CMAKE_FLAGS='-DBUSMETER_STANDALONE=ON $(CMAKE_FLAGS)'
 
+windows:
+	@scripts/packages build windows
+	@scripts/dependencies $(MINGW) $(BUILD)/windows/dependencies hwloc jansson
+	@cmake -S . -B $(BUILD)/windows --log-level=WARNING --toolchain cmake/mingw-w64.cmake $(WINDOWS_FLAGS) $(CMAKE_FLAGS) >/dev/null
+	@cmake --build $(BUILD)/windows --parallel $(JOBS)
+
 test:
 	$(call build,build test,-DBUSMETER_TESTS=ON)
 	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error
@@ -32,7 +39,13 @@ test-gpu:
 	$(call build,build test)
 	BUSMETER_BUILD=$(BUILD) $(PYTHON) -m pytest -q -m gpu $(PYTEST_FLAGS)
 
-lint:
+test-windows: WINDOWS_FLAGS = -DBUSMETER_TESTS=ON
+test-windows: windows
+	@scripts/packages test wine
+	BUSMETER_BUILD=$(BUILD) $(PYTHON) -m pytest -q -n $(JOBS) -m windows $(PYTEST_FLAGS)
+
+lint: WINDOWS_FLAGS = -DBUSMETER_TESTS=ON -DBUSMETER_STRICT=ON
+lint: windows
 	$(call build,build test lint,-DBUSMETER_TESTS=ON -DBUSMETER_STRICT=ON)
 	scripts/lint $(BUILD)
 

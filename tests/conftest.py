@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+pytest_plugins = ["wine"]
+
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("BUSMETER_BUILD", ROOT / "build")).resolve()
 BUSMETER = BUILD / "busmeter"

@@ -11,7 +11,13 @@
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define CLAMP(value, low, high) MIN(MAX(value, low), high)
 #define BIT(index) (1U << (index))
-#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+/* To GCC for Windows, plain printf means Microsoft's. The build asks for C99's everywhere. */
+#ifdef __clang__
+#define PRINTF_DIALECT printf
+#else
+#define PRINTF_DIALECT gnu_printf
+#endif
+#define PRINTF_LIKE(format_index) __attribute__((format(PRINTF_DIALECT, format_index, (format_index) + 1)))
 
 #define KIB UINT64_C(1024)
 #define MIB (KIB * KIB)

@@ -11,7 +11,7 @@ static ExitCode install(const char *directory) {
     for (const Tool *tool = tool_table; tool < tool_table + tool_count; tool++) {
         Error error;
         if (os_link_to_self(directory, tool->name, &error)) {
-            printf("%s/%s\n", directory, tool->name);
+            printf("%s/%s%s\n", directory, tool->name, os_program_suffix);
         } else {
             code = complain(&error);
             if (!os_exists(directory)) {

@@ -63,7 +63,7 @@ static int run(char *const *arguments) {
 }
 
 int main(int count, char **arguments) {
-    os_init();
+    os_init(&count, &arguments);
     if (count == 3 && strcmp(arguments[1], WORKER_FLAG) == 0) {
         return worker_main(arguments[2]);
     }

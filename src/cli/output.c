@@ -35,8 +35,7 @@ static bool resolve(const Options *options, const char *pattern, Destination *de
         return FAIL(error, CAUSE_INVALID, "--output '%.100s...': the path is too long", pattern);
     }
     /* From the pattern, since a host's name may have dots. */
-    const char *const slash = strrchr(pattern, '/');
-    const char *const dot = strrchr(slash != NULL ? slash : pattern, '.');
+    const char *const dot = strrchr(os_file_name(pattern), '.');
     return dot == NULL || format_of_extension(dot + 1, &destination->format) ||
            FAIL(error, CAUSE_INVALID,
                 "--output '%.200s': expected a name that ends in .json, .csv, .txt or .log", pattern);
@@ -74,7 +73,7 @@ ExitCode complain(const Error *error) {
 }
 
 ExitCode output_finish(ExitCode code) {
-    if ((fflush(stdout) == 0 && !ferror(stdout)) || errno == EPIPE) {
+    if ((fflush(stdout) == 0 && !ferror(stdout)) || os_write_found_no_reader()) {
         return code;
     }
     Error error;

@@ -18,8 +18,10 @@ static bool tick(void *context, double done, const char *activity) {
         progress->last_look = now;
         progress->done = MAX(progress->done, done);
         const Page page = {.look = {.utf8 = progress->utf8}};
-        fprintf(stderr, ERASE_LINE "[%s] %3.0f%% %.*s", page_bar(&page, progress->done, BAR_COLUMNS).text,
-                100 * progress->done, (int)(progress->columns - BAR_COLUMNS - 9), activity);
+        char line[512]; /* written in one piece, where fprintf may go byte by byte and flicker */
+        TEXT_SET(line, ERASE_LINE "[%s] %3.0f%% %.*s", page_bar(&page, progress->done, BAR_COLUMNS).text,
+                 100 * progress->done, (int)(progress->columns - BAR_COLUMNS - 9), activity);
+        fputs(line, stderr);
     }
     return true;
 }

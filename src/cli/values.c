@@ -81,7 +81,7 @@ bool value_set(const Option *option, const char *text, void *field, Error *error
 bool value_number(const Option *option, const char *text, void *field, Error *error) {
     (void)option;
     char *end = NULL;
-    const long number = strtol(text, &end, 10);
+    const long long number = strtoll(text, &end, 10);
     if (end == text || *end != '\0' || number < 0 || number > INT32_MAX) {
         return FAIL(error, CAUSE_INVALID, "expected a whole number from 0");
     }

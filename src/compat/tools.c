@@ -1,8 +1,9 @@
 #include "compat/tools.h"
 
-#include <errno.h>
+#include "os/file.h"
+#include "os/system.h"
+
 #include <stdio.h>
-#include <string.h>
 
 const Tool tool_table[] = {
     {"bandwidthTest", run_bandwidth_test},  {"deviceQuery", run_device_query},
@@ -13,9 +14,8 @@ const Tool tool_table[] = {
 const size_t tool_count = COUNT_OF(tool_table);
 
 const Tool *tool_named(const char *path) {
-    const char *const slash = strrchr(path, '/');
     for (size_t i = 0; i < tool_count; i++) {
-        if (strcmp(slash != NULL ? slash + 1 : path, tool_table[i].name) == 0) {
+        if (os_program_is_named(path, tool_table[i].name)) {
             return &tool_table[i];
         }
     }
@@ -24,10 +24,10 @@ const Tool *tool_named(const char *path) {
 
 int tool_run(const Tool *tool, char *const *arguments) {
     /* Consumers merge the two streams, so lines must leave in the order written. */
-    setvbuf(stdout, NULL, _IOLBF, BUFSIZ);
+    os_send_lines_at_once();
     const bool ok = tool->run(arguments);
     if (fflush(stdout) != 0 || ferror(stdout)) {
-        if (errno != EPIPE) {
+        if (!os_write_found_no_reader()) {
             fprintf(stderr, "%s: cannot write to standard output\n", tool->name);
         }
         return 1;

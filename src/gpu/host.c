@@ -95,10 +95,10 @@ static void check_stretch(void *context, uint64_t offset, uint64_t bytes) {
 
 bool host_map(Host *host, Buffer *buffer, uint64_t spare_bytes, bool huge_pages, Error *error) {
     const uint64_t bytes = buffer->bytes + spare_bytes;
-    uint8_t *const memory = os_map_memory(bytes, huge_pages);
+    uint8_t *const memory = os_map_memory(bytes, huge_pages, buffer->place.node);
     if (memory == NULL) {
-        return FAIL(error, CAUSE_NO_ROOM, "the system refused %s of host memory; see ulimit -v",
-                    format_size(buffer->bytes).text);
+        return FAIL(error, CAUSE_NO_ROOM, "the system refused %s of host memory%s",
+                    format_size(buffer->bytes).text, os_has_unix_tree() ? "; see ulimit -v" : "");
     }
     buffer->pieces = allocate(1, sizeof *buffer->pieces);
     buffer->pieces[0] = memory;

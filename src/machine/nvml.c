@@ -6,7 +6,7 @@
 #include <string.h>
 
 bool nvml_start(Nvml *nvml, Error *error) {
-    void *const library = os_load_library("libnvidia-ml.so.1", error);
+    void *const library = os_load_library(os_nvml_library, error);
     if (library == NULL) {
         return false;
     }

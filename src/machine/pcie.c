@@ -1,6 +1,7 @@
 #include "machine/pcie.h"
 
 #include "machine/sysfs.h"
+#include "os/system.h"
 
 #include <math.h>
 #include <string.h>
@@ -30,7 +31,7 @@ static PcieLink read_link(const char *directory, const char *prefix) {
 }
 
 static bool find_device(const PciAddress *address, SystemPath *path) {
-    return address->text[0] != '\0' &&
+    return os_has_unix_tree() && address->text[0] != '\0' &&
            os_resolve_path(system_path("/sys/bus/pci/devices/%s", address->text).text, path->text);
 }
 

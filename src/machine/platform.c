@@ -3,6 +3,7 @@
 #include "machine/sysfs.h"
 #include "os/system.h"
 
+#include <hwloc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,11 +11,18 @@ static int64_t count_of(hwloc_topology_t hwloc, hwloc_obj_type_t type) {
     return hwloc_get_nbobjs_by_type(hwloc, type);
 }
 
-static void describe_cpu(const Topology *topology, json_t *cpu) {
+/* The system's own word, or else hwloc's. */
+static const char *choose_fact(const Label *own, hwloc_obj_t object, const char *info) {
+    return own != NULL && own->text[0] != '\0' ? own->text
+           : object != NULL                    ? hwloc_obj_get_info_by_name(object, info)
+                                               : NULL;
+}
+
+static void describe_cpu(const Topology *topology, const HostFacts *own, json_t *cpu) {
     static const hwloc_obj_type_t caches[] = {HWLOC_OBJ_L1CACHE, HWLOC_OBJ_L2CACHE, HWLOC_OBJ_L3CACHE};
     hwloc_topology_t hwloc = topology->hwloc;
     hwloc_obj_t package = hwloc_get_obj_by_type(hwloc, HWLOC_OBJ_PACKAGE, 0);
-    json_put_text(cpu, "model", package != NULL ? hwloc_obj_get_info_by_name(package, "CPUModel") : NULL);
+    json_put_text(cpu, "model", choose_fact(&own->cpu_model, package, "CPUModel"));
     json_put_integer(cpu, "sockets", count_of(hwloc, HWLOC_OBJ_PACKAGE));
     json_put_integer(cpu, "cores", count_of(hwloc, HWLOC_OBJ_CORE));
     json_put_integer(cpu, "threads", count_of(hwloc, HWLOC_OBJ_PU));
@@ -30,7 +38,7 @@ static void describe_cpu(const Topology *topology, json_t *cpu) {
     }
 }
 
-static void describe_nodes(const Topology *topology, json_t *nodes) {
+static void describe_nodes(const Topology *topology, const HostFacts *own, json_t *nodes) {
     for (uint32_t i = 0; i < topology->shape.node_count; i++) {
         const int32_t id = topology->shape.nodes[i];
         const struct hwloc_obj *const found =
@@ -39,7 +47,11 @@ static void describe_nodes(const Topology *topology, json_t *nodes) {
         char cpus[1024];
         hwloc_bitmap_list_snprintf(cpus, sizeof cpus, found->cpuset);
         json_put_integer(node, "id", id);
-        json_put_integer(node, "memory_bytes", (int64_t)found->attr->numanode.local_memory);
+        if (own->memory_bytes == 0) {
+            json_put_integer(node, "memory_bytes", (int64_t)found->attr->numanode.local_memory);
+        } else if (topology->shape.node_count == 1) {
+            json_put_integer(node, "memory_bytes", (int64_t)own->memory_bytes);
+        }
         json_put_text(node, "cpus", cpus);
     }
 }
@@ -62,7 +74,7 @@ static void describe_toolkit(json_t *host) {
                                  "/opt/cuda",         getenv("CONDA_PREFIX"), "/usr"};
     char text[64 * KIB];
     for (size_t i = 0; i < COUNT_OF(homes); i++) {
-        const bool found = homes[i] != NULL &&
+        const bool found = homes[i] != NULL && (os_has_unix_tree() || homes[i][0] != '/') &&
                            os_read_text(system_path("%s/include/cuda.h", homes[i]).text, text, sizeof text);
         const char *const definition = found ? strstr(text, key) : NULL;
         if (definition != NULL) {
@@ -76,21 +88,29 @@ static void describe_toolkit(json_t *host) {
 }
 
 void platform_describe(const Topology *topology, Report *report) {
-    describe_distribution(report->host);
+    if (os_has_unix_tree()) {
+        describe_distribution(report->host);
+    }
     describe_toolkit(report->host);
     os_host_name(report->host_name, sizeof report->host_name);
     if (topology->hwloc == NULL) {
         return;
     }
-    static const struct {
+    const HostFacts own = os_host_facts();
+    const struct {
         const char *key, *info;
-    } facts[] = {{"os", "OSName"},           {"kernel", "OSRelease"},       {"architecture", "Architecture"},
-                 {"vendor", "DMISysVendor"}, {"product", "DMIProductName"}, {"board", "DMIBoardName"},
-                 {"bios", "DMIBIOSVersion"}};
+        const Label *own;
+    } facts[] = {{"os", "OSName", NULL},
+                 {"kernel", "OSRelease", &own.kernel},
+                 {"architecture", "Architecture", NULL},
+                 {"vendor", "DMISysVendor", &own.vendor},
+                 {"product", "DMIProductName", &own.product},
+                 {"board", "DMIBoardName", &own.board},
+                 {"bios", "DMIBIOSVersion", &own.bios}};
     for (size_t i = 0; i < COUNT_OF(facts); i++) {
         json_put_text(report->host, facts[i].key,
-                      hwloc_obj_get_info_by_name(hwloc_get_root_obj(topology->hwloc), facts[i].info));
+                      choose_fact(facts[i].own, hwloc_get_root_obj(topology->hwloc), facts[i].info));
     }
-    describe_cpu(topology, json_object_at(report->host, "cpu"));
-    describe_nodes(topology, json_array_at(report->host, "numa_nodes"));
+    describe_cpu(topology, &own, json_object_at(report->host, "cpu"));
+    describe_nodes(topology, &own, json_array_at(report->host, "numa_nodes"));
 }

@@ -1,6 +1,7 @@
 #include "machine/sensors.h"
 
 #include "machine/sysfs.h"
+#include "os/system.h"
 
 #include <math.h>
 #include <string.h>
@@ -44,7 +45,7 @@ static void read_channel(const char *directory, const char *chip, const Quantity
 
 void sensors_read(json_t *facts) {
     json_t *const list = json_array_at(facts, "sensors");
-    for (uint32_t i = 0; i < CHIP_MAX; i++) {
+    for (uint32_t i = 0; i < CHIP_MAX && os_has_unix_tree(); i++) {
         const SystemPath directory = system_path("/sys/class/hwmon/hwmon%u", i);
         const Label chip = sysfs_text(directory.text, "name");
         /* Asking a disk for its temperature can wake it. */

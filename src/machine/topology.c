@@ -2,6 +2,9 @@
 
 #include "os/system.h"
 
+#include <hwloc.h>
+#include <string.h>
+
 /* Pages asked about to locate a buffer: asking about all of them takes milliseconds. */
 #define LOCATION_PROBES 16
 
@@ -22,7 +25,8 @@ static void find_nodes(Topology *topology) {
     Shape *const shape = &topology->shape;
     hwloc_bitmap_t bound = hwloc_bitmap_alloc();
     hwloc_membind_policy_t policy = HWLOC_MEMBIND_DEFAULT;
-    shape->inherits_policy = hwloc_get_membind(topology->hwloc, bound, &policy,
+    shape->inherits_policy = os_has_memory_policies() &&
+                             hwloc_get_membind(topology->hwloc, bound, &policy,
                                                HWLOC_MEMBIND_THREAD | HWLOC_MEMBIND_BYNODESET) == 0 &&
                              (policy == HWLOC_MEMBIND_BIND || policy == HWLOC_MEMBIND_INTERLEAVE);
     hwloc_bitmap_free(bound);
@@ -130,6 +134,10 @@ void topology_run_near(const Topology *topology, int32_t node) {
 
 void topology_allocate_on(const Topology *topology, int32_t node) {
     if (topology->hwloc == NULL) {
+        return;
+    }
+    if (!os_has_memory_policies()) {
+        topology_run_near(topology, node); /* pages then come from the node of the CPU that asks */
         return;
     }
     const struct hwloc_obj *const found = find_node(topology, node);

@@ -5,8 +5,6 @@
 
 #include "report/path.h"
 
-#include <hwloc.h>
-
 typedef struct {
     uint32_t cores;
     uint64_t cache_bytes;       /* one last-level cache */
@@ -19,8 +17,9 @@ typedef struct {
 } Shape;
 
 typedef struct {
-    hwloc_topology_t hwloc; /* NULL if it could not be read */
-    hwloc_bitmap_t cpus;
+    /* By their tags, since hwloc.h would bring windows.h and its macros to every file. */
+    struct hwloc_topology *hwloc; /* NULL if it could not be read */
+    struct hwloc_bitmap_s *cpus;
     Shape shape;
 } Topology;
 

@@ -8,6 +8,18 @@
 
 #define PATH_BYTES 4096
 
+/* What ends the name of a program's file: ".exe" or nothing. */
+extern const char os_program_suffix[];
+
+/* What follows the last directory in `path`. Paths are UTF-8 on Windows too. */
+const char *os_file_name(const char *path);
+
+/* Whether starting `path` starts a program called `name`. */
+bool os_program_is_named(const char *path, const char *name);
+
+/* For reading bytes. Sets errno on failure. */
+FILE *os_open_file(const char *path);
+
 /* As much as fits, without trailing white space. */
 bool os_read_text(const char *path, char *text, size_t size);
 
@@ -16,14 +28,14 @@ bool os_read_at(const char *path, uint64_t offset, void *data, size_t size);
 
 bool os_exists(const char *path);
 
-/* The path without links or dots. */
+/* The path without links or dots, and with forward slashes. */
 bool os_resolve_path(const char *path, char resolved[PATH_BYTES]);
 
 /* Finds out whether os_write_file could work, leaving nothing behind. */
 bool os_can_write_file(const char *path, Error *error);
 
-/* Makes `directory`, if need be, and in it a link of that name to this program. Never replaces anything; a
- * link that is already right is a success. */
+/* Makes `directory`, if need be, and in it a link to this program, called `name` and os_program_suffix. Never
+ * replaces anything; a link that is already right is a success. */
 bool os_link_to_self(const char *directory, const char *name, Error *error);
 
 typedef void (*Writer)(FILE *stream, const void *context);

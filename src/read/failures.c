@@ -147,7 +147,10 @@ static void read_assertion(Sheet *sheet, const char **at) {
 /* [NAME] TEXT in expression CALL */
 static void read_nvbandwidth_failure(Sheet *sheet, const char **at) {
     const size_t reach = MIN((size_t)(*at - sheet->text), LOOK_BACK_MAX);
-    const char *start = memrchr(*at - reach, '[', reach);
+    const char *start = NULL;
+    for (const char *c = *at - reach; c < *at; c++) {
+        start = *c == '[' ? c : start;
+    }
     if (start == NULL || memchr(start, '\n', (size_t)(*at - start)) != NULL) {
         return;
     }

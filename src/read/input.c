@@ -1,7 +1,9 @@
 #include "read/input.h"
 
+#include "os/file.h"
+#include "os/system.h"
+
 #include <errno.h>
-#include <iconv.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,25 +33,15 @@ static bool decode_utf16(char **text, size_t *length, Error *error) {
     if (memcmp(*text, "\xFF\xFE", 2) != 0 && memcmp(*text, "\xFE\xFF", 2) != 0) {
         return true;
     }
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if ((intptr_t)converter == -1) {
-        return FAIL(error, CAUSE_INVALID, "it is UTF-16, which this system cannot convert; save it as UTF-8");
-    }
-    size_t room = 2 * *length;
-    char *const decoded = allocate(room + 1, 1);
-    char *in = *text;
-    char *out = decoded;
-    const bool ok = iconv(converter, &in, length, &out, &room) != (size_t)-1;
-    iconv_close(converter);
+    char *const decoded = os_decode_utf16(*text, length, error);
     free(*text);
     *text = decoded;
-    *length = (size_t)(out - decoded);
-    return ok || FAIL(error, CAUSE_INVALID, "its UTF-16 is damaged or cut off");
+    return decoded != NULL;
 }
 
 char *input_load(const char *path, Error *error) {
     const bool is_stdin = strcmp(path, "-") == 0;
-    FILE *const stream = is_stdin ? stdin : fopen(path, "rb");
+    FILE *const stream = is_stdin ? stdin : os_open_file(path);
     if (stream == NULL) {
         error_set(error, CAUSE_INVALID, "%s", strerror(errno));
         return NULL;

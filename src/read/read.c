@@ -14,10 +14,18 @@
 /* Parsed JSON takes a hundred times the room of its text, so its values are counted first. */
 #define JSON_VALUES_MAX 4000000
 
+static bool mentions(const char *text, size_t length, const char *mark) {
+    const size_t size = strlen(mark);
+    for (size_t at = 0; at + size <= length; at++) {
+        if (text[at] == mark[0] && memcmp(text + at, mark, size) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool mentions_ours(const char *text, size_t length) {
-    static const char *const marks[] = {"\"busmeter\"", "\"nvbandwidth\""};
-    return memmem(text, length, marks[0], strlen(marks[0])) != NULL ||
-           memmem(text, length, marks[1], strlen(marks[1])) != NULL;
+    return mentions(text, length, "\"busmeter\"") || mentions(text, length, "\"nvbandwidth\"");
 }
 
 static bool has_too_many_values(const char *text) {

@@ -45,7 +45,7 @@ bool cuda_succeeded(const Cuda *cuda, CUresult result, const char *call, Error *
 }
 
 static bool load_functions(Cuda *cuda, Error *error) {
-    void *const library = os_load_library("libcuda.so.1", error);
+    void *const library = os_load_library(os_cuda_library, error);
     if (library == NULL) {
         return false;
     }

@@ -3,10 +3,11 @@
 #include "os/file.h"
 
 #include <dlfcn.h>
+#include <errno.h>
+#include <iconv.h>
 #include <langinfo.h>
 #include <locale.h>
 #include <poll.h>
-
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -16,7 +17,11 @@
 #include <time.h>
 #include <unistd.h>
 
-void os_init(void) {
+const char os_cuda_library[] = "libcuda.so.1";
+const char os_nvml_library[] = "libnvidia-ml.so.1";
+
+void os_init(int *count, char ***arguments) { /* NOLINT(readability-non-const-parameter): Windows sets it */
+    (void)count, (void)arguments;
     signal(SIGXFSZ, SIG_IGN); /* a file past its size limit is then an ordinary write error */
     signal(SIGCHLD, SIG_DFL); /* left ignored by a launcher, it would hide how a worker ended */
     /* hwloc's plug-ins would load GPU drivers into a process that must not hang on one. */
@@ -48,6 +53,18 @@ void os_host_name(char *name, size_t size) {
     }
 }
 
+HostFacts os_host_facts(void) {
+    return (HostFacts){0};
+}
+
+bool os_has_unix_tree(void) {
+    return true;
+}
+
+bool os_has_memory_policies(void) {
+    return true;
+}
+
 bool os_has_luids(void) {
     return os_exists("/dev/dxg"); /* under WSL */
 }
@@ -64,7 +81,8 @@ AnyFunction os_find_function(void *library, const char *name) {
     return (AnyFunction)dlsym(library, name);
 }
 
-uint8_t *os_map_memory(uint64_t bytes, bool huge_pages) {
+uint8_t *os_map_memory(uint64_t bytes, bool huge_pages, int32_t node) {
+    (void)node;
     const uint64_t length = round_up(bytes, HUGE_PAGE_BYTES);
     uint8_t *const mapped =
         mmap(NULL, length + HUGE_PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -198,4 +216,33 @@ bool os_locale_is_utf8(void) {
 bool os_output_is_abandoned(void) {
     struct pollfd output = {.fd = STDOUT_FILENO};
     return poll(&output, 1, 0) > 0 && (output.revents & POLLERR) != 0;
+}
+
+bool os_write_found_no_reader(void) {
+    return errno == EPIPE;
+}
+
+void os_send_lines_at_once(void) {
+    setvbuf(stdout, NULL, _IOLBF, BUFSIZ);
+}
+
+char *os_decode_utf16(const char *text, size_t *length, Error *error) {
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)converter == -1) {
+        error_set(error, CAUSE_INVALID, "it is UTF-16, which this system cannot convert; save it as UTF-8");
+        return NULL;
+    }
+    size_t room = 2 * *length;
+    char *const decoded = allocate(room + 1, 1);
+    char *in = (char *)text;
+    char *out = decoded;
+    const bool ok = iconv(converter, &in, length, &out, &room) != (size_t)-1;
+    iconv_close(converter);
+    *length = (size_t)(out - decoded);
+    if (!ok) {
+        free(decoded);
+        error_set(error, CAUSE_INVALID, "its UTF-16 is damaged or cut off");
+        return NULL;
+    }
+    return decoded;
 }

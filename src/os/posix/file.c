@@ -1,0 +1,178 @@
+#include "os/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+const char os_program_suffix[] = "";
+
+const char *os_file_name(const char *path) {
+    const char *const slash = strrchr(path, '/');
+    return slash == NULL ? path : slash + 1;
+}
+
+bool os_program_is_named(const char *path, const char *name) {
+    return strcmp(os_file_name(path), name) == 0;
+}
+
+FILE *os_open_file(const char *path) {
+    return fopen(path, "re");
+}
+
+bool os_read_at(const char *path, uint64_t offset, void *data, size_t size) {
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) {
+        return false;
+    }
+    const bool ok = pread(descriptor, data, size, (off_t)offset) == (ssize_t)size;
+    close(descriptor);
+    return ok;
+}
+
+bool os_exists(const char *path) {
+    return access(path, F_OK) == 0;
+}
+
+bool os_resolve_path(const char *path, char resolved[PATH_BYTES]) {
+    return realpath(path, resolved) != NULL;
+}
+
+typedef struct {
+    char target[PATH_BYTES];
+    char draft[PATH_BYTES + 32]; /* empty when writing in place */
+    FILE *stream;
+} Replacement;
+
+static bool cannot_write(const char *path, int reason, Error *error) {
+    return FAIL(error, CAUSE_INVALID, "cannot write '%.250s': %s", path, strerror(reason));
+}
+
+/* /dev/stdout may lead to a regular file, which the shell holds open and must not be replaced. */
+static bool is_stream(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && !S_ISDIR(status.st_mode) &&
+           (!S_ISREG(status.st_mode) || strncmp(path, "/dev/std", 8) == 0 ||
+            strncmp(path, "/dev/fd/", 8) == 0);
+}
+
+/* With its closing slash. */
+static int directory_length(const char *path) {
+    return (int)(os_file_name(path) - path);
+}
+
+/* A loop of links cannot get here: resolving it fails with ELOOP rather than ENOENT. */
+static void follow_dangling_links(const char *path, char target[PATH_BYTES]) {
+    text_set(target, PATH_BYTES, "%s", path);
+    char next[PATH_BYTES];
+    for (ssize_t length = 0; (length = readlink(target, next, sizeof next)) > 0;) {
+        target[next[0] == '/' ? 0 : directory_length(target)] = '\0';
+        text_append(target, PATH_BYTES, "%.*s", (int)length, next);
+    }
+}
+
+/* Sets errno on failure. */
+static bool open_draft(const char *path, Replacement *replacement) {
+    const mode_t mask = umask(0);
+    umask(mask);
+    struct stat status = {.st_mode = 0666 & ~mask};
+    if (os_resolve_path(path, replacement->target) && stat(path, &status) == 0) {
+        errno = EISDIR;
+        if (S_ISDIR(status.st_mode) || access(path, W_OK) != 0) {
+            return false;
+        }
+    } else if (errno == ENOENT) {
+        follow_dangling_links(path, replacement->target);
+    } else {
+        return false;
+    }
+
+    TEXT_SET(replacement->draft, "%.*s.busmeter-XXXXXX", directory_length(replacement->target),
+             replacement->target);
+    const int descriptor = mkstemp(replacement->draft);
+    if (descriptor < 0) {
+        return false;
+    }
+    fchmod(descriptor, status.st_mode & 0777);
+    replacement->stream = fdopen(descriptor, "w");
+    if (replacement->stream == NULL) {
+        close(descriptor);
+        unlink(replacement->draft);
+    }
+    return replacement->stream != NULL;
+}
+
+bool os_can_write_file(const char *path, Error *error) {
+    if (is_stream(path)) {
+        return access(path, W_OK) == 0 || cannot_write(path, errno, error);
+    }
+    Replacement replacement = {0};
+    if (!open_draft(path, &replacement)) {
+        return cannot_write(path, errno, error);
+    }
+    unlink(replacement.draft);
+    /* A full disk still lets an empty file be made. */
+    const bool has_room = fputc('\n', replacement.stream) != EOF && fflush(replacement.stream) == 0;
+    const int reason = errno;
+    fclose(replacement.stream);
+    return has_room || cannot_write(path, reason, error);
+}
+
+static bool make_directories(const char *path) {
+    char partial[PATH_BYTES];
+    for (size_t length = 1; length <= strlen(path); length++) {
+        if (path[length] == '/' || path[length] == '\0') {
+            TEXT_SET(partial, "%.*s", (int)length, path);
+            if (!os_exists(partial) && mkdir(partial, 0777) != 0 && errno != EEXIST) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+bool os_link_to_self(const char *directory, const char *name, Error *error) {
+    char self[PATH_BYTES];
+    char folder[PATH_BYTES];
+    char link[PATH_BYTES];
+    char existing[PATH_BYTES];
+    if (!make_directories(directory) || !os_resolve_path(directory, folder) ||
+        !os_resolve_path("/proc/self/exe", self)) {
+        return cannot_write(directory, errno, error);
+    }
+    TEXT_SET(link, "%s/%s", folder, name);
+    /* Beside the program the link is relative, so that the folder can be moved as a whole. */
+    const int length = directory_length(self);
+    const bool beside = directory_length(link) == length && strncmp(link, self, (size_t)length) == 0;
+    if (symlink(beside ? self + length : self, link) == 0) {
+        return true;
+    }
+    if (errno != EEXIST) {
+        return cannot_write(link, errno, error);
+    }
+    return (os_resolve_path(link, existing) && strcmp(existing, self) == 0) ||
+           FAIL(error, CAUSE_INVALID, "'%.250s' is something else, and was left alone", link);
+}
+
+bool os_write_file(const char *path, Writer write, const void *context, Error *error) {
+    Replacement replacement = {0};
+    const bool in_place = is_stream(path);
+    if (in_place ? (replacement.stream = fopen(path, "a")) == NULL : !open_draft(path, &replacement)) {
+        return cannot_write(path, errno, error);
+    }
+    write(replacement.stream, context);
+    bool ok = fflush(replacement.stream) == 0 && !ferror(replacement.stream) &&
+              (in_place || fsync(fileno(replacement.stream)) == 0);
+    int reason = errno;
+    const bool closed = fclose(replacement.stream) == 0;
+    if (ok && (!closed || (!in_place && rename(replacement.draft, replacement.target) != 0))) {
+        ok = false;
+        reason = errno;
+    }
+    if (!ok && !in_place) {
+        unlink(replacement.draft);
+    }
+    return ok || cannot_write(path, reason, error);
+}

@@ -1,0 +1,132 @@
+/* The standard streams, the console, and Ctrl-C. */
+#include "os/system.h"
+#include "os/windows/win32.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <io.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <winternl.h>
+
+/* Wrappers pass on a Ctrl-C that the console has sent us too, so only a later one means "at once". */
+#define INSISTENCE_MILLISECONDS 1000
+#define PIPE_IS_CLOSING 4 /* FILE_PIPE_CLOSING_STATE, which only the driver kit declares */
+
+typedef struct {
+    HANDLE handle;
+    DWORD old_mode;
+    bool takes_escapes;
+} Screen;
+
+static Screen screens[CONSOLE_ERROR + 1];
+static UINT old_code_page; /* 0 if it was not changed */
+static atomic_bool catches_interrupts;
+static atomic_ullong interrupted_at;
+
+/* The console outlives the program, and the shell expects it as it was. */
+static void restore_console(void) {
+    /* Backwards, since both may be one screen. */
+    for (size_t i = COUNT_OF(screens); i-- > 0;) {
+        if (screens[i].takes_escapes) {
+            SetConsoleMode(screens[i].handle, screens[i].old_mode);
+        }
+    }
+    if (old_code_page != 0) {
+        SetConsoleOutputCP(old_code_page);
+    }
+}
+
+static void leave_console(void) {
+    fflush(stdout);
+    restore_console();
+}
+
+/* Runs on a thread of its own. Declining an event ends the program. */
+static BOOL WINAPI note_event(DWORD event) {
+    const ULONGLONG now = GetTickCount64();
+    ULONGLONG first = 0;
+    if (!catches_interrupts || (!atomic_compare_exchange_strong(&interrupted_at, &first, now) &&
+                                now > first + INSISTENCE_MILLISECONDS)) {
+        restore_console();
+        return FALSE;
+    }
+    if (event != CTRL_C_EVENT && event != CTRL_BREAK_EVENT) {
+        /* The window is closing. Windows ends the program when this returns, or after some seconds. */
+        Sleep(INFINITE);
+    }
+    return TRUE;
+}
+
+void console_init(void) {
+    _setmode(_fileno(stdin), _O_BINARY);
+    _setmode(_fileno(stdout), _O_BINARY);
+    _setmode(_fileno(stderr), _O_BINARY);
+    /* Unasked, the C library does the opposite: with a console for the one, and a pipe for the other. */
+    setvbuf(stdout, NULL, _IOFBF, 64 * KIB);
+    setvbuf(stderr, NULL, _IONBF, 0);
+
+    bool has_console = false;
+    for (Console console = CONSOLE_OUTPUT; console <= CONSOLE_ERROR; console++) {
+        Screen *const screen = &screens[console];
+        screen->handle = GetStdHandle(console == CONSOLE_OUTPUT ? STD_OUTPUT_HANDLE : STD_ERROR_HANDLE);
+        if (GetConsoleMode(screen->handle, &screen->old_mode)) {
+            has_console = true;
+            screen->takes_escapes =
+                SetConsoleMode(screen->handle, screen->old_mode | ENABLE_PROCESSED_OUTPUT |
+                                                   ENABLE_VIRTUAL_TERMINAL_PROCESSING);
+        }
+    }
+    if (has_console) {
+        old_code_page = GetConsoleOutputCP();
+        SetConsoleOutputCP(CP_UTF8);
+    }
+    atexit(leave_console);
+    SetConsoleCtrlHandler(note_event, TRUE);
+}
+
+void os_catch_interrupts(void) {
+    catches_interrupts = true;
+}
+
+bool os_interrupted(void) {
+    return interrupted_at != 0;
+}
+
+void os_resume_interrupt(void) {
+    if (os_interrupted()) {
+        exit((int)STATUS_CONTROL_C_EXIT);
+    }
+}
+
+uint32_t os_terminal_width(Console console) {
+    CONSOLE_SCREEN_BUFFER_INFO info;
+    return screens[console].takes_escapes && GetConsoleScreenBufferInfo(screens[console].handle, &info)
+               ? (uint32_t)(info.srWindow.Right - info.srWindow.Left + 1)
+               : 0;
+}
+
+bool os_locale_is_utf8(void) {
+    /* A shell decodes a pipe by the code page that it knows of, not by the one set here. */
+    return screens[CONSOLE_OUTPUT].takes_escapes ||
+           (old_code_page != 0 ? old_code_page : GetConsoleOutputCP()) == CP_UTF8;
+}
+
+bool os_output_is_abandoned(void) {
+    HANDLE output = screens[CONSOLE_OUTPUT].handle;
+    IO_STATUS_BLOCK status;
+    FILE_PIPE_LOCAL_INFORMATION pipe;
+    return GetFileType(output) == FILE_TYPE_PIPE &&
+           NT_SUCCESS(
+               NtQueryInformationFile(output, &status, &pipe, sizeof pipe, FilePipeLocalInformation)) &&
+           pipe.NamedPipeState == PIPE_IS_CLOSING;
+}
+
+bool os_write_found_no_reader(void) {
+    /* The C library turns the last two into EINVAL. */
+    return errno == EPIPE || _doserrno == ERROR_NO_DATA || _doserrno == ERROR_PIPE_NOT_CONNECTED;
+}
+
+void os_send_lines_at_once(void) {
+    setvbuf(stdout, NULL, _IONBF, 0); /* _IOLBF buffers fully here */
+}

@@ -1,0 +1,257 @@
+#include "os/file.h"
+
+#include "os/windows/win32.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <io.h>
+#include <string.h>
+
+#define SHARE_ALL (FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE)
+/* A virus scanner or an indexer holds a new file for a moment, and nothing can be renamed meanwhile. */
+#define RENAME_ATTEMPTS 20
+#define RENAME_PAUSE_MILLISECONDS 50
+
+const char os_program_suffix[] = ".exe";
+
+const char *os_file_name(const char *path) {
+    const char *name = path + strlen(path);
+    while (name > path && strchr("/\\:", name[-1]) == NULL) {
+        name--;
+    }
+    return name;
+}
+
+bool os_program_is_named(const char *path, const char *name) {
+    const char *const given = os_file_name(path);
+    return _stricmp(given, name) == 0 || _stricmp(given, label("%s%s", name, os_program_suffix).text) == 0;
+}
+
+static DWORD attributes_of(const char *path) {
+    const WideText wide = widen(path);
+    return GetFileAttributesW(wide.text);
+}
+
+static bool is_directory(const char *path) {
+    const DWORD attributes = attributes_of(path);
+    return attributes != INVALID_FILE_ATTRIBUTES && (attributes & FILE_ATTRIBUTE_DIRECTORY) != 0;
+}
+
+static HANDLE open_handle(const char *path, DWORD access, DWORD disposition, DWORD flags) {
+    const WideText wide = widen(path);
+    return CreateFileW(wide.text, access, SHARE_ALL, NULL, disposition, flags, NULL);
+}
+
+FILE *os_open_file(const char *path) {
+    if (is_directory(path)) {
+        errno = EISDIR; /* rather than "Permission denied" */
+        return NULL;
+    }
+    const WideText wide = widen(path);
+    return _wfopen(wide.text, L"rb");
+}
+
+bool os_read_at(const char *path, uint64_t offset, void *data, size_t size) {
+    FILE *const file = os_open_file(path);
+    if (file == NULL) {
+        return false;
+    }
+    setvbuf(file, NULL, _IONBF, 0);
+    const bool ok = _fseeki64(file, (int64_t)offset, SEEK_SET) == 0 && fread(data, 1, size, file) == size;
+    fclose(file);
+    return ok;
+}
+
+bool os_exists(const char *path) {
+    return attributes_of(path) != INVALID_FILE_ATTRIBUTES;
+}
+
+/* In the form \\?\C:\..., which takes only backslashes. */
+static bool find_final_path(const char *path, char final[PATH_BYTES]) {
+    HANDLE file = open_handle(path, 0, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS);
+    if (file == INVALID_HANDLE_VALUE) {
+        return false;
+    }
+    WideText wide;
+    const DWORD length = GetFinalPathNameByHandleW(file, wide.text, COUNT_OF(wide.text), 0);
+    CloseHandle(file);
+    narrow(length > 0 && length < COUNT_OF(wide.text) ? wide.text : L"", final, PATH_BYTES);
+    return final[0] != '\0';
+}
+
+bool os_resolve_path(const char *path, char resolved[PATH_BYTES]) {
+    if (!find_final_path(path, resolved)) {
+        return false;
+    }
+    for (char *slash = strchr(resolved, '\\'); slash != NULL; slash = strchr(slash, '\\')) {
+        *slash = '/';
+    }
+    return true;
+}
+
+typedef struct {
+    char target[PATH_BYTES];
+    char draft[PATH_BYTES + 48]; /* empty when writing in place */
+    FILE *stream;
+} Replacement;
+
+static bool cannot_write(const char *path, const char *reason, Error *error) {
+    return FAIL(error, CAUSE_INVALID, "cannot write '%.250s': %s", path, reason);
+}
+
+static bool windows_cannot_write(const char *path, Error *error) {
+    return cannot_write(path, describe_failure(GetLastError()).text, error);
+}
+
+/* NUL, CON or a pipe. Told by its name, since opening a pipe to look at it would use it up. */
+static bool is_stream(const char *path) {
+    const WideText given = widen(path);
+    WideText full = {{0}};
+    GetFullPathNameW(given.text, COUNT_OF(full.text), full.text, NULL);
+    return wcsncmp(full.text, L"\\\\.\\", 4) == 0 && wcschr(full.text, L':') == NULL;
+}
+
+static bool attach_stream(const char *path, HANDLE file, Replacement *replacement, Error *error) {
+    if (file == INVALID_HANDLE_VALUE) {
+        return windows_cannot_write(path, error);
+    }
+    replacement->stream = _fdopen(_open_osfhandle((intptr_t)file, _O_WRONLY | _O_BINARY), "wb");
+    if (replacement->stream == NULL) {
+        CloseHandle(file);
+        return cannot_write(path, strerror(errno), error);
+    }
+    return true;
+}
+
+static bool open_draft(const char *path, Replacement *replacement, Error *error) {
+    if (is_directory(path) || os_file_name(path)[0] == '\0') {
+        return cannot_write(path, strerror(EISDIR), error);
+    }
+    /* This finds a file that is read-only or that another program has locked, and a name that none can have.
+     */
+    HANDLE old = open_handle(path, GENERIC_WRITE | DELETE, OPEN_EXISTING, 0);
+    if (old != INVALID_HANDLE_VALUE) {
+        CloseHandle(old);
+    } else if (GetLastError() != ERROR_FILE_NOT_FOUND) {
+        return windows_cannot_write(path, error);
+    }
+    if (!find_final_path(path, replacement->target)) {
+        TEXT_SET(replacement->target, "%s", path);
+    }
+    /* The clock sets apart machines that share a folder. */
+    LARGE_INTEGER ticks;
+    QueryPerformanceCounter(&ticks);
+    TEXT_SET(replacement->draft, "%.*s.busmeter-%lx-%lx",
+             (int)(os_file_name(replacement->target) - replacement->target), replacement->target,
+             GetCurrentProcessId(), ticks.LowPart);
+    return attach_stream(path, open_handle(replacement->draft, GENERIC_WRITE, CREATE_NEW, 0), replacement,
+                         error);
+}
+
+static bool close_stream(const char *path, Replacement *replacement, Error *error) {
+    const bool written = fflush(replacement->stream) == 0 && !ferror(replacement->stream) &&
+                         (replacement->draft[0] == '\0' || _commit(_fileno(replacement->stream)) == 0);
+    const int reason = errno;
+    const bool closed = fclose(replacement->stream) == 0;
+    return (written && closed) || cannot_write(path, strerror(written ? errno : reason), error);
+}
+
+static void remove_draft(const Replacement *replacement) {
+    const WideText draft = widen(replacement->draft);
+    DeleteFileW(draft.text);
+}
+
+static bool publish_draft(const char *path, const Replacement *replacement, Error *error) {
+    const WideText draft = widen(replacement->draft);
+    const WideText target = widen(replacement->target);
+    for (uint32_t attempt = 1;
+         !MoveFileExW(draft.text, target.text, MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH);
+         attempt++) {
+        const bool is_held =
+            GetLastError() == ERROR_SHARING_VIOLATION || GetLastError() == ERROR_ACCESS_DENIED;
+        if (!is_held || attempt == RENAME_ATTEMPTS) {
+            return windows_cannot_write(path, error);
+        }
+        Sleep(RENAME_PAUSE_MILLISECONDS);
+    }
+    return true;
+}
+
+bool os_can_write_file(const char *path, Error *error) {
+    if (is_stream(path)) {
+        return true;
+    }
+    Replacement replacement = {0};
+    if (!open_draft(path, &replacement, error)) {
+        return false;
+    }
+    fputc('\n', replacement.stream); /* a full disk still lets an empty file be made */
+    const bool ok = close_stream(path, &replacement, error);
+    remove_draft(&replacement);
+    return ok;
+}
+
+bool os_write_file(const char *path, Writer write, const void *context, Error *error) {
+    Replacement replacement = {0};
+    const bool in_place = is_stream(path);
+    if (in_place
+            ? !attach_stream(path, open_handle(path, GENERIC_WRITE, OPEN_EXISTING, 0), &replacement, error)
+            : !open_draft(path, &replacement, error)) {
+        return false;
+    }
+    write(replacement.stream, context);
+    const bool ok =
+        close_stream(path, &replacement, error) && (in_place || publish_draft(path, &replacement, error));
+    if (!ok && !in_place) {
+        remove_draft(&replacement);
+    }
+    return ok;
+}
+
+/* Only the last step counts: a drive or a server at the start cannot be made, and need not be. */
+static bool make_directories(const char *path) {
+    WideText wide = widen(path);
+    for (wchar_t *at = wide.text; *at != L'\0'; at++) {
+        const wchar_t kept = *at;
+        if (kept == L'/' || kept == L'\\') {
+            *at = L'\0';
+            CreateDirectoryW(wide.text, NULL);
+            *at = kept;
+        }
+    }
+    return is_directory(path) || CreateDirectoryW(wide.text, NULL);
+}
+
+static bool have_same_bytes(const wchar_t *one, const wchar_t *other) {
+    FILE *const files[] = {_wfopen(one, L"rb"), _wfopen(other, L"rb")};
+    bool same = files[0] != NULL && files[1] != NULL;
+    char blocks[2][16 * KIB];
+    for (size_t length = 1; same && length > 0;) {
+        length = fread(blocks[0], 1, sizeof blocks[0], files[0]);
+        same = fread(blocks[1], 1, sizeof blocks[1], files[1]) == length &&
+               memcmp(blocks[0], blocks[1], length) == 0;
+    }
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        if (files[i] != NULL) {
+            fclose(files[i]);
+        }
+    }
+    return same;
+}
+
+/* A symbolic link takes a privilege, so this is a hard one, or a copy where the volumes allow none. */
+bool os_link_to_self(const char *directory, const char *name, Error *error) {
+    if (!make_directories(directory)) {
+        return windows_cannot_write(directory, error);
+    }
+    char path[PATH_BYTES];
+    TEXT_SET(path, "%s\\%s%s", directory, name, os_program_suffix);
+    const WideText self = own_program();
+    const WideText link = widen(path);
+    if (os_exists(path)) {
+        return have_same_bytes(self.text, link.text) ||
+               FAIL(error, CAUSE_INVALID, "'%.250s' is something else, and was left alone", path);
+    }
+    return CreateHardLinkW(link.text, self.text, NULL) || CopyFileW(self.text, link.text, TRUE) ||
+           windows_cannot_write(path, error);
+}

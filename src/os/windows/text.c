@@ -1,0 +1,55 @@
+/* Between Windows' UTF-16 and our UTF-8. */
+#include "os/system.h"
+#include "os/windows/win32.h"
+
+#include <stdlib.h>
+
+WideText widen(const char *text) {
+    WideText wide;
+    if (MultiByteToWideChar(CP_UTF8, MB_ERR_INVALID_CHARS, text, -1, wide.text, COUNT_OF(wide.text)) == 0) {
+        wide.text[0] = L'\0';
+    }
+    return wide;
+}
+
+void narrow(const wchar_t *wide, char *text, size_t size) {
+    if (WideCharToMultiByte(CP_UTF8, 0, wide, -1, text, (int)size, NULL, NULL) == 0) {
+        text[0] = '\0';
+    }
+}
+
+Label describe_failure(DWORD code) {
+    wchar_t wide[512];
+    DWORD length = FormatMessageW(FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS |
+                                      FORMAT_MESSAGE_MAX_WIDTH_MASK,
+                                  NULL, code, 0, wide, COUNT_OF(wide), NULL);
+    while (length > 0 && wcschr(L" .\r\n", wide[length - 1]) != NULL) {
+        length--;
+    }
+    wide[length] = L'\0';
+    Label words;
+    narrow(wide, words.text, sizeof words.text);
+    return words.text[0] != '\0' ? words : label("Windows error %lu", code);
+}
+
+char *os_decode_utf16(const char *text, size_t *length, Error *error) {
+    const unsigned char *const bytes = (const unsigned char *)text;
+    const size_t high = bytes[0] == 0xFF; /* which byte of a unit, by the mark */
+    const size_t count = *length / 2 - 1;
+    wchar_t *const units = allocate(count, sizeof *units);
+    for (size_t i = 0; i < count; i++) {
+        units[i] = (wchar_t)(bytes[2 * i + 2 + high] << 8 | bytes[2 * i + 3 - high]);
+    }
+    const size_t room = 3 * count;
+    char *const decoded = allocate(room + 1, 1);
+    const int written =
+        WideCharToMultiByte(CP_UTF8, WC_ERR_INVALID_CHARS, units, (int)count, decoded, (int)room, NULL, NULL);
+    free(units);
+    if (*length % 2 != 0 || (written == 0 && count > 0)) {
+        free(decoded);
+        error_set(error, CAUSE_INVALID, "its UTF-16 is damaged or cut off");
+        return NULL;
+    }
+    *length = (size_t)written;
+    return decoded;
+}

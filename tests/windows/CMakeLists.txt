@@ -1,0 +1,4 @@
+# Helpers for tests/test_windows.py.
+add_library(unruly_driver MODULE unruly_driver.c)
+set_target_properties(unruly_driver PROPERTIES PREFIX "")
+target_compile_options(unruly_driver PRIVATE ${warnings})
