@@ -171,6 +171,6 @@ def wine_session():
 
 @pytest.fixture
 def wine(wine_session):
-    """wine(*arguments) runs busmeter.exe and gives a Run; wine.install(dll) changes system32 for this test."""
+    """wine(*arguments) runs busmeter.exe; wine.install(dll) changes system32 for this test."""
     yield wine_session
     wine_session.restore()

@@ -264,13 +264,13 @@ static bool measure(Test *test) {
 
 /* The toolkit keeps the older edition in extras/demo_suite, and people also run it from there as ./name. */
 static bool lies_in_demo_suite(const char *program) {
-    const char *const slash = strrchr(program, '/');
-    if (slash == NULL) {
+    const char *const name = os_file_name(program);
+    if (name == program) {
         return false;
     }
     char folder[PATH_BYTES];
     char resolved[PATH_BYTES];
-    TEXT_SET(folder, "%.*s/", (int)(slash - program), program);
+    TEXT_SET(folder, "%.*s", (int)(name - program), program);
     return strstr(program, "demo_suite/bandwidthTest") != NULL ||
            (os_resolve_path(folder, resolved) && strcmp(strrchr(resolved, '/'), "/demo_suite") == 0);
 }

@@ -108,7 +108,10 @@ void text_tree(const Page *page) {
         const json_t *const node = json_array_get(nodes, i);
         const char *const cpus = json_get_text(node, "cpus");
         page_paragraph(page, INK_PLAIN, label("  NUMA node %" PRId64 ": ", json_get_integer(node, "id")).text,
-                       "%s, %s%s", format_size((uint64_t)json_get_integer(node, "memory_bytes")).text,
+                       "%s, %s%s",
+                       json_object_get(node, "memory_bytes") == NULL
+                           ? "size unknown"
+                           : format_size((uint64_t)json_get_integer(node, "memory_bytes")).text,
                        cpus[0] != '\0' ? "CPUs " : "no CPUs", cpus);
         text_branches(page, (int32_t)json_get_integer(node, "id"));
     }

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <windows.h>
 
-/* Several times what the worker's log pipe holds. */
-#define CHATTER_LINES 20000
+/* More than the worker's log pipe holds. */
+#define CHATTER_LINES 8000
 
 static void chatter(void) {
     static const char line[] = "the driver has something to say about all this\n";
