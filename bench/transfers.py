@@ -34,6 +34,25 @@ def peak_gibibytes(tools: Tools) -> float:
     return peak / 2**30
 
 
+def beside_d3d12(tools: Tools) -> list[Row]:
+    arguments = (*ONE_GPU, "--api", "cuda,vulkan,d3d12", "--method", "engine")
+    runs = [report(tools, *arguments) for _ in range(tools.rounds)]
+    return [
+        ratio_row(
+            f"{name}, D3D12 through vkd3d, against Vulkan's copy",
+            rate(runs, source, target, "d3d12", ("engine",)),
+            rate(runs, source, target, "vulkan", ("engine",)),
+            "GB/s",
+            least,
+        )
+        for name, source, target, least in (
+            ("host to GPU", "host", "gpu0", 0.9),
+            ("GPU to host", "gpu0", "host", 0.9),
+            ("within the GPU", "gpu0", "gpu0", None),
+        )
+    ]
+
+
 def measure(tools: Tools) -> list[Row]:
     peer = tools.peers["nvbandwidth"]
     engine, both = ("engine",), ("engine", "kernel")
@@ -61,6 +80,7 @@ def measure(tools: Tools) -> list[Row]:
         rows.append(ratio_row(f"{name}, Vulkan, against CUDA", vulkan, cuda, "GB/s"))
     return [
         *rows,
+        *beside_d3d12(tools),
         ratio_row("within the GPU, CUDA, default sizes", local, their_local, "GB/s", least=1.01),
         ratio_row(
             "the same, both at 512 MiB", rate(equal, "gpu0", "gpu0", "cuda", both), their_local, "GB/s", 1

@@ -147,3 +147,19 @@ def test_kernels_are_clean_under_compute_sanitizer(tmp_path, arguments):
     assert set(re.findall(r"ERROR SUMMARY: (\d+) error", text)) == {"0"}, text
     assert_sound(run)
     assert run.results(method="kernel")
+
+
+def test_d3d12_through_vkd3d_is_the_same_device_and_verifies_its_copies(busmeter):
+    def run(*arguments):
+        done = busmeter("--device", "gpu0", "--method", "engine", "--format", "json", *arguments)
+        assert_sound(done)
+        return done
+
+    three = run("--api", "cuda,vulkan,d3d12")
+    assert set(three.report["devices"][0]["apis"]) == {"cuda", "vulkan", "d3d12"}
+    assert len(three.results(api="d3d12", through="vkd3d", cached=False)) == 4
+    sizes = size_list([1, 4099, (192 << 20) + 5])
+    kinds = "pinned,pipelined,write-combined"
+    run(
+        "--api", "d3d12", "--size", sizes, "--memory", kinds, "--traffic", "alone,duplex", "--duration", "1ms"
+    )

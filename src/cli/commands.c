@@ -79,7 +79,8 @@ static bool suits_check(const Options *options, Error *error) {
                FAIL(error, CAUSE_INVALID, "check is about GPUs, and these options leave none");
     }
     return (wishes->apis == 0 && wishes->excluded_apis == 0 && wishes->devices.count == 0 &&
-            wishes->routes == 0 && wishes->vulkan_group == NOT_LISTED) ||
+            wishes->routes == 0 && wishes->vulkan_group == NOT_LISTED &&
+            wishes->dxgi_adapter == NOT_LISTED) ||
            FAIL(error, CAUSE_INVALID,
                 "a saved output is judged whole: APIs, devices and routes cannot be chosen");
 }
@@ -100,7 +101,11 @@ static ExitCode run_check(const Options *options) {
     }
     Options bounded = *options;
     bounded.deadline = isinf(options->deadline) ? CHECK_DEADLINE_SECONDS : options->deadline;
-    return run_session(&bounded, &report, wishes_apis(&options->wishes) & ~BIT(API_CPU), check_machine);
+    /* D3D12 has no shader to judge GPU memory by, so it checks only when asked to. */
+    const bool wants_d3d12 = options->wishes.apis != 0 || options->wishes.dxgi_adapter != NOT_LISTED ||
+                             options->wishes.excluded_apis == (BIT(API_CUDA) | BIT(API_VULKAN));
+    const uint32_t unwanted = BIT(API_CPU) | (wants_d3d12 ? 0 : BIT(API_D3D12));
+    return run_session(&bounded, &report, wishes_apis(&options->wishes) & ~unwanted, check_machine);
 }
 
 const Command command_table[] = {

@@ -13,7 +13,7 @@
 
 /* clang-format off */
 const Option option_table[] = {
-    {"api", "LIST", value_set, AT(wishes.apis), FOR_ALL, "default all", CHOICES(api_names),
+    {"api", "LIST", value_set, AT(wishes.apis), FOR_ALL, "default all, but D3D12 only on Windows", CHOICES(api_names),
      .section = "What to measure (a LIST has commas between its items)"},
     {"device", "LIST", value_selectors, AT(wishes.devices), FOR_ALL,
      .help = "GPUs, as gpu0 or 0, cuda:0, vulkan:0, a PCI address or a UUID; default all"},
@@ -57,9 +57,10 @@ const Option option_table[] = {
     {"transfer-size", "MIB", value_sizes, AT(wishes.sizes), FOR_BANDWIDTH, "--size, with a bare number in MiB",
      .number = MIB, .section = "As in gpu_bandwidth_bonanza"},
     {"vulkan-device-group", "N", value_number, AT(wishes.vulkan_group), FOR_ALL, .help = "only the GPUs of that group"},
+    {"dxgi-adapter", "N", value_number, AT(wishes.dxgi_adapter), FOR_ALL, .help = "only the GPUs of that D3D12 adapter"},
     {"no-cuda", NULL, value_bits, AT(wishes.excluded_apis), FOR_ALL, "leave CUDA out", .number = BIT(API_CUDA)},
     {"no-vulkan", NULL, value_bits, AT(wishes.excluded_apis), FOR_ALL, "leave Vulkan out", .number = BIT(API_VULKAN)},
-    {"no-d3d12", NULL, value_bits, AT(wishes.excluded_apis), FOR_ALL, .help = "accepted; there is no D3D12 to leave out"},
+    {"no-d3d12", NULL, value_bits, AT(wishes.excluded_apis), FOR_ALL, "leave D3D12 out", .number = BIT(API_D3D12)},
     {"print-vulkan-mem-props", NULL, value_switch, AT(look.vulkan_memory), FOR_ALL,
      .help = "list each device's heaps and memory types"},
 };
@@ -68,8 +69,9 @@ const Option option_table[] = {
 const size_t option_count = COUNT_OF(option_table);
 
 Options options_default(void) {
-    return (Options){
-        .wishes = {.vulkan_group = NOT_LISTED}, .timeout = DEFAULT_TIMEOUT_SECONDS, .deadline = INFINITY};
+    return (Options){.wishes = {.vulkan_group = NOT_LISTED, .dxgi_adapter = NOT_LISTED},
+                     .timeout = DEFAULT_TIMEOUT_SECONDS,
+                     .deadline = INFINITY};
 }
 
 void options_free(Options *options) {

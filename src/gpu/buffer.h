@@ -12,6 +12,10 @@ typedef struct {
     int32_t node;
 } Place;
 
+static inline bool place_is_pageable(Place place) {
+    return place.on_host && place.memory == MEMORY_PAGEABLE;
+}
+
 /* A backend's own buffer type starts with this. */
 typedef struct {
     Place place;

@@ -3,6 +3,7 @@
 const Backend *const backends[API_COUNT] = {
     [API_CUDA] = &cuda_backend,
     [API_VULKAN] = &vulkan_backend,
+    [API_D3D12] = &d3d12_backend,
     [API_CPU] = &cpu_backend,
 };
 

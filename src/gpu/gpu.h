@@ -55,6 +55,8 @@ typedef struct {
 } Driver;
 
 struct Backend {
+    /* Whether it stays out of a run unless --api names it. */
+    bool only_on_request;
     /* Whether a host buffer belongs to one device, rather than serving them all. */
     bool host_buffers_have_owners;
     /* If not, threads take turns to call `submit`. */
@@ -71,6 +73,8 @@ struct Backend {
     Buffer *(*allocate)(Driver *driver, Place place, uint64_t bytes, Error *error);
     /* Lets a device use the memory of a pageable buffer, which outlives the result. */
     Buffer *(*pin)(Driver *driver, int32_t device, Buffer *pageable, Error *error);
+    /* Optional: host memory that two GPUs see and the CPU does not. False if they cannot have any. */
+    bool (*share)(Driver *driver, const int32_t devices[2], uint64_t bytes, Buffer *views[2]);
     void (*release)(Driver *driver, Buffer *buffer);
 
     /* For GPU memory, by the GPU that holds it. Both wait until they are done. */
@@ -89,18 +93,23 @@ struct Backend {
 };
 
 extern const Backend *const backends[API_COUNT];
-extern const Backend cuda_backend, vulkan_backend, cpu_backend;
+extern const Backend cuda_backend, vulkan_backend, d3d12_backend, cpu_backend;
 
 static inline bool region_is_on_host(Region region) {
     return region.buffer != NULL && region.buffer->place.on_host;
 }
 
 static inline bool region_is_pageable(Region region) {
-    return region_is_on_host(region) && region.buffer->place.memory == MEMORY_PAGEABLE;
+    return region.buffer != NULL && place_is_pageable(region.buffer->place);
 }
 
 static inline bool transfer_touches_host(const Transfer *transfer) {
     return region_is_on_host(transfer->source) || region_is_on_host(transfer->destination);
+}
+
+/* A read or a chase checks itself. */
+static inline bool transfer_has_tally(const Transfer *transfer) {
+    return transfer->destination.buffer == NULL;
 }
 
 /* The other GPU whose memory the working device touches, or HOST. */

@@ -9,8 +9,6 @@
 #define AMPLE_LINK_BYTES (16 * MIB)
 #define AMPLE_LOCAL_BYTES (128 * MIB)
 #define AMPLE_CACHES 8
-/* The largest in a card so far, for outputs that do not say. */
-#define ASSUMED_CACHE_BYTES (128 * MIB)
 
 const json_t *nvml_fact(const Device *device, const char *key) {
     return json_object_get(json_object_get(device->details, "nvml"), key);
@@ -47,7 +45,7 @@ bool fits_in_cache(const Report *report, const Result *result) {
         return false;
     }
     const uint64_t cache = report->devices[result->path.flow.from].cache_bytes;
-    return 2 * result->path.bytes <= 4 * (cache > 0 ? cache : ASSUMED_CACHE_BYTES);
+    return 2 * result->path.bytes <= 4 * (cache > 0 ? cache : LARGEST_CACHE_BYTES);
 }
 
 /* A GPU with a small cache is a slow one, whose default sizes are smaller. */

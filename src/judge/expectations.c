@@ -22,7 +22,7 @@ static bool works(const Report *report, End end) {
             measured = measured || result_is_ok(result);
         }
     }
-    const bool is_listed = device->index[API_CUDA] != NOT_LISTED || device->index[API_VULKAN] != NOT_LISTED;
+    const bool is_listed = device_first_api(device) != API_CPU;
     return is_listed && !device->software && (measured || !tried);
 }
 

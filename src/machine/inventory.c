@@ -17,7 +17,10 @@ static Device *find_match(Device *devices, size_t count, const Device *wanted, A
     for (Identifier which = 0; which < IDENTIFIER_COUNT; which++) {
         const char *const id = identifier(wanted, which);
         for (size_t i = 0; i < count && id[0] != '\0'; i++) {
-            if (strcmp(id, identifier(&devices[i], which)) == 0 &&
+            const bool is_other_node = which == BY_LUID && wanted->luid_nodes != 0 &&
+                                       devices[i].luid_nodes != 0 &&
+                                       wanted->luid_nodes != devices[i].luid_nodes;
+            if (strcmp(id, identifier(&devices[i], which)) == 0 && !is_other_node &&
                 (api == API_COUNT || devices[i].index[api] == NOT_LISTED)) {
                 return &devices[i];
             }
@@ -45,6 +48,7 @@ static void add_sighting(Report *report, Api api, const Device *seen) {
     known->vulkan_group = MAX(known->vulkan_group, seen->vulkan_group);
     if (known->luid[0] == '\0') {
         TEXT_SET(known->luid, "%s", seen->luid);
+        known->luid_nodes = seen->luid_nodes;
     }
     json_object_update(known->details, seen->details);
 }
@@ -77,7 +81,8 @@ static int compare_devices(const void *a, const void *b) {
                         (int)lengths[0] - (int)lengths[1], /* a domain may have more than four digits */
                         strcmp(left->pci.text, right->pci.text),
                         left->index[API_CUDA] - right->index[API_CUDA],
-                        left->index[API_VULKAN] - right->index[API_VULKAN]};
+                        left->index[API_VULKAN] - right->index[API_VULKAN],
+                        left->index[API_D3D12] - right->index[API_D3D12]};
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         if (keys[i] != 0) {
             return keys[i];

@@ -14,13 +14,12 @@ typedef struct {
     uint32_t count;
 } Members;
 
-/* CUDA where there is CUDA, and Vulkan for the rest. */
+/* CUDA where there is CUDA, and another API for the rest. */
 static Members members_of(const Report *report, Api api) {
     Members members = {.api = api};
     for (End end = 0; end < (End)report->device_count; end++) {
         const Device *const device = &report->devices[end];
-        const Api own = device->index[API_CUDA] != NOT_LISTED ? API_CUDA : API_VULKAN;
-        if (own == api && device->index[api] != NOT_LISTED && device->selected && !device->software &&
+        if (device_first_api(device) == api && device->selected && !device->software &&
             !gpu_is_busy(device)) {
             members.gpus[members.count++] = end;
         }

@@ -10,6 +10,8 @@
 /* Multiples of the last cache. Within a GPU the rate still climbs at 10 times, as the copy's ramps fade. */
 #define LOCAL_CACHES 64
 #define LOCAL_MAX_BYTES (4 * GIB)
+/* Without shaders, every sample crosses the host link three times to be written and checked. */
+#define D3D12_LOCAL_MAX_BYTES (512 * MIB)
 #define PEER_CACHES 16
 #define PEER_MAX_BYTES (512 * MIB)
 /* One core's memcpy is part of every default run, so it is kept short; its source starts outside the cache.
@@ -37,7 +39,7 @@ static uint64_t cache_bytes(const Device *device) {
     if (device->cache_bytes > 0) {
         return device->cache_bytes;
     }
-    return device->integrated ? 4 * MIB : MAX(device->memory_bytes / 256, 4 * MIB);
+    return device->integrated ? 4 * MIB : CLAMP(device->memory_bytes / 256, 4 * MIB, LARGEST_CACHE_BYTES);
 }
 
 static uint64_t power_of_two_from(uint64_t bytes, uint64_t most) {
@@ -70,8 +72,10 @@ static uint64_t sample_bytes(const Plan *plan, Style style, const Flow *flow) {
     }
     const Device *const devices = plan->report->devices;
     const uint64_t cache = MAX(cache_bytes(&devices[flow->from]), cache_bytes(&devices[flow->to]));
-    return flow->from == flow->to ? power_of_two_from(cache * LOCAL_CACHES, LOCAL_MAX_BYTES)
-                                  : power_of_two_from(cache * PEER_CACHES, PEER_MAX_BYTES);
+    return flow->from == flow->to
+               ? power_of_two_from(cache * LOCAL_CACHES,
+                                   style.api == API_D3D12 ? D3D12_LOCAL_MAX_BYTES : LOCAL_MAX_BYTES)
+               : power_of_two_from(cache * PEER_CACHES, PEER_MAX_BYTES);
 }
 
 static void lay_out(const Plan *plan, Style style, const Flow *flows, Demands demands, Job *job) {

@@ -49,22 +49,33 @@ static void select_named(const Selectors *selectors, Report *report) {
     }
 }
 
-static void select_group(int32_t group, Report *report) {
+static int32_t vulkan_group_of(const Device *device) {
+    return device->vulkan_group;
+}
+
+static int32_t dxgi_adapter_of(const Device *device) {
+    const json_t *const d3d12 = json_object_get(device->details, "d3d12");
+    return d3d12 != NULL ? (int32_t)json_get_integer(d3d12, "adapter") : NOT_LISTED;
+}
+
+static void select_group(const char *kind, int32_t (*group_of)(const Device *), int32_t group,
+                         Report *report) {
     bool found = false;
     for (size_t i = 0; i < report->device_count; i++) {
-        if (report->devices[i].vulkan_group == group) {
+        if (group_of(&report->devices[i]) == group) {
             found = report->devices[i].selected = true;
         }
     }
     if (!found) {
-        report_add_finding(report, FINDING_NO_DEVICE, HOST, HOST, "There is no Vulkan device group %d.",
-                           group);
+        report_add_finding(report, FINDING_NO_DEVICE, HOST, HOST, "There is no %s %d.", kind, group);
     }
 }
 
 void wishes_select_devices(const Wishes *wishes, Report *report) {
     if (wishes->vulkan_group != NOT_LISTED) {
-        select_group(wishes->vulkan_group, report);
+        select_group("Vulkan device group", vulkan_group_of, wishes->vulkan_group, report);
+    } else if (wishes->dxgi_adapter != NOT_LISTED) {
+        select_group("D3D12 adapter", dxgi_adapter_of, wishes->dxgi_adapter, report);
     } else if (wishes->devices.count == 0) {
         select_by_default(report);
     }

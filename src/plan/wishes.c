@@ -1,5 +1,7 @@
 #include "plan/wishes.h"
 
+#include "gpu/gpu.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,7 +15,11 @@ void wishes_free(Wishes *wishes) {
 }
 
 uint32_t wishes_apis(const Wishes *wishes) {
-    return (wishes->apis != 0 ? wishes->apis : BIT(API_COUNT) - 1) & ~wishes->excluded_apis;
+    uint32_t apis = wishes->apis;
+    for (Api api = 0; api < API_COUNT && wishes->apis == 0; api++) {
+        apis |= backends[api]->only_on_request ? 0 : BIT(api);
+    }
+    return apis & ~wishes->excluded_apis;
 }
 
 /* Whether the user chose, and chose nothing outside `allowed`. */
@@ -60,6 +66,10 @@ bool wishes_make_sense(const Wishes *wishes, Error *error) {
          "an API is both chosen with --api and turned off"},
         {wishes->vulkan_group != NOT_LISTED && (apis & BIT(API_VULKAN)) == 0,
          "--vulkan-device-group needs Vulkan, which is turned off"},
+        {wishes->dxgi_adapter != NOT_LISTED && (apis & BIT(API_D3D12)) == 0,
+         "--dxgi-adapter needs D3D12, which is turned off; outside Windows, --api d3d12 turns it on"},
+        {wishes->dxgi_adapter != NOT_LISTED && wishes->vulkan_group != NOT_LISTED,
+         "--dxgi-adapter and --vulkan-device-group both choose the GPUs; give one"},
         {apis == BIT(API_CPU) && wishes->devices.count > 0 && selectors_allow_a_gpu(&wishes->devices),
          "--device names a GPU, but no GPU API is chosen"},
         {!gpus && !on_cpu,

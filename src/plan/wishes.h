@@ -19,7 +19,7 @@ typedef struct {
     uint32_t apis, methods, operations, memories, traffics, routes, initiators;
     uint32_t excluded_apis;
     Selectors devices, from, to;
-    int32_t vulkan_group; /* or NOT_LISTED */
+    int32_t vulkan_group, dxgi_adapter; /* or NOT_LISTED */
     Sizes sizes;
     bool numa, latency, no_verify;
     double duration;

@@ -42,6 +42,7 @@ static Means read_means(const Fields *fields) {
     Means means = means_blank();
     means.host_clock = strcmp(fields_text(fields, "clock"), "host") == 0;
     TEXT_SET(means.queue, "%s", fields_text(fields, "queue"));
+    TEXT_SET(means.through, "%s", fields_text(fields, "through"));
     TEXT_SET(means.instructions, "%s", fields_text(fields, "instructions"));
     means.source_type = (int32_t)fields_integer(fields, "source_memory_type", INT32_MAX, NO_MEMORY_TYPE);
     means.destination_type =

@@ -48,7 +48,8 @@ static const char *const columns[] = {"host",
                                       "to_pci",
                                       "cause",
                                       "error",
-                                      "reason"};
+                                      "reason",
+                                      "through"};
 
 static void write_text(FILE *stream, const char *text) {
     /* A spreadsheet would run a cell that starts like a formula. */

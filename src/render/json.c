@@ -78,6 +78,7 @@ json_t *result_to_json(const Result *result) {
     put_unless(object, "source_memory_type", means->source_type, NO_MEMORY_TYPE);
     put_unless(object, "destination_memory_type", means->destination_type, NO_MEMORY_TYPE);
     put_unless(object, "threads", means->threads, 0);
+    json_put_text(object, "through", means->through);
     json_put_text(object, "instructions", means->instructions);
     put_unless(object, "landed_node", means->landed_node, NO_NODE);
     return object;

@@ -116,6 +116,10 @@ void text_device(const Page *page, End end) {
         ITEM(device->index[api] != NOT_LISTED, "%s:%d", api_names[api], device->index[api])
     }
     ITEM(device->vulkan_group != NOT_LISTED, "Vulkan group %d", device->vulkan_group)
+    const json_t *const d3d12 = json_object_get(device->details, "d3d12");
+    ITEM(d3d12 != NULL, "adapter %" PRId64, json_get_integer(d3d12, "adapter"))
+    ITEM(json_get_integer(d3d12, "nodes") > 1, "node %" PRId64 " of %" PRId64,
+         json_get_integer(d3d12, "node"), json_get_integer(d3d12, "nodes"))
     ITEM(device->pci.text[0] != '\0', "PCI %s", device->pci.text)
     ITEM(device->numa_node != NO_NODE, "NUMA node %d", device->numa_node)
     page_paragraph(page, INK_PLAIN, UNDER_NAME, "%s", line);

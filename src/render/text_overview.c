@@ -93,7 +93,7 @@ static double chart_scale(const Chart *chart, bool local) {
 }
 
 static void print_chart(const Page *page, const Chart *chart, bool detailed) {
-    static const Ink inks[API_COUNT] = {INK_GREEN, INK_MAGENTA, INK_CYAN};
+    static const Ink inks[API_COUNT] = {INK_GREEN, INK_MAGENTA, INK_YELLOW, INK_CYAN};
     page_heading(page, "Best method for each path, %s%s", page_rate_unit(page).text,
                  detailed ? "" : ": median and range");
     Table table = {.alignment = "lllrl"};

@@ -34,7 +34,9 @@ static Label describe_variant(const Page *page, const Path *path) {
 }
 
 static Label describe_queue(const Means *means) {
-    Label text = label("%s ", means->queue);
+    Label text =
+        label("%s%s", means->queue,
+              means->source_type != NO_MEMORY_TYPE || means->destination_type != NO_MEMORY_TYPE ? " " : "");
     if (means->source_type != NO_MEMORY_TYPE) {
         TEXT_APPEND(text.text, "%d", means->source_type);
     }
@@ -49,6 +51,7 @@ static Label describe_notes(const Result *result) {
     const Means *const means = &result->means;
     Label words = {{0}};
     add_word(&words, means->queue[0] != '\0', describe_queue(means).text);
+    add_word(&words, means->through[0] != '\0', means->through);
     add_word(&words, means->instructions[0] != '\0', means->instructions);
     add_word(&words, means->threads > 1, label("%u threads", means->threads).text);
     add_word(&words, result->cached, "cache");
@@ -127,7 +130,7 @@ static void text_section(const Page *page, const Result *results, const bool *in
 static void text_legend(const Page *page) {
     const Report *const report = page->report;
     bool has_limit = false;
-    bool has_types = false;
+    bool has_queue[API_COUNT] = {false};
     bool has_cache = false;
     bool has_figure = false;
     for (size_t i = 0; i < report->result_count; i++) {
@@ -135,18 +138,21 @@ static void text_legend(const Page *page) {
         if (result_is_ok(result)) {
             has_figure = true;
             has_limit = has_limit || !isnan(result->limit);
-            has_types = has_types || result->means.queue[0] != '\0';
+            has_queue[result->path.style.api] |= result->means.queue[0] != '\0';
             has_cache = has_cache || result->cached;
         }
     }
     if (has_figure) {
         fputc('\n', page->stream);
-        page_paragraph(
-            page, INK_PLAIN, "  ", "Medians, each byte counted once; %s spans their 95%% interval.%s%s%s",
-            page->look.utf8 ? "±" : "+-",
-            has_limit ? " limit: the share of what the link or memory can carry." : "",
-            has_types ? " Vulkan's rows end with the queue and the memory types, source>destination." : "",
-            has_cache ? " cache: small enough that a cache may have served it." : "");
+        page_paragraph(page, INK_PLAIN, "  ",
+                       "Medians, each byte counted once; %s spans their 95%% interval.%s%s%s%s",
+                       page->look.utf8 ? "±" : "+-",
+                       has_limit ? " limit: the share of what the link or memory can carry." : "",
+                       has_queue[API_VULKAN]
+                           ? " Vulkan's rows end with the queue and the memory types, source>destination."
+                           : "",
+                       has_queue[API_D3D12] ? " D3D12's rows end with the quickest queue." : "",
+                       has_cache ? " cache: small enough that a cache may have served it." : "");
     }
 }
 

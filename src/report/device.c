@@ -19,7 +19,8 @@ void device_set_uuid(Device *device, const uint8_t uuid[16]) {
     }
 }
 
-void device_set_luid(Device *device, const uint8_t luid[8]) {
+void device_set_luid(Device *device, const uint8_t luid[8], uint32_t nodes) {
+    device->luid_nodes = nodes;
     device->luid[0] = '\0';
     for (size_t i = 0; i < 8; i++) {
         TEXT_APPEND(device->luid, "%02x", luid[i]);
@@ -45,6 +46,14 @@ void link_to_json(json_t *object, const char *key, PcieLink link) {
     if (link.generation > 0) {
         json_object_set_new(object, key, json_pack("{s:i,s:i}", "gen", link.generation, "width", link.width));
     }
+}
+
+Api device_first_api(const Device *device) {
+    Api api = 0;
+    while (api < API_CPU && device->index[api] == NOT_LISTED) {
+        api++;
+    }
+    return api;
 }
 
 bool device_reaches(const Device *device, const Device *peer, Api api) {

@@ -8,7 +8,10 @@
 /* Room for 16 GPUs of 7 MIG slices each. */
 #define DEVICE_MAX 128
 #define NVLINK_MAX 36
+/* In any card so far. */
+#define LARGEST_CACHE_BYTES (128 * MIB)
 #define NOT_LISTED (-1)
+#define VENDOR_NVIDIA 0x10DE
 
 typedef struct {
     char text[20]; /* 0000:18:00.0 */
@@ -43,6 +46,7 @@ typedef struct {
     char name[256];
     char uuid[40];
     char luid[20];
+    uint32_t luid_nodes; /* a bit for its node, since linked GPUs share a LUID */
     PciAddress pci;
     bool nvidia, software, integrated, selected;
     int32_t index[API_COUNT];          /* its number under each API, or NOT_LISTED */
@@ -57,12 +61,14 @@ typedef struct {
 
 Device device_blank(void);
 void device_set_uuid(Device *device, const uint8_t uuid[16]);
-void device_set_luid(Device *device, const uint8_t luid[8]);
+void device_set_luid(Device *device, const uint8_t luid[8], uint32_t nodes);
 PciAddress pci_address(uint32_t domain, uint32_t bus, uint32_t slot, uint32_t function);
 Label link_name(PcieLink link);
 PcieLink link_from_json(const json_t *object, const char *key);
 /* Leaves the key out when the link is unknown. */
 void link_to_json(json_t *object, const char *key, PcieLink link);
+/* The first API that lists it, or API_CPU. */
+Api device_first_api(const Device *device);
 bool device_reaches(const Device *device, const Device *peer, Api api);
 
 #define UNREAD (-1)

@@ -1,7 +1,7 @@
 #include "report/path.h"
 
-const char *const api_names[API_COUNT] = {"cuda", "vulkan", "cpu"};
-const char *const api_titles[API_COUNT] = {"CUDA", "Vulkan", "CPU"};
+const char *const api_names[API_COUNT] = {"cuda", "vulkan", "d3d12", "cpu"};
+const char *const api_titles[API_COUNT] = {"CUDA", "Vulkan", "D3D12", "CPU"};
 const char *const method_names[METHOD_COUNT] = {"engine", "kernel"};
 const char *const memory_names[MEMORY_COUNT] = {"pinned", "pageable", "pipelined", "write-combined"};
 const char *const operation_names[OPERATION_COUNT] = {"copy", "read", "write"};

@@ -5,7 +5,7 @@
 #include "base/base.h"
 
 /* The GPU APIs come first. */
-typedef enum { API_CUDA, API_VULKAN, API_CPU, API_COUNT } Api;
+typedef enum { API_CUDA, API_VULKAN, API_D3D12, API_CPU, API_COUNT } Api;
 typedef enum { METHOD_ENGINE, METHOD_KERNEL, METHOD_COUNT } Method;
 typedef enum { MEMORY_PINNED, MEMORY_PAGEABLE, MEMORY_PIPELINED, MEMORY_WRITE_COMBINED, MEMORY_COUNT } Memory;
 typedef enum { OPERATION_COPY, OPERATION_READ, OPERATION_WRITE, OPERATION_COUNT } Operation;

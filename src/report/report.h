@@ -30,6 +30,7 @@ typedef struct {
 typedef struct {
     bool host_clock;
     char queue[12];
+    char through[20]; /* a layer between the API and the driver, or the memory of a staged copy */
     int32_t source_type, destination_type; /* Vulkan memory types, or NO_MEMORY_TYPE */
     uint32_t threads;                      /* CPU threads that moved the data, or 0 */
     char instructions[12];

@@ -134,8 +134,9 @@ bool remote_read_listing(Remote *remote, Listing *listing, Error *error) {
             Device *const device = APPEND(listing->devices, listing->device_count);
             memcpy(device, message.payload, sizeof *device);
             device->details = json_loads(message.payload + sizeof *device, 0, NULL);
-            for (size_t i = 0; i < sizeof device->uuid; i++) {
-                remote->roster = remote->roster * PATTERN_STEP + (unsigned char)device->uuid[i];
+            const Label identity = label("%.40s %.20s", device->uuid, device->luid);
+            for (const char *c = identity.text; *c != '\0'; c++) {
+                remote->roster = remote->roster * PATTERN_STEP + (unsigned char)*c;
             }
         } else {
             const Listing *const sent = (const Listing *)message.payload;

@@ -113,6 +113,7 @@ static bool pass_across(Driver *driver, Hand *hand, Chunk chunk) {
     }
     const Region from = hand->down != NULL ? (Region){hand->down, chunk.relay_offset} : chunk.source;
     const Region to = hand->up != NULL ? (Region){hand->up, chunk.relay_offset} : chunk.destination;
+    /* Two views of one memory have the same address, or none. */
     if (from.buffer->pieces[0] != to.buffer->pieces[0]) {
         host_copy(to, from, chunk.bytes);
     }
@@ -194,11 +195,17 @@ static bool equip(Relays *relays, Driver *driver, uint32_t flow, uint32_t *lanes
     const Place ends[] = {transfer->source.buffer->place, transfer->destination.buffer->place};
     Buffer **const views[] = {&hand->down, &hand->up};
     uint32_t *const first_lanes[] = {&hand->down_lane, &hand->up_lane};
+    const RelayKey key = {flow, hand->node, lanes * CHUNK_MAX_BYTES};
+    Buffer *shared[2];
+    const bool is_shared =
+        !hand->pipelined &&
+        relay_between(relays, driver, key, (int32_t[]){ends[0].device, ends[1].device}, shared);
     for (size_t i = 0; i < COUNT_OF(ends); i++) {
-        if (!ends[i].on_host &&
-            ((*views[i] = relay_for(relays, driver, (RelayKey){flow, hand->node, lanes * CHUNK_MAX_BYTES},
-                                    ends[i].device, error)) == NULL ||
-             !take_lanes(lanes_used, ends[i].device, lanes, first_lanes[i], error))) {
+        if (ends[i].on_host) {
+            continue;
+        }
+        *views[i] = is_shared ? shared[i] : relay_for(relays, driver, key, ends[i].device, error);
+        if (*views[i] == NULL || !take_lanes(lanes_used, ends[i].device, lanes, first_lanes[i], error)) {
             return false;
         }
     }

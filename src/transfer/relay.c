@@ -7,7 +7,8 @@
 static Relay *find_relay(Relays *relays, Driver *driver, RelayKey key, Error *error) {
     for (size_t i = 0; i < relays->count; i++) {
         const RelayKey known = relays->items[i].key;
-        if (known.flow == key.flow && known.node == key.node && known.bytes >= key.bytes) {
+        if (relays->items[i].memory != NULL && known.flow == key.flow && known.node == key.node &&
+            known.bytes >= key.bytes) {
             return &relays->items[i];
         }
     }
@@ -42,13 +43,36 @@ Buffer *relay_for(Relays *relays, Driver *driver, RelayKey key, int32_t device, 
     return buffer;
 }
 
+bool relay_between(Relays *relays, Driver *driver, RelayKey key, const int32_t devices[2], Buffer *views[2]) {
+    for (size_t i = 0; i < relays->count; i++) {
+        const Relay *const relay = &relays->items[i];
+        if (relay->memory == NULL && relay->key.flow == key.flow && relay->views[0].device == devices[0] &&
+            relay->views[1].device == devices[1]) {
+            views[0] = relay->views[0].buffer;
+            views[1] = relay->views[1].buffer;
+            return true;
+        }
+    }
+    if (driver->backend->share == NULL || !driver->backend->share(driver, devices, key.bytes, views)) {
+        return false;
+    }
+    Relay *const relay = APPEND(relays->items, relays->count);
+    relay->key = key;
+    for (size_t i = 0; i < 2; i++) {
+        *APPEND(relay->views, relay->view_count) = (RelayView){devices[i], views[i]};
+    }
+    return true;
+}
+
 void relays_free(Relays *relays, Driver *driver) {
     for (size_t i = 0; i < relays->count; i++) {
         Relay *const relay = &relays->items[i];
         for (size_t k = 0; k < relay->view_count; k++) {
             driver->backend->release(driver, relay->views[k].buffer);
         }
-        host_release(relay->memory);
+        if (relay->memory != NULL) {
+            host_release(relay->memory);
+        }
         free(relay->views);
     }
     free(relays->items);

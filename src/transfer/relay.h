@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     RelayKey key;
-    Buffer *memory;   /* shared by the views that could pin it */
+    Buffer *memory; /* shared by the views that could pin it; NULL where two GPUs share memory of their own */
     RelayView *views; /* one for each device that has used it */
     size_t view_count;
 } Relay;
@@ -30,6 +30,8 @@ typedef struct {
 /* A flow's relay, as `device` sees it. Two devices' views are the same memory
  * where both drivers can pin it, and separate buffers otherwise. */
 Buffer *relay_for(Relays *relays, Driver *driver, RelayKey key, int32_t device, Error *error);
+/* The same as two GPUs see it, where their API has memory that they share without the CPU. */
+bool relay_between(Relays *relays, Driver *driver, RelayKey key, const int32_t devices[2], Buffer *views[2]);
 void relays_free(Relays *relays, Driver *driver);
 
 #endif

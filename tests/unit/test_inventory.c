@@ -51,6 +51,16 @@ TEST(any_one_identifier_joins_two_sightings) {
     assert_int_equal(report.devices[0].vulkan_group, 1);
 }
 
+TEST(linked_nodes_share_a_luid_and_are_told_apart_by_their_masks) {
+    list(API_CUDA, "aa", "l0", "0000:01:00.0")->luid_nodes = 2;
+    list(API_CUDA, "bb", "l0", "0000:02:00.0")->luid_nodes = 1;
+    list(API_D3D12, "", "l0", "")->luid_nodes = 1;
+    list(API_D3D12, "", "l0", "")->luid_nodes = 2;
+    assert_merged(CAUSE_NONE, "c0 c1");
+    assert_int_equal(report.devices[0].index[API_D3D12], 1);
+    assert_int_equal(report.devices[1].index[API_D3D12], 0);
+}
+
 TEST(missing_identifiers_are_not_equal) {
     list(API_CUDA, "aa", "", "");
     list(API_VULKAN, "bb", "", "");
@@ -98,6 +108,7 @@ TEST(nvml_speaks_for_a_broken_cuda) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_one_identifier_joins_two_sightings),
+        cmocka_unit_test(linked_nodes_share_a_luid_and_are_told_apart_by_their_masks),
         cmocka_unit_test(missing_identifiers_are_not_equal),
         cmocka_unit_test(the_uuid_tells_slices_at_one_address_apart),
         cmocka_unit_test(two_devices_of_one_api_stay_two),

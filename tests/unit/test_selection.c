@@ -20,7 +20,7 @@ static Label selection(const char *machine, const char *device_name, int32_t gro
         device->software = machine[i] == 'S';
     }
     Selector selector;
-    Wishes wishes = {.vulkan_group = group};
+    Wishes wishes = {.vulkan_group = group, .dxgi_adapter = NOT_LISTED};
     if (device_name != NULL) {
         assert_true(selector_parse(device_name, &selector, &(Error){0}));
         wishes.devices = (Selectors){&selector, 1};

@@ -24,11 +24,17 @@ typedef struct {
     bool help, version, memory_types;
 } Settings;
 
+static bool has_d3d12(void) {
+    return !backends[API_D3D12]->only_on_request;
+}
+
 static void print_usage(void) {
     puts("Usage: gpu_bandwidth_bonanza [OPTION]...\n"
          "This is busmeter, standing in for gpu_bandwidth_bonanza. Rates are in GiB/s.\n\n"
          "  --vulkan-device-group N   only the GPUs of that group; default all GPUs\n"
-         "  --no-vulkan, --no-cuda    leave an API out\n"
+         "  --dxgi-adapter N          only the GPUs of that D3D12 adapter (Windows)\n"
+         "  --no-vulkan, --no-cuda, --no-d3d12\n"
+         "                            leave an API out\n"
          "  --print-vulkan-mem-props  list each device's heaps and memory types\n"
          "  --duration MS             time for each path; default until it is steady\n"
          "  --transfer-size MIB       size of a copy; default what fills the path\n"
@@ -44,6 +50,14 @@ static bool take_number(char *const **cursor, uint64_t least, uint64_t *number, 
                 NUMBER_MAX, clean_name(text).text);
 }
 
+static uint32_t api_turned_off(const char *word) {
+    uint32_t apis = 0;
+    for (Api api = 0; api < API_CPU; api++) {
+        apis |= strcmp(word, label("--no-%s", api_names[api]).text) == 0 ? BIT(api) : 0;
+    }
+    return apis;
+}
+
 static bool parse_argument(char *const **cursor, Settings *settings, Error *error) {
     const char *const word = **cursor;
     Wishes *const wishes = &settings->wishes;
@@ -55,8 +69,8 @@ static bool parse_argument(char *const **cursor, Settings *settings, Error *erro
         settings->version = true;
     } else if (strcmp(word, "--print-vulkan-mem-props") == 0) {
         settings->memory_types = true;
-    } else if (strcmp(word, "--no-vulkan") == 0 || strcmp(word, "--no-cuda") == 0) {
-        wishes->excluded_apis |= BIT(strcmp(word, "--no-cuda") == 0 ? API_CUDA : API_VULKAN);
+    } else if (api_turned_off(word) != 0) {
+        wishes->excluded_apis |= api_turned_off(word);
     } else if (strcmp(word, "--vulkan-device-group") == 0) {
         ok = take_number(cursor, 0, &number, error);
         wishes->vulkan_group = (int32_t)number;
@@ -71,8 +85,10 @@ static bool parse_argument(char *const **cursor, Settings *settings, Error *erro
         settings->output = (*cursor)[1] != NULL ? *++*cursor : "";
         ok = settings->output[0] != '\0' || FAIL(error, CAUSE_INVALID, "--output needs a path");
     } else if (strcmp(word, "--dxgi-adapter") == 0) {
-        ok = FAIL(error, CAUSE_INVALID, "--dxgi-adapter needs D3D12, which this program does not have");
-    } else if (strcmp(word, "--no-d3d12") != 0) {
+        ok = take_number(cursor, 0, &number, error) &&
+             (has_d3d12() || FAIL(error, CAUSE_INVALID, "--dxgi-adapter needs D3D12, which is for Windows"));
+        wishes->dxgi_adapter = (int32_t)number;
+    } else {
         ok = FAIL(error, CAUSE_INVALID, "unknown option '%s'; --help lists them", clean_name(word).text);
     }
     return ok;
@@ -91,9 +107,17 @@ static void print_devices(const Survey *survey, Api api, bool memory_types) {
         if (device->index[api] == NOT_LISTED) {
             continue;
         }
-        printf("%s %d: %s, UUID %s%s%s%s\n", api == API_VULKAN ? "Device group" : "Device",
-               api == API_VULKAN ? device->vulkan_group : device->index[api], clean_name(device->name).text,
-               device->uuid, device->luid[0] != '\0' ? ", LUID " : "", device->luid,
+        const json_t *const d3d12 = json_object_get(device->details, "d3d12");
+        if (api == API_D3D12) {
+            printf("Adapter %d: %s, node %d of %d", (int)json_get_integer(d3d12, "adapter"),
+                   clean_name(device->name).text, (int)json_get_integer(d3d12, "node"),
+                   (int)json_get_integer(d3d12, "nodes"));
+        } else {
+            printf("%s %d: %s, UUID %s", api == API_VULKAN ? "Device group" : "Device",
+                   api == API_VULKAN ? device->vulkan_group : device->index[api],
+                   clean_name(device->name).text, device->uuid);
+        }
+        printf("%s%s%s\n", device->luid[0] != '\0' ? ", LUID " : "", device->luid,
                device->selected ? label(", selected as dev %d", selected).text : "");
         if (memory_types && api == API_VULKAN) {
             text_vulkan_memory(&page, end, "  ");
@@ -134,6 +158,9 @@ static bool measure(JobBook *book, const Settings *settings, Error *error) {
     if (report->sources[API_VULKAN].tried) {
         print_devices(&survey, API_VULKAN, settings->memory_types);
     }
+    if (report->sources[API_D3D12].tried) {
+        print_devices(&survey, API_D3D12, false);
+    }
     if (report->sources[API_CUDA].tried) {
         print_devices(&survey, API_CUDA, false);
     }
@@ -149,13 +176,16 @@ static bool measure(JobBook *book, const Settings *settings, Error *error) {
 }
 
 bool run_bonanza(char *const *arguments) {
-    Settings settings = {.wishes = {.methods = BIT(METHOD_ENGINE), .vulkan_group = NOT_LISTED}};
+    Settings settings = {
+        .wishes = {.methods = BIT(METHOD_ENGINE), .vulkan_group = NOT_LISTED, .dxgi_adapter = NOT_LISTED}};
     Error error = {0};
     bool ok = true;
     for (arguments++; ok && *arguments != NULL; arguments++) {
         ok = parse_argument(&arguments, &settings, &error);
     }
-    puts("gpu_bandwidth_bonanza (busmeter " BUSMETER_VERSION ", " BUSMETER_COMMIT "), with Vulkan and CUDA");
+    printf("gpu_bandwidth_bonanza (busmeter " BUSMETER_VERSION ", " BUSMETER_COMMIT
+           "), with Vulkan%s and CUDA\n",
+           has_d3d12() ? ", D3D12" : "");
     if (ok && (settings.version || settings.help)) {
         if (!settings.version) {
             print_usage();

@@ -9,8 +9,8 @@
 
 #define CHART_ROWS 10
 
-static const Api running_order[] = {API_VULKAN, API_CUDA, API_CPU};
-static const Api alphabetical_order[] = {API_CUDA, API_VULKAN};
+static const Api running_order[] = {API_VULKAN, API_D3D12, API_CUDA, API_CPU};
+static const Api alphabetical_order[] = {API_CUDA, API_D3D12, API_VULKAN};
 
 static const char *title_of(Api api) {
     return api == API_CPU ? "System memory" : api_titles[api];
@@ -76,7 +76,7 @@ static Label short_name(size_t index) {
     return index == 0 ? label("h") : label("%zu", index - 1);
 }
 
-static void print_bars(const BarGroup *groups, size_t count, double largest) {
+static void print_bars(const BarGroup *groups, size_t count, double largest, bool has_d3d12) {
     static const char *const eighths[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     const double step = ceil(largest / CHART_ROWS);
     for (int row = CHART_ROWS; row > 0; row--) {
@@ -86,9 +86,11 @@ static void print_bars(const BarGroup *groups, size_t count, double largest) {
             for (size_t k = 0; k < COUNT_OF(alphabetical_order); k++) {
                 const double filled =
                     isnan(groups[i].rates[k]) ? 0 : round((groups[i].rates[k] / step - (row - 1)) * 8);
-                fputs(eighths[(size_t)CLAMP(filled, 0, 8)], stdout);
+                fputs(alphabetical_order[k] != API_D3D12 || has_d3d12 ? eighths[(size_t)CLAMP(filled, 0, 8)]
+                                                                      : "",
+                      stdout);
             }
-            printf("%*s", (int)(strlen(groups[i].name.text) - COUNT_OF(alphabetical_order)), "");
+            printf("%*s", (int)(strlen(groups[i].name.text) - COUNT_OF(alphabetical_order) + !has_d3d12), "");
         }
         putchar('\n');
     }
@@ -96,7 +98,10 @@ static void print_bars(const BarGroup *groups, size_t count, double largest) {
     for (size_t i = 0; i < count; i++) {
         printf(" %s", groups[i].name.text);
     }
-    puts("\n┌───────────────────────────┐\n│ left: CUDA  right: Vulkan │\n└───────────────────────────┘");
+    const char *const more = has_d3d12 ? "───────────────" : "";
+    printf("\n┌───────────────────────────%s┐\n│ left: CUDA  %sright: Vulkan "
+           "│\n└───────────────────────────%s┘\n",
+           more, has_d3d12 ? "middle: D3D12  " : "", more);
 }
 
 static void print_chart(const Survey *survey) {
@@ -118,7 +123,7 @@ static void print_chart(const Survey *survey) {
     }
     qsort(groups, count, sizeof *groups, compare_groups);
     if (largest > 0) {
-        print_bars(groups, count, largest);
+        print_bars(groups, count, largest, survey->report->sources[API_D3D12].tried);
     }
     free(groups);
 }

@@ -95,7 +95,7 @@ static bool read_identity(const Cuda *cuda, CUdevice handle, Device *device, Err
     unsigned int node_mask = 0;
     if (os_has_luids() && cuda->cuDeviceGetLuid != NULL &&
         cuda->cuDeviceGetLuid(luid, &node_mask, handle) == CUDA_SUCCESS && node_mask != 0) {
-        device_set_luid(device, (const uint8_t *)luid);
+        device_set_luid(device, (const uint8_t *)luid, node_mask);
     }
     return true;
 }

@@ -101,10 +101,6 @@ bool cuda_prepare(Driver *driver, Transfer *transfers, uint32_t count, Error *er
            (error->code == CUDA_ERROR_TOO_MANY_PEERS && make_room_for_routes(cuda, transfers, count, error));
 }
 
-static bool has_tally(const Transfer *transfer) {
-    return transfer->action == ACTION_READ || transfer->action == ACTION_CHASE;
-}
-
 /* A first small copy, past the buffers' ends, takes the cost of waking the engine and the link. */
 static bool enqueue_lead_in(Cuda *cuda, const Transfer *transfer, Error *error) {
     if (transfer->action != ACTION_COPY) {
@@ -121,7 +117,7 @@ static bool enqueue_lead_in(Cuda *cuda, const Transfer *transfer, Error *error) 
 static bool enqueue_start(Cuda *cuda, const Transfer *transfer, uint32_t lane, bool gated, Error *error) {
     const int32_t device = transfer->device;
     const CudaLane *const own = cuda_enter(cuda, device, lane, error);
-    if (own == NULL || (has_tally(transfer) && !cuda_clear_tally(cuda, device, lane, error))) {
+    if (own == NULL || (transfer_has_tally(transfer) && !cuda_clear_tally(cuda, device, lane, error))) {
         return false;
     }
     if (lane > 0) {
@@ -158,8 +154,8 @@ static bool collect(Cuda *cuda, const Transfer *transfer, uint32_t lane, Timing 
         ok = CU(cuEventElapsedTime, &milliseconds, lanes[0].start, lanes[lane].marks[mark]);
         timing->marks[mark] = milliseconds / 1e3;
     }
-    return ok &&
-           (!has_tally(transfer) || cuda_read_tally(cuda, transfer->device, lane, &timing->tally, error));
+    return ok && (!transfer_has_tally(transfer) ||
+                  cuda_read_tally(cuda, transfer->device, lane, &timing->tally, error));
 }
 
 static bool run(Cuda *cuda, const Transfer *transfers, uint32_t count, volatile Gate *gate, Timing *timings,

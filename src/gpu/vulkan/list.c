@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define VENDOR_NVIDIA 0x10DE
 /* Keeps every offset within a shader's 32 bits, and is an allocation that all drivers must allow. */
 #define PIECE_MAX_BYTES GIB
 
@@ -76,7 +75,7 @@ static void read_identity(VulkanGpu *gpu, bool has_pci, Device *device, json_t *
         device_set_uuid(device, id.deviceUUID);
     }
     if (id.deviceLUIDValid) {
-        device_set_luid(device, id.deviceLUID);
+        device_set_luid(device, id.deviceLUID, id.deviceNodeMask);
     }
     if (has_pci) {
         device->pci = pci_address(pci.pciDomain, pci.pciBus, pci.pciDevice, pci.pciFunction);

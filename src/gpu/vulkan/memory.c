@@ -179,13 +179,9 @@ static Buffer *create_buffer(Driver *driver, Place place, uint64_t bytes, uint8_
     return &owned->buffer;
 }
 
-static bool is_plain(Place place) {
-    return place.on_host && place.memory == MEMORY_PAGEABLE;
-}
-
 Buffer *vulkan_allocate(Driver *driver, Place place, uint64_t bytes, Error *error) {
-    return is_plain(place) ? host_allocate(driver->host, place, bytes, false, error)
-                           : create_buffer(driver, place, bytes, NULL, error);
+    return place_is_pageable(place) ? host_allocate(driver->host, place, bytes, false, error)
+                                    : create_buffer(driver, place, bytes, NULL, error);
 }
 
 /* Huge-page alignment meets any driver's rule for imports. */
@@ -199,7 +195,7 @@ Buffer *vulkan_pin(Driver *driver, int32_t device, Buffer *pageable, Error *erro
 }
 
 void vulkan_release(Driver *driver, Buffer *buffer) {
-    if (is_plain(buffer->place)) {
+    if (place_is_pageable(buffer->place)) {
         host_release(buffer);
         return;
     }

@@ -132,10 +132,6 @@ bool vulkan_prepare(Driver *driver, Transfer *transfers, uint32_t count, Error *
     return true;
 }
 
-static bool has_tally(const Transfer *transfer) {
-    return transfer->destination.buffer == NULL;
-}
-
 static bool reset_timestamps(const Recording *recording, Error *error) {
     const VulkanGroup *const group = recording->gpu->group;
     VkQueryPool *const pool = &recording->lane->timestamps;
@@ -163,7 +159,8 @@ static bool record_timed(Driver *driver, const Transfer *transfers, uint32_t ind
     choose_own_queue(driver, transfers, index, &queue);
     if (!vulkan_begin(gpu, transfer_lane(transfers, index), queue, recording, error) ||
         !reset_timestamps(recording, error) ||
-        (has_tally(transfer) && !vulkan_record_tally_reset(driver, transfer->device, recording, error))) {
+        (transfer_has_tally(transfer) &&
+         !vulkan_record_tally_reset(driver, transfer->device, recording, error))) {
         return false;
     }
     record_timestamp(recording, 0);
@@ -183,7 +180,7 @@ static bool record_timed(Driver *driver, const Transfer *transfers, uint32_t ind
             record_timestamp(recording, 1 + (uint32_t)mark);
         }
     }
-    if (has_tally(transfer)) {
+    if (transfer_has_tally(transfer)) {
         vulkan_record_tally_download(recording);
     }
     return true;
@@ -270,7 +267,7 @@ bool vulkan_time(Driver *driver, const Transfer *transfers, uint32_t count, bool
                                        count == 1 ? wall_seconds : 0);
         }
         note_means(&transfers[i], attempt->recording.queue, &timings[i].means);
-        if (has_tally(&transfers[i])) {
+        if (transfer_has_tally(&transfers[i])) {
             vulkan_read_tally(attempt->recording.gpu, &timings[i].tally);
         }
     }
