@@ -27,7 +27,8 @@ standalone:
 windows:
 	@scripts/packages build windows
 	@scripts/dependencies $(MINGW) $(BUILD)/windows/dependencies hwloc jansson
-	@cmake -S . -B $(BUILD)/windows --log-level=WARNING --toolchain cmake/mingw-w64.cmake $(WINDOWS_FLAGS) $(CMAKE_FLAGS) >/dev/null
+	@cmake -S . -B $(BUILD)/windows --log-level=WARNING --no-warn-unused-cli --toolchain cmake/mingw-w64.cmake \
+		$(WINDOWS_FLAGS) $(CMAKE_FLAGS) >/dev/null
 	@cmake --build $(BUILD)/windows --parallel $(JOBS)
 
 test:

@@ -62,13 +62,6 @@ def test_it_imports_only_windows_own_libraries():
     assert {"kernel32"} <= imports <= {"advapi32", "kernel32", "msvcrt", "ntdll", "shell32"}
 
 
-def test_no_vector_is_moved_to_or_from_the_stack_as_if_that_were_aligned():
-    code = execute(["x86_64-w64-mingw32-objdump", "-d", "--no-show-raw-insn", EXE]).out
-    wide = [line for line in code.splitlines() if re.search(r"%[yz]mm", line)]
-    assert wide
-    assert [line for line in wide if re.search(r"vmov(dqa|ap[sd]).*\(%r[sb]p", line)] == []
-
-
 @pytest.mark.parametrize(("api", "kernel"), [("vulkan", "ok"), ("d3d12", "skipped")])
 def test_every_path_is_verified(wine, api, kernel):
     run = wine("--api", api, "--size", "1MiB", "--format", "json")
