@@ -9,6 +9,7 @@
 #include "plan/paths.h"
 #include "read/read.h"
 #include "run/checkup.h"
+#include "run/errands.h"
 
 #include <math.h>
 
@@ -108,6 +109,27 @@ static ExitCode run_check(const Options *options) {
     return run_session(&bounded, &report, wishes_apis(&options->wishes) & ~unwanted, check_machine);
 }
 
+static void climb_ladder(Session *session, const Options *options) {
+    Errands errands = {.report = session->report};
+    plan_ladder(&errands, &session->shape, &options->ladder, options->wishes.devices.count > 0);
+    session_run_errands(session, &errands);
+    ladder_conclude(&options->ladder, session->report);
+}
+
+static ExitCode run_latency(const Options *options) {
+    const bool wants_gpus = ladder_wants_gpus(&options->ladder);
+    Error error;
+    if (!ladder_makes_sense(&options->ladder, &error) ||
+        !(wants_gpus || options->wishes.devices.count == 0 ||
+          FAIL(&error, CAUSE_INVALID, "--only leaves out every row that --device is for"))) {
+        return complain(&error);
+    }
+    Report report;
+    report_init(&report, "latency");
+    const uint32_t sources = BIT(API_CPU) | (wants_gpus ? BIT(API_CUDA) : 0);
+    return run_session(options, &report, sources & wishes_apis(&options->wishes), climb_ladder);
+}
+
 const Command command_table[] = {
     {"bandwidth", "measure how fast data moves between the host and each GPU, and among GPUs", FOR_BANDWIDTH,
      run_bandwidth,
@@ -125,6 +147,14 @@ const Command command_table[] = {
      "  busmeter check nvbandwidth.log          a saved report or another tool's log\n"
      "  ./bandwidthTest | busmeter check -      the same from standard input\n",
      NULL, "[FILE] [OPTION]..."},
+    {"latency", "measure the latency ladder, from the L1 cache to storage, the network and the GPU",
+     FOR_LATENCY, run_latency,
+     "  busmeter latency                         the whole ladder\n"
+     "  busmeter latency --only l1,l2,memory     some rows, and a group\n"
+     "  busmeter latency --dir /scratch          the storage there\n"
+     "  busmeter latency --server node2:7337     the network to busmeter serve\n"
+     "  busmeter latency --only curve,gpu-curve  latency against working set\n",
+     NULL, "[OPTION]..."},
     {"explain", "say what an exit code, a finding or a CUDA error means, and what to do", 0, NULL,
      "  busmeter explain pcie-width    a finding\n"
      "  busmeter explain 802           a CUDA error\n"

@@ -13,9 +13,9 @@
 
 /* clang-format off */
 const Option option_table[] = {
-    {"api", "LIST", value_set, AT(wishes.apis), FOR_ALL, "default all, but D3D12 only on Windows", CHOICES(api_names),
+    {"api", "LIST", value_set, AT(wishes.apis), FOR_APIS, "default all, but D3D12 only on Windows", CHOICES(api_names),
      .section = "What to measure (a LIST has commas between its items)"},
-    {"device", "LIST", value_selectors, AT(wishes.devices), FOR_ALL,
+    {"device", "LIST", value_selectors, AT(wishes.devices), FOR_RUNS,
      .help = "GPUs, as gpu0 or 0, cuda:0, vulkan:0, a PCI address or a UUID; default all"},
     {"from", "LIST", value_selectors, AT(wishes.from), FOR_BANDWIDTH, .help = "sources: host, or GPUs as above"},
     {"to", "LIST", value_selectors, AT(wishes.to), FOR_BANDWIDTH, .help = "destinations, likewise"},
@@ -34,6 +34,15 @@ const Option option_table[] = {
     {"latency", NULL, value_switch, AT(wishes.latency), FOR_BANDWIDTH,
      .help = "time small copies and pointer chases instead of rates"},
 
+    {"only", "LIST", value_rows, AT(ladder.only), FOR_LATENCY,
+     .help = "rows by name, or cpu, memory, storage, network and gpu; default all"},
+    {"dir", "DIR", value_target, AT(ladder.directories), FOR_LATENCY,
+     .help = "measure the storage under it, with a scratch file; may be repeated; default the temporary directory on disk"},
+    {"server", "HOST:PORT", value_target, AT(ladder.servers), FOR_LATENCY,
+     .help = "also measure the network to where busmeter serve runs; may be repeated"},
+    {"dax", "DIR", value_target, AT(ladder.dax_paths), FOR_LATENCY, .help = "measure the persistent memory mounted there"},
+    {"curve", NULL, value_switch, AT(ladder.curve), FOR_LATENCY, .help = "add latency against the size of the working set"},
+    {"cores", NULL, value_switch, AT(ladder.cores), FOR_LATENCY, .help = "add the matrix from core to core"},
     {"expect-gpus", "N", value_number, AT(expectations.gpus), FOR_CHECK, "fail if fewer GPUs work",
      .section = "What to expect"},
     {"expect-link", "LINK", value_link, AT(expectations.link), FOR_CHECK,
@@ -44,24 +53,24 @@ const Option option_table[] = {
     {"duration", "TIME", value_milliseconds, AT(wishes.duration), FOR_BANDWIDTH,
      "sample each path this long, not just until it is steady; a bare number is milliseconds", .section = "How"},
     {"no-verify", NULL, value_switch, AT(wishes.no_verify), FOR_BANDWIDTH, .help = "do not check the data"},
-    {"timeout", "TIME", value_seconds, AT(timeout), FOR_ALL, .help = "give up on a step after this; default 10s"},
-    {"deadline", "TIME", value_seconds, AT(deadline), FOR_ALL, .help = "stop the whole run after this; check's default is 45s"},
+    {"timeout", "TIME", value_seconds, AT(timeout), FOR_RUNS, .help = "give up on a step after this; default 10s"},
+    {"deadline", "TIME", value_seconds, AT(deadline), FOR_RUNS, .help = "stop the whole run after this; check's default is 45s"},
 
-    {"format", "FORMAT", value_choice, AT(format), FOR_ALL, "for standard output", CHOICES(format_names), .section = "Output"},
-    {"output", "PATH", value_text, AT(outputs), FOR_ALL,
+    {"format", "FORMAT", value_choice, AT(format), FOR_REPORTS, "for standard output", CHOICES(format_names), .section = "Output"},
+    {"output", "PATH", value_text, AT(outputs), FOR_REPORTS,
      .help = "also write a .json, .csv or .txt file; %h is the host's name; may be repeated"},
-    {"unit", "UNIT", value_choice, AT(look.unit), FOR_ALL, "for rates in text", CHOICES(unit_names)},
+    {"unit", "UNIT", value_choice, AT(look.unit), FOR_REPORTS, "for rates in text", CHOICES(unit_names)},
     {"help", NULL, value_switch, AT(help), FOR_ALL, "show this", .letter = 'h'},
     {"version", NULL, value_switch, AT(version), FOR_ALL, "show the version", .letter = 'v'},
 
     {"transfer-size", "MIB", value_sizes, AT(wishes.sizes), FOR_BANDWIDTH, "--size, with a bare number in MiB",
      .number = MIB, .section = "As in gpu_bandwidth_bonanza"},
-    {"vulkan-device-group", "N", value_number, AT(wishes.vulkan_group), FOR_ALL, .help = "only the GPUs of that group"},
-    {"dxgi-adapter", "N", value_number, AT(wishes.dxgi_adapter), FOR_ALL, .help = "only the GPUs of that D3D12 adapter"},
-    {"no-cuda", NULL, value_bits, AT(wishes.excluded_apis), FOR_ALL, "leave CUDA out", .number = BIT(API_CUDA)},
-    {"no-vulkan", NULL, value_bits, AT(wishes.excluded_apis), FOR_ALL, "leave Vulkan out", .number = BIT(API_VULKAN)},
-    {"no-d3d12", NULL, value_bits, AT(wishes.excluded_apis), FOR_ALL, "leave D3D12 out", .number = BIT(API_D3D12)},
-    {"print-vulkan-mem-props", NULL, value_switch, AT(look.vulkan_memory), FOR_ALL,
+    {"vulkan-device-group", "N", value_number, AT(wishes.vulkan_group), FOR_APIS, .help = "only the GPUs of that group"},
+    {"dxgi-adapter", "N", value_number, AT(wishes.dxgi_adapter), FOR_APIS, .help = "only the GPUs of that D3D12 adapter"},
+    {"no-cuda", NULL, value_bits, AT(wishes.excluded_apis), FOR_RUNS, "leave CUDA out", .number = BIT(API_CUDA)},
+    {"no-vulkan", NULL, value_bits, AT(wishes.excluded_apis), FOR_APIS, "leave Vulkan out", .number = BIT(API_VULKAN)},
+    {"no-d3d12", NULL, value_bits, AT(wishes.excluded_apis), FOR_APIS, "leave D3D12 out", .number = BIT(API_D3D12)},
+    {"print-vulkan-mem-props", NULL, value_switch, AT(look.vulkan_memory), FOR_APIS,
      .help = "list each device's heaps and memory types"},
 };
 /* clang-format on */
@@ -76,10 +85,11 @@ Options options_default(void) {
 
 void options_free(Options *options) {
     wishes_free(&options->wishes);
-    for (size_t i = 0; i < options->outputs.count; i++) {
-        free(options->outputs.items[i]);
+    Texts *const lists[] = {&options->outputs, &options->ladder.only, &options->ladder.directories,
+                            &options->ladder.servers, &options->ladder.dax_paths};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        texts_free(lists[i]);
     }
-    free(options->outputs.items);
 }
 
 /* Abbreviations are not accepted: each new option would break someone's. */

@@ -3,16 +3,13 @@
 #define BUSMETER_CLI_OPTIONS_H
 
 #include "judge/judge.h"
+#include "plan/ladder.h"
 #include "plan/wishes.h"
 #include "render/render.h"
 
 typedef struct {
-    char **items;
-    size_t count;
-} Texts;
-
-typedef struct {
     Wishes wishes;
+    LadderWishes ladder;
     Expectations expectations;
     const char *input; /* a file to judge, or NULL */
     Format format;
@@ -23,7 +20,17 @@ typedef struct {
 } Options;
 
 /* A bit for each command that takes an option. */
-enum { FOR_BANDWIDTH = 1, FOR_INFO = 2, FOR_CHECK = 4, FOR_ALL = FOR_BANDWIDTH | FOR_INFO | FOR_CHECK };
+enum {
+    FOR_BANDWIDTH = 1,
+    FOR_INFO = 2,
+    FOR_CHECK = 4,
+    FOR_LATENCY = 8,
+    FOR_SERVE = 16,
+    FOR_APIS = FOR_BANDWIDTH | FOR_INFO | FOR_CHECK, /* that go through every API */
+    FOR_RUNS = FOR_APIS | FOR_LATENCY,               /* that start workers */
+    FOR_REPORTS = FOR_RUNS,                          /* that write a report */
+    FOR_ALL = FOR_REPORTS | FOR_SERVE
+};
 
 typedef struct Option Option;
 struct Option {

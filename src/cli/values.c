@@ -90,12 +90,27 @@ bool value_number(const Option *option, const char *text, void *field, Error *er
 }
 
 bool value_text(const Option *option, const char *text, void *field, Error *error) {
-    Texts *const texts = field;
+
     if (text[0] == '\0') {
         return FAIL(error, CAUSE_INVALID, "expected a %s", option->value_name);
     }
-    *APPEND(texts->items, texts->count) = text_copy(text);
+    texts_add(field, text);
     return true;
+}
+
+bool value_target(const Option *option, const char *text, void *field, Error *error) {
+    if (strlen(text) >= TARGET_BYTES) {
+        return FAIL(error, CAUSE_INVALID, "expected at most %d bytes", TARGET_BYTES - 1);
+    }
+    return value_text(option, text, field, error);
+}
+
+static bool add_row(const Option *option, char *item, void *field, Error *error) {
+    return ladder_knows(item, error) && value_text(option, item, field, error);
+}
+
+bool value_rows(const Option *option, const char *text, void *field, Error *error) {
+    return each_item(option, text, field, add_row, error);
 }
 
 bool value_seconds(const Option *option, const char *text, void *field, Error *error) {

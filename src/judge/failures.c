@@ -5,15 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const struct {
-    FindingCode code;
-    const char *verb;
-} outcomes[CAUSE_COUNT] = {[CAUSE_NO_ROOM] = {FINDING_NO_ROOM, "does not fit"},
-                           [CAUSE_BUSY] = {FINDING_BUSY, "could not use the GPU"},
-                           [CAUSE_CORRUPT] = {FINDING_CORRUPT, "delivered wrong data"},
-                           [CAUSE_HUNG] = {FINDING_HUNG, "hung"},
-                           [CAUSE_CRASHED] = {FINDING_CRASHED, "crashed"},
-                           [CAUSE_FAILED] = {FINDING_FAILED, "failed"}};
+const Trouble troubles[CAUSE_COUNT] = {[CAUSE_NO_ROOM] = {FINDING_NO_ROOM, "does not fit"},
+                                       [CAUSE_BUSY] = {FINDING_BUSY, "could not use the GPU"},
+                                       [CAUSE_CORRUPT] = {FINDING_CORRUPT, "delivered wrong data"},
+                                       [CAUSE_HUNG] = {FINDING_HUNG, "hung"},
+                                       [CAUSE_CRASHED] = {FINDING_CRASHED, "crashed"},
+                                       [CAUSE_FAILED] = {FINDING_FAILED, "failed"}};
 
 static bool same_trouble(const Result *a, const Result *b) {
     return a->cause == b->cause && a->path.style.api == b->path.style.api &&
@@ -50,7 +47,7 @@ static const char *describe_staged(const Report *report, const Result *failure) 
 /* One finding for a path, however many of its variants and sizes met the same trouble. */
 static void judge_path(Report *report, size_t first, bool *covered) {
     const Result *const result = &report->results[first];
-    if (outcomes[result->cause].verb == NULL) {
+    if (troubles[result->cause].verb == NULL) {
         return;
     }
     char variants[200] = "";
@@ -66,9 +63,9 @@ static void judge_path(Report *report, size_t first, bool *covered) {
     const Flow *const flow = &result->path.flow;
     const bool is_direct_peer = flow_span(flow) == SPAN_PEER && flow->route == ROUTE_DIRECT;
     report_add_finding(
-        report, outcomes[result->cause].code, flow_span(flow) == SPAN_HOST ? flow->initiator : flow->from,
+        report, troubles[result->cause].code, flow_span(flow) == SPAN_HOST ? flow->initiator : flow->from,
         flow->to, "%s %s -> %s %s at %s (%s): %s.%s%s", api_titles[result->path.style.api],
-        gpu_title(report, flow->from).text, gpu_title(report, flow->to).text, outcomes[result->cause].verb,
+        gpu_title(report, flow->from).text, gpu_title(report, flow->to).text, troubles[result->cause].verb,
         format_size(result->path.bytes).text, variants, result->reason, describe_staged(report, result),
         is_direct_peer && cause_is_fault(result->cause) ? causes_between(report, flow->from, flow->to).text
                                                         : "");
@@ -84,7 +81,7 @@ static bool may_be_bystander(const Report *report, size_t index) {
     const bool has_company = (index > 0 && result[-1].group == result->group) ||
                              (index + 1 < report->result_count && result[1].group == result->group);
     return result->group != 0 && has_company && result->path.style.traffic != TRAFFIC_DUPLEX &&
-           result->cause != CAUSE_CORRUPT && outcomes[result->cause].verb != NULL;
+           result->cause != CAUSE_CORRUPT && troubles[result->cause].verb != NULL;
 }
 
 /* One finding of each kind for all such groups, which names no GPU, and none if a lone path has named one. */
@@ -93,7 +90,7 @@ static void judge_groups(Report *report) {
         const Result *const result = &report->results[i];
         bool is_news = may_be_bystander(report, i);
         for (size_t k = 0; is_news && k < report->finding_count; k++) {
-            is_news = report->findings[k].code != outcomes[result->cause].code;
+            is_news = report->findings[k].code != troubles[result->cause].code;
         }
         if (!is_news) {
             continue;
@@ -102,9 +99,9 @@ static void judge_groups(Report *report) {
         for (size_t k = i; k < report->result_count && report->results[k].group == result->group; k++) {
             TEXT_APPEND(flows, "%s%s", k > i ? ", " : "", flow_name(&report->results[k].path.flow).text);
         }
-        report_add_finding(report, outcomes[result->cause].code, HOST, HOST,
+        report_add_finding(report, troubles[result->cause].code, HOST, HOST,
                            "One of these %s copies, run together, %s at %s (%s): %s. The copies: %s.",
-                           api_titles[result->path.style.api], outcomes[result->cause].verb,
+                           api_titles[result->path.style.api], troubles[result->cause].verb,
                            format_size(result->path.bytes).text, describe_variant(result).text,
                            result->reason, flows);
     }

@@ -21,7 +21,15 @@ void judge_health(Report *report, const Expectations *expectations);
 void advise_on(Report *report, Source source, int32_t error_code);
 
 /* failures.c */
+typedef struct {
+    FindingCode code;
+    const char *verb; /* NULL for a cause that is no finding */
+} Trouble;
+extern const Trouble troubles[CAUSE_COUNT];
 void judge_failures(Report *report);
+
+/* readings.c */
+void judge_readings(Report *report);
 
 /* evidence.c */
 /* Whether its rates say anything about its health. */

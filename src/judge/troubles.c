@@ -83,8 +83,22 @@ static const Result *first_if_none_measured(const Report *report, Api api, bool 
     return *measured ? NULL : first;
 }
 
+static void judge_reading_coverage(Report *report) {
+    for (size_t i = 0; i < report->reading_count; i++) {
+        if (reading_is_ok(&report->readings[i]) || report_exit_code(report) != EXIT_OK) {
+            return;
+        }
+    }
+    report_add_finding(report, FINDING_NOTHING_MEASURED, HOST, HOST, "Nothing was measured: %s.",
+                       report->readings[0].reason);
+}
+
 /* Measuring nothing is never a success, nor is a named API that got nothing but refusals. */
 void judge_coverage(Report *report) {
+    if (report->reading_count > 0 && !report->is_check) {
+        judge_reading_coverage(report);
+        return;
+    }
     for (Api api = 0; api <= API_COUNT && report_exit_code(report) == EXIT_OK; api++) {
         bool measured = false;
         const Result *const first = first_if_none_measured(report, api, &measured);
@@ -127,6 +141,7 @@ void judge_troubles(Report *report) {
         return;
     }
     judge_failures(report);
+    judge_readings(report);
     judge_placement(report);
     judge_devices(report);
 }

@@ -53,25 +53,29 @@ static Means read_means(const Fields *fields) {
 }
 
 /* The ends of an interval, unlike its median, can be zero: a clock may not tick during one sample. */
-static double read_bound(const Fields *fields, const char *key) {
+double saved_read_bound(const Fields *fields, const char *key) {
     const json_t *const value = json_object_get(fields->object, key);
     return json_is_number(value) && json_number_value(value) == 0 ? 0 : fields_positive(fields, key);
 }
 
-static void read_figures(const Fields *fields, Result *result) {
-    const bool is_rate = result->path.style.figure == FIGURE_RATE;
-    const char *const unit = is_rate ? "GB/s" : "ns";
+Summary saved_read_summary(const Fields *fields, const char *unit, bool is_rate) {
     fields_choice(fields, "unit", &unit, 1);
     fields_require(fields, "value");
+    return (Summary){.median = saved_read_bound(fields, "value"),
+                     .low = saved_read_bound(fields, "low"),
+                     .high = saved_read_bound(fields, "high"),
+                     .p5 = saved_read_bound(fields, is_rate ? "trough" : "peak"),
+                     .p95 = is_rate ? saved_read_bound(fields, "peak") : NAN,
+                     .p99 = saved_read_bound(fields, "p99")};
+}
+
+static void read_figures(const Fields *fields, Result *result) {
+    const bool is_rate = result->path.style.figure == FIGURE_RATE;
+    result->summary = saved_read_summary(fields, is_rate ? "GB/s" : "ns", is_rate);
+    result->summary.median = fields_positive(fields, "value");
     if (result->path.bytes == 0) {
         fields_reject(fields, "bytes", "is missing or zero");
     }
-    result->summary = (Summary){.median = fields_positive(fields, "value"),
-                                .low = read_bound(fields, "low"),
-                                .high = read_bound(fields, "high"),
-                                .p5 = read_bound(fields, is_rate ? "trough" : "peak"),
-                                .p95 = is_rate ? read_bound(fields, "peak") : NAN,
-                                .p99 = read_bound(fields, "p99")};
     result->total = fields_positive(fields, "total");
     result->verified = fields_flag(fields, "verified");
     result->cached = fields_flag(fields, "cached");
@@ -79,30 +83,35 @@ static void read_figures(const Fields *fields, Result *result) {
     result->copies = (uint32_t)fields_integer(fields, "copies", UINT32_MAX, 0);
 }
 
-static void read_outcome(const Fields *fields, Result *result) {
+Error saved_read_trouble(const Fields *fields) {
     static const char *const statuses[] = {"ok", "skipped", "corrupt", "hung", "failed"};
     static const Cause causes[] = {CAUSE_NONE, CAUSE_UNSUPPORTED, CAUSE_CORRUPT, CAUSE_HUNG, CAUSE_FAILED};
     fields_require(fields, "status");
     const uint32_t status = fields_choice(fields, "status", statuses, COUNT_OF(statuses));
-    result->cause = causes[status];
-    if (result_is_ok(result)) {
-        read_figures(fields, result);
-        return;
+    Error trouble = {.cause = causes[status]};
+    if (trouble.cause == CAUSE_NONE) {
+        return trouble;
     }
     if (fields_have(fields, "cause")) {
-        result->cause = fields_choice(fields, "cause", cause_names, CAUSE_COUNT);
+        trouble.cause = fields_choice(fields, "cause", cause_names, CAUSE_COUNT);
     }
-    if (strcmp(result_status(result), statuses[status]) != 0) {
+    if (strcmp(cause_status(trouble.cause), statuses[status]) != 0) {
         fields_reject(fields, "cause", "contradicts the status");
     }
-    result->reason = text_copy(fields_text(fields, "reason"));
-    result->error_code = (int32_t)json_get_integer(fields->object, "error");
+    TEXT_SET(trouble.text, "%s", fields_text(fields, "reason"));
+    trouble.code = (int32_t)json_get_integer(fields->object, "error");
+    return trouble;
 }
 
 static void read_result(const Fields *fields, Report *report) {
     fields_require(fields, "test");
     const char *const test = fields_text(fields, "test");
     const bool is_latency = strcmp(test, "latency") == 0;
+    /* Of the latencies, those of a transfer have a path. */
+    if (strcmp(test, "sum") == 0 || (is_latency && !fields_have(fields, "from"))) {
+        saved_read_reading(fields, is_latency ? TEST_LATENCY : TEST_SUM, report);
+        return;
+    }
     if (!is_latency && strcmp(test, "transfer") != 0) {
         return; /* a kind of test that a later version added */
     }
@@ -112,7 +121,12 @@ static void read_result(const Fields *fields, Report *report) {
                      .limit = NAN,
                      .total = NAN,
                      .group = (uint32_t)fields_integer(fields, "group", RESULTS_MAX, 0)};
-    read_outcome(fields, &result);
+    const Error trouble = saved_read_trouble(fields);
+    if (trouble.cause == CAUSE_NONE) {
+        read_figures(fields, &result);
+    } else {
+        result_fail(&result, &trouble);
+    }
     *APPEND(report->results, report->result_count) = result;
 }
 

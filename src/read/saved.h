@@ -10,7 +10,17 @@
 
 bool saved_read(json_t *root, Report *report, Error *error);
 
+/* Parts that every kind of result has. A bound may be zero. */
+Error saved_read_trouble(const Fields *fields);
+Summary saved_read_summary(const Fields *fields, const char *unit, bool is_rate);
+double saved_read_bound(const Fields *fields, const char *key);
+
+/* saved_readings.c */
+void saved_read_reading(const Fields *fields, TestKind test, Report *report);
+
 /* saved_machine.c: the host, the drivers and the devices. */
 void saved_read_machine(const Fields *root, Report *report);
+/* Everything but the keys that have members of their own, which end with NULL. */
+void saved_keep_details(const Fields *fields, const char *const *own_keys, json_t *details);
 
 #endif

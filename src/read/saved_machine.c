@@ -22,8 +22,7 @@ static void check_word_lists(const Fields *owner, const char *name, json_t *valu
     }
 }
 
-/* Everything but the keys that have members of their own, which end with NULL. */
-static void keep_details(const Fields *fields, const char *const *own_keys, json_t *details) {
+void saved_keep_details(const Fields *fields, const char *const *own_keys, json_t *details) {
     json_object_update(details, fields->object);
     for (; *own_keys != NULL; own_keys++) {
         json_object_del(details, *own_keys);
@@ -36,7 +35,7 @@ static void read_host(const Fields *root, Report *report) {
     TEXT_SET(report->host_name, "%s", fields_text(&host, "name"));
     report->confidential = fields_flag(&host, "confidential");
     fields_count(&host, "numa_nodes", NODE_MAX);
-    keep_details(&host, (const char *const[]){"name", "confidential", NULL}, report->host);
+    saved_keep_details(&host, (const char *const[]){"name", "confidential", NULL}, report->host);
 }
 
 static void read_driver(const Fields *fields, SourceState *state) {
@@ -128,7 +127,7 @@ static void read_device(const Fields *fields, End end, Device *device) {
     device->cache_bytes = (uint64_t)fields_integer(fields, "cache_bytes", SIZE_MAX_BYTES, 0);
     device->memory_limit = positive_or_zero(fields, "memory_limit");
     read_links(fields, &device->links);
-    keep_details(fields, own_keys, device->details);
+    saved_keep_details(fields, own_keys, device->details);
 }
 
 static void read_peers(const Fields *fields, const Report *report, Device *device) {

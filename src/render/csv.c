@@ -49,7 +49,17 @@ static const char *const columns[] = {"host",
                                       "cause",
                                       "error",
                                       "reason",
-                                      "through"};
+                                      "through",
+                                      "device",
+                                      "target",
+                                      "from_core",
+                                      "to_core",
+                                      "derived",
+                                      "minimum",
+                                      "cycles",
+                                      "loopback",
+                                      "detail",
+                                      "quoted_ns"};
 
 static void write_text(FILE *stream, const char *text) {
     /* A spreadsheet would run a cell that starts like a formula. */
@@ -82,6 +92,19 @@ static void put_device(json_t *row, const char *side, const Report *report, End 
     }
 }
 
+/* Takes the row over. */
+static void write_row(FILE *stream, const Report *report, json_t *row, End from, End to) {
+    json_put_text(row, "host", report->host_name);
+    json_put_text(row, "started", report->started);
+    put_device(row, "from", report, from);
+    put_device(row, "to", report, to);
+    for (size_t column = 0; column < COUNT_OF(columns); column++) {
+        write_cell(stream, json_object_get(row, columns[column]));
+        fputc(column + 1 < COUNT_OF(columns) ? ',' : '\n', stream);
+    }
+    json_decref(row);
+}
+
 void render_csv(FILE *stream, const Report *report, const Look *look) {
     (void)look;
     for (size_t column = 0; column < COUNT_OF(columns); column++) {
@@ -89,15 +112,9 @@ void render_csv(FILE *stream, const Report *report, const Look *look) {
     }
     for (size_t i = 0; i < report->result_count; i++) {
         const Result *const result = &report->results[i];
-        json_t *const row = result_to_json(result);
-        json_put_text(row, "host", report->host_name);
-        json_put_text(row, "started", report->started);
-        put_device(row, "from", report, result->path.flow.from);
-        put_device(row, "to", report, result->path.flow.to);
-        for (size_t column = 0; column < COUNT_OF(columns); column++) {
-            write_cell(stream, json_object_get(row, columns[column]));
-            fputc(column + 1 < COUNT_OF(columns) ? ',' : '\n', stream);
-        }
-        json_decref(row);
+        write_row(stream, report, result_to_json(result), result->path.flow.from, result->path.flow.to);
+    }
+    for (size_t i = 0; i < report->reading_count; i++) {
+        write_row(stream, report, reading_to_json(&report->readings[i]), report->readings[i].device, HOST);
     }
 }

@@ -37,10 +37,7 @@ static void put_series(json_t *object, const Path *path) {
     put_node(object, "numa_node", path->flow.numa_node);
 }
 
-static void put_figures(json_t *object, const Result *result) {
-    const Summary *const summary = &result->summary;
-    const bool is_rate = result->path.style.figure == FIGURE_RATE;
-    json_put_flag(object, "verified", result->verified);
+static void put_summary(json_t *object, const Summary *summary, bool is_rate, size_t samples) {
     json_put_text(object, "unit", is_rate ? "GB/s" : "ns");
     json_put_real(object, "value", summary->median);
     json_put_real(object, "low", summary->low);
@@ -48,7 +45,20 @@ static void put_figures(json_t *object, const Result *result) {
     json_put_real(object, "peak", is_rate ? summary->p95 : summary->p5);
     json_put_real(object, "trough", is_rate ? summary->p5 : NAN);
     json_put_real(object, "p99", is_rate ? NAN : summary->p99);
-    put_unless(object, "samples", (int64_t)result->sample_count, 0);
+    put_unless(object, "samples", (int64_t)samples, 0);
+}
+
+static void put_trouble(json_t *object, Cause cause, const char *reason, int32_t error_code) {
+    json_put_text(object, "cause", cause_names[cause]);
+    json_put_text(object, "reason", reason);
+    put_unless(object, "error", error_code, 0);
+}
+
+static void put_figures(json_t *object, const Result *result) {
+    const Summary *const summary = &result->summary;
+    const bool is_rate = result->path.style.figure == FIGURE_RATE;
+    json_put_flag(object, "verified", result->verified);
+    put_summary(object, summary, is_rate, result->sample_count);
     put_unless(object, "copies", result->copies, 0);
     json_put_real(object, "limit", result->limit);
     if (is_rate && flow_span(&result->path.flow) == SPAN_LOCAL &&
@@ -70,9 +80,7 @@ json_t *result_to_json(const Result *result) {
     if (result_is_ok(result)) {
         put_figures(object, result);
     } else {
-        json_put_text(object, "cause", cause_names[result->cause]);
-        json_put_text(object, "reason", result->reason);
-        put_unless(object, "error", result->error_code, 0);
+        put_trouble(object, result->cause, result->reason, result->error_code);
     }
     put_unless(object, "group", result->group, 0);
     put_unless(object, "source_memory_type", means->source_type, NO_MEMORY_TYPE);
@@ -81,6 +89,31 @@ json_t *result_to_json(const Result *result) {
     json_put_text(object, "through", means->through);
     json_put_text(object, "instructions", means->instructions);
     put_unless(object, "landed_node", means->landed_node, NO_NODE);
+    return object;
+}
+
+json_t *reading_to_json(const Reading *reading) {
+    json_t *const object = json_object();
+    json_put_text(object, "test", test_names[reading->test]);
+    json_put_text(object, "name", reading->name);
+    json_put_text(object, "device", reading->device != HOST ? end_name(reading->device).text : NULL);
+    for (size_t i = 0; i < reading_identity_key_count; i++) {
+        json_object_set(object, reading_identity_keys[i],
+                        json_object_get(reading->facts, reading_identity_keys[i]));
+    }
+    put_unless(object, "bytes", (int64_t)reading->bytes, 0);
+    json_put_text(object, "status", cause_status(reading->cause));
+    if (reading_is_ok(reading)) {
+        put_summary(object, &reading->summary, reading->test == TEST_SUM, reading->sample_count);
+        json_put_real(object, "minimum", reading->test == TEST_LATENCY ? reading->minimum : NAN);
+        json_put_real(object, "cycles", reading->cycles);
+    } else {
+        put_trouble(object, reading->cause, reading->reason, reading->error_code);
+    }
+    if (reading->test == TEST_LATENCY) {
+        json_put_flag(object, "derived", reading->derived);
+    }
+    json_object_update_missing(object, reading->facts);
     return object;
 }
 
@@ -218,6 +251,9 @@ void render_json(FILE *stream, const Report *report, const Look *look) {
     }
     for (size_t i = 0; i < report->result_count; i++) {
         json_array_append_new(json_object_get(root, "results"), result_to_json(&report->results[i]));
+    }
+    for (size_t i = 0; i < report->reading_count; i++) {
+        json_array_append_new(json_object_get(root, "results"), reading_to_json(&report->readings[i]));
     }
     for (size_t i = 0; i < report->symmetry_count; i++) {
         put_symmetry(json_append_object(json_object_get(root, "symmetry")), &report->symmetries[i]);

@@ -29,6 +29,7 @@ void render_json(FILE *stream, const Report *report, const Look *look);
 void render_csv(FILE *stream, const Report *report, const Look *look);
 
 json_t *result_to_json(const Result *result);
+json_t *reading_to_json(const Reading *reading);
 
 /* The findings that change the exit code, a line each, for a reader who may not see the text report. */
 void render_complaints(FILE *stream, const Report *report);

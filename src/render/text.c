@@ -33,6 +33,8 @@ static void text_measurements(const Page *page) {
     text_sweeps(page);
     text_chart(page);
     text_matrices(page);
+    text_ladder(page);
+    text_unmeasured(page);
 }
 
 static void text_description(const Page *page) {

@@ -33,6 +33,12 @@ void text_properties(const Page *page, End end);
 void text_results(const Page *page);
 void text_sweeps(const Page *page);
 
+/* text_ladder.c */
+void text_ladder(const Page *page);
+
+/* text_unmeasured.c */
+void text_unmeasured(const Page *page);
+
 /* text_overview.c */
 void text_chart(const Page *page);
 void text_matrices(const Page *page);

@@ -17,8 +17,8 @@ Means means_blank(void) {
     return (Means){.source_type = NO_MEMORY_TYPE, .destination_type = NO_MEMORY_TYPE, .landed_node = NO_NODE};
 }
 
-const char *result_status(const Result *result) {
-    switch (result->cause) {
+const char *cause_status(Cause cause) {
+    switch (cause) {
     case CAUSE_NONE:
         return "ok";
     case CAUSE_CORRUPT:
@@ -58,7 +58,11 @@ void report_free(Report *report) {
     for (size_t i = 0; i < report->sweep_count; i++) {
         free(report->sweeps[i].results);
     }
+    for (size_t i = 0; i < report->reading_count; i++) {
+        reading_free(&report->readings[i]);
+    }
     json_decref(report->host);
+    free(report->readings);
     free(report->devices);
     free(report->results);
     free(report->sweeps);

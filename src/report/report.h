@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "report/device.h"
 #include "report/finding.h"
-#include "sample/statistics.h"
+#include "report/reading.h"
 
 #define REPORT_FORMAT_VERSION 1
 #define NO_MEMORY_TYPE (-1)
@@ -57,8 +57,13 @@ typedef struct {
     double total;
 } Result;
 
-const char *result_status(const Result *result);
+/* What a report calls the outcome: ok, skipped, corrupt, hung or failed. */
+const char *cause_status(Cause cause);
 void result_fail(Result *result, const Error *error);
+
+static inline const char *result_status(const Result *result) {
+    return cause_status(result->cause);
+}
 
 static inline bool result_is_ok(const Result *result) {
     return result->cause == CAUSE_NONE;
@@ -103,6 +108,8 @@ typedef struct {
     size_t device_count;
     Result *results;
     size_t result_count;
+    Reading *readings;
+    size_t reading_count;
     Symmetry symmetries[API_COUNT];
     size_t symmetry_count;
     Sweep *sweeps;

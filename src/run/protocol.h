@@ -3,6 +3,7 @@
 #define BUSMETER_RUN_PROTOCOL_H
 
 #include "base/error.h"
+#include "lab/lab.h"
 #include "transfer/order.h"
 
 #define WORKER_FLAG "--worker"
@@ -10,14 +11,16 @@
 typedef enum {
     /* To a worker. */
     MESSAGE_ORDER,       /* Order; answered by SAMPLE or ERROR */
+    MESSAGE_TASK,        /* Task; answered by OUTCOME or ERROR */
     MESSAGE_READ_VITALS, /* PciAddress; answered by VITALS */
     /* From a worker, which starts by sending its devices and then READY or ERROR. */
-    MESSAGE_STEP,   /* Step */
-    MESSAGE_DEVICE, /* Device, then its details as JSON text */
-    MESSAGE_READY,  /* Listing, without its devices, then its host facts as JSON text */
-    MESSAGE_SAMPLE, /* Sample */
-    MESSAGE_VITALS, /* Vitals */
-    MESSAGE_ERROR   /* Error */
+    MESSAGE_STEP,    /* Step */
+    MESSAGE_DEVICE,  /* Device, then its details as JSON text */
+    MESSAGE_READY,   /* Listing, without its devices, then its host facts as JSON text */
+    MESSAGE_SAMPLE,  /* Sample */
+    MESSAGE_OUTCOME, /* Outcome, then its facts as JSON text */
+    MESSAGE_VITALS,  /* Vitals */
+    MESSAGE_ERROR    /* Error */
 } MessageKind;
 
 typedef struct {

@@ -15,7 +15,7 @@
 
 static const char *const step_names[STEP_COUNT] = {
     "starting the driver",      "opening the GPU", "allocating memory", "setting up the route",
-    "writing the test pattern", "copying",         "checking the data"};
+    "writing the test pattern", "copying",         "checking the data", "measuring"};
 
 typedef struct {
     MessageHeader header;
@@ -84,7 +84,7 @@ static bool read_message(Remote *remote, double seconds, Message *message, Error
         return report_death(remote, error);
     }
     /* Zeroed and never smaller than any fixed payload, so that a short message cannot be overread. */
-    message->payload = allocate(1, message->header.bytes + MAX(sizeof(Device), sizeof(Error)));
+    message->payload = allocate(1, message->header.bytes + MAX(sizeof(Device), sizeof(Outcome)));
     if (!read_exactly(remote, message->payload, message->header.bytes, seconds, error)) {
         free(message->payload);
         return false;
@@ -171,8 +171,9 @@ static bool restart(Remote *remote, Error *error) {
     return remote->ready;
 }
 
+/* The caller frees the answer's payload. */
 static bool ask(Remote *remote, MessageHeader header, const void *question, double extra_seconds,
-                void *answer, size_t capacity, Error *error) {
+                Message *answer, Error *error) {
     if (!remote_may_go_on(remote, error) || (remote->child == NULL && !restart(remote, error))) {
         return false;
     }
@@ -180,23 +181,38 @@ static bool ask(Remote *remote, MessageHeader header, const void *question, doub
         !os_child_write(remote->child, question, header.bytes)) {
         return report_death(remote, error);
     }
-    Message message;
-    if (!read_answer(remote, extra_seconds, &message, error)) {
-        return false;
-    }
-    memcpy(answer, message.payload, MIN(message.header.bytes, capacity));
-    free(message.payload);
+    return read_answer(remote, extra_seconds, answer, error);
+}
+
+static bool take_payload(const Message *message, void *answer, size_t capacity) {
+    memcpy(answer, message->payload, MIN(message->header.bytes, capacity));
+    free(message->payload);
     return true;
 }
 
 bool remote_sample(Remote *remote, const Order *order, double extra_seconds, Sample *sample, Error *error) {
     const MessageHeader header = {MESSAGE_ORDER, (uint32_t)ORDER_BYTES(order->flow_count)};
-    return ask(remote, header, order, extra_seconds, sample, sizeof *sample, error);
+    Message answer;
+    return ask(remote, header, order, extra_seconds, &answer, error) &&
+           take_payload(&answer, sample, sizeof *sample);
+}
+
+bool remote_probe(Remote *remote, const Task *task, double extra_seconds, Outcome *outcome, Error *error) {
+    Message answer;
+    if (!ask(remote, (MessageHeader){MESSAGE_TASK, sizeof *task}, task, extra_seconds, &answer, error)) {
+        return false;
+    }
+    json_t *const facts = json_loads(answer.payload + sizeof *outcome, 0, NULL);
+    take_payload(&answer, outcome, sizeof *outcome);
+    outcome->facts = facts;
+    outcome->count = MIN(outcome->count, OUTCOME_SAMPLES_MAX);
+    return true;
 }
 
 bool remote_read_vitals(Remote *remote, const PciAddress *address, Vitals *vitals, Error *error) {
-    return ask(remote, (MessageHeader){MESSAGE_READ_VITALS, sizeof *address}, address, 0, vitals,
-               sizeof *vitals, error);
+    Message answer;
+    return ask(remote, (MessageHeader){MESSAGE_READ_VITALS, sizeof *address}, address, 0, &answer, error) &&
+           take_payload(&answer, vitals, sizeof *vitals);
 }
 
 void remote_close(Remote *remote) {

@@ -34,6 +34,8 @@ bool remote_launch(Remote *remote, Error *error);
 bool remote_read_listing(Remote *remote, Listing *listing, Error *error);
 
 bool remote_sample(Remote *remote, const Order *order, double extra_seconds, Sample *sample, Error *error);
+/* The caller owns the outcome's facts. */
+bool remote_probe(Remote *remote, const Task *task, double extra_seconds, Outcome *outcome, Error *error);
 bool remote_read_vitals(Remote *remote, const PciAddress *address, Vitals *vitals, Error *error);
 
 /* Waits until the worker has gone, and with it its claim on the GPUs' memory. */

@@ -1,5 +1,6 @@
 #include "run/worker.h"
 
+#include "latency/rows.h"
 #include "machine/nvml.h"
 #include "machine/sensors.h"
 #include "os/process.h"
@@ -31,10 +32,18 @@ static void send_with_json(MessageKind kind, const void *payload, size_t bytes, 
     free(text);
 }
 
-static bool receive(MessageKind kind, void *payload, size_t capacity) {
-    MessageHeader header;
-    return os_parent_read(&header, sizeof header) && header.kind == kind && header.bytes <= capacity &&
-           os_parent_read(payload, header.bytes);
+typedef union {
+    Order order;
+    Task task;
+    PciAddress address;
+} Question;
+
+static bool receive(MessageKind *kind, Question *question) {
+    MessageHeader header = {0};
+    const bool ok = os_parent_read(&header, sizeof header) && header.bytes <= sizeof *question &&
+                    os_parent_read(question, header.bytes);
+    *kind = header.kind;
+    return ok;
 }
 
 static void announce(Step step) {
@@ -53,20 +62,50 @@ static void report_start(Listing *listing, const Error *error) {
     listing_free(listing);
 }
 
+static bool answer_order(Mover *mover, const Order *order, Error *error) {
+    Sample *const sample = allocate(1, sizeof *sample);
+    const bool ok = mover_sample(mover, order, sample, error);
+    if (ok) {
+        send_message(MESSAGE_SAMPLE, sample, SAMPLE_BYTES(order->flow_count));
+    }
+    free(sample);
+    return ok;
+}
+
+static bool open_gpu(Driver *driver, int32_t device, StepKind step, Error *error) {
+    announce((Step){step, device});
+    return device == HOST || driver->backend->open(driver, device, error);
+}
+
+static bool answer_task(Lab *lab, const Task *task, Error *error) {
+    static const Probe probes[TEST_COUNT] = {[TEST_LATENCY] = latency_probe};
+    Outcome *const outcome = allocate(1, sizeof *outcome);
+    outcome->facts = json_object();
+    lab->driver->confidential = task->confidential;
+    /* Trouble with the peer is this task's alone, and does not cost the GPU its others. */
+    const bool ok = open_gpu(lab->driver, task->device, STEP_OPENING, error) &&
+                    open_gpu(lab->driver, task->peer, STEP_PROBING, error) &&
+                    probes[task->test](lab, task, outcome, error);
+    if (ok) {
+        send_with_json(MESSAGE_OUTCOME, outcome, sizeof *outcome, outcome->facts);
+    }
+    json_decref(outcome->facts);
+    free(outcome);
+    return ok;
+}
+
 static void serve_orders(Driver *driver) {
     Mover *const mover = mover_create(driver, announce);
-    Order *const order = allocate(1, sizeof *order);
-    Sample *const sample = allocate(1, sizeof *sample);
-    while (receive(MESSAGE_ORDER, order, sizeof *order)) {
+    Lab lab = {.driver = driver, .host = driver->host};
+    Question question;
+    for (MessageKind kind = 0; receive(&kind, &question);) {
         Error error = {0};
-        if (mover_sample(mover, order, sample, &error)) {
-            send_message(MESSAGE_SAMPLE, sample, SAMPLE_BYTES(order->flow_count));
-        } else {
+        if (!(kind == MESSAGE_TASK ? answer_task(&lab, &question.task, &error)
+                                   : answer_order(mover, &question.order, &error))) {
             send_message(MESSAGE_ERROR, &error, sizeof error);
         }
     }
-    free(sample);
-    free(order);
+    lab_clear(&lab);
     mover_destroy(mover);
 }
 
@@ -93,9 +132,9 @@ static void serve_nvml(void) {
         nvml_list(&nvml, &listing);
     }
     report_start(&listing, &error);
-    PciAddress address;
-    while (started && receive(MESSAGE_READ_VITALS, &address, sizeof address)) {
-        const Vitals vitals = nvml_vitals(&nvml, &address);
+    Question question;
+    for (MessageKind kind = 0; started && receive(&kind, &question);) {
+        const Vitals vitals = nvml_vitals(&nvml, &question.address);
         send_message(MESSAGE_VITALS, &vitals, sizeof vitals);
     }
 }

@@ -57,6 +57,7 @@ typedef enum {
     STEP_FILLING,
     STEP_MOVING,
     STEP_CHECKING,
+    STEP_PROBING,
     STEP_COUNT
 } StepKind;
 

@@ -1,0 +1,3 @@
+#include "latency/rows.h"
+
+const RowTable network_rows = {NULL, 0};
