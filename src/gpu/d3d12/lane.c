@@ -30,8 +30,9 @@ bool passage_begin(Driver *driver, const Transfer *transfer, uint32_t lane, Engi
 }
 
 uint64_t passage_batch_bytes(const Transfer *transfer) {
-    return transfer_touches_host(transfer) || transfer_peer(transfer) != HOST ? LINK_BATCH_BYTES
-                                                                              : LOCAL_BATCH_BYTES;
+    const Place from = transfer->source.buffer->place;
+    const Place to = transfer->destination.buffer->place;
+    return from.on_host || to.on_host || from.device != to.device ? LINK_BATCH_BYTES : LOCAL_BATCH_BYTES;
 }
 
 bool passage_is_recorded(const Passage *passage) {
