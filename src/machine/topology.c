@@ -116,13 +116,17 @@ static void run_within(const Topology *topology, const struct hwloc_obj *place) 
     hwloc_bitmap_free(cpus);
 }
 
+struct hwloc_obj *topology_find_core(const Topology *topology, uint32_t core) {
+    hwloc_obj_t found = topology->hwloc != NULL ? next_core(topology, NULL) : NULL;
+    for (uint32_t i = 0; i < core && found != NULL; i++) {
+        found = next_core(topology, found);
+    }
+    return found;
+}
+
 void topology_pin_to_core(const Topology *topology, uint32_t core) {
     if (topology->hwloc != NULL) {
-        hwloc_obj_t found = next_core(topology, NULL);
-        for (uint32_t i = 0; i < core && found != NULL; i++) {
-            found = next_core(topology, found);
-        }
-        run_within(topology, found);
+        run_within(topology, topology_find_core(topology, core));
     }
 }
 

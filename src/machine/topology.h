@@ -28,6 +28,9 @@ void topology_free(Topology *topology);
 
 bool shape_has_node(const Shape *shape, int32_t node);
 
+/* Counting only the cores that the process was given. NULL if there is no such core. */
+struct hwloc_obj *topology_find_core(const Topology *topology, uint32_t core);
+
 /* These affect the calling thread. Where the system refuses, they do nothing; NO_NODE undoes them. */
 void topology_pin_to_core(const Topology *topology, uint32_t core);
 void topology_run_near(const Topology *topology, int32_t node);
