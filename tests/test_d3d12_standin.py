@@ -142,6 +142,12 @@ def test_an_adapter_is_chosen_by_its_dxgi_number(d3d12):
     assert "no D3D12 adapter 0" in d3d12(adapters, "--dxgi-adapter", 0, code=4).err
 
 
+def test_an_adapter_with_a_broken_driver_costs_only_its_own_paths(d3d12):
+    run = d3d12([adapter(), adapter(broken=True)], *BRIEFLY, "--from", "host", code=5)
+    assert run.result(target="gpu0")["status"] == "ok"
+    assert "D3D12CreateDevice" in run.result(target="gpu1", status="failed")["reason"]
+
+
 def test_d3d12_is_measured_by_default_and_not_loaded_when_turned_off(obedient):
     arguments = ("--no-vulkan", "--format", "json", *BRIEFLY)
     assert len(obedient([adapter()], *arguments).results(api="d3d12", status="ok")) == 4

@@ -151,7 +151,7 @@ static void text_legend(const Page *page) {
                        has_queue[API_VULKAN]
                            ? " Vulkan's rows end with the queue and the memory types, source>destination."
                            : "",
-                       has_queue[API_D3D12] ? " D3D12's rows end with the quickest queue." : "",
+                       has_queue[API_D3D12] ? " D3D12's rows end with the queue." : "",
                        has_cache ? " cache: small enough that a cache may have served it." : "");
     }
 }

@@ -10,7 +10,7 @@ const char *const severity_names[SEVERITY_COUNT] = {"note", "warn", "fail"};
 #define NO_VERDICT(level) EFFECT(level, EXIT_INCONCLUSIVE, true)
 #define WARNS EFFECT(SEVERITY_WARN, EXIT_OK, false)
 #define NOTES EFFECT(SEVERITY_NOTE, EXIT_OK, false)
-#define KERNEL_LOG "Look for driver errors (Xid) in the kernel log."
+#define KERNEL_LOG "Look for driver errors (Xid) in the kernel log, or in the Event Viewer on Windows."
 #define RESEAT "Reseat the card, its riser and its cables, and check the slot's settings in the firmware."
 
 /* The thresholds themselves are in judge/thresholds.h. */

@@ -21,12 +21,12 @@ static bool read_adapter(json_t *json, int number, AdapterFacts *facts) {
                             .supports_d3d12 = true,
                             .shares_heaps = true,
                             .copy_timestamps = true};
-    bool ok = json_unpack(json, "{s?s s?I s?I s?I s?i s?i s?i s?b s?b s?b s?b s?b s?F s:o !}", "name", &name,
-                          "luid", &facts->luid, "memory", &facts->memory, "budget", &facts->budget, "vendor",
-                          &facts->vendor, "nodes", &facts->nodes, "tier", &facts->tier, "software",
+    bool ok = json_unpack(json, "{s?s s?I s?I s?I s?i s?i s?i s?b s?b s?b s?b s?b s?b s?F s:o !}", "name",
+                          &name, "luid", &facts->luid, "memory", &facts->memory, "budget", &facts->budget,
+                          "vendor", &facts->vendor, "nodes", &facts->nodes, "tier", &facts->tier, "software",
                           &facts->software, "d3d12", &facts->supports_d3d12, "uma", &facts->uma,
                           "shares_heaps", &facts->shares_heaps, "copy_timestamps", &facts->copy_timestamps,
-                          "copy_us", &facts->copy_us, "rates", &rates) == 0;
+                          "broken", &facts->broken, "copy_us", &facts->copy_us, "rates", &rates) == 0;
     snprintf(facts->name, sizeof facts->name, "%s", name);
     facts->budget = facts->budget != 0 ? facts->budget : facts->memory;
     for (Path path = 0; ok && path < PATH_COUNT; path++) {

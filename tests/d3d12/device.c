@@ -98,6 +98,9 @@ HRESULT WINAPI D3D12CreateDevice(IUnknown *pAdapter, D3D_FEATURE_LEVEL MinimumFe
     if (index >= description()->adapter_count || !description()->adapters[index].supports_d3d12) {
         return DXGI_ERROR_UNSUPPORTED;
     }
+    if (description()->adapters[index].broken) {
+        return E_FAIL;
+    }
     if (ppDevice == NULL) {
         return S_FALSE;
     }

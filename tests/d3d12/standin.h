@@ -24,7 +24,7 @@ typedef struct {
     char name[NAME_MAX_BYTES];
     long long luid, memory, budget;
     int vendor, nodes, first_node, tier;
-    int software, supports_d3d12, uma, shares_heaps, copy_timestamps;
+    int software, supports_d3d12, broken, uma, shares_heaps, copy_timestamps;
     double copy_us;
     double rates[PATH_COUNT][ENGINE_COUNT];
 } AdapterFacts;

@@ -48,8 +48,10 @@ static void read_features(D3d12Adapter *adapter) {
 static void describe_node(const D3d12Adapter *adapter, const DXGI_ADAPTER_DESC1 *description, uint32_t node,
                           Device *device) {
     D3D12_FEATURE_DATA_ARCHITECTURE architecture = {.NodeIndex = node};
-    ID3D12Device_CheckFeatureSupport(adapter->device, D3D12_FEATURE_ARCHITECTURE, &architecture,
-                                     sizeof architecture);
+    if (adapter->device != NULL) {
+        ID3D12Device_CheckFeatureSupport(adapter->device, D3D12_FEATURE_ARCHITECTURE, &architecture,
+                                         sizeof architecture);
+    }
     WideCharToMultiByte(CP_UTF8, 0, description->Description, -1, device->name, sizeof device->name - 1, NULL,
                         NULL);
     device_set_luid(device, (const uint8_t *)&description->AdapterLuid, BIT(node));
@@ -75,13 +77,13 @@ static bool add_adapter(D3d12 *d3d12, IDXGIAdapter1 *dxgi, uint32_t number, List
     if (!D3D(IDXGIAdapter1_GetDesc1, dxgi, &description)) {
         return false;
     }
-    if (!runtime_open(d3d12, adapter, &refusal)) {
-        if (refusal.cause != CAUSE_UNSUPPORTED) {
-            *error = refusal;
-        }
-        return refusal.cause == CAUSE_UNSUPPORTED;
+    if (runtime_open(d3d12, adapter, &refusal)) {
+        read_features(adapter);
+    } else {
+        /* A broken one is listed, so that its own paths fail with the reason and the other adapters are
+         * measured. */
+        adapter->node_count = refusal.cause != CAUSE_UNSUPPORTED;
     }
-    read_features(adapter);
     const bool fits = d3d12->gpu_count + adapter->node_count <= DEVICE_MAX;
     for (uint32_t node = 0; fits && node < adapter->node_count; node++) {
         Device *const device = listing_add(listing);
