@@ -74,7 +74,10 @@ def test_one_ctrl_c_that_arrives_twice_still_writes_the_report():
         command, stdin=its_end, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
     ) as process:
         children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
-        while not (workers := children.read_text().split()):
+        # Stopped before its exec, a worker would hold its parent in the kernel.
+        while not (workers := children.read_text().split()) or (
+            b"--worker" not in Path(f"/proc/{workers[0]}/cmdline").read_bytes()
+        ):
             time.sleep(0.01)
         os.kill(int(workers[0]), signal.SIGSTOP)
         for _ in range(5):
