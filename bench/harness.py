@@ -1,5 +1,6 @@
 """Running programs side by side, and judging their figures against a bar."""
 
+import contextlib
 import json
 import statistics
 import subprocess
@@ -56,6 +57,24 @@ def run(*command: object) -> Output:
 
 def report(tools: Tools, *arguments: str) -> Output:
     return run(tools.busmeter, *arguments, "--format", "json")
+
+
+def resident_bytes(pid: int) -> int:
+    """Of a process and all its descendants."""
+    with contextlib.suppress(OSError):
+        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+        return pages * 4096 + sum(resident_bytes(int(child)) for child in children)
+    return 0
+
+
+def peak_gibibytes(tools: Tools, *arguments: str) -> float:
+    peak = 0
+    with subprocess.Popen([tools.busmeter, *arguments], stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            peak = max(peak, resident_bytes(process.pid))
+            time.sleep(0.005)
+    return peak / 2**30
 
 
 def alternate(rounds: int, ours: Callable[[], T], theirs: Callable[[], U]) -> tuple[list[T], list[U]]:

@@ -10,6 +10,7 @@ from pathlib import Path
 import checkup
 import drop_ins
 import host
+import ladder
 import patterns
 import transfers
 from harness import Row, Tools, report, table
@@ -18,6 +19,7 @@ SUITES: dict[str, tuple[Callable[[Tools], list[Row]], list[str]]] = {
     "transfers": (transfers.measure, ["nvbandwidth"]),
     "patterns": (patterns.measure, ["nvbandwidth"]),
     "host": (host.measure, ["likwid-bench"]),
+    "ladder": (ladder.measure, []),
     "check": (checkup.measure, []),
     "drop-ins": (
         drop_ins.measure,

@@ -1,12 +1,8 @@
 """The main paths and the time of a whole run, beside nvbandwidth."""
 
-import contextlib
 import statistics
-import subprocess
-import time
-from pathlib import Path
 
-from harness import Output, Row, Tools, alternate, ceiling_row, ratio_row, report, run
+from harness import Output, Row, Tools, alternate, ceiling_row, peak_gibibytes, ratio_row, report, run
 
 UP, DOWN, LOCAL = "host_to_device_memcpy_ce", "device_to_host_memcpy_ce", "device_local_copy"
 ONE_GPU = ("--device", "cuda:0")
@@ -14,24 +10,6 @@ ONE_GPU = ("--device", "cuda:0")
 
 def rate(runs: list[Output], source: str, target: str, api: str, methods: tuple[str, ...]) -> list[float]:
     return [max(r.value(api=api, source=source, target=target, method=m) for m in methods) for r in runs]
-
-
-def resident_bytes(pid: int) -> int:
-    """Of a process and all its descendants."""
-    with contextlib.suppress(OSError):
-        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
-        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-        return pages * 4096 + sum(resident_bytes(int(child)) for child in children)
-    return 0
-
-
-def peak_gibibytes(tools: Tools) -> float:
-    peak = 0
-    with subprocess.Popen([tools.busmeter, *ONE_GPU], stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            peak = max(peak, resident_bytes(process.pid))
-            time.sleep(0.005)
-    return peak / 2**30
 
 
 def beside_d3d12(tools: Tools) -> list[Row]:
@@ -101,5 +79,7 @@ def measure(tools: Tools) -> list[Row]:
         ),
         ceiling_row("the same", [r.seconds for r in quick], "s", 1.0),
         ceiling_row("default run", [r.seconds for r in whole], "s", 3),
-        ceiling_row("default run, host memory of all processes", [peak_gibibytes(tools)], "GiB", 1.5),
+        ceiling_row(
+            "default run, host memory of all processes", [peak_gibibytes(tools, *ONE_GPU)], "GiB", 1.5
+        ),
     ]

@@ -9,14 +9,21 @@ set(gpu "${PROJECT_SOURCE_DIR}/src/gpu")
 set(ptx_flags -x cuda --cuda-device-only --cuda-gpu-arch=sm_50 -nocudainc -nocudalib --cuda-path=/nonexistent
               -Xclang -target-feature -Xclang +ptx63 -O2 ${warnings} "-I${PROJECT_SOURCE_DIR}/src")
 list(REMOVE_ITEM ptx_flags -Wmissing-prototypes)
-add_custom_command(
-    OUTPUT "${generated}/kernels_ptx.c"
-    COMMAND "${PTX_COMPILER}" ${ptx_flags} -S "${gpu}/cuda/kernels.cu" -o "${generated}/kernels.ptx"
-    COMMAND "${CMAKE_COMMAND}" "-DINPUT=${generated}/kernels.ptx" "-DOUTPUT=${generated}/kernels_ptx.c"
-            -DNAME=kernels_ptx -P "${CMAKE_CURRENT_LIST_DIR}/embed.cmake"
-    DEPENDS "${gpu}/cuda/kernels.cu" "${gpu}/cuda/kernels.h" "${gpu}/cuda/intrinsics.h" "${gpu}/pattern.h"
-    VERBATIM)
-set(device_code "${generated}/kernels_ptx.c")
+set(device_code)
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/*.cu")
+foreach(source IN LISTS kernel_sources)
+    get_filename_component(name "${source}" NAME_WE)
+    set(ptx "${generated}/${name}.ptx")
+    add_custom_command(
+        OUTPUT "${generated}/${name}_ptx.c"
+        COMMAND "${PTX_COMPILER}" ${ptx_flags} -S "${source}" -o "${ptx}" -MD -MF "${ptx}.d" -MT "${generated}/${name}_ptx.c"
+        COMMAND "${CMAKE_COMMAND}" "-DINPUT=${ptx}" "-DOUTPUT=${generated}/${name}_ptx.c" -DNAME=${name}_ptx
+                -P "${CMAKE_CURRENT_LIST_DIR}/embed.cmake"
+        DEPENDS "${source}"
+        DEPFILE "${ptx}.d"
+        VERBATIM)
+    list(APPEND device_code "${generated}/${name}_ptx.c")
+endforeach()
 
 foreach(shader chase check copy fill)
     add_custom_command(

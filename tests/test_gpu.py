@@ -163,3 +163,13 @@ def test_d3d12_through_vkd3d_is_the_same_device_and_verifies_its_copies(busmeter
     run(
         "--api", "d3d12", "--size", sizes, "--memory", kinds, "--traffic", "alone,duplex", "--duration", "1ms"
     )
+
+
+def test_the_ladder_measures_every_row_that_one_gpu_has_in_order(busmeter):
+    run = busmeter("latency", "--only", "gpu", "--curve", "--format", "json")
+    assert run.code == 0, run.err
+    skipped = {r["name"] for r in run.results() if r["status"] != "ok"}
+    assert skipped <= {"gpu-nvlink-1mb", *([] if shutil.which("nvcc") else ["gpu-launch-device"])}
+    cycles = [run.result(name=f"gpu-{name}")["cycles"] for name in ("fp-add", "l1", "l2", "global")]
+    assert cycles == sorted(cycles)
+    assert run.result(name="gpu-shared")["cycles"] < run.result(name="gpu-shared-conflict")["cycles"]

@@ -67,21 +67,45 @@ static void describe_distribution(json_t *host) {
     }
 }
 
+#define TOOLKIT_HOMES 6
+
+/* NULL if that place is not set, or means nothing on this system. */
+static const char *toolkit_home(size_t index) {
+    const char *const homes[TOOLKIT_HOMES] = {getenv("CUDA_HOME"), getenv("CUDA_PATH"),    "/usr/local/cuda",
+                                              "/opt/cuda",         getenv("CONDA_PREFIX"), "/usr"};
+    const char *const home = homes[index];
+    return home != NULL && (os_has_unix_tree() || home[0] != '/') ? home : NULL;
+}
+
+SystemPath platform_find_device_runtime(void) {
+    static const char *const names[] = {"lib64/libcudadevrt.a", "lib/libcudadevrt.a",
+                                        "lib/x86_64-linux-gnu/libcudadevrt.a",
+                                        "lib/aarch64-linux-gnu/libcudadevrt.a", "lib/x64/cudadevrt.lib"};
+    for (size_t i = 0; i < TOOLKIT_HOMES; i++) {
+        for (size_t k = 0; k < COUNT_OF(names) && toolkit_home(i) != NULL; k++) {
+            const SystemPath path = system_path("%s/%s", toolkit_home(i), names[k]);
+            if (os_exists(path.text)) {
+                return path;
+            }
+        }
+    }
+    return (SystemPath){{0}};
+}
+
 /* From its header, the one file that every way of packaging the toolkit has. */
 static void describe_toolkit(json_t *host) {
     static const char key[] = "#define CUDA_VERSION ";
-    const char *const homes[] = {getenv("CUDA_HOME"), getenv("CUDA_PATH"),    "/usr/local/cuda",
-                                 "/opt/cuda",         getenv("CONDA_PREFIX"), "/usr"};
     char text[64 * KIB];
-    for (size_t i = 0; i < COUNT_OF(homes); i++) {
-        const bool found = homes[i] != NULL && (os_has_unix_tree() || homes[i][0] != '/') &&
-                           os_read_text(system_path("%s/include/cuda.h", homes[i]).text, text, sizeof text);
+    for (size_t i = 0; i < TOOLKIT_HOMES; i++) {
+        const char *const home = toolkit_home(i);
+        const bool found =
+            home != NULL && os_read_text(system_path("%s/include/cuda.h", home).text, text, sizeof text);
         const char *const definition = found ? strstr(text, key) : NULL;
         if (definition != NULL) {
             const long version = strtol(definition + strlen(key), NULL, 10);
             json_t *const toolkit = json_object_at(host, "cuda_toolkit");
             json_put_text(toolkit, "version", label("%ld.%ld", version / 1000, version % 1000 / 10).text);
-            json_put_text(toolkit, "path", homes[i]);
+            json_put_text(toolkit, "path", home);
             return;
         }
     }

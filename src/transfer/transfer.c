@@ -65,7 +65,7 @@ static Action action_of(const Style *style) {
 
 static Place place_of(const Order *order, const Flow *flow, End end) {
     if (end != HOST) {
-        return (Place){end, false, MEMORY_PINNED, NO_NODE};
+        return place_on_gpu(end);
     }
     const Memory memory = order->style.memory == MEMORY_PIPELINED ? MEMORY_PAGEABLE : order->style.memory;
     return (Place){flow->initiator, true, memory, flow->numa_node};

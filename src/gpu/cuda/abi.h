@@ -6,6 +6,8 @@
 
 typedef unsigned int CUresult;
 typedef unsigned int CUdevice_attribute;
+typedef unsigned int CUjit_option;
+typedef unsigned int CUjitInputType;
 typedef int CUdevice;
 typedef unsigned long long CUdeviceptr;
 typedef struct CUctx_st *CUcontext;
@@ -13,6 +15,7 @@ typedef struct CUstream_st *CUstream;
 typedef struct CUevent_st *CUevent;
 typedef struct CUmod_st *CUmodule;
 typedef struct CUfunc_st *CUfunction;
+typedef struct CUlinkState_st *CUlinkState;
 
 typedef struct {
     char bytes[16];
@@ -42,6 +45,8 @@ enum {
     CU_MEMHOSTREGISTER_DEVICEMAP = 0x02,
     CU_COMPUTEMODE_PROHIBITED = 2,
     CU_MEMHOSTALLOC_WRITECOMBINED = 0x04,
+    CU_JIT_INPUT_PTX = 1,
+    CU_JIT_INPUT_LIBRARY = 4,
 };
 
 enum {
@@ -142,6 +147,16 @@ enum {
 #define CUDA_OPTIONAL_FUNCTIONS(X) \
     X(cuDeviceGetUuid_v2, (CUuuid *uuid, CUdevice device)) \
     X(cuDeviceGetLuid, (char *luid, unsigned int *node_mask, CUdevice device))
+
+/* Optional too, and only for launching from the device. */
+#define CUDA_LINKER_FUNCTIONS(X) \
+    X(cuLinkCreate_v2, (unsigned int count, CUjit_option *options, void **values, CUlinkState *state)) \
+    X(cuLinkAddData_v2, (CUlinkState state, CUjitInputType type, void *data, size_t bytes, const char *name, \
+        unsigned int count, CUjit_option *options, void **values)) \
+    X(cuLinkAddFile_v2, (CUlinkState state, CUjitInputType type, const char *path, \
+        unsigned int count, CUjit_option *options, void **values)) \
+    X(cuLinkComplete, (CUlinkState state, void **image, size_t *bytes)) \
+    X(cuLinkDestroy, (CUlinkState state))
 /* clang-format on */
 
 #endif

@@ -20,6 +20,9 @@ typedef struct {
     CUdevice handle;
     CUcontext context; /* NULL until opened */
     uint32_t multiprocessors, threads_per_multiprocessor;
+    uint64_t cache_bytes;
+    const void *extra_ptx; /* what extra_module was made from */
+    CUmodule extra_module;
     Error no_kernels; /* CAUSE_NONE where they loaded */
     CUfunction kernels[KERNEL_COUNT];
     CUdeviceptr tallies; /* one for each lane */
@@ -41,6 +44,7 @@ typedef struct {
 #define DECLARE(name, parameters) CUresult(*name) parameters; /* NOLINT(bugprone-macro-parentheses) */
     CUDA_REQUIRED_FUNCTIONS(DECLARE)
     CUDA_OPTIONAL_FUNCTIONS(DECLARE)
+    CUDA_LINKER_FUNCTIONS(DECLARE)
 #undef DECLARE
     CudaGpu *gpus;
     int32_t gpu_count;
@@ -56,6 +60,11 @@ bool cuda_succeeded(const Cuda *cuda, CUresult result, const char *call, Error *
 /* Makes the device current on this thread and gives one of its lanes. */
 CudaLane *cuda_enter(Cuda *cuda, int32_t device, uint32_t lane, Error *error);
 
+/* modules.c: the first makes the device current, and the second needs it to be. */
+CUfunction cuda_kernel(Cuda *cuda, int32_t device, const void *ptx, const char *name, Error *error);
+CUfunction cuda_linked_kernel(Cuda *cuda, const void *ptx, const char *library, const char *name,
+                              Error *error);
+
 /* list.c */
 bool cuda_list(Cuda *cuda, Listing *listing, Error *error);
 
@@ -68,6 +77,8 @@ CUdeviceptr cuda_kernel_address(Region region);
 CUdeviceptr cuda_engine_address(Region region);
 
 /* enqueue.c: all need the transfer's device to be current. */
+bool cuda_launch(Cuda *cuda, int32_t device, uint32_t lane, CUfunction kernel, uint64_t blocks,
+                 uint32_t threads, void **arguments, Error *error);
 bool cuda_enqueue(Cuda *cuda, const Transfer *transfer, uint32_t lane, uint64_t offset, Pattern pattern,
                   Error *error);
 bool cuda_enqueue_gate(Cuda *cuda, int32_t device, uint32_t lane, Error *error);

@@ -54,6 +54,7 @@ static bool load_functions(Cuda *cuda, Error *error) {
 #define REQUIRE(name, parameters) missing = cuda->name == NULL ? #name : missing;
     CUDA_REQUIRED_FUNCTIONS(LOAD)
     CUDA_OPTIONAL_FUNCTIONS(LOAD)
+    CUDA_LINKER_FUNCTIONS(LOAD)
     CUDA_REQUIRED_FUNCTIONS(REQUIRE)
 #undef LOAD
 #undef REQUIRE

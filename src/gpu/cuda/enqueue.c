@@ -11,11 +11,16 @@
 /* Queueing takes milliseconds; display watchdogs allow two seconds. */
 #define GATE_TIMEOUT_NANOSECONDS 250000000
 
+bool cuda_launch(Cuda *cuda, int32_t device, uint32_t lane, CUfunction kernel, uint64_t blocks,
+                 uint32_t threads, void **arguments, Error *error) {
+    return CU(cuLaunchKernel, kernel, (unsigned int)CLAMP(blocks, 1, GRID_MAX_BLOCKS), 1, 1, threads, 1, 1, 0,
+              cuda->gpus[device].lanes[lane].stream, arguments, NULL);
+}
+
 static bool launch(Cuda *cuda, int32_t device, uint32_t lane, Kernel kernel, uint64_t blocks,
                    uint32_t threads, void **arguments, Error *error) {
-    const CudaGpu *const gpu = &cuda->gpus[device];
-    return CU(cuLaunchKernel, gpu->kernels[kernel], (unsigned int)CLAMP(blocks, 1, GRID_MAX_BLOCKS), 1, 1,
-              threads, 1, 1, 0, gpu->lanes[lane].stream, arguments, NULL);
+    return cuda_launch(cuda, device, lane, cuda->gpus[device].kernels[kernel], blocks, threads, arguments,
+                       error);
 }
 
 /* One step a thread is quickest, as the hardware then balances the load. Such a grid fills the GPU, though,

@@ -106,7 +106,7 @@ static void take_from_attributes(json_t *details, CudaGpu *gpu, Device *device) 
     gpu->threads_per_multiprocessor = GET("max_threads_per_multiprocessor");
     device->pci = pci_address(GET("pci_domain_id"), GET("pci_bus_id"), GET("pci_device_id"), 0);
     device->integrated = GET("integrated") != 0;
-    device->cache_bytes = GET("l2_cache_size");
+    device->cache_bytes = gpu->cache_bytes = GET("l2_cache_size");
     /* Two transfers a cycle; the clock is in kHz. An integrated GPU reports a clock that is not its memory's.
      */
     if (!device->integrated) {

@@ -160,6 +160,11 @@ static void run_read(const Operation *operation) {
 }
 
 void move_data(const Operation *operation) {
+    if (operation->kind == OPERATION_CALL) {
+        result_count = 0;
+        operation->call(operation);
+        return;
+    }
     if (operation->bytes == 0 || operation->damage == DAMAGE_DROP) {
         return;
     }

@@ -28,6 +28,7 @@ static bool is_access(Access access, const Stream *stream, const Operation *oper
     case OPERATION_FILL:
         return access == ACCESS_WRITE && is_between_events(stream, operation);
     case OPERATION_CHASE:
+    case OPERATION_CALL:
         return access == ACCESS_CHASE;
     default:
         return false;

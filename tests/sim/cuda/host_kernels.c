@@ -1,23 +1,7 @@
-/* The host's version of gpu/cuda/intrinsics.h, followed by the kernels themselves. */
+/* The transfer kernels, with the host's version of the built-ins that only they use. */
 #include "cuda/host_kernels.h"
 
-#define KERNEL
-
-static inline uint32_t thread_index(void) {
-    return 0;
-}
-
-static inline uint32_t block_index(void) {
-    return 0;
-}
-
-static inline uint32_t block_size(void) {
-    return 1;
-}
-
-static inline uint32_t grid_size(void) {
-    return 1;
-}
+#include "cuda/host_intrinsics.h"
 
 static inline void atomic_add(uint64_t *target, uint64_t value) {
     *target += value;

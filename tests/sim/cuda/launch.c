@@ -1,4 +1,5 @@
 /* Modules and kernel launches. A kernel is known by its name; its PTX is only looked at. */
+#include "cuda/launch.h"
 #include "common/calls.h"
 #include "cuda/copy.h"
 #include "cuda/scheduler.h"
@@ -10,30 +11,23 @@
 enum { MOST_THREADS = 1024, MOST_BLOCK_Z = 64, MOST_GRID_YZ = 65535, MOST_SHARED_BYTES = 49152 };
 
 typedef struct {
-    void **arguments;
-    uint32_t blocks;
-    Operation operation;
-} Launch;
-
-typedef struct {
     const char *name;
     void (*describe)(Launch *launch);
 } Kernel;
 
-static uint64_t wide(const Launch *launch, size_t index) {
+uint64_t wide(const Launch *launch, size_t index) {
     uint64_t value = 0;
     memcpy(&value, launch->arguments[index], sizeof(value));
     return value;
 }
 
-static uint32_t narrow(const Launch *launch, size_t index) {
+uint32_t narrow(const Launch *launch, size_t index) {
     uint32_t value = 0;
     memcpy(&value, launch->arguments[index], sizeof(value));
     return value;
 }
 
-/* The range behind a pointer argument. One that the kernel may not touch dooms the launch. */
-static Place touch(Launch *launch, size_t index, uint64_t bytes, uint64_t alignment) {
+Place touch(Launch *launch, size_t index, uint64_t bytes, uint64_t alignment) {
     const CUdeviceptr address = wide(launch, index);
     Place place = {0};
     if (bytes == 0) {
@@ -104,8 +98,9 @@ static void describe_gate(Launch *launch) {
 }
 
 static const Kernel KERNELS[] = {
-    {"copy_kernel", describe_copy},   {"fill_kernel", describe_fill}, {"check_kernel", describe_check},
-    {"chase_kernel", describe_chase}, {"gate_kernel", describe_gate},
+    {"copy_kernel", describe_copy},   {"fill_kernel", describe_fill},  {"check_kernel", describe_check},
+    {"chase_kernel", describe_chase}, {"gate_kernel", describe_gate},  {"empty_kernel", describe_empty},
+    {"ring_kernel", describe_ring},   {"walk_kernel", describe_chain}, {"slope_kernel", describe_chain},
 };
 
 enum { KERNEL_COUNT = sizeof(KERNELS) / sizeof(KERNELS[0]) };
@@ -215,6 +210,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned int grid_x, unsigned int g
     Launch launch = {
         .arguments = arguments,
         .blocks = grid_x,
+        .threads = block_x,
         .operation = {.kind = OPERATION_EMPTY,
                       .method = METHOD_KERNEL,
                       .from.device = current,

@@ -10,6 +10,7 @@ typedef enum {
     OPERATION_CHECK,
     OPERATION_FILL,
     OPERATION_CHASE,
+    OPERATION_CALL, /* any other kernel: `call` does its work */
     OPERATION_MEMSET,
     OPERATION_GATE,
     OPERATION_RECORD,
@@ -53,6 +54,8 @@ typedef struct Operation {
     uint32_t seed;
     uint32_t value; /* a memset's byte, or what a fill XORs into the pattern */
     uint32_t steps;
+    void (*call)(const struct Operation *operation);
+    uint64_t arguments[8];
     Tally *tally;
     volatile Gate *gate;
     double timeout;

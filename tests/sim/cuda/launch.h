@@ -1,0 +1,23 @@
+/* A launch on its way to becoming an operation, for the files that know each kernel's arguments. */
+#ifndef BUSMETER_SIM_CUDA_LAUNCH_H
+#define BUSMETER_SIM_CUDA_LAUNCH_H
+
+#include "cuda/operation.h"
+
+typedef struct {
+    void **arguments;
+    uint32_t blocks, threads;
+    Operation operation;
+} Launch;
+
+uint64_t wide(const Launch *launch, size_t index);
+uint32_t narrow(const Launch *launch, size_t index);
+/* The range behind a pointer argument. One that the kernel may not touch dooms the launch. */
+Place touch(Launch *launch, size_t index, uint64_t bytes, uint64_t alignment);
+
+/* ladder_kernels.c */
+void describe_empty(Launch *launch);
+void describe_ring(Launch *launch);
+void describe_chain(Launch *launch);
+
+#endif
