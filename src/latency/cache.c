@@ -1,3 +1,143 @@
+/* The levels of a core's caches, and the table of all cache rows. */
+#include "base/units.h"
+#include "latency/chase.h"
+#include "latency/coherence.h"
+#include "latency/plateau.h"
 #include "latency/rows.h"
+#include "latency/working_set.h"
+#include "machine/cores.h"
+#include "report/reading.h"
+#include "sample/statistics.h"
 
-const RowTable cache_rows = {NULL, 0};
+#include <math.h>
+
+#define PASS_SECONDS 0.04
+/* Fits any L1, even beside a busy SMT sibling. */
+#define L1_SET_BYTES (8 * KIB)
+/* Hardly any load then hits the L1, and the first-level TLB still covers it in small pages. */
+#define L2_SET_L1S 4
+#define SWEEP_POINT_SECONDS 0.003
+#define FLUSHED_LAPS 5
+
+/* Sizes to try for the L3, in L2s. */
+static const uint64_t sweep_l2s[] = {2, 3, 4, 6, 8, 12, 16};
+
+static bool measure_fixed(const Lab *lab, uint64_t bytes, Outcome *outcome, Error *error) {
+    const Topology *const topology = &lab->host->topology;
+    WorkingSet set;
+    if (!working_set_create(&set, topology, bytes, PAGES_HUGE, NO_NODE, error)) {
+        return false;
+    }
+    outcome->bytes = bytes;
+    outcome_detail(outcome, "in %s", format_size(bytes).text);
+    const bool ok = working_set_measure(set, topology, PASS_SECONDS, outcome, error);
+    working_set_free(&set);
+    return ok;
+}
+
+/* Of the cache at `level` and the one below it, which a working set has to fall between. */
+static bool find_sizes(const Lab *lab, uint32_t level, uint64_t *below, uint64_t *bytes, Error *error) {
+    *below = core_cache_bytes(&lab->host->topology, 0, level - 1);
+    *bytes = core_cache_bytes(&lab->host->topology, 0, level);
+    if (*below == 0 || *bytes == 0) {
+        return FAIL(error, CAUSE_UNSUPPORTED,
+                    "the system reports no L%u, or not its size; --curve shows the levels that there are",
+                    *bytes == 0 ? level : level - 1);
+    }
+    return *bytes >= sweep_l2s[0] * *below ||
+           FAIL(error, CAUSE_UNSUPPORTED,
+                "the L%u is too little larger than the L%u to be told from it; --curve shows both", level,
+                level - 1);
+}
+
+static bool l1(Lab *lab, const Task *task, Outcome *outcome, Error *error) {
+    (void)task;
+    return measure_fixed(lab, L1_SET_BYTES, outcome, error);
+}
+
+static bool l2(Lab *lab, const Task *task, Outcome *outcome, Error *error) {
+    (void)task;
+    uint64_t below = 0;
+    uint64_t bytes = 0;
+    return find_sizes(lab, 2, &below, &bytes, error) &&
+           measure_fixed(lab, MIN(L2_SET_L1S * below, bytes * 3 / 4), outcome, error);
+}
+
+/* What a miss in every cache takes, without the cost of setting up memory that is larger than them. */
+static double time_flushed(const WorkingSet *set) {
+    double laps[FLUSHED_LAPS];
+    for (uint64_t lap = 0; lap < FLUSHED_LAPS; lap++) {
+        Chase chase = chase_build(set->memory, set->bytes, CHASE_SPARSE_BYTES, lap);
+        chase_flush(&chase);
+        laps[lap] = chase_time(&chase, chase.nodes);
+    }
+    return summarise(laps, FLUSHED_LAPS).median;
+}
+
+/* Uses `outcome` for its trials, and leaves it without samples. */
+static bool sweep(const WorkingSet *set, uint64_t l2_bytes, Outcome *outcome, Plateau *plateau,
+                  Error *error) {
+    const double memory_ns = time_flushed(set);
+    double ns[COUNT_OF(sweep_l2s)];
+    *plateau = (Plateau){PLATEAU_NONE, 0};
+    for (size_t i = 0;
+         i < COUNT_OF(ns) && sweep_l2s[i] * l2_bytes <= set->bytes && plateau->kind != PLATEAU_FLAT; i++) {
+        const WorkingSet part = {set->memory, sweep_l2s[i] * l2_bytes};
+        if (!working_set_sample(part, SWEEP_POINT_SECONDS, outcome, error)) {
+            return false;
+        }
+        ns[i] = summarise(outcome->samples, outcome->count).median;
+        outcome->count = 0;
+        *plateau = plateau_find(ns, i + 1, memory_ns);
+    }
+    return plateau->kind != PLATEAU_NONE ||
+           FAIL(error, CAUSE_UNSUPPORTED,
+                "every size beyond the L2 was nearly as slow as memory, so others may be filling the L3; "
+                "try again when the host is idle, or see --curve");
+}
+
+/* A guest, or a job beside others, may get a small part of the L3 that is advertised. */
+static bool l3(Lab *lab, const Task *task, Outcome *outcome, Error *error) {
+    (void)task;
+    const Topology *const topology = &lab->host->topology;
+    uint64_t below = 0;
+    uint64_t bytes = 0;
+    WorkingSet set;
+    if (!find_sizes(lab, 3, &below, &bytes, error) ||
+        !working_set_create(&set, topology, MIN(sweep_l2s[COUNT_OF(sweep_l2s) - 1] * below, bytes),
+                            PAGES_HUGE, topology->shape.home_node, error)) {
+        return false;
+    }
+    Plateau plateau;
+    bool ok = sweep(&set, below, outcome, &plateau, error);
+    if (ok) {
+        /* Not outcome->bytes, which is part of a result's identity, while this varies from run to run. */
+        const WorkingSet part = {set.memory, sweep_l2s[plateau.point] * below};
+        json_put_integer(outcome->facts, "working_set_bytes", (int64_t)part.bytes);
+        json_put_flag(outcome->facts, "plateau", plateau.kind == PLATEAU_FLAT);
+        outcome_detail(outcome, "in %s of %s%s", format_size(part.bytes).text, format_size(bytes).text,
+                       plateau.kind == PLATEAU_FLAT ? ""
+                                                    : ", where latency rises least, for want of a plateau");
+        working_set_note_pages(&set, outcome);
+        ok = working_set_measure(part, topology, PASS_SECONDS, outcome, error);
+    }
+    working_set_free(&set);
+    return ok;
+}
+
+static const Row rows[] = {
+    {"l1", "L1 hit", SECTION_CPU, l1, 1.5, "4 cycles", .repeats = true},
+    {"l2", "L2 hit", SECTION_CPU, l2, 5, "12 to 17 cycles", .repeats = true},
+    {"l3", "L3 hit, line unshared", SECTION_CPU, l3, 16, "42 cycles", .repeats = true},
+    {"l3-shared", "Line shared in another core", SECTION_CPU, coherence_shared, 25, "65 cycles",
+     .repeats = true},
+    {"l3-modified", "Line modified in another core", SECTION_CPU, coherence_modified, 29, "75 cycles",
+     .repeats = true},
+    {"l3-remote", "Line modified on another socket", SECTION_CPU, coherence_remote, 40,
+     "100 to 300 cycles, or 40 to 116 ns", .repeats = true},
+    {"socket-hop", "Hop to another socket", SECTION_CPU, .quoted_ns = 40, .from = "l3-remote",
+     .minus = "l3-modified"},
+    {CORE_PAIR, "Ping-pong on one line, one way", SECTION_CPU, coherence_ping_pong, .each = EACH_CORE_PAIR},
+};
+
+const RowTable cache_rows = {rows, COUNT_OF(rows)};

@@ -2,9 +2,14 @@
 
 #include "os/system.h"
 
+#include <math.h>
+
 /* After three, every bit of a place depends on every bit of its step. */
 #define SHUFFLE_ROUNDS 3
 #define ODD_MULTIPLIER UINT64_C(0x9E3779B97F4A7C15)
+/* Enough readings to span several ticks of a 10 MHz clock, and enough batches for one to go undisturbed. */
+#define CLOCK_READINGS 64
+#define CLOCK_BATCHES 4
 
 /* A permutation of the nodes that needs no table. Each operation is one-to-one on numbers of `bits` bits, and
  * so is repeating them until the result is in range. */
@@ -38,6 +43,17 @@ Chase chase_build(uint8_t *memory, uint64_t bytes, uint64_t stride, uint64_t see
     return chase;
 }
 
+void chase_flush(const Chase *chase) {
+    for (uint64_t node = 0; node < chase->nodes; node++) {
+        const uint8_t *const line = chase->memory + node * chase->stride;
+#ifdef __aarch64__
+        __asm__ volatile("dc civac, %0\n dsb sy" : : "r"(line) : "memory");
+#else
+        __asm__ volatile("clflush (%0)\n mfence" : : "r"(line) : "memory");
+#endif
+    }
+}
+
 /* A sanitizer's checks would be timed too. */
 __attribute__((no_sanitize("address", "undefined"))) static void *follow(void *at, uint64_t steps) {
 #pragma GCC unroll 16
@@ -53,6 +69,19 @@ double chase_time(Chase *chase, uint64_t steps) {
     const double seconds = os_now() - start;
     chase->steps += steps;
     return seconds * GIGA / (double)steps;
+}
+
+double chase_clock_ns(void) {
+    double fastest = INFINITY;
+    for (uint32_t batch = 0; batch < CLOCK_BATCHES; batch++) {
+        const double start = os_now();
+        double end = start;
+        for (uint32_t i = 0; i < CLOCK_READINGS; i++) {
+            end = os_now();
+        }
+        fastest = fmin(fastest, end - start);
+    }
+    return fastest * GIGA / CLOCK_READINGS;
 }
 
 bool chase_check(const Chase *chase, Error *error) {

@@ -7,6 +7,9 @@
 #define CHASE_LINE_BYTES UINT64_C(64)
 /* Prefetchers fetch a line's neighbour, and some CPUs have lines this long. */
 #define CHASE_PAIR_BYTES UINT64_C(128)
+/* For a single lap, in which a prefetcher's guesses within a page would all pay off: one node to a page,
+ * moving on by a line so as to use every set of a cache. */
+#define CHASE_SPARSE_BYTES (4 * KIB + CHASE_LINE_BYTES)
 
 typedef struct {
     uint8_t *memory;
@@ -22,8 +25,14 @@ Chase chase_build(uint8_t *memory, uint64_t bytes, uint64_t stride, uint64_t see
 /* The node that the chase is at after `step` steps, found without reading memory. */
 void **chase_node(const Chase *chase, uint64_t step);
 
+/* Takes its nodes out of every cache. */
+void chase_flush(const Chase *chase);
+
 /* Goes on for `steps` steps. Gives ns a step, the time to read the clock included. */
 double chase_time(Chase *chase, uint64_t steps);
+
+/* What reading the clock adds to one call of chase_time, in ns. */
+double chase_clock_ns(void);
 
 /* Fails with CAUSE_CORRUPT unless the pointers have led where they should. */
 bool chase_check(const Chase *chase, Error *error);
