@@ -21,6 +21,12 @@ add_library(keep_loaded MODULE shim/keep_loaded.c)
 set_target_properties(keep_loaded PROPERTIES LIBRARY_OUTPUT_DIRECTORY shim)
 target_compile_options(keep_loaded PRIVATE ${warnings})
 
+add_library(fake_system MODULE shim/fake_system.c)
+set_target_properties(fake_system PROPERTIES LIBRARY_OUTPUT_DIRECTORY shim)
+target_compile_definitions(fake_system PRIVATE _GNU_SOURCE)
+target_compile_options(fake_system PRIVATE ${warnings})
+target_link_libraries(fake_system PRIVATE ${CMAKE_DL_LIBS})
+
 # Stands in front of the Vulkan loader for tests/test_vulkan.py.
 find_library(VULKAN_LOADER NAMES libvulkan.so.1 REQUIRED)
 add_library(faulty_vulkan MODULE shim/faulty_vulkan.c)
