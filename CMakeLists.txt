@@ -3,6 +3,7 @@ project(busmeter VERSION 0.1.0 LANGUAGES C)
 
 option(BUSMETER_TESTS "Build the unit tests and the simulator" OFF)
 option(BUSMETER_STANDALONE "Link hwloc and Jansson in, for a program that needs only the C library" OFF)
+option(BUSMETER_MPI "Also build busmeter-mpi, which needs an MPI" OFF)
 option(BUSMETER_STRICT "Treat warnings as errors" OFF)
 option(BUSMETER_SANITIZE "Build with ASan and UBSan" OFF)
 
@@ -47,6 +48,7 @@ target_include_directories(volk SYSTEM PUBLIC "${VOLK_DIR}" "${VULKAN_INCLUDE_DI
 # Everything but main, so that the unit tests can link it.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER sources EXCLUDE REGEX "/(main|no_udev)\\.c$")
+list(FILTER sources EXCLUDE REGEX "/src/mpi/[^/]*$")
 if(WIN32)
     list(FILTER sources EXCLUDE REGEX "/src/os/posix/")
 else()
@@ -88,11 +90,12 @@ if(WIN32)
     set_source_files_properties(src/os/windows/busmeter.rc PROPERTIES
         INCLUDE_DIRECTORIES "${PROJECT_SOURCE_DIR}/src/os/windows"
         OBJECT_DEPENDS "${PROJECT_SOURCE_DIR}/src/os/windows/busmeter.manifest")
-    target_link_libraries(core PUBLIC ntdll)
+    target_link_libraries(core PUBLIC ntdll ws2_32)
 elseif(BUSMETER_STANDALONE)
     target_sources(busmeter PRIVATE src/os/posix/no_udev.c)
 endif()
 install(TARGETS busmeter)
+include(cmake/Mpi.cmake)
 install(FILES README.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 

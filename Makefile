@@ -7,7 +7,7 @@ PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 MINGW = x86_64-w64-mingw32
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all run standalone windows test test-gpu test-windows lint install clean
+.PHONY: all run mpi standalone windows test test-gpu test-windows lint install clean
 
 define build
 	@scripts/packages $(1)
@@ -20,6 +20,10 @@ all:
 
 run: all
 	$(BUILD)/busmeter
+
+# A cluster's own MPI is the one that knows its fabric, so Debian's is installed only where there is none.
+mpi:
+	$(call build,build $(if $(shell command -v mpicc),,mpi),-DBUSMETER_MPI=ON)
 
 standalone:
 	@$(MAKE) BUILD=$(BUILD)/standalone CMAKE_FLAGS='-DBUSMETER_STANDALONE=ON $(CMAKE_FLAGS)'

@@ -11,6 +11,7 @@ import checkup
 import drop_ins
 import host
 import ladder
+import network
 import patterns
 import transfers
 from harness import Row, Tools, report, table
@@ -20,6 +21,7 @@ SUITES: dict[str, tuple[Callable[[Tools], list[Row]], list[str]]] = {
     "patterns": (patterns.measure, ["nvbandwidth"]),
     "host": (host.measure, ["likwid-bench"]),
     "ladder": (ladder.measure, []),
+    "network": (network.measure, ["sockperf"]),
     "check": (checkup.measure, []),
     "drop-ins": (
         drop_ins.measure,

@@ -59,7 +59,7 @@ def test_it_imports_only_windows_own_libraries():
     headers = execute(["x86_64-w64-mingw32-objdump", "-p", EXE]).out
     imports = {name.lower() for name in re.findall(r"DLL Name: (\S+)\.dll", headers)}
     # Windows keeps these mapped, and never looks for them beside a program.
-    assert {"kernel32"} <= imports <= {"advapi32", "kernel32", "msvcrt", "ntdll", "shell32"}
+    assert {"kernel32"} <= imports <= {"advapi32", "kernel32", "msvcrt", "ntdll", "shell32", "ws2_32"}
 
 
 @pytest.mark.parametrize(("api", "kernel"), [("vulkan", "ok"), ("d3d12", "skipped")])

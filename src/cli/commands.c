@@ -4,6 +4,7 @@
 #include "cli/explain.h"
 #include "cli/output.h"
 #include "cli/progress.h"
+#include "cli/serve.h"
 #include "judge/judge.h"
 #include "os/system.h"
 #include "plan/paths.h"
@@ -154,6 +155,11 @@ const Command command_table[] = {
      "  busmeter latency --dir /scratch          the storage there\n"
      "  busmeter latency --server node2:7337     the network to busmeter serve\n"
      "  busmeter latency --only curve,gpu-curve  latency against working set\n",
+     NULL, "[OPTION]..."},
+    {"serve", "echo for busmeter latency --server on another host, until interrupted", FOR_SERVE, run_serve,
+     "  busmeter serve                          for this host only, on port 7337\n"
+     "  busmeter serve --listen 0.0.0.0:7337    for any host that can reach it\n"
+     "  busmeter serve --listen 0               on a free port, which it prints\n",
      NULL, "[OPTION]..."},
     {"explain", "say what an exit code, a finding or a CUDA error means, and what to do", 0, NULL,
      "  busmeter explain pcie-width    a finding\n"

@@ -38,8 +38,8 @@ const Option option_table[] = {
      .help = "rows by name, or cpu, memory, storage, network and gpu; default all"},
     {"dir", "DIR", value_target, AT(ladder.directories), FOR_LATENCY,
      .help = "measure the storage under it, with a scratch file; may be repeated; default the temporary directory on disk"},
-    {"server", "HOST:PORT", value_target, AT(ladder.servers), FOR_LATENCY,
-     .help = "also measure the network to where busmeter serve runs; may be repeated"},
+    {"server", "HOST:PORT", value_server, AT(ladder.servers), FOR_LATENCY,
+     .help = "also measure the network to where busmeter serve runs; the port is 7337 if left out; may be repeated"},
     {"dax", "DIR", value_target, AT(ladder.dax_paths), FOR_LATENCY, .help = "measure the persistent memory mounted there"},
     {"curve", NULL, value_switch, AT(ladder.curve), FOR_LATENCY, .help = "add latency against the size of the working set"},
     {"cores", NULL, value_switch, AT(ladder.cores), FOR_LATENCY, .help = "add the matrix from core to core"},
@@ -53,7 +53,10 @@ const Option option_table[] = {
     {"duration", "TIME", value_milliseconds, AT(wishes.duration), FOR_BANDWIDTH,
      "sample each path this long, not just until it is steady; a bare number is milliseconds", .section = "How"},
     {"no-verify", NULL, value_switch, AT(wishes.no_verify), FOR_BANDWIDTH, .help = "do not check the data"},
-    {"timeout", "TIME", value_seconds, AT(timeout), FOR_RUNS, .help = "give up on a step after this; default 10s"},
+    {"listen", "[HOST:]PORT", value_listener, AT(listen), FOR_SERVE,
+     .help = "default 127.0.0.1:7337; the host 0.0.0.0 or [::] lets every network in, and port 0 takes a free one"},
+    {"timeout", "TIME", value_seconds, AT(timeout), FOR_ALL,
+     .help = "give up on a step, or in serve on an idle client, after this; default 10s"},
     {"deadline", "TIME", value_seconds, AT(deadline), FOR_RUNS, .help = "stop the whole run after this; check's default is 45s"},
 
     {"format", "FORMAT", value_choice, AT(format), FOR_REPORTS, "for standard output", CHOICES(format_names), .section = "Output"},
@@ -79,6 +82,7 @@ const size_t option_count = COUNT_OF(option_table);
 
 Options options_default(void) {
     return (Options){.wishes = {.vulkan_group = NOT_LISTED, .dxgi_adapter = NOT_LISTED},
+                     .listen = {LOOPBACK_HOST, DEFAULT_PORT},
                      .timeout = DEFAULT_TIMEOUT_SECONDS,
                      .deadline = INFINITY};
 }

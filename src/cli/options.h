@@ -3,6 +3,7 @@
 #define BUSMETER_CLI_OPTIONS_H
 
 #include "judge/judge.h"
+#include "net/address.h"
 #include "plan/ladder.h"
 #include "plan/wishes.h"
 #include "render/render.h"
@@ -11,6 +12,7 @@ typedef struct {
     Wishes wishes;
     LadderWishes ladder;
     Expectations expectations;
+    Address listen;
     const char *input; /* a file to judge, or NULL */
     Format format;
     Look look;
@@ -26,9 +28,10 @@ enum {
     FOR_CHECK = 4,
     FOR_LATENCY = 8,
     FOR_SERVE = 16,
+    FOR_MPI = 32,                                    /* the program busmeter-mpi */
     FOR_APIS = FOR_BANDWIDTH | FOR_INFO | FOR_CHECK, /* that go through every API */
     FOR_RUNS = FOR_APIS | FOR_LATENCY,               /* that start workers */
-    FOR_REPORTS = FOR_RUNS,                          /* that write a report */
+    FOR_REPORTS = FOR_RUNS | FOR_MPI,                /* that write a report */
     FOR_ALL = FOR_REPORTS | FOR_SERVE
 };
 

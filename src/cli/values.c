@@ -105,6 +105,16 @@ bool value_target(const Option *option, const char *text, void *field, Error *er
     return value_text(option, text, field, error);
 }
 
+bool value_server(const Option *option, const char *text, void *field, Error *error) {
+    Address address;
+    return address_parse_server(text, &address, error) && value_target(option, text, field, error);
+}
+
+bool value_listener(const Option *option, const char *text, void *field, Error *error) {
+    (void)option;
+    return address_parse_listener(text, field, error);
+}
+
 static bool add_row(const Option *option, char *item, void *field, Error *error) {
     return ladder_knows(item, error) && value_text(option, item, field, error);
 }

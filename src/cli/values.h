@@ -11,6 +11,8 @@ bool value_set(const Option *option, const char *text, void *field, Error *error
 bool value_number(const Option *option, const char *text, void *field, Error *error);
 bool value_text(const Option *option, const char *text, void *field, Error *error);
 bool value_target(const Option *option, const char *text, void *field, Error *error);
+bool value_server(const Option *option, const char *text, void *field, Error *error);
+bool value_listener(const Option *option, const char *text, void *field, Error *error);
 bool value_rows(const Option *option, const char *text, void *field, Error *error);
 bool value_seconds(const Option *option, const char *text, void *field, Error *error);
 bool value_milliseconds(const Option *option, const char *text, void *field, Error *error);

@@ -42,6 +42,19 @@ target_compile_definitions(odd_disk PRIVATE _GNU_SOURCE)
 target_compile_options(odd_disk PRIVATE ${warnings})
 target_link_libraries(odd_disk PRIVATE ${CMAKE_DL_LIBS})
 
+# For tests/test_network.py and tests/test_mpi.py.
+set(network_shims name_service)
+if(TARGET busmeter-mpi)
+    list(APPEND network_shims faulty_mpi)
+endif()
+foreach(name IN LISTS network_shims)
+    add_library(${name} MODULE shim/${name}.c)
+    set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY shim)
+    target_compile_definitions(${name} PRIVATE _GNU_SOURCE)
+    target_compile_options(${name} PRIVATE ${warnings})
+    target_link_libraries(${name} PRIVATE ${CMAKE_DL_LIBS} $<$<STREQUAL:${name},faulty_mpi>:MPI::MPI_C>)
+endforeach()
+
 # Stands in front of the Vulkan loader for tests/test_vulkan.py.
 find_library(VULKAN_LOADER NAMES libvulkan.so.1 REQUIRED)
 add_library(faulty_vulkan MODULE shim/faulty_vulkan.c)

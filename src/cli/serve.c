@@ -1,0 +1,34 @@
+#include "cli/serve.h"
+
+#include "cli/output.h"
+#include "net/server.h"
+#include "os/system.h"
+
+#include <stdio.h>
+
+/* Outlasts a resolver's 5 s wait for a first name server that is down. */
+#define LOOKUP_SECONDS 10
+
+ExitCode run_serve(const Options *options) {
+    const Address *const wanted = &options->listen;
+    Error error;
+    Socket *const listener = os_listen(wanted->host, wanted->port, os_now() + LOOKUP_SECONDS, &error);
+    if (listener == NULL) {
+        error_set(&error, CAUSE_INVALID, "cannot listen on %s: %s",
+                  address_text(wanted->host, wanted->port).text, error.text);
+        return complain(&error);
+    }
+    os_catch_interrupts();
+    const SocketEnd bound = os_near_end(listener);
+    printf("listening on %s\n", address_text(bound.host, bound.port).text);
+    const ExitCode code = output_finish(EXIT_OK);
+    if (code == EXIT_OK) {
+        if (address_is_loopback(bound.host)) {
+            fprintf(stderr, "busmeter: only this host can connect; --listen 0.0.0.0:%u lets others in\n",
+                    bound.port);
+        }
+        server_run(listener, options->timeout);
+    }
+    os_close_socket(listener);
+    return code;
+}

@@ -1,0 +1,59 @@
+#include "os/bsd.h"
+
+#include "os/socket.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+const int bsd_port_claim = SO_REUSEADDR;
+
+void bsd_start(void) {
+}
+
+void bsd_close(BsdSocket handle) {
+    close(handle);
+}
+
+int bsd_last_error(void) {
+    return errno;
+}
+
+bool bsd_is_delay(int code) {
+    return code == EAGAIN || code == EINTR || code == EINPROGRESS;
+}
+
+Label bsd_describe(int code) {
+    return label("%s", strerror(code));
+}
+
+Label bsd_describe_lookup(int code) {
+    return label("%s", gai_strerror(code));
+}
+
+void bsd_never_block(BsdSocket handle) {
+    fcntl(handle, F_SETFL, O_NONBLOCK);
+}
+
+/* Sleeping in recv itself keeps a poll out of every timed message. */
+void bsd_prepare(BsdSocket handle) {
+    const struct timeval tick = {.tv_usec = (suseconds_t)(SOCKET_TICK_SECONDS * 1e6)};
+    setsockopt(handle, SOL_SOCKET, SO_RCVTIMEO, &tick, sizeof tick);
+    fcntl(handle, F_SETFL, 0);
+}
+
+bool bsd_wait(BsdSocket handle, Readiness readiness, double seconds) {
+    struct pollfd wanted = {.fd = handle, .events = readiness == BSD_READABLE ? POLLIN : POLLOUT};
+    return poll(&wanted, 1, (int)(seconds * 1000)) > 0;
+}
+
+int64_t bsd_send(BsdSocket handle, const uint8_t *data, size_t size) {
+    return send(handle, data, size, MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+int64_t bsd_receive(BsdSocket handle, uint8_t *data, size_t size) {
+    return recv(handle, data, size, 0);
+}

@@ -1,0 +1,157 @@
+#include "os/socket.h"
+
+#include "os/bsd.h"
+#include "os/system.h"
+
+#include <stdlib.h>
+
+struct Socket {
+    BsdSocket handle;
+};
+
+IpVersion os_ip_version(const char *text) {
+    struct in6_addr address;
+    bsd_start();
+    return inet_pton(AF_INET, text, &address) == 1    ? IP_V4
+           : inet_pton(AF_INET6, text, &address) == 1 ? IP_V6
+                                                      : IP_NONE;
+}
+
+static void set_option(BsdSocket handle, int level, int option, int value) {
+    setsockopt(handle, level, option, (const char *)&value, sizeof value);
+}
+
+static bool fail_with(int code, Error *error) {
+    return FAIL(error, CAUSE_UNSUPPORTED, "%s", bsd_describe(code).text);
+}
+
+static Socket *wrap(BsdSocket handle) {
+    Socket *const wrapped = allocate(1, sizeof *wrapped);
+    wrapped->handle = handle;
+    return wrapped;
+}
+
+typedef bool (*Opener)(BsdSocket handle, const struct addrinfo *address, double seconds, Error *error);
+
+/* A name's addresses share the time, so that a dead one leaves some for the next. */
+static Socket *open_first(const char *host, uint16_t port, double deadline, Opener opener, Error *error) {
+    struct addrinfo *const addresses = bsd_look_up(host, port, deadline, error);
+    if (addresses == NULL) {
+        return NULL;
+    }
+    uint32_t left = 0;
+    for (const struct addrinfo *address = addresses; address != NULL; address = address->ai_next) {
+        left++;
+    }
+    Socket *opened = NULL;
+    for (const struct addrinfo *address = addresses; address != NULL && opened == NULL;
+         address = address->ai_next, left--) {
+        const BsdSocket handle = socket(address->ai_family, SOCK_STREAM, IPPROTO_TCP);
+        if (handle == BSD_NO_SOCKET) {
+            fail_with(bsd_last_error(), error);
+            continue;
+        }
+        bsd_never_block(handle);
+        const double seconds = (deadline - os_now()) / left;
+        if (opener(handle, address, MAX(seconds, 0), error)) {
+            opened = wrap(handle);
+        } else {
+            bsd_close(handle);
+        }
+    }
+    freeaddrinfo(addresses);
+    return opened;
+}
+
+static bool start_listening(BsdSocket handle, const struct addrinfo *address, double seconds, Error *error) {
+    (void)seconds;
+    set_option(handle, SOL_SOCKET, bsd_port_claim, 1);
+    if (address->ai_family == AF_INET6) {
+        set_option(handle, IPPROTO_IPV6, IPV6_V6ONLY, 0); /* systems differ on whether [::] takes in IPv4 */
+    }
+    return (bind(handle, address->ai_addr, (socklen_t)address->ai_addrlen) == 0 &&
+            listen(handle, SOMAXCONN) == 0) ||
+           fail_with(bsd_last_error(), error);
+}
+
+Socket *os_listen(const char *host, uint16_t port, double deadline, Error *error) {
+    return open_first(host, port, deadline, start_listening, error);
+}
+
+static void prepare(BsdSocket handle) {
+    set_option(handle, IPPROTO_TCP, TCP_NODELAY, 1);
+    bsd_prepare(handle);
+}
+
+Socket *os_accept(Socket *listener) {
+    if (!bsd_wait(listener->handle, BSD_READABLE, SOCKET_TICK_SECONDS)) {
+        return NULL;
+    }
+    const BsdSocket handle = accept(listener->handle, NULL, NULL);
+    if (handle == BSD_NO_SOCKET) {
+        os_sleep(SOCKET_TICK_SECONDS); /* out of descriptors, the listener stays readable */
+        return NULL;
+    }
+    prepare(handle);
+    return wrap(handle);
+}
+
+static bool reach(BsdSocket handle, const struct addrinfo *address, double seconds, Error *error) {
+    int code = connect(handle, address->ai_addr, (socklen_t)address->ai_addrlen) == 0 ? 0 : bsd_last_error();
+    if (bsd_is_delay(code)) {
+        if (!bsd_wait(handle, BSD_WRITABLE, seconds)) {
+            return FAIL(error, CAUSE_UNSUPPORTED, "no answer; the host may be down or behind a firewall");
+        }
+        socklen_t size = sizeof code;
+        getsockopt(handle, SOL_SOCKET, SO_ERROR, (char *)&code, &size);
+    }
+    prepare(handle);
+    return code == 0 || fail_with(code, error);
+}
+
+Socket *os_connect(const char *host, uint16_t port, double deadline, Error *error) {
+    return open_first(host, port, deadline, reach, error);
+}
+
+void os_close_socket(Socket *socket) {
+    bsd_close(socket->handle);
+    free(socket);
+}
+
+int64_t os_send(Socket *socket, const uint8_t *data, size_t size) {
+    const int64_t sent = bsd_send(socket->handle, data, size);
+    if (sent < 0 && bsd_is_delay(bsd_last_error())) {
+        bsd_wait(socket->handle, BSD_WRITABLE, SOCKET_TICK_SECONDS);
+        return 0;
+    }
+    return sent < 0 ? SOCKET_ENDED : sent;
+}
+
+int64_t os_receive(Socket *socket, uint8_t *data, size_t size) {
+    const int64_t received = bsd_receive(socket->handle, data, size);
+    return received > 0 ? received : received < 0 && bsd_is_delay(bsd_last_error()) ? 0 : SOCKET_ENDED;
+}
+
+static SocketEnd describe_end(const Socket *socket, bool is_far) {
+    struct sockaddr_storage storage;
+    struct sockaddr *const address = (struct sockaddr *)&storage;
+    socklen_t size = sizeof storage;
+    const int code =
+        is_far ? getpeername(socket->handle, address, &size) : getsockname(socket->handle, address, &size);
+    SocketEnd end = {0};
+    char port[sizeof "65535"];
+    if (code != 0 || getnameinfo(address, size, end.host, sizeof end.host, port, sizeof port,
+                                 NI_NUMERICHOST | NI_NUMERICSERV) != 0) {
+        return (SocketEnd){0};
+    }
+    end.port = (uint16_t)strtoul(port, NULL, 10);
+    return end;
+}
+
+SocketEnd os_near_end(const Socket *socket) {
+    return describe_end(socket, false);
+}
+
+SocketEnd os_far_end(const Socket *socket) {
+    return describe_end(socket, true);
+}

@@ -1,0 +1,39 @@
+/* TCP. No call blocks for longer than it says, and deadlines are on the clock of os_now. */
+#ifndef BUSMETER_OS_SOCKET_H
+#define BUSMETER_OS_SOCKET_H
+
+#include "base/error.h"
+
+typedef struct Socket Socket;
+
+/* How long a call waits before it lets its caller look at deadlines and interrupts. */
+#define SOCKET_TICK_SECONDS 0.1
+
+typedef enum { IP_NONE, IP_V4, IP_V6 } IpVersion;
+
+/* Which kind of address `text` spells out in the standard form. Asks no name server. */
+IpVersion os_ip_version(const char *text);
+
+/* Port 0 is the system's choice. Failures here and in os_connect have CAUSE_UNSUPPORTED. */
+Socket *os_listen(const char *host, uint16_t port, double deadline, Error *error);
+/* NULL if nobody came within a tick. */
+Socket *os_accept(Socket *listener);
+/* Connections send at once, without waiting to fill a packet. */
+Socket *os_connect(const char *host, uint16_t port, double deadline, Error *error);
+void os_close_socket(Socket *socket);
+
+#define SOCKET_ENDED (-1)
+
+/* These wait up to a tick. They return the bytes moved, which may be none, or SOCKET_ENDED. */
+int64_t os_send(Socket *socket, const uint8_t *data, size_t size);
+int64_t os_receive(Socket *socket, uint8_t *data, size_t size);
+
+typedef struct {
+    char host[64]; /* in numbers; empty if the system will not say */
+    uint16_t port;
+} SocketEnd;
+
+SocketEnd os_near_end(const Socket *socket);
+SocketEnd os_far_end(const Socket *socket);
+
+#endif
