@@ -5,9 +5,12 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 # The distribution's Python is the one that its pytest package installs into.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 MINGW = x86_64-w64-mingw32
+# Another toolchain, such as one for an older glibc, needs a BUILD of its own.
+AARCH64_CC ?= aarch64-linux-gnu-gcc
+AARCH64_CXX ?= aarch64-linux-gnu-g++
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all run mpi standalone windows test test-gpu test-windows lint install clean
+.PHONY: all run mpi standalone windows aarch64 test test-gpu test-windows test-aarch64 lint install clean
 
 define build
 	@scripts/packages $(1)
@@ -30,10 +33,18 @@ standalone:
 
 windows:
 	@scripts/packages build windows
-	@scripts/dependencies $(MINGW) $(BUILD)/windows/dependencies hwloc jansson
+	@scripts/dependencies $(MINGW) $(BUILD)/windows/dependencies hwloc jansson snappy
 	@cmake -S . -B $(BUILD)/windows --log-level=WARNING --no-warn-unused-cli --toolchain cmake/mingw-w64.cmake \
 		$(WINDOWS_FLAGS) $(CMAKE_FLAGS) >/dev/null
 	@cmake --build $(BUILD)/windows --parallel $(JOBS)
+
+aarch64:
+	@scripts/packages build aarch64
+	@CC='$(AARCH64_CC)' CXX='$(AARCH64_CXX)' \
+		scripts/dependencies aarch64-linux-gnu $(BUILD)/aarch64/dependencies hwloc jansson snappy
+	@CC='$(AARCH64_CC)' cmake -S . -B $(BUILD)/aarch64 --log-level=WARNING --no-warn-unused-cli \
+		--toolchain cmake/aarch64.cmake $(AARCH64_FLAGS) $(CMAKE_FLAGS) >/dev/null
+	@cmake --build $(BUILD)/aarch64 --parallel $(JOBS)
 
 test:
 	$(call build,build test,-DBUSMETER_TESTS=ON)
@@ -48,6 +59,11 @@ test-windows: WINDOWS_FLAGS = -DBUSMETER_TESTS=ON
 test-windows: windows
 	@scripts/packages test wine
 	BUSMETER_BUILD=$(BUILD) $(PYTHON) -m pytest -q -n $(JOBS) -m windows $(PYTEST_FLAGS)
+
+test-aarch64: AARCH64_FLAGS = -DBUSMETER_TESTS=ON
+test-aarch64: aarch64
+	@scripts/packages test qemu
+	BUSMETER_BUILD=$(BUILD) $(PYTHON) -m pytest -q -m aarch64 $(PYTEST_FLAGS)
 
 lint: WINDOWS_FLAGS = -DBUSMETER_TESTS=ON -DBUSMETER_STRICT=ON
 lint: windows

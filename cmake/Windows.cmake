@@ -1,18 +1,6 @@
 # What every target needs on Windows, whether cross-compiled or built under MSYS2.
 enable_language(RC)
 
-if(CMAKE_CROSSCOMPILING)
-    # These headers suit any system, but lie among Linux's own, which the compiler must not see.
-    set(borrowed "${PROJECT_BINARY_DIR}/borrowed")
-    file(MAKE_DIRECTORY "${borrowed}")
-    foreach(name directx vk_video volk.c volk.h vulkan)
-        find_file(BORROWED_${name} ${name} PATHS /usr/include NO_CMAKE_FIND_ROOT_PATH REQUIRED)
-        file(CREATE_LINK "${BORROWED_${name}}" "${borrowed}/${name}" SYMBOLIC)
-    endforeach()
-    set(DIRECTX_INCLUDE_DIR "${borrowed}")
-    set(VULKAN_INCLUDE_DIR "${borrowed}")
-    set(VOLK_DIR "${borrowed}")
-endif()
 # mingw-w64's own d3d12.h is too old to know the copy queue's timestamps.
 find_path(DIRECTX_INCLUDE_DIR directx/d3d12.h REQUIRED)
 include_directories(SYSTEM "${DIRECTX_INCLUDE_DIR}" "${DIRECTX_INCLUDE_DIR}/directx")

@@ -1,0 +1,16 @@
+/* The probes of core_rows and wake_rows that have files of their own. */
+#ifndef BUSMETER_LATENCY_CORE_H
+#define BUSMETER_LATENCY_CORE_H
+
+#include "lab/lab.h"
+
+bool probe_mutex(Lab *lab, const Task *task, Outcome *outcome, Error *error);
+bool probe_mutex_handover(Lab *lab, const Task *task, Outcome *outcome, Error *error);
+bool probe_snappy(Lab *lab, const Task *task, Outcome *outcome, Error *error);
+bool probe_avx_warm_up(Lab *lab, const Task *task, Outcome *outcome, Error *error);
+
+/* From the times of equal blocks of work, run one after another: how long it took them to become steady. Zero
+ * if that is too little to tell from cold instruction caches. */
+double warm_up_ns(const double *blocks_ns, size_t count);
+
+#endif
