@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+import chase
 import checkup
 import drop_ins
 import host
@@ -22,6 +23,7 @@ SUITES: dict[str, tuple[Callable[[Tools], list[Row]], list[str]]] = {
     "host": (host.measure, ["likwid-bench"]),
     "ladder": (ladder.measure, []),
     "network": (network.measure, ["sockperf"]),
+    "chase": (chase.measure, ["multichase"]),
     "check": (checkup.measure, []),
     "drop-ins": (
         drop_ins.measure,
