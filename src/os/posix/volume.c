@@ -1,0 +1,137 @@
+#include "os/posix/volume.h"
+
+#include <dirent.h>
+#include <linux/magic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <sys/vfs.h>
+
+/* Encryption on a logical volume on multipath is three. */
+#define LAYERS_MAX 8
+
+static const char *const remote_types[] = {"afs",       "beegfs",         "ceph",       "cifs",
+                                           "dvs",       "fuse.ceph-fuse", "fuse.daos",  "fuse.gcsfuse",
+                                           "fuse.s3fs", "fuse.glusterfs", "fuse.sshfs", "lustre",
+                                           "nfs",       "nfs4",           "gpfs",       "panfs",
+                                           "pvfs2",     "smb3",           "wekafs"};
+
+/* By how the type's name starts. */
+static const struct {
+    const char *type, *cache;
+} own_caches[] = {{"fuse", "a FUSE program may keep its own cache"},
+                  {"zfs", "ZFS may answer from its own cache"},
+                  {"virtiofs", "the host may cache a shared folder"},
+                  {"9p", "the host may cache a shared folder"},
+                  {"vboxsf", "the host may cache a shared folder"}};
+
+static bool starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+static Label attribute(const char *directory, const char *name) {
+    char path[PATH_BYTES];
+    TEXT_SET(path, "%s/%s", directory, name);
+    Label content;
+    return os_read_text(path, content.text, sizeof content.text) ? content : (Label){{0}};
+}
+
+/* Negative before Linux 3.15. */
+static long mount_id(int descriptor) {
+    const Label facts = attribute("/proc/self/fdinfo", label("%d", descriptor).text);
+    const char *const key = strstr(facts.text, "mnt_id:");
+    return key != NULL ? strtol(strchr(key, ':') + 1, NULL, 10) : -1;
+}
+
+/* By id where there is one: files on btrfs and overlayfs have device numbers that no mount has. */
+static void read_mount(int descriptor, dev_t device, const char *root, Volume *volume) {
+    char path[PATH_BYTES];
+    TEXT_SET(path, "%s/proc/self/mountinfo", root);
+    FILE *const mounts = os_open_file(path);
+    if (mounts == NULL) {
+        return;
+    }
+    const long id = mount_id(descriptor);
+    const Label number = label(" %u:%u ", major(device), minor(device));
+    char *line = NULL;
+    for (size_t size = 0; getline(&line, &size, mounts) > 0;) {
+        const char *const tail = strstr(line, " - ");
+        if (tail != NULL && (id >= 0 ? strtol(line, NULL, 10) == id : strstr(line, number.text) != NULL)) {
+            sscanf(tail, " - %95s %95s", volume->file_system.text, volume->device.text);
+        }
+    }
+    free(line);
+    fclose(mounts);
+}
+
+/* From a partition to its disk, or from a mapped device to the one under it, if it has only one. */
+static bool descend(char directory[PATH_BYTES]) {
+    if (attribute(directory, "partition").text[0] != '\0') {
+        text_append(directory, PATH_BYTES, "/..");
+        return true;
+    }
+    char path[PATH_BYTES];
+    TEXT_SET(path, "%s/slaves", directory);
+    DIR *const parts = opendir(path);
+    if (parts == NULL) {
+        return false;
+    }
+    uint32_t count = 0;
+    for (const struct dirent *part = NULL; (part = readdir(parts)) != NULL;) {
+        if (part->d_name[0] != '.' && count++ == 0) {
+            TEXT_APPEND(path, "/%s", part->d_name);
+        }
+    }
+    closedir(parts);
+    if (count == 1) {
+        text_set(directory, PATH_BYTES, "%s", path);
+    }
+    return count == 1;
+}
+
+static void read_block_device(dev_t device, const char *root, Volume *volume) {
+    char directory[PATH_BYTES];
+    char resolved[PATH_BYTES];
+    TEXT_SET(directory, "%s/sys/dev/block/%u:%u", root, major(device), minor(device));
+    if (!os_resolve_path(directory, resolved)) {
+        return;
+    }
+    volume->device = label("%s", os_file_name(resolved));
+    for (uint32_t layer = 0; layer < LAYERS_MAX && descend(directory); layer++) {
+    }
+    volume->model = attribute(directory, "device/model");
+    const char *const disk = os_resolve_path(directory, resolved) ? os_file_name(resolved) : "";
+    volume->is_memory = volume->is_memory || starts_with(disk, "zram") || starts_with(disk, "ram");
+    if (starts_with(disk, "loop") && strcmp(attribute(directory, "loop/dio").text, "1") != 0) {
+        volume->own_cache = "the loop device goes through the page cache";
+    }
+}
+
+Volume volume_of(int descriptor, const char *root) {
+    Volume volume = {0};
+    struct statfs system;
+    volume.is_memory =
+        fstatfs(descriptor, &system) == 0 && (system.f_type == TMPFS_MAGIC || system.f_type == RAMFS_MAGIC);
+    struct stat file;
+    if (fstat(descriptor, &file) != 0) {
+        return volume;
+    }
+    read_mount(descriptor, file.st_dev, root, &volume);
+    struct stat source;
+    const bool names_device = starts_with(volume.device.text, "/dev/") &&
+                              stat(volume.device.text, &source) == 0 && S_ISBLK(source.st_mode);
+    read_block_device(major(file.st_dev) == 0 && names_device ? source.st_rdev : file.st_dev, root, &volume);
+    if (strcmp(volume.device.text, volume.file_system.text) == 0 || strcmp(volume.device.text, "none") == 0) {
+        volume.device = (Label){{0}};
+    }
+    for (size_t i = 0; i < COUNT_OF(remote_types); i++) {
+        volume.is_remote = volume.is_remote || strcmp(volume.file_system.text, remote_types[i]) == 0;
+    }
+    for (size_t i = 0; i < COUNT_OF(own_caches); i++) {
+        if (starts_with(volume.file_system.text, own_caches[i].type)) {
+            volume.own_cache = own_caches[i].cache;
+        }
+    }
+    return volume;
+}

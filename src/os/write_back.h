@@ -1,0 +1,18 @@
+/* Sending cache lines back to memory, by the best instruction that the CPU has. */
+#ifndef BUSMETER_OS_WRITE_BACK_H
+#define BUSMETER_OS_WRITE_BACK_H
+
+#include "base/base.h"
+
+typedef struct {
+    const char *instructions;
+    /* Returns once the line has been written back. It may stay in the cache. */
+    void (*persist)(const volatile void *line);
+    /* Takes a line out of every cache, by the time that the next `persist` returns. */
+    void (*evict)(const volatile void *line);
+} WriteBack;
+
+/* All NULL on a CPU that is neither x86-64 nor aarch64. */
+WriteBack os_write_back(void);
+
+#endif
