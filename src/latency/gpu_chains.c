@@ -70,10 +70,10 @@ bool gpu_time_ring(Lab *lab, const Task *task, Chain chain, uint64_t bytes, Outc
         return false;
     }
     CUdeviceptr ring = cuda_kernel_address((Region){buffer, 0});
-    /* A whole lap ends where it began. */
-    Run run = {.chain = chain, .start = ring, .operand = flush_bytes > 0 ? 0 : nodes};
+    /* One step more than whole laps, so that a chain which never moved cannot end in the right place. */
+    Run run = {.chain = chain, .start = ring, .operand = 1 + (flush_bytes > 0 ? 0 : nodes)};
     uint32_t last = 0;
-    for (uint32_t step = 0; step < CHAIN_SAMPLES * CHAIN_STEPS; step++) {
+    for (uint32_t step = 0; step <= CHAIN_SAMPLES * CHAIN_STEPS; step++) {
         last = ring_next(last, nodes);
     }
     run.expected_end = ring + (uint64_t)last * RING_NODE_BYTES;
