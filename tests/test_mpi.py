@@ -65,6 +65,7 @@ def test_two_ranks_on_one_host_are_labelled_loopback(mpirun, folder, busmeter):
     run = mpirun(2, "--output", "saved.json")
     assert run.code == 0, run.err
     assert run.out.count("Latency ladder") == 1 and "loopback, rank 1" in run.out
+    assert "\033" not in run.out
     report = json.loads((folder / "saved.json").read_text())
     (row,) = report["results"]
     assert (report["format"], row["test"], row["name"], row["bytes"]) == (

@@ -8,6 +8,7 @@
 #include "render/page.h"
 
 #include <mpi.h>
+#include <stdlib.h>
 
 static void print_usage(void) {
     const Page page = {.stream = stdout};
@@ -71,6 +72,7 @@ static ExitCode lead(char *const *arguments) {
 }
 
 int main(int count, char **arguments) {
+    setenv("NO_COLOR", "1", 0); /* mpirun gives its ranks a terminal even when its own output is a file */
     MPI_Init(&count, &arguments);
     os_init(&count,
             &arguments); /* afterwards, since MPI may want the plug-ins of hwloc that this turns off */
