@@ -6,6 +6,14 @@
 #include <string.h>
 #include <winioctl.h>
 
+/* mingw-w64 10 lacks these. */
+#ifndef ERROR_DEVICE_HARDWARE_ERROR
+#define ERROR_DEVICE_HARDWARE_ERROR 483
+#endif
+#ifndef ERROR_DISK_QUOTA_EXCEEDED
+#define ERROR_DISK_QUOTA_EXCEEDED 1295
+#endif
+
 struct Scratch {
     HANDLE file;
     bool is_direct;
