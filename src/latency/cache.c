@@ -9,14 +9,14 @@
 #include "report/reading.h"
 #include "sample/statistics.h"
 
-#include <math.h>
-
 #define PASS_SECONDS 0.04
 /* Fits any L1, even beside a busy SMT sibling. */
 #define L1_SET_BYTES (8 * KIB)
 /* Hardly any load then hits the L1, and the first-level TLB still covers it in small pages. */
 #define L2_SET_L1S 4
 #define SWEEP_POINT_SECONDS 0.003
+/* A neighbour may fill the L3 for a moment, even between the sweep and the measurement. */
+#define SWEEP_ATTEMPTS 3
 #define FLUSHED_LAPS 5
 
 /* Sizes to try for the L3, in L2s. */
@@ -74,25 +74,63 @@ static double time_flushed(const WorkingSet *set) {
     return summarise(laps, FLUSHED_LAPS).median;
 }
 
+typedef struct {
+    WorkingSet set;
+    uint64_t l2_bytes, l3_bytes;
+    double memory_ns;
+    Plateau plateau;
+} Search;
+
+static WorkingSet part_at(const Search *search, size_t point) {
+    return (WorkingSet){search->set.memory, sweep_l2s[point] * search->l2_bytes};
+}
+
 /* Uses `outcome` for its trials, and leaves it without samples. */
-static bool sweep(const WorkingSet *set, uint64_t l2_bytes, Outcome *outcome, Plateau *plateau,
-                  Error *error) {
-    const double memory_ns = time_flushed(set);
+static bool sweep(Search *search, Outcome *outcome, Error *error) {
     double ns[COUNT_OF(sweep_l2s)];
-    *plateau = (Plateau){PLATEAU_NONE, 0};
+    search->plateau = (Plateau){false, 0};
     for (size_t i = 0;
-         i < COUNT_OF(ns) && sweep_l2s[i] * l2_bytes <= set->bytes && plateau->kind != PLATEAU_FLAT; i++) {
-        const WorkingSet part = {set->memory, sweep_l2s[i] * l2_bytes};
-        if (!working_set_sample(part, SWEEP_POINT_SECONDS, outcome, error)) {
+         i < COUNT_OF(ns) && part_at(search, i).bytes <= search->set.bytes && !search->plateau.is_flat; i++) {
+        if (!working_set_sample(part_at(search, i), SWEEP_POINT_SECONDS, outcome, error)) {
             return false;
         }
         ns[i] = summarise(outcome->samples, outcome->count).median;
         outcome->count = 0;
-        *plateau = plateau_find(ns, i + 1, memory_ns);
+        search->plateau = plateau_find(ns, i + 1, search->memory_ns);
     }
-    return plateau->kind != PLATEAU_NONE ||
-           FAIL(error, CAUSE_UNSUPPORTED,
-                "every size beyond the L2 was nearly as slow as memory, so others may be filling the L3; "
+    return true;
+}
+
+static void note_plateau(const Search *search, Outcome *outcome) {
+    const uint64_t bytes = part_at(search, search->plateau.point).bytes;
+    const bool is_flat = search->plateau.is_flat;
+    /* Not outcome->bytes, which is part of a result's identity, while this varies from run to run. */
+    json_put_integer(outcome->facts, "working_set_bytes", (int64_t)bytes);
+    json_put_flag(outcome->facts, "plateau", is_flat);
+    outcome_detail(outcome, "in %s of %s%s", format_size(bytes).text, format_size(search->l3_bytes).text,
+                   is_flat ? "" : ", where latency rises least, for want of a plateau");
+    working_set_note_pages(&search->set, outcome);
+}
+
+static bool measure_plateau(Search *search, const Topology *topology, Outcome *outcome, Error *error) {
+    for (uint32_t attempt = 0; attempt < SWEEP_ATTEMPTS; attempt++) {
+        search->memory_ns = time_flushed(&search->set);
+        if (!sweep(search, outcome, error)) {
+            return false;
+        }
+        note_plateau(search, outcome);
+        if (!working_set_measure(part_at(search, search->plateau.point), topology, PASS_SECONDS, outcome,
+                                 error)) {
+            return false;
+        }
+        if (plateau_is_below_memory(summarise(outcome->samples, outcome->count).median, search->memory_ns)) {
+            return true;
+        }
+        outcome->count = 0;
+        json_object_clear(outcome->facts);
+    }
+    return FAIL(error, CAUSE_UNSUPPORTED,
+                "beyond the L2 it was nearly as slow as memory, so others may be filling the L3; "
                 "try again when the host is idle, or see --curve");
 }
 
@@ -100,28 +138,16 @@ static bool sweep(const WorkingSet *set, uint64_t l2_bytes, Outcome *outcome, Pl
 static bool l3(Lab *lab, const Task *task, Outcome *outcome, Error *error) {
     (void)task;
     const Topology *const topology = &lab->host->topology;
-    uint64_t below = 0;
-    uint64_t bytes = 0;
-    WorkingSet set;
-    if (!find_sizes(lab, 3, &below, &bytes, error) ||
-        !working_set_create(&set, topology, MIN(sweep_l2s[COUNT_OF(sweep_l2s) - 1] * below, bytes),
-                            PAGES_HUGE, topology->shape.home_node, error)) {
+    Search search = {0};
+    if (!find_sizes(lab, 3, &search.l2_bytes, &search.l3_bytes, error)) {
         return false;
     }
-    Plateau plateau;
-    bool ok = sweep(&set, below, outcome, &plateau, error);
-    if (ok) {
-        /* Not outcome->bytes, which is part of a result's identity, while this varies from run to run. */
-        const WorkingSet part = {set.memory, sweep_l2s[plateau.point] * below};
-        json_put_integer(outcome->facts, "working_set_bytes", (int64_t)part.bytes);
-        json_put_flag(outcome->facts, "plateau", plateau.kind == PLATEAU_FLAT);
-        outcome_detail(outcome, "in %s of %s%s", format_size(part.bytes).text, format_size(bytes).text,
-                       plateau.kind == PLATEAU_FLAT ? ""
-                                                    : ", where latency rises least, for want of a plateau");
-        working_set_note_pages(&set, outcome);
-        ok = working_set_measure(part, topology, PASS_SECONDS, outcome, error);
+    const uint64_t bytes = MIN(part_at(&search, COUNT_OF(sweep_l2s) - 1).bytes, search.l3_bytes);
+    if (!working_set_create(&search.set, topology, bytes, PAGES_HUGE, topology->shape.home_node, error)) {
+        return false;
     }
-    working_set_free(&set);
+    const bool ok = measure_plateau(&search, topology, outcome, error);
+    working_set_free(&search.set);
     return ok;
 }
 

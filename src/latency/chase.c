@@ -26,7 +26,7 @@ static uint64_t shuffle(const Chase *chase, uint64_t index) {
 }
 
 void **chase_node(const Chase *chase, uint64_t step) {
-    const uint64_t index = step < chase->nodes ? step : step % chase->nodes;
+    const uint64_t index = step < chase->nodes ? step : step % MAX(chase->nodes, 1);
     return (void **)(chase->memory + shuffle(chase, index) * chase->stride);
 }
 

@@ -4,18 +4,14 @@
 
 #include "base/base.h"
 
-typedef enum {
-    PLATEAU_FLAT,
-    PLATEAU_SLOPING, /* nowhere flat: the point is where it rises least */
-    PLATEAU_NONE     /* even the first point is about as slow as memory */
-} PlateauKind;
-
 typedef struct {
-    PlateauKind kind;
-    size_t point;
+    bool is_flat;
+    size_t point; /* if nowhere flat: where it rises least while below memory, or else the first */
 } Plateau;
 
-/* Larger sizes cannot change a plateau that is flat. There must be one point at least. */
+bool plateau_is_below_memory(double ns, double memory_ns);
+
+/* Larger sizes cannot change a plateau that is flat. */
 Plateau plateau_find(const double *ns, size_t count, double memory_ns);
 
 #endif

@@ -33,7 +33,7 @@ uint64_t working_set_room(void) {
 static bool touch(const WorkingSet *set) {
     const double deadline = os_now() + TOUCH_SECONDS;
     for (uint64_t offset = 0; offset < set->bytes; offset += TOUCH_STRIDE) {
-        set->memory[offset] = 1;
+        set->memory[offset] = 0;
         if (offset % HUGE_PAGE_BYTES == 0 && os_now() > deadline) {
             return false;
         }

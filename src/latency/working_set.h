@@ -14,7 +14,7 @@ typedef struct {
 /* The most that a working set may take now. */
 uint64_t working_set_room(void);
 
-/* Touched by the calling thread. `node` may be NO_NODE; neither it nor huge pages are certain. */
+/* Zeroed by the calling thread. `node` may be NO_NODE; neither it nor huge pages are certain. */
 bool working_set_create(WorkingSet *set, const Topology *topology, uint64_t bytes, PageKind pages,
                         int32_t node, Error *error);
 void working_set_free(WorkingSet *set);
