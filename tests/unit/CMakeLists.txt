@@ -8,6 +8,15 @@ foreach(source IN LISTS unit_sources)
     add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+target_sources(test_no_snappy PRIVATE ../../src/latency/snappy_absent.c)
+
+# Preloaded by tests/test_ladder_core.py.
+add_library(faulty_core MODULE shim/faulty_core.c)
+set_target_properties(faulty_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY shim)
+target_compile_definitions(faulty_core PRIVATE _GNU_SOURCE)
+target_compile_options(faulty_core PRIVATE ${warnings})
+target_link_libraries(faulty_core PRIVATE ${CMAKE_DL_LIBS})
+
 # The software device, whatever GPUs the machine has.
 set(lavapipe "/usr/share/vulkan/icd.d/lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json")
 if(NOT EXISTS "${lavapipe}")
