@@ -14,6 +14,7 @@ import host
 import ladder
 import network
 import patterns
+import storage
 import transfers
 from harness import Row, Tools, report, table
 
@@ -24,6 +25,7 @@ SUITES: dict[str, tuple[Callable[[Tools], list[Row]], list[str]]] = {
     "ladder": (ladder.measure, []),
     "network": (network.measure, ["sockperf"]),
     "chase": (chase.measure, ["multichase"]),
+    "storage": (storage.measure, ["fio"]),
     "check": (checkup.measure, []),
     "drop-ins": (
         drop_ins.measure,

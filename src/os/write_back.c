@@ -1,9 +1,11 @@
 #include "os/write_back.h"
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): asm takes only a bare string */
 #define ON_LINE(name, instructions)                                                                          \
     static void name(const volatile void *line) {                                                            \
         __asm__ volatile(instructions : : "r"(line) : "memory");                                             \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #if defined(__x86_64__)
 #include <cpuid.h>

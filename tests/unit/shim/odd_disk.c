@@ -47,6 +47,7 @@ static int refuse(int reason) {
     return -1;
 }
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's names are reserved */
 int open(const char *path, int flags, ...) {
     const bool is_new = (flags & O_TMPFILE) == O_TMPFILE;
     va_list arguments;
@@ -152,8 +153,8 @@ void *mmap(void *address, size_t size, int protection, int flags, int descriptor
         return mapping = REAL(mmap)(address, size, protection, MAP_SHARED, descriptor, offset);
     }
     /* A sanitizer maps memory before the C library is ready to look up a name. */
-    return (void *)syscall(SYS_mmap, address, size, protection, flags, descriptor,
-                           offset); /* NOLINT(performance-no-int-to-ptr) */
+    const long mapped = syscall(SYS_mmap, address, size, protection, flags, descriptor, offset);
+    return (void *)mapped; /* NOLINT(performance-no-int-to-ptr) */
 }
 
 /* The clock is read between a mapping's writes and their check. */
@@ -169,3 +170,4 @@ int clock_gettime(clockid_t clock, struct timespec *now) {
     }
     return (int)syscall(SYS_clock_gettime, clock, now);
 }
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
