@@ -1,12 +1,10 @@
 """The ladder's cache and memory rows, beside multichase on the same working sets."""
 
 import re
-import statistics
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from harness import Row, Tools, alternate, ratio_row, report, run
+from harness import Row, Tools, agreement_row, alternate, report, run
 
 ROWS = ("l1", "l2", "memory-64mb", "memory-256mb", "memory-beyond-cache", "memory-256mb-small-pages")
 TOLERANCE = 0.1
@@ -40,7 +38,5 @@ def measure(tools: Tools) -> list[Row]:
         ours, theirs = alternate(
             tools.rounds, partial(our_ns, tools, name), partial(their_ns, tools, size, huge_pages)
         )
-        row = ratio_row(name, ours, theirs, "ns", least=1 - TOLERANCE, most=1 + TOLERANCE)
-        within_spread = min(theirs) <= statistics.median(ours) <= max(theirs)
-        rows.append(replace(row, bar=f"{row.bar}, or within its spread", held=row.held or within_spread))
+        rows.append(agreement_row(name, ours, theirs, "ns", TOLERANCE))
     return rows

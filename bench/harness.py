@@ -6,7 +6,7 @@ import statistics
 import subprocess
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -113,6 +113,14 @@ def ratio_row(
         ", ".join(bounds),
         held if bounds else None,
     )
+
+
+def agreement_row(
+    name: str, ours: Sequence[float], theirs: Sequence[float], unit: str, tolerance: float
+) -> Row:
+    row = ratio_row(name, ours, theirs, unit, least=1 - tolerance, most=1 + tolerance)
+    in_range = min(theirs) <= statistics.median(ours) <= max(theirs)
+    return replace(row, bar=f"within {tolerance:.0%}, or its range", held=row.held or in_range)
 
 
 def ceiling_row(name: str, ours: Sequence[float], unit: str, most: float) -> Row:

@@ -4,15 +4,13 @@ import json
 import os
 import re
 import socket
-import statistics
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from harness import Row, Tools, alternate, ratio_row, run
+from harness import Row, Tools, agreement_row, alternate, run
 
 HOST = "127.0.0.1"
 # Each row's bytes, and how many one-way trips it covers.
@@ -67,9 +65,7 @@ def compare(tools: Tools, name: str, target: str | None) -> Row:
         tools.rounds, partial(our_time, tools, name, target), partial(their_time, tools, name)
     )
     title = f"{name}, {'busmeter serve' if target else 'own thread'}"
-    row = ratio_row(title, ours, theirs, "us", least=1 - TOLERANCE, most=1 + TOLERANCE)
-    in_spread = min(theirs) <= statistics.median(ours) <= max(theirs)
-    return replace(row, bar=f"{row.bar}, or within its spread", held=row.held or in_spread)
+    return agreement_row(title, ours, theirs, "us", TOLERANCE)
 
 
 def measure(tools: Tools) -> list[Row]:

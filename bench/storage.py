@@ -2,13 +2,11 @@
 
 import json
 import os
-import statistics
 import tempfile
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from harness import Row, Tools, alternate, ratio_row, report, run
+from harness import Row, Tools, agreement_row, alternate, report, run
 
 TOLERANCE = 0.15
 JOBS = {
@@ -58,7 +56,5 @@ def measure(tools: Tools) -> list[Row]:
         ours = [results[name]["value"] / 1000 for results in our_runs]
         theirs = [medians[name] / 1000 for medians in their_runs]
         title = f"{name}, {like.get('file_system', 'unknown')}{', cached' if like['cached'] else ''}"
-        row = ratio_row(title, ours, theirs, "us", least=1 - TOLERANCE, most=1 + TOLERANCE)
-        within_spread = min(theirs) <= statistics.median(ours) <= max(theirs)
-        rows.append(replace(row, bar=f"{row.bar}, or in fio's range", held=row.held or within_spread))
+        rows.append(agreement_row(title, ours, theirs, "us", TOLERANCE))
     return rows

@@ -181,9 +181,9 @@ def test_an_io_error_is_a_fault(disk):
 
 def test_a_hang_costs_only_that_directory(disk, memory):
     arguments = ("--dir", disk, "--dir", memory, "--timeout", "2s")
-    run = ladder(READ, *arguments, odd="hangs", ODD_DISK_IN=disk, limit=8 * MIB)
-    assert run.code == 5
-    assert [result["status"] for result in run.results()] == ["hung", "ok"]
+    run = ladder(f"{READ},storage-write-4k", *arguments, odd="hangs", ODD_DISK_IN=disk, limit=8 * MIB)
+    assert (run.code, len(run.findings("hung"))) == (5, 1)
+    assert [result["status"] for result in run.results()] == ["hung", "hung", "ok", "ok"]
 
 
 @contextmanager

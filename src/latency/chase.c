@@ -7,9 +7,6 @@
 /* After three, every bit of a place depends on every bit of its step. */
 #define SHUFFLE_ROUNDS 3
 #define ODD_MULTIPLIER UINT64_C(0x9E3779B97F4A7C15)
-/* Enough readings to span several ticks of a 10 MHz clock, and enough batches for one to go undisturbed. */
-#define CLOCK_READINGS 64
-#define CLOCK_BATCHES 4
 
 /* A permutation of the nodes that needs no table. Each operation is one-to-one on numbers of `bits` bits, and
  * so is repeating them until the result is in range. */
@@ -69,19 +66,6 @@ double chase_time(Chase *chase, uint64_t steps) {
     const double seconds = os_now() - start;
     chase->steps += steps;
     return seconds * GIGA / (double)steps;
-}
-
-double chase_clock_ns(void) {
-    double fastest = INFINITY;
-    for (uint32_t batch = 0; batch < CLOCK_BATCHES; batch++) {
-        const double start = os_now();
-        double end = start;
-        for (uint32_t i = 0; i < CLOCK_READINGS; i++) {
-            end = os_now();
-        }
-        fastest = fmin(fastest, end - start);
-    }
-    return fastest * GIGA / CLOCK_READINGS;
 }
 
 bool chase_check(const Chase *chase, Error *error) {

@@ -31,9 +31,6 @@ void chase_flush(const Chase *chase);
 /* Goes on for `steps` steps. Gives ns a step, the time to read the clock included. */
 double chase_time(Chase *chase, uint64_t steps);
 
-/* What reading the clock adds to one call of chase_time, in ns. */
-double chase_clock_ns(void);
-
 /* Fails with CAUSE_CORRUPT unless the pointers have led where they should. */
 bool chase_check(const Chase *chase, Error *error);
 

@@ -49,7 +49,7 @@ static void prepare_laps(Crew *crew, Relay *relay, uint32_t member) {
 
 static void time_laps(Crew *crew, Relay *relay) {
     const WorkingSet set = relay->set;
-    const double clock_ns = chase_clock_ns();
+    const double clock_ns = clock_read_ns();
     const double deadline = os_now() + LAP_SECONDS;
     for (uint64_t turn = 0; relay->intact && outcome_wants_more(relay->outcome, LAPS_MIN, deadline);
          turn += crew->size) {
@@ -185,7 +185,7 @@ static bool play(Crew *crew, Baton *baton, uint32_t member, uint64_t first, uint
 
 static void run_rally(Crew *crew, void *context, uint32_t member) {
     const Rally rally = *(const Rally *)context;
-    const double clock_ns = chase_clock_ns();
+    const double clock_ns = clock_read_ns();
     for (uint32_t line = 0; line < RALLY_LINES; line++) {
         Baton *const baton = &rally.batons[line];
         /* The first trip is not timed: it finds the other core at this line. */

@@ -95,7 +95,7 @@ static uint64_t warm_up(Chase *chase) {
         const double ns = chase_time(chase, WARM_BATCH_STEPS);
         fastest = ns > 0 ? fmin(fastest, ns) : fastest;
     } while (chase->steps < steps && os_now() < deadline);
-    return (uint64_t)(fmax(SAMPLE_MIN_NS, SAMPLE_CLOCK_READINGS * chase_clock_ns()) / fastest) + 1;
+    return (uint64_t)(fmax(SAMPLE_MIN_NS, SAMPLE_CLOCK_READINGS * clock_read_ns()) / fastest) + 1;
 }
 
 bool working_set_sample(WorkingSet set, double seconds, Outcome *outcome, Error *error) {

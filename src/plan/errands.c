@@ -8,7 +8,7 @@ Reading *errands_add_reading(Errands *errands, TestKind test, const char *name, 
 
 Errand *errands_add_task(Errands *errands, const Task *task, uint32_t passes) {
     Errand *const errand = APPEND(errands->items, errands->count);
-    *errand = (Errand){*task, errands->report->reading_count - 1, passes, 0};
+    *errand = (Errand){.task = *task, .reading = errands->report->reading_count - 1, .passes = passes};
     return errand;
 }
 

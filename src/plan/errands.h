@@ -9,6 +9,7 @@ typedef struct {
     size_t reading;
     uint32_t passes;
     double extra_seconds; /* that its step may take, beyond --timeout */
+    bool shares_target;   /* with its neighbours, which hang if it does */
 } Errand;
 
 typedef struct {

@@ -2,6 +2,7 @@
 
 #include "judge/judge.h"
 #include "latency/rows.h"
+#include "net/client.h"
 
 #include <math.h>
 #include <string.h>
@@ -114,7 +115,10 @@ static Reading *add(const Builder *builder) {
         const Error error = errands_no_gpu(builder->errands->report);
         reading_fail(reading, &error);
     } else if (row->probe != NULL) {
-        errands_add_task(builder->errands, task, row->repeats ? PASSES : 1);
+        Errand *const errand = errands_add_task(builder->errands, task, row->repeats ? PASSES : 1);
+        /* A silent server is a reason to skip, and must not pass for a hang under a short --timeout. */
+        errand->extra_seconds = row->each == EACH_SERVER ? REACH_SECONDS + 2 * ECHO_SECONDS : 0;
+        errand->shares_target = row->each == EACH_DIRECTORY || row->each == EACH_DAX_PATH;
     }
     return reading;
 }

@@ -7,12 +7,16 @@
 
 void text_drivers(const Page *page) {
     const Report *const report = page->report;
-    page_heading(page, "Drivers");
+    bool has_heading = false;
     for (Source source = 0; source < SOURCE_COUNT; source++) {
         const SourceState *const state = &report->sources[source];
         const Label lead = label("  %-8s", source_title(source));
         if (!state->tried || source == SOURCE_SENSORS) {
             continue;
+        }
+        if (!has_heading) {
+            page_heading(page, "Drivers");
+            has_heading = true;
         }
         if (state->error.cause != CAUSE_NONE) {
             const bool broken = cause_is_fault(state->error.cause);

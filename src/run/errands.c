@@ -2,10 +2,12 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     Session *session;
     Error lost[DEVICE_MAX + 1]; /* from HOST on: why nothing more can be measured there */
+    const Errand *hung;         /* the latest that hung, if others share its target */
     Outcome outcome;
 } Run;
 
@@ -32,6 +34,10 @@ static void run_errand(Run *run, const Errand *errand, double done) {
     remote->done = done;
     Error *const lost = &run->lost[reading->device - HOST];
     Error error = *lost;
+    if (run->hung != NULL && errand->shares_target &&
+        strcmp(errand->task.target, run->hung->task.target) == 0) {
+        error_set(&error, CAUSE_HUNG, "%s", report->readings[run->hung->reading].reason);
+    }
 
     const bool ok = error.cause == CAUSE_NONE &&
                     remote_probe(remote, &task, errand->extra_seconds, &run->outcome, &error);
@@ -41,6 +47,9 @@ static void run_errand(Run *run, const Errand *errand, double done) {
     }
     if (error.cause == CAUSE_STOPPED || remote->step.kind <= STEP_OPENING) {
         *lost = error;
+    }
+    if (error.cause == CAUSE_HUNG && errand->shares_target) {
+        run->hung = errand;
     }
     /* An earlier pass stands, unless this one found a fault. */
     if (reading->sample_count == 0 || cause_is_fault(error.cause)) {

@@ -10,13 +10,6 @@ endforeach()
 
 target_sources(test_no_snappy PRIVATE ../../src/latency/snappy_absent.c)
 
-# Preloaded by tests/test_ladder_core.py.
-add_library(faulty_core MODULE shim/faulty_core.c)
-set_target_properties(faulty_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY shim)
-target_compile_definitions(faulty_core PRIVATE _GNU_SOURCE)
-target_compile_options(faulty_core PRIVATE ${warnings})
-target_link_libraries(faulty_core PRIVATE ${CMAKE_DL_LIBS})
-
 # The software device, whatever GPUs the machine has.
 set(lavapipe "/usr/share/vulkan/icd.d/lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json")
 if(NOT EXISTS "${lavapipe}")
@@ -26,28 +19,12 @@ set_property(TEST test_vulkan_check PROPERTY ENVIRONMENT
     "VK_ICD_FILENAMES=${lavapipe}" NODEVICE_SELECT=1
     "LD_PRELOAD=$<TARGET_FILE:keep_loaded>" ASAN_OPTIONS=verify_asan_link_order=0)
 
-add_library(keep_loaded MODULE shim/keep_loaded.c)
-set_target_properties(keep_loaded PROPERTIES LIBRARY_OUTPUT_DIRECTORY shim)
-target_compile_options(keep_loaded PRIVATE ${warnings})
-
-add_library(fake_system MODULE shim/fake_system.c)
-set_target_properties(fake_system PROPERTIES LIBRARY_OUTPUT_DIRECTORY shim)
-target_compile_definitions(fake_system PRIVATE _GNU_SOURCE)
-target_compile_options(fake_system PRIVATE ${warnings})
-target_link_libraries(fake_system PRIVATE ${CMAKE_DL_LIBS})
-
-add_library(odd_disk MODULE shim/odd_disk.c)
-set_target_properties(odd_disk PROPERTIES LIBRARY_OUTPUT_DIRECTORY shim)
-target_compile_definitions(odd_disk PRIVATE _GNU_SOURCE)
-target_compile_options(odd_disk PRIVATE ${warnings})
-target_link_libraries(odd_disk PRIVATE ${CMAKE_DL_LIBS})
-
-# For tests/test_network.py and tests/test_mpi.py.
-set(network_shims name_service)
+# Libraries that the end-to-end tests preload.
+set(shims keep_loaded faulty_core fake_system odd_disk name_service)
 if(TARGET busmeter-mpi)
-    list(APPEND network_shims faulty_mpi)
+    list(APPEND shims faulty_mpi)
 endif()
-foreach(name IN LISTS network_shims)
+foreach(name IN LISTS shims)
     add_library(${name} MODULE shim/${name}.c)
     set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY shim)
     target_compile_definitions(${name} PRIVATE _GNU_SOURCE)
