@@ -15,6 +15,7 @@ import ladder
 import network
 import patterns
 import storage
+import sums
 import transfers
 from harness import Row, Tools, report, table
 
@@ -26,6 +27,7 @@ SUITES: dict[str, tuple[Callable[[Tools], list[Row]], list[str]]] = {
     "network": (network.measure, ["sockperf"]),
     "chase": (chase.measure, ["multichase"]),
     "storage": (storage.measure, ["fio"]),
+    "sum": (sums.measure, ["cub_sum"]),
     "check": (checkup.measure, []),
     "drop-ins": (
         drop_ins.measure,

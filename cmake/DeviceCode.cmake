@@ -5,18 +5,23 @@ find_program(GLSL_COMPILER NAMES glslangValidator glslang REQUIRED)
 set(gpu "${PROJECT_SOURCE_DIR}/src/gpu")
 
 # PTX 6.3 for sm_50 loads on every driver since CUDA 10.0. The path keeps clang from finding a toolkit and
-# raising that version.
-set(ptx_flags -x cuda --cuda-device-only --cuda-gpu-arch=sm_50 -nocudainc -nocudalib --cuda-path=/nonexistent
+# raising that version. A file whose name ends in _sm60, say, is for that architecture instead.
+set(ptx_flags -x cuda --cuda-device-only -nocudainc -nocudalib --cuda-path=/nonexistent
               -Xclang -target-feature -Xclang +ptx63 -O2 ${warnings} "-I${PROJECT_SOURCE_DIR}/src")
 list(REMOVE_ITEM ptx_flags -Wmissing-prototypes)
 set(device_code)
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/*.cu")
 foreach(source IN LISTS kernel_sources)
     get_filename_component(name "${source}" NAME_WE)
+    set(architecture 50)
+    if(name MATCHES "_sm([0-9]+)$")
+        set(architecture ${CMAKE_MATCH_1})
+    endif()
     set(ptx "${generated}/${name}.ptx")
     add_custom_command(
         OUTPUT "${generated}/${name}_ptx.c"
-        COMMAND "${PTX_COMPILER}" ${ptx_flags} -S "${source}" -o "${ptx}" -MD -MF "${ptx}.d" -MT "${generated}/${name}_ptx.c"
+        COMMAND "${PTX_COMPILER}" ${ptx_flags} --cuda-gpu-arch=sm_${architecture} -S "${source}" -o "${ptx}"
+                -MD -MF "${ptx}.d" -MT "${generated}/${name}_ptx.c"
         COMMAND "${CMAKE_COMMAND}" "-DINPUT=${ptx}" "-DOUTPUT=${generated}/${name}_ptx.c" -DNAME=${name}_ptx
                 -P "${CMAKE_CURRENT_LIST_DIR}/embed.cmake"
         DEPENDS "${source}"

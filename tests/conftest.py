@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from dataclasses import dataclass, field
@@ -128,3 +129,24 @@ def lavapipes(tmp_path):
         "LSAN_OPTIONS": f"suppressions={ROOT / 'tests' / 'lsan.supp'}:print_suppressions=0",
         **VALIDATION,
     }
+
+
+@pytest.fixture
+def sanitized(tmp_path):
+    """sanitized(tool, *arguments) runs it on a real GPU under compute-sanitizer, which must find nothing."""
+    sanitizer = shutil.which("compute-sanitizer", path=os.environ["PATH"] + ":/usr/local/cuda/bin")
+    if sanitizer is None:
+        pytest.skip("compute-sanitizer is not installed")
+
+    def run(tool, *arguments):
+        log = tmp_path / "sanitizer.log"
+        watching = [sanitizer, "--tool", tool, "--target-processes", "all", "--log-file", log]
+        done = execute([*watching, BUSMETER, *arguments, "--format", "json", "--timeout", "120s"])
+        text = log.read_text()
+        # Only the worker process calls CUDA, so this is what the tool says if it did not follow it there.
+        assert "before first instrumented API call" not in text, text
+        assert set(re.findall(r"SUMMARY: (\d+) (?:error|hazard)", text)) == {"0"}, text
+        assert done.code == 0, done.err
+        return done
+
+    return run

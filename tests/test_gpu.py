@@ -1,6 +1,5 @@
 """The real kernels and shaders on a real NVIDIA GPU. `make test-gpu` runs these; without a GPU they fail."""
 
-import os
 import re
 import shutil
 
@@ -133,20 +132,16 @@ def test_a_size_that_cannot_fit_is_refused_with_the_free_amount(on_first_gpu, de
     ],
     ids=["rates", "latency"],
 )
-def test_kernels_are_clean_under_compute_sanitizer(tmp_path, arguments):
-    sanitizer = shutil.which("compute-sanitizer", path=os.environ["PATH"] + ":/usr/local/cuda/bin")
-    if sanitizer is None:
-        pytest.skip("compute-sanitizer is not installed")
-    log = tmp_path / "memcheck.log"
-    watching = [sanitizer, "--tool", "memcheck", "--target-processes", "all", "--error-exitcode", "99"]
-    options = "--api cuda --device gpu0 --format json --timeout 120s --duration 1ms " + arguments
-    run = execute([*watching, "--log-file", log, BUSMETER, *options.split()])
-    text = log.read_text()
-    # Only the worker process calls CUDA, so this is what the tool says if it did not follow it there.
-    assert "before first instrumented API call" not in text, text
-    assert set(re.findall(r"ERROR SUMMARY: (\d+) error", text)) == {"0"}, text
+def test_kernels_are_clean_under_compute_sanitizer(sanitized, arguments):
+    run = sanitized("memcheck", "--api", "cuda", "--device", "gpu0", "--duration", "1ms", *arguments.split())
     assert_sound(run)
     assert run.results(method="kernel")
+
+
+def test_the_ladders_kernels_are_clean_under_compute_sanitizer(sanitized):
+    assert sanitized("memcheck", "latency", "--only", "gpu-shared,gpu-l1,gpu-atomic,gpu-shift").results(
+        status="ok"
+    )
 
 
 def test_d3d12_through_vkd3d_is_the_same_device_and_verifies_its_copies(busmeter):

@@ -26,7 +26,7 @@ void json_put_text(json_t *object, const char *key, const char *text) {
 
 void json_put_real(json_t *object, const char *key, double number) {
     if (isfinite(number)) {
-        json_object_set_new(object, key, json_real(number));
+        json_object_set_new(object, key, json_real(strtod(label("%.7g", number).text, NULL)));
     }
 }
 

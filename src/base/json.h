@@ -11,7 +11,9 @@ json_t *json_text(const char *text);
 
 /* Leaves the key out when `text` is NULL or empty. */
 void json_put_text(json_t *object, const char *key, const char *text);
-/* Leaves the key out when `number` is NAN. */
+/* For writing: all that a double holds without showing its rounding. Only sums have so many. */
+#define JSON_DIGITS JSON_REAL_PRECISION(15)
+/* To seven digits, which is finer than any measurement repeats. Leaves the key out when `number` is NAN. */
 void json_put_real(json_t *object, const char *key, double number);
 void json_put_integer(json_t *object, const char *key, int64_t number);
 void json_put_flag(json_t *object, const char *key, bool flag);

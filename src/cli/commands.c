@@ -131,6 +131,35 @@ static ExitCode run_latency(const Options *options) {
     return run_session(options, &report, sources & wishes_apis(&options->wishes), climb_ladder);
 }
 
+static void take_sums(Session *session, const Options *options) {
+    Errands errands = {.report = session->report};
+    plan_sums(&errands, &options->sums, HOST);
+    session_run_errands(session, &errands);
+    /* An upload needs the memory that the CPU's vectors hold. */
+    remote_close(&session->remotes[API_CPU]);
+    End gpus[DEVICE_MAX];
+    const size_t count = errands_choose_gpus(session->report, options->wishes.devices.count > 0, gpus);
+    for (size_t i = 0; i < count; i++) {
+        plan_sums(&errands, &options->sums, gpus[i]);
+    }
+    if (count == 0) {
+        plan_skipped_sums(&errands, &options->sums);
+    }
+    session_run_errands(session, &errands);
+    sums_conclude(&options->sums, session->report);
+}
+
+static ExitCode run_sum(const Options *options) {
+    Error error;
+    if (!sums_make_sense(&options->sums, &error)) {
+        return complain(&error);
+    }
+    Report report;
+    report_init(&report, "sum");
+    return run_session(options, &report, (BIT(API_CPU) | BIT(API_CUDA)) & wishes_apis(&options->wishes),
+                       take_sums);
+}
+
 const Command command_table[] = {
     {"bandwidth", "measure how fast data moves between the host and each GPU, and among GPUs", FOR_BANDWIDTH,
      run_bandwidth,
@@ -160,6 +189,13 @@ const Command command_table[] = {
      "  busmeter serve                          for this host only, on port 7337\n"
      "  busmeter serve --listen 0.0.0.0:7337    for any host that can reach it\n"
      "  busmeter serve --listen 0               on a free port, which it prints\n",
+     NULL, "[OPTION]..."},
+    {"sum", "time a vector sum on the CPU and the GPU, and find when the GPU is worth the trip", FOR_SUM,
+     run_sum,
+     "  busmeter sum                              every method, 1e3 to 1e9 floats\n"
+     "  busmeter sum --type i32 --elements 1e8    one length of integers\n"
+     "  busmeter sum --experiment launch          a heat map of launch shapes\n"
+     "  busmeter sum --experiment crossover       where the GPU wins, in finer steps\n",
      NULL, "[OPTION]..."},
     {"explain", "say what an exit code, a finding or a CUDA error means, and what to do", 0, NULL,
      "  busmeter explain pcie-width    a finding\n"

@@ -43,6 +43,12 @@ const Option option_table[] = {
     {"dax", "DIR", value_target, AT(ladder.dax_paths), FOR_LATENCY, .help = "measure the persistent memory mounted there"},
     {"curve", NULL, value_switch, AT(ladder.curve), FOR_LATENCY, .help = "add latency against the size of the working set"},
     {"cores", NULL, value_switch, AT(ladder.cores), FOR_LATENCY, .help = "add the matrix from core to core"},
+    {"type", "LIST", value_set, AT(sums.types), FOR_SUM, "default f32", CHOICES(element_names)},
+    {"elements", "LENGTHS", value_lengths, AT(sums.elements), FOR_SUM,
+     .help = "a length, a list, or 1e3..1e9 (by tens), which is the default"},
+    {"data", "LIST", value_set, AT(sums.data), FOR_SUM, "default 1/n for floats; integers are uniform", CHOICES(data_names)},
+    {"experiment", "LIST", value_set, AT(sums.experiments), FOR_SUM,
+     "in place of the methods side by side; the first three default to 1e7 elements", CHOICES(experiment_names)},
     {"expect-gpus", "N", value_number, AT(expectations.gpus), FOR_CHECK, "fail if fewer GPUs work",
      .section = "What to expect"},
     {"expect-link", "LINK", value_link, AT(expectations.link), FOR_CHECK,
@@ -89,6 +95,7 @@ Options options_default(void) {
 
 void options_free(Options *options) {
     wishes_free(&options->wishes);
+    free(options->sums.elements.items);
     Texts *const lists[] = {&options->outputs, &options->ladder.only, &options->ladder.directories,
                             &options->ladder.servers, &options->ladder.dax_paths};
     for (size_t i = 0; i < COUNT_OF(lists); i++) {

@@ -5,12 +5,13 @@
 #include "judge/judge.h"
 #include "net/address.h"
 #include "plan/ladder.h"
-#include "plan/wishes.h"
+#include "plan/sums.h"
 #include "render/render.h"
 
 typedef struct {
     Wishes wishes;
     LadderWishes ladder;
+    SumWishes sums;
     Expectations expectations;
     Address listen;
     const char *input; /* a file to judge, or NULL */
@@ -28,9 +29,10 @@ enum {
     FOR_CHECK = 4,
     FOR_LATENCY = 8,
     FOR_SERVE = 16,
-    FOR_MPI = 32,                                    /* the program busmeter-mpi */
+    FOR_MPI = 32, /* the program busmeter-mpi */
+    FOR_SUM = 64,
     FOR_APIS = FOR_BANDWIDTH | FOR_INFO | FOR_CHECK, /* that go through every API */
-    FOR_RUNS = FOR_APIS | FOR_LATENCY,               /* that start workers */
+    FOR_RUNS = FOR_APIS | FOR_LATENCY | FOR_SUM,     /* that start workers */
     FOR_REPORTS = FOR_RUNS | FOR_MPI,                /* that write a report */
     FOR_ALL = FOR_REPORTS | FOR_SERVE
 };

@@ -3,6 +3,7 @@
 #include "base/units.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -255,4 +256,40 @@ bool value_sizes(const Option *option, const char *text, void *field, Error *err
                     "a comma separates sizes: write 1.5GiB or 1000000, or 1B,512B for a list");
     }
     return each_item(option, text, field, add_sizes, error);
+}
+
+static bool parse_length(const char *text, uint64_t *length, Error *error) {
+    text += strspn(text, " ");
+    char *end = NULL;
+    const double number = strtod(text, &end);
+    if (text[0] == '0' && isdigit((unsigned char)text[1])) {
+        return FAIL(error, CAUSE_INVALID, "a comma separates lengths: write 1000000 or 1e6");
+    }
+    if (!isdigit((unsigned char)text[0]) || text[strspn(text, "0123456789.eE+ ")] != '\0' ||
+        end[strspn(end, " ")] != '\0' || number != floor(number) || number > (double)ELEMENTS_MAX) {
+        return FAIL(error, CAUSE_INVALID, "expected a whole number from 0 to 1e12, such as 1000001 or 1e6");
+    }
+    *length = (uint64_t)number;
+    return true;
+}
+
+static bool add_lengths(const Option *option, char *item, void *field, Error *error) {
+    (void)option;
+    const char *const last_text = split(item, "..");
+    uint64_t first = 0;
+    uint64_t last = 0;
+    if (!parse_length(item, &first, error) ||
+        !parse_length(last_text != NULL ? last_text : item, &last, error)) {
+        return false;
+    }
+    bool ok =
+        first <= last || FAIL(error, CAUSE_INVALID, "a range goes from the smaller length to the larger");
+    for (uint64_t length = first; ok && length < last; length = MAX(10 * length, 1)) {
+        ok = add_size(field, length, error);
+    }
+    return ok && add_size(field, last, error);
+}
+
+bool value_lengths(const Option *option, const char *text, void *field, Error *error) {
+    return each_item(option, text, field, add_lengths, error);
 }

@@ -19,6 +19,7 @@ bool value_milliseconds(const Option *option, const char *text, void *field, Err
 bool value_selectors(const Option *option, const char *text, void *field, Error *error);
 bool value_link(const Option *option, const char *text, void *field, Error *error);
 bool value_floors(const Option *option, const char *text, void *field, Error *error);
+bool value_lengths(const Option *option, const char *text, void *field, Error *error);
 bool value_sizes(const Option *option, const char *text, void *field, Error *error);
 
 typedef struct {

@@ -16,8 +16,7 @@ static bool bounce(Driver *driver, int32_t device, Region destination, Region so
 
 static bool have_staging(Driver *driver, int32_t device, Buffer **staging, Error *error) {
     if (*staging == NULL) {
-        *staging = driver->backend->allocate(driver, (Place){device, true, MEMORY_PINNED, NO_NODE},
-                                             BOUNCE_BYTES, error);
+        *staging = driver->backend->allocate(driver, place_pinned_for(device), BOUNCE_BYTES, error);
     }
     return *staging != NULL;
 }

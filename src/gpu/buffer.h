@@ -16,6 +16,10 @@ static inline Place place_on_gpu(int32_t device) {
     return (Place){device, false, MEMORY_PINNED, NO_NODE};
 }
 
+static inline Place place_pinned_for(int32_t device) {
+    return (Place){device, true, MEMORY_PINNED, NO_NODE};
+}
+
 static inline bool place_is_pageable(Place place) {
     return place.on_host && place.memory == MEMORY_PAGEABLE;
 }

@@ -55,6 +55,7 @@ void judge(Report *report, const Expectations *expectations) {
     }
     judge_symmetry(report);
     judge_sweeps(report);
+    judge_crossovers(report);
     judge_troubles(report);
     if (!report->describes_only) {
         judge_health(report, expectations != NULL ? expectations : &(Expectations){0});

@@ -32,6 +32,9 @@ void judge_symmetry(Report *report);
 /* sweeps.c */
 void judge_sweeps(Report *report);
 
+/* crossovers.c */
+void judge_crossovers(Report *report);
+
 /* troubles.c */
 void judge_troubles(Report *report);
 /* Last, since it speaks only if nothing else has. */

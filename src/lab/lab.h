@@ -3,6 +3,7 @@
 #define BUSMETER_LAB_LAB_H
 
 #include "gpu/gpu.h"
+#include "sum/order.h"
 
 #define TARGET_BYTES 1024
 /* Enough for a 99th percentile. */
@@ -17,6 +18,7 @@ typedef struct {
     uint32_t cores[2];
     uint64_t bytes;            /* for a point of a curve */
     char target[TARGET_BYTES]; /* a directory, a server or an idle state */
+    SumOrder sum;
 } Task;
 
 typedef struct {

@@ -10,7 +10,7 @@
 #define WARM_UPS 20
 
 static Place place_of(const Task *task, End end) {
-    return end == HOST ? (Place){task->device, true, MEMORY_PINNED, NO_NODE} : place_on_gpu(end);
+    return end == HOST ? place_pinned_for(task->device) : place_on_gpu(end);
 }
 
 static bool take_sample(Driver *driver, const Transfer *copy, double *seconds, Error *error) {

@@ -59,7 +59,21 @@ static const char *const columns[] = {"host",
                                       "cycles",
                                       "loopback",
                                       "detail",
-                                      "quoted_ns"};
+                                      "quoted_ns",
+                                      "type",
+                                      "data",
+                                      "elements",
+                                      "experiment",
+                                      "grid_limit",
+                                      "block",
+                                      "duty",
+                                      "reads",
+                                      "reduction",
+                                      "time_ns",
+                                      "sum",
+                                      "true_sum",
+                                      "relative_error",
+                                      "limit_share"};
 
 static void write_text(FILE *stream, const char *text) {
     /* A spreadsheet would run a cell that starts like a formula. */
@@ -81,7 +95,7 @@ static void write_cell(FILE *stream, const json_t *value) {
     if (json_is_string(value)) {
         write_text(stream, json_string_value(value));
     } else if (value != NULL && !json_is_null(value)) {
-        json_dumpf(value, stream, JSON_ENCODE_ANY | JSON_REAL_PRECISION(7));
+        json_dumpf(value, stream, JSON_ENCODE_ANY | JSON_DIGITS);
     }
 }
 

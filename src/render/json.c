@@ -4,9 +4,6 @@
 
 #include <math.h>
 
-/* Finer than any measurement repeats. */
-#define SIGNIFICANT_DIGITS 7
-
 static void put_end(json_t *object, const char *key, End end) {
     json_put_text(object, key, end_name(end).text);
 }
@@ -222,6 +219,18 @@ static void put_sweep(json_t *object, const Report *report, const Sweep *sweep) 
     }
 }
 
+static void put_crossover(json_t *object, const Report *report, const Crossover *crossover) {
+    static const char *const wins_names[WINS_COUNT] = {"never", "from", "throughout"};
+    const Reading *const reading = &report->readings[crossover->reading];
+    put_end(object, "device", reading->device);
+    json_put_text(object, "type", reading_text(reading, "type"));
+    json_put_text(object, "data", reading_text(reading, "data"));
+    json_put_flag(object, "uploaded", crossover->uploaded);
+    json_put_text(object, "against", crossover->against_best ? "best" : "sequential");
+    json_put_text(object, "wins", wins_names[crossover->wins]);
+    json_put_integer(object, "elements", llround(crossover->elements));
+}
+
 static void put_finding(json_t *object, const Report *report, const Finding *finding) {
     const FindingKind *const kind = &finding_kinds[finding->code];
     json_put_text(object, "code", kind->name);
@@ -261,10 +270,13 @@ void render_json(FILE *stream, const Report *report, const Look *look) {
     for (size_t i = 0; i < report->sweep_count; i++) {
         put_sweep(json_append_object(json_object_get(root, "sweeps")), report, &report->sweeps[i]);
     }
+    for (size_t i = 0; i < report->crossover_count; i++) {
+        put_crossover(json_append_object(json_array_at(root, "crossovers")), report, &report->crossovers[i]);
+    }
     for (size_t i = 0; i < report->finding_count; i++) {
         put_finding(json_append_object(json_object_get(root, "findings")), report, &report->findings[i]);
     }
-    json_dumpf(root, stream, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(SIGNIFICANT_DIGITS));
+    json_dumpf(root, stream, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_DIGITS);
     fputc('\n', stream);
     json_decref(root);
 }

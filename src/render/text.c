@@ -34,6 +34,7 @@ static void text_measurements(const Page *page) {
     text_chart(page);
     text_matrices(page);
     text_ladder(page);
+    text_sums(page);
     text_unmeasured(page);
 }
 

@@ -36,6 +36,9 @@ void text_sweeps(const Page *page);
 /* text_ladder.c */
 void text_ladder(const Page *page);
 
+/* text_sums.c */
+void text_sums(const Page *page);
+
 /* text_unmeasured.c */
 void text_unmeasured(const Page *page);
 

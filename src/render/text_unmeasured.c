@@ -1,4 +1,5 @@
 /* The readings that have no figure, gathered by their reasons. */
+#include "render/sums.h"
 #include "render/text.h"
 
 #include <stdlib.h>
@@ -6,6 +7,13 @@
 
 /* A damaged report could have a reason for every reading, and gathering them takes the square of that. */
 #define REASONS_MAX 200
+
+/* A sum that no GPU can make is skipped at every length; anything else befalls one. */
+static Label short_name(const Reading *reading, Cause cause) {
+    return reading->test == TEST_SUM && cause != CAUSE_UNSUPPORTED
+               ? label("%s of %s", reading->name, sum_length(sum_fact(reading, "elements")).text)
+               : label("%s", reading->name);
+}
 
 void text_unmeasured(const Page *page) {
     const Report *const report = page->report;
@@ -16,20 +24,21 @@ void text_unmeasured(const Page *page) {
             continue;
         }
         char names[1024] = "";
-        const char *last = "";
+
         for (size_t i = first; i < report->reading_count; i++) {
             const Reading *const other = &report->readings[i];
             if (other->cause == reading->cause && strcmp(other->reason, reading->reason) == 0) {
                 told[i] = true;
-                if (strcmp(other->name, last) != 0) {
-                    TEXT_APPEND(names, "%s%s", i > first ? ", " : "", last = other->name);
+                const Label name = short_name(other, reading->cause);
+                if (strstr(names, label(" %s,", name.text).text) == NULL) {
+                    TEXT_APPEND(names, " %s,", name.text);
                 }
             }
         }
         if (reasons++ == 0) {
             page_heading(page, "Not measured");
         }
-        page_paragraph(page, INK_PLAIN, "  ", "%s", names);
+        page_paragraph(page, INK_PLAIN, "  ", "%.*s", (int)strlen(names) - 2, names + 1);
         page_paragraph(page, cause_is_fault(reading->cause) ? INK_RED : INK_YELLOW,
                        label("      %s: ", cause_status(reading->cause)).text, "%s", reading->reason);
     }

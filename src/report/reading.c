@@ -9,7 +9,9 @@
 
 const char *const test_names[TEST_COUNT] = {"latency", "sum"};
 const char *const test_units[TEST_COUNT] = {"ns", "GB/s"};
-const char *const reading_identity_keys[] = {"target", "from_core", "to_core"};
+const char *const reading_identity_keys[] = {"target", "from_core", "to_core",    "type",
+                                             "data",   "elements",  "experiment", "grid_limit",
+                                             "block",  "duty",      "reads",      "reduction"};
 const size_t reading_identity_key_count = COUNT_OF(reading_identity_keys);
 
 Reading reading_blank(TestKind test, const char *name, End device) {
@@ -73,4 +75,13 @@ bool reading_is_on_curve(const Reading *reading) {
 bool reading_is_on_ladder(const Reading *reading) {
     return reading->test == TEST_LATENCY && !reading_is_on_curve(reading) &&
            strcmp(reading->name, CORE_PAIR) != 0;
+}
+
+bool readings_share_vector(const Reading *a, const Reading *b) {
+    static const char *const keys[] = {"type", "data", "experiment"};
+    bool same = true;
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        same = same && strcmp(reading_text(a, keys[i]), reading_text(b, keys[i])) == 0;
+    }
+    return same;
 }

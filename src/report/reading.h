@@ -60,4 +60,7 @@ ReadingTitle reading_title(const Reading *reading);
 bool reading_is_on_curve(const Reading *reading);
 bool reading_is_on_ladder(const Reading *reading);
 
+/* Whether two sums are of one experiment and one kind of vector, whatever their lengths. */
+bool readings_share_vector(const Reading *a, const Reading *b);
+
 #endif

@@ -66,6 +66,7 @@ void report_free(Report *report) {
     free(report->devices);
     free(report->results);
     free(report->sweeps);
+    free(report->crossovers);
     free(report->findings);
 }
 

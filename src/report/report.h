@@ -94,6 +94,16 @@ typedef struct {
     double half_bytes;    /* the size that reaches half of the best */
 } Sweep;
 
+typedef enum { WINS_NEVER, WINS_FROM, WINS_THROUGHOUT, WINS_COUNT } Wins;
+
+/* The length from which a GPU's sum beats the CPU's. */
+typedef struct {
+    size_t reading; /* one of the GPU's, which tells the vector and the device */
+    bool uploaded, against_best;
+    Wins wins;
+    double elements; /* or the longest that was tried if it never wins, and the shortest if it always does */
+} Crossover;
+
 typedef struct {
     const char *command;
     bool is_check;       /* a verdict is wanted, so faults and doubts reach the exit code */
@@ -114,6 +124,8 @@ typedef struct {
     size_t symmetry_count;
     Sweep *sweeps;
     size_t sweep_count;
+    Crossover *crossovers;
+    size_t crossover_count;
     Finding *findings;
     size_t finding_count;
 } Report;

@@ -81,4 +81,5 @@ void session_run_errands(Session *session, Errands *errands) {
     }
     free(run);
     free(errands->items);
+    *errands = (Errands){.report = errands->report};
 }

@@ -5,7 +5,7 @@
 #include "plan/errands.h"
 #include "run/session.h"
 
-/* Whatever happens, each errand's reading ends with a figure or a reason. Frees the errands. */
+/* Whatever happens, each errand's reading ends with a figure or a reason. Empties the list. */
 void session_run_errands(Session *session, Errands *errands);
 
 #endif

@@ -5,6 +5,7 @@
 #include "machine/sensors.h"
 #include "os/process.h"
 #include "run/protocol.h"
+#include "sum/sum.h"
 #include "transfer/transfer.h"
 
 #include <stdlib.h>
@@ -78,7 +79,7 @@ static bool open_gpu(Driver *driver, int32_t device, StepKind step, Error *error
 }
 
 static bool answer_task(Lab *lab, const Task *task, Error *error) {
-    static const Probe probes[TEST_COUNT] = {[TEST_LATENCY] = latency_probe};
+    static const Probe probes[TEST_COUNT] = {[TEST_LATENCY] = latency_probe, [TEST_SUM] = sum_probe};
     Outcome *const outcome = allocate(1, sizeof *outcome);
     outcome->facts = json_object();
     lab->driver->confidential = task->confidential;

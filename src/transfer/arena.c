@@ -55,7 +55,7 @@ static bool must_grow(const Arena *arena) {
     return arena->claimed > (arena->buffer != NULL ? arena->buffer->bytes : 0);
 }
 
-static bool free_bytes(Driver *driver, Place place, uint64_t *bytes, Error *error) {
+bool place_free_bytes(Driver *driver, Place place, uint64_t *bytes, Error *error) {
     if (place.on_host) {
         *bytes = os_free_memory();
         return true;
@@ -77,7 +77,7 @@ static bool make_room(Arenas *arenas, Driver *driver, Place place, bool frugal, 
                 needed += arena->claimed;
             }
         }
-        if (!free_bytes(driver, place, &available, error)) {
+        if (!place_free_bytes(driver, place, &available, error)) {
             return false;
         }
         if (needed <= (frugal ? available / 2 : available)) {
@@ -97,7 +97,7 @@ static bool fill_arenas(Arenas *arenas, Driver *driver, Place place, Error *erro
         arena->buffer = allocate_in_place(driver, arena->place, arena->claimed, error);
         if (arena->buffer == NULL) {
             uint64_t available = 0;
-            if (error->cause == CAUSE_NO_ROOM && free_bytes(driver, place, &available, &(Error){0})) {
+            if (error->cause == CAUSE_NO_ROOM && place_free_bytes(driver, place, &available, &(Error){0})) {
                 error_set(error, CAUSE_NO_ROOM, "%s of %s memory was refused while %s is free: %s",
                           format_size(arena->claimed).text, place.on_host ? "host" : "GPU",
                           format_size(available).text, error->text);

@@ -20,15 +20,6 @@ typedef struct {
     void (*copy)(uint8_t *destination, const uint8_t *source, uint64_t bytes, Store store);
 } Loops;
 
-/* Software prefetch helps a Xeon by a tenth, and costs a Zen core as much. */
-static inline bool gains_by_prefetch(void) {
-#ifdef __x86_64__
-    return __builtin_cpu_is("intel");
-#else
-    return false;
-#endif
-}
-
 #ifdef __x86_64__
 #include <immintrin.h>
 

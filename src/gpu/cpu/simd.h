@@ -5,11 +5,22 @@
 
 #include "gpu/pattern.h"
 
+#include <stdbool.h>
+
 typedef enum {
     STORE_STREAMING, /* around the caches, without reading each line first */
     STORE_CACHED,
     STORE_COUNT
 } Store;
+
+/* Software prefetch helps a Xeon by a tenth, and costs a Zen core as much. */
+static inline bool simd_gains_by_prefetch(void) {
+#ifdef __x86_64__
+    return __builtin_cpu_is("intel");
+#else
+    return false;
+#endif
+}
 
 const char *simd_name(void);
 void simd_fill(uint8_t *memory, uint64_t position, uint64_t bytes, uint32_t seed, uint32_t flip, Store store);

@@ -40,7 +40,7 @@ TARGET static void LOOP(fill)(uint8_t *memory, uint64_t bytes, uint32_t first, u
 TARGET static bool LOOP(matches)(const uint8_t *memory, uint64_t bytes, uint32_t first) {
     const uint64_t part = bytes / STREAMS;
     const uint32_t part_step = (uint32_t)(part / 4) * PATTERN_STEP;
-    const bool prefetches = gains_by_prefetch();
+    const bool prefetches = simd_gains_by_prefetch();
     Vector counters = LOOP(counters)(first);
     Vector differences = {0};
     for (uint64_t line = 0; line < part; line += LINE_BYTES) {
@@ -65,7 +65,7 @@ TARGET static bool LOOP(matches)(const uint8_t *memory, uint64_t bytes, uint32_t
 }
 
 TARGET static void LOOP(copy)(uint8_t *destination, const uint8_t *source, uint64_t bytes, Store store) {
-    const bool prefetches = gains_by_prefetch();
+    const bool prefetches = simd_gains_by_prefetch();
     for (uint64_t line = 0; line < bytes; line += LINE_BYTES) {
         if (prefetches) {
             __builtin_prefetch(source + line + PREFETCH_BYTES, 0, 2);

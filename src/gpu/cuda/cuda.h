@@ -16,13 +16,20 @@ typedef struct {
     CUevent start, marks[MARK_MAX];
 } CudaLane;
 
+/* Modules that one command loads, beside the transfer kernels. */
+#define EXTRA_MODULES_MAX 2
+
+typedef struct {
+    const void *ptx;
+    CUmodule handle;
+} CudaModule;
+
 typedef struct {
     CUdevice handle;
     CUcontext context; /* NULL until opened */
     uint32_t multiprocessors, threads_per_multiprocessor;
     uint64_t cache_bytes;
-    const void *extra_ptx; /* what extra_module was made from */
-    CUmodule extra_module;
+    CudaModule modules[EXTRA_MODULES_MAX];
     Error no_kernels; /* CAUSE_NONE where they loaded */
     CUfunction kernels[KERNEL_COUNT];
     CUdeviceptr tallies; /* one for each lane */
@@ -84,6 +91,17 @@ bool cuda_enqueue(Cuda *cuda, const Transfer *transfer, uint32_t lane, uint64_t 
 bool cuda_enqueue_gate(Cuda *cuda, int32_t device, uint32_t lane, Error *error);
 bool cuda_clear_tally(Cuda *cuda, int32_t device, uint32_t lane, Error *error);
 bool cuda_read_tally(Cuda *cuda, int32_t device, uint32_t lane, Tally *tally, Error *error);
+
+/* gate.c */
+bool cuda_make_gate(Cuda *cuda, int32_t device, Error *error);
+bool cuda_has_gate(const Cuda *cuda, int32_t device);
+void cuda_set_gate(const Cuda *cuda, bool open);
+/* After the work behind it has ended: false if it timed out before it was opened. */
+bool cuda_gate_held(Cuda *cuda);
+/* Times what `enqueue` puts on the device's first lane, which it may be asked to do again. */
+typedef bool (*CudaWork)(void *context, Error *error);
+bool cuda_time_work(Cuda *cuda, int32_t device, bool rehearsal, CudaWork enqueue, void *context,
+                    double *seconds, Error *error);
 
 /* verify.c */
 bool cuda_fill(Driver *driver, Region region, uint64_t bytes, Pattern pattern, Error *error);

@@ -8,13 +8,16 @@ CUfunction cuda_kernel(Cuda *cuda, int32_t device, const void *ptx, const char *
     if (cuda_enter(cuda, device, 0, error) == NULL) {
         return NULL;
     }
-    /* A worker serves one command, and so one module. */
-    if (gpu->extra_ptx != ptx && !CU(cuModuleLoadData, &gpu->extra_module, ptx)) {
+    CudaModule *module = gpu->modules;
+    while (module->ptx != ptx && module->ptx != NULL && module + 1 < gpu->modules + EXTRA_MODULES_MAX) {
+        module++;
+    }
+    if (module->ptx != ptx && !CU(cuModuleLoadData, &module->handle, ptx)) {
         return NULL;
     }
-    gpu->extra_ptx = ptx;
+    module->ptx = ptx;
     CUfunction kernel = NULL;
-    return CU(cuModuleGetFunction, &kernel, gpu->extra_module, name) ? kernel : NULL;
+    return CU(cuModuleGetFunction, &kernel, module->handle, name) ? kernel : NULL;
 }
 
 CUfunction cuda_linked_kernel(Cuda *cuda, const void *ptx, const char *library, const char *name,

@@ -2,13 +2,9 @@
 #include "gpu/cuda/cuda.h"
 #include "os/system.h"
 
-#include <stdatomic.h>
-
 /* A stream blocks its caller at about a thousand pending operations, which a closed gate would never clear.
  */
 #define GATED_COPIES_MAX 512
-/* Under a debugger a launch waits for its kernel, so the gate always expires. */
-#define GATE_EXPIRIES_MAX 2
 
 static bool set_peer_access(Cuda *cuda, int32_t device, int32_t peer, bool wanted, Error *error) {
     CudaGpu *const gpu = &cuda->gpus[device];
@@ -90,12 +86,8 @@ bool cuda_prepare(Driver *driver, Transfer *transfers, uint32_t count, Error *er
             return false;
         }
     }
-    if (cuda->gate == NULL && !driver->confidential) {
-        cuda->gate = cuda_allocate(driver, (Place){transfers[0].device, true, MEMORY_PINNED, NO_NODE},
-                                   sizeof(Gate), error);
-        if (cuda->gate == NULL) {
-            return false;
-        }
+    if (!cuda_make_gate(cuda, transfers[0].device, error)) {
+        return false;
     }
     return set_routes(cuda, transfers, count, error) ||
            (error->code == CUDA_ERROR_TOO_MANY_PEERS && make_room_for_routes(cuda, transfers, count, error));
@@ -158,15 +150,14 @@ static bool collect(Cuda *cuda, const Transfer *transfer, uint32_t lane, Timing 
                   cuda_read_tally(cuda, transfer->device, lane, &timing->tally, error));
 }
 
-static bool run(Cuda *cuda, const Transfer *transfers, uint32_t count, volatile Gate *gate, Timing *timings,
+static bool run(Cuda *cuda, const Transfer *transfers, uint32_t count, bool gated, Timing *timings,
                 Error *error) {
-    if (gate != NULL) {
-        gate->open = gate->expired = 0;
-        atomic_thread_fence(memory_order_seq_cst);
+    if (gated) {
+        cuda_set_gate(cuda, false);
     }
     bool ok = true;
     for (uint32_t i = 0; ok && i < count; i++) {
-        ok = enqueue_start(cuda, &transfers[i], transfer_lane(transfers, i), gate != NULL, error);
+        ok = enqueue_start(cuda, &transfers[i], transfer_lane(transfers, i), gated, error);
     }
     for (uint32_t mark = 0; mark < MARK_MAX; mark++) {
         for (uint32_t i = 0; ok && i < count; i++) {
@@ -174,9 +165,8 @@ static bool run(Cuda *cuda, const Transfer *transfers, uint32_t count, volatile 
                  enqueue_stretch(cuda, &transfers[i], transfer_lane(transfers, i), mark, &timings[i], error);
         }
     }
-    if (gate != NULL) {
-        gate->open = 1;
-        atomic_thread_fence(memory_order_seq_cst);
+    if (gated) {
+        cuda_set_gate(cuda, true);
     }
     for (uint32_t i = 0; ok && i < count; i++) {
         ok = collect(cuda, &transfers[i], transfer_lane(transfers, i), &timings[i], error);
@@ -185,12 +175,12 @@ static bool run(Cuda *cuda, const Transfer *transfers, uint32_t count, volatile 
 }
 
 static bool can_gate(const Cuda *cuda, const Transfer *transfers, uint32_t count) {
-    bool can = cuda->gate != NULL && cuda->gate_expiries < GATE_EXPIRIES_MAX;
+    bool can = true;
     for (uint32_t i = 0; i < count; i++) {
         const Transfer *const transfer = &transfers[i];
         /* The driver cuts a large staged copy into more pieces than a stream holds. */
         const bool many_pieces = transfer->route == ROUTE_STAGED && transfer->layout.bytes > LEAD_IN_BYTES;
-        can = can && cuda->gpus[transfer->device].no_kernels.cause == CAUSE_NONE && !many_pieces &&
+        can = can && cuda_has_gate(cuda, transfer->device) && !many_pieces &&
               (uint64_t)transfer->copies * transfer->sharers <= GATED_COPIES_MAX;
     }
     return can;
@@ -203,17 +193,14 @@ bool cuda_time(Driver *driver, const Transfer *transfers, uint32_t count, bool r
     /* A rehearsal is not gated: the driver loads its own kernels on first use and waits for the GPU to do so.
      */
     while (!rehearsal && can_gate(cuda, transfers, count)) {
-        volatile Gate *const gate = (Gate *)cuda->gate->pieces[0];
-        if (!run(cuda, transfers, count, gate, timings, error)) {
+        if (!run(cuda, transfers, count, true, timings, error)) {
             return false;
         }
-        if (gate->expired == 0) {
-            cuda->gate_expiries = 0;
+        if (cuda_gate_held(cuda)) {
             return true;
         }
-        cuda->gate_expiries++;
     }
-    return run(cuda, transfers, count, NULL, timings, error);
+    return run(cuda, transfers, count, false, timings, error);
 }
 
 bool cuda_submit(Driver *driver, const Transfer *transfer, uint32_t lane, Means *means, Error *error) {

@@ -99,7 +99,7 @@ Buffer *d3d12_pin(Driver *driver, int32_t device, Buffer *pageable, Error *error
 
 /* Takes the heap over, and releases it on failure. */
 static Buffer *place_in(Driver *driver, int32_t device, ID3D12Heap *heap, uint64_t bytes) {
-    D3d12Buffer *const owned = new_buffer(driver, (Place){device, true, MEMORY_PINNED, NO_NODE}, bytes);
+    D3d12Buffer *const owned = new_buffer(driver, place_pinned_for(device), bytes);
     const D3D12_RESOURCE_DESC buffer = describe_buffer(bytes, D3D12_RESOURCE_FLAG_ALLOW_CROSS_ADAPTER);
     owned->shared_heap = heap;
     if (FAILED(ID3D12Device_CreatePlacedResource(d3d12_gpu(driver, device)->adapter->device, heap, 0, &buffer,

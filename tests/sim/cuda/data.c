@@ -2,6 +2,7 @@
 
 #include "common/calls.h"
 #include "cuda/host_kernels.h"
+#include "cuda/launch.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -51,6 +52,7 @@ static bool overlaps(const void *first, uint64_t first_bytes, const void *second
 }
 
 static void forget_overlapping(const void *written, uint64_t bytes) {
+    forget_sums(written, bytes);
     for (size_t i = result_count; i-- > 0;) {
         const Result *const result = &results[i];
         if (overlaps(result->source, result->bytes, written, bytes) ||

@@ -97,10 +97,25 @@ static void describe_gate(Launch *launch) {
     gate->timeout = (double)wide(launch, 1) * 1e-9;
 }
 
+/* clang-format off */
+#define SUMS(kind) {kind "_f32", describe_sum}, {kind "_f64", describe_sum}, \
+                   {kind "_i32", describe_sum}, {kind "_i64", describe_sum}
+/* clang-format on */
+
 static const Kernel KERNELS[] = {
-    {"copy_kernel", describe_copy},   {"fill_kernel", describe_fill},  {"check_kernel", describe_check},
-    {"chase_kernel", describe_chase}, {"gate_kernel", describe_gate},  {"empty_kernel", describe_empty},
-    {"ring_kernel", describe_ring},   {"walk_kernel", describe_chain}, {"slope_kernel", describe_chain},
+    {"copy_kernel", describe_copy},
+    {"fill_kernel", describe_fill},
+    {"check_kernel", describe_check},
+    {"chase_kernel", describe_chase},
+    {"gate_kernel", describe_gate},
+    {"empty_kernel", describe_empty},
+    {"ring_kernel", describe_ring},
+    {"walk_kernel", describe_chain},
+    {"slope_kernel", describe_chain},
+    {"vector_kernel", describe_vector},
+    SUMS("one_pass"),
+    SUMS("study"),
+    SUMS("atomic"),
 };
 
 enum { KERNEL_COUNT = sizeof(KERNELS) / sizeof(KERNELS[0]) };
@@ -208,6 +223,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned int grid_x, unsigned int g
         return reject(ERROR_INVALID_VALUE);
     }
     Launch launch = {
+        .name = kernel->name,
         .arguments = arguments,
         .blocks = grid_x,
         .threads = block_x,

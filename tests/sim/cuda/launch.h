@@ -5,6 +5,7 @@
 #include "cuda/operation.h"
 
 typedef struct {
+    const char *name;
     void **arguments;
     uint32_t blocks, threads;
     Operation operation;
@@ -19,5 +20,10 @@ Place touch(Launch *launch, size_t index, uint64_t bytes, uint64_t alignment);
 void describe_empty(Launch *launch);
 void describe_ring(Launch *launch);
 void describe_chain(Launch *launch);
+
+/* sum_kernels.c */
+void describe_vector(Launch *launch);
+void describe_sum(Launch *launch);
+void forget_sums(const uint8_t *written, uint64_t bytes);
 
 #endif

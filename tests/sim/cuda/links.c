@@ -155,7 +155,7 @@ static double load_latency(const Operation *operation) {
 
 double plan_route(Operation *operation) {
     if (operation->bytes == 0) {
-        return 0;
+        return operation->fixed_time;
     }
     wake_link(operation->from.device);
     wake_link(operation->to.device);
@@ -163,7 +163,8 @@ double plan_route(Operation *operation) {
         return operation->steps * load_latency(operation);
     }
     plan_transfer(operation);
-    return operation->kind == OPERATION_COPY ? gpu_of(operation->initiator)->copy_latency : 0;
+    return operation->kind == OPERATION_COPY ? gpu_of(operation->initiator)->copy_latency
+                                             : operation->fixed_time;
 }
 
 /* What share_links knows about each resource. */

@@ -56,6 +56,7 @@ typedef struct Operation {
     uint32_t steps;
     void (*call)(const struct Operation *operation);
     uint64_t arguments[8];
+    double fixed_time;
     Tally *tally;
     volatile Gate *gate;
     double timeout;

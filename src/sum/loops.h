@@ -1,0 +1,14 @@
+/* The CPU's sums on one core. */
+#ifndef BUSMETER_SUM_LOOPS_H
+#define BUSMETER_SUM_LOOPS_H
+
+#include "sum/truth.h"
+
+typedef Total (*SumLoop)(const void *vector, uint64_t elements);
+
+/* One scalar accumulator: of the element's type for floats, as in the study, and of 64 bits for integers. */
+SumLoop sum_sequential(Element type);
+/* In the widest vectors that the CPU has. */
+SumLoop sum_simd(Element type);
+
+#endif
