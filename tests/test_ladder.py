@@ -66,7 +66,7 @@ def test_the_text_is_sorted_fits_the_page_and_keeps_quoted_figures_apart(ladder)
     names = [line.split()[0] for line in lines[1:]]
     assert names == ["gpu-fp-add", "gpu-pipeline-depth", "gpu-shared", "gpu-l1", "gpu-launch"]
     assert lines[2].endswith("derived")
-    assert lines[3].endswith("30 ns") and len(lines[3]) == len(lines[0]) and lines[0].endswith("quoted")
+    assert lines[3].endswith("30 ns") and lines[0][: len(lines[3])].endswith("quoted")
     assert lines[1].count("#") < lines[3].count("#") < lines[5].count("#")
     assert "not measured here, but from eshelman" in text
     assert max(map(len, text.splitlines())) <= 80

@@ -2,163 +2,8 @@
 
 #include "cli/as.h"
 #include "cli/explain.h"
-#include "cli/output.h"
-#include "cli/progress.h"
+#include "cli/runs.h"
 #include "cli/serve.h"
-#include "judge/judge.h"
-#include "os/system.h"
-#include "plan/paths.h"
-#include "read/read.h"
-#include "run/checkup.h"
-#include "run/errands.h"
-
-#include <math.h>
-
-/* Within the minute that schedulers commonly allow a health check. */
-#define CHECK_DEADLINE_SECONDS 45
-
-static ExitCode conclude(const Options *options, Report *report) {
-    judge(report, &options->expectations);
-    const ExitCode code = outputs_write(options, report);
-    report_free(report);
-    return code;
-}
-
-/* Finds the devices, lets `work` loose on them, and writes the report, which it frees. */
-static ExitCode run_session(const Options *options, Report *report, uint32_t sources,
-                            void (*work)(Session *, const Options *)) {
-    const Wishes *const wishes = &options->wishes;
-    Error error;
-    if (!wishes_make_sense(wishes, &error) || !outputs_check(options, !report->describes_only, &error)) {
-        report_free(report);
-        return complain(&error);
-    }
-    os_catch_interrupts();
-    for (Api api = 0; api < API_COUNT; api++) {
-        report->sources[api].required = (wishes->apis & BIT(api)) != 0;
-    }
-    Progress progress;
-    Session session;
-    session_open(&session, report, sources, progress_begin(&progress, options));
-    wishes_select_devices(wishes, report);
-    if (work != NULL) {
-        work(&session, options);
-    }
-    session_close(&session);
-    progress_end(&progress);
-    return conclude(options, report);
-}
-
-static void measure_wishes(Session *session, const Options *options) {
-    Plan plan = {.report = session->report, .shape = &session->shape};
-    plan_wishes(&plan, &options->wishes);
-    session_measure(session, &plan);
-    plan_free(&plan);
-    wishes_report_unmet(&options->wishes, session->report);
-}
-
-static ExitCode run_bandwidth(const Options *options) {
-    Report report;
-    report_init(&report, "bandwidth");
-    return run_session(options, &report, wishes_apis(&options->wishes), measure_wishes);
-}
-
-static ExitCode run_info(const Options *options) {
-    Report report;
-    report_init(&report, "info");
-    report.describes_only = true;
-    return run_session(options, &report, wishes_apis(&options->wishes) | BIT(SOURCE_SENSORS), NULL);
-}
-
-static void check_machine(Session *session, const Options *options) {
-    session_check(session, &options->expectations, options->wishes.routes == BIT(ROUTE_STAGED));
-}
-
-static bool suits_check(const Options *options, Error *error) {
-    const Wishes *const wishes = &options->wishes;
-    if (options->input == NULL) {
-        return ((wishes_apis(wishes) & ~BIT(API_CPU)) != 0 && selectors_allow_a_gpu(&wishes->devices)) ||
-               FAIL(error, CAUSE_INVALID, "check is about GPUs, and these options leave none");
-    }
-    return (wishes->apis == 0 && wishes->excluded_apis == 0 && wishes->devices.count == 0 &&
-            wishes->routes == 0 && wishes->vulkan_group == NOT_LISTED &&
-            wishes->dxgi_adapter == NOT_LISTED) ||
-           FAIL(error, CAUSE_INVALID,
-                "a saved output is judged whole: APIs, devices and routes cannot be chosen");
-}
-
-static ExitCode run_check(const Options *options) {
-    Report report;
-    report_init(&report, "check");
-    report.is_check = true;
-    Error error;
-    if (!suits_check(options, &error) ||
-        (options->input != NULL &&
-         !(outputs_check(options, true, &error) && read_report(options->input, &report, &error)))) {
-        report_free(&report);
-        return complain(&error);
-    }
-    if (options->input != NULL) {
-        return conclude(options, &report);
-    }
-    Options bounded = *options;
-    bounded.deadline = isinf(options->deadline) ? CHECK_DEADLINE_SECONDS : options->deadline;
-    /* D3D12 has no shader to judge GPU memory by, so it checks only when asked to. */
-    const bool wants_d3d12 = options->wishes.apis != 0 || options->wishes.dxgi_adapter != NOT_LISTED ||
-                             options->wishes.excluded_apis == (BIT(API_CUDA) | BIT(API_VULKAN));
-    const uint32_t unwanted = BIT(API_CPU) | (wants_d3d12 ? 0 : BIT(API_D3D12));
-    return run_session(&bounded, &report, wishes_apis(&options->wishes) & ~unwanted, check_machine);
-}
-
-static void climb_ladder(Session *session, const Options *options) {
-    Errands errands = {.report = session->report};
-    plan_ladder(&errands, &session->shape, &options->ladder, options->wishes.devices.count > 0);
-    session_run_errands(session, &errands);
-    ladder_conclude(&options->ladder, session->report);
-}
-
-static ExitCode run_latency(const Options *options) {
-    const bool wants_gpus = ladder_wants_gpus(&options->ladder);
-    Error error;
-    if (!ladder_makes_sense(&options->ladder, &error) ||
-        !(wants_gpus || options->wishes.devices.count == 0 ||
-          FAIL(&error, CAUSE_INVALID, "--only leaves out every row that --device is for"))) {
-        return complain(&error);
-    }
-    Report report;
-    report_init(&report, "latency");
-    const uint32_t sources = BIT(API_CPU) | (wants_gpus ? BIT(API_CUDA) : 0);
-    return run_session(options, &report, sources & wishes_apis(&options->wishes), climb_ladder);
-}
-
-static void take_sums(Session *session, const Options *options) {
-    Errands errands = {.report = session->report};
-    plan_sums(&errands, &options->sums, HOST);
-    session_run_errands(session, &errands);
-    /* An upload needs the memory that the CPU's vectors hold. */
-    remote_close(&session->remotes[API_CPU]);
-    End gpus[DEVICE_MAX];
-    const size_t count = errands_choose_gpus(session->report, options->wishes.devices.count > 0, gpus);
-    for (size_t i = 0; i < count; i++) {
-        plan_sums(&errands, &options->sums, gpus[i]);
-    }
-    if (count == 0) {
-        plan_skipped_sums(&errands, &options->sums);
-    }
-    session_run_errands(session, &errands);
-    sums_conclude(&options->sums, session->report);
-}
-
-static ExitCode run_sum(const Options *options) {
-    Error error;
-    if (!sums_make_sense(&options->sums, &error)) {
-        return complain(&error);
-    }
-    Report report;
-    report_init(&report, "sum");
-    return run_session(options, &report, (BIT(API_CPU) | BIT(API_CUDA)) & wishes_apis(&options->wishes),
-                       take_sums);
-}
 
 const Command command_table[] = {
     {"bandwidth", "measure how fast data moves between the host and each GPU, and among GPUs", FOR_BANDWIDTH,
@@ -197,6 +42,11 @@ const Command command_table[] = {
      "  busmeter sum --experiment launch          a heat map of launch shapes\n"
      "  busmeter sum --experiment crossover       where the GPU wins, in finer steps\n",
      NULL, "[OPTION]..."},
+    {"report", "show a saved run, or another tool's output, in any format", FOR_REPORT, run_report,
+     "  busmeter report node17.json                     as text\n"
+     "  busmeter report node17.json --output run.html   as a page\n"
+     "  busmeter report old.log --format markdown       for a ticket\n",
+     NULL, "FILE [OPTION]..."},
     {"explain", "say what an exit code, a finding or a CUDA error means, and what to do", 0, NULL,
      "  busmeter explain pcie-width    a finding\n"
      "  busmeter explain 802           a CUDA error\n"

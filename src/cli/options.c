@@ -67,7 +67,7 @@ const Option option_table[] = {
 
     {"format", "FORMAT", value_choice, AT(format), FOR_REPORTS, "for standard output", CHOICES(format_names), .section = "Output"},
     {"output", "PATH", value_text, AT(outputs), FOR_REPORTS,
-     .help = "also write a .json, .csv or .txt file; %h is the host's name; may be repeated"},
+     .help = "also write a .json, .csv, .md, .html, .prom or .txt file; %h is the host's name; may be repeated"},
     {"unit", "UNIT", value_choice, AT(look.unit), FOR_REPORTS, "for rates in text", CHOICES(unit_names)},
     {"help", NULL, value_switch, AT(help), FOR_ALL, "show this", .letter = 'h'},
     {"version", NULL, value_switch, AT(version), FOR_ALL, "show the version", .letter = 'v'},
@@ -164,7 +164,7 @@ static bool apply(const Option *option, char *const **cursor, Options *options, 
 bool options_parse(char *const *arguments, uint32_t command, Options *options, Error *error) {
     for (; *arguments != NULL; arguments++) {
         const bool is_file = (*arguments)[0] != '-' || (*arguments)[1] == '\0';
-        if (is_file && command == FOR_CHECK && options->input == NULL) {
+        if (is_file && (command == FOR_CHECK || command == FOR_REPORT) && options->input == NULL) {
             options->input = *arguments;
             continue;
         }

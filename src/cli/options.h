@@ -14,7 +14,7 @@ typedef struct {
     SumWishes sums;
     Expectations expectations;
     Address listen;
-    const char *input; /* a file to judge, or NULL */
+    const char *input; /* a file to judge or to render, or NULL */
     Format format;
     Look look;
     Texts outputs;
@@ -31,9 +31,11 @@ enum {
     FOR_SERVE = 16,
     FOR_MPI = 32, /* the program busmeter-mpi */
     FOR_SUM = 64,
-    FOR_APIS = FOR_BANDWIDTH | FOR_INFO | FOR_CHECK, /* that go through every API */
-    FOR_RUNS = FOR_APIS | FOR_LATENCY | FOR_SUM,     /* that start workers */
-    FOR_REPORTS = FOR_RUNS | FOR_MPI,                /* that write a report */
+    FOR_REPORT = 128,
+    FOR_COMPARE = 256,
+    FOR_APIS = FOR_BANDWIDTH | FOR_INFO | FOR_CHECK,             /* that go through every API */
+    FOR_RUNS = FOR_APIS | FOR_LATENCY | FOR_SUM,                 /* that start workers */
+    FOR_REPORTS = FOR_RUNS | FOR_MPI | FOR_REPORT | FOR_COMPARE, /* that write a report */
     FOR_ALL = FOR_REPORTS | FOR_SERVE
 };
 

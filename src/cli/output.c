@@ -37,8 +37,10 @@ static bool resolve(const Options *options, const char *pattern, Destination *de
     /* From the pattern, since a host's name may have dots. */
     const char *const dot = strrchr(os_file_name(pattern), '.');
     return dot == NULL || format_of_extension(dot + 1, &destination->format) ||
-           FAIL(error, CAUSE_INVALID,
-                "--output '%.200s': expected a name that ends in .json, .csv, .txt or .log", pattern);
+           FAIL(
+               error, CAUSE_INVALID,
+               "--output '%.200s': expected a name that ends in .json, .csv, .md, .html, .prom, .txt or .log",
+               pattern);
 }
 
 static bool format_fits(Format format, bool has_results, Error *error) {
@@ -82,9 +84,8 @@ ExitCode output_finish(ExitCode code) {
     return code == EXIT_OK ? EXIT_USAGE : code;
 }
 
-ExitCode outputs_write(const Options *options, const Report *report) {
-    const ExitCode measured = report_exit_code(report);
-    ExitCode code = measured;
+bool outputs_save(const Options *options, const Report *report) {
+    bool written = true;
     for (size_t i = 0; i < options->outputs.count; i++) {
         Destination destination;
         Error error;
@@ -92,19 +93,30 @@ ExitCode outputs_write(const Options *options, const Report *report) {
         destination.report = report;
         if (!resolved || !os_write_file(destination.path, write_report, &destination, &error)) {
             complain(&error);
-            /* A fault in the machine matters more than a lost file. */
-            code = measured == EXIT_OK || measured == EXIT_INCONCLUSIVE ? EXIT_USAGE : measured;
+            written = false;
         }
     }
+    return written;
+}
+
+ExitCode outputs_print(const Options *options, const Report *report, ExitCode code) {
+    const char *const no_colour = getenv("NO_COLOR");
+    Look look = options->look;
+    look.utf8 = os_locale_is_utf8();
+    look.colour = os_terminal_width(CONSOLE_OUTPUT) > 0 && (no_colour == NULL || no_colour[0] == '\0');
+    render(stdout, options->format, report, &look);
+    return output_finish(code);
+}
+
+ExitCode outputs_write(const Options *options, const Report *report) {
+    const ExitCode measured = report_exit_code(report);
+    /* A fault in the machine matters more than a lost file. */
+    const bool is_lost =
+        !outputs_save(options, report) && (measured == EXIT_OK || measured == EXIT_INCONCLUSIVE);
     const bool on_terminal = os_terminal_width(CONSOLE_OUTPUT) > 0;
     if ((options->format != FORMAT_TEXT || (!on_terminal && !report->is_check)) &&
         !os_output_is_abandoned()) {
         render_complaints(stderr, report);
     }
-    const char *const no_colour = getenv("NO_COLOR");
-    Look look = options->look;
-    look.utf8 = os_locale_is_utf8();
-    look.colour = on_terminal && (no_colour == NULL || no_colour[0] == '\0');
-    render(stdout, options->format, report, &look);
-    return output_finish(code);
+    return outputs_print(options, report, is_lost ? EXIT_USAGE : measured);
 }

@@ -10,6 +10,10 @@ bool outputs_check(const Options *options, bool has_results, Error *error);
 /* Files first, since a closed pipe ends the program. One that fails does not stop the others. */
 ExitCode outputs_write(const Options *options, const Report *report);
 
+/* Its two halves, for a command whose exit code is not the report's. */
+bool outputs_save(const Options *options, const Report *report);
+ExitCode outputs_print(const Options *options, const Report *report, ExitCode code);
+
 /* Flushes standard output, and turns a failure to write it into the exit code. */
 ExitCode output_finish(ExitCode code);
 

@@ -63,6 +63,15 @@ const char *fields_text(const Fields *fields, const char *key) {
     return accept(fields, key, json_is_string(value), "is not text") ? json_string_value(value) : "";
 }
 
+const char *fields_word(const Fields *fields, const char *key) {
+    const char *const text = fields_text(fields, key);
+    if (text[strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.+-")] != '\0') {
+        fields_reject(fields, key, "is not a word");
+        return "";
+    }
+    return text;
+}
+
 bool fields_flag(const Fields *fields, const char *key) {
     const json_t *const value = json_object_get(fields->object, key);
     return accept(fields, key, json_is_boolean(value), "is not true or false") && json_is_true(value);

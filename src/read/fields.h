@@ -27,6 +27,8 @@ Fields fields_item(const Fields *fields, const char *key, size_t index);
 
 /* For a missing key these give "", false, NAN, and `missing`. */
 const char *fields_text(const Fields *fields, const char *key);
+/* A text of ASCII letters, digits and ".+-", which stays valid wherever it is cut. */
+const char *fields_word(const Fields *fields, const char *key);
 bool fields_flag(const Fields *fields, const char *key);
 double fields_positive(const Fields *fields, const char *key);
 int64_t fields_integer(const Fields *fields, const char *key, int64_t most, int64_t missing);

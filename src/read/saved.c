@@ -171,6 +171,13 @@ bool saved_read(json_t *root, Report *report, Error *error) {
         fields_reject(&fields, "started", "is not a time");
     }
     TEXT_SET(report->started, "%s", started);
+    /* `check` judges a saved run anew; `report` has no command of its own, and shows it as it was. */
+    if (report->command[0] == '\0') {
+        TEXT_SET(report->command, "%s", fields_word(&fields, "command"));
+        TEXT_SET(report->version, "%s", fields_word(&fields, "version"));
+        report->is_check = strcmp(report->command, "check") == 0;
+        report->describes_only = strcmp(report->command, "info") == 0;
+    }
     TEXT_SET(report->origin, "%s", fields_text(&fields, "origin"));
     fields_require(&fields, "devices");
     fields_require(&fields, "results");

@@ -1,6 +1,5 @@
 /* The report as JSON; docs/report.md describes it. */
 #include "render/render.h"
-#include "version.h"
 
 #include <math.h>
 
@@ -248,7 +247,7 @@ void render_json(FILE *stream, const Report *report, const Look *look) {
     (void)look;
     json_t *const root = json_pack(
         "{s:s,s:i,s:s,s:s,s:s,s:{s:o},s:[],s:[],s:[],s:[],s:[],s:[],s:s}", "format", "busmeter",
-        "format_version", REPORT_FORMAT_VERSION, "version", BUSMETER_VERSION, "command", report->command,
+        "format_version", REPORT_FORMAT_VERSION, "version", report->version, "command", report->command,
         "started", report->started, "host", "name", json_text(report->host_name), "drivers", "devices",
         "results", "symmetry", "sweeps", "findings", "verdict", report_verdict(report));
     json_put_text(root, "origin", report->origin);

@@ -34,6 +34,16 @@ static void write_bytes(const Page *page, const char *text, size_t bytes) {
     }
 }
 
+char *page_clean(const char *text) {
+    json_t *const valid = json_text(text);
+    char *const clean = text_copy(json_string_value(valid));
+    json_decref(valid);
+    for (char *c = clean; *c != '\0'; c++) {
+        memset(c, '?', text_control_bytes(c));
+    }
+    return clean;
+}
+
 void page_write(const Page *page, Ink ink, const char *text) {
     static const char *const codes[] = {"", "1", "1;31", "32", "33", "36", "35"};
     const bool inked = page->look.colour && ink != INK_PLAIN;
@@ -78,14 +88,26 @@ static void wrap(const Page *page, const char *text, size_t column, size_t inden
 void page_heading(const Page *page, const char *format, ...) {
     char text[TEXT_BYTES];
     FORMAT_INTO(text, format);
+    if (page->markup != NULL) {
+        page->markup->heading(page, text);
+        return;
+    }
     fputc('\n', page->stream);
     page_write(page, INK_BOLD, text);
     fputc('\n', page->stream);
 }
 
+void page_gap(const Page *page) {
+    fputs(page->markup == NULL ? "\n" : "", page->stream);
+}
+
 void page_paragraph(const Page *page, Ink lead_ink, const char *lead, const char *format, ...) {
     char text[TEXT_BYTES];
     FORMAT_INTO(text, format);
+    if (page->markup != NULL) {
+        page->markup->paragraph(page, lead_ink, lead, text);
+        return;
+    }
     page_write(page, lead_ink, lead);
     const size_t column = columns_of(page, lead, strlen(lead));
     wrap(page, text, column, MIN(column, PAGE_COLUMNS / 2));
@@ -176,7 +198,15 @@ void table_print(const Page *page, Table *table) {
             roomy += (wraps ? cell_columns(page, &table->cells[column]) : widths[column]) + 2;
         }
     }
-    for (size_t i = 0; i < table->count; i += count) {
+    if (page->markup != NULL && table->count > count) {
+        bool *const shown = allocate(count, sizeof *shown);
+        for (size_t column = 0; column < count; column++) {
+            shown[column] = widths[column] > 0;
+        }
+        page->markup->table(page, table, shown);
+        free(shown);
+    }
+    for (size_t i = 0; i < table->count && page->markup == NULL; i += count) {
         print_row(page, table, &table->cells[i], widths, roomy <= PAGE_COLUMNS + 2 ? 2 : 1);
     }
     free(widths);

@@ -8,16 +8,32 @@
 
 typedef enum { INK_PLAIN, INK_BOLD, INK_RED, INK_GREEN, INK_YELLOW, INK_CYAN, INK_MAGENTA } Ink;
 
+typedef struct Page Page;
+typedef struct Table Table;
+
+/* How another format than plain text writes the same things. Each escapes all the text that it is given. */
 typedef struct {
+    void (*heading)(const Page *page, const char *text);
+    void (*paragraph)(const Page *page, Ink lead_ink, const char *lead, const char *text);
+    void (*table)(const Page *page, const Table *table, const bool *shows_column);
+} Markup;
+
+struct Page {
     FILE *stream;
     Look look;
     const Report *report;
-} Page;
+    const Markup *markup; /* NULL for plain text */
+};
+
+/* For markup: a copy, which the caller frees, in valid UTF-8 and with '?' for each control character. */
+char *page_clean(const char *text);
 
 /* Control characters, and anything the terminal cannot show, become '?'. */
 void page_write(const Page *page, Ink ink, const char *text);
 void page_heading(const Page *page, const char *format, ...) PRINTF_LIKE(2);
 
+/* An empty line, which only plain text needs. */
+void page_gap(const Page *page);
 /* Starts with `lead`, and wraps its later lines to start under the text. */
 void page_paragraph(const Page *page, Ink lead_ink, const char *lead, const char *format, ...) PRINTF_LIKE(4);
 
@@ -39,11 +55,11 @@ typedef struct {
 
 /* The first row holds the headings. A column that is empty below its heading is left out, and the last wraps.
  */
-typedef struct {
+struct Table {
     const char *alignment; /* 'l' or 'r' for each column */
     Cell *cells;
     size_t count;
-} Table;
+};
 
 void table_add(Table *table, Ink ink, const char *format, ...) PRINTF_LIKE(3);
 /* `texts` ends with NULL. */

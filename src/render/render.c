@@ -2,16 +2,16 @@
 
 #include <strings.h>
 
-const char *const format_names[FORMAT_COUNT] = {"text", "json", "csv"};
+const char *const format_names[FORMAT_COUNT] = {"text", "json", "csv", "markdown", "html", "prometheus"};
 const char *const unit_names[UNIT_COUNT] = {"GB", "GiB"};
 
 static const struct {
     void (*write)(FILE *stream, const Report *report, const Look *look);
     const char *extensions[2];
 } formats[FORMAT_COUNT] = {
-    [FORMAT_TEXT] = {render_text, {"txt", "log"}},
-    [FORMAT_JSON] = {render_json, {"json"}},
-    [FORMAT_CSV] = {render_csv, {"csv"}},
+    [FORMAT_TEXT] = {render_text, {"txt", "log"}},  [FORMAT_JSON] = {render_json, {"json"}},
+    [FORMAT_CSV] = {render_csv, {"csv"}},           [FORMAT_MARKDOWN] = {render_markdown, {"md", "markdown"}},
+    [FORMAT_HTML] = {render_html, {"html", "htm"}}, [FORMAT_PROMETHEUS] = {render_prometheus, {"prom"}},
 };
 
 void render(FILE *stream, Format format, const Report *report, const Look *look) {

@@ -6,17 +6,26 @@
 
 #include <stdio.h>
 
-typedef enum { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV, FORMAT_COUNT } Format;
+typedef enum {
+    FORMAT_TEXT,
+    FORMAT_JSON,
+    FORMAT_CSV,
+    FORMAT_MARKDOWN,
+    FORMAT_HTML,
+    FORMAT_PROMETHEUS,
+    FORMAT_COUNT
+} Format;
 typedef enum { UNIT_GB, UNIT_GIB, UNIT_COUNT } RateUnit;
 
 extern const char *const format_names[FORMAT_COUNT];
 extern const char *const unit_names[UNIT_COUNT];
 
-/* Only text heeds these. */
+/* Only the formats for people heed these. */
 typedef struct {
     RateUnit unit;
     bool utf8, colour;
     bool vulkan_memory; /* list each device's heaps and memory types */
+    bool whole;         /* a check's every result, and not only its summary */
 } Look;
 
 void render(FILE *stream, Format format, const Report *report, const Look *look);
@@ -28,6 +37,9 @@ void render_text(FILE *stream, const Report *report, const Look *look);
 void render_json(FILE *stream, const Report *report, const Look *look);
 void render_csv(FILE *stream, const Report *report, const Look *look);
 
+void render_markdown(FILE *stream, const Report *report, const Look *look);
+void render_html(FILE *stream, const Report *report, const Look *look);
+void render_prometheus(FILE *stream, const Report *report, const Look *look);
 json_t *result_to_json(const Result *result);
 json_t *reading_to_json(const Reading *reading);
 

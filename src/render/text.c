@@ -1,8 +1,6 @@
 #include "render/text.h"
 
-#include "version.h"
-
-static void text_findings(const Page *page) {
+void text_findings(const Page *page) {
     static const Ink inks[SEVERITY_COUNT] = {INK_CYAN, INK_YELLOW, INK_RED};
     const Report *const report = page->report;
     if (report->finding_count > 0) {
@@ -43,7 +41,7 @@ static void text_description(const Page *page) {
     text_tree(page);
     text_peer_access(page);
     for (End end = 0; end < (End)page->report->device_count; end++) {
-        fputc('\n', page->stream);
+        page_gap(page);
         text_device(page, end);
         if (page->report->devices[end].selected) {
             text_properties(page, end);
@@ -52,18 +50,29 @@ static void text_description(const Page *page) {
     text_sensors(page);
 }
 
-void render_text(FILE *stream, const Report *report, const Look *look) {
-    const Page page = {stream, *look, report};
+void text_byline(const Page *page) {
+    const Report *const report = page->report;
     const bool is_own = report->origin[0] == '\0';
-    page_paragraph(&page, INK_BOLD, "busmeter ", "%s%s%s%s%s%s", BUSMETER_VERSION,
+    page_paragraph(page, INK_BOLD, "busmeter ", "%s%s%s%s%s%s", report->version,
                    report->host_name[0] != '\0' ? " on " : "", report->host_name,
                    is_own ? ", " : ", reading ", is_own ? report->started : "the output of ", report->origin);
+}
+
+void text_body(const Page *page) {
+    const Report *const report = page->report;
     if (report->is_check) {
-        text_checkup(&page);
-    } else {
-        text_drivers(&page);
-        (report->describes_only ? text_description : text_measurements)(&page);
+        text_checkup(page);
     }
+    if (!report->is_check || page->look.whole) {
+        text_drivers(page);
+        (report->describes_only ? text_description : text_measurements)(page);
+    }
+}
+
+void render_text(FILE *stream, const Report *report, const Look *look) {
+    const Page page = {stream, *look, report, NULL};
+    text_byline(&page);
+    text_body(&page);
     text_findings(&page);
     if (report->is_check) {
         text_verdict(&page);

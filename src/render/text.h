@@ -1,10 +1,16 @@
-/* The sections of the text report. */
+/* The sections of the text report, which Markdown and HTML also use through a Markup. */
 #ifndef BUSMETER_RENDER_TEXT_H
 #define BUSMETER_RENDER_TEXT_H
 
 #include "render/page.h"
 
 #define UNDER_NAME "        "
+
+/* text.c */
+void text_byline(const Page *page);
+/* All but the byline, the findings and the verdict. */
+void text_body(const Page *page);
+void text_findings(const Page *page);
 
 /* text_devices.c */
 void text_drivers(const Page *page);

@@ -141,12 +141,15 @@ void text_verdict(const Page *page) {
             more++;
         }
     }
-    fputc('\n', page->stream);
-    page_write(page,
-               shown == SEVERITY_FAIL    ? INK_RED
-               : reasons.text[0] != '\0' ? INK_YELLOW
-                                         : INK_GREEN,
-               verdict);
-    fprintf(page->stream, ": %s%s\n", reasons.text[0] != '\0' ? reasons.text : "no fault found",
-            more > 0 ? label(", and %zu more", more).text : "");
+    const Ink ink = shown == SEVERITY_FAIL ? INK_RED : reasons.text[0] != '\0' ? INK_YELLOW : INK_GREEN;
+    char rest[sizeof reasons.text * 2];
+    TEXT_SET(rest, "%s%s", reasons.text[0] != '\0' ? reasons.text : "no fault found",
+             more > 0 ? label(", and %zu more", more).text : "");
+    if (page->markup != NULL) {
+        page_paragraph(page, ink, label("%s:", verdict).text, "%s", rest);
+        return;
+    }
+    page_gap(page);
+    page_write(page, ink, verdict);
+    fprintf(page->stream, ": %s\n", rest);
 }

@@ -33,7 +33,7 @@ static void add_figures(const Page *page, Table *table, const Reading *reading, 
 static void text_rungs(const Page *page, Readings rungs) {
     page_heading(page, "Latency ladder");
     Table table = {.alignment = "llrrrrl"};
-    TABLE_ADD(&table, "", "log scale", "median", "cycles", "p99", "quoted", "");
+    TABLE_ADD(&table, "", "log scale", "median", "cycles", "p99", "quoted", "labelled");
     for (size_t i = 0; i < rungs.count; i++) {
         const Reading *const reading = rungs.readings[i];
         const double quoted = json_number_value(json_object_get(reading->facts, "quoted_ns"));
@@ -42,7 +42,7 @@ static void text_rungs(const Page *page, Readings rungs) {
         TABLE_ADD(&table, time_or_blank(quoted > 0 ? quoted : NAN).text, ladder_marks(reading).text);
     }
     table_print(page, &table);
-    fputc('\n', page->stream);
+    page_gap(page);
     page_paragraph(page, INK_PLAIN, "  ", "quoted: not measured here, but from %s.", ladder_credit);
 }
 

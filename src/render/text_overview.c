@@ -148,7 +148,9 @@ void text_grid(const Page *page, const char *corner, const Label *rows, size_t r
                 write_cell(page, context, row, column, &table);
             }
         }
-        fputs(first > 0 ? "\n" : "", page->stream);
+        if (first > 0) {
+            page_gap(page);
+        }
         table_print(page, &table);
     }
 }

@@ -143,7 +143,7 @@ static void text_legend(const Page *page) {
         }
     }
     if (has_figure) {
-        fputc('\n', page->stream);
+        page_gap(page);
         page_paragraph(page, INK_PLAIN, "  ",
                        "Medians, each byte counted once; %s spans their 95%% interval.%s%s%s%s",
                        page->look.utf8 ? "±" : "+-",

@@ -35,7 +35,7 @@ static void text_table(const Page *page, Readings series) {
     table_print(page, &table);
     const ReadingTitle lesson = sum_lesson(series);
     if (lesson.text[0] != '\0') {
-        fputc('\n', page->stream);
+        page_gap(page);
         page_paragraph(page, INK_PLAIN, "  ", "%s", lesson.text);
     }
 }
@@ -102,7 +102,7 @@ void text_sums(const Page *page) {
     }
     sums_free(&all);
     if (has_table) {
-        fputc('\n', page->stream);
+        page_gap(page);
         page_paragraph(page, INK_PLAIN, "  ",
                        "Medians; the error is relative to the true sum. On a GPU, limit is the share of "
                        "clock x bus width, and a time is one of many calls back to back, except for -wait "

@@ -1,5 +1,7 @@
 #include "report/report.h"
 
+#include "version.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,7 +44,8 @@ void result_fail(Result *result, const Error *error) {
 }
 
 void report_init(Report *report, const char *command) {
-    *report = (Report){.command = command, .host = json_object()};
+    *report = (Report){.version = BUSMETER_VERSION, .host = json_object()};
+    TEXT_SET(report->command, "%s", command);
     const time_t now = time(NULL);
     strftime(report->started, sizeof report->started, "%Y-%m-%dT%H:%M:%SZ", gmtime(&now));
 }

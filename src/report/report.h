@@ -105,7 +105,8 @@ typedef struct {
 } Crossover;
 
 typedef struct {
-    const char *command;
+    char command[16];
+    char version[32];    /* of the busmeter that measured */
     bool is_check;       /* a verdict is wanted, so faults and doubts reach the exit code */
     char origin[128];    /* the tools whose output this was read from; empty where busmeter measured */
     bool describes_only; /* nothing was to be measured */

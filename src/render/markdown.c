@@ -1,0 +1,90 @@
+/* The text report as GitHub-flavoured Markdown, with its conclusions first. */
+#include "render/text.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The text report indents what belongs to the line above by at least this. */
+#define NESTED_INDENT 6
+
+/* A bare address would become a link, and in a ticket @name would call someone. No escape prevents either, so
+ * a word joiner, which shows as nothing, breaks them up. */
+static bool starts_link(const char *start, const char *at) {
+    const bool follows_www = at - start >= 3 && strncmp(at - 3, "www", 3) == 0;
+    return *at == '@' || (*at == ':' && at[1] == '/') || (*at == '.' && follows_www);
+}
+
+static bool needs_escape(const char *start, const char *at) {
+    const bool is_within_word = at > start && isalnum((unsigned char)at[-1]) && isalnum((unsigned char)at[1]);
+    const bool opens_line = at == start + strspn(start, "0123456789");
+    return strchr("\\`*[]<|&~$#", *at) != NULL || (*at == '_' && !is_within_word) ||
+           (opens_line && strchr(">+-=.)", *at) != NULL && !isdigit((unsigned char)at[1]) && at[1] != '\0') ||
+           (at == start && *at == '>');
+}
+
+static void write_text(FILE *stream, const char *text) {
+    char *const clean = page_clean(text);
+    const char *const start = clean + strspn(clean, " ");
+    size_t length = strlen(start);
+    while (length > 0 && start[length - 1] == ' ') {
+        length--;
+    }
+    for (const char *at = start; at < start + length; at++) {
+        fprintf(stream, "%s%c%s", needs_escape(start, at) ? "\\" : "", *at,
+                starts_link(start, at) ? "&#8288;" : "");
+    }
+    free(clean);
+}
+
+static void write_heading(const Page *page, const char *text) {
+    fputs("\n### ", page->stream);
+    write_text(page->stream, text);
+    fputc('\n', page->stream);
+}
+
+/* What has a lead is an item of a list. */
+static void write_paragraph(const Page *page, Ink lead_ink, const char *lead, const char *text) {
+    (void)lead_ink;
+    const size_t indent = strspn(lead, " ");
+    if (lead[indent] != '\0') {
+        fputs(indent >= NESTED_INDENT ? "  - **" : "- **", page->stream);
+        write_text(page->stream, lead);
+        fputs("** ", page->stream);
+    } else {
+        fputs(indent >= NESTED_INDENT ? "  - " : "\n", page->stream);
+    }
+    write_text(page->stream, text);
+    fputc('\n', page->stream);
+}
+
+static void write_table(const Page *page, const Table *table, const bool *shows_column) {
+    const size_t columns = strlen(table->alignment);
+    fputc('\n', page->stream);
+    for (size_t first = 0; first < table->count; first += columns) {
+        for (size_t i = 0; i < columns; i++) {
+            if (shows_column[i]) {
+                fputs("| ", page->stream);
+                write_text(page->stream, table->cells[first + i].text);
+                fputc(' ', page->stream);
+            }
+        }
+        fputs("|\n", page->stream);
+        for (size_t i = 0; i < columns && first == 0; i++) {
+            fputs(!shows_column[i] ? "" : table->alignment[i] == 'r' ? "|--:" : "|---", page->stream);
+        }
+        fputs(first == 0 ? "|\n" : "", page->stream);
+    }
+}
+
+void render_markdown(FILE *stream, const Report *report, const Look *look) {
+    static const Markup markup = {write_heading, write_paragraph, write_table};
+    Page page = {stream, *look, report, &markup};
+    page.look.utf8 = true;
+    text_byline(&page);
+    if (report->is_check) {
+        text_verdict(&page);
+    }
+    text_findings(&page);
+    text_body(&page);
+}
