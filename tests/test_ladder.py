@@ -5,6 +5,7 @@ import io
 import json
 
 import pytest
+from conftest import BUSMETER
 from pytest import approx
 
 ONE = {"gpus": [{}], "queue_us": 2, "copy_latency_us": 5}
@@ -35,6 +36,17 @@ def test_each_gpu_row_gives_what_the_simulated_gpu_costs(ladder):
     assert run.result(name="gpu-upload-1mb")["value"] == approx(7000 + 1e6 / 55.4, rel=1e-3)
     assert run.result(name="gpu-nvlink-1mb", peer="gpu1")["value"] == approx(7000 + 1e6 / 250, rel=1e-3)
     assert "CUDA_HOME" in run.result(name="gpu-launch-device", status="skipped")["reason"]
+
+
+@pytest.mark.parametrize("machine", [ONE, {**ONE, "fail_call": {"name": "cuLinkComplete", "error": 209}}])
+def test_launching_from_the_device_needs_a_runtime_that_links(simulate, machine):
+    script = 'cd "$BUSMETER_SYSROOT"; mkdir -p opt/cuda/lib64; touch opt/cuda/lib64/libcudadevrt.a; exec "$@"'
+    command = (BUSMETER, "latency", "--only", "gpu-launch-device", "--format", "json")
+    run = simulate(machine, "-c", script, "sh", *command, program="sh")
+    if machine is ONE:
+        assert run.result()["value"] == approx(5000)
+    else:
+        assert (run.code, "did not link" in run.result()["reason"]) == (4, True)
 
 
 def test_a_derived_row_is_marked_and_brings_the_row_that_it_needs(ladder):

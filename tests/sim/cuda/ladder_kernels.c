@@ -16,6 +16,8 @@ enum {
     CORE_CYCLES = 4
 };
 
+#define RELAUNCH_SECONDS 5e-6
+
 /* Kernels run one at a time, under the driver's lock. */
 static struct {
     uint64_t cycles;
@@ -103,4 +105,21 @@ void describe_chain(Launch *launch) {
     chain->call = run_chain;
     memcpy(chain->arguments, arguments, sizeof(arguments));
     chain->to = touch(launch, 3, sizeof(ChainTimes), _Alignof(ChainTimes));
+}
+
+static void run_relaunches(const Operation *operation) {
+    memset(operation->to.data, 0, sizeof(uint32_t));
+}
+
+/* The whole chain at once, whose length the host has already set. */
+void describe_relaunch(Launch *launch) {
+    Operation *const chain = &launch->operation;
+    uint32_t length = 0;
+    chain->kind = OPERATION_CALL;
+    chain->call = run_relaunches;
+    chain->to = touch(launch, 0, sizeof(length), sizeof(length));
+    if (chain->to.data != NULL) {
+        memcpy(&length, chain->to.data, sizeof(length));
+    }
+    chain->fixed_time = length * RELAUNCH_SECONDS;
 }

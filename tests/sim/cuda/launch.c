@@ -112,6 +112,7 @@ static const Kernel KERNELS[] = {
     {"ring_kernel", describe_ring},
     {"walk_kernel", describe_chain},
     {"slope_kernel", describe_chain},
+    {"relaunch_kernel", describe_relaunch},
     {"vector_kernel", describe_vector},
     SUMS("one_pass"),
     SUMS("study"),

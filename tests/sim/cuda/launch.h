@@ -20,6 +20,7 @@ Place touch(Launch *launch, size_t index, uint64_t bytes, uint64_t alignment);
 void describe_empty(Launch *launch);
 void describe_ring(Launch *launch);
 void describe_chain(Launch *launch);
+void describe_relaunch(Launch *launch);
 
 /* sum_kernels.c */
 void describe_vector(Launch *launch);
