@@ -10,7 +10,7 @@ AARCH64_CC ?= aarch64-linux-gnu-gcc
 AARCH64_CXX ?= aarch64-linux-gnu-g++
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all run mpi standalone windows aarch64 test test-gpu test-windows test-aarch64 lint install clean
+.PHONY: all run mpi standalone windows aarch64 test test-gpu test-prometheus test-windows test-aarch64 lint install clean
 
 define build
 	@scripts/packages $(1)
@@ -54,6 +54,11 @@ test:
 test-gpu:
 	$(call build,build test)
 	BUSMETER_BUILD=$(BUILD) $(PYTHON) -m pytest -q -m gpu $(PYTEST_FLAGS)
+
+test-prometheus:
+	$(call build,build test)
+	@scripts/unpack $(BUILD)/prometheus prometheus prometheus-node-exporter
+	BUSMETER_BUILD=$(BUILD) $(PYTHON) -m pytest -q -m prometheus $(PYTEST_FLAGS)
 
 test-windows: WINDOWS_FLAGS = -DBUSMETER_TESTS=ON
 test-windows: windows

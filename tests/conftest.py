@@ -6,8 +6,10 @@ import re
 import shutil
 import subprocess
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
+import jsonschema
 import pytest
 
 pytest_plugins = ["wine"]
@@ -23,6 +25,8 @@ VALIDATION = {
 }
 os.environ.setdefault("BUSMETER_SIM_LIBS", str(BUILD / "tests" / "sim"))
 
+VALIDATOR = jsonschema.Draft202012Validator(json.loads((ROOT / "docs" / "report.schema.json").read_text()))
+
 # Only ends a test that is stuck; no test asserts how long it took.
 STUCK_SECONDS = 300
 
@@ -34,9 +38,15 @@ class Run:
     err: str
     stats: dict = field(default_factory=dict)
 
-    @property
+    @cached_property
     def report(self):
-        return json.loads(self.out)
+        """The JSON on standard output. One of busmeter's own must fit the schema."""
+        report = json.loads(self.out)
+        if "format_version" in report:
+            # One result of each shape, since validating takes a millisecond for each.
+            shapes = {(*result, result["status"]): result for result in report["results"]}
+            VALIDATOR.validate({**report, "results": list(shapes.values())})
+        return report
 
     def results(self, **keys):
         """The results that have these values; `source` and `target` stand for "from" and "to"."""

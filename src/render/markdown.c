@@ -4,15 +4,16 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 /* The text report indents what belongs to the line above by at least this. */
 #define NESTED_INDENT 6
 
 /* A bare address would become a link, and in a ticket @name would call someone. No escape prevents either, so
  * a word joiner, which shows as nothing, breaks them up. */
-static bool starts_link(const char *start, const char *at) {
-    const bool follows_www = at - start >= 3 && strncmp(at - 3, "www", 3) == 0;
-    return *at == '@' || (*at == ':' && at[1] == '/') || (*at == '.' && follows_www);
+static bool joins_link(const char *start, const char *at) {
+    const bool follows_www = at - start >= 3 && strncasecmp(at - 3, "www", 3) == 0;
+    return (at > start && at[-1] == '@') || (*at == ':' && at[1] == '/') || (*at == '.' && follows_www);
 }
 
 static bool needs_escape(const char *start, const char *at) {
@@ -31,8 +32,8 @@ static void write_text(FILE *stream, const char *text) {
         length--;
     }
     for (const char *at = start; at < start + length; at++) {
-        fprintf(stream, "%s%c%s", needs_escape(start, at) ? "\\" : "", *at,
-                starts_link(start, at) ? "&#8288;" : "");
+        fprintf(stream, "%s%s%c", joins_link(start, at) ? "&#8288;" : "", needs_escape(start, at) ? "\\" : "",
+                *at);
     }
     free(clean);
 }
