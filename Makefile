@@ -5,12 +5,13 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 # The distribution's Python is the one that its pytest package installs into.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 MINGW = x86_64-w64-mingw32
-# Another toolchain, such as one for an older glibc, needs a BUILD of its own.
-AARCH64_CC ?= aarch64-linux-gnu-gcc
-AARCH64_CXX ?= aarch64-linux-gnu-g++
+# What a cross build installs as its man page and completions, since it cannot run the program that writes them.
+MANUAL = -DBUSMETER_MANUAL=$(abspath $(BUILD))/manual
+RELEASE_TOOLS = $(abspath $(BUILD))/toolchain/bin
 MAKEFLAGS += --no-print-directory
 
 .PHONY: all run mpi standalone windows aarch64 test test-gpu test-prometheus test-windows test-aarch64 lint install clean
+.PHONY: toolchain x86_64 dist test-dist
 
 define build
 	@scripts/packages $(1)
@@ -35,16 +36,22 @@ windows:
 	@scripts/packages build windows
 	@scripts/dependencies $(MINGW) $(BUILD)/windows/dependencies hwloc jansson snappy
 	@cmake -S . -B $(BUILD)/windows --log-level=WARNING --no-warn-unused-cli --toolchain cmake/mingw-w64.cmake \
-		$(WINDOWS_FLAGS) $(CMAKE_FLAGS) >/dev/null
+		$(MANUAL) $(WINDOWS_FLAGS) $(CMAKE_FLAGS) >/dev/null
 	@cmake --build $(BUILD)/windows --parallel $(JOBS)
 
-aarch64:
-	@scripts/packages build aarch64
-	@CC='$(AARCH64_CC)' CXX='$(AARCH64_CXX)' \
-		scripts/dependencies aarch64-linux-gnu $(BUILD)/aarch64/dependencies hwloc jansson snappy
-	@CC='$(AARCH64_CC)' cmake -S . -B $(BUILD)/aarch64 --log-level=WARNING --no-warn-unused-cli \
-		--toolchain cmake/aarch64.cmake $(AARCH64_FLAGS) $(CMAKE_FLAGS) >/dev/null
-	@cmake --build $(BUILD)/aarch64 --parallel $(JOBS)
+# The release builds for Linux, which need only glibc 2.17.
+x86_64 aarch64: toolchain
+	@PATH="$(RELEASE_TOOLS):$$PATH" scripts/dependencies $@-conda-linux-gnu $(BUILD)/$@/dependencies hwloc jansson snappy
+	@CC=$(RELEASE_TOOLS)/$@-conda-linux-gnu-gcc cmake -S . -B $(BUILD)/$@ --log-level=WARNING --no-warn-unused-cli \
+		--toolchain cmake/linux.cmake $(MANUAL) $(LINUX_FLAGS) $(CMAKE_FLAGS) >/dev/null
+	@cmake --build $(BUILD)/$@ --parallel $(JOBS)
+
+toolchain:
+	@scripts/packages build dist
+	@scripts/toolchain $(BUILD)/toolchain
+
+dist: all x86_64 aarch64 windows
+	@scripts/dist $(BUILD)
 
 test:
 	$(call build,build test,-DBUSMETER_TESTS=ON)
@@ -65,10 +72,15 @@ test-windows: windows
 	@scripts/packages test wine
 	BUSMETER_BUILD=$(BUILD) $(PYTHON) -m pytest -q -n $(JOBS) -m windows $(PYTEST_FLAGS)
 
-test-aarch64: AARCH64_FLAGS = -DBUSMETER_TESTS=ON
+test-aarch64: LINUX_FLAGS = -DBUSMETER_TESTS=ON
 test-aarch64: aarch64
 	@scripts/packages test qemu
 	BUSMETER_BUILD=$(BUILD) $(PYTHON) -m pytest -q -m aarch64 $(PYTEST_FLAGS)
+
+test-dist: LINUX_FLAGS = -DBUSMETER_TESTS=ON
+test-dist: dist
+	@scripts/packages test qemu wine test-dist
+	BUSMETER_BUILD=$(BUILD) $(PYTHON) -m pytest -q -m dist $(PYTEST_FLAGS)
 
 lint: WINDOWS_FLAGS = -DBUSMETER_TESTS=ON -DBUSMETER_STRICT=ON
 lint: windows

@@ -10,6 +10,7 @@ pytestmark = pytest.mark.aarch64
 
 PROGRAM = BUILD / "aarch64" / "busmeter"
 SHIM = BUILD / "aarch64" / "tests" / "aarch64" / "libthrough_qemu.so"
+SYSROOT = BUILD / "toolchain" / "aarch64-conda-linux-gnu" / "sysroot"
 # What any machine can measure. The arithmetic rows check their own results, and so do the chases and Snappy.
 EVERYWHERE = {
     *(
@@ -26,19 +27,25 @@ EVERYWHERE = {
 }
 
 
-def emulate(*arguments):
+def through_qemu(shim=SHIM, sysroot=SYSROOT):
+    """The emulator, and the environment in which its guest can start workers."""
     qemu = shutil.which("qemu-aarch64")
-    assert qemu and SHIM.exists(), "run make test-aarch64"
+    assert qemu and shim.exists(), "run make test-aarch64"
     env = {
         "QEMU_PROGRAM": qemu,
-        "QEMU_LD_PREFIX": "/usr/aarch64-linux-gnu",
-        "QEMU_SET_ENV": f"LD_PRELOAD={SHIM}",
+        "QEMU_LD_PREFIX": sysroot,
+        "QEMU_SET_ENV": f"LD_PRELOAD={shim}",
     }
+    return qemu, env
+
+
+def emulate(*arguments):
+    qemu, env = through_qemu()
     return execute([qemu, PROGRAM, *arguments, "--format", "json"], env=env)
 
 
 def test_it_needs_only_the_c_library():
-    headers = execute(["aarch64-linux-gnu-readelf", "--dynamic", PROGRAM]).out
+    headers = execute(["readelf", "--dynamic", PROGRAM]).out
     needed = set(re.findall(r"Shared library: \[([\w+-]+)\.so", headers))
     assert {"libc"} <= needed <= {"libc", "libm", "libdl", "libpthread", "librt", "ld-linux-aarch64"}
 

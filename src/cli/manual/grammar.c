@@ -1,0 +1,81 @@
+#include "cli/manual/grammar.h"
+
+#include "cli/values.h"
+#include "compat/tools.h"
+#include "latency/rows.h"
+#include "report/finding.h"
+
+#include <string.h>
+
+/* Of the commands that read their own arguments. */
+static const Option raw_options[] = {
+    {.name = "help", .help = "show this", .letter = 'h'},
+    {.name = "install", .value_name = "DIRECTORY", .help = "make a link there for each tool"},
+};
+
+static bool usage_has(const Command *command, const char *word) {
+    return strstr(command->usage, word) != NULL;
+}
+
+const Option *command_option(const Command *command, size_t index) {
+    if (command->run_raw != NULL) {
+        const size_t count = usage_has(command, "--install") ? COUNT_OF(raw_options) : 1;
+        return index < count ? &raw_options[index] : NULL;
+    }
+    for (const Option *option = option_table; option < option_table + option_count; option++) {
+        if ((option->commands & command->bit) != 0 && index-- == 0) {
+            return option;
+        }
+    }
+    return NULL;
+}
+
+Offer value_offer(const Option *option) {
+    const char *const name = option->value_name != NULL ? option->value_name : "";
+    if (option->choices != NULL || option->parse == value_rows) {
+        return strcmp(name, "LIST") == 0 ? OFFER_LIST : OFFER_WORD;
+    }
+    if (strcmp(name, "PATH") == 0 || strcmp(name, "FILE") == 0) {
+        return OFFER_FILE;
+    }
+    return strncmp(name, "DIR", strlen("DIR")) == 0 ? OFFER_DIRECTORY : OFFER_NOTHING;
+}
+
+Offer operand_offer(const Command *command) {
+    if (usage_has(command, "TOOL") || usage_has(command, "CODE")) {
+        return OFFER_WORD;
+    }
+    return usage_has(command, "FILE") || usage_has(command, "DIR") ? OFFER_FILE : OFFER_NOTHING;
+}
+
+void write_value_words(FILE *stream, const Option *option) {
+    for (uint32_t i = 0; option->choices != NULL && i < option->number; i++) {
+        fprintf(stream, " %s%s", option->choices[i], option->parse == value_floors ? "=" : "");
+    }
+    if (option->parse == value_rows) {
+        for (size_t i = 0; i < SECTION_COUNT; i++) {
+            fprintf(stream, " %s", section_names[i]);
+        }
+        for (size_t i = 0; i < row_count(); i++) {
+            fprintf(stream, " %s", row_at(i)->name);
+        }
+    }
+}
+
+void write_operand_words(FILE *stream, const Command *command) {
+    for (size_t i = 0; usage_has(command, "TOOL") && i < tool_count; i++) {
+        fprintf(stream, " %s", tool_table[i].name);
+    }
+    for (size_t i = 0; usage_has(command, "CODE") && i < FINDING_COUNT; i++) {
+        fprintf(stream, " %s", finding_kinds[i].name);
+    }
+}
+
+void write_escaped(FILE *stream, const char *text, const char *special) {
+    for (; *text != '\0'; text++) {
+        if (strchr(special, *text) != NULL) {
+            fputc('\\', stream);
+        }
+        fputc(*text, stream);
+    }
+}

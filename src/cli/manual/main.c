@@ -1,0 +1,41 @@
+/* busmeter-manual KIND FILE, which the build runs. */
+#include "base/base.h"
+#include "cli/manual/manual.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    const char *name;
+    void (*write)(FILE *stream);
+} Kind;
+
+static const Kind kinds[] = {{"man", write_man_page},
+                             {"bash", write_bash_completion},
+                             {"zsh", write_zsh_completion},
+                             {"fish", write_fish_completion}};
+
+static bool write_file(const Kind *kind, const char *path) {
+    FILE *const stream = fopen(path, "wb");
+    if (stream == NULL) {
+        return false;
+    }
+    kind->write(stream);
+    const bool written = !ferror(stream);
+    return fclose(stream) == 0 && written;
+}
+
+int main(int count, char **arguments) {
+    for (const Kind *kind = kinds; count == 3 && kind < kinds + COUNT_OF(kinds); kind++) {
+        if (strcmp(arguments[1], kind->name) != 0) {
+            continue;
+        }
+        if (!write_file(kind, arguments[2])) {
+            perror(arguments[2]);
+            return EXIT_FAILURE;
+        }
+        return EXIT_SUCCESS;
+    }
+    fputs("usage: busmeter-manual man|bash|zsh|fish FILE\n", stderr);
+    return EXIT_FAILURE;
+}

@@ -1,0 +1,153 @@
+/* The man page. */
+#include "cli/commands.h"
+#include "cli/manual/manual.h"
+#include "cli/values.h"
+#include "report/codes.h"
+#include "version.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    const char *name, *meaning;
+} Entry;
+
+static const char description[] = "busmeter measures every transfer between the host and each GPU, within a "
+                                  "GPU and between GPUs, through CUDA, "
+                                  "Vulkan and D3D12, and verifies the bytes. It says whether the figures are "
+                                  "good, and if not, why. It needs no "
+                                  "CUDA toolkit, no root and no network, and changes no setting. Results go "
+                                  "to standard output; progress and "
+                                  "diagnostics go to standard error.";
+
+static const Entry variables[] = {
+    {"CUDA_VISIBLE_DEVICES", "as for any CUDA program, by index or UUID"},
+    {"CUDA_HOME, CUDA_PATH", "where to look first for a toolkit, only to report its version"},
+    {"NO_COLOR", "turns colour off"},
+    {"BUSMETER_SYSROOT", "a folder to read /sys and /etc under, such as a saved tree"},
+    {"BUSMETER_TIMEOUT", "--timeout for the drop-ins"},
+    {"BUSMETER_BANDWIDTHTEST",
+     "with the value demo-suite, bandwidthTest prints as the one in CUDA's demo suite"},
+};
+
+static const Entry files[] = {
+    {"share/doc/busmeter/docs/", "the full documentation, under the prefix that busmeter is installed in"},
+    {"share/busmeter/report.schema.json", "the JSON Schema of a report"},
+    {"share/busmeter/busmeter-health-check", "a health check for Slurm"},
+};
+
+/* Roff would make typographer's marks of some characters, and a request of a line's first dot or quote. */
+static void write_text(FILE *stream, const char *text) {
+    static const char special[] = "\\-'\"`~^";
+    static const char *const spelt[] = {"\\e", "\\-", "\\(aq", "\\(dq", "\\(ga", "\\(ti", "\\(ha"};
+    for (const char *at = text; *at != '\0'; at++) {
+        const char *const found = strchr(special, *at);
+        if (*at == '.' && (at == text || at[-1] == '\n')) {
+            fputs("\\&", stream);
+        }
+        if (found != NULL) {
+            fputs(spelt[found - special], stream);
+        } else {
+            fputc(*at, stream);
+        }
+    }
+}
+
+static void write_between(FILE *stream, const char *before, const char *text, const char *after) {
+    fputs(before, stream);
+    write_text(stream, text);
+    fputs(after, stream);
+}
+
+static void write_entry(FILE *stream, const char *name, const char *meaning) {
+    write_between(stream, ".TP\n\\fB", name, "\\fR\n");
+    write_between(stream, "", meaning, "\n");
+}
+
+static void write_entries(FILE *stream, const char *title, const Entry *entries, size_t count) {
+    fprintf(stream, ".SH %s\n", title);
+    for (size_t i = 0; i < count; i++) {
+        write_entry(stream, entries[i].name, entries[i].meaning);
+    }
+}
+
+static void write_synopsis(FILE *stream) {
+    fputs(".SH SYNOPSIS\n", stream);
+    for (const Command *command = command_table; command < command_table + command_count; command++) {
+        fprintf(stream,
+                command == command_table ? "\\fBbusmeter\\fR [\\fB%s\\fR]" : ".br\n\\fBbusmeter %s\\fR",
+                command->name);
+        write_between(stream, " ", command->usage, "\n");
+    }
+}
+
+/* In the tables, two spaces or more part an example from its remark. Side by side they would be too wide. */
+static void write_examples(FILE *stream, const char *examples) {
+    char *const lines = text_copy(examples);
+    for (char *line = strtok(lines, "\n"); line != NULL; line = strtok(NULL, "\n")) {
+        line += strspn(line, " ");
+        char *const gap = strstr(line, "  ");
+        if (gap != NULL) {
+            *gap = '\0';
+        }
+        write_entry(stream, line, gap != NULL ? gap + 1 + strspn(gap + 1, " ") : "");
+    }
+    free(lines);
+}
+
+static void write_option(FILE *stream, const Option *option, const char *commands) {
+    fputs(".TP\n", stream);
+    if (option->letter != '\0') {
+        fprintf(stream, "\\fB\\-%c\\fR, ", option->letter);
+    }
+    write_between(stream, "\\fB\\-\\-", option->name, "\\fR");
+    if (option->value_name != NULL) {
+        write_between(stream, " \\fI", option->value_name, "\\fR");
+    }
+    write_between(stream, "\n", option_description(option).text, "\n");
+    write_between(stream, ".br\nFor: ", commands, "\n");
+}
+
+static void write_options(FILE *stream) {
+    fputs(".SH OPTIONS\n", stream);
+    for (const Option *option = option_table; option < option_table + option_count; option++) {
+        Description commands = {{0}};
+        for (const Command *command = command_table; command < command_table + command_count; command++) {
+            if ((option->commands & command->bit) != 0) {
+                TEXT_APPEND(commands.text, "%s%s", commands.text[0] != '\0' ? ", " : "", command->name);
+            }
+        }
+        if (option->section != NULL) {
+            write_between(stream, ".SS \"", option->section, "\"\n");
+        }
+        if (commands.text[0] != '\0') {
+            write_option(stream, option, commands.text);
+        }
+    }
+}
+
+void write_man_page(FILE *stream) {
+    /* Neither hyphenated nor justified: options have to be found by a search, and pasted. */
+    fputs(".TH BUSMETER 1 \"\" \"busmeter " BUSMETER_VERSION
+          "\" \"User Commands\"\n.nr HY 0\n.nh\n.ds AD l\n.ad l\n"
+          ".SH NAME\nbusmeter \\- measure how fast data moves in a machine, and say whether that is good\n",
+          stream);
+    write_synopsis(stream);
+    write_between(stream, ".SH DESCRIPTION\n", description, "\n.SH COMMANDS\n");
+    for (size_t i = 0; i < command_count; i++) {
+        write_entry(stream, command_table[i].name, command_table[i].summary);
+    }
+    write_options(stream);
+    fputs(".SH EXIT STATUS\n", stream);
+    for (const Code *code = exit_codes; code < exit_codes + exit_code_count; code++) {
+        write_entry(stream, label("%d", code->code).text, code->meaning);
+    }
+    write_entries(stream, "ENVIRONMENT", variables, COUNT_OF(variables));
+    write_entries(stream, "FILES", files, COUNT_OF(files));
+    fputs(".SH EXAMPLES\n", stream);
+    for (const Command *command = command_table; command < command_table + command_count; command++) {
+        write_between(stream, ".SS ", command->name, "\n");
+        write_examples(stream, command->examples);
+    }
+    fputs(".SH SEE ALSO\n.BR lspci (8),\n.BR lstopo (1),\n.BR nvidia\\-smi (1)\n", stream);
+}
