@@ -10,6 +10,7 @@
 
 typedef struct {
     char path[PATH_BYTES];
+    bool names_host;
     Format format;
     const Report *report;
     Look look;
@@ -29,6 +30,7 @@ static bool resolve(const Options *options, const char *pattern, Destination *de
     for (const char *c = pattern; *c != '\0'; c++) {
         const bool is_host = c[0] == '%' && c[1] == 'h';
         TEXT_APPEND(destination->path, "%.*s", is_host ? (int)sizeof host : 1, is_host ? host : c);
+        destination->names_host |= is_host;
         c += is_host || (c[0] == '%' && c[1] == '%');
     }
     if (strlen(destination->path) + 1 == sizeof destination->path) {
@@ -43,6 +45,23 @@ static bool resolve(const Options *options, const char *pattern, Destination *de
                pattern);
 }
 
+/* A job's nodes have no earlier step in which to make their folder. For anyone else a missing one is more
+ * likely a slip. */
+static bool prepare(const Destination *destination, Error *error) {
+    return !destination->names_host || os_make_parents(destination->path, error);
+}
+
+bool outputs_name_the_host(const Options *options) {
+    for (size_t i = 0; i < options->outputs.count; i++) {
+        Destination destination;
+        Error error;
+        if (resolve(options, options->outputs.items[i], &destination, &error) && destination.names_host) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool format_fits(Format format, bool has_results, Error *error) {
     return has_results || format != FORMAT_CSV ||
            FAIL(error, CAUSE_INVALID,
@@ -53,7 +72,7 @@ bool outputs_check(const Options *options, bool has_results, Error *error) {
     for (size_t i = 0; i < options->outputs.count; i++) {
         Destination destination;
         if (!resolve(options, options->outputs.items[i], &destination, error) ||
-            !format_fits(destination.format, has_results, error) ||
+            !format_fits(destination.format, has_results, error) || !prepare(&destination, error) ||
             !os_can_write_file(destination.path, error)) {
             return false;
         }
@@ -91,7 +110,8 @@ bool outputs_save(const Options *options, const Report *report) {
         Error error;
         const bool resolved = resolve(options, options->outputs.items[i], &destination, &error);
         destination.report = report;
-        if (!resolved || !os_write_file(destination.path, write_report, &destination, &error)) {
+        if (!resolved || !prepare(&destination, &error) ||
+            !os_write_file(destination.path, write_report, &destination, &error)) {
             complain(&error);
             written = false;
         }

@@ -2,6 +2,7 @@
 
 #include "cli/output.h"
 #include "cli/progress.h"
+#include "cli/tasks.h"
 #include "judge/judge.h"
 #include "os/system.h"
 #include "plan/paths.h"
@@ -29,6 +30,11 @@ static ExitCode run_session(const Options *options, Report *report, uint32_t sou
     if (!wishes_make_sense(wishes, &error) || !outputs_check(options, !report->describes_only, &error)) {
         report_free(report);
         return complain(&error);
+    }
+    ExitCode code = EXIT_OK;
+    if (task_stands_aside(options, &code)) {
+        report_free(report);
+        return code;
     }
     os_catch_interrupts();
     for (Api api = 0; api < API_COUNT; api++) {

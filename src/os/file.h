@@ -34,6 +34,9 @@ bool os_resolve_path(const char *path, char resolved[PATH_BYTES]);
 /* Finds out whether os_write_file could work, leaving nothing behind. */
 bool os_can_write_file(const char *path, Error *error);
 
+/* Makes the missing directories above a file. Others may be making them too. */
+bool os_make_parents(const char *path, Error *error);
+
 /* Makes `directory`, if need be, and in it a link to this program, called `name` and os_program_suffix. Never
  * replaces anything; a link that is already right is a success. */
 bool os_link_to_self(const char *directory, const char *name, Error *error);

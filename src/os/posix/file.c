@@ -133,6 +133,12 @@ static bool make_directories(const char *path) {
     return true;
 }
 
+bool os_make_parents(const char *path, Error *error) {
+    char directory[PATH_BYTES];
+    TEXT_SET(directory, "%.*s", directory_length(path), path);
+    return make_directories(directory) || cannot_write(path, errno, error);
+}
+
 bool os_link_to_self(const char *directory, const char *name, Error *error) {
     char self[PATH_BYTES];
     char folder[PATH_BYTES];

@@ -222,6 +222,12 @@ static bool make_directories(const char *path) {
     return is_directory(path) || CreateDirectoryW(wide.text, NULL);
 }
 
+bool os_make_parents(const char *path, Error *error) {
+    char directory[PATH_BYTES];
+    TEXT_SET(directory, "%.*s", (int)(os_file_name(path) - path), path);
+    return directory[0] == '\0' || make_directories(directory) || windows_cannot_write(path, error);
+}
+
 static bool have_same_bytes(const wchar_t *one, const wchar_t *other) {
     FILE *const files[] = {_wfopen(one, L"rb"), _wfopen(other, L"rb")};
     bool same = files[0] != NULL && files[1] != NULL;
