@@ -28,7 +28,7 @@ def resident_threads():
 @pytest.mark.parametrize(("types", "lanes"), [("i32,f32", 4), ("i64,f64", 2)])
 def test_lengths_around_every_block_and_grid_boundary(busmeter, resident_threads, types, lanes):
     # One load, a warp, a block and its tile, one wave of the grid, and the first and last lengths with more waves.
-    loads = (1, 32, 512, 1024, 2 * resident_threads, 32 * resident_threads, 128 * resident_threads)
+    loads = (1, 32, 512, 1024, 2 * resident_threads, 32 * resident_threads, 256 * resident_threads)
     study = (1, 128, 256, 977 * 128, 1024 * 128, 1024 * 256, 4 * 1024 * 256, 8192 * 128, 8192 * 256)
     lengths = around(*(lanes * n for n in loads), *study)
     assert_all_right(

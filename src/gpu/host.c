@@ -89,7 +89,8 @@ static void check_stretch(void *context, uint64_t offset, uint64_t bytes) {
     for (uint64_t end = offset + bytes, run = 0; offset < end; offset += run) {
         run = end - offset;
         const uint8_t *const memory = region_pointer(region_at(chore->region, offset), &run);
-        simd_check(memory, chore->pattern.position + offset, run, chore->pattern.seed, &chore->tally);
+        simd_check(memory, chore->pattern.position + offset, run, chore->pattern.seed, LOAD_STREAMING,
+                   &chore->tally);
     }
 }
 

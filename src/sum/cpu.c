@@ -90,7 +90,8 @@ bool sum_on_cpu(Lab *lab, const Task *task, Outcome *outcome, Error *error) {
     }
     stock_write(stock, lab->host);
     Job job = {.type = type,
-               .loop = order->method == SUM_SEQUENTIAL ? sum_sequential(type) : sum_simd(type),
+               .loop = order->method == SUM_SEQUENTIAL ? sum_sequential(type)
+                                                       : sum_simd(type, simd_quickest_load()),
                .bytes = vector_bytes(order->vector),
                .members = is_threaded ? lab->host->threads : 1};
     job.parts = allocate(job.members, sizeof *job.parts);

@@ -9,11 +9,11 @@ extern const unsigned char sum_atomic_sm60_ptx[];
 /* The quickest on Hopper for a grid that the GPU holds at once. A longer one does better with the largest
  * blocks. */
 #define ONE_PASS_THREADS 512
-/* Blocks that wait their turn let quick multiprocessors take more of them, which gains 0.7%. Each thread
+/* Blocks that wait their turn let quick multiprocessors take more of them, which gains 1%. Each thread
  * still needs this many loads to outweigh its block's start and end, and more waves only give the last block
  * more to add. */
 #define WAVE_MIN_LOADS 16
-#define WAVES_MAX 8
+#define WAVES_MAX 16
 
 static bool is_one_pass(SumMethod method) {
     return method == SUM_ONE_PASS || method == SUM_ONE_PASS_WAIT || method == SUM_ONE_PASS_UPLOAD;

@@ -1,13 +1,7 @@
 #include "sum/loops.h"
 
-#include "gpu/cpu/simd.h"
-
 #include <string.h>
 
-/* As in gpu/cpu/simd.c: several places at once keep more lines in flight. */
-#define STREAMS 4
-#define LINE_BYTES 64
-#define PREFETCH_BYTES 1024
 /* Additions in the element's own precision before a sum is widened; two more join the streams. */
 #define RUN_VECTORS 12
 
@@ -23,22 +17,22 @@
     }
 
 /* Elements are added as `Run`, `lanes` at a time, and those sums as `Wide`. */
-#define DEFINE_SIMD(name, target, lanes, Type, Run, Wide, field)                                             \
+#define DEFINE_SIMD(name, target, in_order, lanes, Type, Run, Wide, field)                                   \
     target static Total name(const void *vector, uint64_t elements) {                                        \
         typedef Type Loaded __attribute__((vector_size((lanes) * sizeof(Type)), aligned(1), may_alias));     \
         typedef Run Running __attribute__((vector_size((lanes) * sizeof(Run))));                             \
         typedef Wide Widened __attribute__((vector_size((lanes) * sizeof(Wide))));                           \
         const Loaded *const loads = vector;                                                                  \
-        const uint64_t part = elements / (lanes) / STREAMS;                                                  \
-        const bool prefetches = simd_gains_by_prefetch();                                                    \
+        const uint64_t part = elements / (lanes) / SIMD_STREAMS;                                             \
         Widened totals = {0};                                                                                \
         for (uint64_t first = 0; first < part; first += RUN_VECTORS) {                                       \
-            Running runs[STREAMS] = {{0}};                                                                   \
+            Running runs[SIMD_STREAMS] = {{0}};                                                              \
             for (uint64_t at = first; at < MIN(first + RUN_VECTORS, part); at++) {                           \
-                _Pragma("GCC unroll 4") for (uint64_t stream = 0; stream < STREAMS; stream++) {              \
-                    const Loaded *const load = &loads[stream * part + at];                                   \
-                    if (prefetches && at * sizeof(Loaded) % LINE_BYTES == 0) {                               \
-                        __builtin_prefetch((const char *)load + PREFETCH_BYTES, 0, 2);                       \
+                _Pragma("GCC unroll 4") for (uint64_t stream = 0; stream < SIMD_STREAMS; stream++) {         \
+                    const Loaded *const load =                                                               \
+                        &loads[in_order ? at * SIMD_STREAMS + stream : stream * part + at];                  \
+                    if (in_order && stream * sizeof(Loaded) % SIMD_LINE_BYTES == 0) {                        \
+                        __builtin_prefetch((const char *)load + SIMD_PREFETCH_BYTES, 0, 2);                  \
                     }                                                                                        \
                     runs[stream] += __builtin_convertvector(*load, Running);                                 \
                 }                                                                                            \
@@ -49,18 +43,22 @@
         for (uint64_t lane = 0; lane < (lanes); lane++) {                                                    \
             sum += totals[lane];                                                                             \
         }                                                                                                    \
-        for (uint64_t i = part * STREAMS * (lanes); i < elements; i++) {                                     \
+        for (uint64_t i = part * SIMD_STREAMS * (lanes); i < elements; i++) {                                \
             sum += ((const Type *)vector)[i];                                                                \
         }                                                                                                    \
         return (Total){.field = sum};                                                                        \
     }
 
-#define DEFINE_SET(set, target, width)                                                                       \
-    DEFINE_SIMD(set##_f32, target, (width) / 4, float, float, double, real)                                  \
-    DEFINE_SIMD(set##_f64, target, (width) / 8, double, double, double, real)                                \
-    DEFINE_SIMD(set##_i32, target, (width) / 8, int32_t, int64_t, int64_t, whole)                            \
-    DEFINE_SIMD(set##_i64, target, (width) / 8, int64_t, int64_t, int64_t, whole)                            \
+#define DEFINE_TYPES(set, target, in_order, width)                                                           \
+    DEFINE_SIMD(set##_f32, target, in_order, (width) / 4, float, float, double, real)                        \
+    DEFINE_SIMD(set##_f64, target, in_order, (width) / 8, double, double, double, real)                      \
+    DEFINE_SIMD(set##_i32, target, in_order, (width) / 8, int32_t, int64_t, int64_t, whole)                  \
+    DEFINE_SIMD(set##_i64, target, in_order, (width) / 8, int64_t, int64_t, int64_t, whole)                  \
     static const SumLoop set[ELEMENT_COUNT] = {set##_f32, set##_f64, set##_i32, set##_i64};
+#define DEFINE_SET(set, target, width)                                                                       \
+    DEFINE_TYPES(set##_spread, target, false, width)                                                         \
+    DEFINE_TYPES(set##_in_order, target, true, width)
+#define LOOP_OF(set) (load == LOAD_PREFETCHED ? set##_in_order : set##_spread)[type]
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* A compiler may not reorder floats, but it would turn a loop over integers into vectors. */
@@ -82,14 +80,14 @@ SumLoop sum_sequential(Element type) {
     return loops[type];
 }
 
-SumLoop sum_simd(Element type) {
+SumLoop sum_simd(Element type, Load load) {
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx512f")) {
-        return avx512[type];
+        return LOOP_OF(avx512);
     }
     if (__builtin_cpu_supports("avx2")) {
-        return avx2[type];
+        return LOOP_OF(avx2);
     }
 #endif
-    return baseline[type];
+    return LOOP_OF(baseline);
 }

@@ -2,6 +2,7 @@
 #ifndef BUSMETER_SUM_LOOPS_H
 #define BUSMETER_SUM_LOOPS_H
 
+#include "gpu/cpu/simd.h"
 #include "sum/truth.h"
 
 typedef Total (*SumLoop)(const void *vector, uint64_t elements);
@@ -9,6 +10,6 @@ typedef Total (*SumLoop)(const void *vector, uint64_t elements);
 /* One scalar accumulator: of the element's type for floats, as in the study, and of 64 bits for integers. */
 SumLoop sum_sequential(Element type);
 /* In the widest vectors that the CPU has. */
-SumLoop sum_simd(Element type);
+SumLoop sum_simd(Element type, Load load);
 
 #endif

@@ -23,10 +23,13 @@ static void fill_plainly(uint8_t *bytes, uint64_t position, uint64_t length, uin
 }
 
 static Tally check(uint64_t position, uint64_t length, uint32_t seed) {
-    Tally tally = {0};
-    simd_check(memory, position, length, seed, &tally);
-    assert_int_equal(tally.checked_bytes, length);
-    return tally;
+    Tally tallies[LOAD_COUNT] = {{0}};
+    for (Load load = 0; load < LOAD_COUNT; load++) {
+        simd_check(memory, position, length, seed, load, &tallies[load]);
+        assert_int_equal(tallies[load].checked_bytes, length);
+        assert_memory_equal(&tallies[load], &tallies[0], sizeof(Tally));
+    }
+    return tallies[0];
 }
 
 static void at_every_length_and_position(void (*test)(uint64_t position, uint64_t length)) {

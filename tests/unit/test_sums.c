@@ -26,7 +26,8 @@ TEST(uniform_sums_are_exact_at_any_length) {
                                : trial < 300 ? trial / 3 - 1
                                              : random_below(&seed, 20000)};
         void *const memory = write_vector(vector);
-        assert_int_equal(sum_simd(type)(memory, vector.elements).whole, true_sum(vector).whole);
+        assert_int_equal(sum_simd(type, (Load)random_below(&seed, LOAD_COUNT))(memory, vector.elements).whole,
+                         true_sum(vector).whole);
         assert_int_equal(sum_sequential(type)(memory, vector.elements).whole, true_sum(vector).whole);
         free(memory);
     }
@@ -37,7 +38,9 @@ TEST(float_sums_stay_within_their_bound) {
     for (uint32_t trial = 0; trial < 400; trial++) {
         const Vector vector = {ELEMENT_F32, trial % 2, trial < 200 ? trial / 2 : random_below(&seed, 50000)};
         void *const memory = write_vector(vector);
-        assert_true(passes(SUM_SIMD, vector, sum_simd(vector.type)(memory, vector.elements)));
+        assert_true(
+            passes(SUM_SIMD, vector,
+                   sum_simd(vector.type, (Load)random_below(&seed, LOAD_COUNT))(memory, vector.elements)));
         free(memory);
     }
 }
@@ -47,7 +50,8 @@ TEST(integers_are_widened_before_they_are_added) {
     for (size_t i = 0; i < COUNT_OF(extremes); i++) {
         extremes[i] = INT32_MIN;
     }
-    assert_true(sum_simd(ELEMENT_I32)(extremes, COUNT_OF(extremes)).whole == 1000 * (int64_t)INT32_MIN);
+    assert_true(sum_simd(ELEMENT_I32, simd_quickest_load())(extremes, COUNT_OF(extremes)).whole ==
+                1000 * (int64_t)INT32_MIN);
     assert_true(sum_sequential(ELEMENT_I32)(extremes, COUNT_OF(extremes)).whole == 1000 * (int64_t)INT32_MIN);
 }
 

@@ -73,7 +73,8 @@ static void move_stretch(void *context, uint64_t offset, uint64_t bytes) {
     const Transfer *const transfer = share->pass->transfer;
     const uint64_t at = share->slot_offset + offset;
     if (transfer->action == ACTION_READ) {
-        simd_check(address_of(transfer->source, at), at, bytes, transfer->seed, &share->tally);
+        simd_check(address_of(transfer->source, at), at, bytes, transfer->seed, simd_quickest_load(),
+                   &share->tally);
     } else if (transfer->action == ACTION_WRITE) {
         simd_fill(address_of(transfer->destination, at), at, bytes, transfer->seed, 0, share->pass->store);
     } else if (transfer->method == METHOD_KERNEL) {

@@ -5,26 +5,19 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#define LINE_BYTES 64
-/* Hardware prefetchers stop at the edge of a 4 KiB page. */
-#define PREFETCH_BYTES 4096
-/* Reading four places at once keeps more lines in flight: 19 GB/s against 13 on a Zen 3 core. */
-#define STREAMS 4
 /* Divides a lap of the pattern, and is short enough to search word by word when it holds a difference. */
 #define RUN_BYTES (256 * KIB)
 
 typedef struct {
     const char *name;
     void (*fill)(uint8_t *memory, uint64_t bytes, uint32_t first, uint32_t flip, Store store);
-    bool (*matches)(const uint8_t *memory, uint64_t bytes, uint32_t first);
+    bool (*matches)(const uint8_t *memory, uint64_t bytes, uint32_t first, Load load);
     void (*copy)(uint8_t *destination, const uint8_t *source, uint64_t bytes, Store store);
 } Loops;
 
 #ifdef __x86_64__
 #include <immintrin.h>
 
-/* Streaming loads are ordinary ones on cached memory, and the only quick way to read write-combined memory.
- */
 #define LOOP(name) name##_avx512
 #define TARGET __attribute__((target("avx512f")))
 #define WIDTH 64
@@ -80,7 +73,7 @@ static void drain_stores(void) {
 
 /* What the loops can take from `position` up to the next multiple of RUN_BYTES; zero if that is nothing. */
 static uint64_t next_run(uint64_t position, uint64_t bytes) {
-    const uint64_t step = (uint64_t)STREAMS * LINE_BYTES;
+    const uint64_t step = (uint64_t)SIMD_STREAMS * SIMD_LINE_BYTES;
     return MIN(bytes, RUN_BYTES - position % RUN_BYTES) / step * step;
 }
 
@@ -116,11 +109,12 @@ static uint64_t check_words(const uint8_t *memory, uint64_t position, uint64_t b
     return bad;
 }
 
-void simd_check(const uint8_t *memory, uint64_t position, uint64_t bytes, uint32_t seed, Tally *tally) {
+void simd_check(const uint8_t *memory, uint64_t position, uint64_t bytes, uint32_t seed, Load load,
+                Tally *tally) {
     const Loops loops = widest();
     uint64_t done = 0;
     for (uint64_t run = 0; (run = next_run(position + done, bytes - done)) > 0; done += run) {
-        if (!loops.matches(memory + done, run, pattern_counter(position + done, seed))) {
+        if (!loops.matches(memory + done, run, pattern_counter(position + done, seed), load)) {
             const uint64_t bad = check_words(memory + done, position + done, run, seed, tally);
             /* A word that reads right the second time was still wrong once. */
             tally->bad_words += MAX(bad, 1);
@@ -132,7 +126,7 @@ void simd_check(const uint8_t *memory, uint64_t position, uint64_t bytes, uint32
 }
 
 void simd_copy(uint8_t *destination, const uint8_t *source, uint64_t bytes, Store store) {
-    const uint64_t lines = bytes / LINE_BYTES * LINE_BYTES;
+    const uint64_t lines = bytes / SIMD_LINE_BYTES * SIMD_LINE_BYTES;
     widest().copy(destination, source, lines, store);
     memcpy(destination + lines, source + lines, bytes - lines);
     drain_stores();

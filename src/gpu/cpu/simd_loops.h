@@ -1,12 +1,12 @@
 /* Included once for each instruction set, with LOOP(name), TARGET, WIDTH, LOAD and STREAM defined. Lengths
- * are multiples of STREAMS lines and stay within one lap of the pattern. */
+ * are multiples of SIMD_STREAMS lines and stay within one lap of the pattern. */
 
 typedef uint32_t LOOP(Vector) __attribute__((vector_size(WIDTH), may_alias));
 #define Vector LOOP(Vector)
 #define LANES (WIDTH / 4U)
-#define EACH_STREAM _Pragma("GCC unroll 4") for (uint32_t stream = 0; stream < STREAMS; stream++)
+#define EACH_STREAM _Pragma("GCC unroll 4") for (uint32_t stream = 0; stream < SIMD_STREAMS; stream++)
 #define EACH_VECTOR_OF_A_LINE                                                                                \
-    _Pragma("GCC unroll 4") for (uint64_t at = line; at < line + LINE_BYTES; at += WIDTH)
+    _Pragma("GCC unroll 4") for (uint64_t at = line; at < line + SIMD_LINE_BYTES; at += WIDTH)
 
 TARGET static inline Vector LOOP(counters)(uint32_t first) {
     Vector counters = {0};
@@ -26,9 +26,9 @@ TARGET static inline void LOOP(store)(uint8_t *memory, Vector value, Store store
 
 TARGET static void LOOP(fill)(uint8_t *memory, uint64_t bytes, uint32_t first, uint32_t flip, Store store) {
     Vector counters = LOOP(counters)(first);
-    for (uint64_t line = 0; line < bytes; line += LINE_BYTES) {
+    for (uint64_t line = 0; line < bytes; line += SIMD_LINE_BYTES) {
         if (store == STORE_CACHED) {
-            __builtin_prefetch(memory + line + PREFETCH_BYTES, 1, 2);
+            __builtin_prefetch(memory + line + SIMD_PREFETCH_BYTES, 1, 2);
         }
         EACH_VECTOR_OF_A_LINE {
             LOOP(store)(memory + at, counters ^ (counters >> PATTERN_SHIFT) ^ flip, store);
@@ -37,25 +37,29 @@ TARGET static void LOOP(fill)(uint8_t *memory, uint64_t bytes, uint32_t first, u
     }
 }
 
-TARGET static bool LOOP(matches)(const uint8_t *memory, uint64_t bytes, uint32_t first) {
-    const uint64_t part = bytes / STREAMS;
-    const uint32_t part_step = (uint32_t)(part / 4) * PATTERN_STEP;
-    const bool prefetches = simd_gains_by_prefetch();
+TARGET static bool LOOP(matches)(const uint8_t *memory, uint64_t bytes, uint32_t first, Load load) {
+    const bool in_order = load == LOAD_PREFETCHED;
+    const uint64_t apart = in_order ? SIMD_LINE_BYTES : bytes / SIMD_STREAMS;
+    const uint64_t skipped = in_order ? (SIMD_STREAMS - 1) * SIMD_LINE_BYTES : 0;
+    const uint32_t stream_step = (uint32_t)(apart / 4) * PATTERN_STEP;
     Vector counters = LOOP(counters)(first);
     Vector differences = {0};
-    for (uint64_t line = 0; line < part; line += LINE_BYTES) {
+    for (uint64_t line = 0; line < (in_order ? bytes : apart); line += SIMD_LINE_BYTES + skipped) {
         EACH_STREAM {
-            if (prefetches) {
-                __builtin_prefetch(memory + stream * part + line + PREFETCH_BYTES / STREAMS, 0, 2);
+            if (in_order) {
+                __builtin_prefetch(memory + stream * apart + line + SIMD_PREFETCH_BYTES, 0, 2);
             }
         }
         EACH_VECTOR_OF_A_LINE {
             EACH_STREAM {
-                const Vector own = counters + stream * part_step;
-                differences |= (Vector)LOAD(memory + stream * part + at) ^ own ^ (own >> PATTERN_SHIFT);
+                const uint8_t *const from = memory + stream * apart + at;
+                const Vector own = counters + stream * stream_step;
+                const Vector found = load == LOAD_STREAMING ? (Vector)LOAD(from) : *(const Vector *)from;
+                differences |= found ^ own ^ (own >> PATTERN_SHIFT);
             }
             counters += LANES * PATTERN_STEP;
         }
+        counters += (uint32_t)(skipped / 4) * PATTERN_STEP;
     }
     uint32_t any = 0;
     for (uint32_t lane = 0; lane < LANES; lane++) {
@@ -65,10 +69,10 @@ TARGET static bool LOOP(matches)(const uint8_t *memory, uint64_t bytes, uint32_t
 }
 
 TARGET static void LOOP(copy)(uint8_t *destination, const uint8_t *source, uint64_t bytes, Store store) {
-    const bool prefetches = simd_gains_by_prefetch();
-    for (uint64_t line = 0; line < bytes; line += LINE_BYTES) {
+    const bool prefetches = simd_quickest_load() == LOAD_PREFETCHED;
+    for (uint64_t line = 0; line < bytes; line += SIMD_LINE_BYTES) {
         if (prefetches) {
-            __builtin_prefetch(source + line + PREFETCH_BYTES, 0, 2);
+            __builtin_prefetch(source + line + SIMD_PREFETCH_BYTES, 0, 2);
         }
         EACH_VECTOR_OF_A_LINE {
             LOOP(store)(destination + at, *(const Vector *)(source + at), store);
