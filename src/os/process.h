@@ -19,6 +19,8 @@ bool os_child_write(Child *child, const void *data, size_t size);
 /* Waits up to `seconds`. Returns the bytes read, which may be none, or CHILD_ENDED. */
 int64_t os_child_read(Child *child, void *data, size_t size, double seconds);
 
+/* Tells the child that no more is coming, without waiting for it. */
+void os_dismiss_child(Child *child);
 /* Closes the stream, allows `seconds` for the child to leave, kills it otherwise, and frees `child`.
  * Says how it ended. */
 Label os_end_child(Child *child, double seconds);

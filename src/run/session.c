@@ -38,6 +38,12 @@ void session_open(Session *session, Report *report, uint32_t sources, Watch watc
 }
 
 void session_close(Session *session) {
+    /* Each driver takes a while to shut down, so they do it side by side. */
+    for (Source source = 0; source < SOURCE_COUNT; source++) {
+        if (session->remotes[source].child != NULL) {
+            os_dismiss_child(session->remotes[source].child);
+        }
+    }
     for (Source source = 0; source < SOURCE_COUNT; source++) {
         remote_close(&session->remotes[source]);
     }

@@ -137,6 +137,10 @@ static bool reap(Child *child, double seconds, int *status) {
     return true;
 }
 
+void os_dismiss_child(Child *child) {
+    shutdown(child->channel, SHUT_WR);
+}
+
 Label os_end_child(Child *child, double seconds) {
     close(child->channel);
     int status = 0;

@@ -197,8 +197,12 @@ static Label describe_exit(DWORD code) {
     return code > INT32_MAX ? label("exception 0x%08lX", code) : label("exit code %lu", code);
 }
 
-Label os_end_child(Child *child, double seconds) {
+void os_dismiss_child(Child *child) {
     close_pipe(&child->channel);
+}
+
+Label os_end_child(Child *child, double seconds) {
+    os_dismiss_child(child);
     DWORD code = 0;
     Label ending = label("stuck in the kernel");
     if ((reap(child, seconds) ||
