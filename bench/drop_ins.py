@@ -74,7 +74,7 @@ def nvbandwidth(tools: Tools) -> list[Row]:
             )
             for name in tests
         ),
-        time_row("nvbandwidth, the whole suite", suite, 1 / 7),
+        time_row("nvbandwidth, the whole suite", suite, 1 / 10),
     ]
 
 

@@ -9,7 +9,7 @@ from harness import Row, Tools, alternate, ratio_row, report, run
 
 BYTES = 2**30
 KERNELS = {"read": ("load",), "write": ("store", "store_mem"), "copy": ("copy", "copy_mem")}
-ITERATIONS = 10
+ITERATIONS = 4
 
 
 def our_rate(tools: Tools, operation: str, traffic: str) -> float:

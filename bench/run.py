@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
-"""Measures busmeter beside the peers at the given paths, and prints the tables of docs/performance.md."""
+"""Measures busmeter beside the peers at the given paths, for the tables of docs/performance.md."""
 
 import argparse
 import json
+import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -18,6 +19,7 @@ import storage
 import sums
 import transfers
 from harness import Row, Tools, report, table
+from page import has_table, with_table
 
 SUITES: dict[str, tuple[Callable[[Tools], list[Row]], list[str]]] = {
     "transfers": (transfers.measure, ["nvbandwidth"]),
@@ -36,6 +38,16 @@ SUITES: dict[str, tuple[Callable[[Tools], list[Row]], list[str]]] = {
 }
 
 
+def describe_machine(tools: Tools) -> str:
+    info = json.loads(report(tools, "info").text)
+    cpu = info["host"]["cpu"]
+    gpus = [device["name"] for device in info["devices"] if not device["software"]]
+    drivers = [f"driver {d['version']}" for d in info["drivers"] if d["name"] == "nvml" and "version" in d]
+    return ", ".join(
+        [f"{cpu['usable_cores']} cores of {cpu.get('model', 'an unknown CPU')}", *gpus, *drivers]
+    )
+
+
 def main() -> int:
     peer_names = sorted({name for _, names in SUITES.values() for name in names})
     parser = argparse.ArgumentParser(description=__doc__)
@@ -46,6 +58,9 @@ def main() -> int:
         "--only", nargs="+", choices=SUITES, help="default: every suite whose peers are given"
     )
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument(
+        "--write", type=Path, metavar="PAGE", help="replace these suites' tables in that page"
+    )
     options = vars(parser.parse_args())
     peers = {name: options[name] for name in peer_names if options[name]}
     possible = [suite for suite, (_, names) in SUITES.items() if set(names) <= set(peers)]
@@ -56,19 +71,26 @@ def main() -> int:
             + "; ".join(f"{s} needs {', '.join(n)}" for s, (_, n) in SUITES.items())
         )
 
+    page = options["write"]
+    if page and (absent := [suite for suite in chosen if not has_table(page.read_text(), suite)]):
+        parser.error(f"{page} has no place for the table of {', '.join(absent)}")
+
     tools = Tools(options["busmeter"], peers, options["rounds"])
-    machine = json.loads(report(tools, "info").text)
-    gpus = [device["name"] for device in machine["devices"] if not device["software"]]
-    drivers = [
-        f"{driver['name']} {driver['version']}" for driver in machine["drivers"] if "version" in driver
-    ]
-    print(", ".join([machine["host"]["cpu"].get("model", "unknown CPU"), *gpus, *drivers]))
-    missed = False
+    machine = describe_machine(tools)
+    status = 0
     for suite in chosen:
-        rows = SUITES[suite][0](tools)
-        print(f"\n## {suite}\n\n{table(rows)}", flush=True)
-        missed = missed or any(row.held is False for row in rows)
-    return int(missed)
+        try:
+            rows = SUITES[suite][0](tools)
+        except subprocess.CalledProcessError as error:
+            print(f"{suite}: {error}", file=sys.stderr)
+            status = 2
+            continue
+        text = f"{machine}; {tools.rounds} rounds.\n\n{table(rows)}"
+        print(f"## {suite}\n\n{text}\n", flush=True)
+        if page:
+            page.write_text(with_table(page.read_text(), suite, text))
+        status = max(status, int(any(row.held is False for row in rows)))
+    return status
 
 
 if __name__ == "__main__":

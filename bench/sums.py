@@ -33,7 +33,7 @@ def beside_cub(tools: Tools) -> list[Row]:
     rates, limits = ([r.value(key, **longest) for r in ours] for key in ("value", "limit"))
     return [
         *(row("f32", elements, least) for elements, least in F32_BARS.items()),
-        ratio_row("the last, against clock x bus width", rates, limits, "GB/s", 0.93),
+        ratio_row("the last, against clock x bus width", rates, limits, "GB/s", 0.96),
         # Of the other types, the length at which each comes closest to losing.
         *(min((row(kind, n, 1) for n in LENGTHS), key=lambda r: float(r.figure)) for kind in TYPES[1:]),
     ]

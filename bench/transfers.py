@@ -45,6 +45,7 @@ def measure(tools: Tools) -> list[Row]:
     equal = [report(tools, *equal_size) for _ in range(tools.rounds)]
     their_local = [r.total(LOCAL) for r in theirs]
     local = rate(whole, "gpu0", "gpu0", "cuda", both)
+    limits = [r.value("limit", api="cuda", source="gpu0", target="gpu0", method="kernel") for r in whole]
     scatter = 100 * (max(local) - min(local)) / statistics.median(local)
 
     rows = []
@@ -69,8 +70,9 @@ def measure(tools: Tools) -> list[Row]:
             rate(whole, "gpu0", "gpu0", "vulkan", both),
             local,
             "GB/s",
-            0.9,
+            0.98,
         ),
+        ratio_row("within the GPU, CUDA, against half of clock x bus width", local, limits, "GB/s", 0.92),
         ratio_row(
             "`--api cuda --method engine`, against three tests",
             [r.seconds for r in quick],
@@ -78,6 +80,7 @@ def measure(tools: Tools) -> list[Row]:
             "s",
         ),
         ceiling_row("the same", [r.seconds for r in quick], "s", 1.0),
+        ceiling_row("the same, against the goal", [r.seconds for r in quick], "s", 0.6),
         ceiling_row("default run", [r.seconds for r in whole], "s", 3),
         ceiling_row(
             "default run, host memory of all processes", [peak_gibibytes(tools, *ONE_GPU)], "GiB", 1.5
