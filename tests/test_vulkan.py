@@ -9,14 +9,18 @@ MIB = 2**20
 METHODS = ("engine", "kernel")
 # Any time at all is enough for one sample.
 ONCE = ("--duration", "1us")
+# VkPeerMemoryFeatureFlagBits
+COPY_FROM, COPY_TO, SHADER_FROM, SHADER_TO = 1, 2, 4, 8
 
 
 @pytest.fixture
 def vulkan(busmeter, lavapipes):
     """Runs through Vulkan alone. Without a fault from tests/unit/shim, any message fails the test."""
 
-    def run(*arguments, fault=None, form="json"):
-        shim = {"VULKAN_FAULT": fault, "LD_LIBRARY_PATH": SHIMS} if fault else {}
+    def run(*arguments, fault=None, peer_features=None, form="json"):
+        shim = {"VULKAN_FAULT": fault, "VULKAN_PEER_FEATURES": peer_features}
+        if fault or peer_features:
+            shim["LD_LIBRARY_PATH"] = SHIMS
         done = busmeter("--api", "vulkan", "--format", form, *arguments, env={**lavapipes, **shim})
         assert fault or (done.code, done.err) == (0, "")
         return done
@@ -119,3 +123,25 @@ def test_a_queue_without_a_clock_is_timed_by_the_host(vulkan):
     run = vulkan(*ONCE, "--size", "64K", "--device", "0", fault="no-clock")
     assert (run.code, run.err) == (0, "")
     assert len(run.results(status="ok", verified=True, clock="host")) == 8
+
+
+def test_every_path_of_a_device_group_is_direct_and_uses_memory_that_exists(vulkan):
+    run = vulkan(*ONCE, "--size", "4K", peer_features=COPY_FROM | COPY_TO | SHADER_FROM | SHADER_TO)
+    assert [d["vulkan_group"] for d in run.report["devices"]] == [0, 0]
+    assert len(run.results(status="ok", verified=True, route="direct")) == 18
+
+
+@pytest.mark.parametrize(
+    ("features", "size", "direct"),
+    [
+        (COPY_TO, 4096, {("gpu0", "engine")}),
+        (COPY_FROM | COPY_TO | SHADER_TO, 4096, {("gpu0", "engine"), ("gpu1", "engine"), ("gpu0", "kernel")}),
+        # A shader reads a last block that it only partly writes.
+        (COPY_TO | SHADER_TO, 4099, {("gpu0", "engine")}),
+    ],
+)
+def test_a_member_touches_its_peer_only_as_the_features_allow(vulkan, features, size, direct):
+    pair = ("--from", "0", "--to", "1", "--initiator", "source,destination")
+    run = vulkan(*ONCE, *pair, "--size", size, peer_features=features)
+    assert {(r["initiator"], r["method"]) for r in run.results(status="ok", route="direct")} == direct
+    assert len(run.results(initiator="gpu0", status="ok", verified=True)) == 2

@@ -34,7 +34,7 @@ endforeach()
 
 # Stands in front of the Vulkan loader for tests/test_vulkan.py.
 find_library(VULKAN_LOADER NAMES libvulkan.so.1 REQUIRED)
-add_library(faulty_vulkan MODULE shim/faulty_vulkan.c)
+add_library(faulty_vulkan MODULE shim/faulty_vulkan.c shim/vulkan_group.c)
 set_target_properties(faulty_vulkan PROPERTIES
     PREFIX "" SUFFIX "" OUTPUT_NAME libvulkan.so.1 LIBRARY_OUTPUT_DIRECTORY shim)
 target_include_directories(faulty_vulkan SYSTEM PRIVATE "${VULKAN_INCLUDE_DIR}")

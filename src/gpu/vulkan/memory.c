@@ -96,9 +96,9 @@ static bool allocate_memory(VulkanGpu *gpu, VulkanBuffer *owned, void *import, V
     return true;
 }
 
-/* Every member of the group sees the owner's copy of GPU memory: that is what makes it peer memory. */
-static bool bind_memory(const VulkanGpu *gpu, const VulkanBuffer *owned, const VulkanPiece *piece,
-                        Error *error) {
+/* Every member of the group sees the owner's instance: that is what makes it peer memory. Host memory needs
+ * this too, since its default is instance zero, which only the first member allocates. */
+static bool bind_memory(const VulkanGpu *gpu, const VulkanPiece *piece, Error *error) {
     const VulkanGroup *const group = gpu->group;
     uint32_t owners[VK_MAX_DEVICE_GROUP_SIZE];
     for (uint32_t i = 0; i < group->members.physicalDeviceCount; i++) {
@@ -109,7 +109,7 @@ static bool bind_memory(const VulkanGpu *gpu, const VulkanBuffer *owned, const V
         .deviceIndexCount = group->members.physicalDeviceCount,
         .pDeviceIndices = owners};
     const VkBindBufferMemoryInfo info = {.sType = VK_STRUCTURE_TYPE_BIND_BUFFER_MEMORY_INFO,
-                                         .pNext = owned->buffer.place.on_host ? NULL : &to_owner,
+                                         .pNext = &to_owner,
                                          .buffer = piece->handle,
                                          .memory = piece->memory};
     return VK(vkBindBufferMemory2, group->device, 1, &info);
@@ -142,7 +142,7 @@ static bool create_piece(VulkanGpu *gpu, VulkanBuffer *owned, uint32_t index, ui
     uint8_t *const imported = import != NULL ? import + offset : NULL;
     if (!create_handle(group, MIN(buffer->bytes - offset, buffer->piece_bytes), import != NULL, piece,
                        error) ||
-        !allocate_memory(gpu, owned, imported, piece, error) || !bind_memory(gpu, owned, piece, error) ||
+        !allocate_memory(gpu, owned, imported, piece, error) || !bind_memory(gpu, piece, error) ||
         !describe_to_shaders(group, owned, piece, error)) {
         return false;
     }

@@ -96,8 +96,10 @@ static bool reaches_peer(Driver *driver, const Transfer *transfer, int32_t peer)
     if (transfer->method == METHOD_ENGINE) {
         return features & (pulls ? VK_PEER_MEMORY_FEATURE_COPY_SRC_BIT : VK_PEER_MEMORY_FEATURE_COPY_DST_BIT);
     }
-    return features &
-           (pulls ? VK_PEER_MEMORY_FEATURE_GENERIC_SRC_BIT : VK_PEER_MEMORY_FEATURE_GENERIC_DST_BIT);
+    /* A shader reads a last block that it only partly writes. */
+    const bool reads = pulls || transfer->layout.bytes % PATTERN_BLOCK_BYTES != 0;
+    return (!reads || features & VK_PEER_MEMORY_FEATURE_GENERIC_SRC_BIT) &&
+           (pulls || features & VK_PEER_MEMORY_FEATURE_GENERIC_DST_BIT);
 }
 
 bool vulkan_prepare(Driver *driver, Transfer *transfers, uint32_t count, Error *error) {

@@ -1,8 +1,9 @@
 /* A libvulkan.so.1 that passes everything to the real one, except for the fault that $VULKAN_FAULT names. */
+#include "vulkan_group.h"
+
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
-#include <vulkan/vulkan_core.h>
 
 /* Smaller copies carry the results of checks. */
 #define PAYLOAD_MIN_BYTES 4096
@@ -61,7 +62,7 @@ static PFN_vkVoidFunction with_fault(const char *name, PFN_vkVoidFunction real) 
             return faults[i].replacement;
         }
     }
-    return real;
+    return in_group(name, real);
 }
 
 static PFN_vkVoidFunction device_lookup(VkDevice device, const char *name) {
