@@ -108,6 +108,13 @@ def test_access_that_cannot_be_enabled_fails_the_direct_route_only(measure):
     assert [finding["devices"] for finding in run.findings("failed")] == [["gpu0", "gpu1"]]
 
 
+def test_protected_pcie_is_confidential_computing_and_leaves_peers_their_kernels(measure):
+    run = measure({**PEERS, "confidential": True}, "--from", "0", "--to", "1,host", *BRIEFLY)
+    assert (run.code, run.report["host"]["confidential"]) == (0, True)
+    assert len(run.results(target="gpu1", route="direct", verified=True)) == 2
+    assert run.result(target="host", method="kernel")["status"] == "skipped"
+
+
 def test_corruption_of_kernel_reads_alone_is_pinned_on_them(measure):
     fault = {"kind": "corrupt", "from": "gpu0", "to": "gpu1", "method": "kernel", "initiator": "gpu1"}
     run = measure({**PEERS, "faults": [fault]}, "--from", "0,1", "--to", "0,1", *BOTH_ENDS, *BRIEFLY)

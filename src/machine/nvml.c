@@ -154,13 +154,22 @@ static unsigned int count_devices(const Nvml *nvml) {
     return NVML_READ(nvml, nvmlDeviceGetCount_v2, &count) ? count : 0;
 }
 
+/* Protected PCIe, the mode for several Hopper GPUs, encrypts the host links while the feature reads as off.
+ */
+static bool is_confidential(const Nvml *nvml) {
+    nvmlConfComputeSystemState_t state = {0};
+    nvmlSystemConfComputeSettings_v1_t settings = {.version = nvmlSystemConfComputeSettings_v1};
+    return (NVML_READ(nvml, nvmlSystemGetConfComputeState, &state) && state.ccFeature != 0) ||
+           (NVML_READ(nvml, nvmlSystemGetConfComputeSettings, &settings) &&
+            settings.multiGpuMode == NVML_CC_SYSTEM_MULTIGPU_PROTECTED_PCIE);
+}
+
 void nvml_list(const Nvml *nvml, Listing *listing) {
     if (!NVML_READ(nvml, nvmlSystemGetDriverVersion, listing->version, sizeof listing->version)) {
         listing->version[0] = '\0';
     }
     listing->host_facts = json_object();
-    nvmlConfComputeSystemState_t state = {0};
-    listing->confidential = NVML_READ(nvml, nvmlSystemGetConfComputeState, &state) && state.ccFeature != 0;
+    listing->confidential = is_confidential(nvml);
     const unsigned int count = count_devices(nvml);
     for (unsigned int i = 0; i < count; i++) {
         nvmlDevice_t handle = NULL;

@@ -69,6 +69,19 @@ typedef struct {
     unsigned int devToolsMode;
 } nvmlConfComputeSystemState_t;
 
+typedef struct {
+    unsigned int version;
+    unsigned int environment;
+    unsigned int ccFeature;
+    unsigned int devToolsMode;
+    unsigned int multiGpuMode;
+} nvmlSystemConfComputeSettings_v1_t;
+
+enum {
+    nvmlSystemConfComputeSettings_v1 = 0x01000014,
+    NVML_CC_SYSTEM_MULTIGPU_PROTECTED_PCIE = 1,
+};
+
 typedef union {
     unsigned int uiVal;
     unsigned long long ullVal;
@@ -128,6 +141,7 @@ enum {
     X(nvmlInit_v2, (void)) \
     X(nvmlSystemGetDriverVersion, (char *version, unsigned int length)) \
     X(nvmlSystemGetConfComputeState, (nvmlConfComputeSystemState_t *state)) \
+    X(nvmlSystemGetConfComputeSettings, (nvmlSystemConfComputeSettings_v1_t *settings)) \
     X(nvmlDeviceGetCount_v2, (unsigned int *count)) \
     X(nvmlDeviceGetHandleByIndex_v2, (unsigned int index, nvmlDevice_t *device)) \
     X(nvmlDeviceGetName, (nvmlDevice_t device, char *name, unsigned int length)) \

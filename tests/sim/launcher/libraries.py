@@ -24,6 +24,7 @@ INTRODUCED = {
     "nvmlDeviceGetGpuMaxPcieLinkGeneration": 12000,
     "nvmlSystemGetConfComputeState": 12020,
     "nvmlDeviceGetC2cModeInfoV": 12030,
+    "nvmlSystemGetConfComputeSettings": 12040,
 }
 
 

@@ -68,10 +68,25 @@ nvmlReturn_t nvmlSystemGetDriverVersion(char *version, unsigned int length) {
     return write_text(version, length, "", cuda >= 13000 ? "580.65.06" : cuda >= 12000 ? "525.60.13" : older);
 }
 
+/* Several Hopper GPUs are confidential only in Protected PCIe mode, in which the feature itself is off. */
+static bool has_protected_pcie(void) {
+    return machine()->confidential && machine()->gpu_count > 1;
+}
+
 nvmlReturn_t nvmlSystemGetConfComputeState(nvmlConfComputeSystemState_t *state) {
     ENTER(TAKES_NO_DEVICE, NULL, state != NULL);
     const bool on = machine()->confidential;
-    *state = (nvmlConfComputeSystemState_t){.environment = on ? ENVIRONMENT_PRODUCTION : 0, .ccFeature = on};
+    *state = (nvmlConfComputeSystemState_t){.environment = on ? ENVIRONMENT_PRODUCTION : 0,
+                                            .ccFeature = on && !has_protected_pcie()};
+    return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlSystemGetConfComputeSettings(nvmlSystemConfComputeSettings_v1_t *settings) {
+    ENTER(TAKES_NO_DEVICE, NULL, settings != NULL && settings->version == nvmlSystemConfComputeSettings_v1);
+    settings->environment = machine()->confidential ? ENVIRONMENT_PRODUCTION : 0;
+    settings->ccFeature = machine()->confidential && !has_protected_pcie();
+    settings->devToolsMode = 0;
+    settings->multiGpuMode = has_protected_pcie() ? NVML_CC_SYSTEM_MULTIGPU_PROTECTED_PCIE : 0;
     return NVML_SUCCESS;
 }
 
