@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 
 #include "cli/as.h"
+#include "cli/compare.h"
 #include "cli/explain.h"
 #include "cli/runs.h"
 #include "cli/serve.h"
@@ -47,6 +48,12 @@ const Command command_table[] = {
      "  busmeter report node17.json --output run.html   as a page\n"
      "  busmeter report old.log --format markdown       for a ticket\n",
      NULL, "FILE [OPTION]..."},
+    {"compare", "show what changed between two saved runs, or which nodes of a fleet stand out", FOR_COMPARE,
+     run_compare,
+     "  busmeter compare before.json after.json     what changed beyond the noise\n"
+     "  busmeter compare results/                   outliers among like machines\n"
+     "  busmeter compare results/ --tolerance 5     with a stricter bar\n",
+     NULL, "OLD NEW | DIR | FILE... [OPTION]..."},
     {"explain", "say what an exit code, a finding or a CUDA error means, and what to do", 0, NULL,
      "  busmeter explain pcie-width    a finding\n"
      "  busmeter explain 802           a CUDA error\n"

@@ -55,6 +55,8 @@ const Option option_table[] = {
      .help = "such as gen5x16: fail below it, and accept it even if the slot claims more"},
     {"min", "LIST", value_floors, AT(expectations.floors), FOR_CHECK,
      "each with = and a floor in GB/s, such as host-to-gpu=48", CHOICES(floor_names)},
+    {"tolerance", "PERCENT", value_percent, AT(tolerance), FOR_COMPARE,
+     .help = "the change that is let pass on every path; by default from 5 for GPU memory to 30 for host links, and 10 in a fleet"},
 
     {"duration", "TIME", value_milliseconds, AT(wishes.duration), FOR_BANDWIDTH,
      "sample each path this long, not just until it is steady; a bare number is milliseconds", .section = "How"},
@@ -90,14 +92,16 @@ Options options_default(void) {
     return (Options){.wishes = {.vulkan_group = NOT_LISTED, .dxgi_adapter = NOT_LISTED},
                      .listen = {LOOPBACK_HOST, DEFAULT_PORT},
                      .timeout = DEFAULT_TIMEOUT_SECONDS,
-                     .deadline = INFINITY};
+                     .deadline = INFINITY,
+                     .tolerance = NAN};
 }
 
 void options_free(Options *options) {
     wishes_free(&options->wishes);
     free(options->sums.elements.items);
-    Texts *const lists[] = {&options->outputs, &options->ladder.only, &options->ladder.directories,
-                            &options->ladder.servers, &options->ladder.dax_paths};
+    Texts *const lists[] = {
+        &options->outputs,        &options->ladder.only,      &options->ladder.directories,
+        &options->ladder.servers, &options->ladder.dax_paths, &options->inputs};
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         texts_free(lists[i]);
     }
@@ -166,6 +170,10 @@ bool options_parse(char *const *arguments, uint32_t command, Options *options, E
         const bool is_file = (*arguments)[0] != '-' || (*arguments)[1] == '\0';
         if (is_file && (command == FOR_CHECK || command == FOR_REPORT) && options->input == NULL) {
             options->input = *arguments;
+            continue;
+        }
+        if (is_file && command == FOR_COMPARE) {
+            *APPEND(options->inputs.items, options->inputs.count) = text_copy(*arguments);
             continue;
         }
         const Option *const option = find_option(*arguments, command, error);

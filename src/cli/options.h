@@ -15,6 +15,8 @@ typedef struct {
     Expectations expectations;
     Address listen;
     const char *input; /* a file to judge or to render, or NULL */
+    Texts inputs;      /* to compare */
+    double tolerance;  /* a share, or NAN for the defaults */
     Format format;
     Look look;
     Texts outputs;

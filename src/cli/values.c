@@ -90,6 +90,18 @@ bool value_number(const Option *option, const char *text, void *field, Error *er
     return true;
 }
 
+bool value_percent(const Option *option, const char *text, void *field, Error *error) {
+    (void)option;
+    char *end = NULL;
+    const double percent = strtod(text, &end);
+    if (end == text || !(percent >= 0 && percent < GIGA) ||
+        (*end != '\0' && strcmp(end + strspn(end, " "), "%") != 0)) {
+        return FAIL(error, CAUSE_INVALID, "expected a percentage from 0, such as 5 or 2.5%%");
+    }
+    *(double *)field = percent / 100;
+    return true;
+}
+
 bool value_text(const Option *option, const char *text, void *field, Error *error) {
 
     if (text[0] == '\0') {

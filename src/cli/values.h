@@ -9,6 +9,7 @@ bool value_bits(const Option *option, const char *text, void *field, Error *erro
 bool value_choice(const Option *option, const char *text, void *field, Error *error);
 bool value_set(const Option *option, const char *text, void *field, Error *error);
 bool value_number(const Option *option, const char *text, void *field, Error *error);
+bool value_percent(const Option *option, const char *text, void *field, Error *error);
 bool value_text(const Option *option, const char *text, void *field, Error *error);
 bool value_target(const Option *option, const char *text, void *field, Error *error);
 bool value_server(const Option *option, const char *text, void *field, Error *error);

@@ -49,7 +49,7 @@ bool fits_in_cache(const Report *report, const Result *result) {
 }
 
 /* A GPU with a small cache is a slow one, whose default sizes are smaller. */
-static bool is_ample(const Report *report, const Result *result) {
+bool result_is_ample(const Report *report, const Result *result) {
     const Flow *const flow = &result->path.flow;
     const uint64_t cache = flow_touches_host(flow) ? 0 : report->devices[flow->from].cache_bytes;
     const uint64_t ample = flow_span(flow) == SPAN_LOCAL ? AMPLE_LOCAL_BYTES : AMPLE_LINK_BYTES;
@@ -79,7 +79,7 @@ Result *evidence_for(const Report *report, End from, End to, Method method, Rout
         if (path->flow.from == from && path->flow.to == to && result_is_ok(result) &&
             path_is_plain_copy(path) && path->style.memory == MEMORY_PINNED &&
             (method == ANY_METHOD || path->style.method == method) &&
-            (route == BEST_ROUTE || path->flow.route == route) && is_ample(report, result) &&
+            (route == BEST_ROUTE || path->flow.route == route) && result_is_ample(report, result) &&
             (best == NULL || is_better(report, result, best))) {
             best = result;
         }

@@ -46,6 +46,9 @@ static void sort_findings(Report *report) {
 }
 
 void judge(Report *report, const Expectations *expectations) {
+    if (report->comparison != NULL) {
+        return; /* its findings rest on other reports */
+    }
     forget_conclusions(report, expectations);
     for (size_t i = 0; i < report->result_count; i++) {
         Result *const result = &report->results[i];

@@ -44,6 +44,9 @@ void judge_coverage(Report *report);
 #define ANY_METHOD METHOD_COUNT
 #define BEST_ROUTE ROUTE_COUNT
 
+/* Whether a copy is so large that neither a cache nor the cost of starting it shapes its rate. */
+bool result_is_ample(const Report *report, const Result *result);
+
 /* The best lone copy of pinned memory that is large enough to speak for the path, through CUDA where the GPUs
  * have it. NULL if there is none. */
 Result *evidence_for(const Report *report, End from, End to, Method method, Route route);

@@ -13,6 +13,8 @@
 
 /* Parsed JSON takes a hundred times the room of its text, so its values are counted first. */
 #define JSON_VALUES_MAX 4000000
+/* A report names its format first. */
+#define OPENING_BYTES 64
 
 static bool mentions(const char *text, size_t length, const char *mark) {
     const size_t size = strlen(mark);
@@ -96,7 +98,8 @@ static void finish(Sheet *sheet) {
     report->started[0] = '\0';
 }
 
-static bool read_text(const char *text, bool has_several_speakers, Report *report, Error *error) {
+static bool read_text(const char *text, bool has_several_speakers, Report *report, json_t **saved,
+                      Error *error) {
     static const Cue json_cues[] = {{"{", read_json}, {0}};
     const bool has_json = mentions_ours(text, strlen(text));
     if (text[0] == '\0') {
@@ -113,6 +116,7 @@ static bool read_text(const char *text, bool has_several_speakers, Report *repor
     if (error->cause == CAUSE_NONE) {
         finish(sheet);
     }
+    *saved = json_incref(sheet->saved);
     sheet_close(sheet);
     return error->cause == CAUSE_NONE;
 }
@@ -124,20 +128,46 @@ static void mask_controls(char *text) {
     }
 }
 
-bool read_report(const char *path, Report *report, Error *error) {
+/* A report as busmeter wrote it needs no cleaning or searching, which take longer than parsing it. */
+static json_t *load_plain_report(const char *text) {
+    const size_t length = strlen(text);
+    if (text[0] != '{' || !mentions(text, MIN(length, OPENING_BYTES), "\"busmeter\"") ||
+        (length > JSON_VALUES_MAX && has_too_many_values(text))) {
+        return NULL;
+    }
+    json_t *const root = json_loadb(text, length, 0, NULL);
+    if (strcmp(json_get_text(root, "format"), "busmeter") != 0) {
+        json_decref(root);
+        return NULL;
+    }
+    return root;
+}
+
+bool read_report_and_json(const char *path, Report *report, json_t **saved, Error *error) {
     char *const raw = input_load(path, error);
-    bool ok = raw != NULL;
-    if (ok) {
-        bool has_several_speakers = false;
-        char *const text = paste_clean(raw, &has_several_speakers);
+    *saved = raw != NULL ? load_plain_report(raw) : NULL;
+    if (raw == NULL || *saved != NULL) {
         free(raw);
-        ok = read_text(text, has_several_speakers, report, error);
-        free(text);
+        return *saved != NULL && saved_read(*saved, report, error);
     }
-    if (!ok) {
-        error_set(error, CAUSE_INVALID, "%.120s: %s", strcmp(path, "-") == 0 ? "standard input" : path,
-                  error->text);
-        mask_controls(error->text);
-    }
+    bool has_several_speakers = false;
+    char *const text = paste_clean(raw, &has_several_speakers);
+    free(raw);
+    const bool ok = read_text(text, has_several_speakers, report, saved, error);
+    free(text);
     return ok;
+}
+
+bool read_failed(const char *path, Error *error) {
+    error_set(error, CAUSE_INVALID, "%.120s: %s", strcmp(path, "-") == 0 ? "standard input" : path,
+              error->text);
+    mask_controls(error->text);
+    return false;
+}
+
+bool read_report(const char *path, Report *report, Error *error) {
+    json_t *saved = NULL;
+    const bool ok = read_report_and_json(path, report, &saved, error);
+    json_decref(saved);
+    return ok || read_failed(path, error);
 }

@@ -8,4 +8,9 @@
  * the caller's to free either way. */
 bool read_report(const char *path, Report *report, Error *error);
 
+/* Its two halves. The first also gives the JSON of a busmeter report, or NULL, for the caller to release
+ * either way. The second names the file in the error, and gives false. */
+bool read_report_and_json(const char *path, Report *report, json_t **saved, Error *error);
+bool read_failed(const char *path, Error *error);
+
 #endif

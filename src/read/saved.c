@@ -130,12 +130,12 @@ static void read_result(const Fields *fields, Report *report) {
     *APPEND(report->results, report->result_count) = result;
 }
 
-static void keep_finding(const Fields *fields, FindingCode code, Report *report) {
+void saved_keep_finding(const Fields *fields, FindingCode code, size_t device_count, Report *report) {
     End ends[2] = {HOST, HOST};
     const size_t count = fields_count(fields, "devices", COUNT_OF(ends));
     for (size_t i = 0; i < count; i++) {
         ends[i] = fields_end(fields, "devices", json_array_get(json_object_get(fields->object, "devices"), i),
-                             report->device_count);
+                             device_count);
     }
     report_add_finding(report, code, ends[0], ends[1], "%s", fields_text(fields, "message"));
 }
@@ -149,7 +149,7 @@ static void read_findings(const Fields *root, Report *report) {
             const bool is_only_record = code == FINDING_CORRUPT && report->origin[0] != '\0';
             if (strcmp(fields_text(&fields, "code"), finding_kinds[code].name) == 0 &&
                 (finding_kinds[code].from_request || is_only_record)) {
-                keep_finding(&fields, code, report);
+                saved_keep_finding(&fields, code, report->device_count, report);
             }
         }
     }
@@ -171,12 +171,20 @@ bool saved_read(json_t *root, Report *report, Error *error) {
         fields_reject(&fields, "started", "is not a time");
     }
     TEXT_SET(report->started, "%s", started);
+    const bool is_comparison = strcmp(fields_text(&fields, "command"), "compare") == 0;
+    if (is_comparison && report->command[0] != '\0') {
+        return saved_refuse_comparison(error);
+    }
     /* `check` judges a saved run anew; `report` has no command of its own, and shows it as it was. */
     if (report->command[0] == '\0') {
         TEXT_SET(report->command, "%s", fields_word(&fields, "command"));
         TEXT_SET(report->version, "%s", fields_word(&fields, "version"));
         report->is_check = strcmp(report->command, "check") == 0;
         report->describes_only = strcmp(report->command, "info") == 0;
+    }
+    if (is_comparison) {
+        saved_read_comparison(&fields, report);
+        return error->cause == CAUSE_NONE;
     }
     TEXT_SET(report->origin, "%s", fields_text(&fields, "origin"));
     fields_require(&fields, "devices");

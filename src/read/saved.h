@@ -15,6 +15,14 @@ Error saved_read_trouble(const Fields *fields);
 Summary saved_read_summary(const Fields *fields, const char *unit, bool is_rate);
 double saved_read_bound(const Fields *fields, const char *key);
 
+/* Adds it under `code`; it may name any of `device_count` GPUs. */
+void saved_keep_finding(const Fields *fields, FindingCode code, size_t device_count, Report *report);
+
+/* saved_comparison.c */
+void saved_read_comparison(const Fields *root, Report *report);
+/* Says that a run was wanted, and gives false. */
+bool saved_refuse_comparison(Error *error);
+
 /* saved_readings.c */
 void saved_read_reading(const Fields *fields, TestKind test, Report *report);
 

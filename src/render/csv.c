@@ -1,5 +1,5 @@
 /* One row a result, with the keys of the JSON report as columns. */
-#include "render/render.h"
+#include "render/comparison.h"
 
 #include <string.h>
 
@@ -94,8 +94,21 @@ static void write_text(FILE *stream, const char *text) {
 static void write_cell(FILE *stream, const json_t *value) {
     if (json_is_string(value)) {
         write_text(stream, json_string_value(value));
-    } else if (value != NULL && !json_is_null(value)) {
+    } else if (json_is_number(value) || json_is_boolean(value)) {
         json_dumpf(value, stream, JSON_ENCODE_ANY | JSON_DIGITS);
+    }
+}
+
+void csv_write_heading(FILE *stream, const char *const *names, size_t count) {
+    for (size_t column = 0; column < count; column++) {
+        fprintf(stream, "%s%c", names[column], column + 1 < count ? ',' : '\n');
+    }
+}
+
+void csv_write_row(FILE *stream, const char *const *names, size_t count, const json_t *row) {
+    for (size_t column = 0; column < count; column++) {
+        write_cell(stream, json_object_get(row, names[column]));
+        fputc(column + 1 < count ? ',' : '\n', stream);
     }
 }
 
@@ -112,18 +125,17 @@ static void write_row(FILE *stream, const Report *report, json_t *row, End from,
     json_put_text(row, "started", report->started);
     put_device(row, "from", report, from);
     put_device(row, "to", report, to);
-    for (size_t column = 0; column < COUNT_OF(columns); column++) {
-        write_cell(stream, json_object_get(row, columns[column]));
-        fputc(column + 1 < COUNT_OF(columns) ? ',' : '\n', stream);
-    }
+    csv_write_row(stream, columns, COUNT_OF(columns), row);
     json_decref(row);
 }
 
 void render_csv(FILE *stream, const Report *report, const Look *look) {
     (void)look;
-    for (size_t column = 0; column < COUNT_OF(columns); column++) {
-        fprintf(stream, "%s%c", columns[column], column + 1 < COUNT_OF(columns) ? ',' : '\n');
+    if (report->comparison != NULL) {
+        csv_comparison(stream, report->comparison);
+        return;
     }
+    csv_write_heading(stream, columns, COUNT_OF(columns));
     for (size_t i = 0; i < report->result_count; i++) {
         const Result *const result = &report->results[i];
         write_row(stream, report, result_to_json(result), result->path.flow.from, result->path.flow.to);

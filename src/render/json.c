@@ -230,17 +230,19 @@ static void put_crossover(json_t *object, const Report *report, const Crossover 
     json_put_integer(object, "elements", llround(crossover->elements));
 }
 
-static void put_finding(json_t *object, const Report *report, const Finding *finding) {
+json_t *finding_to_json(const Report *report, const Finding *finding) {
+    json_t *const object = json_object();
     const FindingKind *const kind = &finding_kinds[finding->code];
     json_put_text(object, "code", kind->name);
     json_put_text(object, "severity", severity_names[kind->severity]);
-    json_put_text(object, "host", report->host_name);
+    json_put_text(object, "host", report->comparison != NULL ? finding->host : report->host_name);
     json_t *const devices = json_array_at(object, "devices");
     for (size_t i = 0; i < finding->device_count; i++) {
         json_array_append_new(devices, json_string(end_name(finding->devices[i]).text));
     }
     json_put_text(object, "message", finding->message);
     json_put_text(object, "advice", finding_advice(finding));
+    return object;
 }
 
 void render_json(FILE *stream, const Report *report, const Look *look) {
@@ -273,8 +275,10 @@ void render_json(FILE *stream, const Report *report, const Look *look) {
         put_crossover(json_append_object(json_array_at(root, "crossovers")), report, &report->crossovers[i]);
     }
     for (size_t i = 0; i < report->finding_count; i++) {
-        put_finding(json_append_object(json_object_get(root, "findings")), report, &report->findings[i]);
+        json_array_append_new(json_object_get(root, "findings"),
+                              finding_to_json(report, &report->findings[i]));
     }
+    json_object_set(root, "comparison", report->comparison);
     json_dumpf(root, stream, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_DIGITS);
     fputc('\n', stream);
     json_decref(root);

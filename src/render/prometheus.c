@@ -1,7 +1,7 @@
 /* The report as gauges in base units, with no timestamps, as node_exporter's textfile collector needs. */
 #include "render/prometheus.h"
 
-#include "render/page.h"
+#include "render/comparison.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -108,6 +108,7 @@ static void write_findings(FILE *stream, const Report *report) {
         json_t *const labels = labels_for(report);
         json_put_text(labels, "code", finding_kinds[finding->code].name);
         json_put_text(labels, "severity", severity_names[finding_kinds[finding->code].severity]);
+        json_put_text(labels, "host", finding->host);
         for (size_t i = 0; i < finding->device_count; i++) {
             json_put_text(labels, i == 0 ? "device" : "peer", end_name(finding->devices[i]).text);
         }
@@ -216,4 +217,7 @@ void render_prometheus(FILE *stream, const Report *report, const Look *look) {
     write_findings(stream, report);
     write_devices(stream, report);
     write_results(stream, report);
+    if (report->comparison != NULL) {
+        prometheus_comparison(stream, report->comparison);
+    }
 }

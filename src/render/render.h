@@ -42,6 +42,7 @@ void render_html(FILE *stream, const Report *report, const Look *look);
 void render_prometheus(FILE *stream, const Report *report, const Look *look);
 json_t *result_to_json(const Result *result);
 json_t *reading_to_json(const Reading *reading);
+json_t *finding_to_json(const Report *report, const Finding *finding);
 
 /* The findings that change the exit code, a line each, for a reader who may not see the text report. */
 void render_complaints(FILE *stream, const Report *report);

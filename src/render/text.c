@@ -1,5 +1,22 @@
 #include "render/text.h"
 
+#include "render/comparison.h"
+
+/* A fleet can have hundreds of findings of one kind, and its tables name every node. */
+#define ALIKE_SHOWN 10
+
+/* How many findings from `first` on are passed over, and stand as one line. */
+static size_t count_passed_over(const Page *page, size_t first) {
+    const Report *const report = page->report;
+    size_t next = first;
+    while (report->comparison != NULL && !page->look.whole && first >= ALIKE_SHOWN &&
+           next < report->finding_count &&
+           report->findings[next].code == report->findings[first - ALIKE_SHOWN].code) {
+        next++;
+    }
+    return next - first > 1 ? next - first : 0;
+}
+
 void text_findings(const Page *page) {
     static const Ink inks[SEVERITY_COUNT] = {INK_CYAN, INK_YELLOW, INK_RED};
     const Report *const report = page->report;
@@ -9,9 +26,14 @@ void text_findings(const Page *page) {
     for (size_t i = 0; i < report->finding_count; i++) {
         const Finding *const finding = &report->findings[i];
         const FindingKind *const kind = &finding_kinds[finding->code];
+        const size_t passed = count_passed_over(page, i);
         page_paragraph(page, inks[kind->severity], label("  %s  ", severity_names[kind->severity]).text,
-                       "%s: %s", kind->name, finding->message);
-        if (i + 1 == report->finding_count || finding_advice(finding + 1) != finding_advice(finding)) {
+                       "%s: %s", kind->name,
+                       passed > 0 ? label("%zu more; the JSON report has each.", passed).text
+                                  : finding->message);
+        i += passed > 0 ? passed - 1 : 0;
+        if (i + 1 == report->finding_count ||
+            finding_advice(&report->findings[i + 1]) != finding_advice(finding)) {
             page_paragraph(page, INK_PLAIN, "        ", "%s", finding_advice(finding));
         }
     }
@@ -60,6 +82,10 @@ void text_byline(const Page *page) {
 
 void text_body(const Page *page) {
     const Report *const report = page->report;
+    if (report->comparison != NULL) {
+        text_comparison(page);
+        return;
+    }
     if (report->is_check) {
         text_checkup(page);
     }
@@ -83,8 +109,11 @@ void render_complaints(FILE *stream, const Report *report) {
     const Page page = {.stream = stream, .report = report};
     for (size_t i = 0; i < report->finding_count; i++) {
         if (report_exit_code_of(report, &report->findings[i]) != EXIT_OK) {
+            const size_t passed = count_passed_over(&page, i);
             fputs("busmeter: ", stream);
-            page_write(&page, INK_PLAIN, report->findings[i].message);
+            page_write(&page, INK_PLAIN,
+                       passed > 0 ? label("and %zu more like it", passed).text : report->findings[i].message);
+            i += passed > 0 ? passed - 1 : 0;
             fputc('\n', stream);
         }
     }

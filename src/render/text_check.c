@@ -130,12 +130,18 @@ void text_verdict(const Page *page) {
         if (code == EXIT_INCONCLUSIVE ? kind->exit_code != code : kind->severity != shown) {
             continue;
         }
-        Label reason = label("%s", kind->name);
+        const bool has_host = finding->host[0] != '\0';
+        Label reason = label("%s%s%.60s", kind->name, has_host ? " on " : "", finding->host);
         for (size_t i = 0; i < finding->device_count; i++) {
-            TEXT_APPEND(reason.text, " %s %s", i == 0 ? "on" : "and", end_name(finding->devices[i]).text);
+            TEXT_APPEND(reason.text, " %s%s",
+                        i > 0      ? "and "
+                        : has_host ? ""
+                                   : "on ",
+                        end_name(finding->devices[i]).text);
         }
-        if (more == 0 && strlen(reasons.text) + strlen(reason.text) <
-                             PAGE_COLUMNS - strlen("inconclusive: , and 9999 more")) {
+        if (reasons.text[0] == '\0' ||
+            (more == 0 && strlen(reasons.text) + strlen(reason.text) <
+                              PAGE_COLUMNS - strlen("inconclusive: , and 9999 more"))) {
             TEXT_APPEND(reasons.text, "%s%s", reasons.text[0] != '\0' ? ", " : "", reason.text);
         } else {
             more++;
@@ -151,5 +157,7 @@ void text_verdict(const Page *page) {
     }
     page_gap(page);
     page_write(page, ink, verdict);
-    fprintf(page->stream, ": %s\n", rest);
+    fputs(": ", page->stream);
+    page_write(page, INK_PLAIN, rest);
+    fputc('\n', page->stream);
 }

@@ -1,5 +1,7 @@
 #include "report/finding.h"
 
+#include <string.h>
+
 const char *const severity_names[SEVERITY_COUNT] = {"note", "warn", "fail"};
 
 #define EFFECT(level, exit, only_check)                                                                      \
@@ -13,7 +15,7 @@ const char *const severity_names[SEVERITY_COUNT] = {"note", "warn", "fail"};
 #define KERNEL_LOG "Look for driver errors (Xid) in the kernel log, or in the Event Viewer on Windows."
 #define RESEAT "Reseat the card, its riser and its cables, and check the slot's settings in the firmware."
 
-/* The thresholds themselves are in judge/thresholds.h. */
+/* The thresholds themselves are in judge/thresholds.h, and in compare/. */
 /* clang-format off */
 const FindingKind finding_kinds[FINDING_COUNT] = {
     [FINDING_CORRUPT] = {"corrupt", FAILS(EXIT_CORRUPT),
@@ -181,8 +183,66 @@ const FindingKind finding_kinds[FINDING_COUNT] = {
     [FINDING_UNVERIFIED] = {"unverified", NOTES,
         "The figures come from another tool, or from a run with --no-verify.",
         "Run busmeter check on the machine to check the data and read the links."},
+    [FINDING_PATH_BROKEN] = {"path-broken", FAILS(EXIT_FAULT),
+        "A path that had a figure in the old run is corrupt, hung or failed in the new one.",
+        "Run busmeter check on the new run's file for the cause, and look at what changed in the machine."},
+    [FINDING_GPU_MISSING] = {"gpu-missing", FAILS(EXIT_FAULT),
+        "A GPU of the old run is not in the new one, or a node has fewer GPUs than its group.",
+        "Look in the kernel log for a GPU that fell off the bus, and see that CUDA_VISIBLE_DEVICES or the scheduler "
+        "did not hide it from the run."},
+    [FINDING_NODE_FAILED] = {"node-failed", FAILS(EXIT_FAULT),
+        "A node of a fleet has the verdict fail in its own report.",
+        "Run busmeter report on that node's file for all its findings and their next steps."},
+    [FINDING_REGRESSION] = {"regression", FAILS(EXIT_FAULT),
+        "A figure got worse by more than --tolerance, and the two runs' intervals do not meet. By default that is 5% "
+        "for GPU memory, which repeats to 0.1%; 10% between GPUs; 30% for host links and host memory, which drift by "
+        "25% on a shared host; and twice the time for storage, the network and wake-ups.",
+        "Look at what changed in the machine, and run again when it is quiet to rule out a neighbour."},
+    [FINDING_OUTLIER] = {"outlier", FAILS(EXIT_FAULT),
+        "A figure is worse than the median of like nodes by more than --tolerance and more than their scatter "
+        "explains. By default that is 10% for GPUs and their links, since sound nodes differ by a few percent.",
+        "Run busmeter check on that node when it is quiet; if it stays, swap the GPU to tell card from slot."},
+    [FINDING_UNREADABLE] = {"unreadable", INCONCLUSIVE,
+        "A file of a fleet could not be read, so nothing is known of its node. The others were compared.",
+        "Run that node again, or move the file away if it is no report."},
+    [FINDING_RUN_INCONCLUSIVE] = {"run-inconclusive", INCONCLUSIVE,
+        "A node of a fleet, or the new run, was inconclusive, or lost figures to a busy GPU or a want of time or room.",
+        "Run it again with its GPUs free."},
+    [FINDING_NOTHING_COMPARED] = {"nothing-compared", INCONCLUSIVE,
+        "No path has a figure in two like runs, which is never a pass.",
+        "Compare reports of one command, made with the same options."},
+    [FINDING_NEW_RUN_FAILED] = {"new-run-failed", WARNS,
+        "The new run's own verdict is fail. Only what changed since the old run fails a comparison.",
+        "Run busmeter report on the new run's file for all its findings and their next steps."},
+    [FINDING_PATH_SKIPPED] = {"path-skipped", WARNS,
+        "A path that had a figure in the old run is one that the machine or its driver now declines.",
+        "Look at the changes in the drivers, and at the reason in the new report."},
+    [FINDING_WIDE_SCATTER] = {"wide-scatter", WARNS,
+        "A figure is over 15% worse than its group's median, but the group, or its own samples, scatter so widely "
+        "that chance may explain it.",
+        "Run the nodes again when they are quiet. Shared hosts do this."},
+    [FINDING_UNCOMPARED] = {"uncompared", WARNS,
+        "A node has no like node in the fleet, or no path in common with one, so only its own verdict speaks for it.",
+        "Add reports of machines with the same GPU and CPU, made with the same command and options."},
+    [FINDING_HOST_REPEATED] = {"host-repeated", WARNS,
+        "Several reports of one command have one host name. Each counts as a node, so an old failure still fails.",
+        "Remove the reports that are out of date, or give each container its host's name."},
+    [FINDING_IMPROVEMENT] = {"improvement", NOTES,
+        "A figure got better by as much as would make a regression the other way round.",
+        "Keep the new run as the one to compare with."},
+    [FINDING_UNMATCHED] = {"unmatched", NOTES,
+        "Some paths are in only one of the two runs, or at sizes that cannot be compared.",
+        "To compare them all, give both runs the same command and options."},
 };
 /* clang-format on */
+
+FindingCode finding_code_named(const char *name) {
+    FindingCode code = 0;
+    while (code < FINDING_COUNT && strcmp(name, finding_kinds[code].name) != 0) {
+        code++;
+    }
+    return code;
+}
 
 const char *finding_advice(const Finding *finding) {
     return finding->advice != NULL ? finding->advice : finding_kinds[finding->code].advice;

@@ -70,6 +70,22 @@ typedef enum {
     FINDING_NUMA_UNKNOWN,
     FINDING_SENSORS_UNREAD,
     FINDING_UNVERIFIED,
+    /* Those of a comparison, from the gravest down. */
+    FINDING_PATH_BROKEN,
+    FINDING_GPU_MISSING,
+    FINDING_NODE_FAILED,
+    FINDING_REGRESSION,
+    FINDING_OUTLIER,
+    FINDING_UNREADABLE,
+    FINDING_RUN_INCONCLUSIVE,
+    FINDING_NOTHING_COMPARED,
+    FINDING_NEW_RUN_FAILED,
+    FINDING_PATH_SKIPPED,
+    FINDING_WIDE_SCATTER,
+    FINDING_UNCOMPARED,
+    FINDING_HOST_REPEATED,
+    FINDING_IMPROVEMENT,
+    FINDING_UNMATCHED,
     FINDING_COUNT
 } FindingCode;
 
@@ -89,10 +105,13 @@ typedef struct {
     FindingCode code;
     End devices[2];
     size_t device_count;
+    char host[256]; /* in a comparison, whose GPUs those are; otherwise empty */
     char message[1024];
     const char *advice; /* in place of its kind's, or NULL */
 } Finding;
 
 const char *finding_advice(const Finding *finding);
+/* FINDING_COUNT if none has that name. */
+FindingCode finding_code_named(const char *name);
 
 #endif

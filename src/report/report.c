@@ -65,6 +65,7 @@ void report_free(Report *report) {
         reading_free(&report->readings[i]);
     }
     json_decref(report->host);
+    json_decref(report->comparison);
     free(report->readings);
     free(report->devices);
     free(report->results);

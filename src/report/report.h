@@ -129,6 +129,7 @@ typedef struct {
     size_t crossover_count;
     Finding *findings;
     size_t finding_count;
+    json_t *comparison; /* NULL, but from `compare`, whose findings concern other reports' devices */
 } Report;
 
 void report_init(Report *report, const char *command);

@@ -1,0 +1,14 @@
+/* Listing a directory. */
+#ifndef BUSMETER_OS_DIRECTORY_H
+#define BUSMETER_OS_DIRECTORY_H
+
+#include "base/error.h"
+#include "base/texts.h"
+
+bool os_is_directory(const char *path);
+
+/* Adds the names of its files, in no order. Leaves out directories, and pipes and devices, where a read could
+ * wait for ever. A link that leads nowhere counts as a file. */
+bool os_list_files(const char *directory, Texts *names, Error *error);
+
+#endif
