@@ -41,6 +41,7 @@ endif()
 set(generated "${PROJECT_BINARY_DIR}/generated")
 file(MAKE_DIRECTORY "${generated}")
 include(cmake/DeviceCode.cmake)
+include(cmake/Style.cmake)
 
 add_custom_target(version
     COMMAND "${CMAKE_COMMAND}" "-DSOURCE=${PROJECT_SOURCE_DIR}" "-DVERSION=${PROJECT_VERSION}"
@@ -77,7 +78,7 @@ if(snappy_libraries)
 else()
     list(FILTER sources EXCLUDE REGEX "/snappy\\.c$")
 endif()
-add_library(core STATIC ${sources} ${device_code})
+add_library(core STATIC ${sources} ${device_code} "${html_style}")
 add_dependencies(core version)
 target_include_directories(core PUBLIC src)
 target_include_directories(core SYSTEM PRIVATE "${generated}")

@@ -10,7 +10,7 @@ MANUAL = -DBUSMETER_MANUAL=$(abspath $(BUILD))/manual
 RELEASE_TOOLS = $(abspath $(BUILD))/toolchain/bin
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all run mpi standalone windows aarch64 test test-gpu test-prometheus test-windows test-aarch64 lint install clean
+.PHONY: all run mpi standalone windows aarch64 test test-gpu test-browser test-prometheus test-windows test-aarch64 lint install clean
 .PHONY: toolchain x86_64 dist test-dist
 
 define build
@@ -61,6 +61,10 @@ test:
 test-gpu:
 	$(call build,build test)
 	BUSMETER_BUILD=$(BUILD) $(PYTHON) -m pytest -q -m gpu $(PYTEST_FLAGS)
+
+test-browser:
+	$(call build,build test browser)
+	BUSMETER_BUILD=$(BUILD) $(PYTHON) -m pytest -q -m browser $(PYTEST_FLAGS)
 
 test-prometheus:
 	$(call build,build test)

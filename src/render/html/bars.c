@@ -1,0 +1,81 @@
+/* Each bar is an SVG of its own in a row of text, so that names wrap and pages break between rows. */
+#include "render/html/plot.h"
+
+#include <stdlib.h>
+
+/* A logarithmic axis is best read with a tick at each power of ten. */
+#define LINEAR_STEPS 6
+#define LOGARITHMIC_STEPS 12
+#define DIAMOND "M0-6L6 0L0 6L-6 0z"
+
+static void draw_scale(const Page *page, const Axis *axis) {
+    html_raw(page, "<div class=\"row scale\"><svg width=\"100%%\" height=\"18\">");
+    axis_draw_labels(page, axis, 9);
+    html_raw(page, "</svg></div>\n");
+}
+
+static void draw_marks(const Page *page, const Axis *axis, const BarRow *row) {
+    html_raw(page, "<svg y=\"50%%\"><rect class=\"bar\" y=\"-6\" height=\"12\" rx=\"2\" width=\"%.2f%%\"/>",
+             100 * axis_share(axis, row->value));
+    if (is_figure(row->low) && is_figure(row->high)) {
+        const double ends[] = {100 * axis_share(axis, row->low), 100 * axis_share(axis, row->high)};
+        html_raw(page, "<line class=\"whisker\" x1=\"%.2f%%\" x2=\"%.2f%%\"/>", ends[0], ends[1]);
+        for (size_t i = 0; i < COUNT_OF(ends); i++) {
+            html_raw(page, "<svg x=\"%.2f%%\"><path class=\"whisker\" d=\"M0-4V4\"/></svg>", ends[i]);
+        }
+    }
+    if (is_figure(row->quoted)) {
+        html_raw(page, "<svg x=\"%.2f%%\"><path class=\"quoted\" d=\"" DIAMOND "\">",
+                 100 * axis_share(axis, row->quoted));
+        html_element(page, "title", "quoted, not measured here: %s",
+                     quantity_text(page, axis->quantity, row->quoted).text);
+        html_raw(page, "</path></svg>");
+    }
+    html_raw(page, "</svg>");
+}
+
+static void draw_row(const Page *page, const Axis *axis, const BarRow *row) {
+    const Label value = quantity_text(page, axis->quantity, row->value);
+    html_raw(page, "<div class=\"row s%u\"><span>", row->series);
+    html_text(page, "%s ", row->name.text);
+    html_element(page, "small", "%s", row->remark.text);
+    html_raw(page, "</span><svg width=\"100%%\" height=\"24\"><g>");
+    html_element(page, "title", "%s: %s%s", row->name.text, value.text, row->hover.text);
+    axis_draw_grid(page, axis);
+    draw_marks(page, axis, row);
+    html_raw(page, "</g></svg>");
+    html_element(page, "b", "%s", value.text);
+    html_raw(page, "</div>\n");
+}
+
+void bars_draw(const Page *page, Bars *bars) {
+    Axis *const axis = &bars->axis;
+    for (size_t i = 0; i < bars->count; i++) {
+        axis_include(axis, bars->rows[i].value);
+        axis_include(axis, bars->rows[i].high);
+        axis_include(axis, bars->rows[i].quoted);
+    }
+    axis_finish(page, axis, axis->logarithmic ? LOGARITHMIC_STEPS : LINEAR_STEPS);
+    html_raw(page, "<div class=\"bars\">\n");
+    draw_scale(page, axis);
+    for (size_t i = 0; i < bars->count; i++) {
+        draw_row(page, axis, &bars->rows[i]);
+    }
+    html_raw(page, "</div>\n");
+    free(bars->rows);
+}
+
+static void write_key(const Page *page, const char *kind, const char *outline, const char *meaning) {
+    html_raw(page, "<li><svg class=\"key\" viewBox=\"-12 -7 24 14\"><path class=\"%s\" d=\"%s\"/></svg>",
+             kind, outline);
+    html_text(page, "%s", meaning);
+    html_raw(page, "</li>\n");
+}
+
+void bars_key_whisker(const Page *page, const char *meaning) {
+    write_key(page, "whisker", "M-9-4V4M-9 0H9M9-4V4", meaning);
+}
+
+void bars_key_quoted(const Page *page, const char *meaning) {
+    write_key(page, "quoted", DIAMOND, meaning);
+}

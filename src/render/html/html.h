@@ -1,0 +1,31 @@
+/* The sections of the HTML page, and how they write. */
+#ifndef BUSMETER_RENDER_HTML_HTML_H
+#define BUSMETER_RENDER_HTML_HTML_H
+
+#include "render/page.h"
+
+/* markup.c */
+extern const Markup html_markup;
+
+/* For our own tags, words and numbers: nothing is escaped. */
+void html_raw(const Page *page, const char *format, ...) PRINTF_LIKE(2);
+/* These escape all that they format. `tag` may go on with attributes. */
+void html_text(const Page *page, const char *format, ...) PRINTF_LIKE(2);
+void html_element(const Page *page, const char *tag, const char *format, ...) PRINTF_LIKE(3);
+
+/* SVG text at that many pixels from the origin. */
+void html_label(const Page *page, const char *classes, double x, double y, const char *text);
+
+/* A drawing of a fixed size, which shrinks a little on a narrow screen and then scrolls. */
+void html_open_canvas(const Page *page, double width, double height);
+void html_close_canvas(const Page *page);
+
+/* The sections. Each writes nothing if the report has nothing for it. */
+void html_topology(const Page *page);
+void html_matrices(const Page *page);
+void html_api_bars(const Page *page);
+void html_sweeps(const Page *page);
+void html_ladder(const Page *page);
+void html_sums(const Page *page);
+
+#endif

@@ -1,0 +1,113 @@
+/* The latency ladder, its curves and the matrix of cores. */
+#include "render/html/heat.h"
+#include "render/html/plot.h"
+#include "render/ladder.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Where bars start: no operation takes less. */
+#define FLOOR_NS 0.1
+
+static void add_rung(const Page *page, Bars *bars, const Reading *reading) {
+    BarRow *const row = APPEND(bars->rows, bars->count);
+    *row = (BarRow){.name = ladder_name(page->report, reading),
+                    .remark = ladder_marks(reading),
+                    .series = reading->device != HOST,
+                    .value = reading->summary.median,
+                    .low = reading->summary.median,
+                    .high = reading->summary.p99,
+                    .quoted = json_number_value(json_object_get(reading->facts, "quoted_ns"))};
+    if (is_figure(reading->cycles)) {
+        TEXT_APPEND(row->hover.text, ", %.1f cycles", reading->cycles);
+    }
+    if (is_figure(row->high)) {
+        TEXT_APPEND(row->hover.text, ", p99 %s", quantity_text(page, QUANTITY_TIME, row->high).text);
+    }
+    TEXT_APPEND(row->hover.text, ". %s", ladder_description(reading).text);
+}
+
+static void draw_rungs(const Page *page) {
+    const Readings rungs = ladder_rungs(page->report);
+    Bars bars = {.axis = {.quantity = QUANTITY_TIME, .logarithmic = true}};
+    axis_include(&bars.axis, FLOOR_NS);
+    for (size_t i = 0; i < rungs.count; i++) {
+        add_rung(page, &bars, rungs.readings[i]);
+    }
+    free(rungs.readings);
+    if (bars.count > 0) {
+        html_raw(
+            page,
+            "<section id=\"ladder\">\n<h2>Latency ladder</h2>\n<h3>Medians, on a logarithmic scale</h3>\n");
+        bars_draw(page, &bars);
+        html_raw(page, "<ul class=\"legend\">\n");
+        bars_key_whisker(page, "up to the 99th percentile");
+        bars_key_quoted(page, "quoted, not measured here");
+        html_raw(page, "</ul>\n");
+        html_element(page, "p class=\"remark\"", "Quoted figures are from %s.", ladder_credit);
+        html_raw(page, "</section>\n");
+    }
+}
+
+static void draw_curves(const Page *page) {
+    Plot plot = {.title = label("Median of one load; both scales are logarithmic"),
+                 .x = {.quantity = QUANTITY_SIZE, .logarithmic = true},
+                 .y = {.quantity = QUANTITY_TIME, .logarithmic = true}};
+    for (End device = HOST; device < (End)page->report->device_count; device++) {
+        const Readings points = ladder_curve(page->report, device);
+        Curve *const curve = points.count == 0
+                                 ? NULL
+                                 : plot_start_curve(&plot, device == HOST ? label("CPU") : end_name(device));
+        for (size_t i = 0; i < points.count; i++) {
+            plot_add(&plot, curve, (double)points.readings[i]->bytes, points.readings[i]->summary.median);
+        }
+        free(points.readings);
+    }
+    if (plot.curve_count > 0) {
+        html_raw(page, "<section id=\"curves\">\n<h2>Latency by working set</h2>\n");
+        plot_draw(page, &plot);
+        html_raw(page, "</section>\n");
+    }
+}
+
+/* A pair is measured once, so half of the matrix says it all. The first core needs no row. */
+static void describe_pair(const Page *page, const void *context, size_t row, size_t column, Tile *tile) {
+    const CoreMatrix *const matrix = context;
+    const double ns = matrix->ns[(row + 1) * matrix->count + column];
+    if (column <= row && !isnan(ns)) {
+        *tile = (Tile){.kind = TILE_FIGURE, .value = ns, .text = label("%.0f", ns)};
+        TEXT_SET(tile->hover, "cores %zu and %zu: %s", column, row + 1,
+                 quantity_text(page, QUANTITY_TIME, ns).text);
+    }
+}
+
+static void draw_cores(const Page *page) {
+    const CoreMatrix matrix = ladder_cores(page->report);
+    Label *const names = allocate(matrix.count, sizeof *names);
+    for (size_t core = 0; core < matrix.count; core++) {
+        names[core] = label("%zu", core);
+    }
+    if (matrix.count > 1) {
+        html_raw(page, "<section id=\"cores\">\n<h2>Core to core</h2>\n");
+        heat_draw(page, &(Heat){"ns, one way",
+                                "core",
+                                names + 1,
+                                names,
+                                matrix.count - 1,
+                                matrix.count - 1,
+                                QUANTITY_TIME,
+                                false,
+                                describe_pair,
+                                &matrix,
+                                {{0}}});
+        html_raw(page, "</section>\n");
+    }
+    free(names);
+    free(matrix.ns);
+}
+
+void html_ladder(const Page *page) {
+    draw_rungs(page);
+    draw_curves(page);
+    draw_cores(page);
+}

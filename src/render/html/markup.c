@@ -1,0 +1,115 @@
+/* Escaping, and the text report's headings, paragraphs and tables as HTML. */
+#include "render/html/html.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Above the longest paragraph of the text report. */
+#define TEXT_BYTES 4096
+/* The text report indents what belongs to the line above by more than this. */
+#define OUTER_INDENT 2
+/* Below this share of its size, a drawing's text is too small to read. */
+#define LEAST_ZOOM 0.8
+
+static const char *const ink_classes[] = {
+    [INK_PLAIN] = "plain",   [INK_BOLD] = "bold", [INK_RED] = "red",        [INK_GREEN] = "green",
+    [INK_YELLOW] = "yellow", [INK_CYAN] = "cyan", [INK_MAGENTA] = "magenta"};
+
+void html_raw(const Page *page, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vfprintf(page->stream, format, arguments);
+    va_end(arguments);
+}
+
+static void write_escaped(const Page *page, const char *format, va_list arguments) {
+    char text[TEXT_BYTES];
+    vsnprintf(text, sizeof text, format, arguments);
+    char *const clean = page_clean(text);
+    for (const char *at = clean; *at != '\0'; at++) {
+        if (strchr("<>&\"'", *at) != NULL) {
+            fprintf(page->stream, "&#%d;", *at);
+        } else {
+            fputc(*at, page->stream);
+        }
+    }
+    free(clean);
+}
+
+void html_text(const Page *page, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    write_escaped(page, format, arguments);
+    va_end(arguments);
+}
+
+void html_element(const Page *page, const char *tag, const char *format, ...) {
+    html_raw(page, "<%s>", tag);
+    va_list arguments;
+    va_start(arguments, format);
+    write_escaped(page, format, arguments);
+    va_end(arguments);
+    html_raw(page, "</%.*s>\n", (int)strcspn(tag, " "), tag);
+}
+
+void html_label(const Page *page, const char *classes, double x, double y, const char *text) {
+    html_element(page, label("text class=\"%s\" x=\"%.0f\" y=\"%.0f\"", classes, x, y).text, "%s", text);
+}
+
+void html_open_canvas(const Page *page, double width, double height) {
+    html_raw(page,
+             "<div class=\"scroll\"><svg class=\"canvas\" viewBox=\"0 0 %.0f %.0f\" width=\"%.0f\" "
+             "style=\"min-width:%.0fpx\">\n",
+             width, height, width, width * LEAST_ZOOM);
+}
+
+void html_close_canvas(const Page *page) {
+    html_raw(page, "</svg></div>\n");
+}
+
+static void write_heading(const Page *page, const char *text) {
+    html_element(page, "h2", "%s", text);
+}
+
+static void write_paragraph(const Page *page, Ink lead_ink, const char *lead, const char *text) {
+    const size_t indent = strspn(lead, " ");
+    const size_t depth = indent > OUTER_INDENT ? indent - OUTER_INDENT : 0;
+    if (lead[indent] == '\0') {
+        html_element(page, label("p class=\"line\" style=\"--depth:%zu\"", depth).text, "%s", text);
+        return;
+    }
+    html_raw(page, "<p class=\"line led\" style=\"--depth:%zu\">", depth);
+    html_element(page, label("b class=\"%s\"", ink_classes[lead_ink]).text, "%s", lead + indent);
+    html_element(page, "span", "%s", text);
+    html_raw(page, "</p>\n");
+}
+
+/* Whether it starts with one of the block characters that page_bar draws with. */
+static bool is_bar(const char *text) {
+    return strncmp(text, "█", strlen("█") - 1) == 0;
+}
+
+static void write_table(const Page *page, const Table *table, const bool *shows_column) {
+    const size_t columns = strlen(table->alignment);
+    html_raw(page, "<div class=\"scroll\"><table>\n");
+    for (size_t i = 0; i < table->count; i++) {
+        const Cell *const cell = &table->cells[i];
+        const size_t column = i % columns;
+        const char *const layout = table->alignment[column] == 'r' ? " right"
+                                   : is_bar(cell->text)            ? " blocks"
+                                   : column + 1 == columns         ? " wraps"
+                                                                   : "";
+        html_raw(page, "%s", column == 0 ? "<tr>" : "");
+        if (shows_column[column]) {
+            html_element(
+                page,
+                label("%s class=\"%s%s\"", i < columns ? "th" : "td", ink_classes[cell->ink], layout).text,
+                "%s", cell->text);
+        }
+        html_raw(page, "%s", column + 1 == columns ? "</tr>\n" : "");
+    }
+    html_raw(page, "</table></div>\n");
+}
+
+const Markup html_markup = {write_heading, write_paragraph, write_table};

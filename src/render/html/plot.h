@@ -1,0 +1,62 @@
+/* Curves and bars. A series has a colour, and also a shape or a name beside it. */
+#ifndef BUSMETER_RENDER_HTML_PLOT_H
+#define BUSMETER_RENDER_HTML_PLOT_H
+
+#include "render/html/axis.h"
+
+typedef struct {
+    double x, y;
+} Point;
+
+typedef struct {
+    Label name, remark;
+    Point *points; /* by rising x */
+    size_t count;
+} Curve;
+
+/* A numbered remark, with its place on the x axis if that is a figure. */
+typedef struct {
+    double x;
+    char text[2 * sizeof(Label)];
+} Landmark;
+
+typedef struct {
+    Label title;
+    Axis x, y;
+    Curve *curves;
+    size_t curve_count;
+    Landmark *landmarks;
+    size_t landmark_count;
+} Plot;
+
+/* The address holds until the next curve is started. */
+Curve *plot_start_curve(Plot *plot, Label name);
+/* A point that is no figure is left out. */
+void plot_add(Plot *plot, Curve *curve, double x, double y);
+/* Also frees the plot. With more curves than there are shapes, it becomes several on the same scales. */
+void plot_draw(const Page *page, Plot *plot);
+
+typedef struct {
+    Label name;
+    ReadingTitle remark; /* shown with the name */
+    ReadingTitle hover;
+    uint32_t series;
+    double value;
+    double low, high; /* a whisker, if both are figures */
+    double quoted;    /* a diamond, if it is a figure */
+} BarRow;
+
+typedef struct {
+    Axis axis;
+    BarRow *rows;
+    size_t count;
+} Bars;
+
+/* Also frees the rows. */
+void bars_draw(const Page *page, Bars *bars);
+
+/* Entries for a legend. */
+void bars_key_whisker(const Page *page, const char *meaning);
+void bars_key_quoted(const Page *page, const char *meaning);
+
+#endif

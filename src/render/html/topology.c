@@ -1,0 +1,407 @@
+/* The machine from left to right: host, NUMA nodes, bridges, GPUs and NVLinks. Each GPU has a row, and a box
+ * is as tall as the rows behind it, so that no PCIe link crosses another. */
+#include "base/units.h"
+#include "judge/health.h"
+#include "render/html/html.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* In pixels, from the longest text that each must hold. */
+enum {
+    ROW_HEIGHT = 48,
+    GAP = 12,
+    PILLAR_WIDTH = 28,
+    NODE_WIDTH = 104,
+    BRIDGE_WIDTH = 98,
+    PCIE_WIDTH = 104,
+    GPU_WIDTH = 218,
+    NVLINK_WIDTH = 84,
+    ARCS_WIDTH = 84,
+    NODE_LEFT = PILLAR_WIDTH + GAP,
+    BRIDGES_LEFT = NODE_LEFT + NODE_WIDTH + GAP,
+    /* Generous for 11-pixel text, whose font is the reader's. */
+    LETTER_WIDTH = 7
+};
+
+typedef struct {
+    int32_t node;
+    const json_t *facts; /* the node's, or NULL */
+    End gpu;             /* HOST on a node that has none */
+} Row;
+
+typedef struct {
+    const Page *page;
+    Row *rows;
+    size_t count;
+    size_t depth; /* of the longest chain of bridges */
+    double gpu_left, nvlinks_right, switch_left;
+} Diagram;
+
+/* The findings about one part, and the gravest of them. */
+typedef struct {
+    Severity severity;
+    Label codes;
+} Blame;
+
+static const char *const blame_classes[SEVERITY_COUNT] = {"sound", "warn", "fail"};
+static const char *const blame_signs[SEVERITY_COUNT] = {"", "▲ ", "✕ "};
+
+#define CODE(name) (UINT64_C(1) << FINDING_##name)
+#define ANY_CODE 0
+_Static_assert(FINDING_PEER_LOW < 64, "the codes that blame a link must fit a mask");
+static const uint64_t training_codes = CODE(PCIE_WIDTH) | CODE(PCIE_GENERATION);
+static const uint64_t host_link_codes =
+    CODE(LINK_EXPECTED) | CODE(PCIE_DOUBT) | CODE(HOST_LINK_SLOW) | CODE(HOST_LINK_LOW);
+static const uint64_t nvlink_codes = CODE(NVLINK_DOWN) | CODE(NVLINK_DOUBT);
+
+static Blame blame_for(const Report *report, End gpu, uint64_t codes) {
+    Blame blame = {0};
+    for (size_t i = 0; i < report->finding_count; i++) {
+        const Finding *const finding = &report->findings[i];
+        const FindingKind *const kind = &finding_kinds[finding->code];
+        const End first = finding->devices[0];
+        const End last = finding->devices[finding->device_count > 1];
+        const bool names_gpu = finding->device_count > 0 && (first == gpu || last == gpu);
+        const bool is_wanted = codes == ANY_CODE || (finding->code < 64 && (codes >> finding->code & 1) != 0);
+        /* A pair that could not be measured says nothing against either GPU. */
+        const bool accuses =
+            kind->severity > SEVERITY_NOTE && (first == last || kind->exit_code != EXIT_INCONCLUSIVE);
+        if (!names_gpu || !is_wanted || !accuses) {
+            continue;
+        }
+        blame.severity = MAX(blame.severity, kind->severity);
+        const Label code = first == last
+                               ? label("%s", kind->name)
+                               : label("%s with %s", kind->name, end_name(first == gpu ? last : first).text);
+        if (strstr(blame.codes.text, code.text) == NULL) {
+            TEXT_APPEND(blame.codes.text, "%s%s", blame.codes.text[0] != '\0' ? ", " : "", code.text);
+        }
+    }
+    return blame;
+}
+
+static const Device *device_in(const Diagram *diagram, size_t row) {
+    return diagram->rows[row].gpu != HOST ? &diagram->page->report->devices[diagram->rows[row].gpu] : NULL;
+}
+
+static const json_t *bridges_in(const Diagram *diagram, size_t row) {
+    const Device *const device = device_in(diagram, row);
+    return device != NULL ? json_object_get(device->details, "bridges") : NULL;
+}
+
+/* Counting from the root port; NULL past the last. */
+static const json_t *bridge_in(const Diagram *diagram, size_t row, size_t depth) {
+    const size_t count = json_array_size(bridges_in(diagram, row));
+    return depth < count ? json_array_get(bridges_in(diagram, row), count - 1 - depth) : NULL;
+}
+
+static void add_node(Diagram *diagram, int32_t node, const json_t *facts) {
+    const Report *const report = diagram->page->report;
+    const size_t before = diagram->count;
+    for (size_t row = 0; row < before; row++) {
+        if (diagram->rows[row].node == node) {
+            return;
+        }
+    }
+    for (End gpu = 0; gpu < (End)report->device_count; gpu++) {
+        if (report->devices[gpu].numa_node == node && !report->devices[gpu].software) {
+            *APPEND(diagram->rows, diagram->count) = (Row){node, facts, gpu};
+            diagram->depth = MAX(diagram->depth, json_array_size(bridges_in(diagram, diagram->count - 1)));
+        }
+    }
+    if (diagram->count == before && facts != NULL) {
+        *APPEND(diagram->rows, diagram->count) = (Row){node, facts, HOST};
+    }
+}
+
+static double middle_of(size_t row) {
+    return ((double)row + 0.5) * ROW_HEIGHT;
+}
+
+/* Cut between characters to what that width holds. */
+static Label fitted(const char *text, double width) {
+    size_t bytes = 0;
+    for (double used = 0; text[bytes] != '\0' && bytes < sizeof(Label) - sizeof "…" - 4; bytes++) {
+        const bool starts_character = ((unsigned char)text[bytes] & 0xC0) != 0x80;
+        used += starts_character ? LETTER_WIDTH : 0;
+        if (starts_character && used > width) {
+            break;
+        }
+    }
+    return label("%.*s%s", (int)bytes, text, text[bytes] != '\0' ? "…" : "");
+}
+
+typedef struct {
+    const char *kind;
+    double left, width;
+    size_t first, end; /* its rows */
+    Severity severity;
+    const char *name, *detail; /* with no detail, the name runs upwards */
+    char hover[512];
+} Box;
+
+static void draw_box(const Page *page, const Box *box) {
+    const double x = box->left + box->width / 2;
+    const double y = (middle_of(box->first) + middle_of(box->end - 1)) / 2;
+    html_raw(page, "<g class=\"box %s %s\">", box->kind, blame_classes[box->severity]);
+    html_element(page, "title", "%s", box->hover);
+    html_raw(page, "<rect x=\"%.0f\" y=\"%zu\" width=\"%.0f\" height=\"%zu\" rx=\"6\"/>", box->left + 1,
+             box->first * ROW_HEIGHT + 4, box->width - 2, (box->end - box->first) * ROW_HEIGHT - 8);
+    if (box->detail == NULL) {
+        html_raw(page, "<g transform=\"rotate(-90 %.0f %.0f)\">", x, y);
+        html_label(page, "name middle", x, y, box->name);
+        html_raw(page, "</g>");
+    } else {
+        html_label(page, "name middle", x, y - 8,
+                   label("%s%s", blame_signs[box->severity], fitted(box->name, box->width).text).text);
+        html_label(page, "detail middle", x, y + 8, fitted(box->detail, box->width - 4).text);
+    }
+    html_raw(page, "</g>\n");
+}
+
+static void draw_wire(const Page *page, double left, double right, double y) {
+    html_raw(page, "<path class=\"wire\" d=\"M%.0f %.0fH%.0f\"/>", left - 1, y, right + 1);
+}
+
+static void draw_host(const Diagram *diagram) {
+    const Report *const report = diagram->page->report;
+    Box host = {"host", 0, PILLAR_WIDTH, 0, diagram->count, .name = "host"};
+    TEXT_SET(host.hover, "host %s %s", report->host_name,
+             json_get_text(json_object_get(report->host, "cpu"), "model"));
+    draw_box(diagram->page, &host);
+    for (size_t first = 0, end = 0; first < diagram->count; first = end) {
+        const Row *const row = &diagram->rows[first];
+        while (end < diagram->count && diagram->rows[end].node == row->node) {
+            end++;
+        }
+        const int64_t bytes = json_get_integer(row->facts, "memory_bytes");
+        const char *const cpus = json_get_text(row->facts, "cpus");
+        const Label name = row->node == NO_NODE ? label("NUMA node") : label("NUMA %d", row->node);
+        const Label detail = row->node == NO_NODE ? label("unknown")
+                             : bytes > 0          ? format_size((uint64_t)bytes)
+                                                  : label("size unknown");
+        Box box = {"node", NODE_LEFT, NODE_WIDTH, first, end, .name = name.text, .detail = detail.text};
+        TEXT_SET(box.hover, "%s, %s%s%s", name.text, detail.text, cpus[0] != '\0' ? ", CPUs " : "", cpus);
+        draw_wire(diagram->page, PILLAR_WIDTH, NODE_LEFT, (middle_of(first) + middle_of(end - 1)) / 2);
+        draw_box(diagram->page, &box);
+    }
+}
+
+static bool share_bridge(const Diagram *diagram, size_t one, size_t other, size_t depth) {
+    return diagram->rows[one].node == diagram->rows[other].node && bridge_in(diagram, other, depth) != NULL &&
+           strcmp(json_get_text(bridge_in(diagram, one, depth), "pci"),
+                  json_get_text(bridge_in(diagram, other, depth), "pci")) == 0;
+}
+
+/* A finding about a link above the slot is about the narrowest. */
+static Severity bridge_severity(const Diagram *diagram, size_t row, const char *pci) {
+    const Hop narrowest = narrowest_hop(device_in(diagram, row));
+    const bool is_undertrained = narrowest.trained.generation < narrowest.supported.generation ||
+                                 narrowest.trained.width < narrowest.supported.width;
+    return narrowest.pci == NULL || strcmp(narrowest.pci, pci) != 0
+               ? SEVERITY_NOTE
+               : blame_for(diagram->page->report, diagram->rows[row].gpu,
+                           is_undertrained ? training_codes : CODE(PCIE_UPSTREAM))
+                     .severity;
+}
+
+static void draw_bridges(const Diagram *diagram, size_t depth) {
+    const double left = BRIDGES_LEFT + (double)depth * (BRIDGE_WIDTH + GAP);
+    for (size_t first = 0, end = 1; first < diagram->count; first = end++) {
+        const json_t *const bridge = bridge_in(diagram, first, depth);
+        if (bridge == NULL) {
+            continue;
+        }
+        while (end < diagram->count && share_bridge(diagram, first, end, depth)) {
+            end++;
+        }
+        Box box = {"bridge",
+                   left,
+                   BRIDGE_WIDTH,
+                   first,
+                   end,
+                   .name = depth == 0 ? "root port" : "bridge",
+                   .detail = json_get_text(bridge, "pci")};
+        for (size_t row = first; row < end; row++) {
+            const Severity severity = bridge_severity(diagram, row, box.detail);
+            box.severity = MAX(box.severity, severity);
+        }
+        const PcieLink loaded = link_from_json(bridge, "loaded");
+        TEXT_SET(box.hover, "%s %s: %s %s; at most %s", box.name, box.detail,
+                 link_name(loaded.generation > 0 ? loaded : link_from_json(bridge, "current")).text,
+                 loaded.generation > 0 ? "under load" : "at idle",
+                 link_name(link_from_json(bridge, "maximum")).text);
+        draw_wire(diagram->page, left - GAP, left, (middle_of(first) + middle_of(end - 1)) / 2);
+        draw_box(diagram->page, &box);
+    }
+}
+
+/* Opens a group, which the caller closes. */
+static void open_link(const Page *page, const char *kind, Severity severity, const char *hover) {
+    html_raw(page, "<g class=\"link %s %s\">", kind, blame_classes[severity]);
+    html_element(page, "title", "%s", hover);
+}
+
+static void label_link(const Page *page, double x, double y, Severity severity, Label above, Label below) {
+    html_label(page, "middle", x, y - 10, label("%s%s", blame_signs[severity], above.text).text);
+    html_label(page, "faint middle", x, y + 11, below.text);
+}
+
+static void draw_host_link(const Diagram *diagram, size_t row) {
+    const Page *const page = diagram->page;
+    const End gpu = diagram->rows[row].gpu;
+    const Links *const links = &device_in(diagram, row)->links;
+    const bool is_loaded = links->loaded.generation > 0;
+    const PcieLink link = is_loaded ? links->loaded : links->idle;
+    const bool is_short = link.generation < links->maximum.generation || link.width < links->maximum.width;
+    const Severity severity =
+        blame_for(page->report, gpu, host_link_codes | (is_short ? training_codes : 0)).severity;
+    Label above = link_name(link);
+    Label below = !is_loaded ? label("at idle")
+                  : is_short ? label("of %s", link_name(links->maximum).text)
+                             : (Label){{0}};
+    Label hover = label("%s: PCIe %s %s; at most %s", end_name(gpu).text, above.text,
+                        is_loaded ? "under load" : "at idle", link_name(links->maximum).text);
+    if (links->chip_to_chip || link.generation == 0) {
+        above = label("%s", links->chip_to_chip ? "NVLink-C2C" : "link unknown");
+        below = (Label){{0}};
+        hover = label("%s: %s", end_name(gpu).text, above.text);
+    }
+    open_link(page, "pcie", severity, hover.text);
+    draw_wire(page,
+              BRIDGES_LEFT - GAP + (double)json_array_size(bridges_in(diagram, row)) * (BRIDGE_WIDTH + GAP),
+              diagram->gpu_left, middle_of(row));
+    label_link(page, diagram->gpu_left - PCIE_WIDTH / 2.0, middle_of(row), severity, above, below);
+    html_raw(page, "</g>\n");
+}
+
+static void draw_gpu(const Diagram *diagram, size_t row) {
+    const Device *const device = device_in(diagram, row);
+    const Label id = end_name(diagram->rows[row].gpu);
+    const Blame blame = blame_for(diagram->page->report, diagram->rows[row].gpu, ANY_CODE);
+    const bool is_blamed = blame.severity > SEVERITY_NOTE;
+    const Label name = label("%s%s", id.text, device->selected ? "" : " (not selected)");
+    Box box = {"gpu",   diagram->gpu_left, GPU_WIDTH, row,
+               row + 1, blame.severity,    name.text, is_blamed ? blame.codes.text : device->name,
+               ""};
+    TEXT_SET(box.hover, "%s: %s %s%s%s", id.text, device->name, device->pci.text, is_blamed ? "; " : "",
+             blame.codes.text);
+    draw_box(diagram->page, &box);
+}
+
+/* Active links to that kind of end, and to that address unless it is NULL. */
+static uint32_t count_nvlinks(const Device *device, FarEnd far_end, const char *pci) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; device != NULL && i < device->links.nvlink_count; i++) {
+        const NvLink *const link = &device->links.nvlinks[i];
+        count +=
+            link->active && link->far_end == far_end && (pci == NULL || strcmp(link->far_pci.text, pci) == 0);
+    }
+    return count;
+}
+
+static void draw_arcs(const Diagram *diagram, size_t row) {
+    for (size_t other = row + 1; other < diagram->count; other++) {
+        const Device *const peer = device_in(diagram, other);
+        const uint32_t count = peer == NULL || peer->pci.text[0] == '\0'
+                                   ? 0
+                                   : count_nvlinks(device_in(diagram, row), FAR_END_GPU, peer->pci.text);
+        if (count > 0) {
+            const double span = middle_of(other) - middle_of(row);
+            /* The further apart, the further out, so that arcs nest. */
+            const double reach =
+                GAP + (ARCS_WIDTH - 2 * GAP) * (double)(other - row) / (double)(diagram->count - 1);
+            open_link(diagram->page, "nvlink arc", SEVERITY_NOTE,
+                      label("%s and %s: %u NVLink%s", end_name(diagram->rows[row].gpu).text,
+                            end_name(diagram->rows[other].gpu).text, count, plural(count))
+                          .text);
+            html_raw(diagram->page, "<path class=\"wire\" d=\"M%.0f %.0fa%.0f %.0f 0 0 1 0 %.0f\"/></g>\n",
+                     diagram->nvlinks_right, middle_of(row), reach, span / 2, span);
+        }
+    }
+}
+
+static void draw_nvlinks(const Diagram *diagram, size_t row) {
+    const Page *const page = diagram->page;
+    const Device *const device = device_in(diagram, row);
+    const End gpu = diagram->rows[row].gpu;
+    uint32_t counts[FAR_END_COUNT];
+    uint32_t active = 0;
+    Label ends = {{0}};
+    for (FarEnd far_end = 0; far_end < FAR_END_COUNT; far_end++) {
+        counts[far_end] = count_nvlinks(device, far_end, NULL);
+        active += counts[far_end];
+        if (counts[far_end] > 0) {
+            TEXT_APPEND(ends.text, "; %s: %u", far_end_names[far_end], counts[far_end]);
+        }
+    }
+    const Severity severity = blame_for(page->report, gpu, nvlink_codes).severity;
+    const Label share = label("%u of %u", active, device->links.nvlink_count);
+    open_link(page, active > 0 ? "nvlink" : "nvlink inactive", severity,
+              label("%s: %s NVLinks active%s", end_name(gpu).text, share.text, ends.text).text);
+    draw_wire(page, diagram->gpu_left + GPU_WIDTH,
+              counts[FAR_END_SWITCH] > 0 ? diagram->switch_left : diagram->nvlinks_right, middle_of(row));
+    label_link(page, diagram->nvlinks_right - NVLINK_WIDTH / 2.0, middle_of(row), severity, share,
+               label("NVLinks"));
+    html_raw(page, "</g>\n");
+    draw_arcs(diagram, row);
+}
+
+static void draw_diagram(Diagram *diagram) {
+    Box fabric = {"switch", 0, PILLAR_WIDTH, diagram->count, 0, .name = "switch", .hover = "NVLink switches"};
+    bool has_nvlinks = false;
+    bool has_arcs = false;
+    for (size_t row = 0; row < diagram->count; row++) {
+        const Device *const device = device_in(diagram, row);
+        has_nvlinks = has_nvlinks || (device != NULL && device->links.nvlink_count > 0);
+        has_arcs = has_arcs || count_nvlinks(device, FAR_END_GPU, NULL) > 0;
+        if (count_nvlinks(device, FAR_END_SWITCH, NULL) > 0) {
+            fabric.first = MIN(fabric.first, row);
+            fabric.end = row + 1;
+        }
+    }
+    diagram->gpu_left = BRIDGES_LEFT - GAP + (double)diagram->depth * (BRIDGE_WIDTH + GAP) + PCIE_WIDTH;
+    diagram->nvlinks_right = diagram->gpu_left + GPU_WIDTH + (has_nvlinks ? NVLINK_WIDTH : 0);
+    fabric.left = diagram->switch_left = diagram->nvlinks_right + (has_arcs ? ARCS_WIDTH : 0);
+    html_open_canvas(diagram->page, fabric.left + (fabric.end > 0 ? PILLAR_WIDTH : 0),
+                     (double)diagram->count * ROW_HEIGHT);
+    draw_host(diagram);
+    for (size_t depth = 0; depth < diagram->depth; depth++) {
+        draw_bridges(diagram, depth);
+    }
+    for (size_t row = 0; row < diagram->count; row++) {
+        if (device_in(diagram, row) != NULL) {
+            draw_host_link(diagram, row);
+            if (device_in(diagram, row)->links.nvlink_count > 0) {
+                draw_nvlinks(diagram, row);
+            }
+            draw_gpu(diagram, row);
+        }
+    }
+    if (fabric.end > 0) {
+        draw_box(diagram->page, &fabric);
+    }
+    html_close_canvas(diagram->page);
+}
+
+void html_topology(const Page *page) {
+    const Report *const report = page->report;
+    const json_t *const nodes = json_object_get(report->host, "numa_nodes");
+    Diagram diagram = {.page = page};
+    for (size_t i = 0; i < MIN(json_array_size(nodes), NODE_MAX); i++) {
+        add_node(&diagram, (int32_t)json_get_integer(json_array_get(nodes, i), "id"),
+                 json_array_get(nodes, i));
+    }
+    bool has_gpu = false;
+    for (size_t i = 0; i < report->device_count; i++) {
+        add_node(&diagram, report->devices[i].numa_node, NULL);
+        has_gpu = has_gpu || !report->devices[i].software;
+    }
+    if (has_gpu) {
+        html_raw(page, "<section id=\"topology\">\n<h2>Topology</h2>\n");
+        draw_diagram(&diagram);
+        html_raw(page, "</section>\n");
+    }
+    free(diagram.rows);
+}

@@ -1,0 +1,241 @@
+/* The transfers: matrices, the bars that compare the APIs, and sweeps. */
+#include "base/units.h"
+#include "judge/judge.h"
+#include "render/html/heat.h"
+#include "render/html/plot.h"
+#include "render/overview.h"
+
+#include <stdlib.h>
+
+/* Sweeps of every pair of GPUs would bury what follows, so the plots after these are folded away. */
+#define OPEN_PLOTS 8
+
+/* A cell shows the best method, and a finding may rest on another. */
+static const Result *suspect_behind(const Report *report, const Result *cell) {
+    const Flow *const flow = &cell->path.flow;
+    for (const Result *result = report->results; result < report->results + report->result_count; result++) {
+        const Path *const path = &result->path;
+        if (result->suspect && path->style.api == cell->path.style.api && path->flow.from == flow->from &&
+            path->flow.to == flow->to && path->flow.numa_node == flow->numa_node &&
+            path_is_plain_copy(path)) {
+            return result;
+        }
+    }
+    return NULL;
+}
+
+static void describe_result(const Page *page, const Result *result, Tile *tile) {
+    if (result == NULL) {
+        return;
+    }
+    const Path *const path = &result->path;
+    TEXT_SET(tile->hover, "%s: ", flow_name(&path->flow).text);
+    if (!result_is_ok(result)) {
+        tile->kind = cause_is_fault(result->cause) ? TILE_FAULTY : TILE_SKIPPED;
+        tile->text = label("%s", result_status(result));
+        TEXT_APPEND(tile->hover, "%s; %s", result_status(result), result->reason);
+        return;
+    }
+    const Result *const suspect = suspect_behind(page->report, result);
+    const bool is_staged = path->flow.route == ROUTE_STAGED;
+    tile->kind = flow_span(&path->flow) == SPAN_LOCAL ? TILE_LOCAL : TILE_FIGURE;
+    tile->flags = (is_staged ? BIT(FLAG_STAGED) : 0) | (suspect != NULL ? BIT(FLAG_SUSPECT) : 0);
+    tile->value = result->summary.median;
+    tile->text = page_rate(page, tile->value);
+    TEXT_APPEND(tile->hover, "%s; %s, %s%s%s", quantity_text(page, QUANTITY_RATE, tile->value).text,
+                method_names[path->style.method], format_size(path->bytes).text, is_staged ? ", staged" : "",
+                result->cached ? ", may be cached" : "");
+    if (is_figure(result->limit)) {
+        TEXT_APPEND(tile->hover, "; %.0f%% of the limit", 100 * tile->value / result->limit);
+    }
+    if (suspect != NULL) {
+        TEXT_APPEND(tile->hover, "; a failing finding rests on the %s's %s",
+                    method_names[suspect->path.style.method],
+                    quantity_text(page, QUANTITY_RATE, suspect->summary.median).text);
+    }
+}
+
+typedef struct {
+    Api api;
+    Ends ends;
+} Matrix;
+
+static void describe_path(const Page *page, const void *context, size_t row, size_t column, Tile *tile) {
+    const Matrix *const matrix = context;
+    describe_result(page,
+                    matrix_cell(page->report, matrix->api, matrix->ends.ends[row], matrix->ends.ends[column]),
+                    tile);
+}
+
+static void describe_node(const Page *page, const void *context, size_t row, size_t column, Tile *tile) {
+    describe_result(page, overview_node_cell(page->report, context, row, column), tile);
+}
+
+static void draw_node_matrix(const Page *page, const Matrix *matrix, bool upward) {
+    NodeMatrix nodes = {.api = matrix->api, .ends = &matrix->ends, .upward = upward};
+    if (overview_nodes(page->report, &nodes)) {
+        const Label title = label("%s by NUMA node, %s, %s", api_titles[matrix->api],
+                                  page_rate_unit(page).text, upward ? "host to GPU" : "GPU to host");
+        heat_draw(page, &(Heat){title.text,
+                                "",
+                                nodes.names,
+                                matrix->ends.names + 1,
+                                nodes.count,
+                                matrix->ends.count - 1,
+                                QUANTITY_RATE,
+                                true,
+                                describe_node,
+                                &nodes,
+                                {{0}}});
+    }
+}
+
+static void draw_matrix(const Page *page, const Matrix *matrix) {
+    const Ends *const ends = &matrix->ends;
+    const Label title =
+        label("%s, %s, from row to column", api_titles[matrix->api], page_rate_unit(page).text);
+    Heat heat = {title.text,    "",   ends->names,   ends->names, ends->count, ends->count,
+                 QUANTITY_RATE, true, describe_path, matrix,      {{0}}};
+    for (size_t i = 0; i < page->report->symmetry_count; i++) {
+        if (page->report->symmetries[i].api == matrix->api) {
+            heat.remark = overview_symmetry(&page->report->symmetries[i]);
+        }
+    }
+    heat_draw(page, &heat);
+    draw_node_matrix(page, matrix, true);
+    draw_node_matrix(page, matrix, false);
+}
+
+void html_matrices(const Page *page) {
+    bool is_open = false;
+    Matrix matrix;
+    for (matrix.api = 0; matrix.api < API_COUNT; matrix.api++) {
+        overview_ends(page->report, matrix.api, &matrix.ends);
+        if (matrix.ends.count > 1) {
+            html_raw(page, "%s",
+                     is_open ? "" : "<section id=\"matrices\">\n<h2>Bandwidth</h2>\n<div class=\"maps\">\n");
+            is_open = true;
+            draw_matrix(page, &matrix);
+        }
+    }
+    html_raw(page, "%s", is_open ? "</div>\n</section>\n" : "");
+}
+
+/* A GPU's own memory would flatten every other bar, so it has a scale of its own. */
+static void draw_chart_part(const Page *page, const Chart *chart, bool local) {
+    Bars bars = {.axis = {.quantity = QUANTITY_RATE}};
+    for (const ChartRow *row = chart->rows; row < chart->rows + chart->count; row++) {
+        if ((row->span == SPAN_LOCAL) != local) {
+            continue;
+        }
+        BarRow *const bar = APPEND(bars.rows, bars.count);
+        *bar = (BarRow){.name = row->name, .series = row->api, .value = row->rates.median};
+        TEXT_SET(bar->remark.text, "%s", api_titles[row->api]);
+        TEXT_SET(bar->hover.text, " under %s", api_titles[row->api]);
+        if (!chart->detailed && row->span != SPAN_HOST) {
+            bar->low = row->rates.p5;
+            bar->high = row->rates.p95;
+            TEXT_APPEND(bar->hover.text, "; from %s to %s", page_rate(page, bar->low).text,
+                        page_rate(page, bar->high).text);
+        }
+    }
+    if (bars.count > 0) {
+        html_element(page, "h3", "%s, %s", local ? "Within a GPU, on its own scale" : "Host and links",
+                     page_rate_unit(page).text);
+        bars_draw(page, &bars);
+    }
+}
+
+void html_api_bars(const Page *page) {
+    const Chart chart = overview_chart(page->report);
+    if (chart.count > 1) {
+        html_raw(page, "<section id=\"apis\">\n<h2>Best method for each path, by API</h2>\n");
+        draw_chart_part(page, &chart, false);
+        draw_chart_part(page, &chart, true);
+        if (!chart.detailed) {
+            html_raw(page, "<ul class=\"legend\">\n");
+            bars_key_whisker(page, "from the slowest path of a kind to the fastest; the bar is their median");
+            html_raw(page, "</ul>\n");
+        }
+        html_raw(page, "</section>\n");
+    }
+    free(chart.rows);
+}
+
+/* All that can tell two sweeps of one path and API apart, where it is not the usual. */
+static Label sweep_name(const Report *report, const Path *path) {
+    const Style *const style = &path->style;
+    const Flow *const flow = &path->flow;
+    const Label node = label("node %d", flow->numa_node);
+    const char *const words[] = {
+        style->operation != OPERATION_COPY ? operation_names[style->operation] : NULL,
+        flow_touches_host(flow) && style->api != API_CPU ? memory_names[style->memory] : NULL,
+        style->traffic != TRAFFIC_ALONE ? traffic_names[style->traffic] : NULL,
+        flow_span(flow) == SPAN_PEER ? route_names[flow->route] : NULL,
+        flow_span(flow) == SPAN_PEER && flow->initiator == flow->to ? "pulled" : NULL,
+        flow->numa_node != NO_NODE && report_node_count(report) > 1 ? node.text : NULL};
+    Label name = label("%s", method_names[style->method]);
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (words[i] != NULL) {
+            TEXT_APPEND(name.text, ", %s", words[i]);
+        }
+    }
+    return name;
+}
+
+static const Path *sweep_path(const Report *report, size_t sweep) {
+    return &report->results[report->sweeps[sweep].results[0]].path;
+}
+
+static void plot_sweep(const Page *page, Plot *plot, size_t index) {
+    const Report *const report = page->report;
+    const Sweep *const sweep = &report->sweeps[index];
+    Curve *const curve = plot_start_curve(plot, sweep_name(report, sweep_path(report, index)));
+    for (size_t i = 0; i < sweep->count; i++) {
+        const Result *const result = &report->results[sweep->results[i]];
+        plot_add(plot, curve, (double)result->path.bytes, result->summary.median);
+    }
+    curve->remark = label("best %s", page_rate(page, sweep->best).text);
+    if (is_figure(sweep->half_bytes)) {
+        TEXT_APPEND(curve->remark.text, ", half at %s",
+                    quantity_text(page, QUANTITY_SIZE, sweep->half_bytes).text);
+    }
+}
+
+/* Draws that sweep and the later ones of the same path and API. */
+static void draw_sweeps_of_path(const Page *page, size_t first, bool *drawn) {
+    const Path *const path = sweep_path(page->report, first);
+    Plot plot = {.title = label("%s, %s", api_titles[path->style.api], flow_name(&path->flow).text),
+                 .x = {.quantity = QUANTITY_SIZE, .logarithmic = true},
+                 .y = {.quantity = QUANTITY_RATE}};
+    for (size_t i = first; i < page->report->sweep_count; i++) {
+        const Path *const other = sweep_path(page->report, i);
+        if (other->style.api == path->style.api && other->flow.from == path->flow.from &&
+            other->flow.to == path->flow.to) {
+            plot_sweep(page, &plot, i);
+            drawn[i] = true;
+        }
+    }
+    plot_draw(page, &plot);
+}
+
+void html_sweeps(const Page *page) {
+    const size_t count = page->report->sweep_count;
+    if (count == 0) {
+        return;
+    }
+    bool *const drawn = allocate(count, sizeof *drawn);
+    size_t plots = 0;
+    html_raw(page, "<section id=\"sweeps\">\n<h2>Rate by size of copy</h2>\n<div class=\"plots\">\n");
+    for (size_t i = 0; i < count; i++) {
+        if (drawn[i]) {
+            continue;
+        }
+        if (plots++ == OPEN_PLOTS) {
+            html_raw(page, "</div>\n<details>\n<summary>The other paths</summary>\n<div class=\"plots\">\n");
+        }
+        draw_sweeps_of_path(page, i, drawn);
+    }
+    html_raw(page, "</div>\n%s</section>\n", plots > OPEN_PLOTS ? "</details>\n" : "");
+    free(drawn);
+}
