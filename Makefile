@@ -10,7 +10,7 @@ MANUAL = -DBUSMETER_MANUAL=$(abspath $(BUILD))/manual
 RELEASE_TOOLS = $(abspath $(BUILD))/toolchain/bin
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all run mpi standalone windows aarch64 test test-gpu test-browser test-prometheus test-windows test-aarch64 lint install clean
+.PHONY: all run mpi standalone windows aarch64 test test-gpu test-cluster test-browser test-prometheus test-windows test-aarch64 lint install clean
 .PHONY: toolchain x86_64 dist test-dist
 
 define build
@@ -65,6 +65,10 @@ test-gpu:
 test-browser:
 	$(call build,build test browser)
 	BUSMETER_BUILD=$(BUILD) $(PYTHON) -m pytest -q -m browser $(PYTEST_FLAGS)
+
+test-cluster:
+	$(call build,build test cluster,-DBUSMETER_TESTS=ON)
+	BUSMETER_BUILD=$(BUILD) $(PYTHON) -m pytest -q -m cluster $(PYTEST_FLAGS)
 
 test-prometheus:
 	$(call build,build test)

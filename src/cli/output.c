@@ -123,7 +123,10 @@ ExitCode outputs_print(const Options *options, const Report *report, ExitCode co
     const char *const no_colour = getenv("NO_COLOR");
     Look look = options->look;
     look.utf8 = os_locale_is_utf8();
-    look.colour = os_terminal_width(CONSOLE_OUTPUT) > 0 && (no_colour == NULL || no_colour[0] == '\0');
+    /* mpirun gives its ranks a terminal even when its own output is a file. */
+    const bool is_rank = getenv("OMPI_COMM_WORLD_RANK") != NULL;
+    look.colour =
+        !is_rank && os_terminal_width(CONSOLE_OUTPUT) > 0 && (no_colour == NULL || no_colour[0] == '\0');
     render(stdout, options->format, report, &look);
     return output_finish(code);
 }
