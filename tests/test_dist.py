@@ -167,7 +167,10 @@ def test_an_installation_does_the_main_job(request, user, source):
         status="ok"
     )
     for tool in TOOLS:
-        assert user(tool, "--help", env=env).out == succeed([BUSMETER, "as", tool, "--help"]).out
+        # deviceQuery has no help, and fails without CUDA.
+        calls = (f"{tool} --help || true", f"busmeter as {tool} --help || true")
+        by_link, by_name = (user("sh", "-c", call, env=env).out for call in calls)
+        assert tool in by_link and by_link == by_name
 
     assert "--expect-gpus" in man_page(prefix, **AS_USER)
     for shell in SHELLS:
