@@ -135,6 +135,11 @@ def test_megabytes_of_junk_come_to_an_end(scrap):
     assert run.code == 2 and "no figures" in run.err
 
 
+def test_endless_headings_are_refused():
+    run = read("Cuda failure" * 1_000_001)
+    assert run.code == 2 and "too often" in run.err
+
+
 def test_unreadable_files_are_named(busmeter, tmp_path):
     for path, cause in ((tmp_path / "missing", "No such file"), (tmp_path, "Is a directory")):
         run = busmeter("check", path)

@@ -63,6 +63,24 @@ def test_a_version_1_report_always_opens(busmeter):
     assert [f["devices"] for f in run.findings("corrupt")] == [["gpu1", "gpu0"]]
 
 
+def test_utc_may_be_written_in_other_ways():
+    for started in ("2026-01-31T08:00:09+00:00", "2026-01-31 08:00:09.250Z"):
+        assert read(edited(("started", started))).report["started"] == "2026-01-31T08:00:09Z"
+
+
+def test_whole_numbers_may_all_have_a_point(busmeter, tmp_path):
+    plain, pointed = ROOT / "tests" / "fixtures" / "version-1" / "bandwidth.json", tmp_path / "pointed.json"
+    pointed.write_text(json.dumps(json.loads(plain.read_text(), parse_int=float)))
+    assert "board 0x1800" in busmeter("report", pointed).out == busmeter("report", plain).out
+
+
+def test_a_figure_that_could_not_be_read_back_is_never_saved():
+    run = read("P2P=Disabled Latency Matrix (us)\n GPU 0\n 0 9999999999999.99\n")
+    assert run.code == 2 and "beyond any machine" in run.err
+    saved = read('Device 0: "A"\nMemory Clock rate: 999999999999999 Mhz\nMemory Bus Width: 9999999-bit\n')
+    assert read(saved.out).report["devices"] == saved.report["devices"]
+
+
 def test_what_is_unknown_is_ignored():
     text = edited(("later", [1]), (*RESULT, "later", {}), ("results", 1, "test", "later"))
     assert len(read(text).results()) == len(read(edited()).results()) - 1
@@ -83,6 +101,11 @@ def test_only_findings_that_rest_on_the_request_are_kept():
     [
         (("format_version", 2), "format_version 2"),
         (("started", "\N{SNOWMAN}" * 9), "started"),
+        (("started", "2026-01-31T08:00:00+05:30"), "started is not a time in UTC"),
+        (("started", "2026-01-31"), "started is not a time in UTC"),
+        ((*RESULT, "test", "Transfer"), "results[0].test"),
+        (("drivers", 0, "name", "CUDA"), "drivers[0].name"),
+        (("findings", [{"code": "no-such-device "}]), "findings[0].code"),
         (("results", {}), "results is not a list"),
         (("devices", [{}] * 129), "more than 128"),
         ((*RESULT, "to", "gpu2"), "results[0].to"),

@@ -1,4 +1,5 @@
 /* deviceQuery's description of each GPU. */
+#include "read/fields.h"
 #include "read/scan.h"
 #include "read/sheet.h"
 
@@ -62,7 +63,8 @@ static void read_memory_limit(Sheet *sheet, const char **at) {
     if (queried(sheet) != NULL && take_integer(at, &megahertz) && (take(at, "Mhz") || take(at, "MHz")) &&
         take(at, "Memory Bus Width:") && take_integer(at, &bits) && take(at, "-bit")) {
         /* Two transfers a clock. */
-        queried(sheet)->memory_limit = 2e6 * (double)megahertz * (double)bits / 8 / GIGA;
+        const double limit = 2e6 * (double)megahertz * (double)bits / 8 / GIGA;
+        queried(sheet)->memory_limit = figure_is_plausible(limit) ? limit : 0;
     }
 }
 

@@ -4,10 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Beyond any rate or time, and near enough to one that sums and ratios stay finite. */
-#define FIGURE_MIN 1e-12
-#define FIGURE_MAX 1e15
-
 void fields_reject(const Fields *fields, const char *key, const char *problem) {
     if (fields->error->cause == CAUSE_NONE) {
         error_set(fields->error, CAUSE_INVALID, "the report is damaged: %s%s %s", fields->place.text, key,
@@ -72,6 +68,14 @@ const char *fields_word(const Fields *fields, const char *key) {
     return text;
 }
 
+const char *fields_code(const Fields *fields, const char *key) {
+    const char *const text = fields_text(fields, key);
+    if (text[strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789-_")] != '\0') {
+        fields_reject(fields, key, "is not a name in lower case");
+    }
+    return text;
+}
+
 bool fields_flag(const Fields *fields, const char *key) {
     const json_t *const value = json_object_get(fields->object, key);
     return accept(fields, key, json_is_boolean(value), "is not true or false") && json_is_true(value);
@@ -79,10 +83,8 @@ bool fields_flag(const Fields *fields, const char *key) {
 
 double fields_positive(const Fields *fields, const char *key) {
     const double number = json_number_value(json_object_get(fields->object, key));
-    return accept(fields, key, number >= FIGURE_MIN && number <= FIGURE_MAX,
-                  "is not a plausible number above zero")
-               ? number
-               : NAN;
+    return accept(fields, key, figure_is_plausible(number), "is not a plausible number above zero") ? number
+                                                                                                    : NAN;
 }
 
 int64_t fields_integer(const Fields *fields, const char *key, int64_t most, int64_t missing) {

@@ -7,6 +7,12 @@
 #include "base/json.h"
 #include "report/path.h"
 
+/* Beyond any rate or time, and near enough to one that sums and ratios stay finite. Every reader keeps to
+ * these bounds, so that what was read can be saved and read again. */
+static inline bool figure_is_plausible(double figure) {
+    return figure >= 1e-12 && figure <= 1e15;
+}
+
 typedef struct {
     json_t *object; /* may be NULL, which has no keys */
     Label place;    /* such as "results[3]." */
@@ -29,6 +35,8 @@ Fields fields_item(const Fields *fields, const char *key, size_t index);
 const char *fields_text(const Fields *fields, const char *key);
 /* A text of ASCII letters, digits and ".+-", which stays valid wherever it is cut. */
 const char *fields_word(const Fields *fields, const char *key);
+/* A name such as "pcie-width", which may be a later version's. Any other spelling would pass for one. */
+const char *fields_code(const Fields *fields, const char *key);
 bool fields_flag(const Fields *fields, const char *key);
 double fields_positive(const Fields *fields, const char *key);
 int64_t fields_integer(const Fields *fields, const char *key, int64_t most, int64_t missing);

@@ -28,35 +28,33 @@ static bool read_stream(FILE *stream, char **text, size_t *length, Error *error)
     return *length <= INPUT_MAX_BYTES || refuse_size(error);
 }
 
-/* PowerShell's `>` writes UTF-16, with a byte order mark. */
-static bool decode_utf16(char **text, size_t *length, Error *error) {
-    if (memcmp(*text, "\xFF\xFE", 2) != 0 && memcmp(*text, "\xFE\xFF", 2) != 0) {
-        return true;
-    }
-    char *const decoded = os_decode_utf16(*text, length, error);
-    free(*text);
-    *text = decoded;
-    return decoded != NULL;
-}
-
-char *input_load(const char *path, Error *error) {
+char *input_load(const char *path, size_t *length, Error *error) {
     const bool is_stdin = strcmp(path, "-") == 0;
     FILE *const stream = is_stdin ? stdin : os_open_file(path);
     if (stream == NULL) {
         error_set(error, CAUSE_INVALID, "%s", strerror(errno));
         return NULL;
     }
-    char *text = NULL;
-    size_t length = 0;
-    const bool ok = read_stream(stream, &text, &length, error) && decode_utf16(&text, &length, error);
+    char *bytes = NULL;
+    const bool ok = read_stream(stream, &bytes, length, error);
     if (!is_stdin) {
         fclose(stream);
     }
     if (!ok) {
-        free(text);
+        free(bytes);
         return NULL;
     }
-    for (size_t i = 0; i < length; i++) {
+    return bytes;
+}
+
+char *input_decode(char *bytes, size_t length, Error *error) {
+    char *text = bytes;
+    /* PowerShell's `>` writes UTF-16, with a byte order mark. */
+    if (strncmp(bytes, "\xFF\xFE", 2) == 0 || strncmp(bytes, "\xFE\xFF", 2) == 0) {
+        text = os_decode_utf16(bytes, &length, error);
+        free(bytes);
+    }
+    for (size_t i = 0; text != NULL && i < length; i++) {
         if (text[i] == '\0') {
             text[i] = ' ';
         }

@@ -7,7 +7,10 @@
 /* Far more than any run prints. */
 #define INPUT_MAX_BYTES (64 * MIB)
 
-/* The text, to be freed, with no NUL inside it; NULL on failure. "-" is standard input. */
-char *input_load(const char *path, Error *error);
+/* The bytes and a NUL, to be freed; NULL on failure. "-" is standard input. */
+char *input_load(const char *path, size_t *length, Error *error);
+
+/* Takes such bytes over. Their text, to be freed, with no NUL inside it; NULL on failure. */
+char *input_decode(char *bytes, size_t length, Error *error);
 
 #endif

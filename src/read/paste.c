@@ -1,5 +1,7 @@
 #include "read/paste.h"
 
+#include "read/sieve.h"
+
 #include <ctype.h>
 #include <string.h>
 
@@ -26,7 +28,8 @@ static size_t escape_bytes(const char *text) {
 static size_t odd_space_bytes(const char *text) {
     static const char *const spaces[] = {"\xEF\xBB\xBF", "\xC2\xA0", "\xE2\x80\xAF", "\xE2\x80\x8B"};
     for (size_t i = 0; (unsigned char)*text >= 0x80 && i < COUNT_OF(spaces); i++) {
-        if (strncmp(text, spaces[i], strlen(spaces[i])) == 0) {
+        if (text[0] == spaces[i][0] && text[1] == spaces[i][1] &&
+            strncmp(text, spaces[i], strlen(spaces[i])) == 0) {
             return strlen(spaces[i]);
         }
     }
@@ -37,17 +40,18 @@ static size_t odd_space_bytes(const char *text) {
 static void plain_characters(char *text) {
     char *out = text;
     for (const char *in = text; *in != '\0';) {
-        if (*in == ESCAPE) {
+        if (*in == '\n' || (*in >= ' ' && *in <= '~')) {
+            *out++ = *in++;
+        } else if (*in == ESCAPE) {
             in += escape_bytes(in);
         } else if (*in == '\r') {
             in += strspn(in, "\r");
             in += *in == '\n';
             *out++ = '\n';
-        } else if (odd_space_bytes(in) > 0) {
-            in += odd_space_bytes(in);
-            *out++ = ' ';
         } else {
-            *out++ = *in++;
+            const size_t space = odd_space_bytes(in);
+            *out++ = (char)(space > 0 ? ' ' : *in);
+            in += MAX(space, 1);
         }
     }
     *out = '\0';
@@ -69,22 +73,31 @@ static size_t length_of(Piece piece) {
 
 /* The first line from `text` on that is not blank; empty at the end. */
 static Piece next_line(const char *text) {
-    text += strspn(text, " \n");
-    return trim((Piece){text, text + strcspn(text, "\n")});
+    while (*text == ' ' || *text == '\n') {
+        text++;
+    }
+    const char *end = text;
+    while (*end != '\n' && *end != '\0') {
+        end++;
+    }
+    return trim((Piece){text, end});
 }
 
-/* Where the line has something that the tools print at the start of a line, or NULL. */
-static const char *find_opening(Piece line) {
-    static const char *const openings[] = {
-        "nvbandwidth Version:", "Running ",           "memcpy CE",         "memcpy SM",
-        "memcpy local",         "memory latency SM",  "Device to Device ", "[CUDA Bandwidth Test]",
-        "Host to Device B",     "Device to Host B",   "bandwidthTest-",    "[P2P (",
-        "P2P Connectivity",     "Unidirectional P2P", "Bidirectional P2P", "P2P=",
-        "CUDA Device Query",    "Device 0:",          "cudaGetDevice"};
+/* What the tools print at the start of a line. */
+static const char *const openings[] = {
+    "nvbandwidth Version:", "Running ",           "memcpy CE",         "memcpy SM",
+    "memcpy local",         "memory latency SM",  "Device to Device ", "[CUDA Bandwidth Test]",
+    "Host to Device B",     "Device to Host B",   "bandwidthTest-",    "[P2P (",
+    "P2P Connectivity",     "Unidirectional P2P", "Bidirectional P2P", "P2P=",
+    "CUDA Device Query",    "Device 0:",          "cudaGetDevice"};
+
+/* Where the line has one of them, or NULL. */
+static const char *find_opening(const Sieve *sieve, Piece line) {
     const char *first = line.end[-1] == '{' && length_of(line) <= PREFIX_MAX ? line.end - 1 : NULL;
     for (const char *at = line.start; at < line.start + MIN(length_of(line), PREFIX_MAX); at++) {
-        for (size_t i = 0; i < COUNT_OF(openings); i++) {
-            if (*at == openings[i][0] && strncmp(at, openings[i], strlen(openings[i])) == 0) {
+        for (uint64_t candidates = sieve_candidates(sieve, at); candidates != 0;) {
+            const char *const opening = openings[sieve_next(&candidates)];
+            if (strncmp(at, opening, strlen(opening)) == 0) {
                 return at;
             }
         }
@@ -103,7 +116,9 @@ static const char *skip_digits(const char *at, const char *end) {
 static const char *after_prefix(Piece line, Piece prefix) {
     const char *at = line.start;
     for (const char *wanted = prefix.start; wanted < prefix.end;) {
-        at += strspn(at, " ");
+        while (*at == ' ') {
+            at++;
+        }
         if (*wanted == ' ') {
             wanted++;
         } else if (isdigit((unsigned char)*wanted) && isdigit((unsigned char)*at)) {
@@ -129,6 +144,10 @@ static bool is_speaker(Piece prefix, Piece next) {
 /* What stands before a known opening is a prefix if the neighbouring line has it too. It is then taken off
  * every line that has it, until another opening shows otherwise. */
 char *paste_clean(char *text, bool *has_several_speakers) {
+    Sieve sieve = {0};
+    for (size_t i = 0; i < COUNT_OF(openings); i++) {
+        sieve_add(&sieve, openings[i]);
+    }
     plain_characters(text);
     char *const clean = allocate(strlen(text) + 1, 1);
     char *out = clean;
@@ -137,7 +156,7 @@ char *paste_clean(char *text, bool *has_several_speakers) {
     Piece previous = prefix;
     for (Piece line = next_line(text); length_of(line) > 0;) {
         const Piece next = next_line(line.end);
-        const char *const opening = find_opening(line);
+        const char *const opening = find_opening(&sieve, line);
         const Piece candidate = trim((Piece){line.start, opening != NULL ? opening : line.start});
         if (opening != NULL && after_prefix(length_of(next) > 0 ? next : previous, candidate) != NULL) {
             prefix = candidate;

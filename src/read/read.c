@@ -15,6 +15,8 @@
 #define JSON_VALUES_MAX 4000000
 /* A report names its format first. */
 #define OPENING_BYTES 64
+/* A damaged report is parsed twice, which must stay quick. So few bytes cannot hold too many values. */
+#define PLAIN_BYTES_MAX JSON_VALUES_MAX
 
 static bool mentions(const char *text, size_t length, const char *mark) {
     const size_t size = strlen(mark);
@@ -132,7 +134,7 @@ static void mask_controls(char *text) {
 static json_t *load_plain_report(const char *text) {
     const size_t length = strlen(text);
     if (text[0] != '{' || !mentions(text, MIN(length, OPENING_BYTES), "\"busmeter\"") ||
-        (length > JSON_VALUES_MAX && has_too_many_values(text))) {
+        length > PLAIN_BYTES_MAX) {
         return NULL;
     }
     json_t *const root = json_loadb(text, length, 0, NULL);
@@ -143,8 +145,8 @@ static json_t *load_plain_report(const char *text) {
     return root;
 }
 
-bool read_report_and_json(const char *path, Report *report, json_t **saved, Error *error) {
-    char *const raw = input_load(path, error);
+bool read_bytes(char *bytes, size_t length, Report *report, json_t **saved, Error *error) {
+    char *const raw = input_decode(bytes, length, error);
     *saved = raw != NULL ? load_plain_report(raw) : NULL;
     if (raw == NULL || *saved != NULL) {
         free(raw);
@@ -156,6 +158,13 @@ bool read_report_and_json(const char *path, Report *report, json_t **saved, Erro
     const bool ok = read_text(text, has_several_speakers, report, saved, error);
     free(text);
     return ok;
+}
+
+bool read_report_and_json(const char *path, Report *report, json_t **saved, Error *error) {
+    size_t length = 0;
+    char *const bytes = input_load(path, &length, error);
+    *saved = NULL;
+    return bytes != NULL && read_bytes(bytes, length, report, saved, error);
 }
 
 bool read_failed(const char *path, Error *error) {

@@ -13,4 +13,7 @@ bool read_report(const char *path, Report *report, Error *error);
 bool read_report_and_json(const char *path, Report *report, json_t **saved, Error *error);
 bool read_failed(const char *path, Error *error);
 
+/* The first half for a file's contents, which a NUL follows. It frees them. */
+bool read_bytes(char *bytes, size_t length, Report *report, json_t **saved, Error *error);
+
 #endif

@@ -3,11 +3,13 @@
 
 #include "base/units.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 #define FINDINGS_MAX 10000
+#define EXACT_INTEGER_MAX 0x1p53
 
 static End read_end(const Fields *fields, const char *key, const Report *report) {
     return fields_end(fields, key, json_object_get(fields->object, key), report->device_count);
@@ -105,7 +107,7 @@ Error saved_read_trouble(const Fields *fields) {
 
 static void read_result(const Fields *fields, Report *report) {
     fields_require(fields, "test");
-    const char *const test = fields_text(fields, "test");
+    const char *const test = fields_code(fields, "test");
     const bool is_latency = strcmp(test, "latency") == 0;
     /* Of the latencies, those of a transfer have a path. */
     if (strcmp(test, "sum") == 0 || (is_latency && !fields_have(fields, "from"))) {
@@ -147,11 +149,52 @@ static void read_findings(const Fields *root, Report *report) {
         for (FindingCode code = 0; code < FINDING_COUNT; code++) {
             /* Corruption that another tool saw has no result from which the judge could find it again. */
             const bool is_only_record = code == FINDING_CORRUPT && report->origin[0] != '\0';
-            if (strcmp(fields_text(&fields, "code"), finding_kinds[code].name) == 0 &&
+            if (strcmp(fields_code(&fields, "code"), finding_kinds[code].name) == 0 &&
                 (finding_kinds[code].from_request || is_only_record)) {
                 saved_keep_finding(&fields, code, report->device_count, report);
             }
         }
+    }
+}
+
+/* Some tools write every number back with a point, and a counter of 7.0 must not be taken for none.
+ * NOLINTNEXTLINE(misc-no-recursion) */
+static json_t *with_integers(json_t *value) {
+    const double number = json_real_value(value);
+    if (json_is_real(value) && number == floor(number) && fabs(number) <= EXACT_INTEGER_MAX) {
+        return json_integer((json_int_t)number);
+    }
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        json_array_set_new(value, i, with_integers(json_array_get(value, i)));
+    }
+    for (void *entry = json_object_iter(value); entry != NULL; entry = json_object_iter_next(value, entry)) {
+        json_object_iter_set_new(value, entry, with_integers(json_object_iter_value(entry)));
+    }
+    return json_incref(value);
+}
+
+/* It is shown and exported as UTC, so a time in another zone would be a wrong one. */
+static void read_started(const Fields *fields, Report *report) {
+    static const char *const zones[] = {"Z", "+00:00", "+0000", "+00"};
+    static const char shape[] = "0000-00-00T00:00:00";
+    const char *const text = fields_text(fields, "started");
+    size_t length = 0;
+    while (shape[length] != '\0' &&
+           (shape[length] == '0'
+                ? isdigit((unsigned char)text[length]) != 0
+                : text[length] == shape[length] || (shape[length] == 'T' && text[length] == ' '))) {
+        length++;
+    }
+    const char *zone = text + length;
+    zone += *zone == '.' ? 1 + strspn(zone + 1, "0123456789") : 0;
+    report->started[0] = '\0';
+    for (size_t i = 0; shape[length] == '\0' && i < COUNT_OF(zones); i++) {
+        if (strcmp(zone, zones[i]) == 0) {
+            TEXT_SET(report->started, "%.10sT%.8sZ", text, text + strlen("0000-00-00T"));
+        }
+    }
+    if (text[0] != '\0' && report->started[0] == '\0') {
+        fields_reject(fields, "started", "is not a time in UTC, such as 2026-01-31T08:00:00Z");
     }
 }
 
@@ -166,11 +209,10 @@ bool saved_read(json_t *root, Report *report, Error *error) {
                     ", and this busmeter reads up to %d; use a newer one",
                     version, REPORT_FORMAT_VERSION);
     }
-    const char *const started = fields_text(&fields, "started");
-    if (started[strspn(started, "0123456789-+:.TZ ")] != '\0') {
-        fields_reject(&fields, "started", "is not a time");
+    if (json_is_real(json_object_get(root, "format_version"))) {
+        json_decref(with_integers(root));
     }
-    TEXT_SET(report->started, "%s", started);
+    read_started(&fields, report);
     const bool is_comparison = strcmp(fields_text(&fields, "command"), "compare") == 0;
     if (is_comparison && report->command[0] != '\0') {
         return saved_refuse_comparison(error);

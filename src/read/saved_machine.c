@@ -59,7 +59,7 @@ static void read_drivers(const Fields *root, Report *report) {
     for (size_t i = 0; i < count; i++) {
         const Fields fields = fields_item(root, "drivers", i);
         for (Source source = 0; source < SOURCE_COUNT; source++) {
-            if (strcmp(fields_text(&fields, "name"), source_name(source)) == 0) {
+            if (strcmp(fields_code(&fields, "name"), source_name(source)) == 0) {
                 read_driver(&fields, &report->sources[source]);
             }
         }

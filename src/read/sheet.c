@@ -2,9 +2,9 @@
 
 #include "read/saved.h"
 #include "read/scan.h"
+#include "read/sieve.h"
 
 #include <inttypes.h>
-#include <limits.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -14,6 +14,8 @@
 #define UNKNOWN_NAME "unknown GPU"
 /* Repeats included. */
 #define FIGURES_MAX 2000000
+/* A reader may look a line ahead for each, so this bounds the time. A run on 128 GPUs has a sixtieth. */
+#define CUES_MAX 1000000
 #define ONE_MACHINE "judge the runs of one machine, with one CUDA_VISIBLE_DEVICES, at a time"
 
 Sheet *sheet_open(Report *report, Error *error, const char *text) {
@@ -46,29 +48,37 @@ void sheet_refuse(Sheet *sheet, const char *format, ...) {
 }
 
 /* Where to go on from. Several tools may share a cue, and each reader gets its turn. */
-static const char *follow_cues(Sheet *sheet, const char *start, const Cue *const *tables) {
+static const char *follow_cues(Sheet *sheet, const char *start, const Cue *const *cues, uint64_t candidates) {
     const char *furthest = start + 1;
-    for (; *tables != NULL; tables++) {
-        for (const Cue *cue = *tables; cue->words != NULL; cue++) {
-            const char *at = start;
-            if (cue->words[0] == *start && take(&at, cue->words)) {
-                cue->read(sheet, &at);
-                furthest = MAX(furthest, at);
+    while (candidates != 0) {
+        const Cue *const cue = cues[sieve_next(&candidates)];
+        const char *at = start;
+        if (take(&at, cue->words)) {
+            if (++sheet->cue_count > CUES_MAX) {
+                sheet_refuse(sheet,
+                             "it repeats the tools' words too often to judge; cut out the runs that matter");
             }
+            cue->read(sheet, &at);
+            furthest = MAX(furthest, at);
         }
     }
     return furthest;
 }
 
 void sheet_scan(Sheet *sheet, const char *text, const Cue *const *tables) {
-    bool starts_cue[UCHAR_MAX + 1] = {false};
-    for (const Cue *const *table = tables; *table != NULL; table++) {
-        for (const Cue *cue = *table; cue->words != NULL; cue++) {
-            starts_cue[(unsigned char)cue->words[0]] = true;
+    if (*text == '\0') {
+        return;
+    }
+    Sieve sieve = {0};
+    const Cue *cues[SIEVE_PHRASES_MAX] = {NULL};
+    for (; *tables != NULL; tables++) {
+        for (const Cue *cue = *tables; cue->words != NULL; cue++) {
+            cues[sieve_add(&sieve, cue->words)] = cue;
         }
     }
     while (*text != '\0' && sheet->error->cause == CAUSE_NONE) {
-        text = starts_cue[(unsigned char)*text] ? follow_cues(sheet, text, tables) : text + 1;
+        const uint64_t candidates = sieve_candidates(&sieve, text);
+        text = candidates != 0 ? follow_cues(sheet, text, cues, candidates) : text + 1;
     }
 }
 
@@ -163,6 +173,10 @@ void sheet_add(Sheet *sheet, const Path *path, double value, double total) {
     const Flow *const flow = &path->flow;
     if (++sheet->figure_count > FIGURES_MAX || report->result_count == RESULTS_MAX) {
         sheet_refuse(sheet, "it has too many figures to judge; cut out the runs that matter");
+        return;
+    }
+    if (!figure_is_plausible(value) || (!isnan(total) && !figure_is_plausible(total))) {
+        sheet_refuse(sheet, "it is damaged: its figure for %s is beyond any machine", flow_name(flow).text);
         return;
     }
     if ((flow->from != HOST && sheet_device(sheet, (uint64_t)flow->from) == NULL) ||

@@ -11,7 +11,7 @@ typedef struct {
     json_t *identities; /* the index of each result, by its identity */
     json_t *groups;     /* the number of each group, by what its flows share */
     json_t *saved;      /* a busmeter report that was found, or NULL */
-    size_t figure_count;
+    size_t figure_count, cue_count;
     bool has_several_speakers;
     bool describes_devices;
     const char *left_out;                /* why figures were passed over, or NULL */
