@@ -1,4 +1,4 @@
-# A thin front to CMake. Variables: BUILD, PREFIX, DESTDIR, CMAKE_FLAGS, PYTEST_FLAGS.
+# A thin front to CMake. Variables: BUILD, PREFIX, DESTDIR, CMAKE_FLAGS, PYTEST_FLAGS, FUZZ_SECONDS.
 BUILD ?= build
 PREFIX ?= /usr/local
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
@@ -11,7 +11,7 @@ RELEASE_TOOLS = $(abspath $(BUILD))/toolchain/bin
 MAKEFLAGS += --no-print-directory
 
 .PHONY: all run mpi standalone windows aarch64 test test-gpu test-cluster test-browser test-prometheus test-windows test-aarch64 lint install clean
-.PHONY: toolchain x86_64 dist test-dist
+.PHONY: toolchain x86_64 dist test-dist test-fuzz
 
 define build
 	@scripts/packages $(1)
@@ -74,6 +74,14 @@ test-prometheus:
 	$(call build,build test)
 	@scripts/unpack $(BUILD)/prometheus prometheus prometheus-node-exporter
 	BUSMETER_BUILD=$(BUILD) $(PYTHON) -m pytest -q -m prometheus $(PYTEST_FLAGS)
+
+# A short, seeded run, or FUZZ_SECONDS for each target. An input that fails is left in build/fuzz/tests/fuzz.
+test-fuzz:
+	@scripts/packages build fuzz
+	@CC=clang cmake -S . -B $(BUILD)/fuzz --log-level=WARNING -DCMAKE_BUILD_TYPE=Debug -DBUSMETER_FUZZ=ON \
+		-DFUZZ_SECONDS=$(FUZZ_SECONDS) $(CMAKE_FLAGS) >/dev/null
+	@cmake --build $(BUILD)/fuzz --parallel $(JOBS) --target fuzzers
+	ctest --test-dir $(BUILD)/fuzz --parallel $(JOBS) --output-on-failure --no-tests=error
 
 test-windows: WINDOWS_FLAGS = -DBUSMETER_TESTS=ON
 test-windows: windows

@@ -1,8 +1,7 @@
-/* gpu_bandwidth_bonanza: its options, and its list of devices. */
+/* gpu_bandwidth_bonanza: its run, and its list of devices. */
 #include "compat/bonanza/bonanza.h"
 
 #include "compat/job_book.h"
-#include "compat/sample_arguments.h"
 #include "compat/tools.h"
 #include "judge/judge.h"
 #include "os/file.h"
@@ -14,85 +13,6 @@
 
 /* The original's default; busmeter uses less where less fills the path. */
 #define LARGEST_DEFAULT_BYTES (256 * MIB)
-/* Keeps every size within what a plan can hold. */
-#define NUMBER_MAX 1000000000
-
-typedef struct {
-    Wishes wishes;
-    uint64_t bytes;
-    const char *output;
-    bool help, version, memory_types;
-} Settings;
-
-static bool has_d3d12(void) {
-    return !backends[API_D3D12]->only_on_request;
-}
-
-static void print_usage(void) {
-    puts("Usage: gpu_bandwidth_bonanza [OPTION]...\n"
-         "This is busmeter, standing in for gpu_bandwidth_bonanza. Rates are in GiB/s.\n\n"
-         "  --vulkan-device-group N   only the GPUs of that group; default all GPUs\n"
-         "  --dxgi-adapter N          only the GPUs of that D3D12 adapter (Windows)\n"
-         "  --no-vulkan, --no-cuda, --no-d3d12\n"
-         "                            leave an API out\n"
-         "  --print-vulkan-mem-props  list each device's heaps and memory types\n"
-         "  --duration MS             time for each path; default until it is steady\n"
-         "  --transfer-size MIB       size of a copy; default what fills the path\n"
-         "  --output PATH             also write the matrices as CSV\n"
-         "  -h, --help, -v, --version");
-}
-
-static bool take_number(char *const **cursor, uint64_t least, uint64_t *number, Error *error) {
-    const char *const name = **cursor;
-    const char *const text = (*cursor)[1] != NULL ? *++*cursor : "";
-    return (parse_digits(text, number) && *number >= least && *number <= NUMBER_MAX) ||
-           FAIL(error, CAUSE_INVALID, "%s needs a whole number from %d to %d, not '%s'", name, (int)least,
-                NUMBER_MAX, clean_name(text).text);
-}
-
-static uint32_t api_turned_off(const char *word) {
-    uint32_t apis = 0;
-    for (Api api = 0; api < API_CPU; api++) {
-        apis |= strcmp(word, label("--no-%s", api_names[api]).text) == 0 ? BIT(api) : 0;
-    }
-    return apis;
-}
-
-static bool parse_argument(char *const **cursor, Settings *settings, Error *error) {
-    const char *const word = **cursor;
-    Wishes *const wishes = &settings->wishes;
-    uint64_t number = 0;
-    bool ok = true;
-    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
-        settings->help = true;
-    } else if (strcmp(word, "--version") == 0 || strcmp(word, "-v") == 0) {
-        settings->version = true;
-    } else if (strcmp(word, "--print-vulkan-mem-props") == 0) {
-        settings->memory_types = true;
-    } else if (api_turned_off(word) != 0) {
-        wishes->excluded_apis |= api_turned_off(word);
-    } else if (strcmp(word, "--vulkan-device-group") == 0) {
-        ok = take_number(cursor, 0, &number, error);
-        wishes->vulkan_group = (int32_t)number;
-    } else if (strcmp(word, "--duration") == 0) {
-        ok = take_number(cursor, 1, &number, error);
-        wishes->duration = (double)number / 1e3;
-    } else if (strcmp(word, "--transfer-size") == 0) {
-        ok = take_number(cursor, 1, &number, error);
-        settings->bytes = number * MIB;
-        wishes->sizes = (Sizes){&settings->bytes, 1};
-    } else if (strcmp(word, "--output") == 0) {
-        settings->output = (*cursor)[1] != NULL ? *++*cursor : "";
-        ok = settings->output[0] != '\0' || FAIL(error, CAUSE_INVALID, "--output needs a path");
-    } else if (strcmp(word, "--dxgi-adapter") == 0) {
-        ok = take_number(cursor, 0, &number, error) &&
-             (has_d3d12() || FAIL(error, CAUSE_INVALID, "--dxgi-adapter needs D3D12, which is for Windows"));
-        wishes->dxgi_adapter = (int32_t)number;
-    } else {
-        ok = FAIL(error, CAUSE_INVALID, "unknown option '%s'; --help lists them", clean_name(word).text);
-    }
-    return ok;
-}
 
 static void print_devices(const Survey *survey, Api api, bool memory_types) {
     const Report *const report = survey->report;
@@ -135,11 +55,11 @@ static void print_management(const Report *report) {
     }
 }
 
-static bool measure(JobBook *book, const Settings *settings, Error *error) {
+static bool measure(JobBook *book, const BonanzaOptions *options, Error *error) {
     Report *const report = &book->report;
-    wishes_select_devices(&settings->wishes, report);
+    wishes_select_devices(&options->wishes, report);
     book->plan.largest_default = LARGEST_DEFAULT_BYTES;
-    plan_wishes(&book->plan, &settings->wishes);
+    plan_wishes(&book->plan, &options->wishes);
     book->near_gpus = true;
     for (size_t i = 0; i < report->result_count; i++) {
         book_place(book, &report->results[i].path.flow);
@@ -154,9 +74,9 @@ static bool measure(JobBook *book, const Settings *settings, Error *error) {
         }
     }
     const bool saved =
-        settings->output == NULL || os_write_file(settings->output, bonanza_write_csv, &survey, error);
+        options->output == NULL || os_write_file(options->output, bonanza_write_csv, &survey, error);
     if (report->sources[API_VULKAN].tried) {
-        print_devices(&survey, API_VULKAN, settings->memory_types);
+        print_devices(&survey, API_VULKAN, options->memory_types);
     }
     if (report->sources[API_D3D12].tried) {
         print_devices(&survey, API_D3D12, false);
@@ -176,26 +96,22 @@ static bool measure(JobBook *book, const Settings *settings, Error *error) {
 }
 
 bool run_bonanza(char *const *arguments) {
-    Settings settings = {
-        .wishes = {.methods = BIT(METHOD_ENGINE), .vulkan_group = NOT_LISTED, .dxgi_adapter = NOT_LISTED}};
+    BonanzaOptions options;
     Error error = {0};
-    bool ok = true;
-    for (arguments++; ok && *arguments != NULL; arguments++) {
-        ok = parse_argument(&arguments, &settings, &error);
-    }
+    bool ok = bonanza_parse(arguments, &options, &error);
     printf("gpu_bandwidth_bonanza (busmeter " BUSMETER_VERSION ", " BUSMETER_COMMIT
            "), with Vulkan%s and CUDA\n",
-           has_d3d12() ? ", D3D12" : "");
-    if (ok && (settings.version || settings.help)) {
-        if (!settings.version) {
-            print_usage();
+           bonanza_has_d3d12() ? ", D3D12" : "");
+    if (ok && (options.version || options.help)) {
+        if (!options.version) {
+            bonanza_print_usage();
         }
         return true;
     }
     JobBook *book = NULL;
-    ok = ok && wishes_make_sense(&settings.wishes, &error) &&
-         (settings.output == NULL || os_can_write_file(settings.output, &error)) &&
-         (book = book_open(wishes_apis(&settings.wishes))) != NULL && measure(book, &settings, &error);
+    ok = ok && wishes_make_sense(&options.wishes, &error) &&
+         (options.output == NULL || os_can_write_file(options.output, &error)) &&
+         (book = book_open(wishes_apis(&options.wishes))) != NULL && measure(book, &options, &error);
     if (error.cause != CAUSE_NONE) {
         printf("Error: %s\n", clean_name(error.text).text);
     }

@@ -2,9 +2,21 @@
 #ifndef BUSMETER_COMPAT_BONANZA_BONANZA_H
 #define BUSMETER_COMPAT_BONANZA_BONANZA_H
 
-#include "report/report.h"
+#include "plan/wishes.h"
 
 #include <stdio.h>
+
+typedef struct {
+    Wishes wishes;
+    uint64_t bytes;
+    const char *output;
+    bool help, version, memory_types;
+} BonanzaOptions;
+
+/* options.c */
+bool bonanza_parse(char *const *arguments, BonanzaOptions *options, Error *error);
+void bonanza_print_usage(void);
+bool bonanza_has_d3d12(void);
 
 /* The host, then the selected GPUs, which that tool calls dev 0, dev 1 and so on. */
 typedef struct {

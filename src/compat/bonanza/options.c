@@ -1,0 +1,90 @@
+/* gpu_bandwidth_bonanza's options. */
+#include "compat/bonanza/bonanza.h"
+#include "compat/job_book.h"
+#include "compat/sample_arguments.h"
+
+#include <string.h>
+
+/* Keeps every size within what a plan can hold. */
+#define NUMBER_MAX 1000000000
+
+bool bonanza_has_d3d12(void) {
+    return !backends[API_D3D12]->only_on_request;
+}
+
+void bonanza_print_usage(void) {
+    puts("Usage: gpu_bandwidth_bonanza [OPTION]...\n"
+         "This is busmeter, standing in for gpu_bandwidth_bonanza. Rates are in GiB/s.\n\n"
+         "  --vulkan-device-group N   only the GPUs of that group; default all GPUs\n"
+         "  --dxgi-adapter N          only the GPUs of that D3D12 adapter (Windows)\n"
+         "  --no-vulkan, --no-cuda, --no-d3d12\n"
+         "                            leave an API out\n"
+         "  --print-vulkan-mem-props  list each device's heaps and memory types\n"
+         "  --duration MS             time for each path; default until it is steady\n"
+         "  --transfer-size MIB       size of a copy; default what fills the path\n"
+         "  --output PATH             also write the matrices as CSV\n"
+         "  -h, --help, -v, --version");
+}
+
+static bool take_number(char *const **cursor, uint64_t least, uint64_t *number, Error *error) {
+    const char *const name = **cursor;
+    const char *const text = (*cursor)[1] != NULL ? *++*cursor : "";
+    return (parse_digits(text, number) && *number >= least && *number <= NUMBER_MAX) ||
+           FAIL(error, CAUSE_INVALID, "%s needs a whole number from %d to %d, not '%s'", name, (int)least,
+                NUMBER_MAX, clean_name(text).text);
+}
+
+static uint32_t api_turned_off(const char *word) {
+    uint32_t apis = 0;
+    for (Api api = 0; api < API_CPU; api++) {
+        apis |= strcmp(word, label("--no-%s", api_names[api]).text) == 0 ? BIT(api) : 0;
+    }
+    return apis;
+}
+
+static bool parse_argument(char *const **cursor, BonanzaOptions *options, Error *error) {
+    const char *const word = **cursor;
+    Wishes *const wishes = &options->wishes;
+    uint64_t number = 0;
+    bool ok = true;
+    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
+        options->help = true;
+    } else if (strcmp(word, "--version") == 0 || strcmp(word, "-v") == 0) {
+        options->version = true;
+    } else if (strcmp(word, "--print-vulkan-mem-props") == 0) {
+        options->memory_types = true;
+    } else if (api_turned_off(word) != 0) {
+        wishes->excluded_apis |= api_turned_off(word);
+    } else if (strcmp(word, "--vulkan-device-group") == 0) {
+        ok = take_number(cursor, 0, &number, error);
+        wishes->vulkan_group = (int32_t)number;
+    } else if (strcmp(word, "--duration") == 0) {
+        ok = take_number(cursor, 1, &number, error);
+        wishes->duration = (double)number / 1e3;
+    } else if (strcmp(word, "--transfer-size") == 0) {
+        ok = take_number(cursor, 1, &number, error);
+        options->bytes = number * MIB;
+        wishes->sizes = (Sizes){&options->bytes, 1};
+    } else if (strcmp(word, "--output") == 0) {
+        options->output = (*cursor)[1] != NULL ? *++*cursor : "";
+        ok = options->output[0] != '\0' || FAIL(error, CAUSE_INVALID, "--output needs a path");
+    } else if (strcmp(word, "--dxgi-adapter") == 0) {
+        ok = take_number(cursor, 0, &number, error) &&
+             (bonanza_has_d3d12() ||
+              FAIL(error, CAUSE_INVALID, "--dxgi-adapter needs D3D12, which is for Windows"));
+        wishes->dxgi_adapter = (int32_t)number;
+    } else {
+        ok = FAIL(error, CAUSE_INVALID, "unknown option '%s'; --help lists them", clean_name(word).text);
+    }
+    return ok;
+}
+
+bool bonanza_parse(char *const *arguments, BonanzaOptions *options, Error *error) {
+    *options = (BonanzaOptions){
+        .wishes = {.methods = BIT(METHOD_ENGINE), .vulkan_group = NOT_LISTED, .dxgi_adapter = NOT_LISTED}};
+    bool ok = true;
+    for (arguments++; ok && *arguments != NULL; arguments++) {
+        ok = parse_argument(&arguments, options, error);
+    }
+    return ok;
+}

@@ -1,0 +1,58 @@
+/* busmeter's options: what is accepted is fit to plan with. A word that starts with @ stands for the option
+ * that its next byte picks from the table, so a new option needs no seed. */
+#include "base/units.h"
+#include "cli/options.h"
+#include "fuzz.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void check_sizes(const Sizes *sizes, uint64_t least, uint64_t most) {
+    REQUIRE(sizes->count <= SIZES_MAX);
+    for (size_t i = 0; i < sizes->count; i++) {
+        REQUIRE(sizes->items[i] >= (i > 0 ? sizes->items[i - 1] + 1 : least) && sizes->items[i] <= most);
+    }
+}
+
+static void check_options(const Options *options) {
+    const Wishes *const wishes = &options->wishes;
+    const Expectations *const expectations = &options->expectations;
+    check_sizes(&wishes->sizes, 1, SIZE_MAX_BYTES);
+    check_sizes(&options->sums.elements, 0, ELEMENTS_MAX);
+    REQUIRE(wishes->apis < BIT(API_COUNT) && wishes->traffics < BIT(TRAFFIC_COUNT));
+    REQUIRE(wishes->vulkan_group >= NOT_LISTED && wishes->dxgi_adapter >= NOT_LISTED);
+    REQUIRE(options->format < FORMAT_COUNT && options->look.unit < UNIT_COUNT);
+    REQUIRE(options->timeout > 0 && isfinite(options->timeout) && options->deadline > 0);
+    REQUIRE(expectations->gpus >= 0 && (expectations->link.generation > 0) == (expectations->link.width > 0));
+    for (size_t span = 0; span < SPAN_COUNT; span++) {
+        REQUIRE(expectations->floors[span] >= 0 && isfinite(expectations->floors[span]));
+    }
+    Error error = {0};
+    accepted(wishes_make_sense(wishes, &error) && ladder_makes_sense(&options->ladder, &error) &&
+                 sums_make_sense(&options->sums, &error),
+             &error);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    char **const words = input_words(data, size);
+    for (char **word = words; *word != NULL; word++) {
+        if (**word == '@') {
+            const Label name = label("--%s", option_table[(uint8_t)(*word)[1] % option_count].name);
+            free(*word);
+            *word = text_copy(name.text);
+        }
+    }
+    const uint32_t commands[] = {FOR_ALL, FOR_CHECK};
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        Options options = options_default();
+        Error error = {0};
+        if (accepted(options_parse(words, commands[i], &options, &error), &error)) {
+            REQUIRE(commands[i] != FOR_CHECK || options.wishes.sizes.count == 0);
+            check_options(&options);
+        }
+        options_free(&options);
+    }
+    words_free(words);
+    return 0;
+}
