@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -42,7 +43,7 @@ bool os_resolve_path(const char *path, char resolved[PATH_BYTES]) {
 
 typedef struct {
     char target[PATH_BYTES];
-    char draft[PATH_BYTES + 32]; /* empty when writing in place */
+    char draft[PATH_BYTES + 48]; /* empty when writing in place, and while the draft has no name */
     FILE *stream;
 } Replacement;
 
@@ -73,6 +74,51 @@ static void follow_dangling_links(const char *path, char target[PATH_BYTES]) {
     }
 }
 
+static Label path_of_descriptor(int descriptor) {
+    return label("/proc/self/fd/%d", descriptor);
+}
+
+/* A draft without a name vanishes with a process that is killed. NFS, for one, has no such files. */
+static int create_draft(Replacement *replacement) {
+    const int length = directory_length(replacement->target);
+#ifdef O_TMPFILE
+    char directory[PATH_BYTES + 1];
+    TEXT_SET(directory, "%.*s.", length, replacement->target);
+    const int descriptor = open(directory, O_TMPFILE | O_WRONLY | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (descriptor >= 0) {
+        if (os_exists(path_of_descriptor(descriptor).text)) {
+            return descriptor;
+        }
+        close(descriptor);
+    }
+#endif
+    TEXT_SET(replacement->draft, "%.*s.busmeter-XXXXXX", length, replacement->target);
+    return mkstemp(replacement->draft);
+}
+
+static void discard_draft(const Replacement *replacement) {
+    if (replacement->draft[0] != '\0') {
+        unlink(replacement->draft);
+    }
+}
+
+/* Only rename can replace a file, so where there is one the draft needs a name of its own for a moment. */
+static bool name_draft(Replacement *replacement) {
+    const int descriptor = fileno(replacement->stream);
+    const Label source = path_of_descriptor(descriptor);
+    if (replacement->draft[0] != '\0' ||
+        linkat(AT_FDCWD, source.text, AT_FDCWD, replacement->target, AT_SYMLINK_FOLLOW) == 0) {
+        return true;
+    }
+    struct stat status;
+    if (errno != EEXIST || fstat(descriptor, &status) != 0) {
+        return false;
+    }
+    TEXT_SET(replacement->draft, "%.*s.busmeter-%" PRIu64 "-%d", directory_length(replacement->target),
+             replacement->target, (uint64_t)status.st_ino, (int)getpid());
+    return linkat(AT_FDCWD, source.text, AT_FDCWD, replacement->draft, AT_SYMLINK_FOLLOW) == 0;
+}
+
 /* Sets errno on failure. */
 static bool open_draft(const char *path, Replacement *replacement) {
     const mode_t mask = umask(0);
@@ -89,9 +135,7 @@ static bool open_draft(const char *path, Replacement *replacement) {
         return false;
     }
 
-    TEXT_SET(replacement->draft, "%.*s.busmeter-XXXXXX", directory_length(replacement->target),
-             replacement->target);
-    const int descriptor = mkstemp(replacement->draft);
+    const int descriptor = create_draft(replacement);
     if (descriptor < 0) {
         return false;
     }
@@ -99,7 +143,7 @@ static bool open_draft(const char *path, Replacement *replacement) {
     replacement->stream = fdopen(descriptor, "w");
     if (replacement->stream == NULL) {
         close(descriptor);
-        unlink(replacement->draft);
+        discard_draft(replacement);
     }
     return replacement->stream != NULL;
 }
@@ -112,7 +156,7 @@ bool os_can_write_file(const char *path, Error *error) {
     if (!open_draft(path, &replacement)) {
         return cannot_write(path, errno, error);
     }
-    unlink(replacement.draft);
+    discard_draft(&replacement);
     /* A full disk still lets an empty file be made. */
     const bool has_room = fputc('\n', replacement.stream) != EOF && fflush(replacement.stream) == 0;
     const int reason = errno;
@@ -170,15 +214,16 @@ bool os_write_file(const char *path, Writer write, const void *context, Error *e
     }
     write(replacement.stream, context);
     bool ok = fflush(replacement.stream) == 0 && !ferror(replacement.stream) &&
-              (in_place || fsync(fileno(replacement.stream)) == 0);
+              (in_place || (fsync(fileno(replacement.stream)) == 0 && name_draft(&replacement)));
     int reason = errno;
     const bool closed = fclose(replacement.stream) == 0;
-    if (ok && (!closed || (!in_place && rename(replacement.draft, replacement.target) != 0))) {
+    if (ok &&
+        (!closed || (replacement.draft[0] != '\0' && rename(replacement.draft, replacement.target) != 0))) {
         ok = false;
         reason = errno;
     }
-    if (!ok && !in_place) {
-        unlink(replacement.draft);
+    if (!ok) {
+        discard_draft(&replacement);
     }
     return ok || cannot_write(path, reason, error);
 }
