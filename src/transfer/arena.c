@@ -108,6 +108,38 @@ static bool fill_arenas(Arenas *arenas, Driver *driver, Place place, Error *erro
     return true;
 }
 
+/* GPUs first: they refuse at once, while pinning the host's share takes seconds. */
+static bool grow_arenas(Arenas *arenas, Driver *driver, bool frugal, bool *was_refused, Error *error) {
+    for (int on_host = 0; on_host < 2; on_host++) {
+        for (size_t i = 0; i < arenas->count; i++) {
+            const Place place = arenas->items[i].place;
+            if (place.on_host != on_host || !must_grow(&arenas->items[i])) {
+                continue;
+            }
+            if (!make_room(arenas, driver, place, frugal, error)) {
+                return false;
+            }
+            if (!fill_arenas(arenas, driver, place, error)) {
+                *was_refused = error->cause == CAUSE_NO_ROOM;
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+/* Memories may share a limit that none of them reports, such as that on the address space. */
+static bool give_up_surplus(Arenas *arenas, Driver *driver) {
+    bool any = false;
+    for (Arena *arena = arenas->items; arena < arenas->items + arenas->count; arena++) {
+        if (arena->buffer != NULL && arena->buffer->bytes > arena->claimed) {
+            empty(arena, driver);
+            any = true;
+        }
+    }
+    return any;
+}
+
 bool arenas_assign(Arenas *arenas, Driver *driver, const Claim *claims, size_t count, uint64_t bytes,
                    bool frugal, Error *error) {
     for (size_t i = 0; i < arenas->count; i++) {
@@ -118,16 +150,11 @@ bool arenas_assign(Arenas *arenas, Driver *driver, const Claim *claims, size_t c
         claims[i].region->offset = arena->claimed;
         arena->claimed += round_up(bytes, SLOT_ALIGNMENT);
     }
-    /* GPUs first: they refuse at once, while pinning the host's share takes seconds. */
-    for (int on_host = 0; on_host < 2; on_host++) {
-        for (size_t i = 0; i < arenas->count; i++) {
-            const Place place = arenas->items[i].place;
-            if (place.on_host == on_host && must_grow(&arenas->items[i]) &&
-                !(make_room(arenas, driver, place, frugal, error) &&
-                  fill_arenas(arenas, driver, place, error))) {
-                return false;
-            }
-        }
+    bool was_refused = false;
+    if (!grow_arenas(arenas, driver, frugal, &was_refused, error) &&
+        !(was_refused && give_up_surplus(arenas, driver) &&
+          grow_arenas(arenas, driver, frugal, &was_refused, error))) {
+        return false;
     }
     for (size_t i = 0; i < count; i++) {
         claims[i].region->buffer = find_arena(arenas, driver, &claims[i])->buffer;

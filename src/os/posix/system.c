@@ -124,18 +124,19 @@ typedef struct {
 
 /* The least room under any limit from this process's control group up to the root. Page cache does not
  * count as used, since the kernel gives it back. */
-static uint64_t room_in_control_groups(const ControlGroups *kind) {
+static uint64_t room_in_control_groups(const char *root, const ControlGroups *kind) {
+    char directory[PATH_BYTES];
+    TEXT_SET(directory, "%s/proc/self/cgroup", root);
     char text[4096] = "\n";
     const char *const entry =
-        os_read_text("/proc/self/cgroup", text + 1, sizeof text - 1) ? strstr(text, kind->membership) : NULL;
+        os_read_text(directory, text + 1, sizeof text - 1) ? strstr(text, kind->membership) : NULL;
     uint64_t room = UINT64_MAX;
     if (entry == NULL) {
         return room;
     }
     const char *const group = entry + strlen(kind->membership);
-    char directory[PATH_BYTES];
-    TEXT_SET(directory, "%s%.*s", kind->mount, (int)strcspn(group, "\n"), group);
-    for (; strlen(directory) >= strlen(kind->mount); *strrchr(directory, '/') = '\0') {
+    TEXT_SET(directory, "%s%s%.*s", root, kind->mount, (int)strcspn(group, "\n"), group);
+    for (; strlen(directory) >= strlen(root) + strlen(kind->mount); *strrchr(directory, '/') = '\0') {
         const uint64_t limit = read_number(directory, kind->limit, "", UINT64_MAX);
         const uint64_t used = read_number(directory, "memory.stat", kind->in_use, 0);
         room = MIN(room, limit - MIN(used, limit));
@@ -146,11 +147,17 @@ static uint64_t room_in_control_groups(const ControlGroups *kind) {
 uint64_t os_free_memory(void) {
     static const ControlGroups kinds[] = {
         {"\n0::", "/sys/fs/cgroup", "memory.max", "anon "},
+        /* Past this one the kernel slows the process down, which would be measured instead. */
+        {"\n0::", "/sys/fs/cgroup", "memory.high", "anon "},
         {":memory:", "/sys/fs/cgroup/memory", "memory.limit_in_bytes", "total_rss "}};
     uint64_t room = read_number("/proc", "meminfo", "MemAvailable:", UINT64_MAX / KIB) * KIB;
-    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        const uint64_t in_group = room_in_control_groups(&kinds[i]);
-        room = MIN(room, in_group);
+    /* The real limits bind whatever tree describes the machine. */
+    const char *const roots[] = {"", getenv("BUSMETER_SYSROOT")};
+    for (size_t r = 0; r < COUNT_OF(roots) && roots[r] != NULL; r++) {
+        for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+            const uint64_t in_group = room_in_control_groups(roots[r], &kinds[i]);
+            room = MIN(room, in_group);
+        }
     }
     return room;
 }
