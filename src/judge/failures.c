@@ -84,6 +84,9 @@ static bool may_be_bystander(const Report *report, size_t index) {
            result->cause != CAUSE_CORRUPT && troubles[result->cause].verb != NULL;
 }
 
+/* Eight GPUs both ways; a longer list would be cut off in the middle of a name. */
+#define NAMED_FLOWS_MAX 16
+
 /* One finding of each kind for all such groups, which names no GPU, and none if a lone path has named one. */
 static void judge_groups(Report *report) {
     for (size_t i = 0; i < report->result_count; i++) {
@@ -96,8 +99,14 @@ static void judge_groups(Report *report) {
             continue;
         }
         char flows[400] = "";
-        for (size_t k = i; k < report->result_count && report->results[k].group == result->group; k++) {
-            TEXT_APPEND(flows, "%s%s", k > i ? ", " : "", flow_name(&report->results[k].path.flow).text);
+        size_t count = 0;
+        for (; i + count < report->result_count && result[count].group == result->group; count++) {
+            if (count < NAMED_FLOWS_MAX) {
+                TEXT_APPEND(flows, "%s%s", count > 0 ? ", " : "", flow_name(&result[count].path.flow).text);
+            }
+        }
+        if (count > NAMED_FLOWS_MAX) {
+            TEXT_APPEND(flows, " and %zu more", count - NAMED_FLOWS_MAX);
         }
         report_add_finding(report, troubles[result->cause].code, HOST, HOST,
                            "One of these %s copies, run together, %s at %s (%s): %s. The copies: %s.",

@@ -174,6 +174,15 @@ static bool even_out(const Run *run, const Job *job) {
     return changed;
 }
 
+/* What a step gets more time for. A default size fits the time-out, but many GPUs' host buffers may not. */
+static double bytes_to_wait_for(const Run *run, const Job *job) {
+    if (!job->may_shrink) {
+        return (double)job->layout.bytes * job->copies * job->flow_count;
+    }
+    const bool pins = flow_touches_host(&result_of(run, job, 0)->path.flow);
+    return pins ? (double)layout_span(job->layout) * (job->flow_count - 1) : 0;
+}
+
 static void take_sample(Run *run, Job *job) {
     Error error;
     if (!write_order(run, job, &error)) {
@@ -183,11 +192,9 @@ static void take_sample(Run *run, Job *job) {
         }
         return;
     }
-    const double asked_bytes =
-        job->may_shrink ? 0 : (double)job->layout.bytes * job->copies * job->flow_count;
+    const double extra_seconds = floor(bytes_to_wait_for(run, job) / SLOWEST_BYTES_PER_SECOND);
     const double start = os_now();
-    if (!remote_sample(run->remote, &run->order, floor(asked_bytes / SLOWEST_BYTES_PER_SECOND), &run->sample,
-                       &error)) {
+    if (!remote_sample(run->remote, &run->order, extra_seconds, &run->sample, &error)) {
         handle_error(run, job, &error);
         return;
     }
