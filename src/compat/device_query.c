@@ -4,13 +4,14 @@
 #include "report/cuda_facts.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 /* The toolkit that dropped the line on launches across devices. */
 #define FIRST_WITHOUT_MULTI_DEVICE 13
 
-#define LINE(name, format, ...) printf("  %-47s" format "\n", name, __VA_ARGS__)
+#define LINE(name, format, ...) say(facts, "  %-47s" format "\n", name, __VA_ARGS__)
 #define GET(name) get(facts, name)
 #define YES_NO(name) (GET(name) != 0 ? "Yes" : "No")
 
@@ -26,6 +27,16 @@ static int get(Facts *facts, const char *name) {
     return (int)cuda_attribute(facts->device, name);
 }
 
+/* Falls silent at the first line that would show a missing attribute as 0. */
+PRINTF_LIKE(2) static void say(const Facts *facts, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    if (facts->missing == NULL) {
+        vprintf(format, arguments);
+    }
+    va_end(arguments);
+}
+
 static void print_size_and_speed(Facts *facts, const char *version) {
     const Device *const device = facts->device;
     LINE("CUDA Driver Version / Runtime Version", "%s / %s", version, version);
@@ -33,8 +44,8 @@ static void print_size_and_speed(Facts *facts, const char *version) {
          GET("compute_capability_minor"));
     LINE("Total amount of global memory:", "%.0f MBytes (%" PRIu64 " bytes)",
          (double)device->memory_bytes / (double)MIB, device->memory_bytes);
-    printf("  (%03d) Multiprocessors, (%03d) CUDA Cores/MP:    %d CUDA Cores\n", GET("multiprocessor_count"),
-           (int)cuda_cores_per_multiprocessor(device), GET("cores"));
+    say(facts, "  (%03d) Multiprocessors, (%03d) CUDA Cores/MP:    %d CUDA Cores\n",
+        GET("multiprocessor_count"), (int)cuda_cores_per_multiprocessor(device), GET("cores"));
     LINE("GPU Max Clock rate:", "%.0f MHz (%0.2f GHz)", (double)((float)GET("clock_rate") * 1e-3F),
          (double)((float)GET("clock_rate") * 1e-6F));
     LINE("Memory Clock rate:", "%.0f Mhz", (double)((float)GET("memory_clock_rate") * 1e-3F));
@@ -60,10 +71,10 @@ static void print_limits(Facts *facts) {
     LINE("Warp size:", "%d", GET("warp_size"));
     LINE("Maximum number of threads per multiprocessor:", "%d", GET("max_threads_per_multiprocessor"));
     LINE("Maximum number of threads per block:", "%d", GET("max_threads_per_block"));
-    printf("  Max dimension size of a thread block (x,y,z): (%d, %d, %d)\n", GET("max_block_dim_x"),
-           GET("max_block_dim_y"), GET("max_block_dim_z"));
-    printf("  Max dimension size of a grid size    (x,y,z): (%d, %d, %d)\n", GET("max_grid_dim_x"),
-           GET("max_grid_dim_y"), GET("max_grid_dim_z"));
+    say(facts, "  Max dimension size of a thread block (x,y,z): (%d, %d, %d)\n", GET("max_block_dim_x"),
+        GET("max_block_dim_y"), GET("max_block_dim_z"));
+    say(facts, "  Max dimension size of a grid size    (x,y,z): (%d, %d, %d)\n", GET("max_grid_dim_x"),
+        GET("max_grid_dim_y"), GET("max_grid_dim_z"));
     LINE("Maximum memory pitch:", "%d bytes", GET("max_pitch"));
     LINE("Texture alignment:", "%d bytes", GET("texture_alignment"));
 }
@@ -91,7 +102,8 @@ static void print_features(Facts *facts, const char *version) {
     }
     LINE("Device PCI Domain ID / Bus ID / location ID:", "%d / %d / %d", GET("pci_domain_id"),
          GET("pci_bus_id"), GET("pci_device_id"));
-    printf("  Compute Mode:\n     < %s >\n", modes[MIN((size_t)GET("compute_mode"), COUNT_OF(modes) - 1)]);
+    say(facts, "  Compute Mode:\n     < %s >\n",
+        modes[MIN((size_t)GET("compute_mode"), COUNT_OF(modes) - 1)]);
 }
 
 static bool print_devices(const JobBook *book) {

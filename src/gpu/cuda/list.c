@@ -64,18 +64,28 @@ static const struct {
     ATTRIBUTE(COMPUTE_MODE),
 };
 
-/* An attribute that this driver does not know is left out. */
-static void read_attributes(const Cuda *cuda, CUdevice handle, json_t *details) {
+static bool is_part_of_address(CUdevice_attribute id) {
+    return id == CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID || id == CU_DEVICE_ATTRIBUTE_PCI_BUS_ID ||
+           id == CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID;
+}
+
+/* An attribute that this driver does not know is left out, but a gap in the address would name another slot.
+ */
+static bool read_attributes(const Cuda *cuda, CUdevice handle, json_t *details, Error *error) {
     for (size_t i = 0; i < COUNT_OF(attributes); i++) {
         Label key = label("%s", attributes[i].name);
         for (char *c = key.text; *c != '\0'; c++) {
             *c = (char)tolower((unsigned char)*c);
         }
         int value = 0;
-        if (cuda->cuDeviceGetAttribute(&value, attributes[i].id, handle) == CUDA_SUCCESS) {
+        const CUresult status = cuda->cuDeviceGetAttribute(&value, attributes[i].id, handle);
+        if (status == CUDA_SUCCESS) {
             json_put_integer(details, key.text, value);
+        } else if (is_part_of_address(attributes[i].id)) {
+            return cuda_succeeded(cuda, status, "cuDeviceGetAttribute", error);
         }
     }
+    return true;
 }
 
 static bool read_identity(const Cuda *cuda, CUdevice handle, Device *device, Error *error) {
@@ -112,7 +122,10 @@ static void take_from_attributes(json_t *details, CudaGpu *gpu, Device *device) 
     if (!device->integrated) {
         device->memory_limit = 2e3 * GET("memory_clock_rate") * GET("global_memory_bus_width") / 8 / GIGA;
     }
-    json_put_integer(details, "cores", GET("multiprocessor_count") * cuda_cores_per_multiprocessor(device));
+    if (GET("multiprocessor_count") > 0) {
+        json_put_integer(details, "cores",
+                         GET("multiprocessor_count") * cuda_cores_per_multiprocessor(device));
+    }
 #undef GET
 }
 
@@ -134,7 +147,9 @@ bool cuda_list(Cuda *cuda, Listing *listing, Error *error) {
             return false;
         }
         json_t *const details = json_object_at(device->details, "cuda");
-        read_attributes(cuda, gpu->handle, details);
+        if (!read_attributes(cuda, gpu->handle, details, error)) {
+            return false;
+        }
         take_from_attributes(details, gpu, device);
     }
     for (int32_t i = 0; i < cuda->gpu_count; i++) {
