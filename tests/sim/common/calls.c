@@ -17,6 +17,7 @@ uint32_t begin_call(const char *name) {
         if (strcmp(call->name, name) != 0 || (call->nth != 0 && call->nth != nth)) {
             continue;
         }
+        ++*ledger("failed %s", name);
         if (call->outcome == OUTCOME_HANG) {
             hang();
         }

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { MOST_GPUS = 16, MOST_INSTANCES = 7, MOST_NVLINKS = 18, MOST_RULES = 64 };
+enum { MOST_GPUS = 64, MOST_INSTANCES = 7, MOST_NVLINKS = 18, MOST_RULES = 64 };
 /* Stand where the index of a GPU would. */
 enum { HOST = -1, NVSWITCH = -1, ANY = -2 };
 enum { MEMORY_BUS_BITS = 5120, CORE_CLOCK_MHZ = 1980 };

@@ -25,6 +25,15 @@ typedef struct Region {
 static Region *regions;
 static uint64_t pinned_bytes;
 
+__attribute__((destructor)) static void count_leaks(void) {
+    static const char *const makers[] = {[FROM_DEVICE_ALLOC] = "cuMemAlloc_v2",
+                                         [FROM_HOST_ALLOC] = "cuMemHostAlloc",
+                                         [FROM_REGISTER] = "cuMemHostRegister_v2"};
+    for (const Region *region = regions; region != NULL; region = region->next) {
+        ++*ledger("leak %s %d", makers[region->origin], (int)getpid());
+    }
+}
+
 static uint8_t *pointer_to(CUdeviceptr address) {
     return (uint8_t *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr): the ABI passes integers */
 }

@@ -10,6 +10,7 @@ PCI_PATTERN = r"[0-9a-fA-F]{4}:[0-9a-fA-F]{2}:[01][0-9a-fA-F]\.0"
 UUID_PATTERN = r"(GPU-|MIG-)?[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 COMPUTE_MODES = {"default": 0, "prohibited": 2, "exclusive": 3}
 MOST_NVLINKS = 18
+GPUS_IN_DOMAIN = 16
 SWITCH = -1
 ALWAYS = 2**31 - 1
 
@@ -92,6 +93,11 @@ def _rates(gpu: Section) -> Json:
     }
 
 
+def _address(index: int) -> str:
+    domain, place = divmod(index, GPUS_IN_DOMAIN)
+    return f"{domain:04x}:{0x18 + 8 * place:02x}:00.0"
+
+
 def _compute_mode(gpu: Section) -> int:
     mode = gpu.get("compute_mode")
     if type(mode) is int and mode in COMPUTE_MODES.values():
@@ -108,7 +114,7 @@ def read_gpu(gpu: Section, index: int, names: list[str], first_node: int) -> Jso
     result = _rates(gpu) | {
         "name": gpu.text("name", "NVIDIA H100 80GB HBM3"),
         "uuid": _uuid(gpu, index, 0),
-        "pci": gpu.text("pci", f"0000:{0x18 + 8 * index:02x}:00.0", PCI_PATTERN).lower(),
+        "pci": gpu.text("pci", _address(index), PCI_PATTERN).lower(),
         "numa_node": gpu.integer("numa_node", first_node, low=-1),
         "hidden_topology": gpu.flag("hidden_topology"),
         "pcie": _pcie(gpu.section("pcie")),

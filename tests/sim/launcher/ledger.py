@@ -38,6 +38,10 @@ def statistics(path: Path) -> Json:
     def family(prefix: str) -> dict[str, int]:
         return {key[len(prefix) :]: counters[key] for key in sorted(counters) if key.startswith(prefix)}
 
+    leaks: dict[str, int] = {}
+    for key, count in family("leak ").items():
+        maker, _process = key.split()
+        leaks[maker] = max(count, leaks.get(maker, 0))
     totals = ("peak_pinned_bytes", "host_pins", "device_allocations", "gate_timeouts")
     return {
         "simulated_seconds": counters.get("picoseconds", 0) / 1e12,
@@ -45,5 +49,7 @@ def statistics(path: Path) -> Json:
         "rejected_calls": sum(family("rejected ").values()),
         "rejected": family("rejected "),
         "calls": family("call "),
+        "failed_calls": family("failed "),
+        "leaks": leaks,
         "copies": [_copy(description, count) for description, count in family("copy ").items()],
     }

@@ -6,7 +6,7 @@ from .gpu import UNLIMITED, read_gpu
 from .libraries import entry_points
 from .section import Json, MachineError, Section
 
-MOST_GPUS = 16
+MOST_GPUS = 64
 MOST_RULES = 64
 HOST = -1
 ANY = -2

@@ -24,7 +24,7 @@ def _joined(*parts: str | None) -> str:
     return ":".join(part for part in parts if part)
 
 
-def _prepare(machine: Json, root: Path) -> dict[str, str]:
+def prepare(machine: Json, root: Path) -> dict[str, str]:
     """Fills `root` and returns the environment that points at it."""
     libraries.install(machine, root / "lib")
     sysfs.build(machine, root)
@@ -91,7 +91,7 @@ def main(arguments: list[str]) -> int:
     try:
         machine = read_machine(json.loads(Path(arguments[0]).read_text()))
         with tempfile.TemporaryDirectory(prefix="busmeter-sim-") as folder:
-            code = _run(arguments[1:], _prepare(machine, Path(folder)))
+            code = _run(arguments[1:], prepare(machine, Path(folder)))
             if destination := os.environ.get("BUSMETER_SIM_STATS"):
                 Path(destination).write_text(json.dumps(ledger.statistics(Path(folder, "ledger")), indent=1))
     except (MachineError, OSError, ValueError) as error:
