@@ -50,17 +50,18 @@ void sheet_refuse(Sheet *sheet, const char *format, ...) {
 /* Where to go on from. Several tools may share a cue, and each reader gets its turn. */
 static const char *follow_cues(Sheet *sheet, const char *start, const Cue *const *cues, uint64_t candidates) {
     const char *furthest = start + 1;
+    bool is_cue = false;
     while (candidates != 0) {
         const Cue *const cue = cues[sieve_next(&candidates)];
         const char *at = start;
         if (take(&at, cue->words)) {
-            if (++sheet->cue_count > CUES_MAX) {
-                sheet_refuse(sheet,
-                             "it repeats the tools' words too often to judge; cut out the runs that matter");
-            }
+            is_cue = true;
             cue->read(sheet, &at);
             furthest = MAX(furthest, at);
         }
+    }
+    if (is_cue && ++sheet->cue_count > CUES_MAX) {
+        sheet_refuse(sheet, "it repeats the tools' words too often to judge; cut out the runs that matter");
     }
     return furthest;
 }
