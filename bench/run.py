@@ -11,6 +11,7 @@ from pathlib import Path
 import chase
 import checkup
 import drop_ins
+import fleet
 import host
 import ladder
 import network
@@ -31,6 +32,7 @@ SUITES: dict[str, tuple[Callable[[Tools], list[Row]], list[str]]] = {
     "storage": (storage.measure, ["fio"]),
     "sum": (sums.measure, ["cub_sum"]),
     "check": (checkup.measure, []),
+    "fleet": (fleet.measure, []),
     "drop-ins": (
         drop_ins.measure,
         ["bandwidthTest", "deviceQuery", "nvbandwidth", "p2pBandwidthLatencyTest"],

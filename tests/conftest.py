@@ -12,7 +12,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-pytest_plugins = ["wine"]
+pytest_plugins = ["compared", "wine"]
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("BUSMETER_BUILD", ROOT / "build")).resolve()

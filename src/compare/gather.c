@@ -1,11 +1,19 @@
-/* Finds and reads a fleet's files, one at a time, and keeps little of each. */
+/* Finds and reads a fleet's files, a batch at a time, and keeps little of each. */
 #include "compare/fleet.h"
 #include "os/directory.h"
 #include "os/file.h"
+#include "os/team.h"
 #include "render/render.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* Parsing is nearly all the work. This many also hide a network file system's waits, and spare a login node.
+ */
+#define READERS 4
+/* Enough that the readers seldom wait for each other; few enough that their reports take about 10 MB. */
+#define BATCH_FILES 32
 
 static void add_unreadable(Fleet *fleet, const char *path, const char *reason) {
     json_t *const row = json_append_object(json_array_at(fleet->report->comparison, "unreadable"));
@@ -32,46 +40,81 @@ static bool is_rendered_report(const char *path) {
     return is_ours;
 }
 
-static void add_ignored(Fleet *fleet, const char *path) {
-    json_array_append_new(json_array_at(fleet->report->comparison, "ignored"), json_text(path));
-}
-
-/* Whether this is the first name that leads to the file. */
-static bool is_new_file(json_t *seen, const char *path) {
-    char resolved[PATH_BYTES];
-    const char *const key = os_resolve_path(path, resolved) ? resolved : path;
-    return json_object_get(seen, key) == NULL && json_object_set_new_nocheck(seen, key, json_true()) == 0;
-}
-
-static void add_file(Fleet *fleet, json_t *seen, const char *path) {
-    if (!is_new_file(seen, path)) {
-        return;
-    }
-    if (is_rendered_report(path)) {
-        add_ignored(fleet, path);
-        return;
-    }
+typedef struct {
+    const char *path;
     Report report;
     Node node;
     Error error;
-    if (!node_read(path, &fleet->catalogue, &report, &node, &error)) {
-        add_unreadable(fleet, path, error.text);
-    } else if (report.comparison != NULL) {
-        add_ignored(fleet, path);
-    } else {
-        for (size_t i = 0; i < node.entries.count; i++) {
-            node.entries.items[i].reason = NULL;
-        }
-        APPEND(fleet->members, fleet->count)->node = node;
+    bool is_ignored, is_unreadable;
+} Job;
+
+typedef struct {
+    Job jobs[BATCH_FILES];
+    size_t count;
+    atomic_size_t next;
+} Batch;
+
+static void read_batch(void *context, uint32_t member) {
+    (void)member;
+    Batch *const batch = context;
+    for (size_t i = 0; (i = atomic_fetch_add(&batch->next, 1)) < batch->count;) {
+        Job *const job = &batch->jobs[i];
+        job->is_ignored = is_rendered_report(job->path);
+        job->is_unreadable = !job->is_ignored && !node_read(job->path, &job->report, &job->node, &job->error);
     }
-    report_free(&report);
+}
+
+static void finish_job(Fleet *fleet, Job *job) {
+    if (job->is_unreadable) {
+        add_unreadable(fleet, job->path, job->error.text);
+    } else if (job->is_ignored || job->report.comparison != NULL) {
+        json_array_append_new(json_array_at(fleet->report->comparison, "ignored"), json_text(job->path));
+    } else {
+        job->node.entries = entries_of(&job->report, &fleet->catalogue);
+        for (size_t i = 0; i < job->node.entries.count; i++) {
+            job->node.entries.items[i].reason = NULL;
+        }
+        APPEND(fleet->members, fleet->count)->node = job->node;
+    }
+    report_free(&job->report);
+}
+
+/* Only the reading is shared out, so that the result does not depend on which thread is quicker. */
+static void read_files(Fleet *fleet, const Texts *paths) {
+    Team *const team = team_create();
+    const uint32_t readers = team_recruit(team, READERS);
+    Batch *const batch = allocate(1, sizeof *batch);
+    for (size_t first = 0; first < paths->count; first += batch->count) {
+        batch->count = MIN(paths->count - first, BATCH_FILES);
+        atomic_store(&batch->next, 0);
+        for (size_t i = 0; i < batch->count; i++) {
+            batch->jobs[i] = (Job){.path = paths->items[first + i]};
+            report_init(&batch->jobs[i].report, "");
+        }
+        team_run(team, readers, read_batch, batch);
+        for (size_t i = 0; i < batch->count; i++) {
+            finish_job(fleet, &batch->jobs[i]);
+        }
+    }
+    free(batch);
+    team_destroy(team);
+}
+
+/* A file counts once, however many names lead to it. */
+static void add_path(Texts *paths, json_t *seen, const char *path) {
+    char resolved[PATH_BYTES];
+    const char *const key = os_resolve_path(path, resolved) ? resolved : path;
+    if (json_object_get(seen, key) == NULL) {
+        json_object_set_new_nocheck(seen, key, json_true());
+        *APPEND(paths->items, paths->count) = text_copy(path);
+    }
 }
 
 static int by_name(const void *a, const void *b) {
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-static void add_directory(Fleet *fleet, json_t *seen, const char *directory) {
+static void add_directory(Fleet *fleet, Texts *paths, json_t *seen, const char *directory) {
     Texts names = {0};
     Error error;
     if (!os_list_files(directory, &names, &error)) {
@@ -86,7 +129,7 @@ static void add_directory(Fleet *fleet, json_t *seen, const char *directory) {
             char path[PATH_BYTES];
             TEXT_SET(path, "%s%s%s", directory, os_file_name(directory)[0] != '\0' ? "/" : "",
                      names.items[i]);
-            add_file(fleet, seen, path);
+            add_path(paths, seen, path);
         }
     }
     texts_free(&names);
@@ -94,8 +137,15 @@ static void add_directory(Fleet *fleet, json_t *seen, const char *directory) {
 
 void fleet_gather(Fleet *fleet, const Texts *inputs) {
     json_t *const seen = json_object();
+    Texts paths = {0};
     for (size_t i = 0; i < inputs->count; i++) {
-        (os_is_directory(inputs->items[i]) ? add_directory : add_file)(fleet, seen, inputs->items[i]);
+        if (os_is_directory(inputs->items[i])) {
+            add_directory(fleet, &paths, seen, inputs->items[i]);
+        } else {
+            add_path(&paths, seen, inputs->items[i]);
+        }
     }
     json_decref(seen);
+    read_files(fleet, &paths);
+    texts_free(&paths);
 }

@@ -46,14 +46,14 @@ static int by_blame(const void *a, const void *b) {
 }
 
 typedef struct {
-    char text[320];
-} Causes;
+    char text[480];
+} Words;
 
 /* What is different about the GPUs of this path. */
-static Causes visible_causes(const Node *node, const Lapse *lapse, const char *reference) {
+static Words visible_causes(const Node *node, const Lapse *lapse, const char *reference) {
     const Entry *const entry = lapse->entry;
     const bool is_peer = entry->ends[END_FROM] != HOST && entry->ends[END_TO] != HOST;
-    Causes causes = {{0}};
+    Words causes = {{0}};
     if (entry->is_detour && !lapse->reference->is_detour) {
         TEXT_APPEND(causes.text, " It has no peer access, and is staged through the host.");
     }
@@ -76,12 +76,19 @@ static Causes visible_causes(const Node *node, const Lapse *lapse, const char *r
     return causes;
 }
 
-static Label describe_gap(const Kind *kind, const Lapse *lapse, const char *reference) {
-    const double value = lapse->entry->value;
+static Words describe_lapse(const Kind *kind, const Lapse *lapse, const char *reference) {
+    const Entry *const entry = lapse->entry;
     const double other = lapse->reference->value;
-    const Label share = other > 0 ? label("%.0f%% ", 100 * fabs(value - other) / other) : label("%s", "");
-    return label("%s, %s%s %s %s", figure_words(kind, value).text, share.text,
-                 value < other ? "below" : "above", reference, figure_words(kind, other).text);
+    Words words = {{0}};
+    TEXT_SET(words.text, "%.200s is ", entry_title(kind, entry).text);
+    if (entry->cause != CAUSE_NONE) {
+        TEXT_APPEND(words.text, "now %s: %s", cause_status(entry->cause), entry->reason);
+        return words;
+    }
+    TEXT_APPEND(words.text, "%s, %s%s %s %s", figure_words(kind, entry->value).text,
+                other > 0 ? label("%.0f%% ", 100 * fabs(entry->value - other) / other).text : "",
+                entry->value < other ? "below" : "above", reference, figure_words(kind, other).text);
+    return words;
 }
 
 /* The far end of the worst path, if all the paths are between those two GPUs. */
@@ -100,27 +107,23 @@ void lapses_report(Lapses *lapses, Report *report, const Node *node, const Catal
         return;
     }
     const bool is_everywhere = blame(lapses, node->device_count) >= MAX(node->card_count, 2);
+    for (size_t i = 0; i < lapses->count && is_everywhere; i++) {
+        lapses->items[i].blamed = HOST;
+    }
     qsort(lapses->items, lapses->count, sizeof *lapses->items, by_blame);
-    const Lapse *const end = lapses->items + lapses->count;
-    for (const Lapse *first = lapses->items, *next = first; first < end; first = next) {
-        const bool is_whole = is_everywhere && first->blamed != HOST;
-        const Lapse *worst = first;
-        for (; next < end && (is_whole || next->blamed == first->blamed); next++) {
-            worst = next->shortfall > worst->shortfall ? next : worst;
+    for (size_t first = 0, next = 0; first < lapses->count; first = next) {
+        const Lapse *const worst = &lapses->items[first];
+        const End blamed = worst->blamed;
+        while (next < lapses->count && lapses->items[next].blamed == blamed) {
+            next++;
         }
-        const size_t count = (size_t)(next - first);
-        const Kind *const kind = &catalogue->kinds[worst->entry->kind];
-        const Label where = is_whole                ? label(", on every GPU")
-                            : first->blamed != HOST ? label(" of %s", end_name(first->blamed).text)
-                                                    : label("%s", "");
-        const Label more = label(" Likewise %zu more path%s%s.", count - 1, plural(count - 1), where.text);
-        const bool is_broken = worst->entry->cause != CAUSE_NONE;
-        node_add_finding(report, node, code, is_whole ? HOST : first->blamed,
-                         is_whole ? HOST : shared_peer(first, count), "%.300s is %s%s%.300s.%s%s",
-                         entry_title(kind, worst->entry).text,
-                         is_broken ? label("now %s", cause_status(worst->entry->cause)).text
-                                   : describe_gap(kind, worst, reference).text,
-                         is_broken ? ": " : "", is_broken ? worst->entry->reason : "",
-                         count > 1 ? more.text : "", visible_causes(node, worst, reference).text);
+        const size_t more = next - first - 1;
+        const Label where = blamed != HOST ? label(" of %s", end_name(blamed).text)
+                                           : label("%s", is_everywhere ? ", on every GPU" : "");
+        node_add_finding(
+            report, node, code, blamed, blamed != HOST ? shared_peer(worst, more + 1) : HOST, "%s.%s%s",
+            describe_lapse(&catalogue->kinds[worst->entry->kind], worst, reference).text,
+            more > 0 ? label(" Likewise %zu more path%s%s.", more, plural(more), where.text).text : "",
+            visible_causes(node, worst, reference).text);
     }
 }

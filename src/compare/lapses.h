@@ -9,7 +9,7 @@ typedef struct {
     const Entry *reference; /* the old run's, or the group's median */
     const Node *reference_node;
     double shortfall;
-    End blamed; /* a GPU, or HOST */
+    End blamed; /* a GPU, or HOST for none or all */
 } Lapse;
 
 typedef struct {

@@ -86,9 +86,8 @@ static void keep_gpus(Node *node, const Report *report) {
     }
 }
 
-bool node_read(const char *path, Catalogue *catalogue, Report *report, Node *node, Error *error) {
+bool node_read(const char *path, Report *report, Node *node, Error *error) {
     *node = (Node){.suspects = {HOST, HOST}};
-    report_init(report, "");
     json_t *saved = NULL;
     const bool ok = read_report_and_json(path, report, &saved, error);
     if (ok && report->comparison == NULL) {
@@ -108,7 +107,6 @@ bool node_read(const char *path, Catalogue *catalogue, Report *report, Node *nod
         keep_gpus(node, report);
         json_put_integer(node->record, "gpus", (int64_t)node->card_count);
         find_verdict(node, report, saved);
-        node->entries = entries_of(report, catalogue);
     }
     json_decref(saved);
     return ok;

@@ -22,9 +22,10 @@ typedef struct {
     bool shares_host; /* with another report, so that it takes its file to tell which is meant */
 } Node;
 
-/* `report` is the caller's to free either way, and `node` on success. A saved comparison succeeds with an
+/* Fills in all but the entries, so that several threads can read at once. `report` comes from report_init
+ * with no command; it and `node` are the caller's to free either way. A saved comparison succeeds with an
  * empty node, and leaves the comparison in `report`. */
-bool node_read(const char *path, Catalogue *catalogue, Report *report, Node *node, Error *error);
+bool node_read(const char *path, Report *report, Node *node, Error *error);
 void node_free(Node *node);
 
 static inline const char *node_text(const Node *node, const char *key) {

@@ -8,7 +8,13 @@
 /* From a median absolute deviation to a standard one; few values make it too small by (n - 0.8) / n. */
 #define DEVIATION_SCALE 1.4826
 #define DEVIATION_BIAS 0.8
-/* With this, normal scatter names a sound node in about one comparison of 300, whatever the group's size. */
+/* The median gap between the best two of so many normal figures, in deviations. */
+#define BEST_GAP_OF_THREE 0.70
+#define BEST_GAP_OF_FOUR 0.59
+/* The median strays too: its variance is this over n times a figure's. */
+#define MEDIAN_VARIANCE 1.57
+/* With this, normal scatter names a sound node in about one comparison of 300, once its deviation is known.
+ */
 #define CAUTION 20
 /* Scatter that stops short, as under a link's limit, needs less room than its deviation suggests. */
 #define REACH_FACTOR 2
@@ -40,6 +46,14 @@ typedef struct {
     const Point *worst;
     double shortfall, bar;
 } Doubts;
+
+typedef struct {
+    Fleet *fleet;
+    const Group *group;
+    size_t figures;
+    double reaches[DRIFT_COUNT]; /* over all kinds, which is steadier than over one */
+    Doubts doubts;
+} Survey;
 
 #define ORDER_BY(a, b)                                                                                       \
     if ((a) != (b))                                                                                          \
@@ -114,37 +128,50 @@ static double lower_median(double *values, size_t count) {
     return values[(count - 1) / 2];
 }
 
+static const Kind *kind_of(const Survey *survey, Points points) {
+    return &survey->fleet->catalogue.kinds[points.items->kind];
+}
+
 static bool can_judge(Points path) {
     return path.count >= 2 && median_of(path)->entry->value > 0;
 }
 
-/* How far down ordinary scatter takes a figure of this kind. All its paths are pooled, as three nodes would
- * tell little from one. */
-static double scatter_reach(const Kind *kind, Points rest, double tolerance, size_t group_figures) {
+/* From the distances to the median, the best figure's first. Among three or four, one sick node would double
+ * the median distance, so there it is taken from the best figure's, whose typical size in deviations is
+ * known. */
+static double deviation_of(double *gaps, size_t count) {
+    if (count == 3 || count == 4) {
+        return gaps[0] / (count == 3 ? BEST_GAP_OF_THREE : BEST_GAP_OF_FOUR);
+    }
+    return DEVIATION_SCALE * (double)count / ((double)count - DEVIATION_BIAS) * lower_median(gaps, count);
+}
+
+/* How far down ordinary scatter takes a figure, from all the paths in `rest` that drift alike: three nodes
+ * would tell little from one. */
+static double scatter_reach(const Survey *survey, Points rest, Drift drift) {
+    const double tolerance = fleet_tolerance(drift, survey->fleet->tolerance);
     double *const gaps = allocate(rest.count, sizeof *gaps);
-    double *const deviations = allocate(rest.count, sizeof *deviations);
+    double *deviations = NULL;
     size_t paths = 0;
     double widest = 0;
     while (rest.count > 0) {
         const Points path = take_alike(&rest, compare_paths);
-        if (!can_judge(path)) {
+        const Entry *const median = median_of(path)->entry;
+        if (!can_judge(path) || median->drift != drift) {
             continue;
         }
         for (size_t i = 0; i < path.count; i++) {
-            const double gap = shortfall(kind, median_of(path)->entry->value, path.items[i].entry->value);
+            const double gap = shortfall(kind_of(survey, path), median->value, path.items[i].entry->value);
             gaps[i] = fabs(gap);
             widest = gap <= tolerance ? fmax(widest, gaps[i]) : widest;
         }
-        const double count = (double)path.count;
-        deviations[paths++] =
-            DEVIATION_SCALE * count / (count - DEVIATION_BIAS) * lower_median(gaps, path.count);
+        *APPEND(deviations, paths) =
+            deviation_of(gaps, path.count) * sqrt(1 + MEDIAN_VARIANCE / (double)path.count);
     }
     const double deviation = paths > 0 ? lower_median(deviations, paths) : 0;
     free(gaps);
     free(deviations);
-    const double reach =
-        fmin(deviation * sqrt(2 * log(CAUTION * (double)group_figures)), REACH_FACTOR * widest);
-    return kind->is_latency ? reach : fmin(reach, WIDEST_RATE_BAR);
+    return fmin(deviation * sqrt(2 * log(CAUTION * (double)survey->figures)), REACH_FACTOR * widest);
 }
 
 static size_t judge_path(const Kind *kind, Points path, double bar, double tolerance, Doubts *doubts) {
@@ -192,25 +219,27 @@ static json_t *describe_path(const Kind *kind, Points path, const Group *group) 
     return row;
 }
 
-static void judge_kind(Fleet *fleet, const Group *group, Points rest, size_t group_figures, Doubts *doubts) {
-    const Kind *const kind = &fleet->catalogue.kinds[rest.items->kind];
-    const double reach =
-        scatter_reach(kind, rest, fleet_tolerance(rest.items->entry->drift, fleet->tolerance), group_figures);
+static void judge_kind(Survey *survey, Points rest) {
+    const Kind *const kind = kind_of(survey, rest);
+    Points others = rest;
+    const Drift drift = median_of(take_alike(&others, compare_paths))->entry->drift;
+    double reach = fmax(scatter_reach(survey, rest, drift), survey->reaches[drift]);
+    reach = kind->is_latency ? reach : fmin(reach, WIDEST_RATE_BAR);
     while (rest.count > 0) {
         const Points path = take_alike(&rest, compare_paths);
-        json_t *const row = describe_path(kind, path, group);
+        json_t *const row = describe_path(kind, path, survey->group);
         size_t outliers = 0;
         if (can_judge(path)) {
-            const double tolerance = fleet_tolerance(median_of(path)->entry->drift, fleet->tolerance);
+            const double tolerance = fleet_tolerance(median_of(path)->entry->drift, survey->fleet->tolerance);
             const double bar = fmax(tolerance * (path.count == 2 ? TWO_NODE_FACTOR : 1), reach);
             json_put_real(row, "tolerance", 100 * bar);
-            outliers = judge_path(kind, path, bar, tolerance, doubts);
+            outliers = judge_path(kind, path, bar, tolerance, &survey->doubts);
             for (size_t i = 0; i < path.count; i++) {
                 path.items[i].member->was_compared = true;
             }
         }
         json_put_integer(row, "outliers", (int64_t)outliers);
-        json_array_append_new(json_array_at(fleet->report->comparison, "paths"), row);
+        json_array_append_new(json_array_at(survey->fleet->report->comparison, "paths"), row);
     }
 }
 
@@ -235,12 +264,15 @@ void fleet_find_outliers(Fleet *fleet, const Group *group) {
         count += add_points(&fleet->catalogue, group->members[i], points + count);
     }
     qsort(points, count, sizeof *points, by_path_and_merit);
-    Doubts doubts = {0};
-    for (Points rest = {points, count}; rest.count > 0;) {
-        judge_kind(fleet, group, take_alike(&rest, compare_kinds), count, &doubts);
+    Survey survey = {.fleet = fleet, .group = group, .figures = MAX(count, 1)};
+    for (Drift drift = 0; drift < DRIFT_COUNT; drift++) {
+        survey.reaches[drift] = scatter_reach(&survey, (Points){points, count}, drift);
     }
-    if (doubts.worst != NULL) {
-        report_doubts(fleet, group, &doubts);
+    for (Points rest = {points, count}; rest.count > 0;) {
+        judge_kind(&survey, take_alike(&rest, compare_kinds));
+    }
+    if (survey.doubts.worst != NULL) {
+        report_doubts(fleet, group, &survey.doubts);
     }
     free(points);
 }

@@ -203,9 +203,12 @@ static void conclude(Pair *pair, Report *report) {
     lapses_report(&pair->broken, report, node, &pair->catalogue, FINDING_PATH_BROKEN, "the old");
     lapses_report(&pair->worse, report, node, &pair->catalogue, FINDING_REGRESSION, "the old");
     lapses_report(&pair->better, report, node, &pair->catalogue, FINDING_IMPROVEMENT, "the old");
-    if (node_has_verdict(node, "fail")) {
-        node_report_verdict(report, node, FINDING_NEW_RUN_FAILED);
-    } else if (node_has_verdict(node, "inconclusive") && pair->held_up == 0) {
+    const bool is_inconclusive = node_has_verdict(node, "inconclusive");
+    const bool is_as_before = strcmp(node_text(node, "codes"), node_text(&pair->old.node, "codes")) == 0 &&
+                              node_has_verdict(&pair->old.node, "inconclusive");
+    if (node_has_verdict(node, "fail") || (is_inconclusive && is_as_before)) {
+        node_report_verdict(report, node, FINDING_OWN_VERDICT);
+    } else if (is_inconclusive && pair->held_up == 0) {
         node_report_verdict(report, node, FINDING_RUN_INCONCLUSIVE);
     }
     report_coverage(pair, report);
@@ -213,8 +216,12 @@ static void conclude(Pair *pair, Report *report) {
 }
 
 static bool read_run(const char *path, Catalogue *catalogue, Run *run, Error *error) {
-    const bool ok = node_read(path, catalogue, &run->report, &run->node, error) &&
+    report_init(&run->report, "");
+    const bool ok = node_read(path, &run->report, &run->node, error) &&
                     (run->report.comparison == NULL || saved_refuse_comparison(error));
+    if (ok) {
+        run->node.entries = entries_of(&run->report, catalogue);
+    }
     return ok || read_failed(path, error);
 }
 

@@ -16,9 +16,10 @@ static const struct {
     [DRIFT_GPU] = {0.05, 0.10},       /* repeats to 0.1%, but clocks follow the temperature */
     [DRIFT_PEER] = {0.10, 0.10},      /* sound NVLinks give 81 to 91% of their limit */
     [DRIFT_HOST_LINK] = {0.30, 0.10}, /* on a shared host a sound link gives 40 to 55 GB/s */
-    [DRIFT_CORE] = {0.25, 0.25},      /* the span of a CPU's boost clock */
+    [DRIFT_CORE] = {0.40, 0.40},      /* in one guest, L2 moved by 25% and memory by 37% within a minute */
     [DRIFT_SHARED] = {0.30, 0.30},    /* neighbours take their share of memory and of the last cache */
-    [DRIFT_ERRATIC] = {1.00, 1.00},   /* where the system puts a thread can alone double these times */
+    [DRIFT_ERRATIC] = {1.00, 1.00},   /* drives, networks and schedulers all serve others too */
+    [DRIFT_PLACED] = {5.00, 5.00},    /* two cores of a guest share a cache in one run, and not in the next */
 };
 
 double pair_tolerance(Drift drift, double asked) {
@@ -65,9 +66,12 @@ Drift drift_of_reading(const Reading *reading) {
                    ? DRIFT_GPU
                    : DRIFT_PEER;
     }
-    if (IS_NAMED(reading, "clock-read", "fp-", "branch-", "snappy-", "l1", "l2") ||
+    if (IS_NAMED(reading, "clock-read", "fp-", "branch-", "snappy-", "l1", "l2", "memory-") ||
         strcmp(reading->name, "mutex") == 0) {
         return DRIFT_CORE;
     }
-    return reading->test == TEST_SUM || IS_NAMED(reading, "memory-") ? DRIFT_SHARED : DRIFT_ERRATIC;
+    if (IS_NAMED(reading, "mutex-handover", "wake-spinning", "l3-", CORE_PAIR)) {
+        return DRIFT_PLACED;
+    }
+    return reading->test == TEST_SUM ? DRIFT_SHARED : DRIFT_ERRATIC;
 }

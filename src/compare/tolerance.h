@@ -11,6 +11,7 @@ typedef enum {
     DRIFT_CORE,
     DRIFT_SHARED,
     DRIFT_ERRATIC,
+    DRIFT_PLACED,
     DRIFT_COUNT
 } Drift;
 

@@ -130,14 +130,27 @@ static void mask_controls(char *text) {
     }
 }
 
+/* A third of a report, which Jansson would take byte by byte. No string has a line break, so none changes. */
+static char *without_indentation(const char *text, size_t *length) {
+    char *const packed = allocate(*length + 1, 1);
+    char *out = packed;
+    for (const char *end = NULL; (end = strchr(text, '\n')) != NULL; text = end + 1 + strspn(end + 1, " ")) {
+        out = mempcpy(out, text, (size_t)(end + 1 - text));
+    }
+    *length = (size_t)((char *)mempcpy(out, text, strlen(text)) - packed);
+    return packed;
+}
+
 /* A report as busmeter wrote it needs no cleaning or searching, which take longer than parsing it. */
 static json_t *load_plain_report(const char *text) {
-    const size_t length = strlen(text);
+    size_t length = strlen(text);
     if (text[0] != '{' || !mentions(text, MIN(length, OPENING_BYTES), "\"busmeter\"") ||
         length > PLAIN_BYTES_MAX) {
         return NULL;
     }
-    json_t *const root = json_loadb(text, length, 0, NULL);
+    char *const packed = without_indentation(text, &length);
+    json_t *const root = json_loadb(packed, length, 0, NULL);
+    free(packed);
     if (strcmp(json_get_text(root, "format"), "busmeter") != 0) {
         json_decref(root);
         return NULL;

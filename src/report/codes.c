@@ -1,8 +1,9 @@
 #include "report/codes.h"
 
 const Code exit_codes[] = {
-    {0, "ok", "Measured; for check, nothing failed.", "Read any warnings; they do not change the exit code."},
-    {1, "fault", "check found a fault.",
+    {0, "ok", "Measured; for check and compare, nothing failed.",
+     "Read any warnings; they do not change the exit code."},
+    {1, "fault", "check or compare found a fault.",
      "Keep jobs off the machine, and follow the advice of the first failing finding."},
     {2, "usage", "A bad option, an unreadable input or an unwritable output.",
      "The message names the value."},

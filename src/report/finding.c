@@ -211,8 +211,9 @@ const FindingKind finding_kinds[FINDING_COUNT] = {
     [FINDING_NOTHING_COMPARED] = {"nothing-compared", INCONCLUSIVE,
         "No path has a figure in two like runs, which is never a pass.",
         "Compare reports of one command, made with the same options."},
-    [FINDING_NEW_RUN_FAILED] = {"new-run-failed", WARNS,
-        "The new run's own verdict is fail. Only what changed since the old run fails a comparison.",
+    [FINDING_OWN_VERDICT] = {"own-verdict", WARNS,
+        "The new run's own verdict is fail, or inconclusive as the old one's was. A comparison's verdict is only "
+        "about what changed.",
         "Run busmeter report on the new run's file for all its findings and their next steps."},
     [FINDING_PATH_SKIPPED] = {"path-skipped", WARNS,
         "A path that had a figure in the old run is one that the machine or its driver now declines.",
