@@ -31,6 +31,17 @@ VALIDATOR = jsonschema.Draft202012Validator(json.loads((ROOT / "docs" / "report.
 STUCK_SECONDS = 300
 
 
+def shim(name):
+    """The environment that preloads tests/unit/shim/NAME.c."""
+    library = SHIMS / f"lib{name}.so"
+    assert library.exists()
+    return {"LD_PRELOAD": library, "ASAN_OPTIONS": "verify_asan_link_order=0"}
+
+
+def faked(**variables):
+    return {**shim("fake_system"), **{f"FAKE_{name.upper()}": value for name, value in variables.items()}}
+
+
 @dataclass
 class Run:
     code: int
@@ -134,8 +145,7 @@ def lavapipes(tmp_path):
         "VK_DRIVER_FILES": files,
         # Mesa's device chooser would look for a display, and complain.
         "NODEVICE_SELECT": "1",
-        "LD_PRELOAD": SHIMS / "libkeep_loaded.so",
-        "ASAN_OPTIONS": "verify_asan_link_order=0",
+        **shim("keep_loaded"),
         "LSAN_OPTIONS": f"suppressions={ROOT / 'tests' / 'lsan.supp'}:print_suppressions=0",
         **VALIDATION,
     }

@@ -1,4 +1,4 @@
-"""The real sum kernels on a real NVIDIA GPU. Integer sums are exact, so one element too few or too many shows."""
+"""The real sum kernels on a real NVIDIA GPU. Integer sums are exact, so one stray element shows."""
 
 import json
 
@@ -27,7 +27,7 @@ def resident_threads():
 
 @pytest.mark.parametrize(("types", "lanes"), [("i32,f32", 4), ("i64,f64", 2)])
 def test_lengths_around_every_block_and_grid_boundary(busmeter, resident_threads, types, lanes):
-    # One load, a warp, a block and its tile, one wave of the grid, and the first and last lengths with more waves.
+    # One load, a warp, a block and its tile, one wave of the grid, two waves, and the most.
     loads = (1, 32, 512, 1024, 2 * resident_threads, 32 * resident_threads, 256 * resident_threads)
     study = (1, 128, 256, 977 * 128, 1024 * 128, 1024 * 256, 4 * 1024 * 256, 8192 * 128, 8192 * 256)
     lengths = around(*(lanes * n for n in loads), *study)

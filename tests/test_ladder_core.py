@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from itertools import count
 
 import pytest
-from conftest import SHIMS
+from conftest import faked, shim
 
 ALONE = ["clock-read", "fp-add", "fp-multiply", "fp-fma", "branch-mispredict", "mutex", "snappy-1k"]
 PAIRED = ["mutex-handover", "wake-spinning", "wake-idle"]
@@ -20,11 +20,7 @@ def only(*rows):
 
 
 def fault(name):
-    return {
-        "LD_PRELOAD": SHIMS / "libfaulty_core.so",
-        "CORE_FAULT": name,
-        "ASAN_OPTIONS": "verify_asan_link_order=0",
-    }
+    return {**shim("faulty_core"), "CORE_FAULT": name}
 
 
 def test_each_row_of_one_core_has_a_time_and_cycles(busmeter):
@@ -53,7 +49,7 @@ def test_on_one_cpu_only_the_rows_that_need_two_are_skipped(busmeter):
 
 @needs_two_cpus
 def test_pinning_that_does_nothing_gives_no_figure(busmeter):
-    run = busmeter(*only(*PAIRED), env={**TWO_CORES, **fault("affinity")})
+    run = busmeter(*only(*PAIRED), env={**TWO_CORES, **faked(affinity="ignored")})
     assert all("affinity" in run.result(name=name, status="skipped")["reason"] for name in PAIRED)
 
 

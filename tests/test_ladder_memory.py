@@ -7,22 +7,13 @@ from itertools import combinations
 from pathlib import Path
 
 import pytest
-from conftest import SHIMS
+from conftest import faked
 
 KIB, MIB, GIB = 2**10, 2**20, 2**30
 PAIR_ROWS = "l3-shared,l3-modified,core-to-core"
 REMOTE = "memory-64mb-remote"
 TWO_NODES = {"gpus": [], "numa": [{"id": 0}, {"id": 8}]}
 PR_SET_THP_DISABLE = 41
-
-
-def faked(**variables):
-    """The environment for tests/unit/shim/fake_system.c."""
-    return {
-        "LD_PRELOAD": SHIMS / "libfake_system.so",
-        "ASAN_OPTIONS": "verify_asan_link_order=0",
-        **{f"FAKE_{name.upper()}": value for name, value in variables.items()},
-    }
 
 
 def synthetic(topology, affinity="kept", **variables):

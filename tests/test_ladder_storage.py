@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from conftest import BUILD, BUSMETER, SHIMS, STUCK_SECONDS, execute
+from conftest import BUILD, BUSMETER, STUCK_SECONDS, execute, shim
 from wine import windows_path
 
 MIB = 2**20
@@ -24,8 +24,7 @@ LADDER = ("latency", "--format", "json", "--only")
 
 def habits(words, **variables):
     """See unit/shim/odd_disk.c. Every disk is small, which makes the file quick to fill."""
-    preload = {"LD_PRELOAD": SHIMS / "libodd_disk.so", "ASAN_OPTIONS": "verify_asan_link_order=0"}
-    return {**preload, "ODD_DISK": f"small {words}", **variables}
+    return {**shim("odd_disk"), "ODD_DISK": f"small {words}", **variables}
 
 
 def ladder(rows, *arguments, odd="", limit=None, **variables):

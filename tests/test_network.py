@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from types import SimpleNamespace
 
 import pytest
-from conftest import BUSMETER, SHIMS, STUCK_SECONDS
+from conftest import BUSMETER, STUCK_SECONDS, shim
 
 HERE = "127.0.0.1"
 ROWS = {"network-round-trip": 64, "network-4k": 4096}
@@ -132,9 +132,7 @@ def echo_of(request):
 
 @pytest.fixture
 def name_service():
-    shim = SHIMS / "libname_service.so"
-    assert shim.exists()
-    return {"LD_PRELOAD": shim, "ASAN_OPTIONS": "verify_asan_link_order=0"}
+    return shim("name_service")
 
 
 def test_by_default_only_loopback_is_contacted_and_the_fabric_is_skipped(busmeter, name_service):

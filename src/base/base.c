@@ -1,5 +1,6 @@
 #include "base/base.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -78,4 +79,11 @@ Label label(const char *format, ...) {
     vsnprintf(result.text, sizeof result.text, format, arguments);
     va_end(arguments);
     return result;
+}
+
+Label lower_case(Label text) {
+    for (char *c = text.text; *c != '\0'; c++) {
+        *c = (char)tolower((unsigned char)*c);
+    }
+    return text;
 }

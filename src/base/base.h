@@ -61,6 +61,7 @@ typedef struct {
 } Label;
 
 Label label(const char *format, ...) PRINTF_LIKE(1);
+Label lower_case(Label text);
 
 /* "s", unless `count` is one. */
 static inline const char *plural(uint64_t count) {

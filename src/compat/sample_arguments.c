@@ -17,23 +17,15 @@ static bool is_near_miss(const char *typed, const char *name) {
     return text_distance(typed, strlen(typed), name) <= (length > 3 ? 2 : length - 2);
 }
 
-static Label lower_case(const char *text, size_t length) {
-    Label lower = label("%.*s", (int)length, text);
-    for (char *c = lower.text; *c != '\0'; c++) {
-        *c = (char)tolower((unsigned char)*c);
-    }
-    return lower;
-}
-
 bool sample_arguments_parse(char *const *arguments, SampleArgument *known, size_t count, Error *error) {
     for (arguments++; *arguments != NULL; arguments++) {
         const char *const word = *arguments + strspn(*arguments, "-");
         const size_t length = strcspn(word, "=");
-        const Label typed = lower_case(word, length);
+        const Label typed = lower_case(label("%.*s", (int)length, word));
         SampleArgument *found = NULL;
         const SampleArgument *nearly = NULL;
         for (SampleArgument *argument = known; argument < known + count; argument++) {
-            const Label name = lower_case(argument->name, strlen(argument->name));
+            const Label name = lower_case(label("%s", argument->name));
             found = strcmp(typed.text, name.text) == 0 ? argument : found;
             nearly = nearly == NULL && is_near_miss(typed.text, name.text) ? argument : nearly;
         }

@@ -1,6 +1,6 @@
 /* From which length a GPU's sum beats the CPU's, both as their caller sees them. */
 #include "judge/judge.h"
-#include "sum/order.h"
+#include "report/sum_order.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #define BUSMETER_LAB_LAB_H
 
 #include "gpu/gpu.h"
-#include "sum/order.h"
+#include "report/sum_order.h"
 
 #define TARGET_BYTES 1024
 /* Enough for a 99th percentile. */

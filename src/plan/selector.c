@@ -1,6 +1,5 @@
 #include "plan/selector.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -74,10 +73,7 @@ static bool parse_lower_case(const char *text, Selector *selector) {
 bool selector_parse(const char *text, Selector *selector, Error *error) {
     *selector = (Selector){0};
     TEXT_SET(selector->typed, "%s", text);
-    Label lower = label("%s", text);
-    for (char *c = lower.text; *c != '\0'; c++) {
-        *c = (char)tolower((unsigned char)*c);
-    }
+    const Label lower = lower_case(label("%s", text));
     return parse_lower_case(lower.text, selector) ||
            FAIL(error, CAUSE_INVALID, "expected host, gpu0 or 0, cuda:0, vulkan:0, a PCI address or a UUID");
 }

@@ -1,6 +1,6 @@
 #include "render/sums.h"
 
-#include "sum/order.h"
+#include "report/sum_order.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,13 +1,14 @@
 #include "report/cuda_facts.h"
 
-#include "gpu/cuda/abi.h"
+/* A report holds the mode as CUDA numbers it. */
+#define COMPUTE_MODE_PROHIBITED 2
 
 int64_t cuda_attribute(const Device *device, const char *name) {
     return json_get_integer(json_object_get(device->details, "cuda"), name);
 }
 
 bool cuda_is_prohibited(const Device *device) {
-    return cuda_attribute(device, "compute_mode") == CU_COMPUTEMODE_PROHIBITED;
+    return cuda_attribute(device, "compute_mode") == COMPUTE_MODE_PROHIBITED;
 }
 
 int64_t cuda_cores_per_multiprocessor(const Device *device) {

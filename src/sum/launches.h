@@ -3,7 +3,8 @@
 #define BUSMETER_SUM_LAUNCHES_H
 
 #include "gpu/cuda/cuda.h"
-#include "sum/order.h"
+#include "report/sum_order.h"
+#include "sum/vector.h"
 
 extern const unsigned char sum_kernels_ptx[];
 

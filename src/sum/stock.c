@@ -1,5 +1,7 @@
 #include "sum/stock.h"
 
+#include "sum/vector.h"
+
 #include "base/units.h"
 #include "os/system.h"
 #include "transfer/arena.h"

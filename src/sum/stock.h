@@ -3,7 +3,7 @@
 #define BUSMETER_SUM_STOCK_H
 
 #include "gpu/gpu.h"
-#include "sum/order.h"
+#include "report/sum_order.h"
 
 typedef struct {
     Buffer *buffer; /* NULL at first */

@@ -4,7 +4,8 @@
 
 #include "base/error.h"
 #include "base/json.h"
-#include "sum/order.h"
+#include "report/sum_order.h"
+#include "sum/vector.h"
 
 /* Floats are summed to a double, and integers to 64 bits. */
 typedef union {

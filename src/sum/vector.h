@@ -1,13 +1,9 @@
-/* The vectors that are summed, and the launch options, as both the CPU and the CUDA kernels know them. */
+/* The vectors that are summed, as both the CPU and the CUDA kernels know them. */
 #ifndef BUSMETER_SUM_VECTOR_H
 #define BUSMETER_SUM_VECTOR_H
 
 #include "gpu/pattern.h"
-
-typedef enum { ELEMENT_F32, ELEMENT_F64, ELEMENT_I32, ELEMENT_I64, ELEMENT_COUNT } Element;
-typedef enum { DATA_HARMONIC, DATA_UNIFORM, DATA_COUNT } Data;
-/* How a block of the study's kernel adds up its threads' sums. */
-typedef enum { REDUCTION_POWER_OF_TWO, REDUCTION_GENERAL, REDUCTION_UNROLLED, REDUCTION_COUNT } Reduction;
+#include "report/sum_kinds.h"
 
 /* Uniform data steps through 0 to 10^6 by the golden ratio of that range. Each period holds every value once,
  * which gives the true sum without adding the vector up. */
@@ -19,7 +15,6 @@ typedef enum { REDUCTION_POWER_OF_TWO, REDUCTION_GENERAL, REDUCTION_UNROLLED, RE
 /* 16-byte loads that each thread of the one-pass kernel has in flight. Four are no quicker on a long vector,
  * and slower on a short one. */
 #define ONE_PASS_LOADS 2
-#define SUM_BLOCK_MAX_THREADS 1024
 
 PATTERN_FUNCTION uint32_t uniform_element(uint64_t index) {
     return (uint32_t)((index + 1) * UNIFORM_STEP % UNIFORM_PERIOD);

@@ -3,8 +3,6 @@
 #include "os/system.h"
 #include "report/cuda_facts.h"
 
-#include <ctype.h>
-
 /* A report names each attribute as NVIDIA does, in lower case. */
 #define ATTRIBUTE(name)                                                                                      \
     { #name, CU_DEVICE_ATTRIBUTE_##name }
@@ -73,10 +71,7 @@ static bool is_part_of_address(CUdevice_attribute id) {
  */
 static bool read_attributes(const Cuda *cuda, CUdevice handle, json_t *details, Error *error) {
     for (size_t i = 0; i < COUNT_OF(attributes); i++) {
-        Label key = label("%s", attributes[i].name);
-        for (char *c = key.text; *c != '\0'; c++) {
-            *c = (char)tolower((unsigned char)*c);
-        }
+        const Label key = lower_case(label("%s", attributes[i].name));
         int value = 0;
         const CUresult status = cuda->cuDeviceGetAttribute(&value, attributes[i].id, handle);
         if (status == CUDA_SUCCESS) {

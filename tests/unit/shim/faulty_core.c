@@ -1,6 +1,5 @@
 /* Stands in front of the C library and libsnappy, with the fault that CORE_FAULT names. */
 #include <dlfcn.h>
-#include <sched.h>
 #include <snappy-c.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -23,11 +22,6 @@ int clock_gettime(clockid_t clock, struct timespec *now) {
         syscall(SYS_clock_gettime, clock, now);
     }
     return (int)syscall(SYS_clock_gettime, clock, now);
-}
-
-// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): likewise
-int sched_setaffinity(pid_t id, size_t size, const cpu_set_t *cpus) {
-    return has_fault("affinity") ? 0 : (int)syscall(SYS_sched_setaffinity, id, size, cpus);
 }
 
 snappy_status snappy_compress(const char *input, size_t input_length, char *compressed,

@@ -1,9 +1,9 @@
 /* One sum to time. */
-#ifndef BUSMETER_SUM_ORDER_H
-#define BUSMETER_SUM_ORDER_H
+#ifndef BUSMETER_REPORT_SUM_ORDER_H
+#define BUSMETER_REPORT_SUM_ORDER_H
 
 #include "base/base.h"
-#include "sum/vector.h"
+#include "report/sum_kinds.h"
 
 /* The CPU's methods come first. */
 typedef enum {

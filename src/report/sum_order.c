@@ -1,4 +1,4 @@
-#include "sum/order.h"
+#include "report/sum_order.h"
 
 const char *const sum_method_names[SUM_METHOD_COUNT] = {
     "sequential", "simd",          "threads",         "memcpy", "in-place",
