@@ -115,6 +115,12 @@ def test_a_sound_pair_is_measured_every_way_and_shown_with_its_expected_range(ch
     ),
     uncorrected_ecc_errors_rising=({"gpus": [{"ecc_uncorrected_rising": 1}]}, ["ecc-uncorrected gpu0"]),
     a_gpu_off_the_bus=({"gpus": [{}], "lost_gpus": 1}, ["gpu-lost"], "index 1"),
+    a_gpu_with_an_unknown_error=({"gpus": [{}], "lost_gpus": 2}, ["gpu-lost", "gpu-lost"], "index 2"),
+    one_nvlink_down_among_sleeping_ones=(
+        {"gpus": [{"nvlinks": {"sleep": True, "down": down}} for down in ([], [7])], "peer": {"direct": 373}},
+        ["nvlink-down gpu1"],
+        "inactive: 7.",
+    ),
     a_host_link_above_the_wire=({"gpus": [{"up": 128}]}, ["implausible gpu0"], "only 63.0"),
     peers_above_the_wire=(
         {"gpus": [{}, {}], "peer": {"direct": 128}},

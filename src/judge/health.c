@@ -177,9 +177,10 @@ static void judge_groups(Report *report) {
 static void judge_presence(Report *report) {
     const json_t *const lost = json_object_get(report->host, "lost_gpus");
     for (size_t i = 0; i < json_array_size(lost); i++) {
-        report_add_finding(report, FINDING_GPU_LOST, HOST, HOST,
-                           "The GPU with nvidia-smi index %d has fallen off the bus.",
-                           (int)json_integer_value(json_array_get(lost, i)));
+        report_add_finding(
+            report, FINDING_GPU_LOST, HOST, HOST,
+            "The GPU with nvidia-smi index %d does not answer; it has most likely fallen off the bus.",
+            (int)json_integer_value(json_array_get(lost, i)));
     }
     for (End end = 0; end < (End)report->device_count; end++) {
         const Device *const device = &report->devices[end];

@@ -79,6 +79,13 @@ static bool has_capability(const Nvml *nvml, nvmlDevice_t handle, uint32_t index
     return NVML_READ(nvml, nvmlDeviceGetNvLinkCapability, handle, index, which, &has) && has != 0;
 }
 
+/* A sound link may sleep while it is idle. */
+static bool is_asleep(const Nvml *nvml, nvmlDevice_t handle, uint32_t index) {
+    nvmlFieldValue_t state = {.fieldId = NVML_FI_DEV_NVLINK_GET_STATE, .scopeId = index};
+    return NVML_READ(nvml, nvmlDeviceGetFieldValues, handle, 1, &state) && state.nvmlReturn == NVML_SUCCESS &&
+           state.value.uiVal == NVML_NVLINK_STATE_SLEEP;
+}
+
 /* An error on one link says nothing about the next, so every index is tried. */
 static void read_nvlinks(const Nvml *nvml, nvmlDevice_t handle, Links *links) {
     for (uint32_t index = 0; index < NVLINK_MAX; index++) {
@@ -87,7 +94,7 @@ static void read_nvlinks(const Nvml *nvml, nvmlDevice_t handle, Links *links) {
             continue;
         }
         NvLink *const link = &links->nvlinks[links->nvlink_count++];
-        *link = (NvLink){.index = index, .active = state != 0};
+        *link = (NvLink){.index = index, .active = state != 0 || is_asleep(nvml, handle, index)};
         if (!link->active) {
             continue;
         }
@@ -164,6 +171,12 @@ static bool is_confidential(const Nvml *nvml) {
             settings.multiGpuMode == NVML_CC_SYSTEM_MULTIGPU_PROTECTED_PCIE);
 }
 
+/* A GPU that fell off the bus often answers "Unknown Error". One that a container hides answers otherwise. */
+static bool means_lost(nvmlReturn_t status) {
+    return status == NVML_ERROR_GPU_IS_LOST || status == NVML_ERROR_UNKNOWN ||
+           status == NVML_ERROR_IRQ_ISSUE || status == NVML_ERROR_INSUFFICIENT_POWER;
+}
+
 void nvml_list(const Nvml *nvml, Listing *listing) {
     if (!NVML_READ(nvml, nvmlSystemGetDriverVersion, listing->version, sizeof listing->version)) {
         listing->version[0] = '\0';
@@ -174,7 +187,7 @@ void nvml_list(const Nvml *nvml, Listing *listing) {
     for (unsigned int i = 0; i < count; i++) {
         nvmlDevice_t handle = NULL;
         const nvmlReturn_t status = NVML_CALL(nvml, nvmlDeviceGetHandleByIndex_v2, i, &handle);
-        if (status == NVML_ERROR_GPU_IS_LOST) {
+        if (means_lost(status)) {
             json_array_append_new(json_array_at(listing->host_facts, "lost_gpus"), json_integer(i));
         }
         if (status != NVML_SUCCESS) {

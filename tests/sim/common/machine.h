@@ -83,6 +83,7 @@ typedef struct {
     Nvlink nvlinks[MOST_NVLINKS];
     uint32_t nvlink_count;
     double nvlink_rate;
+    bool nvlinks_sleep;
     int numa_node;
     uint64_t bar1;
     uint32_t l2;

@@ -48,6 +48,7 @@ def _nvlinks(gpu: Section, names: list[str]) -> Json:
     ends = [far_ends[link * len(far_ends) // count] for link in range(count)]
     return {
         "rate": rate,
+        "sleep": links.flag("sleep", False),
         "links": [
             {"active": link not in down, "far_end": SWITCH if end == "switch" else names.index(end)}
             for link, end in enumerate(ends)

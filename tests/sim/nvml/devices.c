@@ -100,7 +100,7 @@ nvmlReturn_t nvmlDeviceGetHandleByIndex_v2(unsigned int index, nvmlDevice_t *dev
     const unsigned int present = (unsigned int)machine()->gpu_count;
     ENTER(TAKES_NO_DEVICE, NULL, device != NULL && index < present + machine()->lost_gpus);
     if (index >= present) {
-        return NVML_ERROR_GPU_IS_LOST;
+        return index == present ? NVML_ERROR_GPU_IS_LOST : NVML_ERROR_UNKNOWN;
     }
     *device = &handles[index][0];
     return NVML_SUCCESS;

@@ -85,17 +85,24 @@ nvmlReturn_t nvmlDeviceGetNvLinkState(nvmlDevice_t device, unsigned int link, nv
     ENTER(TAKES_GPU, device, active != NULL);
     const nvmlReturn_t status = check_link(device, link, false);
     if (status == NVML_SUCCESS) {
-        *active = device->gpu->nvlinks[link].active;
+        *active = device->gpu->nvlinks[link].active && !device->gpu->nvlinks_sleep;
     }
     return status;
 }
 
-/* Only NVLink's speed. Links of 25 GB/s and up report their error correction too, as real ones do, and those
- * of 50 no longer answer the older field. */
+/* Only NVLink's speed and state. Links of 25 GB/s and up report their error correction too, as real ones do,
+ * and those of 50 no longer answer the older field. */
 nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t device, int count, nvmlFieldValue_t *values) {
     ENTER(TAKES_GPU, device, values != NULL && count > 0);
     const double rate = device->gpu->nvlink_rate;
     for (int i = 0; i < count; i++) {
+        if (values[i].fieldId == NVML_FI_DEV_NVLINK_GET_STATE) {
+            values[i].nvmlReturn = check_link(device, values[i].scopeId, false);
+            const bool up =
+                values[i].nvmlReturn == NVML_SUCCESS && device->gpu->nvlinks[values[i].scopeId].active;
+            values[i].value.uiVal = up && device->gpu->nvlinks_sleep ? NVML_NVLINK_STATE_SLEEP : up;
+            continue;
+        }
         const bool is_known = values[i].fieldId == NVML_FI_DEV_NVLINK_GET_SPEED ||
                               (values[i].fieldId == NVML_FI_DEV_NVLINK_SPEED_MBPS_COMMON && rate < 50);
         values[i].nvmlReturn =
