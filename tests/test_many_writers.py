@@ -69,7 +69,9 @@ def test_one_file_is_always_one_writers_whole_report(busmeter, tmp_path):
     [
         ({"SLURM_LOCALID": 0}, "%h.json", True),
         ({"SLURM_LOCALID": 1}, "%h.json", False),
-        ({"SLURM_LOCALID": 1}, "task-1.json", True),
+        ({"SLURM_LOCALID": 1}, "task-one.json", True),
+        ({"SLURM_LOCALID": 1, "SLURM_GPUS_ON_NODE": 2, "CUDA_VISIBLE_DEVICES": "0"}, "%h-9.json", True),
+        ({"SLURM_LOCALID": 1}, "run-7/%h.json", False),
         ({"SLURM_LOCALID": 1, "SLURM_GPUS_ON_NODE": 2, "CUDA_VISIBLE_DEVICES": "0,1"}, "%h.json", False),
         ({"MPI_LOCALRANKID": 3}, "%h.json", False),
         ({"OMPI_COMM_WORLD_LOCAL_RANK": 2, "SLURM_LOCALID": 0}, "%h.json", False),

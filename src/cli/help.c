@@ -41,7 +41,7 @@ void print_help(const Command *command) {
     print_options(&page, command);
     page_heading(&page, "Exit codes:");
     page_paragraph(&page, INK_PLAIN, "  ",
-                   "0 done; 1 check found a fault; 2 bad option or unwritable output; 3 data arrived "
+                   "0 done; 1 check or compare found a fault; 2 bad option, input or output; 3 data arrived "
                    "corrupted; 4 what was asked for could "
                    "not be measured; 5 a driver would not start, or hung, crashed or failed.");
 }

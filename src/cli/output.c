@@ -51,15 +51,18 @@ static bool prepare(const Destination *destination, Error *error) {
     return !destination->names_host || os_make_parents(destination->path, error);
 }
 
-bool outputs_name_the_host(const Options *options) {
+bool outputs_are_the_nodes(const Options *options) {
+    bool names_host = false;
     for (size_t i = 0; i < options->outputs.count; i++) {
+        const char *const pattern = options->outputs.items[i];
+        if (strpbrk(os_file_name(pattern), "0123456789") != NULL) {
+            return false;
+        }
         Destination destination;
         Error error;
-        if (resolve(options, options->outputs.items[i], &destination, &error) && destination.names_host) {
-            return true;
-        }
+        names_host |= resolve(options, pattern, &destination, &error) && destination.names_host;
     }
-    return false;
+    return names_host;
 }
 
 static bool format_fits(Format format, bool has_results, Error *error) {

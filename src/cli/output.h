@@ -7,8 +7,8 @@
 /* Before measuring, so that a long run is not lost to a typing slip. */
 bool outputs_check(const Options *options, bool has_results, Error *error);
 
-/* Whether any --output has %h. */
-bool outputs_name_the_host(const Options *options);
+/* Whether an --output has %h, and no file's name has a number, which may be a task's own. */
+bool outputs_are_the_nodes(const Options *options);
 
 /* Files first, since a closed pipe ends the program. One that fails does not stop the others. */
 ExitCode outputs_write(const Options *options, const Report *report);

@@ -35,7 +35,7 @@ static bool slurm_divided_the_gpus(void) {
 
 bool task_stands_aside(const Options *options, ExitCode *code) {
     const long rank = local_rank();
-    if (rank <= 0 || !outputs_name_the_host(options)) {
+    if (rank <= 0 || !outputs_are_the_nodes(options)) {
         return false;
     }
     if (slurm_divided_the_gpus()) {
