@@ -80,6 +80,14 @@ def test_unknown_keys_are_ignored_and_a_newer_format_is_refused_by_name(busmeter
     assert "format_version 2" in refused.err
 
 
+@pytest.mark.parametrize("time", [None, -1, "soon"])
+def test_a_sum_without_a_time_is_refused(busmeter, tmp_path, time):
+    report = load("sum")
+    report["results"][0]["time_ns"] = time
+    run = busmeter("report", save(tmp_path, report))
+    assert (run.code, "results[0].time_ns" in run.err) == (2, True)
+
+
 def test_a_missing_file_and_an_unwritable_output_are_usage_errors(busmeter, tmp_path):
     assert "needs a FILE" in busmeter("report").err
     assert busmeter("report", tmp_path / "none.json").code == 2

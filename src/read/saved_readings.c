@@ -24,6 +24,10 @@ void saved_read_reading(const Fields *fields, TestKind test, Report *report) {
         reading.cycles = saved_read_bound(fields, "cycles");
         reading.sample_count = (size_t)fields_integer(fields, "samples", INT32_MAX, 0);
     }
+    if (trouble.cause == CAUSE_NONE && test == TEST_SUM) {
+        fields_require(fields, "time_ns");
+        saved_read_bound(fields, "time_ns");
+    }
     saved_keep_details(fields, own_keys, reading.facts);
     *APPEND(report->readings, report->reading_count) = reading;
 }

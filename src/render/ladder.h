@@ -4,6 +4,9 @@
 
 #include "report/report.h"
 
+/* Where bars start: no operation takes less. */
+#define LADDER_FLOOR_NS 0.1
+
 extern const char ladder_credit[];
 
 typedef struct {

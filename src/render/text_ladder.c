@@ -9,8 +9,6 @@
 
 #define LADDER_COLUMNS 12
 #define CURVE_COLUMNS 40
-/* Where bars start: no operation takes less. */
-#define FLOOR_NS 0.1
 
 static Label time_or_blank(double ns) {
     return ns >= 0 ? format_time(ns / GIGA) : label("%s", "");
@@ -22,8 +20,8 @@ static Label cycles_or_blank(double cycles) {
 
 static void add_figures(const Page *page, Table *table, const Reading *reading, double longest,
                         uint32_t columns) {
-    const double share =
-        log(reading->summary.median / FLOOR_NS) / log(MAX(longest, 10 * FLOOR_NS) / FLOOR_NS);
+    const double share = log(reading->summary.median / LADDER_FLOOR_NS) /
+                         log(MAX(longest, 10 * LADDER_FLOOR_NS) / LADDER_FLOOR_NS);
     table_add(table, reading->device == HOST ? INK_CYAN : INK_GREEN, "%s",
               page_bar(page, share, columns).text);
     table_add(table, INK_BOLD, "%s", time_or_blank(reading->summary.median).text);

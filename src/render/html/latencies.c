@@ -6,9 +6,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Where bars start: no operation takes less. */
-#define FLOOR_NS 0.1
-
 static void add_rung(const Page *page, Bars *bars, const Reading *reading) {
     BarRow *const row = APPEND(bars->rows, bars->count);
     *row = (BarRow){.name = ladder_name(page->report, reading),
@@ -30,7 +27,7 @@ static void add_rung(const Page *page, Bars *bars, const Reading *reading) {
 static void draw_rungs(const Page *page) {
     const Readings rungs = ladder_rungs(page->report);
     Bars bars = {.axis = {.quantity = QUANTITY_TIME, .logarithmic = true}};
-    axis_include(&bars.axis, FLOOR_NS);
+    axis_include(&bars.axis, LADDER_FLOOR_NS);
     for (size_t i = 0; i < rungs.count; i++) {
         add_rung(page, &bars, rungs.readings[i]);
     }
