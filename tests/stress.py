@@ -66,6 +66,9 @@ class Stage:
         self.machine, self.root = machine, root
         self.env = {**prepare(read_machine(machine), root), "LC_ALL": "C"}
         self.env.pop("CUDA_VISIBLE_DEVICES", None)
+        device_runtime = Path(self.env["BUSMETER_SYSROOT"], "opt/cuda/lib64/libcudadevrt.a")
+        device_runtime.parent.mkdir(parents=True)
+        device_runtime.touch()
 
     def fail(self, call):
         completed = json.loads((self.root / "machine.json").read_text())

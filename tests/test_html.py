@@ -211,8 +211,8 @@ def test_the_page_is_whole_and_refers_to_nothing_else(page, name):
     assert "prefers-color-scheme: dark" in style and not re.search(r"url\(|@import", style)
     tables = html.one("details.tables")
     assert tables.all("table")
-    assert ("open" in tables.attributes) == (name == "info")
-    assert len(html.all(".verdict")) == (name == "check")
+    assert ("open" in tables.attributes) == (name in ("info", "compare"))
+    assert len(html.all(".verdict")) == (name in ("check", "compare"))
 
 
 @pytest.mark.parametrize("name", examples())
@@ -226,8 +226,11 @@ def test_names_stay_text(page, name):
         html = page(renamed(report, text))
         assert shape(html) == plain
         shown = re.sub(r"[\x00-\x1f]", "?", text).replace("\x9b", "??")
-        assert html.one("h1").text.startswith(shown)
-        assert shown in html.all(".box.gpu")[0].hover
+        if name == "compare":
+            assert shown in html.one("details.tables").text
+        else:
+            assert html.one("h1").text.startswith(shown)
+            assert shown in html.all(".box.gpu")[0].hover
 
 
 def test_a_sick_machine_has_its_conclusions_first_and_each_faulty_part_marked(simulate):

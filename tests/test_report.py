@@ -88,6 +88,12 @@ def test_a_sum_without_a_time_is_refused(busmeter, tmp_path, time):
     assert (run.code, "results[0].time_ns" in run.err) == (2, True)
 
 
+def test_a_time_too_short_for_the_clock_is_saved_and_opened(simulate, busmeter):
+    run = simulate({"gpus": [{}], "queue_us": 0}, "--latency", "--to", "0", "--format", "json")
+    opened = busmeter("report", "-", "--format", "json", input=run.out)
+    assert {r["value"] for r in opened.results(name="copy-queueing", status="ok")} == {0}
+
+
 def test_a_missing_file_and_an_unwritable_output_are_usage_errors(busmeter, tmp_path):
     assert "needs a FILE" in busmeter("report").err
     assert busmeter("report", tmp_path / "none.json").code == 2
@@ -146,7 +152,9 @@ def test_names_stay_text_in_every_format(busmeter, tmp_path, command):
         page = Rendered(render(text, "markdown"))
         assert (page.tags, shown in page.text) == (plain.tags, True)
     for text in HOSTILE:
-        assert json.loads(render(text, "json"))["host"]["name"] == text
+        saved = json.loads(render(text, "json"))
+        host = saved["comparison"]["nodes"][0]["host"] if command == "compare" else saved["host"]["name"]
+        assert host == text
         for form in ("text", "csv", "markdown", "html", "prometheus"):
             assert not re.search(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", render(text, form))
         rows = list(csv.reader(io.StringIO(render(text, "csv"))))

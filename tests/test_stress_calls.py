@@ -19,11 +19,7 @@ IDENTITY = ("test", "api", "name", "from", "to", "method", "memory", "operation"
 
 @pytest.fixture
 def stage(tmp_path):
-    stage = Stage(MACHINE, tmp_path / "machine")
-    toolkit = stage.root / "opt/cuda/lib64"
-    toolkit.mkdir(parents=True)
-    (toolkit / "libcudadevrt.a").touch()
-    return stage
+    return Stage(MACHINE, tmp_path / "machine")
 
 
 def failures(name, calls, listing):

@@ -74,7 +74,10 @@ Summary saved_read_summary(const Fields *fields, const char *unit, bool is_rate)
 static void read_figures(const Fields *fields, Result *result) {
     const bool is_rate = result->path.style.figure == FIGURE_RATE;
     result->summary = saved_read_summary(fields, is_rate ? "GB/s" : "ns", is_rate);
-    result->summary.median = fields_positive(fields, "value");
+    /* A time can be too short for a coarse clock. */
+    if (is_rate) {
+        result->summary.median = fields_positive(fields, "value");
+    }
     if (result->path.bytes == 0) {
         fields_reject(fields, "bytes", "is missing or zero");
     }
