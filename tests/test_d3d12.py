@@ -50,7 +50,7 @@ def test_a_device_that_vulkan_also_sees_is_one_device_with_two_bars(d3d12):
         ({"vulkan": 1, "d3d12": 1}, True),
     ]
     text = d3d12(*arguments, api="vulkan,d3d12", form="text").out
-    assert text.count("D3D12   #") == text.count("Vulkan  #") == 4
+    assert text.count("D3D12 (vkd3d)  #") == text.count("Vulkan         #") == 4
     assert "D3D12 matrix" in text
     assert text.count("Symmetry rating") == 2
 

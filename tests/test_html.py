@@ -233,6 +233,15 @@ def test_names_stay_text(page, name):
             assert shown in html.all(".box.gpu")[0].hover
 
 
+@pytest.mark.parametrize(("nodes", "boxes"), [([3], ["NUMA 3"]), ([0, 1], ["NUMA 0", "NUMA 1", "NUMA node"])])
+def test_a_gpu_of_no_stated_node_belongs_to_the_only_one(page, nodes, boxes):
+    report = load("bandwidth")
+    report["host"]["numa_nodes"] = [{"id": node} for node in nodes]
+    for device in report["devices"]:
+        device["numa_node"] = None
+    assert [box.labels[0] for box in page(report).all(".box.node")] == boxes
+
+
 def test_a_sick_machine_has_its_conclusions_first_and_each_faulty_part_marked(simulate):
     run = simulate(SICK, "check", "--deadline", "4min", "--format", "html", encoding="utf-8")
     assert run.code == 3

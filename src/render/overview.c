@@ -3,6 +3,7 @@
 #include "judge/judge.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* With more GPUs than this, a bar stands for all the paths of a kind: the matrix has the detail. */
 #define CHART_DETAIL_GPUS 2
@@ -22,6 +23,15 @@ void overview_ends(const Report *report, Api api, Ends *found) {
             found->ends[found->count++] = end;
         }
     }
+}
+
+Label overview_api(const Report *report, Api api) {
+    for (size_t i = 0; i < report->result_count && api == API_D3D12; i++) {
+        if (strcmp(report->results[i].means.through, "vkd3d") == 0) {
+            return label("%s (vkd3d)", api_titles[api]);
+        }
+    }
+    return label("%s", api_titles[api]);
 }
 
 Label overview_symmetry(const Symmetry *symmetry) {

@@ -13,6 +13,9 @@ typedef struct {
 /* Those with a cell in that API's matrix, or in any for API_COUNT. */
 void overview_ends(const Report *report, Api api, Ends *found);
 
+/* The API's title, and the layer whose figures these really are. */
+Label overview_api(const Report *report, Api api);
+
 Label overview_symmetry(const Symmetry *symmetry);
 
 typedef struct {

@@ -34,7 +34,7 @@ static void print_chart(const Page *page, const Chart *chart) {
             TABLE_ADD(&table, "", "", "(another scale)", "", "");
         }
         TABLE_ADD(&table, i > 0 && strcmp(row->name.text, row[-1].name.text) == 0 ? "" : row->name.text,
-                  api_titles[row->api]);
+                  overview_api(page->report, row->api).text);
         table_add(&table, inks[row->api], "%s",
                   page_bar(page, row->rates.median / chart_scale(chart, local), CHART_COLUMNS).text);
         TABLE_ADD(

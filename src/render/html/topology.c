@@ -96,6 +96,14 @@ static const json_t *bridge_in(const Diagram *diagram, size_t row, size_t depth)
     return depth < count ? json_array_get(bridges_in(diagram, row), count - 1 - depth) : NULL;
 }
 
+/* Firmware need not name a GPU's node where there is only one. */
+static int32_t node_of(const Report *report, End gpu) {
+    const json_t *const nodes = json_object_get(report->host, "numa_nodes");
+    return report->devices[gpu].numa_node == NO_NODE && json_array_size(nodes) == 1
+               ? (int32_t)json_get_integer(json_array_get(nodes, 0), "id")
+               : report->devices[gpu].numa_node;
+}
+
 static void add_node(Diagram *diagram, int32_t node, const json_t *facts) {
     const Report *const report = diagram->page->report;
     const size_t before = diagram->count;
@@ -105,7 +113,7 @@ static void add_node(Diagram *diagram, int32_t node, const json_t *facts) {
         }
     }
     for (End gpu = 0; gpu < (End)report->device_count; gpu++) {
-        if (report->devices[gpu].numa_node == node && !report->devices[gpu].software) {
+        if (node_of(report, gpu) == node && !report->devices[gpu].software) {
             *APPEND(diagram->rows, diagram->count) = (Row){node, facts, gpu};
             diagram->depth = MAX(diagram->depth, json_array_size(bridges_in(diagram, diagram->count - 1)));
         }
@@ -395,7 +403,7 @@ void html_topology(const Page *page) {
     }
     bool has_gpu = false;
     for (size_t i = 0; i < report->device_count; i++) {
-        add_node(&diagram, report->devices[i].numa_node, NULL);
+        add_node(&diagram, node_of(report, (End)i), NULL);
         has_gpu = has_gpu || !report->devices[i].software;
     }
     if (has_gpu) {

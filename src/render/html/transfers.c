@@ -92,8 +92,8 @@ static void draw_node_matrix(const Page *page, const Matrix *matrix, bool upward
 
 static void draw_matrix(const Page *page, const Matrix *matrix) {
     const Ends *const ends = &matrix->ends;
-    const Label title =
-        label("%s, %s, from row to column", api_titles[matrix->api], page_rate_unit(page).text);
+    const Label title = label("%s, %s, from row to column", overview_api(page->report, matrix->api).text,
+                              page_rate_unit(page).text);
     Heat heat = {title.text,    "",   ends->names,   ends->names, ends->count, ends->count,
                  QUANTITY_RATE, true, describe_path, matrix,      {{0}}};
     for (size_t i = 0; i < page->report->symmetry_count; i++) {
@@ -130,8 +130,8 @@ static void draw_chart_part(const Page *page, const Chart *chart, bool local) {
         }
         BarRow *const bar = APPEND(bars.rows, bars.count);
         *bar = (BarRow){.name = row->name, .series = row->api, .value = row->rates.median};
-        TEXT_SET(bar->remark.text, "%s", api_titles[row->api]);
-        TEXT_SET(bar->hover.text, " under %s", api_titles[row->api]);
+        TEXT_SET(bar->remark.text, "%s", overview_api(page->report, row->api).text);
+        TEXT_SET(bar->hover.text, " under %s", bar->remark.text);
         if (!chart->detailed && row->span != SPAN_HOST) {
             bar->low = row->rates.p5;
             bar->high = row->rates.p95;
