@@ -58,7 +58,7 @@ def assert_measured(run, target=None):
 
 def assert_skipped(run, target, cause):
     assert run.code == 4, run.err
-    assert all(row["status"] == "ok" for row in rows(run))
+    assert all(row["status"] == "ok" for row in rows(run)), str(rows(run))
     for row in rows(run, target):
         assert row["status"] == "skipped" and cause in row["reason"] and "value" not in row
 
@@ -147,7 +147,7 @@ def test_by_default_only_loopback_is_contacted_and_the_fabric_is_skipped(busmete
 def test_one_core_is_shared_with_the_echo(busmeter):
     run = busmeter(*LATENCY, preexec_fn=lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]))
     assert_measured(run)
-    assert all(row["echo_core"] == 0 and "same core" in row["detail"] for row in rows(run))
+    assert all(row["echo_core"] == 0 and "same core" in row["detail"] for row in rows(run)), str(rows(run))
 
 
 def test_a_server_is_measured_beside_loopback(program, server):

@@ -298,3 +298,8 @@ def test_a_console_gets_utf8_and_colour_and_a_pipe_neither(wine):
     assert b"\x1b[1m" in shown
     piped = wine(*QUICK).out
     assert piped.isascii() and "\x1b" not in piped
+
+
+def test_no_lookup_is_lost_among_many(wine):
+    run = wine(program=DRIVER.with_name("many_lookups.exe"))
+    assert (run.code, run.out) == (0, "")
