@@ -68,10 +68,11 @@ bool ladder_wants_gpus(const LadderWishes *wishes) {
 
 /* NULL for rows whose targets are not the user's to give. */
 static const Texts *targets_of(const LadderWishes *wishes, Each each) {
+    static const Texts none = {0};
     return each == EACH_DIRECTORY  ? &wishes->directories
            : each == EACH_SERVER   ? &wishes->servers
            : each == EACH_DAX_PATH ? &wishes->dax_paths
-                                   : NULL;
+                                   : &none;
 }
 
 static const struct {
@@ -195,9 +196,8 @@ static bool add_rows(Builder *builder, Section section, size_t index, End gpu) {
         const Row *const row = row_at(i);
         const Texts *const targets = targets_of(builder->wishes, row->each);
         /* Loopback comes before the servers, as their baseline. */
-        const size_t blanks = targets == NULL || targets->count == 0 || row->each == EACH_SERVER;
-        if (row->section == section && index < blanks + (targets != NULL ? targets->count : 0) &&
-            is_wanted(builder->wishes, row)) {
+        const size_t blanks = targets->count == 0 || row->each == EACH_SERVER;
+        if (row->section == section && index < blanks + targets->count && is_wanted(builder->wishes, row)) {
             builder->task = (Task){.test = TEST_LATENCY, .row = i, .device = gpu, .peer = HOST};
             TEXT_SET(builder->task.target, "%s", index < blanks ? "" : targets->items[index - blanks]);
             add_row(builder);

@@ -42,8 +42,12 @@ static bool time_on_device(Driver *driver, Passage *passage, ID3D12QueryHeap *ti
     D3d12Gpu *const gpu = passage->gpu;
     const D3d12Adapter *const adapter = gpu->adapter;
     UINT64 frequency = 0;
-    if ((gpu->ticks == NULL && !d3d12_create_readback(gpu, 2 * sizeof(uint64_t), &gpu->ticks, error)) ||
-        !D3D(ID3D12CommandQueue_GetTimestampFrequency, passage->queue, &frequency)) {
+    ID3D12Resource *readback = gpu->ticks;
+    if (readback == NULL && !d3d12_create_readback(gpu, 2 * sizeof(uint64_t), &readback, error)) {
+        return false;
+    }
+    gpu->ticks = readback;
+    if (!D3D(ID3D12CommandQueue_GetTimestampFrequency, passage->queue, &frequency)) {
         return false;
     }
     while (!passage_is_recorded(passage)) {
