@@ -53,7 +53,7 @@ void describe_vector(Launch *launch) {
 }
 
 static Total add_up(const void *vector, uint64_t type, uint64_t elements) {
-    if (latest.vector == vector && latest.elements == elements && vector != NULL) {
+    if (latest.vector == vector && latest.elements == elements) {
         return latest.sum;
     }
     long double real = 0;
