@@ -50,7 +50,7 @@ CUresult cuLinkComplete(CUlinkState state, void **image, size_t *bytes) {
 }
 
 CUresult cuLinkDestroy(CUlinkState state) {
+    free(state); /* even if this call is made to fail: the caller can do no more */
     ENTER(NEEDS_CONTEXT);
-    free(state);
     return leave(CUDA_SUCCESS);
 }
