@@ -102,5 +102,5 @@ class Stage:
         return Run(process.returncode, out, err, ledger.statistics(self.root / "ledger"))
 
     def run(self, *arguments, patience=STUCK_SECONDS, **options):
-        ledger.create(self.root / "ledger")
+        ledger.create(self.root / "ledger", len(self.machine["gpus"]))
         return self.finish(self.start(*arguments, **options), patience)

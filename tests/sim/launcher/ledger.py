@@ -8,12 +8,14 @@ from pathlib import Path
 from .section import Json
 
 ENTRY = struct.Struct("=QQ112s")
-ENTRIES = 32768
+LEAST_ENTRIES = 32768
+# Each kind and size of copy between two GPUs has a counter.
+ENTRIES_PER_PAIR = 32
 
 
-def create(path: Path) -> None:
+def create(path: Path, gpus: int) -> None:
     with path.open("wb") as file:
-        file.truncate(ENTRY.size * ENTRIES)
+        file.truncate(ENTRY.size * max(LEAST_ENTRIES, ENTRIES_PER_PAIR * gpus**2))
 
 
 def _copy(description: str, count: int) -> Json:

@@ -28,7 +28,7 @@ def prepare(machine: Json, root: Path) -> dict[str, str]:
     """Fills `root` and returns the environment that points at it."""
     libraries.install(machine, root / "lib")
     sysfs.build(machine, root)
-    ledger.create(root / "ledger")
+    ledger.create(root / "ledger", len(machine["gpus"]))
     (root / "machine.json").write_text(json.dumps(machine))
     environment = dict(os.environ)
     preload = [libraries.built("libsim-clock.so")]
