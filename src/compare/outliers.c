@@ -1,5 +1,6 @@
 /* Each path's distribution over a group, and the figures that fall out of it. */
 #include "compare/fleet.h"
+#include "sample/statistics.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -82,11 +83,6 @@ static int by_path_and_merit(const void *a, const void *b) {
     return 0;
 }
 
-static int by_number(const void *a, const void *b) {
-    ORDER_BY(*(const double *)a, *(const double *)b);
-    return 0;
-}
-
 /* Takes the leading points that are alike off `rest`. */
 static Points take_alike(Points *rest, int (*compare)(const Point *, const Point *)) {
     Points alike = {rest->items, 1};
@@ -124,7 +120,7 @@ static const Point *median_of(Points path) {
 }
 
 static double lower_median(double *values, size_t count) {
-    qsort(values, count, sizeof *values, by_number);
+    sort_doubles(values, count);
     return values[(count - 1) / 2];
 }
 

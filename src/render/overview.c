@@ -25,6 +25,10 @@ void overview_ends(const Report *report, Api api, Ends *found) {
     }
 }
 
+const Result *overview_path_cell(const Report *report, const PathMatrix *matrix, size_t row, size_t column) {
+    return matrix_cell(report, matrix->api, matrix->ends.ends[row], matrix->ends.ends[column]);
+}
+
 Label overview_api(const Report *report, Api api) {
     for (size_t i = 0; i < report->result_count && api == API_D3D12; i++) {
         if (strcmp(report->results[i].means.through, "vkd3d") == 0) {

@@ -13,6 +13,14 @@ typedef struct {
 /* Those with a cell in that API's matrix, or in any for API_COUNT. */
 void overview_ends(const Report *report, Api api, Ends *found);
 
+typedef struct {
+    Api api;
+    Ends ends;
+} PathMatrix;
+
+/* NULL where that path has no result. */
+const Result *overview_path_cell(const Report *report, const PathMatrix *matrix, size_t row, size_t column);
+
 /* The API's title, and the layer whose figures these really are. */
 Label overview_api(const Report *report, Api api);
 

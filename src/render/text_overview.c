@@ -89,26 +89,18 @@ static void add_cell(const Page *page, const Result *cell, Table *table) {
     }
 }
 
-typedef struct {
-    Api api;
-    Ends ends;
-} Grid;
-
 static void write_path_cell(const Page *page, const void *context, size_t row, size_t column, Table *table) {
-    const Grid *const grid = context;
-    add_cell(page, matrix_cell(page->report, grid->api, grid->ends.ends[row], grid->ends.ends[column]),
-             table);
+    add_cell(page, overview_path_cell(page->report, context, row, column), table);
 }
 
-static void text_matrix(const Page *page, const Grid *grid) {
+static void text_matrix(const Page *page, const PathMatrix *grid) {
     const Report *const report = page->report;
     const Ends *const ends = &grid->ends;
     page_heading(page, "%s matrix, %s, from row to column", api_titles[grid->api], page_rate_unit(page).text);
     text_grid(page, "", ends->names, ends->count, ends->names, ends->count, write_path_cell, grid);
     bool has_staged = false;
     for (size_t i = 0; i < ends->count * ends->count && !has_staged; i++) {
-        const Result *const cell =
-            matrix_cell(report, grid->api, ends->ends[i / ends->count], ends->ends[i % ends->count]);
+        const Result *const cell = overview_path_cell(report, grid, i / ends->count, i % ends->count);
         has_staged = cell != NULL && result_is_ok(cell) && cell->path.flow.route == ROUTE_STAGED;
     }
     if (has_staged) {
@@ -126,7 +118,7 @@ static void write_node_cell(const Page *page, const void *context, size_t row, s
     add_cell(page, overview_node_cell(page->report, context, row, column), table);
 }
 
-static void text_node_matrix(const Page *page, const Grid *grid, bool upward) {
+static void text_node_matrix(const Page *page, const PathMatrix *grid, bool upward) {
     NodeMatrix matrix = {.api = grid->api, .ends = &grid->ends, .upward = upward};
     if (overview_nodes(page->report, &matrix)) {
         page_heading(page, "%s by NUMA node, %s, %s", api_titles[grid->api], page_rate_unit(page).text,
@@ -137,7 +129,7 @@ static void text_node_matrix(const Page *page, const Grid *grid, bool upward) {
 }
 
 void text_matrices(const Page *page) {
-    Grid grid;
+    PathMatrix grid;
     for (grid.api = 0; grid.api < API_COUNT; grid.api++) {
         overview_ends(page->report, grid.api, &grid.ends);
         if (grid.ends.count > 1) {

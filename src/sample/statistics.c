@@ -10,6 +10,10 @@ static int compare_doubles(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
+void sort_doubles(double *values, size_t count) {
+    qsort(values, count, sizeof *values, compare_doubles);
+}
+
 /* How many samples can be dropped from each end while the rest still hold the median 95% of the time. The
  * number below the true median is binomial, whatever the samples' own distribution. */
 static size_t droppable(size_t count) {
@@ -36,7 +40,7 @@ Summary summarise(const double *samples, size_t count) {
         return summary;
     }
     double *const sorted = memcpy(allocate(count, sizeof *sorted), samples, count * sizeof *sorted);
-    qsort(sorted, count, sizeof *sorted, compare_doubles);
+    sort_doubles(sorted, count);
     summary.median = (sorted[(count - 1) / 2] + sorted[count / 2]) / 2;
     summary.p5 = sorted[count - 1 - rank(count, 95)];
     summary.p95 = sorted[rank(count, 95)];

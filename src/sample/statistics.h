@@ -13,6 +13,8 @@ typedef struct {
     double p5, p95, p99;
 } Summary;
 
+void sort_doubles(double *values, size_t count);
+
 /* All NAN when `count` is zero. */
 Summary summarise(const double *samples, size_t count);
 

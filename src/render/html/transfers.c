@@ -55,23 +55,15 @@ static void describe_result(const Page *page, const Result *result, Tile *tile) 
     }
 }
 
-typedef struct {
-    Api api;
-    Ends ends;
-} Matrix;
-
 static void describe_path(const Page *page, const void *context, size_t row, size_t column, Tile *tile) {
-    const Matrix *const matrix = context;
-    describe_result(page,
-                    matrix_cell(page->report, matrix->api, matrix->ends.ends[row], matrix->ends.ends[column]),
-                    tile);
+    describe_result(page, overview_path_cell(page->report, context, row, column), tile);
 }
 
 static void describe_node(const Page *page, const void *context, size_t row, size_t column, Tile *tile) {
     describe_result(page, overview_node_cell(page->report, context, row, column), tile);
 }
 
-static void draw_node_matrix(const Page *page, const Matrix *matrix, bool upward) {
+static void draw_node_matrix(const Page *page, const PathMatrix *matrix, bool upward) {
     NodeMatrix nodes = {.api = matrix->api, .ends = &matrix->ends, .upward = upward};
     if (overview_nodes(page->report, &nodes)) {
         const Label title = label("%s by NUMA node, %s, %s", api_titles[matrix->api],
@@ -90,7 +82,7 @@ static void draw_node_matrix(const Page *page, const Matrix *matrix, bool upward
     }
 }
 
-static void draw_matrix(const Page *page, const Matrix *matrix) {
+static void draw_matrix(const Page *page, const PathMatrix *matrix) {
     const Ends *const ends = &matrix->ends;
     const Label title = label("%s, %s, from row to column", overview_api(page->report, matrix->api).text,
                               page_rate_unit(page).text);
@@ -108,7 +100,7 @@ static void draw_matrix(const Page *page, const Matrix *matrix) {
 
 void html_matrices(const Page *page) {
     bool is_open = false;
-    Matrix matrix;
+    PathMatrix matrix;
     for (matrix.api = 0; matrix.api < API_COUNT; matrix.api++) {
         overview_ends(page->report, matrix.api, &matrix.ends);
         if (matrix.ends.count > 1) {
