@@ -2,7 +2,7 @@
 find_program(PTX_COMPILER NAMES clang clang-20 clang-19 clang-18 clang-17 clang-16 clang-15 clang-14 REQUIRED
              DOC "clang 14 or later, which compiles the CUDA kernels")
 find_program(GLSL_COMPILER NAMES glslangValidator glslang REQUIRED)
-set(gpu "${PROJECT_SOURCE_DIR}/src/gpu")
+set(backend "${PROJECT_SOURCE_DIR}/src/backend")
 
 # PTX 6.3 for sm_50 loads on every driver since CUDA 10.0. The path keeps clang from finding a toolkit and
 # raising that version. A file whose name ends in _sm60, say, is for that architecture instead.
@@ -34,8 +34,8 @@ foreach(shader chase check copy fill)
     add_custom_command(
         OUTPUT "${generated}/${shader}.spv.h"
         COMMAND "${GLSL_COMPILER}" --quiet --target-env vulkan1.1 --vn ${shader}_spv -o "${generated}/${shader}.spv.h"
-                "${gpu}/vulkan/${shader}.comp"
-        DEPENDS "${gpu}/vulkan/${shader}.comp" "${gpu}/vulkan/common.glsl"
+                "${backend}/vulkan/${shader}.comp"
+        DEPENDS "${backend}/vulkan/${shader}.comp" "${backend}/vulkan/common.glsl"
         VERBATIM)
     list(APPEND device_code "${generated}/${shader}.spv.h")
 endforeach()

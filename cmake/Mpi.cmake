@@ -6,7 +6,7 @@ elseif(BUSMETER_TESTS AND NOT CMAKE_CROSSCOMPILING)
 endif()
 
 if(MPI_C_FOUND)
-    add_executable(busmeter-mpi src/mpi/fabric.c src/mpi/main.c)
+    add_executable(busmeter-mpi src/bench/latency/mpi/fabric.c src/cli/mpi/main.c)
     target_link_libraries(busmeter-mpi PRIVATE core MPI::MPI_C)
     if(BUSMETER_MPI)
         # A cluster's MPI lies outside the loader's usual directories.

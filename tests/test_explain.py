@@ -5,8 +5,8 @@ import re
 import pytest
 from conftest import ROOT
 
-FINDINGS = re.findall(r'\[FINDING_\w+\] = \{"([^"]+)"', (ROOT / "src/report/finding.c").read_text())
-CUDA_ERRORS = re.findall(r'\{(\d+), "(cuda\w+)"', (ROOT / "src/report/codes.c").read_text(), re.IGNORECASE)
+FINDINGS = re.findall(r'\[FINDING_\w+\] = \{"([^"]+)"', (ROOT / "src/model/finding.c").read_text())
+CUDA_ERRORS = re.findall(r'\{(\d+), "(cuda\w+)"', (ROOT / "src/model/codes.c").read_text(), re.IGNORECASE)
 
 
 def entry(run, title):
@@ -20,7 +20,7 @@ def entry(run, title):
 
 def test_every_finding_has_its_own_entry(busmeter):
     declared = set(
-        re.findall(r"^    (FINDING_\w+),", (ROOT / "src/report/finding.h").read_text(), re.MULTILINE)
+        re.findall(r"^    (FINDING_\w+),", (ROOT / "src/model/finding.h").read_text(), re.MULTILINE)
     )
     assert len(set(FINDINGS)) == len(declared) > 0
     for name in FINDINGS:

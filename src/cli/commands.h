@@ -1,6 +1,5 @@
 /* The one table of commands. */
-#ifndef BUSMETER_CLI_COMMANDS_H
-#define BUSMETER_CLI_COMMANDS_H
+#pragma once
 
 #include "cli/options.h"
 
@@ -22,5 +21,3 @@ extern const size_t command_count;
 
 void print_help(const Command *command);
 void print_version(void);
-
-#endif

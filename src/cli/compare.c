@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-static bool compare_inputs(const Texts *inputs, double tolerance, Report *report, Error *error) {
+static bool compare_inputs(const TextList *inputs, double tolerance, Report *report, Error *error) {
     bool is_fleet = inputs->count > 2;
     size_t streams = 0;
     for (size_t i = 0; i < inputs->count; i++) {

@@ -1,9 +1,6 @@
 /* busmeter compare. */
-#ifndef BUSMETER_CLI_COMPARE_H
-#define BUSMETER_CLI_COMPARE_H
+#pragma once
 
 #include "cli/options.h"
 
 ExitCode run_compare(const Options *options);
-
-#endif

@@ -1,8 +1,8 @@
 #include "cli/explain.h"
 
 #include "cli/output.h"
+#include "model/codes.h"
 #include "render/page.h"
-#include "report/codes.h"
 
 #include <string.h>
 #include <strings.h>
@@ -10,8 +10,8 @@
 static void print_entry(const char *title, const char *meaning, const char *advice, bool *first) {
     const Page page = {.stream = stdout};
     printf("%s%s\n", *first ? "" : "\n", title);
-    page_paragraph(&page, INK_PLAIN, "  ", "%s", meaning);
-    page_paragraph(&page, INK_PLAIN, "  Next: ", "%s", advice);
+    page_paragraph(&page, COLOUR_PLAIN, "  ", "%s", meaning);
+    page_paragraph(&page, COLOUR_PLAIN, "  Next: ", "%s", advice);
     *first = false;
 }
 

@@ -18,7 +18,7 @@ static void print_options(const Page *page, const Command *command) {
         const Label usage =
             label("%s--%s %s", option->letter != '\0' ? label("-%c, ", option->letter).text : "",
                   option->name, option->value_name != NULL ? option->value_name : "");
-        page_paragraph(page, INK_PLAIN, label("  %-25s ", usage.text).text, "%s",
+        page_paragraph(page, COLOUR_PLAIN, label("  %-25s ", usage.text).text, "%s",
                        option_description(option).text);
     }
 }
@@ -31,7 +31,7 @@ void print_help(const Command *command) {
                  is_default ? "Commands (the first is the default; each has its own --help):" : "Command:");
     for (const Command *listed = command_table; listed < command_table + command_count; listed++) {
         if (is_default || listed == command) {
-            page_paragraph(&page, INK_PLAIN, label("  %-11s", listed->name).text, "%s", listed->summary);
+            page_paragraph(&page, COLOUR_PLAIN, label("  %-11s", listed->name).text, "%s", listed->summary);
         }
     }
     printf("\nExamples:\n%s", command->examples);
@@ -40,7 +40,7 @@ void print_help(const Command *command) {
     }
     print_options(&page, command);
     page_heading(&page, "Exit codes:");
-    page_paragraph(&page, INK_PLAIN, "  ",
+    page_paragraph(&page, COLOUR_PLAIN, "  ",
                    "0 done; 1 check or compare found a fault; 2 bad option, input or output; 3 data arrived "
                    "corrupted; 4 what was asked for could "
                    "not be measured; 5 a driver would not start, or hung, crashed or failed.");

@@ -2,8 +2,8 @@
 #include "cli/output.h"
 #include "compat/tools.h"
 #include "os/system.h"
-#include "run/protocol.h"
-#include "run/worker.h"
+#include "runner/protocol.h"
+#include "runner/worker.h"
 
 #include <string.h>
 

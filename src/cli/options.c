@@ -1,8 +1,8 @@
 #include "cli/options.h"
 
-#include "base/units.h"
 #include "cli/values.h"
-#include "run/remote.h"
+#include "runner/worker_handle.h"
+#include "util/units.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -13,25 +13,25 @@
 
 /* clang-format off */
 const Option option_table[] = {
-    {"api", "LIST", value_set, AT(wishes.apis), FOR_APIS, "default all, but D3D12 only on Windows", CHOICES(api_names),
+    {"api", "LIST", value_set, AT(request.apis), FOR_APIS, "default all, but D3D12 only on Windows", CHOICES(api_names),
      .section = "What to measure (a LIST has commas between its items)"},
-    {"device", "LIST", value_selectors, AT(wishes.devices), FOR_RUNS,
+    {"device", "LIST", value_selectors, AT(request.devices), FOR_RUNS,
      .help = "GPUs, as gpu0 or 0, cuda:0, vulkan:0, a PCI address or a UUID; default all"},
-    {"from", "LIST", value_selectors, AT(wishes.from), FOR_BANDWIDTH, .help = "sources: host, or GPUs as above"},
-    {"to", "LIST", value_selectors, AT(wishes.to), FOR_BANDWIDTH, .help = "destinations, likewise"},
-    {"size", "SIZES", value_sizes, AT(wishes.sizes), FOR_BANDWIDTH,
+    {"from", "LIST", value_selectors, AT(request.from), FOR_BANDWIDTH, .help = "sources: host, or GPUs as above"},
+    {"to", "LIST", value_selectors, AT(request.to), FOR_BANDWIDTH, .help = "destinations, likewise"},
+    {"size", "SIZES", value_sizes, AT(request.sizes), FOR_BANDWIDTH,
      "bytes in a copy: 64MiB, a list, 4KiB..1GiB (doubling) or 1M..8M+1M (in steps). M and MiB are 2^20, MB is 10^6",
      .number = 1},
-    {"method", "LIST", value_set, AT(wishes.methods), FOR_BANDWIDTH, "default both", CHOICES(method_names)},
-    {"operation", "LIST", value_set, AT(wishes.operations), FOR_BANDWIDTH, "default copy", CHOICES(operation_names)},
-    {"memory", "LIST", value_set, AT(wishes.memories), FOR_BANDWIDTH, "default pinned", CHOICES(memory_names)},
-    {"traffic", "LIST", value_set, AT(wishes.traffics), FOR_BANDWIDTH,
+    {"method", "LIST", value_set, AT(request.methods), FOR_BANDWIDTH, "default both", CHOICES(method_names)},
+    {"operation", "LIST", value_set, AT(request.operations), FOR_BANDWIDTH, "default copy", CHOICES(operation_names)},
+    {"memory", "LIST", value_set, AT(request.memories), FOR_BANDWIDTH, "default pinned", CHOICES(memory_names)},
+    {"traffic", "LIST", value_set, AT(request.traffics), FOR_BANDWIDTH,
      "default alone. all includes the last three, and all the CPU's cores", CHOICES(traffic_names)},
-    {"route", "LIST", value_set, AT(wishes.routes), FOR_BANDWIDTH | FOR_CHECK,
+    {"route", "LIST", value_set, AT(request.routes), FOR_BANDWIDTH | FOR_CHECK,
      "default direct where possible. staged alone never turns peer access on", CHOICES(route_names)},
-    {"initiator", "LIST", value_set, AT(wishes.initiators), FOR_BANDWIDTH, "default source", CHOICES(initiator_names)},
-    {"numa", NULL, value_switch, AT(wishes.numa), FOR_BANDWIDTH, .help = "try host memory on every NUMA node"},
-    {"latency", NULL, value_switch, AT(wishes.latency), FOR_BANDWIDTH,
+    {"initiator", "LIST", value_set, AT(request.initiators), FOR_BANDWIDTH, "default source", CHOICES(initiator_names)},
+    {"numa", NULL, value_switch, AT(request.numa), FOR_BANDWIDTH, .help = "try host memory on every NUMA node"},
+    {"latency", NULL, value_switch, AT(request.latency), FOR_BANDWIDTH,
      .help = "time small copies and pointer chases instead of rates"},
 
     {"only", "LIST", value_rows, AT(ladder.only), FOR_LATENCY,
@@ -58,9 +58,9 @@ const Option option_table[] = {
     {"tolerance", "PERCENT", value_percent, AT(tolerance), FOR_COMPARE,
      .help = "the change that is let pass on every path; by default from 5 for GPU memory to 30 for host links, and 10 in a fleet"},
 
-    {"duration", "TIME", value_milliseconds, AT(wishes.duration), FOR_BANDWIDTH,
+    {"duration", "TIME", value_milliseconds, AT(request.duration), FOR_BANDWIDTH,
      "sample each path this long, not just until it is steady; a bare number is milliseconds", .section = "How"},
-    {"no-verify", NULL, value_switch, AT(wishes.no_verify), FOR_BANDWIDTH, .help = "do not check the data"},
+    {"no-verify", NULL, value_switch, AT(request.no_verify), FOR_BANDWIDTH, .help = "do not check the data"},
     {"listen", "[HOST:]PORT", value_listener, AT(listen), FOR_SERVE,
      .help = "default 127.0.0.1:7337; the host 0.0.0.0 or [::] lets every network in, and port 0 takes a free one"},
     {"timeout", "TIME", value_seconds, AT(timeout), FOR_ALL,
@@ -74,13 +74,13 @@ const Option option_table[] = {
     {"help", NULL, value_switch, AT(help), FOR_ALL, "show this", .letter = 'h'},
     {"version", NULL, value_switch, AT(version), FOR_ALL, "show the version", .letter = 'v'},
 
-    {"transfer-size", "MIB", value_sizes, AT(wishes.sizes), FOR_BANDWIDTH, "--size, with a bare number in MiB",
+    {"transfer-size", "MIB", value_sizes, AT(request.sizes), FOR_BANDWIDTH, "--size, with a bare number in MiB",
      .number = MIB, .section = "As in gpu_bandwidth_bonanza"},
-    {"vulkan-device-group", "N", value_number, AT(wishes.vulkan_group), FOR_APIS, .help = "only the GPUs of that group"},
-    {"dxgi-adapter", "N", value_number, AT(wishes.dxgi_adapter), FOR_APIS, .help = "only the GPUs of that D3D12 adapter"},
-    {"no-cuda", NULL, value_bits, AT(wishes.excluded_apis), FOR_RUNS, "leave CUDA out", .number = BIT(API_CUDA)},
-    {"no-vulkan", NULL, value_bits, AT(wishes.excluded_apis), FOR_APIS, "leave Vulkan out", .number = BIT(API_VULKAN)},
-    {"no-d3d12", NULL, value_bits, AT(wishes.excluded_apis), FOR_APIS, "leave D3D12 out", .number = BIT(API_D3D12)},
+    {"vulkan-device-group", "N", value_number, AT(request.vulkan_group), FOR_APIS, .help = "only the GPUs of that group"},
+    {"dxgi-adapter", "N", value_number, AT(request.dxgi_adapter), FOR_APIS, .help = "only the GPUs of that D3D12 adapter"},
+    {"no-cuda", NULL, value_bits, AT(request.excluded_apis), FOR_RUNS, "leave CUDA out", .number = BIT(API_CUDA)},
+    {"no-vulkan", NULL, value_bits, AT(request.excluded_apis), FOR_APIS, "leave Vulkan out", .number = BIT(API_VULKAN)},
+    {"no-d3d12", NULL, value_bits, AT(request.excluded_apis), FOR_APIS, "leave D3D12 out", .number = BIT(API_D3D12)},
     {"print-vulkan-mem-props", NULL, value_switch, AT(look.vulkan_memory), FOR_APIS,
      .help = "list each device's heaps and memory types"},
 };
@@ -89,7 +89,7 @@ const Option option_table[] = {
 const size_t option_count = COUNT_OF(option_table);
 
 Options options_default(void) {
-    return (Options){.wishes = {.vulkan_group = NOT_LISTED, .dxgi_adapter = NOT_LISTED},
+    return (Options){.request = {.vulkan_group = NOT_LISTED, .dxgi_adapter = NOT_LISTED},
                      .listen = {LOOPBACK_HOST, DEFAULT_PORT},
                      .timeout = DEFAULT_TIMEOUT_SECONDS,
                      .deadline = INFINITY,
@@ -97,13 +97,13 @@ Options options_default(void) {
 }
 
 void options_free(Options *options) {
-    wishes_free(&options->wishes);
+    request_free(&options->request);
     free(options->sums.elements.items);
-    Texts *const lists[] = {
+    TextList *const lists[] = {
         &options->outputs,        &options->ladder.only,      &options->ladder.directories,
         &options->ladder.servers, &options->ladder.dax_paths, &options->inputs};
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        texts_free(lists[i]);
+        text_list_free(lists[i]);
     }
 }
 

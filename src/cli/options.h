@@ -1,25 +1,24 @@
 /* The one table of options, which feeds both the parser and --help. */
-#ifndef BUSMETER_CLI_OPTIONS_H
-#define BUSMETER_CLI_OPTIONS_H
+#pragma once
 
-#include "judge/judge.h"
-#include "net/address.h"
-#include "plan/ladder.h"
-#include "plan/sums.h"
+#include "bench/latency/net/address.h"
+#include "bench/latency/plan.h"
+#include "bench/sum/plan.h"
+#include "health/judge.h"
 #include "render/render.h"
 
 typedef struct {
-    Wishes wishes;
-    LadderWishes ladder;
-    SumWishes sums;
+    RunRequest request;
+    LatencyOptions ladder;
+    SumOptions sums;
     Expectations expectations;
     Address listen;
     const char *input; /* a file to judge or to render, or NULL */
-    Texts inputs;      /* to compare */
+    TextList inputs;   /* to compare */
     double tolerance;  /* a share, or NAN for the defaults */
     Format format;
-    Look look;
-    Texts outputs;
+    RenderOptions look;
+    TextList outputs;
     double timeout, deadline;
     bool help, version;
 } Options;
@@ -63,5 +62,3 @@ void options_free(Options *options);
 
 /* `arguments` ends with NULL. */
 bool options_parse(char *const *arguments, uint32_t command, Options *options, Error *error);
-
-#endif

@@ -13,7 +13,7 @@ typedef struct {
     bool names_host;
     Format format;
     const Report *report;
-    Look look;
+    RenderOptions look;
 } Destination;
 
 static bool resolve(const Options *options, const char *pattern, Destination *destination, Error *error) {
@@ -91,7 +91,7 @@ static void write_report(FILE *stream, const void *context) {
 ExitCode complain(const Error *error) {
     const Page page = {.stream = stderr, .look = {.utf8 = os_locale_is_utf8()}};
     fputs("busmeter: ", stderr);
-    page_write(&page, INK_PLAIN, error->text);
+    page_write(&page, COLOUR_PLAIN, error->text);
     fputc('\n', stderr);
     return EXIT_USAGE;
 }
@@ -124,7 +124,7 @@ bool outputs_save(const Options *options, const Report *report) {
 
 ExitCode outputs_print(const Options *options, const Report *report, ExitCode code) {
     const char *const no_colour = getenv("NO_COLOR");
-    Look look = options->look;
+    RenderOptions look = options->look;
     look.utf8 = os_locale_is_utf8();
     /* mpirun gives its ranks a terminal even when its own output is a file. */
     const bool is_rank = getenv("OMPI_COMM_WORLD_RANK") != NULL;

@@ -1,6 +1,5 @@
 /* Where a report goes: standard output, and the files of --output. */
-#ifndef BUSMETER_CLI_OUTPUT_H
-#define BUSMETER_CLI_OUTPUT_H
+#pragma once
 
 #include "cli/options.h"
 
@@ -22,5 +21,3 @@ ExitCode output_finish(ExitCode code);
 
 /* Prints to standard error, and gives EXIT_USAGE. */
 ExitCode complain(const Error *error);
-
-#endif

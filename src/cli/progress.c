@@ -30,11 +30,11 @@ static void pass_on(const char *text, size_t length) {
     fwrite(text, 1, length, stderr);
 }
 
-Watch progress_begin(Progress *progress, const Options *options) {
+RunLimits progress_begin(Progress *progress, const Options *options) {
     *progress = (Progress){.columns = os_terminal_width(CONSOLE_ERROR),
                            .utf8 = os_locale_is_utf8(),
                            .needs_reader = options->outputs.count == 0};
-    return (Watch){options->timeout, os_now() + options->deadline, pass_on, tick, progress};
+    return (RunLimits){options->timeout, os_now() + options->deadline, pass_on, tick, progress};
 }
 
 void progress_end(const Progress *progress) {

@@ -1,9 +1,8 @@
 /* What the user sees of a run while it lasts: a progress bar on a terminal, and the drivers' own messages. */
-#ifndef BUSMETER_CLI_PROGRESS_H
-#define BUSMETER_CLI_PROGRESS_H
+#pragma once
 
 #include "cli/options.h"
-#include "run/remote.h"
+#include "runner/worker_handle.h"
 
 typedef struct {
     uint32_t columns; /* 0 where there is no terminal */
@@ -13,7 +12,5 @@ typedef struct {
     double done;
 } Progress;
 
-Watch progress_begin(Progress *progress, const Options *options);
+RunLimits progress_begin(Progress *progress, const Options *options);
 void progress_end(const Progress *progress);
-
-#endif

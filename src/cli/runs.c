@@ -1,14 +1,14 @@
 #include "cli/runs.h"
 
+#include "bench/transfer/paths.h"
+#include "cli/launcher.h"
 #include "cli/output.h"
 #include "cli/progress.h"
-#include "cli/tasks.h"
-#include "judge/judge.h"
+#include "health/judge.h"
+#include "import/import.h"
 #include "os/system.h"
-#include "plan/paths.h"
-#include "read/read.h"
-#include "run/checkup.h"
-#include "run/errands.h"
+#include "runner/errands.h"
+#include "runner/retry.h"
 
 #include <math.h>
 
@@ -25,9 +25,9 @@ static ExitCode conclude(const Options *options, Report *report) {
 /* Finds the devices, lets `work` loose on them, and writes the report, which it frees. */
 static ExitCode run_session(const Options *options, Report *report, uint32_t sources,
                             void (*work)(Session *, const Options *)) {
-    const Wishes *const wishes = &options->wishes;
+    const RunRequest *const request = &options->request;
     Error error;
-    if (!wishes_make_sense(wishes, &error) || !outputs_check(options, !report->describes_only, &error)) {
+    if (!request_make_sense(request, &error) || !outputs_check(options, !report->describes_only, &error)) {
         report_free(report);
         return complain(&error);
     }
@@ -38,12 +38,12 @@ static ExitCode run_session(const Options *options, Report *report, uint32_t sou
     }
     os_catch_interrupts();
     for (Api api = 0; api < API_COUNT; api++) {
-        report->sources[api].required = (wishes->apis & BIT(api)) != 0;
+        report->sources[api].required = (request->apis & BIT(api)) != 0;
     }
     Progress progress;
     Session session;
     session_open(&session, report, sources, progress_begin(&progress, options));
-    wishes_select_devices(wishes, report);
+    request_select_devices(request, report);
     if (work != NULL) {
         work(&session, options);
     }
@@ -54,38 +54,38 @@ static ExitCode run_session(const Options *options, Report *report, uint32_t sou
 
 static void measure_wishes(Session *session, const Options *options) {
     Plan plan = {.report = session->report, .shape = &session->shape};
-    plan_wishes(&plan, &options->wishes);
+    plan_wishes(&plan, &options->request);
     session_measure(session, &plan);
     plan_free(&plan);
-    wishes_report_unmet(&options->wishes, session->report);
+    request_report_unmet(&options->request, session->report);
 }
 
 ExitCode run_bandwidth(const Options *options) {
     Report report;
     report_init(&report, "bandwidth");
-    return run_session(options, &report, wishes_apis(&options->wishes), measure_wishes);
+    return run_session(options, &report, request_apis(&options->request), measure_wishes);
 }
 
 ExitCode run_info(const Options *options) {
     Report report;
     report_init(&report, "info");
     report.describes_only = true;
-    return run_session(options, &report, wishes_apis(&options->wishes) | BIT(SOURCE_SENSORS), NULL);
+    return run_session(options, &report, request_apis(&options->request) | BIT(SOURCE_SENSORS), NULL);
 }
 
 static void check_machine(Session *session, const Options *options) {
-    session_check(session, &options->expectations, options->wishes.routes == BIT(ROUTE_STAGED));
+    session_check(session, &options->expectations, options->request.routes == BIT(ROUTE_STAGED));
 }
 
 static bool suits_check(const Options *options, Error *error) {
-    const Wishes *const wishes = &options->wishes;
+    const RunRequest *const request = &options->request;
     if (options->input == NULL) {
-        return ((wishes_apis(wishes) & ~BIT(API_CPU)) != 0 && selectors_allow_a_gpu(&wishes->devices)) ||
+        return ((request_apis(request) & ~BIT(API_CPU)) != 0 && selectors_allow_a_gpu(&request->devices)) ||
                FAIL(error, CAUSE_INVALID, "check is about GPUs, and these options leave none");
     }
-    return (wishes->apis == 0 && wishes->excluded_apis == 0 && wishes->devices.count == 0 &&
-            wishes->routes == 0 && wishes->vulkan_group == NOT_LISTED &&
-            wishes->dxgi_adapter == NOT_LISTED) ||
+    return (request->apis == 0 && request->excluded_apis == 0 && request->devices.count == 0 &&
+            request->routes == 0 && request->vulkan_group == NOT_LISTED &&
+            request->dxgi_adapter == NOT_LISTED) ||
            FAIL(error, CAUSE_INVALID,
                 "a saved output is judged whole: APIs, devices and routes cannot be chosen");
 }
@@ -107,15 +107,15 @@ ExitCode run_check(const Options *options) {
     Options bounded = *options;
     bounded.deadline = isinf(options->deadline) ? CHECK_DEADLINE_SECONDS : options->deadline;
     /* D3D12 has no shader to judge GPU memory by, so it checks only when asked to. */
-    const bool wants_d3d12 = options->wishes.apis != 0 || options->wishes.dxgi_adapter != NOT_LISTED ||
-                             options->wishes.excluded_apis == (BIT(API_CUDA) | BIT(API_VULKAN));
+    const bool wants_d3d12 = options->request.apis != 0 || options->request.dxgi_adapter != NOT_LISTED ||
+                             options->request.excluded_apis == (BIT(API_CUDA) | BIT(API_VULKAN));
     const uint32_t unwanted = BIT(API_CPU) | (wants_d3d12 ? 0 : BIT(API_D3D12));
-    return run_session(&bounded, &report, wishes_apis(&options->wishes) & ~unwanted, check_machine);
+    return run_session(&bounded, &report, request_apis(&options->request) & ~unwanted, check_machine);
 }
 
 static void climb_ladder(Session *session, const Options *options) {
     Errands errands = {.report = session->report};
-    plan_ladder(&errands, &session->shape, &options->ladder, options->wishes.devices.count > 0);
+    plan_ladder(&errands, &session->shape, &options->ladder, options->request.devices.count > 0);
     session_run_errands(session, &errands);
     ladder_conclude(&options->ladder, session->report);
 }
@@ -124,14 +124,14 @@ ExitCode run_latency(const Options *options) {
     const bool wants_gpus = ladder_wants_gpus(&options->ladder);
     Error error;
     if (!ladder_makes_sense(&options->ladder, &error) ||
-        !(wants_gpus || options->wishes.devices.count == 0 ||
+        !(wants_gpus || options->request.devices.count == 0 ||
           FAIL(&error, CAUSE_INVALID, "--only leaves out every row that --device is for"))) {
         return complain(&error);
     }
     Report report;
     report_init(&report, "latency");
     const uint32_t sources = BIT(API_CPU) | (wants_gpus ? BIT(API_CUDA) : 0);
-    return run_session(options, &report, sources & wishes_apis(&options->wishes), climb_ladder);
+    return run_session(options, &report, sources & request_apis(&options->request), climb_ladder);
 }
 
 static void take_sums(Session *session, const Options *options) {
@@ -139,9 +139,9 @@ static void take_sums(Session *session, const Options *options) {
     plan_sums(&errands, &options->sums, HOST);
     session_run_errands(session, &errands);
     /* An upload needs the memory that the CPU's vectors hold. */
-    remote_close(&session->remotes[API_CPU]);
+    worker_close(&session->workers[API_CPU]);
     End gpus[DEVICE_MAX];
-    const size_t count = errands_choose_gpus(session->report, options->wishes.devices.count > 0, gpus);
+    const size_t count = errands_choose_gpus(session->report, options->request.devices.count > 0, gpus);
     for (size_t i = 0; i < count; i++) {
         plan_sums(&errands, &options->sums, gpus[i]);
     }
@@ -159,7 +159,7 @@ ExitCode run_sum(const Options *options) {
     }
     Report report;
     report_init(&report, "sum");
-    return run_session(options, &report, (BIT(API_CPU) | BIT(API_CUDA)) & wishes_apis(&options->wishes),
+    return run_session(options, &report, (BIT(API_CPU) | BIT(API_CUDA)) & request_apis(&options->request),
                        take_sums);
 }
 

@@ -1,6 +1,5 @@
 /* The commands that make one report, from this machine or from a file. */
-#ifndef BUSMETER_CLI_RUNS_H
-#define BUSMETER_CLI_RUNS_H
+#pragma once
 
 #include "cli/options.h"
 
@@ -10,5 +9,3 @@ ExitCode run_check(const Options *options);
 ExitCode run_latency(const Options *options);
 ExitCode run_sum(const Options *options);
 ExitCode run_report(const Options *options);
-
-#endif

@@ -1,7 +1,7 @@
 #include "cli/serve.h"
 
+#include "bench/latency/net/server.h"
 #include "cli/output.h"
-#include "net/server.h"
 #include "os/system.h"
 
 #include <stdio.h>

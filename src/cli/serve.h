@@ -1,9 +1,6 @@
 /* busmeter serve. */
-#ifndef BUSMETER_CLI_SERVE_H
-#define BUSMETER_CLI_SERVE_H
+#pragma once
 
 #include "cli/options.h"
 
 ExitCode run_serve(const Options *options);
-
-#endif

@@ -1,6 +1,6 @@
 #include "cli/values.h"
 
-#include "base/units.h"
+#include "util/units.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -107,7 +107,7 @@ bool value_text(const Option *option, const char *text, void *field, Error *erro
     if (text[0] == '\0') {
         return FAIL(error, CAUSE_INVALID, "expected a %s", option->value_name);
     }
-    texts_add(field, text);
+    text_list_add(field, text);
     return true;
 }
 
@@ -171,7 +171,7 @@ static bool add_floor(const Option *option, char *item, void *field, Error *erro
     if (!value_choice(option, item, &path, error)) {
         return false;
     }
-    ((double *)field)[SPAN_UP + path] = rate;
+    ((double *)field)[PATH_TO_GPU + path] = rate;
     return true;
 }
 

@@ -1,6 +1,5 @@
 /* Parsers for the values of options. Each writes to the field that its option names; lists add to it. */
-#ifndef BUSMETER_CLI_VALUES_H
-#define BUSMETER_CLI_VALUES_H
+#pragma once
 
 #include "cli/options.h"
 
@@ -29,5 +28,3 @@ typedef struct {
 
 /* The option's choices, if it has any, and its help. */
 Description option_description(const Option *option);
-
-#endif

@@ -1,6 +1,6 @@
 #include "compare/changes.h"
 
-#include "judge/health.h"
+#include "health/health.h"
 
 #include <string.h>
 

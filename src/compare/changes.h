@@ -1,6 +1,5 @@
 /* Which GPU of the new run is which of the old, and what else differs between the two machines. */
-#ifndef BUSMETER_COMPARE_CHANGES_H
-#define BUSMETER_COMPARE_CHANGES_H
+#pragma once
 
 #include "compare/node.h"
 
@@ -16,5 +15,3 @@ void match_gpus(const Run *old, const Run *new, End matches[DEVICE_MAX]);
 
 /* An array of {what, device, old, new}. */
 json_t *list_changes(const Run *old, const Run *new, const End *matches);
-
-#endif

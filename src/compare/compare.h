@@ -1,14 +1,11 @@
 /* Two runs side by side, or a fleet: from saved outputs to a report's comparison and findings. */
-#ifndef BUSMETER_COMPARE_COMPARE_H
-#define BUSMETER_COMPARE_COMPARE_H
+#pragma once
 
-#include "base/texts.h"
-#include "report/report.h"
+#include "model/report.h"
+#include "util/text_list.h"
 
 /* `tolerance` is a share, or NAN for each path's default. Fails if either file cannot be read. */
 bool compare_pair(const char *old_path, const char *new_path, double tolerance, Report *report, Error *error);
 
 /* `inputs` are files and directories. One that cannot be read becomes a finding. */
-void compare_fleet(const Texts *inputs, double tolerance, Report *report);
-
-#endif
+void compare_fleet(const TextList *inputs, double tolerance, Report *report);

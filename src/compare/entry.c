@@ -1,8 +1,8 @@
 #include "compare/entry.h"
 
-#include "base/units.h"
-#include "judge/judge.h"
+#include "health/judge.h"
 #include "render/render.h"
+#include "util/units.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -47,19 +47,19 @@ static json_t *identity_keys(json_t *result, bool keeps_size) {
 }
 
 static bool is_pulled(const Flow *flow) {
-    return flow_span(flow) == SPAN_PEER && flow->initiator == flow->to;
+    return flow_kind(flow) == PATH_PEER && flow->initiator == flow->to;
 }
 
 static Label describe_path(const Path *path) {
-    const Style *const style = &path->style;
+    const TransferMode *const mode = &path->mode;
     const char *const parts[] = {
-        style->figure != FIGURE_RATE ? figure_names[style->figure] : NULL,
-        style->operation != OPERATION_COPY ? operation_names[style->operation] : NULL,
-        style->memory != MEMORY_PINNED && style->api != API_CPU ? memory_names[style->memory] : NULL,
+        mode->figure != METRIC_RATE ? metric_names[mode->figure] : NULL,
+        mode->operation != OPERATION_COPY ? operation_names[mode->operation] : NULL,
+        mode->memory != MEMORY_PINNED && mode->api != API_CPU ? memory_names[mode->memory] : NULL,
         path->flow.route == ROUTE_STAGED ? "staged" : NULL,
         is_pulled(&path->flow) ? "pulled" : NULL,
-        style->traffic != TRAFFIC_ALONE ? traffic_names[style->traffic] : NULL};
-    Label words = label("%s %s", api_titles[style->api], method_names[style->method]);
+        mode->traffic != TRAFFIC_ALONE ? traffic_names[mode->traffic] : NULL};
+    Label words = label("%s %s", api_titles[mode->api], method_names[mode->method]);
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         if (parts[i] != NULL) {
             TEXT_APPEND(words.text, ", %s", parts[i]);
@@ -72,15 +72,15 @@ static Label describe_path(const Path *path) {
 }
 
 static uint32_t kind_of_path(Catalogue *catalogue, const Path *path) {
-    const Style *const style = &path->style;
-    const Label key = label("%u %u %u %u %u %u %u %u %d %d", style->api, style->figure, style->method,
-                            style->memory, style->operation, style->traffic, path->flow.route,
-                            flow_span(&path->flow), is_pulled(&path->flow), path->flow.numa_node);
+    const TransferMode *const mode = &path->mode;
+    const Label key = label("%u %u %u %u %u %u %u %u %d %d", mode->api, mode->figure, mode->method,
+                            mode->memory, mode->operation, mode->traffic, path->flow.route,
+                            flow_kind(&path->flow), is_pulled(&path->flow), path->flow.numa_node);
     uint32_t index = 0;
     if (!find_kind(catalogue, key.text, &index)) {
         add_kind(catalogue, key.text,
                  (Kind){identity_keys(result_to_json(&(Result){.path = *path}), false),
-                        text_copy(describe_path(path).text), true, style->figure != FIGURE_RATE});
+                        text_copy(describe_path(path).text), true, mode->figure != METRIC_RATE});
     }
     return index;
 }
@@ -98,8 +98,8 @@ static Entry entry_with(Summary summary, Cause cause, const char *reason) {
 /* Without peer access the default route is the staged one. Other tools do not always say which they have. */
 static bool is_detour(const Report *report, const Path *path) {
     const Flow *const flow = &path->flow;
-    return flow_span(flow) == SPAN_PEER && flow->route == ROUTE_STAGED && report->origin[0] == '\0' &&
-           !device_reaches(&report->devices[flow->from], &report->devices[flow->to], path->style.api);
+    return flow_kind(flow) == PATH_PEER && flow->route == ROUTE_STAGED && report->origin[0] == '\0' &&
+           !device_reaches(&report->devices[flow->from], &report->devices[flow->to], path->mode.api);
 }
 
 static Entry entry_of_result(const Report *report, const Result *result, Catalogue *catalogue) {
@@ -120,7 +120,7 @@ static Entry entry_of_result(const Report *report, const Result *result, Catalog
     entry.bytes = path.bytes;
     entry.drift = drift_of_result(report, result);
     entry.is_any_size =
-        path.style.figure == FIGURE_RATE && (!result_is_ok(result) || result_is_ample(report, result));
+        path.mode.figure == METRIC_RATE && (!result_is_ok(result) || result_is_ample(report, result));
     return entry;
 }
 

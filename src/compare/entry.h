@@ -1,6 +1,5 @@
 /* Transfers, rows of the ladder and sums in one small form, of which a fleet has millions. */
-#ifndef BUSMETER_COMPARE_ENTRY_H
-#define BUSMETER_COMPARE_ENTRY_H
+#pragma once
 
 #include "compare/tolerance.h"
 
@@ -61,5 +60,3 @@ json_t *entry_to_json(const Kind *kind, const Entry *entry);
 
 /* Such as "55.4 GB/s" or "1.2 us". */
 Label figure_words(const Kind *kind, double value);
-
-#endif

@@ -103,7 +103,7 @@ static void fleet_free(Fleet *fleet) {
     catalogue_free(&fleet->catalogue);
 }
 
-void compare_fleet(const Texts *inputs, double tolerance, Report *report) {
+void compare_fleet(const TextList *inputs, double tolerance, Report *report) {
     Fleet fleet = {.report = report, .tolerance = tolerance};
     report->comparison = json_pack("{s:s,s:[],s:[],s:[],s:[],s:[],s:[]}", "mode", "fleet", "groups", "nodes",
                                    "paths", "outliers", "unreadable", "ignored");

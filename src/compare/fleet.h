@@ -1,9 +1,8 @@
 /* The steps of comparing a fleet. */
-#ifndef BUSMETER_COMPARE_FLEET_H
-#define BUSMETER_COMPARE_FLEET_H
+#pragma once
 
-#include "base/texts.h"
-#include "compare/lapses.h"
+#include "compare/deviations.h"
+#include "util/text_list.h"
 
 #define NO_PLACE (-2)
 
@@ -35,12 +34,10 @@ typedef struct {
 } Fleet;
 
 /* gather.c: adds the members, and notes the files that are unreadable or ignored. */
-void fleet_gather(Fleet *fleet, const Texts *inputs);
+void fleet_gather(Fleet *fleet, const TextList *inputs);
 
 /* groups.c: adds the groups and the members' places, and reports missing GPUs. */
 void fleet_group(Fleet *fleet);
 
 /* outliers.c: adds the group's paths and its members' lapses. */
 void fleet_find_outliers(Fleet *fleet, const Group *group);
-
-#endif

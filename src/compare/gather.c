@@ -2,7 +2,7 @@
 #include "compare/fleet.h"
 #include "os/directory.h"
 #include "os/file.h"
-#include "os/team.h"
+#include "os/thread_pool.h"
 #include "render/render.h"
 
 #include <stdatomic.h>
@@ -80,9 +80,9 @@ static void finish_job(Fleet *fleet, Job *job) {
 }
 
 /* Only the reading is shared out, so that the result does not depend on which thread is quicker. */
-static void read_files(Fleet *fleet, const Texts *paths) {
-    Team *const team = team_create();
-    const uint32_t readers = team_recruit(team, READERS);
+static void read_files(Fleet *fleet, const TextList *paths) {
+    ThreadPool *const pool = thread_pool_create();
+    const uint32_t readers = thread_pool_grow(pool, READERS);
     Batch *const batch = allocate(1, sizeof *batch);
     for (size_t first = 0; first < paths->count; first += batch->count) {
         batch->count = MIN(paths->count - first, BATCH_FILES);
@@ -91,17 +91,17 @@ static void read_files(Fleet *fleet, const Texts *paths) {
             batch->jobs[i] = (Job){.path = paths->items[first + i]};
             report_init(&batch->jobs[i].report, "");
         }
-        team_run(team, readers, read_batch, batch);
+        thread_pool_run(pool, readers, read_batch, batch);
         for (size_t i = 0; i < batch->count; i++) {
             finish_job(fleet, &batch->jobs[i]);
         }
     }
     free(batch);
-    team_destroy(team);
+    thread_pool_destroy(pool);
 }
 
 /* A file counts once, however many names lead to it. */
-static void add_path(Texts *paths, json_t *seen, const char *path) {
+static void add_path(TextList *paths, json_t *seen, const char *path) {
     char resolved[PATH_BYTES];
     const char *const key = os_resolve_path(path, resolved) ? resolved : path;
     if (json_object_get(seen, key) == NULL) {
@@ -114,8 +114,8 @@ static int by_name(const void *a, const void *b) {
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-static void add_directory(Fleet *fleet, Texts *paths, json_t *seen, const char *directory) {
-    Texts names = {0};
+static void add_directory(Fleet *fleet, TextList *paths, json_t *seen, const char *directory) {
+    TextList names = {0};
     Error error;
     if (!os_list_files(directory, &names, &error)) {
         add_unreadable(fleet, directory, error.text);
@@ -132,12 +132,12 @@ static void add_directory(Fleet *fleet, Texts *paths, json_t *seen, const char *
             add_path(paths, seen, path);
         }
     }
-    texts_free(&names);
+    text_list_free(&names);
 }
 
-void fleet_gather(Fleet *fleet, const Texts *inputs) {
+void fleet_gather(Fleet *fleet, const TextList *inputs) {
     json_t *const seen = json_object();
-    Texts paths = {0};
+    TextList paths = {0};
     for (size_t i = 0; i < inputs->count; i++) {
         if (os_is_directory(inputs->items[i])) {
             add_directory(fleet, &paths, seen, inputs->items[i]);
@@ -147,5 +147,5 @@ void fleet_gather(Fleet *fleet, const Texts *inputs) {
     }
     json_decref(seen);
     read_files(fleet, &paths);
-    texts_free(&paths);
+    text_list_free(&paths);
 }

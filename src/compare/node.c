@@ -1,9 +1,9 @@
 #include "compare/node.h"
 
-#include "judge/judge.h"
+#include "health/judge.h"
+#include "import/import.h"
+#include "import/saved.h"
 #include "os/file.h"
-#include "read/read.h"
-#include "read/saved.h"
 #include "render/render.h"
 
 #include <stdarg.h>

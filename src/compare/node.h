@@ -1,6 +1,5 @@
 /* What a comparison keeps of one saved run. */
-#ifndef BUSMETER_COMPARE_NODE_H
-#define BUSMETER_COMPARE_NODE_H
+#pragma once
 
 #include "compare/entry.h"
 
@@ -43,5 +42,3 @@ void node_report_verdict(Report *report, const Node *node, FindingCode code);
 
 /* Gravest first, and otherwise as they were added. */
 void findings_put_in_order(Report *report);
-
-#endif

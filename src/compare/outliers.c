@@ -1,6 +1,6 @@
 /* Each path's distribution over a group, and the figures that fall out of it. */
 #include "compare/fleet.h"
-#include "sample/statistics.h"
+#include "util/statistics.h"
 
 #include <math.h>
 #include <stdlib.h>

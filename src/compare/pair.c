@@ -1,10 +1,10 @@
 /* What changed from one run to another. */
 #include "compare/changes.h"
 #include "compare/compare.h"
-#include "compare/lapses.h"
-#include "read/read.h"
-#include "read/saved.h"
-#include "report/comparison.h"
+#include "compare/deviations.h"
+#include "import/import.h"
+#include "import/saved.h"
+#include "model/comparison.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "compare/tolerance.h"
 
-#include "judge/judge.h"
+#include "health/judge.h"
 
 #include <math.h>
 #include <string.h>
@@ -31,18 +31,18 @@ double fleet_tolerance(Drift drift, double asked) {
 }
 
 Drift drift_of_result(const Report *report, const Result *result) {
-    const Style *const style = &result->path.style;
+    const TransferMode *const mode = &result->path.mode;
     const Flow *const flow = &result->path.flow;
     if (flow->initiator == HOST || report->devices[flow->initiator].software ||
-        report->devices[flow->initiator].integrated || style->figure == FIGURE_COPY_TIME ||
-        style->figure == FIGURE_QUEUE_TIME) {
+        report->devices[flow->initiator].integrated || mode->figure == METRIC_COPY_TIME ||
+        mode->figure == METRIC_QUEUE_TIME) {
         return DRIFT_SHARED;
     }
     if (flow_touches_host(flow) || flow->route == ROUTE_STAGED) {
-        return style->traffic == TRAFFIC_ALONE && style->memory == MEMORY_PINNED ? DRIFT_HOST_LINK
-                                                                                 : DRIFT_SHARED;
+        return mode->traffic == TRAFFIC_ALONE && mode->memory == MEMORY_PINNED ? DRIFT_HOST_LINK
+                                                                               : DRIFT_SHARED;
     }
-    return flow_span(flow) == SPAN_LOCAL && result_is_ample(report, result) ? DRIFT_GPU : DRIFT_PEER;
+    return flow_kind(flow) == PATH_WITHIN_GPU && result_is_ample(report, result) ? DRIFT_GPU : DRIFT_PEER;
 }
 
 static bool starts_with_any(const char *name, const char *const *starts) {

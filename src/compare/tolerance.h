@@ -1,8 +1,7 @@
 /* How far a sound figure moves between runs and between machines. docs/compare.md has the table. */
-#ifndef BUSMETER_COMPARE_TOLERANCE_H
-#define BUSMETER_COMPARE_TOLERANCE_H
+#pragma once
 
-#include "report/report.h"
+#include "model/report.h"
 
 typedef enum {
     DRIFT_GPU,
@@ -24,5 +23,3 @@ Drift drift_of_reading(const Reading *reading);
 /* Shares. `asked` stands, unless it is NAN. */
 double pair_tolerance(Drift drift, double asked);
 double fleet_tolerance(Drift drift, double asked);
-
-#endif

@@ -1,9 +1,9 @@
 /* bandwidthTest, from the CUDA samples. */
-#include "compat/job_book.h"
+#include "bench/common/run_request.h"
+#include "compat/compat_session.h"
 #include "compat/sample_arguments.h"
 #include "compat/tools.h"
 #include "os/file.h"
-#include "plan/wishes.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -38,7 +38,7 @@ typedef enum {
 
 typedef struct {
     SampleArgument arguments[ARGUMENT_COUNT];
-    JobBook *book;
+    CompatSession *book;
     Memory memory;
     bool in_megabytes, is_shmoo;
     uint32_t first_gpu, gpu_count;
@@ -170,14 +170,14 @@ static bool choose_sizes(Test *test, Error *error) {
 
 /* GB/s, added over the devices. A copy within a device counts its read and its write. */
 static double rate_of(const Test *test, Argument direction, uint64_t bytes) {
-    const Style style = {.api = API_CUDA, .memory = direction == DTOD ? MEMORY_PINNED : test->memory};
-    const Demands demands = {.bytes = bytes, .copies = direction == DTOD ? LOCAL_COPIES : 0};
+    const TransferMode mode = {.api = API_CUDA, .memory = direction == DTOD ? MEMORY_PINNED : test->memory};
+    const JobOptions job_options = {.bytes = bytes, .copies = direction == DTOD ? LOCAL_COPIES : 0};
     double sum = 0;
     for (End gpu = (End)test->first_gpu; gpu < (End)(test->first_gpu + test->gpu_count); gpu++) {
         const Flow flow =
             book_flow(test->book, direction == HTOD ? HOST : gpu, direction == DTOH ? HOST : gpu, gpu);
-        sum +=
-            book_results(test->book, style, &flow, 1, demands)->summary.median * (direction == DTOD ? 2 : 1);
+        sum += book_results(test->book, mode, &flow, 1, job_options)->summary.median *
+               (direction == DTOD ? 2 : 1);
     }
     return sum;
 }
@@ -222,7 +222,7 @@ static bool wants(const Test *test, Argument direction) {
            (given(test, HTOD) == NULL && given(test, DTOH) == NULL && given(test, DTOD) == NULL);
 }
 
-static bool report_failure(const JobBook *book) {
+static bool report_failure(const CompatSession *book) {
     const Result *const failure = book_first_gap(book);
     if (failure == NULL) {
         return false;
@@ -242,7 +242,7 @@ static bool report_failure(const JobBook *book) {
 static bool measure(Test *test) {
     Plan *const plan = &test->book->plan;
     /* The original lets its copies wait for the host, which is what its small sizes show. */
-    plan->stopwatch = given(test, CPUTIMING) != NULL ? STOPWATCH_HOST : STOPWATCH_OPEN;
+    plan->timing_mode = given(test, CPUTIMING) != NULL ? TIMING_HOST : TIMING_OPEN;
     plan->rule.samples = test->sizes.count > 1 ? SAMPLES_IN_A_SWEEP : 0;
     for (Argument direction = HTOD; direction <= DTOD; direction++) {
         for (size_t i = 0; wants(test, direction) && i < test->sizes.count; i++) {

@@ -1,7 +1,7 @@
 /* deviceQuery, from the CUDA samples. Build scripts cut its lines by column, so the padding matters. */
-#include "compat/job_book.h"
+#include "compat/compat_session.h"
 #include "compat/tools.h"
-#include "report/cuda_facts.h"
+#include "model/cuda_facts.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -106,7 +106,7 @@ static void print_features(Facts *facts, const char *version) {
         modes[MIN((size_t)GET("compute_mode"), COUNT_OF(modes) - 1)]);
 }
 
-static bool print_devices(const JobBook *book) {
+static bool print_devices(const CompatSession *book) {
     const char *const version = book->report.sources[API_CUDA].version;
     printf("Detected %u CUDA Capable device(s)\n", book->gpu_count);
     for (uint32_t i = 0; i < book->gpu_count; i++) {
@@ -141,7 +141,7 @@ static bool print_devices(const JobBook *book) {
 bool run_device_query(char *const *arguments) {
     printf("%s Starting...\n\n CUDA Device Query (Runtime API) version (CUDART static linking)\n\n",
            arguments[0]);
-    JobBook *const book = book_open(BIT(API_CUDA));
+    CompatSession *const book = book_open(BIT(API_CUDA));
     if (book == NULL) {
         puts("Result = FAIL");
         return false;

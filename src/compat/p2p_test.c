@@ -1,8 +1,8 @@
 /* p2pBandwidthLatencyTest, from the CUDA samples. */
-#include "compat/job_book.h"
+#include "compat/compat_session.h"
 #include "compat/sample_arguments.h"
 #include "compat/tools.h"
-#include "report/cuda_facts.h"
+#include "model/cuda_facts.h"
 
 #include <stdio.h>
 
@@ -33,7 +33,7 @@ static const Section sections[] = {
 };
 
 typedef struct {
-    JobBook *book;
+    CompatSession *book;
     bool with_reads, by_kernel;
     uint64_t bytes; /* or 0 */
 } Test;
@@ -49,15 +49,15 @@ static const Result *results_of(const Test *test, const Section *section, End ro
     const bool direct =
         section->peer_access && flows[0].route == ROUTE_DIRECT && flows[count - 1].route == ROUTE_DIRECT;
     flows[0].route = flows[1].route = direct || row == column ? ROUTE_DIRECT : ROUTE_STAGED;
-    const Style style = {.api = API_CUDA,
-                         .figure = section->kind == LATENCY ? FIGURE_COPY_TIME : FIGURE_RATE,
-                         .method =
-                             test->by_kernel && direct && row != column ? METHOD_KERNEL : METHOD_ENGINE};
-    const Demands demands =
+    const TransferMode mode = {.api = API_CUDA,
+                               .figure = section->kind == LATENCY ? METRIC_COPY_TIME : METRIC_RATE,
+                               .method = test->by_kernel && direct && row != column ? METHOD_KERNEL
+                                                                                    : METHOD_ENGINE};
+    const JobOptions job_options =
         section->kind == LATENCY
-            ? (Demands){.bytes = LATENCY_BYTES, .copies = LATENCY_COPIES}
-            : (Demands){.bytes = test->bytes, .copies = BANDWIDTH_COPIES, .until_last_ends = true};
-    return book_results(test->book, style, flows, count, demands);
+            ? (JobOptions){.bytes = LATENCY_BYTES, .copies = LATENCY_COPIES}
+            : (JobOptions){.bytes = test->bytes, .copies = BANDWIDTH_COPIES, .until_last_ends = true};
+    return book_results(test->book, mode, flows, count, job_options);
 }
 
 static double cell(const Test *test, const Section *section, End row, End column, bool on_cpu) {
@@ -84,7 +84,7 @@ static void print_matrix(const Test *test, const Section *section, const char *c
     putchar('\n');
 }
 
-static void print_connectivity(const JobBook *book) {
+static void print_connectivity(const CompatSession *book) {
     const uint32_t count = book->gpu_count;
     for (uint32_t i = 0; i < count; i++) {
         const Device *const device = book_device(book, i);
@@ -118,7 +118,7 @@ static bool fail(int32_t code, const char *text) {
 }
 
 static bool measure(const Test *test) {
-    JobBook *const book = test->book;
+    CompatSession *const book = test->book;
     const End count = (End)book->gpu_count;
     book->plan.largest_default = DEFAULT_BYTES;
     for (const Section *section = sections; section < sections + COUNT_OF(sections); section++) {

@@ -1,7 +1,7 @@
 #include "compat/sample_arguments.h"
 
-#include "base/units.h"
-#include "compat/job_book.h"
+#include "compat/compat_session.h"
+#include "util/units.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,9 +1,8 @@
 /* Arguments as the CUDA samples take them: any number of dashes or none, names in any case, the last repeat
  * winning, and strangers ignored. */
-#ifndef BUSMETER_COMPAT_SAMPLE_ARGUMENTS_H
-#define BUSMETER_COMPAT_SAMPLE_ARGUMENTS_H
+#pragma once
 
-#include "base/error.h"
+#include "util/error.h"
 
 typedef struct {
     const char *name;
@@ -16,5 +15,3 @@ bool sample_arguments_parse(char *const *arguments, SampleArgument *known, size_
 
 /* Decimal digits and nothing else, from 0 to SIZE_MAX_BYTES. */
 bool parse_digits(const char *text, uint64_t *number);
-
-#endif

@@ -1,8 +1,7 @@
 /* The drop-ins. Each turns another tool's arguments into a plan, and the report into that tool's text. */
-#ifndef BUSMETER_COMPAT_TOOLS_H
-#define BUSMETER_COMPAT_TOOLS_H
+#pragma once
 
-#include "base/base.h"
+#include "util/util.h"
 
 typedef struct {
     const char *name;
@@ -24,5 +23,3 @@ bool run_device_query(char *const *arguments);
 bool run_nvbandwidth(char *const *arguments);
 bool run_p2p_test(char *const *arguments);
 bool run_bonanza(char *const *arguments);
-
-#endif

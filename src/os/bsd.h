@@ -1,8 +1,7 @@
 /* For socket.c and lookup.c: BSD sockets, and the places where POSIX and Winsock part ways. */
-#ifndef BUSMETER_OS_BSD_H
-#define BUSMETER_OS_BSD_H
+#pragma once
 
-#include "base/error.h"
+#include "util/error.h"
 
 #ifdef _WIN32
 #include <winsock2.h>
@@ -47,5 +46,3 @@ int64_t bsd_receive(BsdSocket handle, uint8_t *data, size_t size);
 
 /* As getaddrinfo, but with a deadline. The caller frees the list with freeaddrinfo. */
 struct addrinfo *bsd_look_up(const char *host, uint16_t port, double deadline, Error *error);
-
-#endif

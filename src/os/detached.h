@@ -1,10 +1,7 @@
 /* Threads that nobody waits for. */
-#ifndef BUSMETER_OS_DETACHED_H
-#define BUSMETER_OS_DETACHED_H
+#pragma once
 
-#include "base/base.h"
+#include "util/util.h"
 
 /* False if the system has no thread to spare. */
 bool os_run_detached(void *(*run)(void *context), void *context);
-
-#endif

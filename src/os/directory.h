@@ -1,14 +1,11 @@
 /* Listing a directory. */
-#ifndef BUSMETER_OS_DIRECTORY_H
-#define BUSMETER_OS_DIRECTORY_H
+#pragma once
 
-#include "base/error.h"
-#include "base/texts.h"
+#include "util/error.h"
+#include "util/text_list.h"
 
 bool os_is_directory(const char *path);
 
 /* Adds the names of its files, in no order. Leaves out directories, and pipes and devices, where a read could
  * wait for ever. A link that leads nowhere counts as a file. */
-bool os_list_files(const char *directory, Texts *names, Error *error);
-
-#endif
+bool os_list_files(const char *directory, TextList *names, Error *error);

@@ -1,8 +1,7 @@
 /* Reading small files, and writing files whole or not at all. */
-#ifndef BUSMETER_OS_FILE_H
-#define BUSMETER_OS_FILE_H
+#pragma once
 
-#include "base/error.h"
+#include "util/error.h"
 
 #include <stdio.h>
 
@@ -46,5 +45,3 @@ typedef void (*Writer)(FILE *stream, const void *context);
 /* Replaces a regular file in one step, so that a failure leaves the old one; a device or a pipe is written
  * in place. */
 bool os_write_file(const char *path, Writer write, const void *context, Error *error);
-
-#endif

@@ -1,8 +1,7 @@
 /* Running counts of what has taken a CPU away from the calling thread. */
-#ifndef BUSMETER_OS_INTERFERENCE_H
-#define BUSMETER_OS_INTERFERENCE_H
+#pragma once
 
-#include "base/base.h"
+#include "util/util.h"
 
 /* Zero where the system does not count. */
 typedef struct {
@@ -11,5 +10,3 @@ typedef struct {
 } Interference;
 
 Interference os_interference(int32_t cpu);
-
-#endif

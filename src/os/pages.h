@@ -1,8 +1,7 @@
 /* The size of the pages behind memory from os_map_memory. */
-#ifndef BUSMETER_OS_PAGES_H
-#define BUSMETER_OS_PAGES_H
+#pragma once
 
-#include "base/base.h"
+#include "util/util.h"
 
 typedef struct {
     uint64_t small_bytes, huge_bytes;
@@ -13,5 +12,3 @@ typedef struct {
 void os_forbid_huge_pages(uint8_t *memory, uint64_t bytes);
 
 Pages os_pages_at(const uint8_t *memory);
-
-#endif

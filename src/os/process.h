@@ -1,8 +1,7 @@
 /* Child processes that run this same program, joined to it by a byte stream. */
-#ifndef BUSMETER_OS_PROCESS_H
-#define BUSMETER_OS_PROCESS_H
+#pragma once
 
-#include "base/error.h"
+#include "util/error.h"
 
 typedef struct Child Child;
 
@@ -29,5 +28,3 @@ Label os_end_child(Child *child, double seconds);
 void os_become_child(void);
 bool os_parent_write(const void *data, size_t size);
 bool os_parent_read(void *data, size_t size);
-
-#endif

@@ -1,6 +1,5 @@
 /* A new file that has no name, or loses it on closing, so that it cannot outlive the process. */
-#ifndef BUSMETER_OS_SCRATCH_H
-#define BUSMETER_OS_SCRATCH_H
+#pragma once
 
 #include "os/file.h"
 
@@ -48,5 +47,3 @@ DirectIo os_scratch_direct_io(const Scratch *scratch, uint64_t bytes);
 /* Maps persistent memory itself, with no page cache between, until the file is closed. The file may grow to
  * `bytes` afterwards. NULL if it lies on anything else. */
 uint8_t *os_scratch_map_persistent(Scratch *scratch, uint64_t bytes, Error *error);
-
-#endif

@@ -1,8 +1,7 @@
 /* TCP. No call blocks for longer than it says, and deadlines are on the clock of os_now. */
-#ifndef BUSMETER_OS_SOCKET_H
-#define BUSMETER_OS_SOCKET_H
+#pragma once
 
-#include "base/error.h"
+#include "util/error.h"
 
 typedef struct Socket Socket;
 
@@ -35,5 +34,3 @@ typedef struct {
 
 SocketEnd os_near_end(const Socket *socket);
 SocketEnd os_far_end(const Socket *socket);
-
-#endif

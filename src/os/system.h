@@ -1,8 +1,7 @@
 /* Clocks, libraries, memory and signals. */
-#ifndef BUSMETER_OS_SYSTEM_H
-#define BUSMETER_OS_SYSTEM_H
+#pragma once
 
-#include "base/error.h"
+#include "util/error.h"
 
 /* Before anything else. Takes main's arguments, and leaves them in UTF-8 where the system has its own form.
  */
@@ -72,5 +71,3 @@ void os_send_lines_at_once(void);
 
 /* From UTF-16 that starts with a byte order mark to UTF-8, which the caller frees. Updates `length`. */
 char *os_decode_utf16(const char *text, size_t *length, Error *error);
-
-#endif

@@ -1,8 +1,7 @@
 /* The system's own means for one thread to wait for another, which the latency ladder times. */
-#ifndef BUSMETER_OS_THREAD_H
-#define BUSMETER_OS_THREAD_H
+#pragma once
 
-#include "base/base.h"
+#include "util/util.h"
 
 /* Opaque, but of known size, so that a caller can choose its cache line. */
 typedef struct {
@@ -21,5 +20,3 @@ void os_bell_close(Bell *bell);
 /* Sleeps in the kernel, unless a ring is already waiting. */
 void os_bell_wait(Bell *bell);
 void os_bell_ring(Bell *bell);
-
-#endif

@@ -1,8 +1,7 @@
 /* Sending cache lines back to memory, by the best instruction that the CPU has. */
-#ifndef BUSMETER_OS_WRITE_BACK_H
-#define BUSMETER_OS_WRITE_BACK_H
+#pragma once
 
-#include "base/base.h"
+#include "util/util.h"
 
 typedef struct {
     const char *instructions;
@@ -14,5 +13,3 @@ typedef struct {
 
 /* All NULL on a CPU that is neither x86-64 nor aarch64. */
 WriteBack os_write_back(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* A report's comparison in each format. It may come from a file, so no key is taken for granted. */
-#ifndef BUSMETER_RENDER_COMPARISON_H
-#define BUSMETER_RENDER_COMPARISON_H
+#pragma once
 
 #include "render/page.h"
 
@@ -20,5 +19,3 @@ void prometheus_comparison(FILE *stream, const json_t *comparison);
 /* csv.c: a line of the names, and a line of a row's values under them. */
 void csv_write_heading(FILE *stream, const char *const *names, size_t count);
 void csv_write_row(FILE *stream, const char *const *names, size_t count, const json_t *row);
-
-#endif

@@ -1,7 +1,7 @@
 /* A comparison as CSV and as gauges. */
+#include "model/comparison.h"
 #include "render/comparison.h"
 #include "render/prometheus.h"
-#include "report/comparison.h"
 
 #include <string.h>
 

@@ -129,7 +129,7 @@ static void write_row(FILE *stream, const Report *report, json_t *row, End from,
     json_decref(row);
 }
 
-void render_csv(FILE *stream, const Report *report, const Look *look) {
+void render_csv(FILE *stream, const Report *report, const RenderOptions *look) {
     (void)look;
     if (report->comparison != NULL) {
         csv_comparison(stream, report->comparison);

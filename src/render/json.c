@@ -18,16 +18,16 @@ static void put_unless(json_t *object, const char *key, int64_t number, int64_t 
 }
 
 static void put_series(json_t *object, const Path *path) {
-    const bool is_rate = path->style.figure == FIGURE_RATE;
+    const bool is_rate = path->mode.figure == METRIC_RATE;
     json_put_text(object, "test", is_rate ? "transfer" : "latency");
-    json_put_text(object, "name", is_rate ? NULL : figure_names[path->style.figure]);
-    json_put_text(object, "api", api_names[path->style.api]);
+    json_put_text(object, "name", is_rate ? NULL : metric_names[path->mode.figure]);
+    json_put_text(object, "api", api_names[path->mode.api]);
     put_end(object, "from", path->flow.from);
     put_end(object, "to", path->flow.to);
-    json_put_text(object, "method", method_names[path->style.method]);
-    json_put_text(object, "memory", memory_names[path->style.memory]);
-    json_put_text(object, "operation", operation_names[path->style.operation]);
-    json_put_text(object, "traffic", traffic_names[path->style.traffic]);
+    json_put_text(object, "method", method_names[path->mode.method]);
+    json_put_text(object, "memory", memory_names[path->mode.memory]);
+    json_put_text(object, "operation", operation_names[path->mode.operation]);
+    json_put_text(object, "traffic", traffic_names[path->mode.traffic]);
     json_put_text(object, "route", route_names[path->flow.route]);
     put_end(object, "initiator", path->flow.initiator);
     put_node(object, "numa_node", path->flow.numa_node);
@@ -52,25 +52,25 @@ static void put_trouble(json_t *object, Cause cause, const char *reason, int32_t
 
 static void put_figures(json_t *object, const Result *result) {
     const Summary *const summary = &result->summary;
-    const bool is_rate = result->path.style.figure == FIGURE_RATE;
+    const bool is_rate = result->path.mode.figure == METRIC_RATE;
     json_put_flag(object, "verified", result->verified);
     put_summary(object, summary, is_rate, result->sample_count);
     put_unless(object, "copies", result->copies, 0);
     json_put_real(object, "limit", result->limit);
-    if (is_rate && flow_span(&result->path.flow) == SPAN_LOCAL &&
-        result->path.style.operation == OPERATION_COPY) {
+    if (is_rate && flow_kind(&result->path.flow) == PATH_WITHIN_GPU &&
+        result->path.mode.operation == OPERATION_COPY) {
         json_put_real(object, "memory_traffic", 2 * summary->median);
     }
     json_put_real(object, "total", result->total);
     json_put_flag(object, "cached", result->cached);
-    json_put_text(object, "clock", result->means.host_clock ? "host" : "device");
+    json_put_text(object, "clock", result->details.host_clock ? "host" : "device");
 }
 
 json_t *result_to_json(const Result *result) {
     json_t *const object = json_object();
-    const Means *const means = &result->means;
+    const TransferDetails *const details = &result->details;
     put_series(object, &result->path);
-    json_put_text(object, "queue", means->queue);
+    json_put_text(object, "queue", details->queue);
     json_put_integer(object, "bytes", (int64_t)result->path.bytes);
     json_put_text(object, "status", result_status(result));
     if (result_is_ok(result)) {
@@ -79,12 +79,12 @@ json_t *result_to_json(const Result *result) {
         put_trouble(object, result->cause, result->reason, result->error_code);
     }
     put_unless(object, "group", result->group, 0);
-    put_unless(object, "source_memory_type", means->source_type, NO_MEMORY_TYPE);
-    put_unless(object, "destination_memory_type", means->destination_type, NO_MEMORY_TYPE);
-    put_unless(object, "threads", means->threads, 0);
-    json_put_text(object, "through", means->through);
-    json_put_text(object, "instructions", means->instructions);
-    put_unless(object, "landed_node", means->landed_node, NO_NODE);
+    put_unless(object, "source_memory_type", details->source_type, NO_MEMORY_TYPE);
+    put_unless(object, "destination_memory_type", details->destination_type, NO_MEMORY_TYPE);
+    put_unless(object, "threads", details->threads, 0);
+    json_put_text(object, "through", details->through);
+    json_put_text(object, "instructions", details->instructions);
+    put_unless(object, "landed_node", details->landed_node, NO_NODE);
     return object;
 }
 
@@ -219,7 +219,7 @@ static void put_sweep(json_t *object, const Report *report, const Sweep *sweep) 
 }
 
 static void put_crossover(json_t *object, const Report *report, const Crossover *crossover) {
-    static const char *const wins_names[WINS_COUNT] = {"never", "from", "throughout"};
+    static const char *const wins_names[CROSSOVER_COUNT] = {"never", "from", "throughout"};
     const Reading *const reading = &report->readings[crossover->reading];
     put_end(object, "device", reading->device);
     json_put_text(object, "type", reading_text(reading, "type"));
@@ -245,7 +245,7 @@ json_t *finding_to_json(const Report *report, const Finding *finding) {
     return object;
 }
 
-void render_json(FILE *stream, const Report *report, const Look *look) {
+void render_json(FILE *stream, const Report *report, const RenderOptions *look) {
     (void)look;
     json_t *const root = json_pack(
         "{s:s,s:i,s:s,s:s,s:s,s:{s:o},s:[],s:[],s:[],s:[],s:[],s:[],s:s}", "format", "busmeter",

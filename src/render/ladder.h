@@ -1,8 +1,7 @@
 /* What every format needs to draw the latency ladder. */
-#ifndef BUSMETER_RENDER_LADDER_H
-#define BUSMETER_RENDER_LADDER_H
+#pragma once
 
-#include "report/report.h"
+#include "model/report.h"
 
 /* Where bars start: no operation takes less. */
 #define LADDER_FLOOR_NS 0.1
@@ -33,5 +32,3 @@ typedef struct {
 } CoreMatrix;
 
 CoreMatrix ladder_cores(const Report *report);
-
-#endif

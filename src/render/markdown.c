@@ -1,5 +1,5 @@
 /* The text report as GitHub-flavoured Markdown, with its conclusions first. */
-#include "render/text.h"
+#include "render/text/text.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -45,7 +45,7 @@ static void write_heading(const Page *page, const char *text) {
 }
 
 /* What has a lead is an item of a list. */
-static void write_paragraph(const Page *page, Ink lead_ink, const char *lead, const char *text) {
+static void write_paragraph(const Page *page, Colour lead_ink, const char *lead, const char *text) {
     (void)lead_ink;
     const size_t indent = strspn(lead, " ");
     if (lead[indent] != '\0') {
@@ -78,7 +78,7 @@ static void write_table(const Page *page, const Table *table, const bool *shows_
     }
 }
 
-void render_markdown(FILE *stream, const Report *report, const Look *look) {
+void render_markdown(FILE *stream, const Report *report, const RenderOptions *look) {
     static const Markup markup = {write_heading, write_paragraph, write_table};
     Page page = {stream, *look, report, &markup};
     page.look.utf8 = true;

@@ -1,6 +1,6 @@
 #include "render/overview.h"
 
-#include "judge/judge.h"
+#include "health/judge.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +12,7 @@ void overview_ends(const Report *report, Api api, Ends *found) {
     bool used[DEVICE_MAX + 1] = {false};
     for (size_t i = 0; i < report->result_count; i++) {
         const Path *const path = &report->results[i].path;
-        if ((api == API_COUNT || path->style.api == api) && path_is_plain_copy(path)) {
+        if ((api == API_COUNT || path->mode.api == api) && path_is_plain_copy(path)) {
             used[path->flow.from + 1] = used[path->flow.to + 1] = true;
         }
     }
@@ -31,7 +31,7 @@ const Result *overview_path_cell(const Report *report, const PathMatrix *matrix,
 
 Label overview_api(const Report *report, Api api) {
     for (size_t i = 0; i < report->result_count && api == API_D3D12; i++) {
-        if (strcmp(report->results[i].means.through, "vkd3d") == 0) {
+        if (strcmp(report->results[i].details.through, "vkd3d") == 0) {
             return label("%s (vkd3d)", api_titles[api]);
         }
     }
@@ -43,7 +43,8 @@ Label overview_symmetry(const Symmetry *symmetry) {
                  flow_name(&(Flow){.from = symmetry->from, .to = symmetry->to}).text, symmetry->percent);
 }
 
-static void add_chart_row(Chart *chart, Label name, Span span, Api api, const double *rates, size_t count) {
+static void add_chart_row(Chart *chart, Label name, PathKind span, Api api, const double *rates,
+                          size_t count) {
     if (count == 0) {
         return;
     }
@@ -55,15 +56,15 @@ static void add_chart_row(Chart *chart, Label name, Span span, Api api, const do
     }
 }
 
-static void chart_span(const Report *report, const Ends *ends, Span span, Chart *chart) {
-    static const char *const kinds[SPAN_COUNT] = {"host -> host", "host -> GPU", "GPU -> host",
-                                                  "within a GPU", "GPU -> GPU"};
+static void chart_span(const Report *report, const Ends *ends, PathKind span, Chart *chart) {
+    static const char *const kinds[PATH_KIND_COUNT] = {"host -> host", "host -> GPU", "GPU -> host",
+                                                       "within a GPU", "GPU -> GPU"};
     const size_t cells = ends->count * ends->count;
     double *const rates = allocate(cells * API_COUNT, sizeof *rates);
     size_t counts[API_COUNT] = {0};
     for (size_t i = 0; i < cells; i++) {
         const Flow flow = {.from = ends->ends[i / ends->count], .to = ends->ends[i % ends->count]};
-        for (Api api = 0; api < API_COUNT && flow_span(&flow) == span; api++) {
+        for (Api api = 0; api < API_COUNT && flow_kind(&flow) == span; api++) {
             const Result *const cell = matrix_cell(report, api, flow.from, flow.to);
             if (cell != NULL && result_is_ok(cell)) {
                 rates[api * cells + counts[api]++] = cell->summary.median;
@@ -78,7 +79,7 @@ static void chart_span(const Report *report, const Ends *ends, Span span, Chart 
 }
 
 Chart overview_chart(const Report *report) {
-    static const Span order[] = {SPAN_HOST, SPAN_UP, SPAN_DOWN, SPAN_PEER, SPAN_LOCAL};
+    static const PathKind order[] = {PATH_WITHIN_HOST, PATH_TO_GPU, PATH_TO_HOST, PATH_PEER, PATH_WITHIN_GPU};
     Ends ends;
     overview_ends(report, API_COUNT, &ends);
     Chart chart = {.detailed = ends.count <= CHART_DETAIL_GPUS + 1};

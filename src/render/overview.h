@@ -1,8 +1,7 @@
 /* What every format needs to draw the chart that compares the APIs, and the matrices. */
-#ifndef BUSMETER_RENDER_OVERVIEW_H
-#define BUSMETER_RENDER_OVERVIEW_H
+#pragma once
 
-#include "report/report.h"
+#include "model/report.h"
 
 typedef struct {
     End ends[DEVICE_MAX + 1];
@@ -28,7 +27,7 @@ Label overview_symmetry(const Symmetry *symmetry);
 
 typedef struct {
     Label name;
-    Span span;
+    PathKind span;
     Api api;
     Summary rates; /* the median, and the extremes in p5 and p95 */
 } ChartRow;
@@ -56,5 +55,3 @@ typedef struct {
 bool overview_nodes(const Report *report, NodeMatrix *matrix);
 /* NULL if it was not tried, or if its pages landed elsewhere. */
 const Result *overview_node_cell(const Report *report, const NodeMatrix *matrix, size_t row, size_t column);
-
-#endif

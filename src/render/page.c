@@ -44,9 +44,9 @@ char *page_clean(const char *text) {
     return clean;
 }
 
-void page_write(const Page *page, Ink ink, const char *text) {
+void page_write(const Page *page, Colour ink, const char *text) {
     static const char *const codes[] = {"", "1", "1;31", "32", "33", "36", "35"};
-    const bool inked = page->look.colour && ink != INK_PLAIN;
+    const bool inked = page->look.colour && ink != COLOUR_PLAIN;
     if (inked) {
         fprintf(page->stream, "\033[%sm", codes[ink]);
     }
@@ -93,7 +93,7 @@ void page_heading(const Page *page, const char *format, ...) {
         return;
     }
     fputc('\n', page->stream);
-    page_write(page, INK_BOLD, text);
+    page_write(page, COLOUR_BOLD, text);
     fputc('\n', page->stream);
 }
 
@@ -101,7 +101,7 @@ void page_gap(const Page *page) {
     fputs(page->markup == NULL ? "\n" : "", page->stream);
 }
 
-void page_paragraph(const Page *page, Ink lead_ink, const char *lead, const char *format, ...) {
+void page_paragraph(const Page *page, Colour lead_ink, const char *lead, const char *format, ...) {
     char text[TEXT_BYTES];
     FORMAT_INTO(text, format);
     if (page->markup != NULL) {
@@ -137,7 +137,7 @@ Label page_rate_unit(const Page *page) {
     return label("%s/s", unit_names[page->look.unit]);
 }
 
-void table_add(Table *table, Ink ink, const char *format, ...) {
+void table_add(Table *table, Colour ink, const char *format, ...) {
     char text[TEXT_BYTES];
     FORMAT_INTO(text, format);
     *APPEND(table->cells, table->count) = (Cell){text_copy(text), ink};
@@ -145,7 +145,7 @@ void table_add(Table *table, Ink ink, const char *format, ...) {
 
 void table_add_all(Table *table, const char *const *texts) {
     for (; *texts != NULL; texts++) {
-        table_add(table, INK_PLAIN, "%s", *texts);
+        table_add(table, COLOUR_PLAIN, "%s", *texts);
     }
 }
 

@@ -1,12 +1,19 @@
 /* Laying out text: paragraphs, tables and bars that fit 80 columns, with or without UTF-8 and colour. */
-#ifndef BUSMETER_RENDER_PAGE_H
-#define BUSMETER_RENDER_PAGE_H
+#pragma once
 
 #include "render/render.h"
 
 #define PAGE_COLUMNS 80
 
-typedef enum { INK_PLAIN, INK_BOLD, INK_RED, INK_GREEN, INK_YELLOW, INK_CYAN, INK_MAGENTA } Ink;
+typedef enum {
+    COLOUR_PLAIN,
+    COLOUR_BOLD,
+    COLOUR_RED,
+    COLOUR_GREEN,
+    COLOUR_YELLOW,
+    COLOUR_CYAN,
+    COLOUR_MAGENTA
+} Colour;
 
 typedef struct Page Page;
 typedef struct Table Table;
@@ -14,13 +21,13 @@ typedef struct Table Table;
 /* How another format than plain text writes the same things. Each escapes all the text that it is given. */
 typedef struct {
     void (*heading)(const Page *page, const char *text);
-    void (*paragraph)(const Page *page, Ink lead_ink, const char *lead, const char *text);
+    void (*paragraph)(const Page *page, Colour lead_ink, const char *lead, const char *text);
     void (*table)(const Page *page, const Table *table, const bool *shows_column);
 } Markup;
 
 struct Page {
     FILE *stream;
-    Look look;
+    RenderOptions look;
     const Report *report;
     const Markup *markup; /* NULL for plain text */
 };
@@ -29,13 +36,14 @@ struct Page {
 char *page_clean(const char *text);
 
 /* Control characters, and anything the terminal cannot show, become '?'. */
-void page_write(const Page *page, Ink ink, const char *text);
+void page_write(const Page *page, Colour ink, const char *text);
 void page_heading(const Page *page, const char *format, ...) PRINTF_LIKE(2);
 
 /* An empty line, which only plain text needs. */
 void page_gap(const Page *page);
 /* Starts with `lead`, and wraps its later lines to start under the text. */
-void page_paragraph(const Page *page, Ink lead_ink, const char *lead, const char *format, ...) PRINTF_LIKE(4);
+void page_paragraph(const Page *page, Colour lead_ink, const char *lead, const char *format, ...)
+    PRINTF_LIKE(4);
 
 typedef struct {
     char text[PAGE_COLUMNS * 3 + 1];
@@ -50,7 +58,7 @@ Label page_rate_unit(const Page *page);
 
 typedef struct {
     char *text;
-    Ink ink;
+    Colour ink;
 } Cell;
 
 /* The first row holds the headings. A column that is empty below its heading is left out, and the last wraps.
@@ -61,7 +69,7 @@ struct Table {
     size_t count;
 };
 
-void table_add(Table *table, Ink ink, const char *format, ...) PRINTF_LIKE(3);
+void table_add(Table *table, Colour ink, const char *format, ...) PRINTF_LIKE(3);
 /* `texts` ends with NULL. */
 void table_add_all(Table *table, const char *const *texts);
 #define TABLE_ADD(table, ...) table_add_all(table, (const char *const[]){__VA_ARGS__, NULL})
@@ -69,5 +77,3 @@ void table_add_all(Table *table, const char *const *texts);
 void table_free(Table *table);
 /* Also frees the table. */
 void table_print(const Page *page, Table *table);
-
-#endif

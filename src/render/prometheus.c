@@ -211,7 +211,7 @@ static void write_results(FILE *stream, const Report *report) {
     }
 }
 
-void render_prometheus(FILE *stream, const Report *report, const Look *look) {
+void render_prometheus(FILE *stream, const Report *report, const RenderOptions *look) {
     (void)look;
     write_run(stream, report);
     write_findings(stream, report);

@@ -1,9 +1,8 @@
 /* Prometheus's text format. A family's samples must follow its heading, and no two may have the same labels.
  */
-#ifndef BUSMETER_RENDER_PROMETHEUS_H
-#define BUSMETER_RENDER_PROMETHEUS_H
+#pragma once
 
-#include "report/report.h"
+#include "model/report.h"
 
 #include <stdio.h>
 
@@ -17,5 +16,3 @@ typedef struct {
  * of which would make node_exporter drop the file. */
 void family_add(Family *family, json_t *labels, double value);
 void family_end(Family *family);
-
-#endif

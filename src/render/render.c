@@ -6,7 +6,7 @@ const char *const format_names[FORMAT_COUNT] = {"text", "json", "csv", "markdown
 const char *const unit_names[UNIT_COUNT] = {"GB", "GiB"};
 
 static const struct {
-    void (*write)(FILE *stream, const Report *report, const Look *look);
+    void (*write)(FILE *stream, const Report *report, const RenderOptions *look);
     const char *extensions[2];
 } formats[FORMAT_COUNT] = {
     [FORMAT_TEXT] = {render_text, {"txt", "log"}},  [FORMAT_JSON] = {render_json, {"json"}},
@@ -14,7 +14,7 @@ static const struct {
     [FORMAT_HTML] = {render_html, {"html", "htm"}}, [FORMAT_PROMETHEUS] = {render_prometheus, {"prom"}},
 };
 
-void render(FILE *stream, Format format, const Report *report, const Look *look) {
+void render(FILE *stream, Format format, const Report *report, const RenderOptions *look) {
     formats[format].write(stream, report, look);
 }
 

@@ -1,8 +1,7 @@
 /* Writing a report in each format. */
-#ifndef BUSMETER_RENDER_RENDER_H
-#define BUSMETER_RENDER_RENDER_H
+#pragma once
 
-#include "report/report.h"
+#include "model/report.h"
 
 #include <stdio.h>
 
@@ -26,25 +25,23 @@ typedef struct {
     bool utf8, colour;
     bool vulkan_memory; /* list each device's heaps and memory types */
     bool whole;         /* a check's every result, and not only its summary */
-} Look;
+} RenderOptions;
 
-void render(FILE *stream, Format format, const Report *report, const Look *look);
+void render(FILE *stream, Format format, const Report *report, const RenderOptions *look);
 
 /* False if the name's extension belongs to no format. */
 bool format_of_extension(const char *extension, Format *format);
 
-void render_text(FILE *stream, const Report *report, const Look *look);
-void render_json(FILE *stream, const Report *report, const Look *look);
-void render_csv(FILE *stream, const Report *report, const Look *look);
+void render_text(FILE *stream, const Report *report, const RenderOptions *look);
+void render_json(FILE *stream, const Report *report, const RenderOptions *look);
+void render_csv(FILE *stream, const Report *report, const RenderOptions *look);
 
-void render_markdown(FILE *stream, const Report *report, const Look *look);
-void render_html(FILE *stream, const Report *report, const Look *look);
-void render_prometheus(FILE *stream, const Report *report, const Look *look);
+void render_markdown(FILE *stream, const Report *report, const RenderOptions *look);
+void render_html(FILE *stream, const Report *report, const RenderOptions *look);
+void render_prometheus(FILE *stream, const Report *report, const RenderOptions *look);
 json_t *result_to_json(const Result *result);
 json_t *reading_to_json(const Reading *reading);
 json_t *finding_to_json(const Report *report, const Finding *finding);
 
 /* The findings that change the exit code, a line each, for a reader who may not see the text report. */
 void render_complaints(FILE *stream, const Report *report);
-
-#endif

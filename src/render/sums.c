@@ -1,6 +1,6 @@
 #include "render/sums.h"
 
-#include "report/sum_order.h"
+#include "model/sum_params.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -110,12 +110,12 @@ Label crossover_case(const Report *report, const Crossover *crossover) {
 }
 
 Label crossover_answer(const Crossover *crossover) {
-    if (crossover->wins == WINS_FROM) {
+    if (crossover->wins == CROSSOVER_FROM) {
         /* Two figures are all that interpolating can tell. */
         const double unit = pow(10, MAX(floor(log10(crossover->elements)) - 1, 0));
         return label("from about %.0f", round(crossover->elements / unit) * unit);
     }
-    return label("%s %s", crossover->wins == WINS_NEVER ? "not at" : "already at",
+    return label("%s %s", crossover->wins == CROSSOVER_NEVER ? "not at" : "already at",
                  sum_length(round(crossover->elements)).text);
 }
 

@@ -1,6 +1,5 @@
 /* What every format needs to draw the sums. */
-#ifndef BUSMETER_RENDER_SUMS_H
-#define BUSMETER_RENDER_SUMS_H
+#pragma once
 
 #include "render/ladder.h"
 
@@ -41,5 +40,3 @@ typedef struct {
 bool sums_form_heat_maps(Readings series);
 /* Takes the readings from `*next` on that belong to one map. */
 void sums_next_heat_map(Readings series, size_t *next, HeatMap *map);
-
-#endif

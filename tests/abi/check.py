@@ -32,8 +32,8 @@ class Check:
 
 
 HEADERS = (
-    Header("gpu/cuda/abi.h", "cuda.h", "CUresult"),
-    Header("machine/nvml_abi.h", "nvml.h", "nvmlReturn_t"),
+    Header("backend/cuda/abi.h", "cuda.h", "CUresult"),
+    Header("inventory/nvml_abi.h", "nvml.h", "nvmlReturn_t"),
 )
 COMMENT = r"/\*.*?\*/"
 GUARDS = r"^#(ifndef \w+|define \w+_H|endif|include <\w+\.h>)$"

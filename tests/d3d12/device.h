@@ -1,7 +1,6 @@
 /* The objects of d3d12.dll. The parent of each is its device, but for a placed resource, whose is its heap.
  */
-#ifndef BUSMETER_TESTS_D3D12_DEVICE_H
-#define BUSMETER_TESTS_D3D12_DEVICE_H
+#pragma once
 
 #include "standin.h"
 
@@ -162,5 +161,3 @@ void check_hazards(const Queue *queues, const Queue *queue, uint64_t call, Work 
 uint64_t queue_frequency(const Queue *queue);
 /* Moves the bytes and the clock, unless a fault stops the queue or removes the device. */
 void run_work(Queue *queue, const Work *work);
-
-#endif

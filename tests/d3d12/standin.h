@@ -1,6 +1,5 @@
 /* What both stand-in libraries share: the machine's description, the log, and COM objects. */
-#ifndef BUSMETER_TESTS_D3D12_STANDIN_H
-#define BUSMETER_TESTS_D3D12_STANDIN_H
+#pragma once
 
 #define COBJMACROS
 #include <windows.h>
@@ -87,5 +86,3 @@ void library_unloading(void);
 
 void *resize(void *items, size_t count, size_t item_bytes);
 #define APPEND(items, count) ((items) = resize(items, (count) + 1, sizeof *(items)), &(items)[(count)++])
-
-#endif

@@ -13,7 +13,7 @@ endif()
 # Only the code that input reaches pays for coverage and the sanitizers.
 # clang's check of pointers objects to NULL + 0, which is how the end of an empty list is written.
 set(sanitizers -fsanitize=address,undefined -fno-sanitize=pointer-overflow -fno-sanitize-recover=all)
-list(FILTER sources INCLUDE REGEX "/src/(base|cli|compare|compat|judge|net|plan|read|render|report|sample)/")
+list(FILTER sources INCLUDE REGEX "/src/(util|model|health|import|render|compare|compat|cli|bench/common|bench/latency/net)/")
 set_property(SOURCE ${sources} TARGET_DIRECTORY core
     APPEND PROPERTY COMPILE_OPTIONS ${sanitizers} -fsanitize=fuzzer-no-link)
 target_compile_options(fuzz_support PUBLIC ${sanitizers})

@@ -1,6 +1,6 @@
 #include "fuzz.h"
 
-#include "base/json.h"
+#include "util/json.h"
 
 #include <stdio.h>
 #include <stdlib.h>

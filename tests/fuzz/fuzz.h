@@ -1,8 +1,7 @@
 /* What the fuzz targets share. */
-#ifndef BUSMETER_FUZZ_FUZZ_H
-#define BUSMETER_FUZZ_FUZZ_H
+#pragma once
 
-#include "base/error.h"
+#include "util/error.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -24,5 +23,3 @@ void words_free(char **words);
 
 /* reports.c: reads the input as `check` or `report` does, then judges it and writes it in every format. */
 void exercise_report(const uint8_t *data, size_t size, bool as_check);
-
-#endif

@@ -1,10 +1,10 @@
 /* The drop-ins' arguments: numbers stay within what a plan can hold, values are words that were given, and
  * a refusal, which the tools print as it is, has no control character. */
-#include "base/units.h"
 #include "compat/bonanza/bonanza.h"
 #include "compat/nvbandwidth/nvbandwidth.h"
 #include "compat/sample_arguments.h"
 #include "fuzz.h"
+#include "util/units.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -60,8 +60,8 @@ static void try_bonanza(char *const *words) {
     BonanzaOptions options;
     Error error = {0};
     if (accepted_cleanly(bonanza_parse(words, &options, &error), &error)) {
-        REQUIRE(options.bytes <= SIZE_MAX_BYTES && options.wishes.sizes.count == (options.bytes > 0));
-        REQUIRE(options.wishes.vulkan_group >= NOT_LISTED && options.wishes.duration >= 0);
+        REQUIRE(options.bytes <= SIZE_MAX_BYTES && options.request.sizes.count == (options.bytes > 0));
+        REQUIRE(options.request.vulkan_group >= NOT_LISTED && options.request.duration >= 0);
         REQUIRE(options.output == NULL || ends_a_word(options.output, words));
     }
 }

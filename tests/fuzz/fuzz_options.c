@@ -1,8 +1,8 @@
 /* busmeter's options: what is accepted is fit to plan with. A word that starts with @ stands for the option
  * that its next byte picks from the table, so a new option needs no seed. */
-#include "base/units.h"
 #include "cli/options.h"
 #include "fuzz.h"
+#include "util/units.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -16,20 +16,20 @@ static void check_sizes(const Sizes *sizes, uint64_t least, uint64_t most) {
 }
 
 static void check_options(const Options *options) {
-    const Wishes *const wishes = &options->wishes;
+    const RunRequest *const request = &options->request;
     const Expectations *const expectations = &options->expectations;
-    check_sizes(&wishes->sizes, 1, SIZE_MAX_BYTES);
+    check_sizes(&request->sizes, 1, SIZE_MAX_BYTES);
     check_sizes(&options->sums.elements, 0, ELEMENTS_MAX);
-    REQUIRE(wishes->apis < BIT(API_COUNT) && wishes->traffics < BIT(TRAFFIC_COUNT));
-    REQUIRE(wishes->vulkan_group >= NOT_LISTED && wishes->dxgi_adapter >= NOT_LISTED);
+    REQUIRE(request->apis < BIT(API_COUNT) && request->traffics < BIT(TRAFFIC_COUNT));
+    REQUIRE(request->vulkan_group >= NOT_LISTED && request->dxgi_adapter >= NOT_LISTED);
     REQUIRE(options->format < FORMAT_COUNT && options->look.unit < UNIT_COUNT);
     REQUIRE(options->timeout > 0 && isfinite(options->timeout) && options->deadline > 0);
     REQUIRE(expectations->gpus >= 0 && (expectations->link.generation > 0) == (expectations->link.width > 0));
-    for (size_t span = 0; span < SPAN_COUNT; span++) {
+    for (size_t span = 0; span < PATH_KIND_COUNT; span++) {
         REQUIRE(expectations->floors[span] >= 0 && isfinite(expectations->floors[span]));
     }
     Error error = {0};
-    accepted(wishes_make_sense(wishes, &error) && ladder_makes_sense(&options->ladder, &error) &&
+    accepted(request_make_sense(request, &error) && ladder_makes_sense(&options->ladder, &error) &&
                  sums_make_sense(&options->sums, &error),
              &error);
 }
@@ -48,7 +48,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         Options options = options_default();
         Error error = {0};
         if (accepted(options_parse(words, commands[i], &options, &error), &error)) {
-            REQUIRE(commands[i] != FOR_CHECK || options.wishes.sizes.count == 0);
+            REQUIRE(commands[i] != FOR_CHECK || options.request.sizes.count == 0);
             check_options(&options);
         }
         options_free(&options);

@@ -1,6 +1,6 @@
 /* Saved reports. Changed bytes would seldom get past Jansson, so this changes values in the parsed tree. */
-#include "base/json.h"
 #include "fuzz.h"
+#include "util/json.h"
 
 #include <stdlib.h>
 #include <string.h>

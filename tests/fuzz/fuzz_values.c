@@ -1,8 +1,8 @@
 /* Sizes, times, device names and addresses: what is accepted is in range, and means the same written out. */
-#include "base/units.h"
+#include "bench/latency/net/address.h"
 #include "fuzz.h"
-#include "net/address.h"
-#include "plan/selector.h"
+#include "model/selector.h"
+#include "util/units.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 /* serve's side of a connection, over a socket in memory: however the bytes are split, it echoes exactly the
  * well-formed requests that come first. The input's first two bytes say how much each call moves. */
+#include "bench/latency/net/stream.h"
 #include "fuzz.h"
-#include "net/stream.h"
 
 #include <math.h>
 #include <stdlib.h>

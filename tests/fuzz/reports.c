@@ -1,7 +1,7 @@
 /* What must hold for any report that a reader accepts. */
 #include "fuzz.h"
-#include "judge/judge.h"
-#include "read/read.h"
+#include "health/judge.h"
+#include "import/import.h"
 #include "render/render.h"
 
 #include <math.h>
@@ -50,7 +50,7 @@ static void check_reads_back(const Report *report, const char *json, size_t leng
     report_free(&again);
 }
 
-static void check_format(const Report *report, Format format, const Look *look) {
+static void check_format(const Report *report, Format format, const RenderOptions *look) {
     char *text = NULL;
     size_t length = 0;
     FILE *const stream = open_memstream(&text, &length);
@@ -72,10 +72,10 @@ void exercise_report(const uint8_t *data, size_t size, bool as_check) {
     Error error;
     if (accepted(read_and_judge(data, size, as_check, &report, &error), &error)) {
         /* The size stands in for the options, so that an input stays a file that busmeter reads. */
-        const Look look = {.unit = size & 2 ? UNIT_GIB : UNIT_GB,
-                           .utf8 = (size & 4) != 0,
-                           .vulkan_memory = (size & 8) != 0,
-                           .whole = !as_check};
+        const RenderOptions look = {.unit = size & 2 ? UNIT_GIB : UNIT_GB,
+                                    .utf8 = (size & 4) != 0,
+                                    .vulkan_memory = (size & 8) != 0,
+                                    .whole = !as_check};
         for (Format format = 0; format < FORMAT_COUNT; format++) {
             check_format(&report, format, &look);
         }

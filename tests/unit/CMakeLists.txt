@@ -8,7 +8,7 @@ foreach(source IN LISTS unit_sources)
     add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
-target_sources(test_no_snappy PRIVATE ../../src/latency/snappy_absent.c)
+target_sources(test_no_snappy PRIVATE ../../src/bench/latency/snappy_absent.c)
 
 # The software device, whatever GPUs the machine has.
 set(lavapipe "/usr/share/vulkan/icd.d/lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json")

@@ -1,4 +1,4 @@
-#include "net/address.h"
+#include "bench/latency/net/address.h"
 #include "unit.h"
 
 #include <string.h>

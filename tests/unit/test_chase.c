@@ -1,6 +1,6 @@
-#include "latency/chase.h"
-#include "latency/plateau.h"
-#include "latency/working_set.h"
+#include "bench/latency/chase.h"
+#include "bench/latency/plateau.h"
+#include "bench/latency/working_set.h"
 #include "unit.h"
 
 #include <stdlib.h>

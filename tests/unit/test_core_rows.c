@@ -1,8 +1,8 @@
-#include "latency/batch.h"
-#include "latency/chains.h"
-#include "latency/core.h"
-#include "latency/idle.h"
-#include "latency/rows.h"
+#include "bench/latency/batch.h"
+#include "bench/latency/chains.h"
+#include "bench/latency/core.h"
+#include "bench/latency/idle.h"
+#include "bench/latency/rows.h"
 #include "unit.h"
 
 #include <string.h>

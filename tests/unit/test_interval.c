@@ -1,5 +1,5 @@
 /* Rates of flows that ran together. Every flow here moves 1 GB from one mark to the next. */
-#include "transfer/interval.h"
+#include "bench/transfer/interval.h"
 #include "unit.h"
 
 typedef struct {

@@ -1,14 +1,14 @@
 /* Joining the APIs' lists of devices. */
-#include "machine/inventory.h"
+#include "inventory/inventory.h"
 #include "unit.h"
 
 #include <stdlib.h>
 
-static Listing listings[SOURCE_COUNT];
+static DeviceList listings[SOURCE_COUNT];
 static Report report;
 
 static Device *list(Source source, const char *uuid, const char *luid, const char *pci) {
-    Device *const device = listing_add(&listings[source]);
+    Device *const device = device_list_add(&listings[source]);
     TEXT_SET(device->uuid, "%s", uuid);
     TEXT_SET(device->luid, "%s", luid);
     TEXT_SET(device->pci.text, "%s", pci);
@@ -34,7 +34,7 @@ static void assert_merged(Cause cuda_trouble, const char *expected) {
                     index[API_VULKAN] != NOT_LISTED ? label("v%d", index[API_VULKAN]).text : "");
     }
     for (Source source = 0; source < SOURCE_COUNT; source++) {
-        listing_free(&listings[source]);
+        device_list_free(&listings[source]);
     }
     assert_string_equal(found.text, expected);
 }

@@ -1,5 +1,5 @@
 /* Random machines: a sound one never fails, and a planted fault is blamed on its GPU alone. */
-#include "judge/judge.h"
+#include "health/judge.h"
 #include "unit.h"
 
 #define MACHINES 600
@@ -71,8 +71,8 @@ static void add_gpu(Report *report, const Card *card, PcieLink slot, int32_t nod
 }
 
 static Range range_of(const Report *report, const Flow *flow) {
-    if (flow_span(flow) != SPAN_PEER) {
-        return flow_span(flow) == SPAN_LOCAL ? memory_shares : host_shares;
+    if (flow_kind(flow) != PATH_PEER) {
+        return flow_kind(flow) == PATH_WITHIN_GPU ? memory_shares : host_shares;
     }
     if (flow->route == ROUTE_STAGED) {
         return staged_shares;
@@ -88,10 +88,10 @@ static void add_results(Report *report, uint64_t *seed, Route between_gpus) {
     for (End from = HOST; from < (End)report->device_count; from++) {
         for (End to = from == HOST ? 0 : HOST; to < (End)report->device_count; to++) {
             Flow flow = {from, to, from == HOST ? to : from, ROUTE_DIRECT, NO_NODE};
-            flow.route = flow_span(&flow) == SPAN_PEER ? between_gpus : ROUTE_DIRECT;
+            flow.route = flow_kind(&flow) == PATH_PEER ? between_gpus : ROUTE_DIRECT;
             Result *const result = APPEND(report->results, report->result_count);
-            *result =
-                (Result){.path = {.flow = flow, .bytes = GIB}, .means = means_blank(), .verified = true};
+            *result = (Result){
+                .path = {.flow = flow, .bytes = GIB}, .details = transfer_details_blank(), .verified = true};
             const double rate = result_limit(report, result) * draw(seed, range_of(report, &flow));
             result->summary = summarise(&rate, 1);
         }
@@ -148,10 +148,10 @@ TEST(a_sound_machine_gets_neither_failure_nor_warning) {
 
 typedef enum { INWARD = 1, OUTWARD = 2, BOTH_WAYS = 3 } Ways;
 
-static void scale(Report *report, End gpu, Span span, Ways ways, double factor) {
+static void scale(Report *report, End gpu, PathKind span, Ways ways, double factor) {
     for (Result *result = report->results; result < report->results + report->result_count; result++) {
         const Flow *const flow = &result->path.flow;
-        if (flow_span(flow) == span &&
+        if (flow_kind(flow) == span &&
             (((ways & INWARD) != 0 && flow->to == gpu) || ((ways & OUTWARD) != 0 && flow->from == gpu))) {
             const double rate = result->summary.median * factor;
             result->summary = summarise(&rate, 1);
@@ -160,10 +160,10 @@ static void scale(Report *report, End gpu, Span span, Ways ways, double factor) 
 }
 
 static void halve_host_link_unseen(Report *report, End gpu) {
-    scale(report, gpu, SPAN_UP, BOTH_WAYS, 0.5);
-    scale(report, gpu, SPAN_DOWN, BOTH_WAYS, 0.5);
+    scale(report, gpu, PATH_TO_GPU, BOTH_WAYS, 0.5);
+    scale(report, gpu, PATH_TO_HOST, BOTH_WAYS, 0.5);
     if (report->devices[gpu].links.nvlink_count == 0) {
-        scale(report, gpu, SPAN_PEER, BOTH_WAYS, 0.5);
+        scale(report, gpu, PATH_PEER, BOTH_WAYS, 0.5);
     }
 }
 
@@ -173,11 +173,11 @@ static void halve_lanes(Report *report, End gpu) {
 }
 
 static void halve_downloads(Report *report, End gpu) {
-    scale(report, gpu, SPAN_DOWN, BOTH_WAYS, 0.5);
+    scale(report, gpu, PATH_TO_HOST, BOTH_WAYS, 0.5);
 }
 
 static void halve_memory(Report *report, End gpu) {
-    scale(report, gpu, SPAN_LOCAL, BOTH_WAYS, 0.5);
+    scale(report, gpu, PATH_WITHIN_GPU, BOTH_WAYS, 0.5);
 }
 
 static void drop_an_nvlink_or_a_generation(Report *report, End gpu) {
@@ -191,15 +191,15 @@ static void drop_an_nvlink_or_a_generation(Report *report, End gpu) {
 }
 
 static void slow_row_and_column(Report *report, End gpu) {
-    scale(report, gpu, SPAN_PEER, BOTH_WAYS, 0.4);
+    scale(report, gpu, PATH_PEER, BOTH_WAYS, 0.4);
 }
 
 static void slow_row(Report *report, End gpu) {
-    scale(report, gpu, SPAN_PEER, OUTWARD, 0.4);
+    scale(report, gpu, PATH_PEER, OUTWARD, 0.4);
 }
 
 static void slow_column(Report *report, End gpu) {
-    scale(report, gpu, SPAN_PEER, INWARD, 0.4);
+    scale(report, gpu, PATH_PEER, INWARD, 0.4);
 }
 
 static void plant_in_each(void (*plant)(Report *, End), uint32_t fewest, bool uniform) {

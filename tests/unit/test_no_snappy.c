@@ -1,5 +1,5 @@
 /* Linked as a build without libsnappy is. */
-#include "latency/core.h"
+#include "bench/latency/core.h"
 #include "unit.h"
 
 #include <string.h>

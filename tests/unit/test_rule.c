@@ -1,78 +1,78 @@
 /* The stopping rule, driven by made-up times and spreads. */
-#include "sample/rule.h"
 #include "unit.h"
+#include "util/stop_rule.h"
 
 #define RUNAWAY_ROUNDS 100000
 
 /* Every sample takes `seconds`; every round multiplies the spread by `narrowing`. */
-static Pace sample_until_met(Rule rule, double seconds, double spread, double narrowing) {
-    Pace pace = {0};
+static SamplingState sample_until_met(StopRule rule, double seconds, double spread, double narrowing) {
+    SamplingState sampling = {0};
     double progress = 0;
     do {
-        while (!rule_round_is_over(&rule, &pace)) {
-            assert_true(rule_progress(&rule, &pace) >= progress);
-            progress = rule_progress(&rule, &pace);
+        while (!stop_rule_round_is_over(&rule, &sampling)) {
+            assert_true(stop_rule_progress(&rule, &sampling) >= progress);
+            progress = stop_rule_progress(&rule, &sampling);
             assert_true(progress <= 1);
-            pace_add_sample(&pace, seconds);
+            sampling_add_sample(&sampling, seconds);
         }
-        pace_end_round(&pace, pace.samples < 6 ? NAN : spread);
+        sampling_end_round(&sampling, sampling.samples < 6 ? NAN : spread);
         spread *= narrowing;
-        assert_true(pace.rounds < RUNAWAY_ROUNDS);
-    } while (!rule_is_met(&rule, &pace));
-    return pace;
+        assert_true(sampling.rounds < RUNAWAY_ROUNDS);
+    } while (!stop_rule_is_met(&rule, &sampling));
+    return sampling;
 }
 
 static uint32_t warm_ups_at(double gain, double seconds) {
-    Pace pace = {0};
-    while (!pace.warm && pace.warm_ups < RUNAWAY_ROUNDS) {
-        pace_add_warm_up(&pace, pow(gain, pace.warm_ups), seconds, false);
+    SamplingState sampling = {0};
+    while (!sampling.warm && sampling.warm_ups < RUNAWAY_ROUNDS) {
+        sampling_add_warm_up(&sampling, pow(gain, sampling.warm_ups), seconds, false);
     }
-    assert_int_equal(pace.samples, 0);
-    return pace.warm_ups;
+    assert_int_equal(sampling.samples, 0);
+    return sampling.warm_ups;
 }
 
 TEST(a_steady_path_stops_at_its_first_interval_in_several_rounds) {
-    const Pace pace = sample_until_met((Rule){0}, 1e-4, 0.004, 1);
-    assert_int_equal(pace.samples, 6);
-    assert_true(pace.rounds >= 3);
+    const SamplingState sampling = sample_until_met((StopRule){0}, 1e-4, 0.004, 1);
+    assert_int_equal(sampling.samples, 6);
+    assert_true(sampling.rounds >= 3);
 }
 
 TEST(a_narrowing_interval_is_followed_to_half_a_percent) {
-    const Pace pace = sample_until_met((Rule){0}, 1e-5, 0.05, 0.9);
-    assert_true(pace.spreads[0] <= 0.005);
-    assert_true(pace.spreads[1] > 0.005);
+    const SamplingState sampling = sample_until_met((StopRule){0}, 1e-5, 0.05, 0.9);
+    assert_true(sampling.spreads[0] <= 0.005);
+    assert_true(sampling.spreads[1] > 0.005);
 }
 
 TEST(an_interval_that_stays_wide_is_given_up_on) {
-    assert_in_range(sample_until_met((Rule){0}, 1e-6, 0.05, 1).samples, 7, 40);
+    assert_in_range(sample_until_met((StopRule){0}, 1e-6, 0.05, 1).samples, 7, 40);
 }
 
 TEST(time_caps_an_interval_that_is_still_narrowing) {
-    const Pace pace = sample_until_met((Rule){0}, 0.005, 0.5, 0.9);
-    assert_true(pace.spreads[0] > 0.005);
-    assert_in_range(pace.samples, 6, 19);
+    const SamplingState sampling = sample_until_met((StopRule){0}, 0.005, 0.5, 0.9);
+    assert_true(sampling.spreads[0] > 0.005);
+    assert_in_range(sampling.samples, 6, 19);
 }
 
 TEST(slow_paths_get_fewer_samples_but_never_under_three) {
-    assert_int_equal(sample_until_met((Rule){0}, 0.1, 0.5, 1).samples, 6);
-    assert_int_equal(sample_until_met((Rule){.hasty = true}, 0.1, 0.5, 1).samples, 3);
-    assert_int_equal(sample_until_met((Rule){0}, 60, 0.5, 1).samples, 3);
+    assert_int_equal(sample_until_met((StopRule){0}, 0.1, 0.5, 1).samples, 6);
+    assert_int_equal(sample_until_met((StopRule){.hasty = true}, 0.1, 0.5, 1).samples, 3);
+    assert_int_equal(sample_until_met((StopRule){0}, 60, 0.5, 1).samples, 3);
 }
 
 TEST(a_duration_or_a_count_overrides_steadiness) {
-    const Pace timed = sample_until_met((Rule){.duration = 1}, 1.0 / 64, 0, 1);
+    const SamplingState timed = sample_until_met((StopRule){.duration = 1}, 1.0 / 64, 0, 1);
     assert_int_equal(timed.samples, 64);
     assert_true(timed.rounds > 1);
-    assert_int_equal(sample_until_met((Rule){.duration = 1e-6}, 1, 0, 1).samples, 1);
-    assert_int_equal(sample_until_met((Rule){.samples = 33}, 1, 0, 1).samples, 33);
+    assert_int_equal(sample_until_met((StopRule){.duration = 1e-6}, 1, 0, 1).samples, 1);
+    assert_int_equal(sample_until_met((StopRule){.samples = 33}, 1, 0, 1).samples, 33);
 }
 
 TEST(warm_up_lasts_while_the_rate_climbs_but_not_for_ever) {
     assert_int_equal(warm_ups_at(1, 1e-4), 2);
     assert_in_range(warm_ups_at(1.5, 1e-4), 3, 20);
     assert_int_equal(warm_ups_at(1.5, 1), 1);
-    Pace reshaped = {0};
-    pace_add_warm_up(&reshaped, 1, 1, true);
+    SamplingState reshaped = {0};
+    sampling_add_warm_up(&reshaped, 1, 1, true);
     assert_false(reshaped.warm);
 }
 

@@ -1,5 +1,5 @@
 /* Which devices get measured. */
-#include "plan/wishes.h"
+#include "bench/common/run_request.h"
 #include "unit.h"
 
 #include <stdlib.h>
@@ -20,12 +20,12 @@ static Label selection(const char *machine, const char *device_name, int32_t gro
         device->software = machine[i] == 'S';
     }
     Selector selector;
-    Wishes wishes = {.vulkan_group = group, .dxgi_adapter = NOT_LISTED};
+    RunRequest request = {.vulkan_group = group, .dxgi_adapter = NOT_LISTED};
     if (device_name != NULL) {
         assert_true(selector_parse(device_name, &selector, &(Error){0}));
-        wishes.devices = (Selectors){&selector, 1};
+        request.devices = (Selectors){&selector, 1};
     }
-    wishes_select_devices(&wishes, &report);
+    request_select_devices(&request, &report);
     Label answer = {{0}};
     for (size_t i = 0; i < report.device_count; i++) {
         TEXT_APPEND(answer.text, "%c", report.devices[i].selected ? machine[i] : '-');

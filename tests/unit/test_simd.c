@@ -1,7 +1,7 @@
 /* The vector loops against the pattern's plain definition. */
-#include "base/base.h"
-#include "gpu/cpu/simd.h"
+#include "backend/cpu/simd.h"
 #include "unit.h"
+#include "util/util.h"
 
 #include <string.h>
 
@@ -22,12 +22,12 @@ static void fill_plainly(uint8_t *bytes, uint64_t position, uint64_t length, uin
     bytes[length] = UNTOUCHED;
 }
 
-static Tally check(uint64_t position, uint64_t length, uint32_t seed) {
-    Tally tallies[LOAD_COUNT] = {{0}};
+static VerifyResult check(uint64_t position, uint64_t length, uint32_t seed) {
+    VerifyResult tallies[LOAD_COUNT] = {{0}};
     for (Load load = 0; load < LOAD_COUNT; load++) {
         simd_check(memory, position, length, seed, load, &tallies[load]);
         assert_int_equal(tallies[load].checked_bytes, length);
-        assert_memory_equal(&tallies[load], &tallies[0], sizeof(Tally));
+        assert_memory_equal(&tallies[load], &tallies[0], sizeof(VerifyResult));
     }
     return tallies[0];
 }
@@ -57,7 +57,7 @@ static void check_one(uint64_t position, uint64_t length) {
     for (uint64_t back = 0; back < length; back += stride) {
         const uint64_t at = length - 1 - back;
         memory[at] ^= (uint8_t)BIT(at % 8);
-        const Tally tally = check(position, length, SEED);
+        const VerifyResult tally = check(position, length, SEED);
         assert_int_equal(tally.bad_words, 1);
         assert_int_equal(~tally.first_bad_negated, position + at - at % PATTERN_BLOCK_BYTES);
         memory[at] ^= (uint8_t)BIT(at % 8);

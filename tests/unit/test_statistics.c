@@ -1,5 +1,5 @@
-#include "sample/statistics.h"
 #include "unit.h"
+#include "util/statistics.h"
 
 #define MOST_SAMPLES 5000
 

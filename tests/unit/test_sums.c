@@ -1,5 +1,5 @@
 /* The CPU's sums, the true sums, and the audit that holds one against the other. */
-#include "sum/loops.h"
+#include "bench/sum/loops.h"
 #include "unit.h"
 
 #include <stdlib.h>
@@ -13,7 +13,7 @@ static void *write_vector(Vector vector) {
 }
 
 static bool passes(SumMethod method, Vector vector, Total sum) {
-    Audit audit = audit_begin(&(SumOrder){.method = method, .vector = vector});
+    Audit audit = audit_begin(&(SumParams){.method = method, .vector = vector});
     return audit_check(&audit, sum, &(Error){0});
 }
 
@@ -78,7 +78,7 @@ TEST(the_audit_refuses_a_sum_that_is_off_or_that_changes) {
     assert_true(passes(SUM_SEQUENTIAL, floats, (Total){.real = 15.403683}));
     assert_false(passes(SUM_SIMD, integers, (Total){.whole = true_sum(integers).whole + 1}));
     for (SumMethod method = SUM_ONE_PASS_UPLOAD; method <= SUM_ATOMIC; method++) {
-        Audit audit = audit_begin(&(SumOrder){.method = method, .vector = floats});
+        Audit audit = audit_begin(&(SumParams){.method = method, .vector = floats});
         assert_true(audit_check(&audit, (Total){.real = truth}, &(Error){0}));
         assert_int_equal(audit_check(&audit, (Total){.real = nextafter(truth, 0)}, &(Error){0}),
                          method == SUM_ATOMIC);

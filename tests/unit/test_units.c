@@ -1,5 +1,5 @@
-#include "base/units.h"
 #include "unit.h"
+#include "util/units.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,21 +1,21 @@
 /* The fill and check shaders against the pattern's plain definition, on a buffer that the CPU can damage. */
-#include "gpu/gpu.h"
+#include "backend/backend.h"
 #include "unit.h"
 
 #define BYTES (64 * KIB + 7)
 #define SEED 0x600DF00DU
 
-static Host host;
+static HostContext host;
 static Driver *driver;
 static Region region;
 static Error error;
 
 static int start(void **state) {
     (void)state;
-    Listing listing = {0};
+    DeviceList listing = {0};
     host_start(&host);
     driver = vulkan_backend.start(&host, &listing, &error);
-    listing_free(&listing);
+    device_list_free(&listing);
     if (driver != NULL && vulkan_backend.open(driver, 0, &error)) {
         region.buffer =
             vulkan_backend.allocate(driver, (Place){0, true, MEMORY_PINNED, NO_NODE}, BYTES + 1, &error);
@@ -41,8 +41,8 @@ static uint8_t *filled(uint64_t bytes, Pattern pattern) {
     return region.buffer->pieces[0];
 }
 
-static Tally check(uint64_t bytes, uint64_t position) {
-    Tally tally = {0};
+static VerifyResult check(uint64_t bytes, uint64_t position) {
+    VerifyResult tally = {0};
     assert_true(vulkan_backend.check(driver, region, (Layout){bytes, 1}, (Pattern){SEED, 0, position}, &tally,
                                      &error));
     assert_int_equal(tally.checked_bytes, bytes);
@@ -67,7 +67,7 @@ TEST(one_flipped_bit_is_found_and_placed) {
     static const uint64_t places[] = {0, 7, 15, 16, 40001, BYTES - 8, BYTES - 4, BYTES - 1};
     for (size_t i = 0; i < COUNT_OF(places); i++) {
         filled(BYTES, (Pattern){SEED, 0, 0})[places[i]] ^= (uint8_t)BIT(i);
-        const Tally tally = check(BYTES, 0);
+        const VerifyResult tally = check(BYTES, 0);
         assert_int_equal(tally.bad_words, 1);
         assert_int_equal(~tally.first_bad_negated, places[i] - places[i] % PATTERN_BLOCK_BYTES);
     }
@@ -80,7 +80,7 @@ TEST(the_byte_after_the_end_is_not_checked) {
 
 TEST(poison_is_wrong_in_every_word_and_the_first_is_reported) {
     const uint8_t *const memory = filled(BYTES, (Pattern){SEED, PATTERN_POISON, 0});
-    const Tally tally = check(BYTES, 0);
+    const VerifyResult tally = check(BYTES, 0);
     assert_int_equal(tally.bad_words, divide_up(BYTES, 4));
     assert_int_equal(~tally.first_bad_negated, 0);
     assert_memory_equal(tally.head, memory, sizeof tally.head);

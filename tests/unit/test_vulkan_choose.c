@@ -1,5 +1,5 @@
 /* Queues, memory types and timestamps, on tables shaped like those of real cards. */
-#include "gpu/vulkan/choose.h"
+#include "backend/vulkan/choose.h"
 #include "unit.h"
 
 enum {

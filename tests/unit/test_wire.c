@@ -1,4 +1,4 @@
-#include "net/wire.h"
+#include "bench/latency/net/wire.h"
 #include "unit.h"
 
 #include <stdlib.h>

@@ -1,6 +1,5 @@
 /* cmocka with the headers that it wants first, and what several unit tests need. */
-#ifndef BUSMETER_TESTS_UNIT_UNIT_H
-#define BUSMETER_TESTS_UNIT_UNIT_H
+#pragma once
 
 #include <math.h>
 #include <setjmp.h>
@@ -27,5 +26,3 @@ static inline uint64_t random_below(uint64_t *seed, uint64_t limit) {
 }
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
-
-#endif

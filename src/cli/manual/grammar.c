@@ -1,9 +1,9 @@
 #include "cli/manual/grammar.h"
 
+#include "bench/latency/rows.h"
 #include "cli/values.h"
 #include "compat/tools.h"
-#include "latency/rows.h"
-#include "report/finding.h"
+#include "model/finding.h"
 
 #include <string.h>
 

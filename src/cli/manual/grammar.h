@@ -1,6 +1,5 @@
 /* What may come next on a command line, worked out from the tables, for every shell alike. */
-#ifndef BUSMETER_CLI_MANUAL_GRAMMAR_H
-#define BUSMETER_CLI_MANUAL_GRAMMAR_H
+#pragma once
 
 #include "cli/commands.h"
 
@@ -20,5 +19,3 @@ void write_operand_words(FILE *stream, const Command *command);
 
 /* With a backslash before each of the characters in `special`. */
 void write_escaped(FILE *stream, const char *text, const char *special);
-
-#endif

@@ -1,6 +1,6 @@
 /* busmeter-manual KIND FILE, which the build runs. */
-#include "base/base.h"
 #include "cli/manual/manual.h"
+#include "util/util.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #include "cli/commands.h"
 #include "cli/manual/manual.h"
 #include "cli/values.h"
-#include "report/codes.h"
+#include "model/codes.h"
 #include "version.h"
 
 #include <stdlib.h>

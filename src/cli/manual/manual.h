@@ -1,7 +1,6 @@
 /* The man page and the shells' completions. A program of the build writes them from the tables of commands
  * and options; busmeter itself links none of this. */
-#ifndef BUSMETER_CLI_MANUAL_MANUAL_H
-#define BUSMETER_CLI_MANUAL_MANUAL_H
+#pragma once
 
 #include <stdio.h>
 
@@ -9,5 +8,3 @@ void write_man_page(FILE *stream);
 void write_bash_completion(FILE *stream);
 void write_zsh_completion(FILE *stream);
 void write_fish_completion(FILE *stream);
-
-#endif

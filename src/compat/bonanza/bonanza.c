@@ -1,12 +1,12 @@
 /* gpu_bandwidth_bonanza: its run, and its list of devices. */
 #include "compat/bonanza/bonanza.h"
 
-#include "compat/job_book.h"
+#include "bench/transfer/paths.h"
+#include "compat/compat_session.h"
 #include "compat/tools.h"
-#include "judge/judge.h"
+#include "health/judge.h"
 #include "os/file.h"
-#include "plan/paths.h"
-#include "render/text.h"
+#include "render/text/text.h"
 #include "version.h"
 
 #include <string.h>
@@ -55,11 +55,11 @@ static void print_management(const Report *report) {
     }
 }
 
-static bool measure(JobBook *book, const BonanzaOptions *options, Error *error) {
+static bool measure(CompatSession *book, const BonanzaOptions *options, Error *error) {
     Report *const report = &book->report;
-    wishes_select_devices(&options->wishes, report);
+    request_select_devices(&options->request, report);
     book->plan.largest_default = LARGEST_DEFAULT_BYTES;
-    plan_wishes(&book->plan, &options->wishes);
+    plan_wishes(&book->plan, &options->request);
     book->near_gpus = true;
     for (size_t i = 0; i < report->result_count; i++) {
         book_place(book, &report->results[i].path.flow);
@@ -108,10 +108,10 @@ bool run_bonanza(char *const *arguments) {
         }
         return true;
     }
-    JobBook *book = NULL;
-    ok = ok && wishes_make_sense(&options.wishes, &error) &&
+    CompatSession *book = NULL;
+    ok = ok && request_make_sense(&options.request, &error) &&
          (options.output == NULL || os_can_write_file(options.output, &error)) &&
-         (book = book_open(wishes_apis(&options.wishes))) != NULL && measure(book, &options, &error);
+         (book = book_open(request_apis(&options.request))) != NULL && measure(book, &options, &error);
     if (error.cause != CAUSE_NONE) {
         printf("Error: %s\n", clean_name(error.text).text);
     }

@@ -1,13 +1,12 @@
 /* Shared by the files of the gpu_bandwidth_bonanza drop-in. */
-#ifndef BUSMETER_COMPAT_BONANZA_BONANZA_H
-#define BUSMETER_COMPAT_BONANZA_BONANZA_H
+#pragma once
 
-#include "plan/wishes.h"
+#include "bench/common/run_request.h"
 
 #include <stdio.h>
 
 typedef struct {
-    Wishes wishes;
+    RunRequest request;
     uint64_t bytes;
     const char *output;
     bool help, version, memory_types;
@@ -28,5 +27,3 @@ typedef struct {
 void bonanza_print_results(const Survey *survey);
 void bonanza_write_csv(FILE *stream, const void *survey);
 void bonanza_print_section(const char *title);
-
-#endif

@@ -1,6 +1,6 @@
 /* gpu_bandwidth_bonanza's options. */
 #include "compat/bonanza/bonanza.h"
-#include "compat/job_book.h"
+#include "compat/compat_session.h"
 #include "compat/sample_arguments.h"
 
 #include <string.h>
@@ -44,7 +44,7 @@ static uint32_t api_turned_off(const char *word) {
 
 static bool parse_argument(char *const **cursor, BonanzaOptions *options, Error *error) {
     const char *const word = **cursor;
-    Wishes *const wishes = &options->wishes;
+    RunRequest *const request = &options->request;
     uint64_t number = 0;
     bool ok = true;
     if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
@@ -54,17 +54,17 @@ static bool parse_argument(char *const **cursor, BonanzaOptions *options, Error 
     } else if (strcmp(word, "--print-vulkan-mem-props") == 0) {
         options->memory_types = true;
     } else if (api_turned_off(word) != 0) {
-        wishes->excluded_apis |= api_turned_off(word);
+        request->excluded_apis |= api_turned_off(word);
     } else if (strcmp(word, "--vulkan-device-group") == 0) {
         ok = take_number(cursor, 0, &number, error);
-        wishes->vulkan_group = (int32_t)number;
+        request->vulkan_group = (int32_t)number;
     } else if (strcmp(word, "--duration") == 0) {
         ok = take_number(cursor, 1, &number, error);
-        wishes->duration = (double)number / 1e3;
+        request->duration = (double)number / 1e3;
     } else if (strcmp(word, "--transfer-size") == 0) {
         ok = take_number(cursor, 1, &number, error);
         options->bytes = number * MIB;
-        wishes->sizes = (Sizes){&options->bytes, 1};
+        request->sizes = (Sizes){&options->bytes, 1};
     } else if (strcmp(word, "--output") == 0) {
         options->output = (*cursor)[1] != NULL ? *++*cursor : "";
         ok = options->output[0] != '\0' || FAIL(error, CAUSE_INVALID, "--output needs a path");
@@ -72,7 +72,7 @@ static bool parse_argument(char *const **cursor, BonanzaOptions *options, Error 
         ok = take_number(cursor, 0, &number, error) &&
              (bonanza_has_d3d12() ||
               FAIL(error, CAUSE_INVALID, "--dxgi-adapter needs D3D12, which is for Windows"));
-        wishes->dxgi_adapter = (int32_t)number;
+        request->dxgi_adapter = (int32_t)number;
     } else {
         ok = FAIL(error, CAUSE_INVALID, "unknown option '%s'; --help lists them", clean_name(word).text);
     }
@@ -81,7 +81,7 @@ static bool parse_argument(char *const **cursor, BonanzaOptions *options, Error 
 
 bool bonanza_parse(char *const *arguments, BonanzaOptions *options, Error *error) {
     *options = (BonanzaOptions){
-        .wishes = {.methods = BIT(METHOD_ENGINE), .vulkan_group = NOT_LISTED, .dxgi_adapter = NOT_LISTED}};
+        .request = {.methods = BIT(METHOD_ENGINE), .vulkan_group = NOT_LISTED, .dxgi_adapter = NOT_LISTED}};
     bool ok = true;
     for (arguments++; ok && *arguments != NULL; arguments++) {
         ok = parse_argument(&arguments, options, error);

@@ -1,7 +1,7 @@
 /* gpu_bandwidth_bonanza's list, chart, matrices and CSV. */
 #include "compat/bonanza/bonanza.h"
 
-#include "judge/judge.h"
+#include "health/judge.h"
 
 #include <math.h>
 #include <stdlib.h>

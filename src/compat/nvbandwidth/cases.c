@@ -82,7 +82,7 @@ static bool needs_peers(const Case *test) {
     return case_is_square(test) || test->pattern == PATTERN_STAR;
 }
 
-bool case_is_waived(const Case *test, const JobBook *book) {
+bool case_is_waived(const Case *test, const CompatSession *book) {
     bool has_peers = false;
     for (uint32_t i = 0; i < book->gpu_count * book->gpu_count; i++) {
         has_peers = has_peers || book_reaches(book, i / book->gpu_count, i % book->gpu_count);
@@ -119,7 +119,7 @@ Label case_sum_key(const Case *test, uint32_t matrix) {
 }
 
 typedef struct {
-    const JobBook *book;
+    const CompatSession *book;
     const Case *test;
     Flow flows[FLOW_MAX];
     uint32_t count;
@@ -189,23 +189,23 @@ static CaseCell gather_flows(Flows *flows, uint32_t matrix, End row, End column)
     }
 }
 
-CaseCell case_cell(const Case *test, JobBook *book, const NvOptions *options, uint32_t matrix, End row,
+CaseCell case_cell(const Case *test, CompatSession *book, const NvOptions *options, uint32_t matrix, End row,
                    End column) {
     Flows flows = {.book = book, .test = test, .all_direct = true};
     CaseCell cell = gather_flows(&flows, matrix, row, column);
     if ((case_is_square(test) && row == column) || flows.count == 0 || !flows.all_direct) {
         return (CaseCell){0};
     }
-    const Style style = {.api = API_CUDA,
-                         .figure = case_is_latency(test) ? FIGURE_CHASE_TIME : FIGURE_RATE,
-                         .method = test->method};
-    Demands demands = {.bytes = options->buffer_mib * MIB,
-                       .copies = (uint32_t)options->loop_count,
-                       .until_last_ends = test->pattern == PATTERN_STAR};
-    if (test->pattern == PATTERN_LOCAL && demands.copies == 0) {
-        demands.copies = LOCAL_COPIES;
+    const TransferMode mode = {.api = API_CUDA,
+                               .figure = case_is_latency(test) ? METRIC_CHASE_TIME : METRIC_RATE,
+                               .method = test->method};
+    JobOptions job_options = {.bytes = options->buffer_mib * MIB,
+                              .copies = (uint32_t)options->loop_count,
+                              .until_last_ends = test->pattern == PATTERN_STAR};
+    if (test->pattern == PATTERN_LOCAL && job_options.copies == 0) {
+        job_options.copies = LOCAL_COPIES;
     }
-    cell.job = book_results(book, style, flows.flows, flows.count, demands);
+    cell.job = book_results(book, mode, flows.flows, flows.count, job_options);
     cell.totals = book_job(book, cell.job)->totals;
     cell.job_flows = flows.count;
     return cell;

@@ -58,7 +58,7 @@ static Choices choose(const NvOptions *options) {
     return choices;
 }
 
-static void measure(JobBook *book, const NvOptions *options, const Choices *choices) {
+static void measure(CompatSession *book, const NvOptions *options, const Choices *choices) {
     book->near_gpus = !options->disable_affinity;
     book->plan.verify = !options->skip_verification;
     book->plan.rule.samples = (uint32_t)options->samples;
@@ -74,7 +74,7 @@ static void measure(JobBook *book, const NvOptions *options, const Choices *choi
 }
 
 /* Empty if the run succeeded. */
-static Failure find_failure(const JobBook *book, const Choices *choices) {
+static Failure find_failure(const CompatSession *book, const Choices *choices) {
     Failure failure = {{0}};
     const Result *const result = book_first_failure(book);
     bool has_figure = book->report.result_count == 0; /* everything was waived for want of peers */

@@ -1,8 +1,7 @@
 /* Shared by the files of the nvbandwidth drop-in. */
-#ifndef BUSMETER_COMPAT_NVBANDWIDTH_NVBANDWIDTH_H
-#define BUSMETER_COMPAT_NVBANDWIDTH_NVBANDWIDTH_H
+#pragma once
 
-#include "compat/job_book.h"
+#include "compat/compat_session.h"
 #include "version.h"
 
 #define NVBANDWIDTH_VERSION "v0.8 (busmeter " BUSMETER_VERSION ")"
@@ -52,7 +51,7 @@ extern const size_t nv_case_count;
 
 bool case_is_latency(const Case *test);
 bool case_is_square(const Case *test);
-bool case_is_waived(const Case *test, const JobBook *book);
+bool case_is_waived(const Case *test, const CompatSession *book);
 uint32_t case_matrix_count(const Case *test);
 Label case_heading(const Case *test, uint32_t matrix);
 Label case_sum_key(const Case *test, uint32_t matrix);
@@ -67,7 +66,7 @@ typedef struct {
 
 } CaseCell;
 
-CaseCell case_cell(const Case *test, JobBook *book, const NvOptions *options, uint32_t matrix, End row,
+CaseCell case_cell(const Case *test, CompatSession *book, const NvOptions *options, uint32_t matrix, End row,
                    End column);
 
 /* NAN for N/A. */
@@ -81,7 +80,7 @@ typedef struct {
 } Choice;
 
 typedef struct {
-    JobBook *book;
+    CompatSession *book;
     const NvOptions *options;
     const Choice *choices;
     size_t choice_count;
@@ -90,5 +89,3 @@ typedef struct {
 
 void nv_print_text(const NvRun *run);
 void nv_print_json(const NvRun *run);
-
-#endif

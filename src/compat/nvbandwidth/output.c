@@ -1,6 +1,6 @@
 /* nvbandwidth's text and JSON. */
 #include "compat/nvbandwidth/nvbandwidth.h"
-#include "report/cuda_facts.h"
+#include "model/cuda_facts.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -62,18 +62,18 @@ static Label describe_unknown(const Choice *choice) {
                  clean_name(choice->typed).text);
 }
 
-static int cuda_version(const JobBook *book) {
+static int cuda_version(const CompatSession *book) {
     char *end = NULL;
     const long major = strtol(book->report.sources[API_CUDA].version, &end, 10);
     return (int)(major * 1000 + (*end == '.' ? strtol(end + 1, NULL, 10) * 10 : 0));
 }
 
-static const char *driver_version(const JobBook *book) {
+static const char *driver_version(const CompatSession *book) {
     const char *const version = book->report.sources[SOURCE_NVML].version;
     return version[0] != '\0' ? version : "unknown";
 }
 
-static CleanName describe_device(const JobBook *book, uint32_t ordinal) {
+static CleanName describe_device(const CompatSession *book, uint32_t ordinal) {
     const Device *const device = book_device(book, ordinal);
     CleanName text;
     TEXT_SET(text.text, "%u: %.200s (%08x:%02x:%02x)", ordinal, clean_name(device->name).text,
@@ -83,7 +83,7 @@ static CleanName describe_device(const JobBook *book, uint32_t ordinal) {
     return text;
 }
 
-static Label sample_end(const JobBook *book, End end) {
+static Label sample_end(const CompatSession *book, End end) {
     return end == HOST ? label("Host") : label("Device %d", book->report.devices[end].index[API_CUDA]);
 }
 
@@ -152,7 +152,7 @@ static void print_case(const NvRun *run, const Choice *choice) {
 }
 
 void nv_print_text(const NvRun *run) {
-    const JobBook *const book = run->book;
+    const CompatSession *const book = run->book;
     if (book != NULL && book->gpu_count > 0) {
         printf("CUDA Runtime Version: %d\nCUDA Driver Version: %d\nDriver Version: %s\n\n%s\n",
                cuda_version(book), cuda_version(book), driver_version(book),
@@ -235,7 +235,7 @@ static void print_json(json_t *value, size_t depth) {
 
 static void put_machine(json_t *document, const NvRun *run) {
     static const char *const statuses[] = {"Passed", "Waived", "Error", "ERROR"};
-    const JobBook *const book = run->book;
+    const CompatSession *const book = run->book;
     json_put_integer(document, "CUDA Runtime Version", cuda_version(book));
     json_put_text(document, "Driver Version", driver_version(book));
     for (uint32_t i = 0; i < book->gpu_count; i++) {

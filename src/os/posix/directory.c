@@ -10,7 +10,7 @@ bool os_is_directory(const char *path) {
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-bool os_list_files(const char *directory, Texts *names, Error *error) {
+bool os_list_files(const char *directory, TextList *names, Error *error) {
     DIR *const listing = opendir(directory);
     if (listing == NULL) {
         return FAIL(error, CAUSE_INVALID, "%s", strerror(errno));

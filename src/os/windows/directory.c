@@ -8,7 +8,7 @@ bool os_is_directory(const char *path) {
     return attributes != INVALID_FILE_ATTRIBUTES && (attributes & FILE_ATTRIBUTE_DIRECTORY) != 0;
 }
 
-bool os_list_files(const char *directory, Texts *names, Error *error) {
+bool os_list_files(const char *directory, TextList *names, Error *error) {
     char text[PATH_BYTES];
     TEXT_SET(text, "%s\\*", directory);
     const WideText pattern = widen(text);

@@ -1,6 +1,5 @@
 /* What the Windows files share. Text is UTF-8 everywhere else, and UTF-16 only at the calls. */
-#ifndef BUSMETER_OS_WINDOWS_WIN32_H
-#define BUSMETER_OS_WINDOWS_WIN32_H
+#pragma once
 
 #include "os/file.h"
 
@@ -24,5 +23,3 @@ WideText own_program(void);
 
 /* Sets up the standard streams and the console, which gets its settings back however the program ends. */
 void console_init(void);
-
-#endif

@@ -1,20 +1,20 @@
 #include "render/html/axis.h"
 
-#include "base/units.h"
 #include "render/sums.h"
+#include "util/units.h"
 
 #include <math.h>
 
 /* Beyond any rate, time or size, and within what a 64-bit integer holds after rounding up. */
-#define FIGURE_LEAST 1e-12
-#define FIGURE_MOST 1e16
+#define METRIC_LEAST 1e-12
+#define METRIC_MOST 1e16
 /* Keeps a logarithm that is whole but for rounding from costing another step. */
 #define SLACK 1e-9
 /* A phone has room for this many labels; of more, every second one is hidden there. */
 #define NARROW_LABELS 5
 
 bool is_figure(double value) {
-    return value >= FIGURE_LEAST && value <= FIGURE_MOST;
+    return value >= METRIC_LEAST && value <= METRIC_MOST;
 }
 
 Label quantity_text(const Page *page, Quantity quantity, double value) {

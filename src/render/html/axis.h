@@ -1,6 +1,5 @@
 /* Scales. Every figure passes through here on its way to a position or a label, so that none becomes NaN. */
-#ifndef BUSMETER_RENDER_HTML_AXIS_H
-#define BUSMETER_RENDER_HTML_AXIS_H
+#pragma once
 
 #include "render/html/html.h"
 
@@ -36,5 +35,3 @@ void axis_draw_grid(const Page *page, const Axis *axis);
 void axis_draw_labels(const Page *page, const Axis *axis, double y);
 /* Without the unit, for a rate. */
 Label axis_tick_text(const Page *page, const Axis *axis, size_t tick);
-
-#endif

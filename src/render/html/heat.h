@@ -1,6 +1,5 @@
 /* Heat maps. A shade differs from the next in lightness, and a kind of cell in its outline and its text. */
-#ifndef BUSMETER_RENDER_HTML_HEAT_H
-#define BUSMETER_RENDER_HTML_HEAT_H
+#pragma once
 
 #include "render/html/axis.h"
 
@@ -35,5 +34,3 @@ typedef struct {
 } Heat;
 
 void heat_draw(const Page *page, const Heat *heat);
-
-#endif

@@ -1,6 +1,5 @@
 /* The sections of the HTML page, and how they write. */
-#ifndef BUSMETER_RENDER_HTML_HTML_H
-#define BUSMETER_RENDER_HTML_HTML_H
+#pragma once
 
 #include "render/page.h"
 
@@ -27,5 +26,3 @@ void html_api_bars(const Page *page);
 void html_sweeps(const Page *page);
 void html_ladder(const Page *page);
 void html_sums(const Page *page);
-
-#endif

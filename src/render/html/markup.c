@@ -13,8 +13,8 @@
 #define LEAST_ZOOM 0.8
 
 static const char *const ink_classes[] = {
-    [INK_PLAIN] = "plain",   [INK_BOLD] = "bold", [INK_RED] = "red",        [INK_GREEN] = "green",
-    [INK_YELLOW] = "yellow", [INK_CYAN] = "cyan", [INK_MAGENTA] = "magenta"};
+    [COLOUR_PLAIN] = "plain",   [COLOUR_BOLD] = "bold", [COLOUR_RED] = "red",        [COLOUR_GREEN] = "green",
+    [COLOUR_YELLOW] = "yellow", [COLOUR_CYAN] = "cyan", [COLOUR_MAGENTA] = "magenta"};
 
 void html_raw(const Page *page, const char *format, ...) {
     va_list arguments;
@@ -72,7 +72,7 @@ static void write_heading(const Page *page, const char *text) {
     html_element(page, "h2", "%s", text);
 }
 
-static void write_paragraph(const Page *page, Ink lead_ink, const char *lead, const char *text) {
+static void write_paragraph(const Page *page, Colour lead_ink, const char *lead, const char *text) {
     const size_t indent = strspn(lead, " ");
     const size_t depth = indent > OUTER_INDENT ? indent - OUTER_INDENT : 0;
     if (lead[indent] == '\0') {

@@ -1,6 +1,5 @@
 /* Curves and bars. A series has a colour, and also a shape or a name beside it. */
-#ifndef BUSMETER_RENDER_HTML_PLOT_H
-#define BUSMETER_RENDER_HTML_PLOT_H
+#pragma once
 
 #include "render/html/axis.h"
 
@@ -58,5 +57,3 @@ void bars_draw(const Page *page, Bars *bars);
 /* Entries for a legend. */
 void bars_key_whisker(const Page *page, const char *meaning);
 void bars_key_quoted(const Page *page, const char *meaning);
-
-#endif

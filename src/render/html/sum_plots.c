@@ -19,7 +19,7 @@ static Curve *curve_named(Plot *plot, Label name) {
 }
 
 static Landmark describe_crossover(const Report *report, const Crossover *crossover) {
-    Landmark landmark = {.x = crossover->wins == WINS_FROM ? crossover->elements : 0};
+    Landmark landmark = {.x = crossover->wins == CROSSOVER_FROM ? crossover->elements : 0};
     TEXT_SET(landmark.text, "%s, beats %s: %s elements", crossover_case(report, crossover).text,
              crossover->against_best ? "the best CPU method" : "one scalar thread",
              crossover_answer(crossover).text);

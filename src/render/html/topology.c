@@ -1,8 +1,8 @@
 /* The machine from left to right: host, NUMA nodes, bridges, GPUs and NVLinks. Each GPU has a row, and a box
  * is as tall as the rows behind it, so that no PCIe link crosses another. */
-#include "base/units.h"
-#include "judge/health.h"
+#include "health/health.h"
 #include "render/html/html.h"
+#include "util/units.h"
 
 #include <stdlib.h>
 #include <string.h>

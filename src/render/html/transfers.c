@@ -1,9 +1,9 @@
 /* The transfers: matrices, the bars that compare the APIs, and sweeps. */
-#include "base/units.h"
-#include "judge/judge.h"
+#include "health/judge.h"
 #include "render/html/heat.h"
 #include "render/html/plot.h"
 #include "render/overview.h"
+#include "util/units.h"
 
 #include <stdlib.h>
 
@@ -15,7 +15,7 @@ static const Result *suspect_behind(const Report *report, const Result *cell) {
     const Flow *const flow = &cell->path.flow;
     for (const Result *result = report->results; result < report->results + report->result_count; result++) {
         const Path *const path = &result->path;
-        if (result->suspect && path->style.api == cell->path.style.api && path->flow.from == flow->from &&
+        if (result->suspect && path->mode.api == cell->path.mode.api && path->flow.from == flow->from &&
             path->flow.to == flow->to && path->flow.numa_node == flow->numa_node &&
             path_is_plain_copy(path)) {
             return result;
@@ -38,19 +38,19 @@ static void describe_result(const Page *page, const Result *result, Tile *tile) 
     }
     const Result *const suspect = suspect_behind(page->report, result);
     const bool is_staged = path->flow.route == ROUTE_STAGED;
-    tile->kind = flow_span(&path->flow) == SPAN_LOCAL ? TILE_LOCAL : TILE_FIGURE;
+    tile->kind = flow_kind(&path->flow) == PATH_WITHIN_GPU ? TILE_LOCAL : TILE_FIGURE;
     tile->flags = (is_staged ? BIT(FLAG_STAGED) : 0) | (suspect != NULL ? BIT(FLAG_SUSPECT) : 0);
     tile->value = result->summary.median;
     tile->text = page_rate(page, tile->value);
     TEXT_APPEND(tile->hover, "%s; %s, %s%s%s", quantity_text(page, QUANTITY_RATE, tile->value).text,
-                method_names[path->style.method], format_size(path->bytes).text, is_staged ? ", staged" : "",
+                method_names[path->mode.method], format_size(path->bytes).text, is_staged ? ", staged" : "",
                 result->cached ? ", may be cached" : "");
     if (is_figure(result->limit)) {
         TEXT_APPEND(tile->hover, "; %.0f%% of the limit", 100 * tile->value / result->limit);
     }
     if (suspect != NULL) {
         TEXT_APPEND(tile->hover, "; a failing finding rests on the %s's %s",
-                    method_names[suspect->path.style.method],
+                    method_names[suspect->path.mode.method],
                     quantity_text(page, QUANTITY_RATE, suspect->summary.median).text);
     }
 }
@@ -117,14 +117,14 @@ void html_matrices(const Page *page) {
 static void draw_chart_part(const Page *page, const Chart *chart, bool local) {
     Bars bars = {.axis = {.quantity = QUANTITY_RATE}};
     for (const ChartRow *row = chart->rows; row < chart->rows + chart->count; row++) {
-        if ((row->span == SPAN_LOCAL) != local) {
+        if ((row->span == PATH_WITHIN_GPU) != local) {
             continue;
         }
         BarRow *const bar = APPEND(bars.rows, bars.count);
         *bar = (BarRow){.name = row->name, .series = row->api, .value = row->rates.median};
         TEXT_SET(bar->remark.text, "%s", overview_api(page->report, row->api).text);
         TEXT_SET(bar->hover.text, " under %s", bar->remark.text);
-        if (!chart->detailed && row->span != SPAN_HOST) {
+        if (!chart->detailed && row->span != PATH_WITHIN_HOST) {
             bar->low = row->rates.p5;
             bar->high = row->rates.p95;
             TEXT_APPEND(bar->hover.text, "; from %s to %s", page_rate(page, bar->low).text,
@@ -156,17 +156,17 @@ void html_api_bars(const Page *page) {
 
 /* All that can tell two sweeps of one path and API apart, where it is not the usual. */
 static Label sweep_name(const Report *report, const Path *path) {
-    const Style *const style = &path->style;
+    const TransferMode *const mode = &path->mode;
     const Flow *const flow = &path->flow;
     const Label node = label("node %d", flow->numa_node);
     const char *const words[] = {
-        style->operation != OPERATION_COPY ? operation_names[style->operation] : NULL,
-        flow_touches_host(flow) && style->api != API_CPU ? memory_names[style->memory] : NULL,
-        style->traffic != TRAFFIC_ALONE ? traffic_names[style->traffic] : NULL,
-        flow_span(flow) == SPAN_PEER ? route_names[flow->route] : NULL,
-        flow_span(flow) == SPAN_PEER && flow->initiator == flow->to ? "pulled" : NULL,
+        mode->operation != OPERATION_COPY ? operation_names[mode->operation] : NULL,
+        flow_touches_host(flow) && mode->api != API_CPU ? memory_names[mode->memory] : NULL,
+        mode->traffic != TRAFFIC_ALONE ? traffic_names[mode->traffic] : NULL,
+        flow_kind(flow) == PATH_PEER ? route_names[flow->route] : NULL,
+        flow_kind(flow) == PATH_PEER && flow->initiator == flow->to ? "pulled" : NULL,
         flow->numa_node != NO_NODE && report_node_count(report) > 1 ? node.text : NULL};
-    Label name = label("%s", method_names[style->method]);
+    Label name = label("%s", method_names[mode->method]);
     for (size_t i = 0; i < COUNT_OF(words); i++) {
         if (words[i] != NULL) {
             TEXT_APPEND(name.text, ", %s", words[i]);
@@ -197,12 +197,12 @@ static void plot_sweep(const Page *page, Plot *plot, size_t index) {
 /* Draws that sweep and the later ones of the same path and API. */
 static void draw_sweeps_of_path(const Page *page, size_t first, bool *drawn) {
     const Path *const path = sweep_path(page->report, first);
-    Plot plot = {.title = label("%s, %s", api_titles[path->style.api], flow_name(&path->flow).text),
+    Plot plot = {.title = label("%s, %s", api_titles[path->mode.api], flow_name(&path->flow).text),
                  .x = {.quantity = QUANTITY_SIZE, .logarithmic = true},
                  .y = {.quantity = QUANTITY_RATE}};
     for (size_t i = first; i < page->report->sweep_count; i++) {
         const Path *const other = sweep_path(page->report, i);
-        if (other->style.api == path->style.api && other->flow.from == path->flow.from &&
+        if (other->mode.api == path->mode.api && other->flow.from == path->flow.from &&
             other->flow.to == path->flow.to) {
             plot_sweep(page, &plot, i);
             drawn[i] = true;

@@ -1,6 +1,5 @@
 /* What every entry point of both stand-ins does first, and the ways in which one can end badly. */
-#ifndef BUSMETER_SIM_COMMON_CALLS_H
-#define BUSMETER_SIM_COMMON_CALLS_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -16,5 +15,3 @@ _Noreturn void crash(void);
 _Noreturn void give_up(const char *problem, const char *subject);
 
 void *allocate_zeroed(size_t bytes) __attribute__((returns_nonnull));
-
-#endif

@@ -1,6 +1,5 @@
 /* Named counters in a file that every process of a run maps, so that they outlive a killed worker. */
-#ifndef BUSMETER_SIM_COMMON_LEDGER_H
-#define BUSMETER_SIM_COMMON_LEDGER_H
+#pragma once
 
 #include <stdatomic.h>
 #include <stdint.h>
@@ -12,5 +11,3 @@ Counter *ledger(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Real time on a clock that all processes share and that the virtual clock leaves alone. */
 uint64_t real_nanoseconds(void);
-
-#endif

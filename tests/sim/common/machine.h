@@ -1,6 +1,5 @@
 /* The simulated machine, as tests/sim/run completed it. Rates are bytes a second and times are seconds. */
-#ifndef BUSMETER_SIM_COMMON_MACHINE_H
-#define BUSMETER_SIM_COMMON_MACHINE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -154,5 +153,3 @@ typedef struct {
 } Machine;
 
 const Machine *machine(void);
-
-#endif

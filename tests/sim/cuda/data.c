@@ -124,7 +124,7 @@ static void run_reading_kernel(const Operation *operation, const uint8_t *source
 }
 
 static void run_intact_check(const Operation *operation) {
-    Tally *const tally = operation->tally;
+    VerifyResult *const tally = operation->tally;
     if (operation->bytes > PATTERN_BLOCK_BYTES && is_repeat(operation)) {
         /* Known to be clean: all that is left to do is the tally's head and its count. */
         check_kernel(operation->from.data, operation->position, PATTERN_BLOCK_BYTES, operation->seed, tally);
@@ -142,7 +142,7 @@ static void run_intact_check(const Operation *operation) {
 static void run_read(const Operation *operation) {
     uint8_t *const source = operation->from.data;
     const bool chase = operation->kind == OPERATION_CHASE;
-    forget_overlapping(operation->tally, sizeof(Tally));
+    forget_overlapping(operation->tally, sizeof(VerifyResult));
     if (is_blanked(operation)) {
         uint8_t *const seen = allocate_zeroed(operation->bytes);
         blank(seen, operation);

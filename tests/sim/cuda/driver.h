@@ -1,9 +1,8 @@
 /* What all entry points of the CUDA stand-in share: one lock, the devices, and the current context. */
-#ifndef BUSMETER_SIM_CUDA_DRIVER_H
-#define BUSMETER_SIM_CUDA_DRIVER_H
+#pragma once
 
+#include "backend/cuda/abi.h"
 #include "common/machine.h"
-#include "gpu/cuda/abi.h"
 
 #define EXPORT_CUDA(name, parameters) __attribute__((visibility("default"))) CUresult name parameters;
 CUDA_REQUIRED_FUNCTIONS(EXPORT_CUDA)
@@ -88,5 +87,3 @@ static inline const Gpu *gpu_of(const Device *device) {
 static inline int gpu_or_host(const Device *device) {
     return device == NULL ? HOST : device->gpu;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The host's version of gpu/cuda/intrinsics.h: a grid of one thread. */
-#ifndef BUSMETER_SIM_CUDA_HOST_INTRINSICS_H
-#define BUSMETER_SIM_CUDA_HOST_INTRINSICS_H
+#pragma once
 
 #include <stdint.h>
 
@@ -21,5 +20,3 @@ static inline uint32_t block_size(void) {
 static inline uint32_t grid_size(void) {
     return 1;
 }
-
-#endif

@@ -17,4 +17,4 @@ static inline uint64_t device_nanoseconds(void) {
     return ++ticks;
 }
 
-#include "gpu/cuda/kernels.cu"
+#include "backend/cuda/kernels.cu"

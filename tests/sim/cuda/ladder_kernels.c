@@ -1,7 +1,7 @@
 /* The ladder's kernels, built for the CPU with steps that each cost a known number of cycles. */
+#include "bench/latency/gpu_kernels.h"
 #include "cuda/host_intrinsics.h"
 #include "cuda/launch.h"
-#include "latency/gpu_kernels.h"
 
 #include <string.h>
 
@@ -64,7 +64,7 @@ void ring_kernel(uint8_t *ring, uint64_t address, uint32_t nodes);
 void walk_kernel(Chain chain, uint64_t start, uint32_t warm_steps, ChainTimes *times);
 void slope_kernel(Chain chain, uint64_t start, uint32_t operand, ChainTimes *times);
 
-#include "latency/gpu_kernels.cu"
+#include "bench/latency/gpu_kernels.cu"
 
 void describe_empty(Launch *launch) {
     (void)launch;

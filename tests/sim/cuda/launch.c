@@ -44,8 +44,8 @@ Place touch(Launch *launch, size_t index, uint64_t bytes, uint64_t alignment) {
     return place;
 }
 
-static Tally *touch_tally(Launch *launch, size_t index) {
-    return (Tally *)(void *)touch(launch, index, sizeof(Tally), _Alignof(Tally)).data;
+static VerifyResult *touch_tally(Launch *launch, size_t index) {
+    return (VerifyResult *)(void *)touch(launch, index, sizeof(VerifyResult), _Alignof(VerifyResult)).data;
 }
 
 static void describe_copy(Launch *launch) {

@@ -1,6 +1,5 @@
 /* A launch on its way to becoming an operation, for the files that know each kernel's arguments. */
-#ifndef BUSMETER_SIM_CUDA_LAUNCH_H
-#define BUSMETER_SIM_CUDA_LAUNCH_H
+#pragma once
 
 #include "cuda/operation.h"
 
@@ -26,5 +25,3 @@ void describe_relaunch(Launch *launch);
 void describe_vector(Launch *launch);
 void describe_sum(Launch *launch);
 void forget_sums(const uint8_t *written, uint64_t bytes);
-
-#endif

@@ -1,6 +1,5 @@
 /* How fast data moves: the resources that an operation crosses, and how they are shared. */
-#ifndef BUSMETER_SIM_CUDA_LINKS_H
-#define BUSMETER_SIM_CUDA_LINKS_H
+#pragma once
 
 #include "cuda/operation.h"
 
@@ -9,5 +8,3 @@ double plan_route(Operation *operation);
 
 /* Sets each flow's rate to its max-min fair share. Reorders `flows`. */
 void share_links(Operation **flows, size_t count);
-
-#endif

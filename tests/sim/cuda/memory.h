@@ -1,6 +1,5 @@
 /* What lies behind an address. */
-#ifndef BUSMETER_SIM_CUDA_MEMORY_H
-#define BUSMETER_SIM_CUDA_MEMORY_H
+#pragma once
 
 #include "cuda/driver.h"
 
@@ -18,5 +17,3 @@ typedef struct {
 /* False if the range is unmapped, or runs past the end of the allocation or registration that it starts in.
  */
 bool locate(CUdeviceptr address, uint64_t bytes, Place *place);
-
-#endif

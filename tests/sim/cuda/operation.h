@@ -1,9 +1,8 @@
 /* One piece of work on a stream. */
-#ifndef BUSMETER_SIM_CUDA_OPERATION_H
-#define BUSMETER_SIM_CUDA_OPERATION_H
+#pragma once
 
+#include "backend/cuda/kernels.h"
 #include "cuda/memory.h"
-#include "gpu/cuda/kernels.h"
 
 typedef enum {
     OPERATION_COPY,
@@ -57,7 +56,7 @@ typedef struct Operation {
     void (*call)(const struct Operation *operation);
     uint64_t arguments[8];
     double fixed_time;
-    Tally *tally;
+    VerifyResult *tally;
     volatile Gate *gate;
     double timeout;
     Mark *mark;
@@ -74,5 +73,3 @@ typedef struct Operation {
     Demand demands[MOST_DEMANDS];
     uint32_t demand_count;
 } Operation;
-
-#endif

@@ -1,6 +1,5 @@
 /* Runs the streams of all devices in virtual time, but only while the host waits for one of them. */
-#ifndef BUSMETER_SIM_CUDA_SCHEDULER_H
-#define BUSMETER_SIM_CUDA_SCHEDULER_H
+#pragma once
 
 #include "cuda/stream.h"
 
@@ -11,5 +10,3 @@ void enqueue(Stream *stream, const Operation *operation);
 
 /* Runs everything until `stream` is empty; with NULL, until all are. Returns the sticky error, if any. */
 CUresult synchronize(const Stream *stream);
-
-#endif

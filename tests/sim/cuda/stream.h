@@ -1,5 +1,4 @@
-#ifndef BUSMETER_SIM_CUDA_STREAM_H
-#define BUSMETER_SIM_CUDA_STREAM_H
+#pragma once
 
 #include "cuda/operation.h"
 
@@ -21,5 +20,3 @@ Stream *find_stream(CUstream handle);
 CUresult synchronize_blocking_streams(void);
 
 void release_mark(Mark *mark);
-
-#endif

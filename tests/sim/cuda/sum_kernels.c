@@ -1,6 +1,6 @@
 /* The sum kernels, which need warps and shared memory, as plain loops with the same arguments and results. */
+#include "bench/sum/vector.h"
 #include "cuda/launch.h"
-#include "sum/vector.h"
 
 #include <string.h>
 
@@ -108,5 +108,6 @@ void describe_sum(Launch *launch) {
     sum->fixed_time = KERNEL_SECONDS;
     sum->bytes = arguments[ELEMENTS] * width_of(arguments[TYPE]);
     sum->from = sum->bytes > 0 ? touch(launch, 0, sum->bytes, width_of(arguments[TYPE])) : sum->from;
-    sum->tally = (Tally *)(void *)touch(launch, 2, arguments[OUTPUTS] * sizeof(Total), sizeof(Total)).data;
+    sum->tally =
+        (VerifyResult *)(void *)touch(launch, 2, arguments[OUTPUTS] * sizeof(Total), sizeof(Total)).data;
 }

@@ -10,7 +10,7 @@ from pathlib import Path
 from .section import Json, MachineError
 
 REPOSITORY = Path(__file__).resolve().parents[3]
-ABI_HEADERS = ("src/gpu/cuda/abi.h", "src/machine/nvml_abi.h")
+ABI_HEADERS = ("src/backend/cuda/abi.h", "src/inventory/nvml_abi.h")
 # Roughly the first CUDA version whose driver has each optional entry point.
 INTRODUCED = {
     "cuDeviceGetUuid_v2": 11040,

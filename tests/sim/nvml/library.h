@@ -1,9 +1,8 @@
 /* What all entry points of the NVML stand-in share. */
-#ifndef BUSMETER_SIM_NVML_LIBRARY_H
-#define BUSMETER_SIM_NVML_LIBRARY_H
+#pragma once
 
 #include "common/machine.h"
-#include "machine/nvml_abi.h"
+#include "inventory/nvml_abi.h"
 
 #include <stddef.h>
 
@@ -31,5 +30,3 @@ nvmlReturn_t enter(const char *name, Takes takes, const Handle *device, bool arg
     } while (0)
 
 void describe_pci(const Gpu *gpu, nvmlPciInfo_t *pci);
-
-#endif

@@ -1,6 +1,5 @@
 /* How the CUDA stand-in reaches the preload libraries. Each hook is NULL where its library is not loaded. */
-#ifndef BUSMETER_SIM_PRELOAD_HOOKS_H
-#define BUSMETER_SIM_PRELOAD_HOOKS_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -12,5 +11,3 @@ PRELOAD_HOOK void sim_clock_set(uint64_t nanoseconds);
 
 /* Settles the pages of a range that is being pinned, and returns their node. */
 PRELOAD_HOOK int sim_numa_pin(const void *start, size_t bytes);
-
-#endif

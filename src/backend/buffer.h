@@ -1,0 +1,85 @@
+/* Buffers, and the parts of them that a transfer uses. */
+#pragma once
+
+#include "backend/pattern.h"
+#include "model/path.h"
+
+typedef struct {
+    int32_t device; /* the API's number of the GPU that holds it or, for host memory, that will use it */
+    bool on_host;
+    Memory memory; /* on the host: pinned, pageable or write-combined */
+    int32_t node;
+} Place;
+
+static inline Place place_on_gpu(int32_t device) {
+    return (Place){device, false, MEMORY_PINNED, NO_NODE};
+}
+
+static inline Place place_pinned_for(int32_t device) {
+    return (Place){device, true, MEMORY_PINNED, NO_NODE};
+}
+
+static inline bool place_is_pageable(Place place) {
+    return place.on_host && place.memory == MEMORY_PAGEABLE;
+}
+
+/* A backend's own buffer type starts with this. */
+typedef struct {
+    Place place;
+    uint64_t bytes;
+    uint8_t **pieces; /* where the CPU finds a host buffer; each piece is piece_bytes long */
+    uint64_t piece_bytes;
+    int32_t landed_node;
+    bool is_pinned; /* a pageable buffer that a backend has since pinned for all its devices */
+} Buffer;
+
+typedef struct {
+    Buffer *buffer;
+    uint64_t offset;
+} Region;
+
+/* Copy i of a sample uses slot i % slots, so that copies need not overwrite each other before the check. */
+typedef struct {
+    uint64_t bytes; /* of one copy */
+    uint32_t slots;
+} Layout;
+
+/* Slots start on a page, as most real buffers do. */
+#define SLOT_ALIGNMENT (4 * KIB)
+
+static inline uint64_t layout_offset(Layout layout, uint32_t copy) {
+    return round_up(layout.bytes, SLOT_ALIGNMENT) * (copy % layout.slots);
+}
+
+static inline uint64_t layout_span(Layout layout) {
+    return layout_offset(layout, layout.slots - 1) + layout.bytes;
+}
+
+/* The same bytes as one slot, if there are no gaps between them. */
+static inline Layout layout_joined(Layout layout) {
+    return layout.bytes % SLOT_ALIGNMENT == 0 ? (Layout){layout_span(layout), 1} : layout;
+}
+
+static inline Region region_at(Region region, uint64_t offset) {
+    return (Region){region.buffer, region.offset + offset};
+}
+
+/* Shortens `bytes` to what lies in one piece. */
+static inline uint8_t *region_pointer(Region region, uint64_t *bytes) {
+    const uint64_t within = region.offset % region.buffer->piece_bytes;
+    *bytes = MIN(*bytes, region.buffer->piece_bytes - within);
+    return region.buffer->pieces[region.offset / region.buffer->piece_bytes] + within;
+}
+
+/* Which data a region holds. */
+typedef struct {
+    uint32_t seed;
+    uint32_t flip;     /* 0, or PATTERN_POISON */
+    uint64_t position; /* of the region's first byte */
+} Pattern;
+
+static inline void verify_result_add(VerifyResult *sum, const VerifyResult *part) {
+    sum->checked_bytes += part->checked_bytes;
+    sum->bad_words += part->bad_words;
+    sum->first_bad_negated = MAX(sum->first_bad_negated, part->first_bad_negated);
+}

@@ -1,0 +1,159 @@
+/* The part of the CUDA driver API that busmeter calls. tests/abi checks all of it against NVIDIA's cuda.h. */
+#pragma once
+
+#include <stddef.h>
+
+typedef unsigned int CUresult;
+typedef unsigned int CUdevice_attribute;
+typedef unsigned int CUjit_option;
+typedef unsigned int CUjitInputType;
+typedef int CUdevice;
+typedef unsigned long long CUdeviceptr;
+typedef struct CUctx_st *CUcontext;
+typedef struct CUstream_st *CUstream;
+typedef struct CUevent_st *CUevent;
+typedef struct CUmod_st *CUmodule;
+typedef struct CUfunc_st *CUfunction;
+typedef struct CUlinkState_st *CUlinkState;
+
+typedef struct {
+    char bytes[16];
+} CUuuid;
+
+enum {
+    CUDA_SUCCESS = 0,
+    CUDA_ERROR_OUT_OF_MEMORY = 2,
+    CUDA_ERROR_STUB_LIBRARY = 34,
+    CUDA_ERROR_DEVICE_UNAVAILABLE = 46,
+    CUDA_ERROR_NO_DEVICE = 100,
+    CUDA_ERROR_INVALID_DEVICE = 101,
+    CUDA_ERROR_INVALID_IMAGE = 200,
+    CUDA_ERROR_NO_BINARY_FOR_GPU = 209,
+    CUDA_ERROR_INVALID_PTX = 218,
+    CUDA_ERROR_JIT_COMPILER_NOT_FOUND = 221,
+    CUDA_ERROR_UNSUPPORTED_PTX_VERSION = 222,
+    CUDA_ERROR_JIT_COMPILATION_DISABLED = 223,
+    CUDA_ERROR_TOO_MANY_PEERS = 711,
+};
+
+enum {
+    CU_MEMHOSTALLOC_PORTABLE = 0x01,
+    CU_MEMHOSTREGISTER_PORTABLE = 0x01,
+    CU_STREAM_NON_BLOCKING = 0x1,
+    CU_MEMHOSTALLOC_DEVICEMAP = 0x02,
+    CU_MEMHOSTREGISTER_DEVICEMAP = 0x02,
+    CU_COMPUTEMODE_PROHIBITED = 2,
+    CU_MEMHOSTALLOC_WRITECOMBINED = 0x04,
+    CU_JIT_INPUT_PTX = 1,
+    CU_JIT_INPUT_LIBRARY = 4,
+};
+
+enum {
+    CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK = 1,
+    CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X = 2,
+    CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y = 3,
+    CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z = 4,
+    CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X = 5,
+    CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y = 6,
+    CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z = 7,
+    CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK = 8,
+    CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY = 9,
+    CU_DEVICE_ATTRIBUTE_WARP_SIZE = 10,
+    CU_DEVICE_ATTRIBUTE_MAX_PITCH = 11,
+    CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK = 12,
+    CU_DEVICE_ATTRIBUTE_CLOCK_RATE = 13,
+    CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT = 14,
+    CU_DEVICE_ATTRIBUTE_GPU_OVERLAP = 15,
+    CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT = 16,
+    CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT = 17,
+    CU_DEVICE_ATTRIBUTE_INTEGRATED = 18,
+    CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY = 19,
+    CU_DEVICE_ATTRIBUTE_COMPUTE_MODE = 20,
+    CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_WIDTH = 21,
+    CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_WIDTH = 22,
+    CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_HEIGHT = 23,
+    CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_WIDTH = 24,
+    CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_HEIGHT = 25,
+    CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_DEPTH = 26,
+    CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LAYERED_WIDTH = 27,
+    CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LAYERED_HEIGHT = 28,
+    CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LAYERED_LAYERS = 29,
+    CU_DEVICE_ATTRIBUTE_SURFACE_ALIGNMENT = 30,
+    CU_DEVICE_ATTRIBUTE_ECC_ENABLED = 32,
+    CU_DEVICE_ATTRIBUTE_PCI_BUS_ID = 33,
+    CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID = 34,
+    CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE = 36,
+    CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH = 37,
+    CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE = 38,
+    CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR = 39,
+    CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT = 40,
+    CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING = 41,
+    CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_LAYERED_WIDTH = 42,
+    CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_LAYERED_LAYERS = 43,
+    CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID = 50,
+    CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75,
+    CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76,
+    CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR = 81,
+    CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY = 83,
+    CU_DEVICE_ATTRIBUTE_COMPUTE_PREEMPTION_SUPPORTED = 90,
+    CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH = 95,
+    CU_DEVICE_ATTRIBUTE_COOPERATIVE_MULTI_DEVICE_LAUNCH = 96,
+};
+
+/* clang-format off */
+/* Every driver since CUDA 10.0 has these. All return CUresult. */
+#define CUDA_REQUIRED_FUNCTIONS(X) \
+    X(cuInit, (unsigned int flags)) \
+    X(cuDriverGetVersion, (int *version)) \
+    X(cuGetErrorName, (CUresult error, const char **name)) \
+    X(cuGetErrorString, (CUresult error, const char **text)) \
+    X(cuDeviceGetCount, (int *count)) \
+    X(cuDeviceGet, (CUdevice *device, int ordinal)) \
+    X(cuDeviceGetName, (char *name, int length, CUdevice device)) \
+    X(cuDeviceGetUuid, (CUuuid *uuid, CUdevice device)) \
+    X(cuDeviceTotalMem_v2, (size_t *bytes, CUdevice device)) \
+    X(cuDeviceGetAttribute, (int *value, CUdevice_attribute attribute, CUdevice device)) \
+    X(cuDeviceCanAccessPeer, (int *can, CUdevice device, CUdevice peer)) \
+    X(cuDevicePrimaryCtxRetain, (CUcontext *context, CUdevice device)) \
+    X(cuCtxSetCurrent, (CUcontext context)) \
+    X(cuCtxEnablePeerAccess, (CUcontext peer, unsigned int flags)) \
+    X(cuCtxDisablePeerAccess, (CUcontext peer)) \
+    X(cuMemGetInfo_v2, (size_t *free_bytes, size_t *total_bytes)) \
+    X(cuMemAlloc_v2, (CUdeviceptr *address, size_t bytes)) \
+    X(cuMemFree_v2, (CUdeviceptr address)) \
+    X(cuMemHostAlloc, (void **pointer, size_t bytes, unsigned int flags)) \
+    X(cuMemFreeHost, (void *pointer)) \
+    X(cuMemHostRegister_v2, (void *pointer, size_t bytes, unsigned int flags)) \
+    X(cuMemHostUnregister, (void *pointer)) \
+    X(cuMemHostGetDevicePointer_v2, (CUdeviceptr *address, void *pointer, unsigned int flags)) \
+    X(cuMemsetD8Async, (CUdeviceptr address, unsigned char value, size_t bytes, CUstream stream)) \
+    X(cuMemcpyDtoH_v2, (void *destination, CUdeviceptr source, size_t bytes)) \
+    X(cuMemcpyAsync, (CUdeviceptr destination, CUdeviceptr source, size_t bytes, CUstream stream)) \
+    X(cuMemcpyPeerAsync, (CUdeviceptr destination, CUcontext destination_context, CUdeviceptr source, \
+        CUcontext source_context, size_t bytes, CUstream stream)) \
+    X(cuStreamCreate, (CUstream *stream, unsigned int flags)) \
+    X(cuStreamSynchronize, (CUstream stream)) \
+    X(cuStreamWaitEvent, (CUstream stream, CUevent event, unsigned int flags)) \
+    X(cuEventCreate, (CUevent *event, unsigned int flags)) \
+    X(cuEventRecord, (CUevent event, CUstream stream)) \
+    X(cuEventElapsedTime, (float *milliseconds, CUevent start, CUevent end)) \
+    X(cuModuleLoadData, (CUmodule *module, const void *image)) \
+    X(cuModuleGetFunction, (CUfunction *function, CUmodule module, const char *name)) \
+    X(cuLaunchKernel, (CUfunction function, unsigned int grid_x, unsigned int grid_y, unsigned int grid_z, \
+        unsigned int block_x, unsigned int block_y, unsigned int block_z, \
+        unsigned int shared_bytes, CUstream stream, void **arguments, void **extra))
+
+#define CUDA_OPTIONAL_FUNCTIONS(X) \
+    X(cuDeviceGetUuid_v2, (CUuuid *uuid, CUdevice device)) \
+    X(cuDeviceGetLuid, (char *luid, unsigned int *node_mask, CUdevice device))
+
+/* Optional too, and only for launching from the device. */
+#define CUDA_LINKER_FUNCTIONS(X) \
+    X(cuLinkCreate_v2, (unsigned int count, CUjit_option *options, void **values, CUlinkState *state)) \
+    X(cuLinkAddData_v2, (CUlinkState state, CUjitInputType type, void *data, size_t bytes, const char *name, \
+        unsigned int count, CUjit_option *options, void **values)) \
+    X(cuLinkAddFile_v2, (CUlinkState state, CUjitInputType type, const char *path, \
+        unsigned int count, CUjit_option *options, void **values)) \
+    X(cuLinkComplete, (CUlinkState state, void **image, size_t *bytes)) \
+    X(cuLinkDestroy, (CUlinkState state))
+/* clang-format on */

@@ -1,0 +1,116 @@
+/* Shared by the files of the CUDA backend. */
+#pragma once
+
+#include "backend/backend.h"
+#include "backend/cuda/abi.h"
+#include "backend/cuda/kernels.h"
+
+/* Every buffer has this much past its end, for the small copy that wakes a path before it is timed. */
+#define LEAD_IN_BYTES (4 * KIB)
+
+typedef enum { KERNEL_COPY, KERNEL_FILL, KERNEL_CHECK, KERNEL_CHASE, KERNEL_GATE, KERNEL_COUNT } Kernel;
+
+typedef struct {
+    CUstream stream;
+    CUevent start, marks[MARK_MAX];
+} CudaLane;
+
+/* Modules that one command loads, beside the transfer kernels. */
+#define EXTRA_MODULES_MAX 2
+
+typedef struct {
+    const void *ptx;
+    CUmodule handle;
+} CudaModule;
+
+typedef struct {
+    CUdevice handle;
+    CUcontext context; /* NULL until opened */
+    uint32_t multiprocessors, threads_per_multiprocessor;
+    uint64_t cache_bytes;
+    CudaModule modules[EXTRA_MODULES_MAX];
+    Error no_kernels; /* CAUSE_NONE where they loaded */
+    CUfunction kernels[KERNEL_COUNT];
+    CUdeviceptr tallies; /* one for each lane */
+    uint32_t next_runner;
+    bool peer_enabled[DEVICE_MAX];
+    CudaLane lanes[LANE_MAX];
+} CudaGpu;
+
+typedef struct {
+    Buffer buffer;
+    CUdeviceptr address; /* as kernels see it */
+    bool from_driver;    /* the driver allocated it */
+    bool registered;
+    bool borrowed; /* the memory is another buffer's */
+} CudaBuffer;
+
+typedef struct {
+    Driver driver;
+#define DECLARE(name, parameters) CUresult(*name) parameters; /* NOLINT(bugprone-macro-parentheses) */
+    CUDA_REQUIRED_FUNCTIONS(DECLARE)
+    CUDA_OPTIONAL_FUNCTIONS(DECLARE)
+    CUDA_LINKER_FUNCTIONS(DECLARE)
+#undef DECLARE
+    CudaGpu *gpus;
+    int32_t gpu_count;
+    Buffer *gate;
+    uint32_t gate_expiries; /* in a row */
+    Buffer *bounce;         /* carries the pattern where there are no kernels */
+} Cuda;
+
+/* driver.c */
+bool cuda_succeeded(const Cuda *cuda, CUresult result, const char *call, Error *error);
+/* Needs `cuda` and `error` in scope. */
+#define CU(name, ...) cuda_succeeded(cuda, cuda->name(__VA_ARGS__), #name, error)
+/* Makes the device current on this thread and gives one of its lanes. */
+CudaLane *cuda_enter(Cuda *cuda, int32_t device, uint32_t lane, Error *error);
+
+/* modules.c: the first makes the device current, and the second needs it to be. */
+CUfunction cuda_kernel(Cuda *cuda, int32_t device, const void *ptx, const char *name, Error *error);
+CUfunction cuda_linked_kernel(Cuda *cuda, const void *ptx, const char *library, const char *name,
+                              Error *error);
+
+/* list.c */
+bool cuda_list(Cuda *cuda, DeviceList *listing, Error *error);
+
+/* memory.c */
+bool cuda_free_bytes(Driver *driver, int32_t device, uint64_t *bytes, Error *error);
+Buffer *cuda_allocate(Driver *driver, Place place, uint64_t bytes, Error *error);
+Buffer *cuda_pin(Driver *driver, int32_t device, Buffer *pageable, Error *error);
+void cuda_release(Driver *driver, Buffer *buffer);
+CUdeviceptr cuda_kernel_address(Region region);
+CUdeviceptr cuda_engine_address(Region region);
+
+/* enqueue.c: all need the transfer's device to be current. */
+bool cuda_launch(Cuda *cuda, int32_t device, uint32_t lane, CUfunction kernel, uint64_t blocks,
+                 uint32_t threads, void **arguments, Error *error);
+bool cuda_enqueue(Cuda *cuda, const Transfer *transfer, uint32_t lane, uint64_t offset, Pattern pattern,
+                  Error *error);
+bool cuda_enqueue_gate(Cuda *cuda, int32_t device, uint32_t lane, Error *error);
+bool cuda_clear_tally(Cuda *cuda, int32_t device, uint32_t lane, Error *error);
+bool cuda_read_tally(Cuda *cuda, int32_t device, uint32_t lane, VerifyResult *tally, Error *error);
+
+/* gate.c */
+bool cuda_make_gate(Cuda *cuda, int32_t device, Error *error);
+bool cuda_has_gate(const Cuda *cuda, int32_t device);
+void cuda_set_gate(const Cuda *cuda, bool open);
+/* After the work behind it has ended: false if it timed out before it was opened. */
+bool cuda_gate_held(Cuda *cuda);
+/* Times what `enqueue` puts on the device's first lane, which it may be asked to do again. */
+typedef bool (*CudaWork)(void *context, Error *error);
+bool cuda_time_work(Cuda *cuda, int32_t device, bool rehearsal, CudaWork enqueue, void *context,
+                    double *seconds, Error *error);
+
+/* verify.c */
+bool cuda_fill(Driver *driver, Region region, uint64_t bytes, Pattern pattern, Error *error);
+bool cuda_check(Driver *driver, Region region, Layout layout, Pattern pattern, VerifyResult *tally,
+                Error *error);
+
+/* transfer.c */
+bool cuda_prepare(Driver *driver, Transfer *transfers, uint32_t count, Error *error);
+bool cuda_time(Driver *driver, const Transfer *transfers, uint32_t count, bool rehearsal, Timing *timings,
+               Error *error);
+bool cuda_submit(Driver *driver, const Transfer *transfer, uint32_t lane, TransferDetails *details,
+                 Error *error);
+bool cuda_wait(Driver *driver, int32_t device, uint32_t lane, Error *error);

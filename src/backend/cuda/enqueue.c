@@ -1,0 +1,110 @@
+/* Putting one copy or one kernel on a stream, and the shapes that kernels are launched in. */
+#include "backend/cuda/cuda.h"
+
+/* Measured on Hopper. Small blocks retire and refill sooner, but a fill is over so quickly that blocks of
+ * 128 cannot be launched fast enough. */
+#define COPY_BLOCK_THREADS 128
+#define BLOCK_THREADS 256
+/* Threads that keep a host link full, with 16 bytes in flight each. */
+#define HOST_LINK_THREADS_PER_MULTIPROCESSOR 256
+#define GRID_MAX_BLOCKS 0x7FFFFFFF
+/* Queueing takes milliseconds; display watchdogs allow two seconds. */
+#define GATE_TIMEOUT_NANOSECONDS 250000000
+
+bool cuda_launch(Cuda *cuda, int32_t device, uint32_t lane, CUfunction kernel, uint64_t blocks,
+                 uint32_t threads, void **arguments, Error *error) {
+    return CU(cuLaunchKernel, kernel, (unsigned int)CLAMP(blocks, 1, GRID_MAX_BLOCKS), 1, 1, threads, 1, 1, 0,
+              cuda->gpus[device].lanes[lane].stream, arguments, NULL);
+}
+
+static bool launch(Cuda *cuda, int32_t device, uint32_t lane, Kernel kernel, uint64_t blocks,
+                   uint32_t threads, void **arguments, Error *error) {
+    return cuda_launch(cuda, device, lane, cuda->gpus[device].kernels[kernel], blocks, threads, arguments,
+                       error);
+}
+
+/* One step a thread is quickest, as the hardware then balances the load. Such a grid fills the GPU, though,
+ * so kernels that run together each get a share of it and loop. */
+static uint64_t grid_for(const CudaGpu *gpu, const Transfer *transfer, uint32_t threads, uint32_t loads) {
+    const uint64_t one_step_each =
+        divide_up(transfer->layout.bytes, (uint64_t)threads * loads * PATTERN_BLOCK_BYTES);
+    if (transfer->thread_limit > 0) {
+        return MIN(one_step_each, transfer->thread_limit / threads);
+    }
+    if (transfer->sharers <= 1 && !transfer_touches_host(transfer)) {
+        return one_step_each;
+    }
+    uint32_t resident = gpu->threads_per_multiprocessor / MAX(transfer->sharers, 1);
+    if (transfer_touches_host(transfer)) {
+        resident = MIN(resident, HOST_LINK_THREADS_PER_MULTIPROCESSOR);
+    }
+    return MIN(one_step_each, (uint64_t)gpu->multiprocessors * resident / threads);
+}
+
+static CUdeviceptr tally_address(const Cuda *cuda, int32_t device, uint32_t lane) {
+    return cuda->gpus[device].tallies + lane * sizeof(VerifyResult);
+}
+
+static bool enqueue_engine_copy(Cuda *cuda, const Transfer *transfer, CUstream stream, uint64_t offset,
+                                Error *error) {
+    const CUdeviceptr from = cuda_engine_address(transfer->source) + offset;
+    const CUdeviceptr to = cuda_engine_address(transfer->destination) + offset;
+    if (transfer_peer(transfer) == HOST) {
+        return CU(cuMemcpyAsync, to, from, transfer->layout.bytes, stream);
+    }
+    return CU(cuMemcpyPeerAsync, to, cuda->gpus[transfer->destination.buffer->place.device].context, from,
+              cuda->gpus[transfer->source.buffer->place.device].context, transfer->layout.bytes, stream);
+}
+
+bool cuda_enqueue(Cuda *cuda, const Transfer *transfer, uint32_t lane, uint64_t offset, Pattern pattern,
+                  Error *error) {
+    const int32_t device = transfer->device;
+    CudaGpu *const gpu = &cuda->gpus[device];
+    if (transfer->method == METHOD_ENGINE) {
+        return enqueue_engine_copy(cuda, transfer, gpu->lanes[lane].stream, offset, error);
+    }
+    CUdeviceptr from = cuda_kernel_address(transfer->source) + offset;
+    CUdeviceptr to = cuda_kernel_address(transfer->destination) + offset;
+    CUdeviceptr tally = tally_address(cuda, device, lane);
+    uint64_t bytes = transfer->layout.bytes;
+    uint64_t position = pattern.position + offset;
+    switch (transfer->action) {
+    case ACTION_COPY:
+        return launch(cuda, device, lane, KERNEL_COPY, grid_for(gpu, transfer, COPY_BLOCK_THREADS, 1),
+                      COPY_BLOCK_THREADS, (void *[]){&to, &from, &bytes}, error);
+    case ACTION_WRITE:
+        return launch(cuda, device, lane, KERNEL_FILL, grid_for(gpu, transfer, BLOCK_THREADS, 1),
+                      BLOCK_THREADS, (void *[]){&to, &position, &bytes, &pattern.seed, &pattern.flip}, error);
+    case ACTION_READ:
+        return launch(cuda, device, lane, KERNEL_CHECK,
+                      grid_for(gpu, transfer, BLOCK_THREADS, CHECK_LOADS_IN_FLIGHT), BLOCK_THREADS,
+                      (void *[]){&from, &position, &bytes, &pattern.seed, &tally}, error);
+    case ACTION_CHASE:
+        break;
+    }
+    /* Multiprocessors differ in their distance from the link, so they take turns; a prime step spreads them.
+     */
+    gpu->next_runner += 37;
+    uint32_t runner = gpu->next_runner % gpu->multiprocessors;
+    uint32_t steps = CHASE_STEPS;
+    uint64_t start = (uint64_t)gpu->next_runner * CHASE_STEPS * CHASE_STRIDE_BYTES;
+    return launch(cuda, device, lane, KERNEL_CHASE, gpu->multiprocessors, 1,
+                  (void *[]){&from, &bytes, &start, &steps, &pattern.seed, &runner, &tally}, error);
+}
+
+bool cuda_enqueue_gate(Cuda *cuda, int32_t device, uint32_t lane, Error *error) {
+    CUdeviceptr gate = cuda_kernel_address((Region){cuda->gate, 0});
+    uint64_t timeout = GATE_TIMEOUT_NANOSECONDS;
+    return launch(cuda, device, lane, KERNEL_GATE, 1, 1, (void *[]){&gate, &timeout}, error);
+}
+
+bool cuda_clear_tally(Cuda *cuda, int32_t device, uint32_t lane, Error *error) {
+    return CU(cuMemsetD8Async, tally_address(cuda, device, lane), 0, sizeof(VerifyResult),
+              cuda->gpus[device].lanes[lane].stream);
+}
+
+bool cuda_read_tally(Cuda *cuda, int32_t device, uint32_t lane, VerifyResult *tally, Error *error) {
+    *tally = (VerifyResult){0};
+    return CU(cuStreamSynchronize, cuda->gpus[device].lanes[lane].stream) &&
+           CU(cuMemcpyDtoH_v2, tally, tally_address(cuda, device, lane), sizeof *tally);
+}

@@ -1,0 +1,10 @@
+/* In place of the D3D12 backend, where vkd3d's headers were missing at build time. */
+#include "backend/backend.h"
+
+static Driver *refuse(HostContext *host, DeviceList *listing, Error *error) {
+    (void)host, (void)listing;
+    error_set(error, CAUSE_UNSUPPORTED, "this busmeter was built without vkd3d's headers");
+    return NULL;
+}
+
+const Backend d3d12_backend = {.only_on_request = true, .start = refuse};

@@ -1,0 +1,147 @@
+/* Shared by the files of the D3D12 backend. Each node of each adapter is one device. */
+#pragma once
+
+#include "backend/backend.h"
+
+#define COBJMACROS
+#ifdef _WIN32
+#include <directx/d3d12.h>
+#else
+#include <vkd3d_windows.h>
+
+#include <vkd3d_d3d12.h>
+#endif
+
+/* In the order of preference, where they are equally quick. */
+typedef enum { ENGINE_DIRECT, ENGINE_COMPUTE, ENGINE_COPY, ENGINE_COUNT } Engine;
+/* Queues of one kind on one node: one for each flow that runs there at once. */
+#define QUEUES_PER_ENGINE 8
+
+typedef struct {
+    IUnknown *dxgi;       /* NULL under vkd3d */
+    ID3D12Device *device; /* NULL until opened */
+    uint32_t node_count;
+    D3D12_CROSS_NODE_SHARING_TIER sharing;
+    D3D12_QUERY_HEAP_TYPE clocks[ENGINE_COUNT];
+    bool has_clock[ENGINE_COUNT];
+} D3d12Adapter;
+
+typedef struct {
+    ID3D12CommandAllocator *allocator;
+    ID3D12GraphicsCommandList *list;
+} Batch;
+
+typedef struct {
+    Batch *batches[ENGINE_COUNT];
+    size_t batch_counts[ENGINE_COUNT];
+    ID3D12Fence *fence;
+    uint64_t signalled;
+} D3d12Lane;
+
+typedef struct {
+    D3d12Adapter *adapter;
+    uint32_t node;
+    uint64_t memory_bytes, allocated_bytes;
+    ID3D12CommandQueue *queues[ENGINE_COUNT][QUEUES_PER_ENGINE];
+    ID3D12QueryHeap *timestamps[ENGINE_COUNT];
+    ID3D12Resource *ticks; /* where timestamps are read back */
+    Buffer *staging;
+    D3d12Lane lanes[LANE_MAX];
+} D3d12Gpu;
+
+typedef struct {
+    Buffer buffer;
+    ID3D12Resource **pieces;
+    uint32_t piece_count;
+    ID3D12Heap *shared_heap; /* of a buffer that two adapters see */
+} D3d12Buffer;
+
+/* The kinds of queue for a device's even and odd lanes. */
+typedef struct {
+    Engine engines[2];
+} Lineup;
+
+/* The quickest lineup for transfers of one kind and about one size. */
+typedef struct {
+    int32_t kind[6];
+    Lineup lineup;
+} Choice;
+
+typedef struct Runtime Runtime;
+
+typedef struct {
+    Driver driver;
+    Runtime *runtime;
+    const char *layer; /* that D3D12 goes through, or "" */
+    D3d12Adapter adapters[DEVICE_MAX];
+    uint32_t adapter_count;
+    D3d12Gpu *gpus;
+    size_t gpu_count;
+    Choice *choices;
+    size_t choice_count;
+} D3d12;
+
+static inline D3d12Gpu *d3d12_gpu(Driver *driver, int32_t device) {
+    return &((D3d12 *)driver)->gpus[device];
+}
+
+/* dxgi.c or vkd3d.c: where adapters come from. */
+bool runtime_start(D3d12 *d3d12, DeviceList *listing, Error *error);
+void runtime_stop(D3d12 *d3d12);
+bool runtime_open(D3d12 *d3d12, D3d12Adapter *adapter, Error *error);
+/* What the system will let this process take on top of what it has; UINT64_MAX if it does not say. */
+uint64_t runtime_budget(D3d12 *d3d12, const D3d12Gpu *gpu);
+/* The heap of one adapter as another sees it, or NULL. */
+ID3D12Heap *runtime_share(ID3D12Heap *heap, ID3D12Device *owner, ID3D12Device *other);
+
+/* device.c */
+#define DEVICE_REMOVED 0x887A0005U
+/* `device` may be NULL; otherwise it is asked why, if it has been removed. */
+bool d3d12_succeeded(ID3D12Device *device, HRESULT result, const char *call, Error *error);
+/* Needs `adapter` and `error` in scope. */
+#define D3D(name, ...) d3d12_succeeded(adapter->device, name(__VA_ARGS__), #name, error)
+void d3d12_release_object(void *object);
+/* Makes a listed device into the given node of the latest adapter. */
+void d3d12_add_node(D3d12 *d3d12, uint32_t number, uint32_t node, Device *device);
+
+/* memory.c */
+bool d3d12_free_bytes(Driver *driver, int32_t device, uint64_t *bytes, Error *error);
+Buffer *d3d12_allocate(Driver *driver, Place place, uint64_t bytes, Error *error);
+Buffer *d3d12_pin(Driver *driver, int32_t device, Buffer *pageable, Error *error);
+bool d3d12_share(Driver *driver, const int32_t devices[2], uint64_t bytes, Buffer *views[2]);
+void d3d12_release(Driver *driver, Buffer *buffer);
+bool d3d12_create_readback(const D3d12Gpu *gpu, uint64_t bytes, ID3D12Resource **resource, Error *error);
+
+/* lane.c: a transfer on its way, batch by batch, through one queue. */
+typedef struct {
+    const Transfer *transfer;
+    D3d12Gpu *gpu;
+    D3d12Lane *lane;
+    Engine engine;
+    ID3D12CommandQueue *queue;
+    uint64_t recorded_bytes; /* of all its copies */
+    size_t recorded, submitted;
+} Passage;
+bool passage_begin(Driver *driver, const Transfer *transfer, uint32_t lane, Engine engine, uint32_t queue,
+                   Passage *passage, Error *error);
+uint64_t passage_batch_bytes(const Transfer *transfer);
+bool passage_is_recorded(const Passage *passage);
+/* Records the next batch; if `timestamps` is given, between two of them, which go to the GPU's `ticks`. */
+bool passage_record(Passage *passage, ID3D12QueryHeap *timestamps, Error *error);
+bool passage_submit(Passage *passage, Error *error);
+bool d3d12_poll(const D3d12Gpu *gpu, const D3d12Lane *lane, bool *idle, Error *error);
+bool d3d12_wait(Driver *driver, int32_t device, uint32_t lane, Error *error);
+void d3d12_close_lane(const D3d12Lane *lane);
+
+/* timing.c */
+bool d3d12_run(Driver *driver, const Transfer *transfers, uint32_t count, Lineup lineup, Timing *timings,
+               Error *error);
+void d3d12_note_means(const Driver *driver, const Transfer *transfer, Engine engine,
+                      TransferDetails *details);
+
+/* transfer.c */
+bool d3d12_prepare(Driver *driver, Transfer *transfers, uint32_t count, Error *error);
+bool d3d12_time(Driver *driver, const Transfer *transfers, uint32_t count, bool rehearsal, Timing *timings,
+                Error *error);
+bool d3d12_submit(Driver *driver, const Transfer *transfer, uint32_t lane, TransferDetails *details,
+                  Error *error);

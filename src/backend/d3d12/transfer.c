@@ -1,0 +1,151 @@
+/* Which route and which queues a transfer takes through D3D12. */
+#include "backend/d3d12/d3d12.h"
+
+#include <math.h>
+#include <string.h>
+
+/* The first run of a queue pays for waking it, and one more may be disturbed. */
+#define TRIAL_RUNS 3
+/* A less preferred queue has to win by more than noise, so that runs agree on the choice. */
+#define TRIAL_MARGIN 0.97
+
+/* The first tier lets a node write another's memory, and the second also read it. */
+static bool reaches_peer(Driver *driver, const Transfer *transfer, int32_t peer) {
+    const D3d12Adapter *const adapter = d3d12_gpu(driver, transfer->device)->adapter;
+    const bool pulls = transfer->source.buffer->place.device == peer;
+    return adapter == d3d12_gpu(driver, peer)->adapter &&
+           adapter->sharing >= (pulls ? D3D12_CROSS_NODE_SHARING_TIER_2 : D3D12_CROSS_NODE_SHARING_TIER_1);
+}
+
+static bool route(Driver *driver, Transfer *transfers, uint32_t index, Error *error) {
+    Transfer *const transfer = &transfers[index];
+    const int32_t peer = transfer_peer(transfer);
+    if (transfer->method == METHOD_KERNEL) {
+        return FAIL(error, CAUSE_UNSUPPORTED, "no shader: no packaged tool builds D3D12's bytecode");
+    }
+    if (region_is_pageable(transfer->source) || region_is_pageable(transfer->destination)) {
+        return FAIL(error, CAUSE_UNSUPPORTED, "D3D12 cannot copy pageable memory; try --memory pipelined");
+    }
+    if (driver->confidential) {
+        return FAIL(error, CAUSE_UNSUPPORTED, "under confidential computing only CUDA is measured");
+    }
+    const bool is_staged =
+        peer != HOST && (transfer->route == ROUTE_STAGED || !reaches_peer(driver, transfer, peer));
+    /* Staged copies all arrive through one queue of the destination's; any other has a queue of its own. */
+    for (uint32_t i = 0; i < index; i++) {
+        if (transfers[i].destination.buffer == transfer->destination.buffer &&
+            !(is_staged && transfers[i].drive == SUBMIT_STAGED)) {
+            return FAIL(error, CAUSE_UNSUPPORTED, "D3D12 lets only one queue at a time write to a buffer");
+        }
+    }
+    if (is_staged) {
+        transfer->route = ROUTE_STAGED;
+        transfer->drive = SUBMIT_STAGED;
+        return true;
+    }
+    transfer->drive = SUBMIT_QUEUED;
+    /* The host may notice a mark late, which would make the stretch after it look quick. */
+    transfer->marks = 1;
+    return transfer_lane(transfers, index) < QUEUES_PER_ENGINE ||
+           FAIL(error, CAUSE_UNSUPPORTED, "too many copies at once for one GPU");
+}
+
+static int32_t end_of(Region region) {
+    return region.buffer->place.on_host ? HOST - (int32_t)region.buffer->place.memory
+                                        : region.buffer->place.device;
+}
+
+static Choice describe(const Transfer *transfers, uint32_t count) {
+    return (Choice){.kind = {transfers->device, end_of(transfers->source), end_of(transfers->destination),
+                             (int32_t)count, (int32_t)transfers->sharers,
+                             __builtin_clzll(transfers->layout.bytes)}};
+}
+
+static const Choice *find_choice(const D3d12 *d3d12, const Transfer *transfers, uint32_t count) {
+    const Choice wanted = describe(transfers, count);
+    for (size_t i = 0; i < d3d12->choice_count; i++) {
+        if (memcmp(d3d12->choices[i].kind, wanted.kind, sizeof wanted.kind) == 0) {
+            return &d3d12->choices[i];
+        }
+    }
+    return NULL;
+}
+
+static bool try_lineup(Driver *driver, const Transfer *trials, uint32_t count, Lineup lineup, double *seconds,
+                       Error *error) {
+    Timing timings[FLOW_MAX];
+    *seconds = INFINITY;
+    for (uint32_t run = 0; run < TRIAL_RUNS; run++) {
+        if (!d3d12_run(driver, trials, count, lineup, timings, error)) {
+            return false;
+        }
+        double last = 0;
+        for (uint32_t i = 0; i < count; i++) {
+            last = MAX(last, timings[i].marks[0]);
+        }
+        *seconds = MIN(*seconds, last);
+    }
+    return true;
+}
+
+/* Before the pattern is written, so that no trial can cover for a copy that never arrives. */
+static bool choose_lineup(D3d12 *d3d12, const Transfer *transfers, uint32_t count, Error *error) {
+    Transfer trials[FLOW_MAX];
+    bool has_second_lane = false;
+    for (uint32_t i = 0; i < count; i++) {
+        trials[i] = transfers[i];
+        trials[i].layout.bytes = MIN(transfers[i].layout.bytes, passage_batch_bytes(&transfers[i]));
+        has_second_lane = has_second_lane || transfers[i].sharers > 1;
+    }
+    Choice choice = describe(transfers, count);
+    double best = INFINITY;
+    for (uint32_t i = 0; i < ENGINE_COUNT * (has_second_lane ? ENGINE_COUNT : 1); i++) {
+        const Lineup lineup = {{i % ENGINE_COUNT, i / ENGINE_COUNT}};
+        double seconds = 0;
+        if (!try_lineup(&d3d12->driver, trials, count, lineup, &seconds, error)) {
+            return false;
+        }
+        if (seconds > 0 && seconds < best * TRIAL_MARGIN) {
+            best = seconds;
+            choice.lineup = lineup;
+        }
+    }
+    *APPEND(d3d12->choices, d3d12->choice_count) = choice;
+    return true;
+}
+
+bool d3d12_prepare(Driver *driver, Transfer *transfers, uint32_t count, Error *error) {
+    bool queued = true;
+    for (uint32_t i = 0; i < count; i++) {
+        if (!route(driver, transfers, i, error)) {
+            return false;
+        }
+        queued = queued && transfers[i].drive == SUBMIT_QUEUED;
+    }
+    D3d12 *const d3d12 = (D3d12 *)driver;
+    return !queued || find_choice(d3d12, transfers, count) != NULL ||
+           choose_lineup(d3d12, transfers, count, error);
+}
+
+bool d3d12_time(Driver *driver, const Transfer *transfers, uint32_t count, bool rehearsal, Timing *timings,
+                Error *error) {
+    (void)rehearsal;
+    return d3d12_run(driver, transfers, count, find_choice((D3d12 *)driver, transfers, count)->lineup,
+                     timings, error);
+}
+
+/* These cross a link, which is what the COPY queues are for; there is one for each way, so that they overlap.
+ */
+bool d3d12_submit(Driver *driver, const Transfer *transfer, uint32_t lane, TransferDetails *details,
+                  Error *error) {
+    Transfer once = *transfer;
+    once.copies = 1;
+    d3d12_note_means(driver, transfer, ENGINE_COPY, details);
+    Passage passage;
+    bool ok = passage_begin(driver, &once, lane, ENGINE_COPY, region_is_on_host(transfer->source) ? 0 : 1,
+                            &passage, error);
+    while (ok && !passage_is_recorded(&passage)) {
+        ok = passage_record(&passage, NULL, error) && passage_submit(&passage, error);
+    }
+    return ok;
+}

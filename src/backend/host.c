@@ -1,0 +1,163 @@
+#include "backend/host.h"
+
+#include "backend/cpu/simd.h"
+#include "os/system.h"
+#include "util/units.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* About what it takes to outrun a Gen5 link; more only cost wake-ups. */
+#define HELPER_THREADS 16
+/* Less than this is done before another thread would have woken. */
+#define BYTES_PER_THREAD MIB
+#define SMALL_PAGE_BYTES (4 * KIB)
+
+void host_start(HostContext *host) {
+    topology_load(&host->topology);
+    host->pool = thread_pool_create();
+    host->threads = thread_pool_grow(host->pool, MIN(host->topology.shape.cores, HELPER_THREADS));
+}
+
+void host_stop(HostContext *host) {
+    thread_pool_destroy(host->pool);
+    topology_free(&host->topology);
+}
+
+void host_visit_share(uint64_t bytes, uint32_t member, uint32_t members, Visitor visit, void *context) {
+    const uint64_t lap = HUGE_PAGE_BYTES * members;
+    uint64_t offset = 0;
+    for (; offset + lap <= bytes; offset += lap) {
+        visit(context, offset + HUGE_PAGE_BYTES * member, HUGE_PAGE_BYTES);
+    }
+    const uint64_t share = round_up(divide_up(bytes - offset, members), SMALL_PAGE_BYTES);
+    offset += share * member;
+    if (offset < bytes) {
+        visit(context, offset, MIN(share, bytes - offset));
+    }
+}
+
+typedef struct {
+    HostContext *host;
+    Visitor visit;
+    Region region; /* the visitor's offsets, and `pattern`, count from here */
+    uint64_t bytes;
+    Pattern pattern;
+    uint32_t members;
+    VerifyResult tally;
+} Chore;
+
+static void do_share(void *context, uint32_t member) {
+    Chore *const chore = context;
+    thread_pool_lock(chore->host->pool);
+    Chore mine = *chore;
+    thread_pool_unlock(chore->host->pool);
+    mine.tally = (VerifyResult){0};
+    host_visit_share(mine.bytes, member, mine.members, mine.visit, &mine);
+    thread_pool_lock(chore->host->pool);
+    verify_result_add(&chore->tally, &mine.tally);
+    thread_pool_unlock(chore->host->pool);
+}
+
+static VerifyResult share_out(HostContext *host, Visitor visit, Region region, uint64_t bytes,
+                              Pattern pattern) {
+    Chore chore = {host,  visit,   region,
+                   bytes, pattern, (uint32_t)CLAMP(bytes / BYTES_PER_THREAD, 1, host->threads),
+                   {0}};
+    thread_pool_run(host->pool, chore.members, do_share, &chore);
+    return chore.tally;
+}
+
+static void touch_stretch(void *context, uint64_t offset, uint64_t bytes) {
+    const Chore *const chore = context;
+    for (uint64_t page = 0; page < bytes; page += SMALL_PAGE_BYTES) {
+        chore->region.buffer->pieces[0][offset + page] = 1;
+    }
+}
+
+static void fill_stretch(void *context, uint64_t offset, uint64_t bytes) {
+    const Chore *const chore = context;
+    for (uint64_t end = offset + bytes, run = 0; offset < end; offset += run) {
+        run = end - offset;
+        uint8_t *const memory = region_pointer(region_at(chore->region, offset), &run);
+        simd_fill(memory, chore->pattern.position + offset, run, chore->pattern.seed, chore->pattern.flip,
+                  STORE_STREAMING);
+    }
+}
+
+static void check_stretch(void *context, uint64_t offset, uint64_t bytes) {
+    Chore *const chore = context;
+    for (uint64_t end = offset + bytes, run = 0; offset < end; offset += run) {
+        run = end - offset;
+        const uint8_t *const memory = region_pointer(region_at(chore->region, offset), &run);
+        simd_check(memory, chore->pattern.position + offset, run, chore->pattern.seed, LOAD_STREAMING,
+                   &chore->tally);
+    }
+}
+
+bool host_map(HostContext *host, Buffer *buffer, uint64_t spare_bytes, bool huge_pages, Error *error) {
+    const uint64_t bytes = buffer->bytes + spare_bytes;
+    uint8_t *const memory = os_map_memory(bytes, huge_pages, buffer->place.node);
+    if (memory == NULL) {
+        return FAIL(error, CAUSE_NO_ROOM, "the system refused %s of host memory%s",
+                    format_size(buffer->bytes).text, os_has_unix_tree() ? "; see ulimit -v" : "");
+    }
+    buffer->pieces = allocate(1, sizeof *buffer->pieces);
+    buffer->pieces[0] = memory;
+    buffer->piece_bytes = bytes;
+    topology_place(&host->topology, memory, bytes, buffer->place.node);
+    share_out(host, touch_stretch, (Region){buffer, 0}, bytes, (Pattern){0});
+    return true;
+}
+
+void host_unmap(Buffer *buffer, uint64_t spare_bytes) {
+    os_unmap_memory(buffer->pieces[0], buffer->bytes + spare_bytes);
+    free(buffer->pieces);
+    buffer->pieces = NULL;
+}
+
+Buffer *host_allocate(HostContext *host, Place place, uint64_t bytes, bool huge_pages, Error *error) {
+    Buffer *const buffer = allocate(1, sizeof *buffer);
+    *buffer = (Buffer){.place = place, .bytes = bytes};
+    if (!host_map(host, buffer, 0, huge_pages, error)) {
+        free(buffer);
+        return NULL;
+    }
+    return buffer;
+}
+
+void host_release(Buffer *buffer) {
+    host_unmap(buffer, 0);
+    free(buffer);
+}
+
+void host_fill(HostContext *host, Region region, uint64_t bytes, Pattern pattern) {
+    share_out(host, fill_stretch, region, bytes, pattern);
+}
+
+void host_check(HostContext *host, Region region, Layout layout, Pattern pattern, VerifyResult *tally) {
+    *tally = (VerifyResult){0};
+    for (uint32_t slot = 0; slot < layout.slots; slot++) {
+        const uint64_t offset = layout_offset(layout, slot);
+        const Pattern here = {.seed = pattern.seed, .position = pattern.position + offset};
+        const VerifyResult part =
+            share_out(host, check_stretch, region_at(region, offset), layout.bytes, here);
+        verify_result_add(tally, &part);
+    }
+    uint64_t head_bytes = MIN(layout.bytes, sizeof tally->head);
+    const uint8_t *const head = region_pointer(region, &head_bytes);
+    memcpy(tally->head, head, head_bytes);
+}
+
+void host_copy(Region destination, Region source, uint64_t bytes) {
+    for (uint64_t done = 0, run = 0; done < bytes; done += run) {
+        run = bytes - done;
+        const uint8_t *const from = region_pointer(region_at(source, done), &run);
+        uint8_t *const to = region_pointer(region_at(destination, done), &run);
+        if (destination.buffer->place.memory == MEMORY_PAGEABLE) {
+            simd_copy(to, from, run, STORE_STREAMING);
+        } else {
+            memcpy(to, from, run);
+        }
+    }
+}

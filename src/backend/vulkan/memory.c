@@ -1,0 +1,216 @@
+/* Vulkan's buffers. */
+#include "backend/vulkan/vulkan.h"
+
+#include <stdlib.h>
+
+#define HOST_HANDLE VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT
+
+bool vulkan_free_bytes(Driver *driver, int32_t device, uint64_t *bytes, Error *error) {
+    const VulkanGpu *const gpu = &((Vulkan *)driver)->gpus[device];
+    const int32_t type = choose_memory_type(&gpu->memory, UINT32_MAX, USE_DEVICE, gpu->unified);
+    if (type == NONE_FITS) {
+        return FAIL(error, CAUSE_UNSUPPORTED, "the device has no memory of its own");
+    }
+    const uint32_t heap = gpu->memory.memoryTypes[type].heapIndex;
+    uint64_t limit = gpu->memory.memoryHeaps[heap].size;
+    uint64_t used = gpu->allocated[heap];
+    if (gpu->has_budget) {
+        VkPhysicalDeviceMemoryBudgetPropertiesEXT budget = {
+            .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_BUDGET_PROPERTIES_EXT};
+        VkPhysicalDeviceMemoryProperties2 all = {
+            .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_PROPERTIES_2, .pNext = &budget};
+        vkGetPhysicalDeviceMemoryProperties2(gpu->physical, &all);
+        limit = budget.heapBudget[heap];
+        used = budget.heapUsage[heap];
+    }
+    *bytes = limit - MIN(used, limit);
+    return true;
+}
+
+static bool create_handle(const VulkanGroup *group, uint64_t bytes, bool imported, VulkanPiece *piece,
+                          Error *error) {
+    uint32_t families[QUEUE_KIND_COUNT];
+    uint32_t family_count = 0;
+    for (QueueKind kind = 0; kind < QUEUE_KIND_COUNT; kind++) {
+        if (group->queue_plan.count[kind] > 0) {
+            families[family_count++] = (uint32_t)group->queue_plan.family[kind];
+        }
+    }
+    const VkExternalMemoryBufferCreateInfo external = {
+        .sType = VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO, .handleTypes = HOST_HANDLE};
+    const VkBufferCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
+        .pNext = imported ? &external : NULL,
+        .size = bytes,
+        .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
+                 VK_BUFFER_USAGE_STORAGE_BUFFER_BIT,
+        .sharingMode = family_count > 1 ? VK_SHARING_MODE_CONCURRENT : VK_SHARING_MODE_EXCLUSIVE,
+        .queueFamilyIndexCount = family_count,
+        .pQueueFamilyIndices = families};
+    return VK(vkCreateBuffer, group->device, &info, NULL, &piece->handle);
+}
+
+static MemoryUse use_of(Place place) {
+    if (!place.on_host) {
+        return USE_DEVICE;
+    }
+    return place.memory == MEMORY_WRITE_COMBINED ? USE_HOST_UNCACHED : USE_HOST;
+}
+
+static bool allocate_memory(VulkanGpu *gpu, VulkanBuffer *owned, void *import, VulkanPiece *piece,
+                            Error *error) {
+    const VulkanGroup *const group = gpu->group;
+    const Place place = owned->buffer.place;
+    VkMemoryRequirements needs;
+    group->call.vkGetBufferMemoryRequirements(group->device, piece->handle, &needs);
+    VkMemoryHostPointerPropertiesEXT importable = {
+        .sType = VK_STRUCTURE_TYPE_MEMORY_HOST_POINTER_PROPERTIES_EXT, .memoryTypeBits = UINT32_MAX};
+    if (import != NULL &&
+        !VK(vkGetMemoryHostPointerPropertiesEXT, group->device, HOST_HANDLE, import, &importable)) {
+        return false;
+    }
+    owned->memory_type = choose_memory_type(&gpu->memory, needs.memoryTypeBits & importable.memoryTypeBits,
+                                            use_of(place), gpu->unified);
+    if (owned->memory_type == NONE_FITS) {
+        return FAIL(error, CAUSE_UNSUPPORTED, "the device offers no %s memory",
+                    place.on_host ? memory_names[place.memory] : "local");
+    }
+    const VkImportMemoryHostPointerInfoEXT imported = {
+        .sType = VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT,
+        .handleType = HOST_HANDLE,
+        .pHostPointer = import};
+    const VkMemoryAllocateFlagsInfo on_member = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
+                                                 .pNext = import != NULL ? &imported : NULL,
+                                                 .flags = VK_MEMORY_ALLOCATE_DEVICE_MASK_BIT,
+                                                 .deviceMask = BIT(gpu->member)};
+    const VkMemoryAllocateInfo info = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+                                       .pNext = &on_member,
+                                       .allocationSize = needs.size,
+                                       .memoryTypeIndex = (uint32_t)owned->memory_type};
+    if (!VK(vkAllocateMemory, group->device, &info, NULL, &piece->memory)) {
+        piece->memory = VK_NULL_HANDLE;
+        return false;
+    }
+    gpu->allocated[gpu->memory.memoryTypes[owned->memory_type].heapIndex] += needs.size;
+    owned->counted_bytes += needs.size;
+    return true;
+}
+
+/* Every member of the group sees the owner's instance: that is what makes it peer memory. Host memory needs
+ * this too, since its default is instance zero, which only the first member allocates. */
+static bool bind_memory(const VulkanGpu *gpu, const VulkanPiece *piece, Error *error) {
+    const VulkanGroup *const group = gpu->group;
+    uint32_t owners[VK_MAX_DEVICE_GROUP_SIZE];
+    for (uint32_t i = 0; i < group->members.physicalDeviceCount; i++) {
+        owners[i] = gpu->member;
+    }
+    const VkBindBufferMemoryDeviceGroupInfo to_owner = {
+        .sType = VK_STRUCTURE_TYPE_BIND_BUFFER_MEMORY_DEVICE_GROUP_INFO,
+        .deviceIndexCount = group->members.physicalDeviceCount,
+        .pDeviceIndices = owners};
+    const VkBindBufferMemoryInfo info = {.sType = VK_STRUCTURE_TYPE_BIND_BUFFER_MEMORY_INFO,
+                                         .pNext = &to_owner,
+                                         .buffer = piece->handle,
+                                         .memory = piece->memory};
+    return VK(vkBindBufferMemory2, group->device, 1, &info);
+}
+
+static bool describe_to_shaders(const VulkanGroup *group, const VulkanBuffer *owned, VulkanPiece *piece,
+                                Error *error) {
+    const VkDescriptorSetAllocateInfo info = {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
+                                              .descriptorPool = owned->descriptors,
+                                              .descriptorSetCount = 1,
+                                              .pSetLayouts = &group->set_layout};
+    if (!VK(vkAllocateDescriptorSets, group->device, &info, &piece->set)) {
+        return false;
+    }
+    const VkDescriptorBufferInfo whole = {piece->handle, 0, VK_WHOLE_SIZE};
+    const VkWriteDescriptorSet write = {.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
+                                        .dstSet = piece->set,
+                                        .descriptorCount = 1,
+                                        .descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
+                                        .pBufferInfo = &whole};
+    group->call.vkUpdateDescriptorSets(group->device, 1, &write, 0, NULL);
+    return true;
+}
+
+static bool create_piece(VulkanGpu *gpu, VulkanBuffer *owned, uint32_t index, uint8_t *import, Error *error) {
+    const VulkanGroup *const group = gpu->group;
+    Buffer *const buffer = &owned->buffer;
+    VulkanPiece *const piece = &owned->pieces[index];
+    const uint64_t offset = index * buffer->piece_bytes;
+    uint8_t *const imported = import != NULL ? import + offset : NULL;
+    if (!create_handle(group, MIN(buffer->bytes - offset, buffer->piece_bytes), import != NULL, piece,
+                       error) ||
+        !allocate_memory(gpu, owned, imported, piece, error) || !bind_memory(gpu, piece, error) ||
+        !describe_to_shaders(group, owned, piece, error)) {
+        return false;
+    }
+    void *mapped = imported;
+    const bool ok = !buffer->place.on_host || import != NULL ||
+                    VK(vkMapMemory, group->device, piece->memory, 0, VK_WHOLE_SIZE, 0, &mapped);
+    buffer->pieces[index] = mapped;
+    return ok;
+}
+
+static Buffer *create_buffer(Driver *driver, Place place, uint64_t bytes, uint8_t *import, Error *error) {
+    VulkanGpu *const gpu = &((Vulkan *)driver)->gpus[place.device];
+    const VulkanGroup *const group = gpu->group;
+    VulkanBuffer *const owned = allocate(1, sizeof *owned);
+    owned->piece_count = (uint32_t)divide_up(bytes, gpu->piece_bytes);
+    owned->pieces = allocate(owned->piece_count, sizeof *owned->pieces);
+    owned->buffer = (Buffer){.place = place,
+                             .bytes = round_up(bytes, SLOT_ALIGNMENT),
+                             .pieces = allocate(owned->piece_count, sizeof(uint8_t *)),
+                             .piece_bytes = gpu->piece_bytes};
+    const VkDescriptorPoolSize size = {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, owned->piece_count};
+    const VkDescriptorPoolCreateInfo pool = {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
+                                             .maxSets = owned->piece_count,
+                                             .poolSizeCount = 1,
+                                             .pPoolSizes = &size};
+    bool ok = VK(vkCreateDescriptorPool, group->device, &pool, NULL, &owned->descriptors);
+    for (uint32_t i = 0; ok && i < owned->piece_count; i++) {
+        ok = create_piece(gpu, owned, i, import, error);
+    }
+    if (!ok) {
+        vulkan_release(driver, &owned->buffer);
+        return NULL;
+    }
+    return &owned->buffer;
+}
+
+Buffer *vulkan_allocate(Driver *driver, Place place, uint64_t bytes, Error *error) {
+    return place_is_pageable(place) ? host_allocate(driver->host, place, bytes, false, error)
+                                    : create_buffer(driver, place, bytes, NULL, error);
+}
+
+/* Huge-page alignment meets any driver's rule for imports. */
+Buffer *vulkan_pin(Driver *driver, int32_t device, Buffer *pageable, Error *error) {
+    if (!((Vulkan *)driver)->gpus[device].imports_host_memory) {
+        error_set(error, CAUSE_UNSUPPORTED, "the driver cannot import host memory");
+        return NULL;
+    }
+    const Place place = {device, true, MEMORY_PINNED, pageable->place.node};
+    return create_buffer(driver, place, pageable->bytes, pageable->pieces[0], error);
+}
+
+void vulkan_release(Driver *driver, Buffer *buffer) {
+    if (place_is_pageable(buffer->place)) {
+        host_release(buffer);
+        return;
+    }
+    VulkanGpu *const gpu = &((Vulkan *)driver)->gpus[buffer->place.device];
+    const VulkanGroup *const group = gpu->group;
+    VulkanBuffer *const owned = (VulkanBuffer *)buffer;
+    group->call.vkDestroyDescriptorPool(group->device, owned->descriptors, NULL);
+    for (uint32_t i = 0; i < owned->piece_count; i++) {
+        group->call.vkDestroyBuffer(group->device, owned->pieces[i].handle, NULL);
+        group->call.vkFreeMemory(group->device, owned->pieces[i].memory, NULL);
+    }
+    if (owned->counted_bytes > 0) {
+        gpu->allocated[gpu->memory.memoryTypes[owned->memory_type].heapIndex] -= owned->counted_bytes;
+    }
+    free(owned->pieces);
+    free(buffer->pieces);
+    free(owned);
+}

@@ -1,0 +1,292 @@
+/* Running and timing transfers through Vulkan. */
+#include "backend/vulkan/vulkan.h"
+#include "os/system.h"
+
+static VulkanGpu *gpu_at(Driver *driver, int32_t device) {
+    return &((Vulkan *)driver)->gpus[device];
+}
+
+static Work work_of(const VulkanGpu *gpu, const Transfer *transfer) {
+    if (transfer->method == METHOD_KERNEL) {
+        return WORK_SHADER;
+    }
+    const bool crosses_link = transfer_touches_host(transfer) || transfer_peer(transfer) != HOST;
+    return crosses_link && !gpu->unified ? WORK_LINK_COPY : WORK_LOCAL_COPY;
+}
+
+static QueueChoice best_queue(const VulkanGpu *gpu, Work work) {
+    QueueChoice queue = {0};
+    choose_queue(&gpu->group->queue_plan, work, 0, &queue); /* an open device has one for any work */
+    return queue;
+}
+
+/* Queues belong to the logical device, so the members of a group must not share one either. */
+static bool choose_own_queue(Driver *driver, const Transfer *transfers, uint32_t index, QueueChoice *queue) {
+    const VulkanGpu *const gpu = gpu_at(driver, transfers[index].device);
+    uint32_t rank = 0;
+    for (uint32_t i = 0; i < index; i++) {
+        rank += gpu_at(driver, transfers[i].device)->group == gpu->group;
+    }
+    return choose_queue(&gpu->group->queue_plan, work_of(gpu, &transfers[index]), rank, queue);
+}
+
+static int32_t memory_type_of(Region region) {
+    return region.buffer != NULL ? ((const VulkanBuffer *)region.buffer)->memory_type : NO_MEMORY_TYPE;
+}
+
+static void note_means(const Transfer *transfer, QueueChoice queue, TransferDetails *details) {
+    TEXT_SET(details->queue, "%s", queue_kind_names[queue.kind]);
+    /* A relayed copy has two legs; it starts in the first one's source and ends in the last one's
+     * destination. */
+    if (details->source_type == NO_MEMORY_TYPE) {
+        details->source_type = memory_type_of(transfer->source);
+    }
+    details->destination_type = memory_type_of(transfer->destination);
+}
+
+bool vulkan_fill(Driver *driver, Region region, uint64_t bytes, Pattern pattern, Error *error) {
+    const int32_t device = region.buffer->place.device;
+    VulkanGpu *const gpu = gpu_at(driver, device);
+    const Transfer write = {.device = device,
+                            .action = ACTION_WRITE,
+                            .method = METHOD_KERNEL,
+                            .destination = region,
+                            .layout = {bytes, 1}};
+    Recording recording;
+    return vulkan_begin(gpu, 0, best_queue(gpu, WORK_SHADER), &recording, error) &&
+           vulkan_record(&recording, &write, 0, pattern, error) && vulkan_finish(&recording, false, error) &&
+           vulkan_wait(driver, device, 0, error);
+}
+
+bool vulkan_check(Driver *driver, Region region, Layout layout, Pattern pattern, VerifyResult *tally,
+                  Error *error) {
+    const int32_t device = region.buffer->place.device;
+    VulkanGpu *const gpu = gpu_at(driver, device);
+    const Transfer read = {
+        .device = device, .action = ACTION_READ, .method = METHOD_KERNEL, .source = region, .layout = layout};
+    Recording recording;
+    if (!vulkan_begin(gpu, 0, best_queue(gpu, WORK_SHADER), &recording, error) ||
+        !vulkan_record_tally_reset(driver, device, &recording, error)) {
+        return false;
+    }
+    for (uint32_t slot = 0; slot < layout.slots; slot++) {
+        vulkan_barrier(&recording);
+        if (!vulkan_record(&recording, &read, layout_offset(layout, slot), pattern, error)) {
+            return false;
+        }
+    }
+    vulkan_record_tally_download(&recording);
+    if (!vulkan_finish(&recording, false, error) || !vulkan_wait(driver, device, 0, error)) {
+        return false;
+    }
+    vulkan_read_tally(gpu, tally);
+    return true;
+}
+
+static bool reaches_peer(Driver *driver, const Transfer *transfer, int32_t peer) {
+    const VulkanGpu *const gpu = gpu_at(driver, transfer->device);
+    const VulkanGpu *const other = gpu_at(driver, peer);
+    if (gpu->group != other->group) {
+        return false;
+    }
+    const bool pulls = transfer->source.buffer->place.device == peer;
+    const int32_t type = memory_type_of(pulls ? transfer->source : transfer->destination);
+    VkPeerMemoryFeatureFlags features = 0;
+    gpu->group->call.vkGetDeviceGroupPeerMemoryFeatures(
+        gpu->group->device, other->memory.memoryTypes[type].heapIndex, gpu->member, other->member, &features);
+    if (transfer->method == METHOD_ENGINE) {
+        return features & (pulls ? VK_PEER_MEMORY_FEATURE_COPY_SRC_BIT : VK_PEER_MEMORY_FEATURE_COPY_DST_BIT);
+    }
+    /* A shader reads a last block that it only partly writes. */
+    const bool reads = pulls || transfer->layout.bytes % PATTERN_BLOCK_BYTES != 0;
+    return (!reads || features & VK_PEER_MEMORY_FEATURE_GENERIC_SRC_BIT) &&
+           (pulls || features & VK_PEER_MEMORY_FEATURE_GENERIC_DST_BIT);
+}
+
+bool vulkan_prepare(Driver *driver, Transfer *transfers, uint32_t count, Error *error) {
+    for (uint32_t i = 0; i < count; i++) {
+        Transfer *const transfer = &transfers[i];
+        const VulkanGpu *const gpu = gpu_at(driver, transfer->device);
+        const int32_t peer = transfer_peer(transfer);
+        if (region_is_pageable(transfer->source) || region_is_pageable(transfer->destination)) {
+            return FAIL(error, CAUSE_UNSUPPORTED,
+                        "Vulkan cannot copy pageable memory; try --memory pipelined");
+        }
+        if (driver->confidential) {
+            return FAIL(error, CAUSE_UNSUPPORTED, "under confidential computing only CUDA is measured");
+        }
+        if (peer != HOST && (transfer->route == ROUTE_STAGED || !reaches_peer(driver, transfer, peer))) {
+            transfer->route = ROUTE_STAGED;
+            transfer->drive = SUBMIT_STAGED;
+        } else {
+            QueueChoice queue;
+            if (!choose_own_queue(driver, transfers, i, &queue)) {
+                return FAIL(error, CAUSE_UNSUPPORTED,
+                            "the device has too few queues to run these copies at once");
+            }
+            transfer->drive =
+                gpu->group->queue_plan.timestamp_bits[queue.kind] > 0 ? SUBMIT_QUEUED : SUBMIT_BLOCKING;
+        }
+        if (transfer->action != ACTION_COPY && transfer->drive != SUBMIT_QUEUED) {
+            return FAIL(error, CAUSE_UNSUPPORTED,
+                        "it needs a queue with a clock and direct access to the memory");
+        }
+    }
+    return true;
+}
+
+static bool reset_timestamps(const Recording *recording, Error *error) {
+    const VulkanGroup *const group = recording->gpu->group;
+    VkQueryPool *const pool = &recording->lane->timestamps;
+    const VkQueryPoolCreateInfo info = {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
+                                        .queryType = VK_QUERY_TYPE_TIMESTAMP,
+                                        .queryCount = 1 + MARK_MAX};
+    if (*pool == VK_NULL_HANDLE && !VK(vkCreateQueryPool, group->device, &info, NULL, pool)) {
+        return false;
+    }
+    /* From the host, since a transfer queue cannot. */
+    group->call.vkResetQueryPool(group->device, *pool, 0, info.queryCount);
+    return true;
+}
+
+static void record_timestamp(const Recording *recording, uint32_t query) {
+    recording->gpu->group->call.vkCmdWriteTimestamp(recording->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
+                                                    recording->lane->timestamps, query);
+}
+
+static bool record_timed(Driver *driver, const Transfer *transfers, uint32_t index, Recording *recording,
+                         Error *error) {
+    const Transfer *const transfer = &transfers[index];
+    VulkanGpu *const gpu = gpu_at(driver, transfer->device);
+    QueueChoice queue = {0};
+    choose_own_queue(driver, transfers, index, &queue);
+    if (!vulkan_begin(gpu, transfer_lane(transfers, index), queue, recording, error) ||
+        !reset_timestamps(recording, error) ||
+        (transfer_verifies_itself(transfer) &&
+         !vulkan_record_tally_reset(driver, transfer->device, recording, error))) {
+        return false;
+    }
+    record_timestamp(recording, 0);
+    for (uint32_t copy = 0; copy < transfer->copies; copy++) {
+        /* Each waits for the one before, as on a CUDA stream; the first, for the timestamp. */
+        vulkan_barrier(recording);
+        if (!vulkan_record(recording, transfer, layout_offset(transfer->layout, copy),
+                           (Pattern){.seed = transfer->seed}, error)) {
+            return false;
+        }
+        const int32_t mark = transfer_mark_after(transfer, copy);
+        /* Some GPUs keep writes to the host in their cache until the host is to see them. */
+        if (mark >= 0 && region_is_on_host(transfer->destination)) {
+            vulkan_barrier_for_host(recording);
+        }
+        if (mark >= 0) {
+            record_timestamp(recording, 1 + (uint32_t)mark);
+        }
+    }
+    if (transfer_verifies_itself(transfer)) {
+        vulkan_record_tally_download(recording);
+    }
+    return true;
+}
+
+typedef struct {
+    Recording recording;
+    uint64_t ticks[1 + MARK_MAX];
+} Attempt;
+
+static double seconds_between(const Attempt *attempt, uint64_t start, uint64_t end, double at_most) {
+    const VulkanGpu *const gpu = attempt->recording.gpu;
+    return timestamp_seconds(start, end, gpu->group->queue_plan.timestamp_bits[attempt->recording.queue.kind],
+                             gpu->properties.limits.timestampPeriod, at_most);
+}
+
+/* How long after its device's first queue this one started: a driver may run two queues one after the other.
+ * Queues need not share a clock, so a gap longer than the whole sample is ignored. */
+static double late_start(const Attempt *attempts, uint32_t count, const Attempt *attempt,
+                         double wall_seconds) {
+    double late = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (attempts[i].recording.gpu == attempt->recording.gpu) {
+            const double gap = seconds_between(attempt, attempts[i].ticks[0], attempt->ticks[0], 0);
+            late = gap < wall_seconds ? MAX(late, gap) : late;
+        }
+    }
+    return late;
+}
+
+static bool open_gates(Vulkan *vulkan, Error *error) {
+    for (VulkanGroup *group = vulkan->groups; group < vulkan->groups + vulkan->group_count; group++) {
+        const VkSemaphoreSignalInfo signal = {.sType = VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO,
+                                              .semaphore = group->gate,
+                                              .value = group->gate_value};
+        if (group->ready && !VK(vkSignalSemaphore, group->device, &signal)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool submit_together(Vulkan *vulkan, const Transfer *transfers, uint32_t count, Attempt *attempts,
+                            Timing *timings, Error *error) {
+    const bool gated = count > 1;
+    for (uint32_t i = 0; i < vulkan->group_count; i++) {
+        vulkan->groups[i].gate_value += gated;
+    }
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < count; i++) {
+        const double start = os_now();
+        ok = record_timed(&vulkan->driver, transfers, i, &attempts[i].recording, error) &&
+             vulkan_finish(&attempts[i].recording, gated, error);
+        timings[i].queueing_seconds = os_now() - start;
+    }
+
+    return ok && (!gated || open_gates(vulkan, error));
+}
+
+bool vulkan_time(Driver *driver, const Transfer *transfers, uint32_t count, bool rehearsal, Timing *timings,
+                 Error *error) {
+    (void)rehearsal;
+    Attempt attempts[FLOW_MAX];
+    const double start = os_now();
+    if (!submit_together((Vulkan *)driver, transfers, count, attempts, timings, error)) {
+        return false;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        const VulkanGroup *const group = attempts[i].recording.gpu->group;
+        if (!vulkan_wait(driver, transfers[i].device, transfer_lane(transfers, i), error) ||
+            !VK(vkGetQueryPoolResults, group->device, attempts[i].recording.lane->timestamps, 0,
+                1 + transfers[i].marks, sizeof attempts[i].ticks, attempts[i].ticks, sizeof(uint64_t),
+                VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT)) {
+            return false;
+        }
+    }
+    const double wall_seconds = os_now() - start;
+    for (uint32_t i = 0; i < count; i++) {
+        const Attempt *const attempt = &attempts[i];
+        const double late = late_start(attempts, count, attempt, wall_seconds);
+        for (uint32_t mark = 0; mark < transfers[i].marks; mark++) {
+            timings[i].marks[mark] =
+                late + seconds_between(attempt, attempt->ticks[0], attempt->ticks[1 + mark],
+                                       count == 1 ? wall_seconds : 0);
+        }
+        note_means(&transfers[i], attempt->recording.queue, &timings[i].details);
+        if (transfer_verifies_itself(&transfers[i])) {
+            vulkan_read_tally(attempt->recording.gpu, &timings[i].tally);
+        }
+    }
+    return true;
+}
+
+bool vulkan_submit(Driver *driver, const Transfer *transfer, uint32_t lane, TransferDetails *details,
+                   Error *error) {
+    VulkanGpu *const gpu = gpu_at(driver, transfer->device);
+    QueueChoice queue = best_queue(gpu, work_of(gpu, transfer));
+    /* One queue for each way, so that they overlap. */
+    queue.index =
+        region_is_on_host(transfer->source) ? 0 : MIN(1, gpu->group->queue_plan.count[queue.kind] - 1);
+    note_means(transfer, queue, details);
+    Recording recording;
+    return vulkan_begin(gpu, lane, queue, &recording, error) &&
+           vulkan_record(&recording, transfer, 0, (Pattern){0}, error) &&
+           vulkan_finish(&recording, false, error);
+}

@@ -1,0 +1,133 @@
+/* Shared by the files of the Vulkan backend. Every GPU is treated as a member of a device group, usually its
+ * only one, so that one path of code serves both. */
+#pragma once
+
+#include <volk.h>
+
+#include "backend/backend.h"
+#include "backend/vulkan/choose.h"
+
+#define FAMILY_MAX 16
+#define QUEUES_PER_FAMILY_MAX 8
+/* Dispatches that one check can have: 4096 copies, or half a terabyte in the smallest pieces. */
+#define TALLY_MAX 4096
+
+typedef enum { SHADER_COPY, SHADER_FILL, SHADER_CHECK, SHADER_CHASE, SHADER_COUNT } Shader;
+
+/* A logical device. */
+typedef struct {
+    VkPhysicalDeviceGroupProperties members;
+    VkDevice device; /* VK_NULL_HANDLE until opened */
+    struct VolkDeviceTable call;
+    bool ready;
+    QueuePlan queue_plan;
+    VkQueue queues[QUEUE_KIND_COUNT][QUEUES_PER_FAMILY_MAX];
+    VkDescriptorSetLayout set_layout;
+    VkPipelineLayout pipeline_layout;
+    VkPipeline pipelines[SHADER_COUNT];
+    VkSemaphore gate;
+    uint64_t gate_value;
+} VulkanGroup;
+
+typedef struct {
+    VkCommandPool pools[QUEUE_KIND_COUNT];
+    VkCommandBuffer commands[QUEUE_KIND_COUNT];
+    VkFence fence;
+    VkQueryPool timestamps;
+} VulkanLane;
+
+typedef struct {
+    VkPhysicalDevice physical;
+    VulkanGroup *group;
+    uint32_t member;
+    VkPhysicalDeviceProperties properties;
+    VkPhysicalDeviceMemoryProperties memory;
+    VkQueueFamilyProperties families[FAMILY_MAX];
+    uint32_t family_count;
+    bool unified, has_budget, imports_host_memory;
+    uint64_t piece_bytes;
+    uint64_t allocated[VK_MAX_MEMORY_HEAPS];
+    Buffer *tallies, *tallies_on_host;
+    uint64_t tally_positions[TALLY_MAX];
+    uint32_t tally_count;
+    VulkanLane lanes[LANE_MAX];
+} VulkanGpu;
+
+/* Devices limit one allocation, and what a shader can see of it, to 4 GiB or less; so a buffer has pieces. */
+typedef struct {
+    VkBuffer handle;
+    VkDeviceMemory memory;
+    VkDescriptorSet set;
+} VulkanPiece;
+
+typedef struct {
+    Buffer buffer;
+    VulkanPiece *pieces;
+    uint32_t piece_count;
+    VkDescriptorPool descriptors;
+    int32_t memory_type;
+    uint64_t counted_bytes; /* in VulkanGpu.allocated */
+} VulkanBuffer;
+
+typedef struct {
+    Driver driver;
+    VkInstance instance;
+    VulkanGroup *groups;
+    uint32_t group_count;
+    VulkanGpu *gpus;
+    uint32_t gpu_count;
+} Vulkan;
+
+/* instance.c */
+bool vulkan_succeeded(VkResult result, const char *call, Error *error);
+/* Need `error`, and for a device's functions `group`, in scope. */
+#define VK_GLOBAL(name, ...) vulkan_succeeded(name(__VA_ARGS__), #name, error)
+#define VK(name, ...) vulkan_succeeded(group->call.name(__VA_ARGS__), #name, error)
+
+/* list.c */
+bool vulkan_list(Vulkan *vulkan, DeviceList *listing, Error *error);
+
+/* device.c */
+bool vulkan_open(Driver *driver, int32_t device, Error *error);
+void vulkan_close(Vulkan *vulkan);
+VkPipeline vulkan_pipeline(VulkanGroup *group, Shader shader, Error *error);
+uint32_t vulkan_shader_threads(Shader shader);
+
+/* memory.c */
+bool vulkan_free_bytes(Driver *driver, int32_t device, uint64_t *bytes, Error *error);
+Buffer *vulkan_allocate(Driver *driver, Place place, uint64_t bytes, Error *error);
+Buffer *vulkan_pin(Driver *driver, int32_t device, Buffer *pageable, Error *error);
+void vulkan_release(Driver *driver, Buffer *buffer);
+
+/* lane.c: a command buffer from its first command to its submission. */
+typedef struct {
+    VulkanGpu *gpu;
+    VulkanLane *lane;
+    QueueChoice queue;
+    VkCommandBuffer commands;
+} Recording;
+
+bool vulkan_begin(VulkanGpu *gpu, uint32_t lane, QueueChoice queue, Recording *recording, Error *error);
+void vulkan_barrier(const Recording *recording);
+void vulkan_barrier_for_host(const Recording *recording);
+/* When `gated`, the work waits until the group's gate reaches its gate_value. */
+bool vulkan_finish(const Recording *recording, bool gated, Error *error);
+bool vulkan_wait(Driver *driver, int32_t device, uint32_t lane, Error *error);
+void vulkan_destroy_lane(const VulkanGroup *group, const VulkanLane *lane);
+
+/* record.c */
+bool vulkan_record(const Recording *recording, const Transfer *transfer, uint64_t offset, Pattern pattern,
+                   Error *error);
+bool vulkan_record_tally_reset(Driver *driver, int32_t device, const Recording *recording, Error *error);
+void vulkan_record_tally_download(const Recording *recording);
+void vulkan_read_tally(const VulkanGpu *gpu, VerifyResult *tally);
+
+/* transfer.c */
+bool vulkan_fill(Driver *driver, Region region, uint64_t bytes, Pattern pattern, Error *error);
+bool vulkan_check(Driver *driver, Region region, Layout layout, Pattern pattern, VerifyResult *tally,
+                  Error *error);
+bool vulkan_prepare(Driver *driver, Transfer *transfers, uint32_t count, Error *error);
+bool vulkan_time(Driver *driver, const Transfer *transfers, uint32_t count, bool rehearsal, Timing *timings,
+                 Error *error);
+bool vulkan_submit(Driver *driver, const Transfer *transfer, uint32_t lane, TransferDetails *details,
+                   Error *error);

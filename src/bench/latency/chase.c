@@ -1,0 +1,74 @@
+#include "bench/latency/chase.h"
+
+#include "os/system.h"
+
+#include <math.h>
+
+/* After three, every bit of a place depends on every bit of its step. */
+#define SHUFFLE_ROUNDS 3
+#define ODD_MULTIPLIER UINT64_C(0x9E3779B97F4A7C15)
+
+/* A permutation of the nodes that needs no table. Each operation is one-to-one on numbers of `bits` bits, and
+ * so is repeating them until the result is in range. */
+static uint64_t shuffle(const Chase *chase, uint64_t index) {
+    const int bits = 64 - __builtin_clzll((chase->nodes - 1) | 1);
+    const uint64_t mask = UINT64_MAX >> (64 - bits);
+    do {
+        for (uint64_t round = 0; round < SHUFFLE_ROUNDS; round++) {
+            index = ((index + chase->seed + round) * ODD_MULTIPLIER) & mask;
+            index ^= index >> ((bits + 1) / 2);
+        }
+    } while (index >= chase->nodes);
+    return index;
+}
+
+void **chase_node(const Chase *chase, uint64_t step) {
+    const uint64_t index = step < chase->nodes ? step : step % MAX(chase->nodes, 1);
+    return (void **)(chase->memory + shuffle(chase, index) * chase->stride);
+}
+
+Chase chase_build(uint8_t *memory, uint64_t bytes, uint64_t stride, uint64_t seed) {
+    Chase chase = {.stride = stride, .nodes = bytes / stride, .seed = seed};
+    chase.memory = memory;
+    void **node = chase_node(&chase, 0);
+    chase.at = node;
+    for (uint64_t step = 1; step <= chase.nodes; step++) {
+        void **const next = chase_node(&chase, step);
+        *node = next;
+        node = next;
+    }
+    return chase;
+}
+
+void chase_flush(const Chase *chase) {
+    for (uint64_t node = 0; node < chase->nodes; node++) {
+        const uint8_t *const line = chase->memory + node * chase->stride;
+#ifdef __aarch64__
+        __asm__ volatile("dc civac, %0\n dsb sy" : : "r"(line) : "memory");
+#else
+        __asm__ volatile("clflush (%0)\n mfence" : : "r"(line) : "memory");
+#endif
+    }
+}
+
+/* A sanitizer's checks would be timed too. */
+__attribute__((no_sanitize("address", "undefined"))) static void *follow(void *at, uint64_t steps) {
+#pragma GCC unroll 16
+    for (uint64_t i = 0; i < steps; i++) {
+        at = *(void *volatile *)at;
+    }
+    return at;
+}
+
+double chase_time(Chase *chase, uint64_t steps) {
+    const double start = os_now();
+    chase->at = follow(chase->at, steps);
+    const double seconds = os_now() - start;
+    chase->steps += steps;
+    return seconds * GIGA / (double)steps;
+}
+
+bool chase_check(const Chase *chase, Error *error) {
+    return chase->at == chase_node(chase, chase->steps) ||
+           FAIL(error, CAUSE_CORRUPT, "a chain of pointers in memory did not lead where it was written to");
+}

@@ -1,0 +1,8 @@
+/* The core's own clock, which no timer counts, and the cost of the timer. */
+#pragma once
+
+/* The calling core's present cycle time. Takes about 1 ms. */
+double cycle_ns(void);
+
+/* What one call of os_now adds to a timed span. Takes a few hundred such calls. */
+double clock_read_ns(void);

@@ -1,0 +1,40 @@
+/* What the latency kernels and the code that launches them agree on. */
+#pragma once
+
+#include "backend/pattern.h"
+
+typedef enum {
+    CHAIN_CACHED_LOAD, /* through L1 */
+    CHAIN_GLOBAL_LOAD, /* past L1 */
+    CHAIN_ATOMIC,
+    CHAIN_SHARED_LOAD, /* from here on, without a ring */
+    CHAIN_ADD,
+    CHAIN_MULTIPLY,
+    CHAIN_SHIFT
+} Chain;
+
+#define CHAIN_SAMPLES 32
+/* Dependent operations in a sample: two clock reads then cost under 0.2% of the quickest. */
+#define CHAIN_STEPS 1024
+/* One node of a ring for each line of the cache. */
+#define RING_NODE_BYTES 128
+#define SHARED_BANKS 32
+
+typedef struct {
+    uint64_t cycles[CHAIN_SAMPLES];
+    uint64_t all_cycles, all_nanoseconds; /* of the whole kernel, which give its clock's rate */
+    uint64_t end;                         /* where the chain led */
+} ChainTimes;
+
+/* A ring is a congruential sequence over the next power of two. With these constants that is one whole cycle,
+ * and it stays one when the nodes past the end are stepped over. */
+PATTERN_FUNCTION uint32_t ring_next(uint32_t node, uint32_t nodes) {
+    uint32_t mask = 0;
+    while (mask < nodes - 1) {
+        mask = 2 * mask + 1;
+    }
+    do {
+        node = (node * PATTERN_STEP + PATTERN_LAP) & mask;
+    } while (node >= nodes);
+    return node;
+}

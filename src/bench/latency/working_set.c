@@ -1,0 +1,117 @@
+#include "bench/latency/working_set.h"
+
+#include "bench/latency/chase.h"
+#include "bench/latency/cycle.h"
+#include "bench/latency/preemption.h"
+#include "os/pages.h"
+#include "os/system.h"
+#include "util/units.h"
+
+#include <math.h>
+
+/* Leaves the rest of the ladder its part of 2 GiB. */
+#define BUDGET_BYTES (1536 * MIB)
+#define TOUCH_STRIDE (4 * KIB)
+/* Well inside a step's time-out, past which slow page faults would pass for a hang. */
+#define TOUCH_SECONDS 5
+/* Fewer small pages than this leave the median where it was. */
+#define NEARLY_ALL 0.95
+/* Laps write back what building left dirty, and let a cache settle on what it keeps. */
+#define WARM_LAPS 3
+#define WARM_SECONDS 0.04
+#define WARM_BATCH_STEPS 4096
+/* A sample is long against a reading of the clock, and yet most fall between interrupts. */
+#define SAMPLE_MIN_NS 100e3
+#define SAMPLE_CLOCK_READINGS 1000
+#define SAMPLES_MIN 30
+
+uint64_t working_set_room(void) {
+    const uint64_t half = os_free_memory() / 2; /* a system that runs out kills rather than refuses */
+    return MIN(half, BUDGET_BYTES);
+}
+
+static bool touch(const WorkingSet *set) {
+    const double deadline = os_now() + TOUCH_SECONDS;
+    for (uint64_t offset = 0; offset < set->bytes; offset += TOUCH_STRIDE) {
+        set->memory[offset] = 0;
+        if (offset % HUGE_PAGE_BYTES == 0 && os_now() > deadline) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool working_set_create(WorkingSet *set, const Topology *topology, uint64_t bytes, PageKind pages,
+                        int32_t node, Error *error) {
+    /* One huge page is no more than bookkeeping, and not worth reading several files for. */
+    if (bytes > HUGE_PAGE_BYTES && bytes > working_set_room()) {
+        return FAIL(error, CAUSE_NO_ROOM,
+                    "it needs %s, which is over half of the free memory; free some, or raise the job's limit",
+                    format_size(bytes).text);
+    }
+    *set = (WorkingSet){os_map_memory(bytes, pages == PAGES_HUGE, node), bytes};
+    if (set->memory == NULL) {
+        return FAIL(error, CAUSE_NO_ROOM, "the system refused %s of memory%s", format_size(bytes).text,
+                    os_has_unix_tree() ? "; see ulimit -v" : "");
+    }
+    if (pages == PAGES_SMALL) {
+        os_forbid_huge_pages(set->memory, bytes);
+    }
+    topology_place(topology, set->memory, bytes, node);
+    if (!touch(set)) {
+        working_set_free(set);
+        return FAIL(error, CAUSE_NO_ROOM,
+                    "the system took over %d s to provide %s of memory; try again when it is less busy",
+                    TOUCH_SECONDS, format_size(bytes).text);
+    }
+    return true;
+}
+
+void working_set_free(WorkingSet *set) {
+    os_unmap_memory(set->memory, set->bytes);
+    set->memory = NULL;
+}
+
+void working_set_note_pages(const WorkingSet *set, Outcome *outcome) {
+    const Pages pages = os_pages_at(set->memory);
+    if (isnan(pages.huge_share)) {
+        outcome_detail(outcome, "page size unknown");
+        return;
+    }
+    const uint64_t commonest = pages.huge_share > 0.5 ? pages.huge_bytes : pages.small_bytes;
+    const double share = MAX(pages.huge_share, 1 - pages.huge_share);
+    json_put_integer(outcome->facts, "page_bytes", (int64_t)commonest);
+    json_put_real(outcome->facts, "huge_page_share", pages.huge_share);
+    outcome_detail(outcome, "%s%s pages", share < NEARLY_ALL ? label("%.0f%% in ", share * 100).text : "",
+                   format_size(commonest).text);
+}
+
+/* Returns how many steps make a sample. */
+static uint64_t warm_up(Chase *chase) {
+    const double deadline = os_now() + WARM_SECONDS;
+    const uint64_t steps = WARM_LAPS * MAX(chase->nodes, WARM_BATCH_STEPS);
+    double fastest = INFINITY;
+    do {
+        const double ns = chase_time(chase, WARM_BATCH_STEPS);
+        fastest = ns > 0 ? fmin(fastest, ns) : fastest;
+    } while (chase->steps < steps && os_now() < deadline);
+    return (uint64_t)(fmax(SAMPLE_MIN_NS, SAMPLE_CLOCK_READINGS * clock_read_ns()) / fastest) + 1;
+}
+
+bool working_set_sample(WorkingSet set, double seconds, Outcome *outcome, Error *error) {
+    Chase chase = chase_build(set.memory, set.bytes, CHASE_LINE_BYTES, set.bytes);
+    const uint64_t steps = warm_up(&chase);
+    for (const double deadline = os_now() + seconds; outcome_wants_more(outcome, SAMPLES_MIN, deadline);) {
+        outcome_add(outcome, chase_time(&chase, steps));
+    }
+    outcome->cycle_ns = cycle_ns();
+    return chase_check(&chase, error);
+}
+
+bool working_set_measure(WorkingSet set, const Topology *topology, double seconds, Outcome *outcome,
+                         Error *error) {
+    const RunLimits watch = disturbance_watch(topology);
+    const bool ok = working_set_sample(set, seconds, outcome, error);
+    disturbance_note(&watch, outcome);
+    return ok;
+}

@@ -1,0 +1,11 @@
+/* Checking what a transfer delivered, by a route other than its own: the CPU reads host memory, and a GPU
+ * reads its own. */
+#pragma once
+
+#include "bench/transfer/transfer_params.h"
+
+bool write_pattern(Driver *driver, Region region, uint64_t bytes, Pattern pattern, Error *error);
+
+/* Sets sample->corruption if anything differs. A read or a chase has checked itself, into `own_tally`. */
+bool verify_transfer(Driver *driver, const Transfer *transfer, const VerifyResult *own_tally,
+                     FlowSample *sample, Error *error);

@@ -1,0 +1,29 @@
+/* Where sound ends. report/finding.c gives the reason for each, in the words that users read. */
+#pragma once
+
+/* Shares of a physical limit. */
+#define FAIL_SHARE 0.55
+#define LINK_WARN_SHARE 0.72
+#define PCIE_PEER_FAIL_SHARE 0.25
+#define MEMORY_WARN_SHARE 0.62
+#define LINK_CEILING_SHARE 1.02
+#define MEMORY_CEILING_SHARE 1.25
+
+/* Where the limit is unknown. */
+#define GEN3_X16_LEAST_RATE 11.0
+#define CHIP_TO_CHIP_FAIL_RATE 90.0
+#define CHIP_TO_CHIP_WARN_RATE 160.0
+#define MODEL_MEMORY_WARN_SHARE 0.5
+
+/* Shares of another figure. */
+#define ODD_SHARE 0.7
+#define ODD_SHARE_ACROSS_TOPOLOGY 0.6
+#define DIRECT_TO_STAGED_SHARE 0.5
+#define COLLAPSE_SHARE 0.7
+#define ASYMMETRY_SHARE 0.6
+#define PULLED_SHARE 0.3
+#define KERNEL_SHARE 0.7
+#define DIP_SHARE 0.6
+
+#define BUSY_PERCENT 20
+#define RISING_ERRORS 100

@@ -1,0 +1,175 @@
+/* bandwidthTest's tables and CSV, in GB/s or in the older edition's MB/s. */
+#include "import/importer.h"
+#include "import/scan.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+#define TOOL "bandwidthTest"
+/* The most that a figure printed as 0.0 can be. */
+#define METRIC_MIN 0.05
+
+typedef enum { UP, DOWN, LOCAL, DIRECTION_COUNT } Direction;
+
+typedef struct {
+    Direction direction;
+    Memory memory;
+    uint64_t gpu_count;
+    double unit; /* in GB/s */
+} Series;
+
+static const char *const titles[DIRECTION_COUNT] = {"Host to Device", "Device to Host", "Device to Device"};
+
+static void read_banner(Importer *importer, const char **at) {
+    (void)at;
+    importer_credit(importer, TOOL);
+    importer->tested_gpu = 0;
+}
+
+static void read_selection(Importer *importer, const char **at) {
+    const char *next = *at;
+    uint64_t ordinal = 0;
+    if (take(&next, "Device") && take_integer(&next, &ordinal) &&
+        importer_device(importer, ordinal) != NULL) {
+        importer->tested_gpu = (End)ordinal;
+    }
+}
+
+/* Other tools list devices in like words, so it takes what follows to be sure. */
+static void read_device(Importer *importer, const char **at) {
+    static const char *const stops[] = {"Quick Mode",     "Range Mode", "Shmoo Mode", "Host to Device",
+                                        "bandwidthTest-", "Device",     NULL};
+    const char *next = *at;
+    uint64_t ordinal = 0;
+    if (!take_integer(&next, &ordinal) || !take(&next, ":")) {
+        return;
+    }
+    const Phrase name = take_phrase(&next, stops);
+    const size_t sure_stops = COUNT_OF(stops) - 2; /* "Device" may also open the next of a list */
+    const bool is_ours = comes_next(next, "Device to") || take_one_of(&next, stops, sure_stops) < sure_stops;
+    if (is_ours && strpbrk(name.text, "\":") == NULL && importer_device(importer, ordinal) != NULL) {
+        importer_identify(importer, ordinal, name.text, "");
+        importer->tested_gpu = (End)ordinal;
+    }
+}
+
+static bool take_unit(const char **at, Series *series) {
+    series->unit = comes_next(*at, "MB/s") ? (double)MIB / GIGA : 1;
+    return take(at, "MB/s") || take(at, "GB/s");
+}
+
+static void add_figure(Importer *importer, const Series *series, uint64_t bytes, double figure) {
+    importer_credit(importer, TOOL);
+    if (series->gpu_count != 1) {
+        importer->left_out =
+            "bandwidthTest --device=all adds up the rates of the GPUs; run it for each --device=N";
+        return;
+    }
+    /* Small copies are rounded to zero on a sound link. */
+    if (bytes == 0 || (figure == 0 && bytes < MIB)) {
+        return;
+    }
+    const End gpu = importer->tested_gpu;
+    const bool is_local = series->direction == LOCAL;
+    Path path =
+        plain_copy(series->direction == UP ? HOST : gpu, series->direction == DOWN ? HOST : gpu, gpu, bytes);
+    path.mode.memory = is_local ? MEMORY_PINNED : series->memory;
+    /* Within a GPU it counts the read and the write. */
+    importer_add(importer, &path, MAX(figure, METRIC_MIN) * series->unit / (is_local ? 2 : 1), NAN);
+}
+
+static bool take_table_heading(const char **at, Series *series) {
+    if (!take_integer(at, &series->gpu_count) || !take(at, "Device(s)")) {
+        return false;
+    }
+    if (take(at, "PAGEABLE Memory Transfers")) {
+        series->memory = MEMORY_PAGEABLE;
+    } else if (!take(at, "PINNED Memory Transfers")) {
+        return false;
+    }
+    if (take(at, "Write-Combined Memory Writes are Enabled") && series->memory == MEMORY_PINNED) {
+        series->memory = MEMORY_WRITE_COMBINED;
+    }
+    return take(at, "Transfer Size (Bytes) Bandwidth(") && take_unit(at, series) && take(at, ")");
+}
+
+static bool take_rows(Importer *importer, const char **at, const Series *series) {
+    for (size_t rows = 0;; rows++) {
+        const char *next = *at;
+        uint64_t bytes = 0;
+        double figure = 0;
+        if (!take_integer(&next, &bytes)) {
+            return rows > 0;
+        }
+        if (!take_figure(&next, 1, &figure)) {
+            /* Prose may start with a number too, but words follow that. */
+            next += strspn(next, " ");
+            return rows > 0 && *next != '\0' && *next != '\n' && !isdigit((unsigned char)*next);
+        }
+        add_figure(importer, series, bytes, figure);
+        *at = next;
+    }
+}
+
+static void read_table(Importer *importer, const char **at, Direction direction) {
+    Series series = {.direction = direction};
+    const char next = (*at)[strspn(*at, " \n")];
+    if (next != '\0' && !isdigit((unsigned char)next)) {
+        return; /* prose */
+    }
+    if (!take_table_heading(at, &series) || !take_rows(importer, at, &series)) {
+        importer_refuse(
+            importer,
+            "bandwidthTest's %s table is cut off or damaged: a row is a size and a figure such as 12.3",
+            titles[direction]);
+    }
+}
+
+static void read_up(Importer *importer, const char **at) {
+    read_table(importer, at, UP);
+}
+
+static void read_down(Importer *importer, const char **at) {
+    read_table(importer, at, DOWN);
+}
+
+static void read_local(Importer *importer, const char **at) {
+    read_table(importer, at, LOCAL);
+}
+
+static void read_csv_line(Importer *importer, const char **at) {
+    static const char *const tags[DIRECTION_COUNT] = {"H2D", "D2H", "D2D"};
+    Series series = {.direction = (Direction)take_one_of(at, tags, DIRECTION_COUNT)};
+    if (series.direction == DIRECTION_COUNT) {
+        return;
+    }
+    if (take(at, "-Paged")) {
+        series.memory = MEMORY_PAGEABLE;
+    } else if (take(at, "-Pinned") && take(at, "-WriteCombined")) {
+        series.memory = MEMORY_WRITE_COMBINED;
+    }
+    double figure = 0;
+    double seconds = 0;
+    uint64_t bytes = 0;
+    if (take(at, ", Bandwidth =") && take_figure(at, 1, &figure) && take_unit(at, &series) &&
+        take(at, ", Time =") && (take_figure(at, 1, &seconds) || take(at, "inf")) && take(at, "s , Size =") &&
+        take_integer(at, &bytes) && take(at, "bytes , NumDevsUsed =") &&
+        take_integer(at, &series.gpu_count)) {
+        add_figure(importer, &series, bytes, figure);
+    } else {
+        importer_refuse(importer, "a line of bandwidthTest's CSV (%s) is cut off or damaged",
+                        tags[series.direction]);
+    }
+}
+
+const Matcher bandwidth_test_cues[] = {
+    {"[CUDA Bandwidth Test]", read_banner},
+    {"Running on...", read_selection},
+    {"Device", read_device},
+    {"Host to Device Bandwidth,", read_up},
+    {"Device to Host Bandwidth,", read_down},
+    {"Device to Device Bandwidth,", read_local},
+    {"bandwidthTest-", read_csv_line},
+    {0},
+};

@@ -1,0 +1,124 @@
+/* deviceQuery's description of each GPU. */
+#include "import/fields.h"
+#include "import/importer.h"
+#include "import/scan.h"
+
+#define TOOL "deviceQuery"
+
+static void read_banner(Importer *importer, const char **at) {
+    (void)at;
+    importer_credit(importer, TOOL);
+    importer->queried_gpu = HOST;
+}
+
+static void read_count(Importer *importer, const char **at) {
+    uint64_t count = 0;
+    if (take_integer(at, &count) && take(at, "CUDA Capable device")) {
+        for (uint64_t ordinal = 0; ordinal < MIN(count, DEVICE_MAX + 1); ordinal++) {
+            importer_device(importer, ordinal);
+        }
+    }
+}
+
+static void read_device(Importer *importer, const char **at) {
+    const char *next = *at;
+    uint64_t ordinal = 0;
+    if (!take_integer(&next, &ordinal) || !take(&next, ": \"")) {
+        return;
+    }
+    const Phrase name = take_phrase(&next, (const char *const[]){"\"", NULL});
+    if (take(&next, "\"") && importer_device(importer, ordinal) != NULL) {
+        importer_credit(importer, TOOL);
+        importer_identify(importer, ordinal, name.text, "");
+        importer->queried_gpu = (End)ordinal;
+        importer->describes_devices = true;
+        *at = next;
+    }
+}
+
+static Device *queried(const Importer *importer) {
+    return importer->queried_gpu != HOST ? &importer->report->devices[importer->queried_gpu] : NULL;
+}
+
+static void read_version(Importer *importer, const char **at) {
+    double version = 0;
+    if (take_figure(at, 1, &version)) {
+        importer->report->sources[API_CUDA].tried = true;
+        TEXT_SET(importer->report->sources[API_CUDA].version, "%.1f", version);
+    }
+}
+
+static void read_memory(Importer *importer, const char **at) {
+    uint64_t rounded = 0;
+    uint64_t bytes = 0;
+    if (queried(importer) != NULL && take_integer(at, &rounded) && take(at, "MBytes (") &&
+        take_integer(at, &bytes) && take(at, "bytes")) {
+        queried(importer)->memory_bytes = bytes;
+    }
+}
+
+static void read_memory_limit(Importer *importer, const char **at) {
+    uint64_t megahertz = 0;
+    uint64_t bits = 0;
+    if (queried(importer) != NULL && take_integer(at, &megahertz) && (take(at, "Mhz") || take(at, "MHz")) &&
+        take(at, "Memory Bus Width:") && take_integer(at, &bits) && take(at, "-bit")) {
+        /* Two transfers a clock. */
+        const double limit = 2e6 * (double)megahertz * (double)bits / 8 / GIGA;
+        queried(importer)->memory_limit = figure_is_plausible(limit) ? limit : 0;
+    }
+}
+
+static void read_cache(Importer *importer, const char **at) {
+    uint64_t bytes = 0;
+    if (queried(importer) != NULL && take_integer(at, &bytes) && take(at, "bytes")) {
+        queried(importer)->cache_bytes = bytes;
+    }
+}
+
+static void read_integrated(Importer *importer, const char **at) {
+    if (queried(importer) != NULL && take(at, "Yes")) {
+        queried(importer)->integrated = true;
+        queried(importer)->memory_limit = 0; /* the clock that such a GPU gives is not its memory's */
+    }
+}
+
+static void read_address(Importer *importer, const char **at) {
+    uint64_t domain = 0;
+    uint64_t bus = 0;
+    uint64_t slot = 0;
+    if (queried(importer) != NULL && take_integer(at, &domain) && take(at, "/") && take_integer(at, &bus) &&
+        take(at, "/") && take_integer(at, &slot)) {
+        importer_identify(importer, (uint64_t)importer->queried_gpu, "",
+                          pci_address((uint32_t)domain, (uint32_t)bus, (uint32_t)slot, 0).text);
+    }
+}
+
+static bool take_named_gpu(const char **at, uint64_t *ordinal) {
+    take_phrase(at, (const char *const[]){"(GPU", NULL});
+    return take(at, "(GPU") && take_integer(at, ordinal) && take(at, ")");
+}
+
+static void read_access(Importer *importer, const char **at) {
+    const char *next = *at;
+    uint64_t ordinal = 0;
+    uint64_t peer = 0;
+    if (take_named_gpu(&next, &ordinal) && take(&next, "->") && take_named_gpu(&next, &peer) &&
+        (comes_next(next, ": Yes") || comes_next(next, ": No"))) {
+        importer_set_access(importer, ordinal, peer, comes_next(next, ": Yes"));
+        *at = next;
+    }
+}
+
+const Matcher device_query_cues[] = {
+    {"CUDA Device Query", read_banner},
+    {"Detected", read_count},
+    {"Device", read_device},
+    {"CUDA Driver Version / Runtime Version", read_version},
+    {"Total amount of global memory:", read_memory},
+    {"Memory Clock rate:", read_memory_limit},
+    {"L2 Cache Size:", read_cache},
+    {"Integrated GPU sharing Host Memory:", read_integrated},
+    {"Device PCI Domain ID / Bus ID / location ID:", read_address},
+    {"Peer access from", read_access},
+    {0},
+};

@@ -1,0 +1,182 @@
+#include "import/failures.h"
+
+#include "import/scan.h"
+
+#include <string.h>
+
+#define FINDINGS_MAX 32
+#define LOOK_BACK_MAX 200
+#define CUDA_NO_DEVICE 100
+
+typedef struct {
+    int32_t code;
+    Cause cause;
+    const char *text;
+} KnownError;
+
+/* Some tools print only the text, and the runtime and the driver word a few differently. */
+static const KnownError known_errors[] = {
+    {2, CAUSE_NO_ROOM, "out of memory"},
+    {3, CAUSE_FAILED, "initialization error"},
+    {35, CAUSE_UNSUPPORTED, "driver version is insufficient"},
+    {46, CAUSE_BUSY, "busy or unavailable"},
+    {CUDA_NO_DEVICE, CAUSE_UNSUPPORTED, "no CUDA-capable device"},
+    {802, CAUSE_FAILED, "system not yet initialized"},
+    {803, CAUSE_FAILED, "unsupported display driver"},
+    {804, CAUSE_FAILED, "forward compatibility was attempted"},
+};
+
+/* busmeter's drop-ins fail at the end of a run, and name the path themselves. */
+static bool names_path(const char *detail) {
+    return strstr(detail, " -> ") != NULL;
+}
+
+static void add_corruption(Importer *importer, const char *detail) {
+    Report *const report = importer->report;
+    End ends[2] = {HOST, HOST};
+    const char *at = detail;
+    for (size_t i = 0; names_path(detail) && i < COUNT_OF(ends) && (at = strstr(at, "device ")) != NULL;
+         i++) {
+        uint64_t ordinal = 0;
+        if (take(&at, "device") && take_integer(&at, &ordinal) &&
+            importer_device(importer, ordinal) != NULL) {
+            ends[i] = (End)ordinal;
+        }
+    }
+    const char *const test = importer->nvbandwidth.running.text;
+    char message[sizeof(Phrase) + 2 * sizeof(Label)];
+    TEXT_SET(message, "%s delivered wrong data: %s.",
+             test[0] != '\0' && !names_path(detail) ? test : "A copy", detail);
+    for (size_t i = 0; i < report->finding_count; i++) {
+        if (strcmp(report->findings[i].message, message) == 0) {
+            return;
+        }
+    }
+    if (report->finding_count < FINDINGS_MAX) {
+        report_add_finding(report, FINDING_CORRUPT, ends[0], ends[1], "%s", message);
+    }
+}
+
+void failure_add(Importer *importer, Cause cause, int32_t code, const char *text) {
+    SourceState *const cuda = &importer->report->sources[API_CUDA];
+    if (cause > cuda->error.cause) {
+        const bool names_test = importer->nvbandwidth.awaits_matrix && !names_path(text);
+        cuda->tried = cuda->required = true;
+        error_set(&cuda->error, cause, "%s%s%s",
+                  names_test ? label("in %s, ", importer->nvbandwidth.running.text).text : "",
+                  code != 0 ? label("error %d, ", code).text : "", text);
+        cuda->error.code = code;
+    }
+}
+
+/* `code` is zero where it is not printed. */
+static void add_message(Importer *importer, uint64_t code, const char *text) {
+    if (strstr(text, "data arrived corrupted") != NULL) {
+        add_corruption(importer, text);
+        return;
+    }
+    for (const KnownError *known = known_errors; known < known_errors + COUNT_OF(known_errors); known++) {
+        if (code == (uint64_t)known->code || strstr(text, known->text) != NULL) {
+            failure_add(importer, known->cause, known->code, text);
+            return;
+        }
+    }
+    failure_add(importer, strstr(text, ": skipped: ") != NULL ? CAUSE_UNSUPPORTED : CAUSE_FAILED,
+                (int32_t)MIN(code, INT32_MAX), text);
+}
+
+/* Where line breaks are lost, these are what follows a message. */
+static const char *const message_ends[] = {"Result =", "'", NULL};
+
+static void read_start_failure(Importer *importer, const char **at) {
+    uint64_t code = 0;
+    if (take_integer(at, &code) && code != 0) {
+        add_message(importer, code, take(at, "->") ? take_phrase(at, message_ends).text : "no description");
+    }
+}
+
+static void read_no_devices(Importer *importer, const char **at) {
+    (void)at;
+    add_message(importer, CUDA_NO_DEVICE, "no CUDA-capable device is detected");
+}
+
+/* FILE:LINE: 'TEXT' */
+static void read_p2p_failure(Importer *importer, const char **at) {
+    const char *next = *at;
+    take_phrase(&next, message_ends);
+    if (take(&next, "'")) {
+        importer_credit(importer, "p2pBandwidthLatencyTest");
+        add_message(importer, 0, take_phrase(&next, message_ends).text);
+        *at = next;
+    }
+}
+
+/* FILE:LINE code=N(NAME) "CALL" */
+static void read_sample_failure(Importer *importer, const char **at) {
+    const char *next = *at;
+    uint64_t code = 0;
+    take_phrase(&next, (const char *const[]){"code=", NULL});
+    if (take(&next, "code=") && take_integer(&next, &code)) {
+        add_message(importer, code, take_phrase(&next, message_ends).text);
+        *at = next;
+    }
+}
+
+static void read_prohibited(Importer *importer, const char **at) {
+    (void)at;
+    failure_add(importer, CAUSE_BUSY, 0, "the GPU's compute mode lets no process use it");
+}
+
+static void read_wrong_pattern(Importer *importer, const char **at) {
+    (void)at;
+    importer_credit(importer, "nvbandwidth");
+    add_corruption(importer, "nvbandwidth's pattern check failed");
+}
+
+static void read_assertion(Importer *importer, const char **at) {
+    importer_credit(importer, "nvbandwidth");
+    if (take(at, "data == pattern:")) {
+        add_message(importer, 0, take_phrase(at, NULL).text);
+    } else if (take(at, "h_errorFlag")) {
+        read_wrong_pattern(importer, at);
+    } else {
+        const Phrase claim = take_phrase(at, (const char *const[]){"in void", NULL});
+        failure_add(importer, CAUSE_FAILED, 0, label("an assertion failed: %s", claim.text).text);
+    }
+}
+
+/* [NAME] TEXT in expression CALL */
+static void read_nvbandwidth_failure(Importer *importer, const char **at) {
+    const size_t reach = MIN((size_t)(*at - importer->text), LOOK_BACK_MAX);
+    const char *start = NULL;
+    for (const char *c = *at - reach; c < *at; c++) {
+        start = *c == '[' ? c : start;
+    }
+    if (start == NULL || memchr(start, '\n', (size_t)(*at - start)) != NULL) {
+        return;
+    }
+    uint64_t code = 0;
+    const bool is_numbered = take(&start, "[error") && take_integer(&start, &code);
+    const bool is_cuda = is_numbered || comes_next(start, "[CUDA_ERROR") || comes_next(start, "[cudaError");
+    take_phrase(&start, (const char *const[]){"]", NULL});
+    if (!take(&start, "]") || (!is_cuda && !comes_next(start, "the copy was not measured"))) {
+        return;
+    }
+    const Phrase text = take_phrase(is_cuda ? &start : at, (const char *const[]){"in expression", NULL});
+    importer_credit(importer, "nvbandwidth");
+    add_message(importer, code, text.text);
+}
+
+const Matcher failure_cues[] = {
+    {"cudaGetDeviceCount returned", read_start_failure},
+    {"cudaGetDeviceProperties returned", read_start_failure},
+    {"There are no available device(s)", read_no_devices},
+    {"!No devices found!", read_no_devices},
+    {"Cuda failure", read_p2p_failure},
+    {"CUDA error at", read_sample_failure},
+    {"Error: device is running in", read_prohibited},
+    {"Invalid value when checking the pattern", read_wrong_pattern},
+    {"ASSERT in expression", read_assertion},
+    {"in expression", read_nvbandwidth_failure},
+    {0},
+};

@@ -1,0 +1,199 @@
+/* Finds the outputs in a text, whatever surrounds them, and hands each to its reader. */
+#include "import/import.h"
+
+#include "import/clean_text.h"
+#include "import/failures.h"
+#include "import/input.h"
+#include "import/nvbandwidth.h"
+#include "import/saved.h"
+#include "import/scan.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Parsed JSON takes a hundred times the room of its text, so its values are counted first. */
+#define JSON_VALUES_MAX 4000000
+/* A report names its format first. */
+#define OPENING_BYTES 64
+/* A damaged report is parsed twice, which must stay quick. So few bytes cannot hold too many values. */
+#define PLAIN_BYTES_MAX JSON_VALUES_MAX
+
+static bool mentions(const char *text, size_t length, const char *mark) {
+    const size_t size = strlen(mark);
+    for (size_t at = 0; at + size <= length; at++) {
+        if (text[at] == mark[0] && memcmp(text + at, mark, size) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool mentions_ours(const char *text, size_t length) {
+    return mentions(text, length, "\"busmeter\"") || mentions(text, length, "\"nvbandwidth\"");
+}
+
+static bool has_too_many_values(const char *text) {
+    size_t count = 0;
+    for (; *text != '\0'; text++) {
+        count += *text == ',' || *text == '{' || *text == '[';
+    }
+    return count > JSON_VALUES_MAX;
+}
+
+static void read_document(Importer *importer, json_t *root) {
+    if (strcmp(json_get_text(root, "format"), "busmeter") == 0) {
+        if (importer->saved != NULL) {
+            importer_refuse(importer, "it holds more than one busmeter report; judge one at a time");
+        } else {
+            importer->saved = json_incref(root);
+        }
+    } else if (json_is_object(json_object_get(root, "nvbandwidth"))) {
+        nv_read_json(importer, json_object_get(root, "nvbandwidth"));
+    }
+}
+
+/* Whatever Jansson has been through is not looked at again, which keeps the time linear. */
+static void read_json(Importer *importer, const char **at) {
+    if (!comes_next(*at, "\"")) {
+        return;
+    }
+    const char *const start = *at - strlen("{");
+    json_error_t failure;
+    json_t *const root = json_loads(start, JSON_DISABLE_EOF_CHECK, &failure);
+    const size_t length = strnlen(start, (size_t)MAX(failure.position, 1));
+    if (root != NULL) {
+        read_document(importer, root);
+    } else if (mentions_ours(start, length)) {
+        importer_refuse(importer, "its JSON is cut off or damaged: %s", failure.text);
+    }
+    json_decref(root);
+    *at = start + length;
+}
+
+static void finish(Importer *importer) {
+    Report *const report = importer->report;
+    const bool has_failure = failure_is_known(importer);
+    const bool has_news = has_failure || report->result_count > 0;
+    if (importer->saved != NULL) {
+        if (has_news || report->device_count > 0) {
+            importer_refuse(importer,
+                            "it holds a busmeter report and another tool's output; judge one at a time");
+        } else {
+            saved_read(importer->saved, report, importer->error);
+        }
+        return;
+    }
+    if (importer->nvbandwidth.awaits_matrix && !has_failure) {
+        importer_refuse(importer, "it is cut off: nvbandwidth's %s has no matrix",
+                        importer->nvbandwidth.running.text);
+    } else if (!has_news && !importer->describes_devices) {
+        if (importer->left_out != NULL) {
+            importer_refuse(importer, "it has no figures that can be judged: %s", importer->left_out);
+        } else if (report->origin[0] != '\0') {
+            importer_refuse(importer, "it has no figures: the output of %s ends before any", report->origin);
+        }
+        importer_refuse(
+            importer,
+            "it has no figures; expected is a busmeter report in JSON, or the output of nvbandwidth, "
+            "bandwidthTest, p2pBandwidthLatencyTest or deviceQuery");
+    }
+    if (report->origin[0] == '\0') {
+        importer_credit(importer, "a CUDA sample");
+    }
+    report->started[0] = '\0';
+}
+
+static bool read_text(const char *text, bool has_several_speakers, Report *report, json_t **saved,
+                      Error *error) {
+    static const Matcher json_cues[] = {{"{", read_json}, {0}};
+    const bool has_json = mentions_ours(text, strlen(text));
+    if (text[0] == '\0') {
+        return FAIL(error, CAUSE_INVALID, "it is empty, so it has no figures");
+    }
+    if (has_json && has_too_many_values(text)) {
+        return FAIL(error, CAUSE_INVALID, "it has far more JSON than any report; cut out the run to judge");
+    }
+    Importer *const importer = importer_open(report, error, text);
+    importer->has_several_speakers = has_several_speakers;
+    importer_scan(importer, text,
+                  (const Matcher *const[]){nvbandwidth_cues, bandwidth_test_cues, p2p_test_cues,
+                                           device_query_cues, failure_cues, has_json ? json_cues : NULL,
+                                           NULL});
+    if (error->cause == CAUSE_NONE) {
+        finish(importer);
+    }
+    *saved = json_incref(importer->saved);
+    importer_close(importer);
+    return error->cause == CAUSE_NONE;
+}
+
+/* A message may quote the input, which must not reach a terminal raw. */
+static void mask_controls(char *text) {
+    for (; *text != '\0'; text++) {
+        memset(text, '?', text_control_bytes(text));
+    }
+}
+
+/* A third of a report, which Jansson would take byte by byte. No string has a line break, so none changes. */
+static char *without_indentation(const char *text, size_t *length) {
+    char *const packed = allocate(*length + 1, 1);
+    char *out = packed;
+    for (const char *end = NULL; (end = strchr(text, '\n')) != NULL; text = end + 1 + strspn(end + 1, " ")) {
+        out = mempcpy(out, text, (size_t)(end + 1 - text));
+    }
+    *length = (size_t)((char *)mempcpy(out, text, strlen(text)) - packed);
+    return packed;
+}
+
+/* A report as busmeter wrote it needs no cleaning or searching, which take longer than parsing it. */
+static json_t *load_plain_report(const char *text) {
+    size_t length = strlen(text);
+    if (text[0] != '{' || !mentions(text, MIN(length, OPENING_BYTES), "\"busmeter\"") ||
+        length > PLAIN_BYTES_MAX) {
+        return NULL;
+    }
+    char *const packed = without_indentation(text, &length);
+    json_t *const root = json_loadb(packed, length, 0, NULL);
+    free(packed);
+    if (strcmp(json_get_text(root, "format"), "busmeter") != 0) {
+        json_decref(root);
+        return NULL;
+    }
+    return root;
+}
+
+bool read_bytes(char *bytes, size_t length, Report *report, json_t **saved, Error *error) {
+    char *const raw = input_decode(bytes, length, error);
+    *saved = raw != NULL ? load_plain_report(raw) : NULL;
+    if (raw == NULL || *saved != NULL) {
+        free(raw);
+        return *saved != NULL && saved_read(*saved, report, error);
+    }
+    bool has_several_speakers = false;
+    char *const text = paste_clean(raw, &has_several_speakers);
+    free(raw);
+    const bool ok = read_text(text, has_several_speakers, report, saved, error);
+    free(text);
+    return ok;
+}
+
+bool read_report_and_json(const char *path, Report *report, json_t **saved, Error *error) {
+    size_t length = 0;
+    char *const bytes = input_load(path, &length, error);
+    *saved = NULL;
+    return bytes != NULL && read_bytes(bytes, length, report, saved, error);
+}
+
+bool read_failed(const char *path, Error *error) {
+    error_set(error, CAUSE_INVALID, "%.120s: %s", strcmp(path, "-") == 0 ? "standard input" : path,
+              error->text);
+    mask_controls(error->text);
+    return false;
+}
+
+bool read_report(const char *path, Report *report, Error *error) {
+    json_t *saved = NULL;
+    const bool ok = read_report_and_json(path, report, &saved, error);
+    json_decref(saved);
+    return ok || read_failed(path, error);
+}

@@ -1,0 +1,153 @@
+/* p2pBandwidthLatencyTest's matrices. */
+#include "import/importer.h"
+#include "import/matrix.h"
+#include "import/scan.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define TOOL "p2pBandwidthLatencyTest"
+#define DEFAULT_BYTES 160000000
+#define LATENCY_BYTES 16
+#define NS_PER_US 1e3
+
+typedef struct {
+    Metric figure;
+    bool both_ways, enabled, reads;
+} Section;
+
+static void read_banner(Importer *importer, const char **at) {
+    (void)at;
+    importer_credit(importer, TOOL);
+}
+
+static void read_device(Importer *importer, const char **at) {
+    const char *next = *at;
+    uint64_t ordinal = 0;
+    uint32_t bus = 0;
+    uint32_t slot = 0;
+    uint32_t domain = 0;
+    if (!take_integer(&next, &ordinal) || !take(&next, ",")) {
+        return;
+    }
+    const Phrase name = take_phrase(&next, (const char *const[]){", pciBusID:", NULL});
+    if (take(&next, ", pciBusID:") && take_hex(&next, &bus) && take(&next, ", pciDeviceID:") &&
+        take_hex(&next, &slot) && take(&next, ", pciDomainID:") && take_hex(&next, &domain)) {
+        importer_identify(importer, ordinal, name.text, pci_address(domain, bus, slot, 0).text);
+        *at = next;
+    }
+}
+
+static void read_access(Importer *importer, const char **at) {
+    uint64_t ordinal = 0;
+    uint64_t peer = 0;
+    if (take_integer(at, &ordinal) && take(at, "CAN")) {
+        const bool has_access = !take(at, "NOT");
+        if (take(at, "Access Peer Device=") && take_integer(at, &peer)) {
+            importer_set_access(importer, ordinal, peer, has_access);
+        }
+    }
+}
+
+/* It has no rows if the input is refused. */
+static Matrix take_square(Importer *importer, const char **at, CellKind kind, const char *title) {
+    /* Markdown eats the backslash, and JSON doubles it. */
+    static const char *const corners[] = {"D\\D", "D\\\\D", "DD", "GPU", "CPU"};
+    take_one_of(at, corners, COUNT_OF(corners));
+    Matrix matrix = take_matrix(at, kind);
+    importer_credit(importer, TOOL);
+    if (matrix.rows == 0 || matrix.rows < matrix.columns) {
+        importer_refuse(importer, TOOL "'s %s matrix %s", title,
+                        kind == CELLS_FLAGS ? "is cut off or damaged" : matrix_describe_gap(&matrix).text);
+        matrix.rows = 0;
+    }
+    return matrix;
+}
+
+static void read_connectivity(Importer *importer, const char **at) {
+    const Matrix matrix = take_square(importer, at, CELLS_FLAGS, "connectivity");
+    for (End row = 0; row < matrix.rows; row++) {
+        for (End column = 0; column < matrix.columns; column++) {
+            importer_set_access(importer, (uint64_t)row, (uint64_t)column,
+                                matrix_cell(&matrix, row, column) != 0);
+        }
+    }
+    free(matrix.cells);
+}
+
+static void add_cell(Importer *importer, const Section *section, End row, End column, double value) {
+    const bool is_rate = section->figure == METRIC_RATE;
+    const bool pulls = section->reads || section->both_ways;
+    Path path =
+        plain_copy(pulls ? column : row, pulls ? row : column, row, is_rate ? DEFAULT_BYTES : LATENCY_BYTES);
+    path.mode.figure = section->figure;
+    path.mode.traffic = section->both_ways ? TRAFFIC_DUPLEX : TRAFFIC_ALONE;
+    if (row != column && (!section->enabled || importer->denied[row][column])) {
+        path.flow.route = ROUTE_STAGED;
+    }
+    if (!is_rate) {
+        importer_add(importer, &path, value * NS_PER_US, NAN);
+    } else if (!section->both_ways) {
+        /* Within a GPU it counts the read and the write. */
+        importer_add(importer, &path, row == column ? value / 2 : value, NAN);
+    } else if (row != column) {
+        importer_add_halves(importer, &path, value);
+    }
+}
+
+static void read_figures(Importer *importer, const char **at, const Section *section) {
+    const Label title = label("P2P=%s %s", section->enabled ? "Enabled" : "Disabled",
+                              section->figure != METRIC_RATE ? "latency"
+                              : section->both_ways           ? "bidirectional"
+                                                             : "unidirectional");
+    const Matrix matrix = take_square(importer, at, CELLS_FIGURES, title.text);
+    for (End row = 0; row < matrix.rows; row++) {
+        for (End column = 0; column < matrix.columns; column++) {
+            if (!isnan(matrix_cell(&matrix, row, column))) {
+                add_cell(importer, section, row, column, matrix_cell(&matrix, row, column));
+            }
+        }
+    }
+    free(matrix.cells);
+}
+
+/* The rest of a title, after "P2P=". Older editions do not say "P2P Writes". */
+static void read_section(Importer *importer, const char **at, Section section) {
+    const bool is_rate = section.figure == METRIC_RATE;
+    section.enabled = take(at, "Enabled");
+    if ((!section.enabled && !take(at, "Disabled")) || !take(at, is_rate ? "Bandwidth" : "Latency")) {
+        return;
+    }
+    section.reads = !take(at, "(P2P Writes)") && take(at, "(P2P Reads)");
+    if (!take(at, is_rate ? "Matrix (GB/s)" : "Matrix (us)")) {
+        return;
+    }
+    read_figures(importer, at, &section);
+    if (!is_rate && comes_next(*at, "CPU 0")) {
+        section.figure = METRIC_QUEUE_TIME;
+        read_figures(importer, at, &section);
+    }
+}
+
+static void read_one_way(Importer *importer, const char **at) {
+    read_section(importer, at, (Section){.figure = METRIC_RATE});
+}
+
+static void read_both_ways(Importer *importer, const char **at) {
+    read_section(importer, at, (Section){.figure = METRIC_RATE, .both_ways = true});
+}
+
+static void read_latency(Importer *importer, const char **at) {
+    read_section(importer, at, (Section){.figure = METRIC_COPY_TIME});
+}
+
+const Matcher p2p_test_cues[] = {
+    {"[P2P (Peer-to-Peer)", read_banner},
+    {"Device:", read_device},
+    {"Device=", read_access},
+    {"P2P Connectivity Matrix", read_connectivity},
+    {"Unidirectional P2P=", read_one_way},
+    {"Bidirectional P2P=", read_both_ways},
+    {"P2P=", read_latency},
+    {0},
+};

@@ -1,0 +1,119 @@
+#include "import/scan.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define DIGITS "0123456789"
+/* Keeps every number exact, and far from overflow. */
+#define DIGITS_MAX 15
+
+static const char *skip_space(const char *at) {
+    while (*at == ' ' || *at == '\n') {
+        at++;
+    }
+    return at;
+}
+
+bool take(const char **at, const char *words) {
+    const char *next = skip_space(*at);
+    for (; *words != '\0'; words++) {
+        if (*words == ' ') {
+            next = skip_space(next);
+        } else if (*next++ != *words) {
+            return false;
+        }
+    }
+    *at = next;
+    return true;
+}
+
+bool comes_next(const char *at, const char *words) {
+    return take(&at, words);
+}
+
+size_t take_one_of(const char **at, const char *const *choices, size_t count) {
+    size_t index = 0;
+    while (index < count && !take(at, choices[index])) {
+        index++;
+    }
+    return index;
+}
+
+static bool goes_on_as_number(const char *at) {
+    return (at[0] == '.' || at[0] == ',') && isdigit((unsigned char)at[1]);
+}
+
+bool take_integer(const char **at, uint64_t *value) {
+    const char *const start = skip_space(*at);
+    const size_t length = strspn(start, DIGITS);
+    if (length == 0 || length > DIGITS_MAX || goes_on_as_number(start + length)) {
+        return false;
+    }
+    *value = strtoull(start, NULL, 10);
+    *at = start + length;
+    return true;
+}
+
+bool take_hex(const char **at, uint32_t *value) {
+    const char *const start = skip_space(*at);
+    size_t length = strspn(start, DIGITS "abcdef");
+    if (length == 0 || length > 8) {
+        return false;
+    }
+    *value = (uint32_t)strtoul(label("%.*s", (int)length, start).text, NULL, 16);
+    *at = start + length;
+    return true;
+}
+
+bool take_figure(const char **at, size_t decimals, double *value) {
+    const char *const start = skip_space(*at);
+    const size_t whole = strspn(start, DIGITS);
+    const size_t fraction = start[whole] == '.' ? strspn(start + whole + 1, DIGITS) : 0;
+    if (whole == 0 || fraction == 0 || whole + fraction > DIGITS_MAX) {
+        return false;
+    }
+    const char *const end = start + whole + 1 + fraction;
+    if (goes_on_as_number(end) || (*end == '\0' && fraction < decimals)) {
+        return false;
+    }
+    *value = strtod(label("%.*s", (int)(end - start), start).text, NULL);
+    *at = end;
+    return true;
+}
+
+Label take_identifier(const char **at) {
+    Label word = {{0}};
+    const char *const start = skip_space(*at);
+    for (size_t i = 0; i + 1 < sizeof word.text && (isalnum((unsigned char)start[i]) || start[i] == '_');
+         i++) {
+        word.text[i] = start[i];
+        *at = start + i + 1;
+    }
+    return word;
+}
+
+static bool is_stop(const char *at, const char *const *stops) {
+    for (; stops != NULL && *stops != NULL; stops++) {
+        if (*at == **stops && comes_next(at, *stops)) {
+            return true;
+        }
+    }
+    return *at == '\0' || *at == '\n';
+}
+
+Phrase take_phrase(const char **at, const char *const *stops) {
+    Phrase phrase = {{0}};
+    size_t length = 0;
+    const char *next = skip_space(*at);
+    for (; length + 1 < sizeof phrase.text && !is_stop(next, stops); next++) {
+        if (next[0] != ' ' || next[1] != ' ') {
+            phrase.text[length++] = *next;
+        }
+    }
+    if (length > 0 && phrase.text[length - 1] == ' ') {
+        phrase.text[length - 1] = '\0';
+    }
+    *at = next;
+    return phrase;
+}

@@ -1,0 +1,13 @@
+/* A GPU's place on the PCI bus, from sysfs. */
+#pragma once
+
+#include "model/device.h"
+
+/* Adds the NUMA node, the bridges up to the root port and, where NVML gave none, the link. */
+void pcie_describe(Device *device);
+
+/* Adds each bridge's link as it is at this moment, which the caller knows to be under load. */
+void pcie_note_loaded_bridges(Device *device);
+
+/* The link as it is trained at this moment. */
+PcieLink pcie_current_link(const PciAddress *address);

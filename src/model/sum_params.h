@@ -1,0 +1,66 @@
+/* One sum to time. */
+#pragma once
+
+#include "model/sum_kinds.h"
+#include "util/util.h"
+
+/* The CPU's methods come first. */
+typedef enum {
+    SUM_SEQUENTIAL,
+    SUM_SIMD,
+    SUM_THREADS,
+    SUM_MEMCPY,
+    SUM_IN_PLACE,
+    SUM_ONE_PASS,
+    SUM_ONE_PASS_WAIT,   /* as its caller sees it: launch, fetch the sum and wait */
+    SUM_ONE_PASS_UPLOAD, /* the same, after copying the vector from pinned memory */
+    SUM_ATOMIC,
+    SUM_THREE_LAUNCH,
+    SUM_METHOD_COUNT
+} SumMethod;
+
+extern const char *const sum_method_names[SUM_METHOD_COUNT];
+extern const char *const element_names[ELEMENT_COUNT];
+extern const char *const data_names[DATA_COUNT];
+extern const char *const reduction_names[REDUCTION_COUNT];
+
+/* Keeps an integer sum within 63 bits. */
+#define ELEMENTS_MAX UINT64_C(1000000000000)
+/* The study's largest grid. */
+#define SUM_GRID_MAX_BLOCKS 65535
+
+typedef struct {
+    Element type;
+    Data data;
+    uint64_t elements;
+} Vector;
+
+/* For the study's kernel. */
+typedef struct {
+    uint32_t grid_limit, block;
+    uint32_t duty;  /* elements for each thread, where the grid limit allows */
+    uint32_t reads; /* in each step of its loop: 1, 2 or 4 */
+    Reduction reduction;
+} Launch;
+
+typedef struct {
+    SumMethod method;
+    Vector vector;
+    Launch launch;
+} SumParams;
+
+static inline bool element_is_real(Element type) {
+    return type == ELEMENT_F32 || type == ELEMENT_F64;
+}
+
+static inline uint64_t element_bytes(Element type) {
+    return type == ELEMENT_F32 || type == ELEMENT_I32 ? 4 : 8;
+}
+
+static inline uint64_t vector_bytes(Vector vector) {
+    return vector.elements * element_bytes(vector.type);
+}
+
+static inline bool sum_is_on_gpu(SumMethod method) {
+    return method > SUM_THREADS;
+}

@@ -1,0 +1,69 @@
+#include "util/json.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+json_t *json_text(const char *text) {
+    json_t *string = json_string(text);
+    if (string == NULL) {
+        char *const ascii = text_copy(text);
+        for (char *c = ascii; *c != '\0'; c++) {
+            if ((unsigned char)*c >= 0x80) {
+                *c = '?';
+            }
+        }
+        string = json_string(ascii);
+        free(ascii);
+    }
+    return string;
+}
+
+void json_put_text(json_t *object, const char *key, const char *text) {
+    if (text != NULL && text[0] != '\0') {
+        json_object_set_new(object, key, json_text(text));
+    }
+}
+
+void json_put_real(json_t *object, const char *key, double number) {
+    if (isfinite(number)) {
+        json_object_set_new(object, key, json_real(strtod(label("%.7g", number).text, NULL)));
+    }
+}
+
+void json_put_integer(json_t *object, const char *key, int64_t number) {
+    json_object_set_new(object, key, json_integer(number));
+}
+
+void json_put_flag(json_t *object, const char *key, bool flag) {
+    json_object_set_new(object, key, json_boolean(flag));
+}
+
+static json_t *member_at(json_t *object, const char *key, json_t *(*create)(void)) {
+    if (json_object_get(object, key) == NULL) {
+        json_object_set_new(object, key, create());
+    }
+    return json_object_get(object, key);
+}
+
+json_t *json_object_at(json_t *object, const char *key) {
+    return member_at(object, key, json_object);
+}
+
+json_t *json_array_at(json_t *object, const char *key) {
+    return member_at(object, key, json_array);
+}
+
+json_t *json_append_object(json_t *array) {
+    json_t *const object = json_object();
+    json_array_append_new(array, object);
+    return object;
+}
+
+const char *json_get_text(const json_t *object, const char *key) {
+    const char *const text = json_string_value(json_object_get(object, key));
+    return text != NULL ? text : "";
+}
+
+int64_t json_get_integer(const json_t *object, const char *key) {
+    return json_integer_value(json_object_get(object, key));
+}

@@ -1,0 +1,27 @@
+/* Conveniences over Jansson. */
+#pragma once
+
+#include "util/util.h"
+
+#include <jansson.h>
+
+/* A JSON string from any bytes: where they are not UTF-8, those above ASCII become '?'. */
+json_t *json_text(const char *text);
+
+/* Leaves the key out when `text` is NULL or empty. */
+void json_put_text(json_t *object, const char *key, const char *text);
+/* For writing: all that a double holds without showing its rounding. Only sums have so many. */
+#define JSON_DIGITS JSON_REAL_PRECISION(15)
+/* To seven digits, which is finer than any measurement repeats. Leaves the key out when `number` is NAN. */
+void json_put_real(json_t *object, const char *key, double number);
+void json_put_integer(json_t *object, const char *key, int64_t number);
+void json_put_flag(json_t *object, const char *key, bool flag);
+
+/* The object or array at `key`, added if it is not there. */
+json_t *json_object_at(json_t *object, const char *key);
+json_t *json_array_at(json_t *object, const char *key);
+json_t *json_append_object(json_t *array);
+
+/* "" and 0 when the key, or the object, is missing. */
+const char *json_get_text(const json_t *object, const char *key);
+int64_t json_get_integer(const json_t *object, const char *key);

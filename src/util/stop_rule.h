@@ -1,0 +1,34 @@
+/* When to stop sampling a path. The caller supplies the time, so the rule needs no clock. */
+#pragma once
+
+#include "util/util.h"
+
+typedef struct {
+    double duration;  /* seconds to spend on each path, or 0 */
+    uint32_t samples; /* samples to take of each path, or 0 */
+    bool hasty;       /* one of many sizes: a slow one may end with too few samples for an interval */
+} StopRule;
+
+#define SPREAD_HISTORY 4
+
+typedef struct {
+    uint32_t samples, rounds;
+    double seconds;
+    double spreads[SPREAD_HISTORY]; /* after the latest rounds, newest first */
+    uint32_t warm_ups;
+    double warm_up_rate;
+    bool warm;
+} SamplingState;
+
+/* Counts a discarded sample of that rate, whose transfer took `seconds`, and decides on `warm`.
+ * `reshaped` says that the next sample will be made differently. */
+void sampling_add_warm_up(SamplingState *sampling, double rate, double seconds, bool reshaped);
+void sampling_add_sample(SamplingState *sampling, double seconds);
+
+/* Whether this path has had its turn, so that the others get theirs before it goes on. */
+bool stop_rule_round_is_over(const StopRule *rule, const SamplingState *sampling);
+void sampling_end_round(SamplingState *sampling, double spread);
+bool stop_rule_is_met(const StopRule *rule, const SamplingState *sampling);
+
+/* A guess, from 0 to 1, for the progress bar. */
+double stop_rule_progress(const StopRule *rule, const SamplingState *sampling);
