@@ -1,0 +1,62 @@
+"""busmeter explain, and the page of docs that it writes."""
+
+import re
+
+import pytest
+from support.program import ROOT
+
+FINDINGS = re.findall(r'\[FINDING_\w+\] = \{"([^"]+)"', (ROOT / "src/model/finding.c").read_text())
+CUDA_ERRORS = re.findall(r'\{(\d+), "(cuda\w+)"', (ROOT / "src/model/codes.c").read_text(), re.IGNORECASE)
+
+
+def entry(run, title):
+    """The entry with that title, which must hold a meaning and a next step."""
+    assert (run.code, run.err) == (0, "")
+    (found,) = [text for text in run.out.split("\n\n") if text.startswith(title)]
+    assert re.fullmatch(r".+\n(  \S.*\n)+  Next: \S(.|\n)+", found)
+    assert "(null)" not in found
+    return " ".join(found.split())
+
+
+def test_every_finding_has_its_own_entry(busmeter):
+    declared = set(
+        re.findall(r"^    (FINDING_\w+),", (ROOT / "src/model/finding.h").read_text(), re.MULTILINE)
+    )
+    assert len(set(FINDINGS)) == len(declared) > 0
+    for name in FINDINGS:
+        run = busmeter("explain", name)
+        entry(run, f"Finding {name} (")
+        assert "\n\n" not in run.out
+
+
+def test_every_exit_code_and_cuda_error_is_explained(busmeter):
+    for code in range(6):
+        entry(busmeter("explain", code), f"Exit code {code} (")
+    assert {"100", "205", "802", "803", "804"} <= dict(CUDA_ERRORS).keys()
+    for code, name in CUDA_ERRORS:
+        for word in (code, name.lower()):
+            entry(busmeter("explain", word), f"CUDA error {code} ({name})")
+
+
+def test_an_entry_states_its_effect_threshold_and_next_step(busmeter):
+    slow = entry(busmeter("explain", "HOST-LINK-SLOW"), "Finding host-link-slow (fail, exit 1 from check)")
+    assert "55%" in slow
+    entry(busmeter("explain", "corrupt"), "Finding corrupt (fail, exit 3)")
+    assert "Next: Start Fabric Manager" in entry(busmeter("explain", "802"), "CUDA error")
+
+
+def test_without_a_code_everything_is_listed_within_80_columns(busmeter):
+    page = busmeter("explain").out
+    assert len(page.split("\n\n")) == 6 + len(FINDINGS) + len(CUDA_ERRORS)
+    assert max(map(len, page.splitlines())) <= 80
+
+
+@pytest.mark.parametrize("words", [["6"], ["-1"], ["80"], ["pcie"], [""], ["802", "803"], ["%s%n"]])
+def test_an_unknown_code_is_refused_by_name(busmeter, words):
+    run = busmeter("explain", *words)
+    assert (run.code, run.out) == (2, "")
+    assert f"'{words[-1]}'" in run.err
+
+
+def test_the_docs_are_what_explain_writes(busmeter):
+    assert (ROOT / "docs/findings.md").read_text() == busmeter("explain", "--markdown").out

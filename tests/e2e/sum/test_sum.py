@@ -1,0 +1,153 @@
+"""`busmeter sum` on the CPU and on simulated GPUs. test_gpu_sum.py has the real kernels."""
+
+import json
+import math
+
+import pytest
+from pytest import approx
+
+MACHINE = {"gpus": [{"read": 2000}]}
+CPU_METHODS = ["sequential", "simd", "threads"]
+GPU_METHODS = ["memcpy", "in-place", "one-pass", "one-pass-wait", "one-pass-upload"]
+
+
+@pytest.fixture
+def total(simulate):
+    return lambda *arguments, machine=MACHINE, form="json": simulate(
+        machine, "sum", "--format", form, *arguments
+    )
+
+
+def uniform_sum(elements):
+    return sum(i * 618035 % 1000001 for i in range(1, elements + 1))
+
+
+def test_every_method_gives_the_right_sum_of_every_type_at_awkward_lengths(total):
+    lengths = [0, 1, 70001]
+    run = total("--type", "f32,f64,i32,i64", "--elements", ",".join(map(str, lengths)))
+    assert (run.code, len(run.results(status="ok", verified=True))) == (0, 4 * 3 * 8)
+    for n in lengths:
+        assert [r["name"] for r in run.results(type="i32", elements=n)] == CPU_METHODS + GPU_METHODS
+        assert {r["sum"] for r in run.results(data="uniform", elements=n)} == {uniform_sum(n)}
+        harmonic = math.fsum(1 / i for i in range(1, n + 1))
+        for r in run.results(data="harmonic", elements=n):
+            tolerance = 1e-13 if r["type"] == "f64" else 1e-3 if r["name"] == "sequential" else 1e-6
+            assert r["sum"] == approx(harmonic, rel=tolerance)
+            assert r["true_sum"] == approx(harmonic, rel=1e-14)
+    assert uniform_sum(lengths[-1]) > 2**32
+
+
+def test_a_result_has_its_rate_time_and_share_of_the_limit(total):
+    run = total("--elements", "1e6")
+    # A simulated kernel takes 2 us, and reads at the rate given.
+    fast = run.result(name="one-pass", unit="GB/s", bytes=4_000_000, device="gpu0", clock="device")
+    assert (fast["time_ns"], fast["value"]) == approx((4000, 1000), rel=1e-3)
+    assert fast["limit_share"] == approx(1000 / 3352, rel=1e-3)
+    assert run.result(name="in-place")["time_ns"] == approx(6000, rel=1e-2)
+    uploaded = run.result(name="one-pass-upload", clock="host")
+    assert uploaded["time_ns"] == approx(4000 + 4e6 / 55.4, rel=1e-3)
+    assert "limit" not in uploaded
+
+
+def test_without_a_gpu_the_cpu_runs_and_the_stall_is_explained(busmeter):
+    run = busmeter("sum", "--no-cuda", "--elements", "3e6")
+    assert run.code == 0
+    assert "stalls at 15.403683, where the truth is 15.491339. That is rounding" in " ".join(run.out.split())
+    assert "memcpy, in-place, one-pass, one-pass-wait, one-pass-upload\n      skipped" in run.out
+    assert max(map(len, run.out.splitlines())) <= 80
+    assert "stalls" not in busmeter("sum", "--no-cuda", "--elements", "1e6").out
+    assert busmeter("sum", "--no-cuda", "--experiment", "launch").code == 4
+
+
+@pytest.mark.parametrize(
+    ("experiment", "row", "counts"), [("launch", "grid_limit", (72, 2)), ("duty", "duty", (72, 1))]
+)
+def test_a_heat_map_has_every_cell_and_one_best(total, experiment, row, counts):
+    arguments = ("--experiment", experiment, "--elements", "100001", "--type", "i32")
+    cells = total(*arguments).results(status="ok", sum=uniform_sum(100001))
+    assert len({(r["name"], r[row], r["block"]) for r in cells}) == counts[0]
+    for r in cells:
+        assert r["launch_blocks"] == min(math.ceil(100001 / r["block"] / r["duty"]), r["grid_limit"])
+    text = total(*arguments, form="text").out
+    marked = [
+        line for line in text.split("\nSum of", 1)[1].splitlines() if line[2:3].isdigit() and "*" in line
+    ]
+    assert len(marked) == counts[1]
+    assert max(map(len, text.splitlines())) <= 80
+
+
+def test_finish_compares_each_variant_and_launches_as_often_as_it_says(total):
+    run = total("--experiment", "finish", "--elements", "3e6")
+    launches = {(r["name"], r.get("reads"), r.get("reduction")): r["time_ns"] for r in run.results()}
+    assert {key: round((ns - 6000) / 2000) for key, ns in launches.items()} == {
+        ("memcpy", 1, "power-of-two"): 1,
+        ("atomic", 1, "power-of-two"): 1,
+        ("one-pass", None, None): 1,
+        ("three-launch", 1, "power-of-two"): 3,
+        **{("in-place", reads, "power-of-two"): 2 for reads in (1, 2, 4)},
+        **{("in-place", 1, reduction): 2 for reduction in ("general", "unrolled")},
+    }
+
+
+def test_crossovers_are_worked_out_from_the_times(total, busmeter, tmp_path):
+    report = total("--experiment", "crossover", "--elements", "1e2..1e4").report
+    nanoseconds = {
+        "sequential": lambda n: 10 * n,
+        "simd": lambda n: n,
+        "threads": lambda n: 1e6,
+        "one-pass-wait": lambda n: 500,
+        "one-pass-upload": lambda n: 1 if n == 100 else 3000 if n == 1000 else 2 * n,
+    }
+    for r in report["results"]:
+        r["time_ns"] = nanoseconds[r["name"]](r["elements"])
+    (tmp_path / "sum.json").write_text(json.dumps(report))
+    again = busmeter("check", tmp_path / "sum.json", "--format", "json").report
+    assert again["results"] == report["results"]
+    assert [(c["uploaded"], c["against"], c["wins"], c["elements"]) for c in again["crossovers"]] == [
+        (False, "sequential", "throughout", 100),
+        (False, "best", "from", 500),
+        (True, "sequential", "throughout", 100),
+        (True, "best", "never", 10000),
+    ]
+
+
+def test_a_length_that_does_not_fit_is_skipped_with_the_free_amount(total):
+    run = total("--elements", "1e3,1e12")
+    assert (run.code, len(run.results(status="ok"))) == (4, 8)
+    assert all("is free" in r["reason"] for r in run.results(elements=10**12))
+    small_gpu = total("--elements", "1e7", machine={"gpus": [{"free_memory": 40 << 20}]})
+    assert (small_gpu.code, len(small_gpu.results(cause="no-room"))) == (0, 5)
+
+
+@pytest.mark.parametrize(
+    ("fault", "wrong"),
+    [
+        ({"kind": "corrupt", "operation": "chase", "method": "kernel"}, {"memcpy", *GPU_METHODS[2:]}),
+        ({"kind": "drop", "operation": "chase", "method": "kernel"}, set(GPU_METHODS)),
+        ({"kind": "drop", "from": "host"}, {"one-pass-upload"}),
+    ],
+    ids=["flipped", "never-written", "never-uploaded"],
+)
+def test_a_wrong_sum_is_corrupt(total, fault, wrong):
+    run = total("--elements", "1e4", machine={**MACHINE, "faults": [fault]})
+    assert run.code == 3
+    # Two launches flip the same bit twice.
+    assert {r["name"] for r in run.results(status="corrupt")} == wrong
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (("--type", "i32", "--data", "harmonic"), "--data uniform"),
+        (("--elements", "1,000,000"), "write 1000000"),
+        (("--elements", "1.5"), "whole number"),
+        (("--elements", "1e13"), "to 1e12"),
+        (("--elements", "1M"), "such as"),
+        (("--elements", "1e6..1e3"), "smaller length"),
+        (("--type", "f16"), "f32, f64, i32 or i64"),
+    ],
+)
+def test_slips_are_refused(busmeter, arguments, words):
+    run = busmeter("sum", *arguments)
+    assert (run.code, run.out) == (2, "")
+    assert words in run.err
