@@ -19,7 +19,7 @@ ExitCode run_serve(const Options *options) {
         return complain(&error);
     }
     os_catch_interrupts();
-    const SocketEnd bound = os_near_end(listener);
+    const SocketAddress bound = os_local_address(listener);
     printf("listening on %s\n", address_text(bound.host, bound.port).text);
     const ExitCode code = output_finish(EXIT_OK);
     if (code == EXIT_OK) {

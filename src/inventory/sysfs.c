@@ -3,29 +3,27 @@
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
-#include <string.h>
 
 SystemPath system_path(const char *format, ...) {
     const char *const root = getenv("BUSMETER_SYSROOT");
-    SystemPath path;
-    TEXT_SET(path.text, "%s", root != NULL ? root : "");
-    const size_t used = strlen(path.text);
+    char below_root[PATH_BYTES + 1]; /* one more than fits, so that os_format_path refuses a cut path */
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(path.text + used, sizeof path.text - used, format, arguments);
+    vsnprintf(below_root, sizeof below_root, format, arguments);
     va_end(arguments);
+    SystemPath path;
+    os_format_path(path.text, "%s%s", root != NULL ? root : "", below_root);
     return path;
 }
 
 bool sysfs_has(const char *directory, const char *name) {
     char path[PATH_BYTES];
-    TEXT_SET(path, "%s/%s", directory, name);
-    return os_exists(path);
+    return os_format_path(path, "%s/%s", directory, name) && os_exists(path);
 }
 
 Label sysfs_text(const char *directory, const char *name) {
     char path[PATH_BYTES];
-    TEXT_SET(path, "%s/%s", directory, name);
+    os_format_path(path, "%s/%s", directory, name);
     Label content;
     return os_read_text(path, content.text, sizeof content.text) ? content : (Label){{0}};
 }

@@ -7,6 +7,7 @@ typedef struct {
     char text[PATH_BYTES];
 } SystemPath;
 
+/* Empty, which names no file, if the path is too long. */
 SystemPath system_path(const char *format, ...) PRINTF_LIKE(1);
 
 bool sysfs_has(const char *directory, const char *name);

@@ -1,4 +1,4 @@
-/* For socket.c and lookup.c: BSD sockets, and the places where POSIX and Winsock part ways. */
+/* Hides the differences between POSIX sockets and Winsock. Private to os/. */
 #pragma once
 
 #include "util/error.h"
@@ -17,30 +17,30 @@ typedef int BsdSocket;
 
 #define BSD_NO_SOCKET ((BsdSocket)(-1))
 
-/* Before any other call. It may be repeated. */
+/* Must precede any other socket call. It may be repeated. */
 void bsd_start(void);
 void bsd_close(BsdSocket handle);
 
 int bsd_last_error(void);
-/* Whether it only means "not yet". */
-bool bsd_is_delay(int code);
+/* Whether the error code only means "try again". */
+bool bsd_would_block(int code);
 Label bsd_describe(int code);
-/* For a code from getaddrinfo. */
+/* Describes a code from getaddrinfo. */
 Label bsd_describe_lookup(int code);
 
-/* The option that lets a restarted server have its port back at once, and lets no other take it meanwhile. */
-extern const int bsd_port_claim;
+/* The socket option that lets a restarted server bind its port at once, and lets no other program take it. */
+extern const int bsd_bind_option;
 
-void bsd_never_block(BsdSocket handle);
+void bsd_set_nonblocking(BsdSocket handle);
 /* Readies a connection for bsd_send and bsd_receive. */
 void bsd_prepare(BsdSocket handle);
 
-typedef enum { BSD_READABLE, BSD_WRITABLE } Readiness;
+typedef enum { BSD_READABLE, BSD_WRITABLE } BsdReadiness;
 
-/* Also true once the socket has failed. */
-bool bsd_wait(BsdSocket handle, Readiness readiness, double seconds);
+/* Returns whether the socket is ready or has failed. */
+bool bsd_wait(BsdSocket handle, BsdReadiness readiness, double seconds);
 
-/* As send, which here never waits; and as recv, which waits up to a tick. */
+/* Like send and recv. bsd_send never waits; bsd_receive waits up to SOCKET_TICK_SECONDS. */
 int64_t bsd_send(BsdSocket handle, const uint8_t *data, size_t size);
 int64_t bsd_receive(BsdSocket handle, uint8_t *data, size_t size);
 

@@ -1,4 +1,4 @@
-/* What is the same on every system. */
+/* The part of file.h that is the same on every system. */
 #include "os/file.h"
 
 #include <ctype.h>

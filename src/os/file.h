@@ -1,13 +1,12 @@
 /* Reading small files, and writing files whole or not at all. */
 #pragma once
 
+#include "os/path.h"
 #include "util/error.h"
 
 #include <stdio.h>
 
-#define PATH_BYTES 4096
-
-/* What ends the name of a program's file: ".exe" or nothing. */
+/* The extension of a program: ".exe" or nothing. */
 extern const char os_program_suffix[];
 
 /* What follows the last directory in `path`. Paths are UTF-8 on Windows too. */
@@ -16,13 +15,13 @@ const char *os_file_name(const char *path);
 /* Whether starting `path` starts a program called `name`. */
 bool os_program_is_named(const char *path, const char *name);
 
-/* For reading bytes. Sets errno on failure. */
+/* Opens a file for reading, in binary mode. Sets errno on failure. */
 FILE *os_open_file(const char *path);
 
-/* As much as fits, without trailing white space. */
+/* Reads the start of a file, as much as fits, and drops trailing white space. */
 bool os_read_text(const char *path, char *text, size_t size);
 
-/* Exactly those bytes, and no others: reading a device's registers has effects. */
+/* Reads exactly these bytes and no others, since reading a device's registers has side effects. */
 bool os_read_at(const char *path, uint64_t offset, void *data, size_t size);
 
 bool os_exists(const char *path);
@@ -33,15 +32,15 @@ bool os_resolve_path(const char *path, char resolved[PATH_BYTES]);
 /* Finds out whether os_write_file could work, leaving nothing behind. */
 bool os_can_write_file(const char *path, Error *error);
 
-/* Makes the missing directories above a file. Others may be making them too. */
+/* Makes the missing directories above a file. Other processes may be making them too. */
 bool os_make_parents(const char *path, Error *error);
 
 /* Makes `directory`, if need be, and in it a link to this program, called `name` and os_program_suffix. Never
  * replaces anything; a link that is already right is a success. */
 bool os_link_to_self(const char *directory, const char *name, Error *error);
 
-typedef void (*Writer)(FILE *stream, const void *context);
+typedef void (*FileWriter)(FILE *stream, const void *context);
 
 /* Replaces a regular file in one step, so that a failure leaves the old one; a device or a pipe is written
  * in place. */
-bool os_write_file(const char *path, Writer write, const void *context, Error *error);
+bool os_write_file(const char *path, FileWriter write, const void *context, Error *error);

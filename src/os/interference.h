@@ -3,10 +3,10 @@
 
 #include "util/util.h"
 
-/* Zero where the system does not count. */
+/* A field is zero where the system does not count it. */
 typedef struct {
-    uint64_t switches;     /* involuntary ones, of this thread */
-    double stolen_seconds; /* from that CPU by a hypervisor, in steps of 10 ms */
+    uint64_t switches;     /* involuntary context switches of this thread */
+    double stolen_seconds; /* taken from `cpu` by a hypervisor, in steps of 10 ms */
 } Interference;
 
 Interference os_interference(int32_t cpu);

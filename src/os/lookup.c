@@ -1,4 +1,4 @@
-/* getaddrinfo takes no time limit, so it runs on a thread that can be left behind. */
+/* Name lookup with a deadline. getaddrinfo has no time limit, so its thread may be abandoned. */
 #include "os/bsd.h"
 #include "os/detached.h"
 #include "os/system.h"
@@ -6,17 +6,18 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#define LOOK_AGAIN_SECONDS 0.001
+#define POLL_SECONDS 0.001
 
 typedef struct {
     char *host;
     Label port;
     struct addrinfo *found;
     int code;
-    atomic_bool settled; /* by the answer, or by the asker's leaving; the later of the two frees this */
-} Lookup;
+    atomic_bool
+        settled; /* set when the lookup finishes or the caller gives up; whichever is later frees this */
+} NameLookup;
 
-static void lookup_free(Lookup *lookup) {
+static void lookup_free(NameLookup *lookup) {
     if (lookup->found != NULL) {
         freeaddrinfo(lookup->found);
     }
@@ -24,8 +25,8 @@ static void lookup_free(Lookup *lookup) {
     free(lookup);
 }
 
-static void *ask(void *context) {
-    Lookup *const lookup = context;
+static void *resolve(void *context) {
+    NameLookup *const lookup = context;
     const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
     lookup->code = getaddrinfo(lookup->host, lookup->port.text, &hints, &lookup->found);
     if (atomic_exchange(&lookup->settled, true)) {
@@ -36,16 +37,16 @@ static void *ask(void *context) {
 
 struct addrinfo *bsd_look_up(const char *host, uint16_t port, double deadline, Error *error) {
     bsd_start();
-    Lookup *const lookup = allocate(1, sizeof *lookup);
+    NameLookup *const lookup = allocate(1, sizeof *lookup);
     lookup->host = text_copy(host);
     lookup->port = label("%u", port);
-    if (!os_run_detached(ask, lookup)) {
+    if (!os_run_detached(resolve, lookup)) {
         error_set(error, CAUSE_UNSUPPORTED, "the system has no thread to spare for looking up the name");
         lookup_free(lookup);
         return NULL;
     }
     while (!lookup->settled && os_now() < deadline) {
-        os_sleep(LOOK_AGAIN_SECONDS);
+        os_sleep(POLL_SECONDS);
     }
     if (!atomic_exchange(&lookup->settled, true)) {
         error_set(error, CAUSE_UNSUPPORTED, "the name does not resolve (no name server answered in time)");

@@ -6,9 +6,9 @@
 typedef struct {
     uint64_t small_bytes, huge_bytes;
     double huge_share; /* of the touched memory; NAN if the system will not say */
-} Pages;
+} PageInfo;
 
-/* For memory not yet touched, on a system that would give it huge pages unasked. */
+/* Call before touching the memory: some systems use huge pages without being asked. */
 void os_forbid_huge_pages(uint8_t *memory, uint64_t bytes);
 
-Pages os_pages_at(const uint8_t *memory);
+PageInfo os_pages_at(const uint8_t *memory);

@@ -1,4 +1,4 @@
-/* A new file that has no name, or loses it on closing, so that it cannot outlive the process. */
+/* Scratch files for timing storage. Each is unnamed or deleted on closing, so none outlives the process. */
 #pragma once
 
 #include "os/file.h"
@@ -8,32 +8,34 @@
 
 typedef struct Scratch Scratch;
 
-/* What a file lies on. Texts are empty where the system does not say. */
+/* The storage that holds a file. A text is empty if unknown. */
 typedef struct {
     Label file_system;
     Label device; /* a block device, or else what was mounted, such as a server's export */
     Label model;
     bool is_remote;
     bool is_memory;
-    const char *own_cache; /* a cache below the file that direct I/O does not pass, in words; or NULL */
+    const char *own_cache; /* describes a cache that direct I/O does not bypass; or NULL */
 } Volume;
 
-/* The `index`-th place for temporary files, from the most customary; false past the last. It may be empty. */
+/* Gives the `index`-th directory for temporary files, the most customary first. Returns false past the last.
+ * `directory` is empty if that one is not set. */
 bool os_temporary_directory(uint32_t index, char directory[PATH_BYTES]);
 
-/* With direct I/O, if the file system takes it. Only a device's I/O error is a fault, here and below. */
+/* Uses direct I/O if the file system allows. In all these functions, only a device's I/O error counts as a
+ * fault. */
 Scratch *os_scratch_create(const char *directory, Error *error);
 void os_scratch_close(Scratch *scratch);
 
-/* `root` stands before the paths of the kernel's own trees. */
+/* `root` is put before paths in /proc and /sys. */
 Volume os_scratch_volume(const Scratch *scratch, const char *root);
 /* These two give UINT64_MAX where there is no known limit. */
 uint64_t os_scratch_free_bytes(const Scratch *scratch);
 uint64_t os_file_size_limit(void);
 
-typedef enum { ACCESS_READ, ACCESS_WRITE, ACCESS_DURABLE_WRITE } Access;
+typedef enum { ACCESS_READ, ACCESS_WRITE, ACCESS_DURABLE_WRITE } ScratchAccess;
 
-bool os_scratch_access(Scratch *scratch, Access access, uint64_t offset, uint8_t *data, size_t size,
+bool os_scratch_access(Scratch *scratch, ScratchAccess access, uint64_t offset, uint8_t *data, size_t size,
                        Error *error);
 bool os_scratch_sync(Scratch *scratch, Error *error);
 /* The name of the flag or call that makes a write durable. */
@@ -41,9 +43,9 @@ const char *os_scratch_sync_method(const Scratch *scratch);
 
 typedef enum { DIRECT_IO_WORKS, DIRECT_IO_REFUSED, DIRECT_IO_IGNORED } DirectIo;
 
-/* As far as can be told from the accesses so far to the file's `bytes`. */
+/* Whether direct I/O works, judging by the accesses so far to the file's first `bytes`. */
 DirectIo os_scratch_direct_io(const Scratch *scratch, uint64_t bytes);
 
-/* Maps persistent memory itself, with no page cache between, until the file is closed. The file may grow to
- * `bytes` afterwards. NULL if it lies on anything else. */
+/* Maps persistent memory directly, with no page cache between, until the file is closed. The file may grow to
+ * `bytes` afterwards. Returns NULL if the file is on any other storage. */
 uint8_t *os_scratch_map_persistent(Scratch *scratch, uint64_t bytes, Error *error);

@@ -31,10 +31,11 @@ static Socket *wrap(BsdSocket handle) {
     return wrapped;
 }
 
-typedef bool (*Opener)(BsdSocket handle, const struct addrinfo *address, double seconds, Error *error);
+typedef bool (*SocketOpener)(BsdSocket handle, const struct addrinfo *address, double seconds, Error *error);
 
-/* A name's addresses share the time, so that a dead one leaves some for the next. */
-static Socket *open_first(const char *host, uint16_t port, double deadline, Opener opener, Error *error) {
+/* Tries each of the host's addresses. They share the time, so that a dead one leaves some for the next. */
+static Socket *open_first(const char *host, uint16_t port, double deadline, SocketOpener opener,
+                          Error *error) {
     struct addrinfo *const addresses = bsd_look_up(host, port, deadline, error);
     if (addresses == NULL) {
         return NULL;
@@ -51,7 +52,7 @@ static Socket *open_first(const char *host, uint16_t port, double deadline, Open
             fail_with(bsd_last_error(), error);
             continue;
         }
-        bsd_never_block(handle);
+        bsd_set_nonblocking(handle);
         const double seconds = (deadline - os_now()) / left;
         if (opener(handle, address, MAX(seconds, 0), error)) {
             opened = wrap(handle);
@@ -65,9 +66,9 @@ static Socket *open_first(const char *host, uint16_t port, double deadline, Open
 
 static bool start_listening(BsdSocket handle, const struct addrinfo *address, double seconds, Error *error) {
     (void)seconds;
-    set_option(handle, SOL_SOCKET, bsd_port_claim, 1);
+    set_option(handle, SOL_SOCKET, bsd_bind_option, 1);
     if (address->ai_family == AF_INET6) {
-        set_option(handle, IPPROTO_IPV6, IPV6_V6ONLY, 0); /* systems differ on whether [::] takes in IPv4 */
+        set_option(handle, IPPROTO_IPV6, IPV6_V6ONLY, 0); /* systems differ on whether [::] includes IPv4 */
     }
     return (bind(handle, address->ai_addr, (socklen_t)address->ai_addrlen) == 0 &&
             listen(handle, SOMAXCONN) == 0) ||
@@ -89,16 +90,17 @@ Socket *os_accept(Socket *listener) {
     }
     const BsdSocket handle = accept(listener->handle, NULL, NULL);
     if (handle == BSD_NO_SOCKET) {
-        os_sleep(SOCKET_TICK_SECONDS); /* out of descriptors, the listener stays readable */
+        os_sleep(SOCKET_TICK_SECONDS); /* with no descriptors left, the listener stays readable and the caller
+                                          would spin */
         return NULL;
     }
     prepare(handle);
     return wrap(handle);
 }
 
-static bool reach(BsdSocket handle, const struct addrinfo *address, double seconds, Error *error) {
+static bool connect_to(BsdSocket handle, const struct addrinfo *address, double seconds, Error *error) {
     int code = connect(handle, address->ai_addr, (socklen_t)address->ai_addrlen) == 0 ? 0 : bsd_last_error();
-    if (bsd_is_delay(code)) {
+    if (bsd_would_block(code)) {
         if (!bsd_wait(handle, BSD_WRITABLE, seconds)) {
             return FAIL(error, CAUSE_UNSUPPORTED, "no answer; the host may be down or behind a firewall");
         }
@@ -110,7 +112,7 @@ static bool reach(BsdSocket handle, const struct addrinfo *address, double secon
 }
 
 Socket *os_connect(const char *host, uint16_t port, double deadline, Error *error) {
-    return open_first(host, port, deadline, reach, error);
+    return open_first(host, port, deadline, connect_to, error);
 }
 
 void os_close_socket(Socket *socket) {
@@ -120,7 +122,7 @@ void os_close_socket(Socket *socket) {
 
 int64_t os_send(Socket *socket, const uint8_t *data, size_t size) {
     const int64_t sent = bsd_send(socket->handle, data, size);
-    if (sent < 0 && bsd_is_delay(bsd_last_error())) {
+    if (sent < 0 && bsd_would_block(bsd_last_error())) {
         bsd_wait(socket->handle, BSD_WRITABLE, SOCKET_TICK_SECONDS);
         return 0;
     }
@@ -129,29 +131,29 @@ int64_t os_send(Socket *socket, const uint8_t *data, size_t size) {
 
 int64_t os_receive(Socket *socket, uint8_t *data, size_t size) {
     const int64_t received = bsd_receive(socket->handle, data, size);
-    return received > 0 ? received : received < 0 && bsd_is_delay(bsd_last_error()) ? 0 : SOCKET_ENDED;
+    return received > 0 ? received : received < 0 && bsd_would_block(bsd_last_error()) ? 0 : SOCKET_ENDED;
 }
 
-static SocketEnd describe_end(const Socket *socket, bool is_far) {
+static SocketAddress read_address(const Socket *socket, bool of_peer) {
     struct sockaddr_storage storage;
     struct sockaddr *const address = (struct sockaddr *)&storage;
     socklen_t size = sizeof storage;
     const int code =
-        is_far ? getpeername(socket->handle, address, &size) : getsockname(socket->handle, address, &size);
-    SocketEnd end = {0};
+        of_peer ? getpeername(socket->handle, address, &size) : getsockname(socket->handle, address, &size);
+    SocketAddress result = {0};
     char port[sizeof "65535"];
-    if (code != 0 || getnameinfo(address, size, end.host, sizeof end.host, port, sizeof port,
+    if (code != 0 || getnameinfo(address, size, result.host, sizeof result.host, port, sizeof port,
                                  NI_NUMERICHOST | NI_NUMERICSERV) != 0) {
-        return (SocketEnd){0};
+        return (SocketAddress){0};
     }
-    end.port = (uint16_t)strtoul(port, NULL, 10);
-    return end;
+    result.port = (uint16_t)strtoul(port, NULL, 10);
+    return result;
 }
 
-SocketEnd os_near_end(const Socket *socket) {
-    return describe_end(socket, false);
+SocketAddress os_local_address(const Socket *socket) {
+    return read_address(socket, false);
 }
 
-SocketEnd os_far_end(const Socket *socket) {
-    return describe_end(socket, true);
+SocketAddress os_peer_address(const Socket *socket) {
+    return read_address(socket, true);
 }

@@ -5,7 +5,7 @@
 
 typedef struct Socket Socket;
 
-/* How long a call waits before it lets its caller look at deadlines and interrupts. */
+/* A tick: the longest that a call waits, so that its caller can check deadlines and interrupts. */
 #define SOCKET_TICK_SECONDS 0.1
 
 typedef enum { IP_NONE, IP_V4, IP_V6 } IpVersion;
@@ -15,9 +15,9 @@ IpVersion os_ip_version(const char *text);
 
 /* Port 0 is the system's choice. Failures here and in os_connect have CAUSE_UNSUPPORTED. */
 Socket *os_listen(const char *host, uint16_t port, double deadline, Error *error);
-/* NULL if nobody came within a tick. */
+/* NULL if no client connected within a tick. */
 Socket *os_accept(Socket *listener);
-/* Connections send at once, without waiting to fill a packet. */
+/* Connections have TCP_NODELAY, so that they send without waiting to fill a packet. */
 Socket *os_connect(const char *host, uint16_t port, double deadline, Error *error);
 void os_close_socket(Socket *socket);
 
@@ -28,9 +28,9 @@ int64_t os_send(Socket *socket, const uint8_t *data, size_t size);
 int64_t os_receive(Socket *socket, uint8_t *data, size_t size);
 
 typedef struct {
-    char host[64]; /* in numbers; empty if the system will not say */
+    char host[64]; /* numeric; empty if unknown */
     uint16_t port;
-} SocketEnd;
+} SocketAddress;
 
-SocketEnd os_near_end(const Socket *socket);
-SocketEnd os_far_end(const Socket *socket);
+SocketAddress os_local_address(const Socket *socket);
+SocketAddress os_peer_address(const Socket *socket);

@@ -1,25 +1,24 @@
-/* Clocks, libraries, memory and signals. */
+/* Clocks, host facts, libraries, memory, signals and the terminal. */
 #pragma once
 
 #include "util/error.h"
 
-/* Before anything else. Takes main's arguments, and leaves them in UTF-8 where the system has its own form.
- */
+/* Call first. On Windows, replaces main's arguments with UTF-8 ones. */
 void os_init(int *count, char ***arguments);
 
 /* Seconds on a clock that never steps. */
 double os_now(void);
 void os_sleep(double seconds);
-/* In a loop that polls: lets another thread have the core, if one is waiting for it. */
+/* For polling loops: gives the core to another thread, if one is waiting. */
 void os_yield(void);
 
 void os_unset_variable(const char *name);
 void os_host_name(char *name, size_t size);
 
-/* What hwloc would leave out or get wrong on this system. The rest is empty or zero. */
+/* The facts that hwloc omits or gets wrong on this system. The other fields are empty or zero. */
 typedef struct {
     Label kernel, cpu_model, vendor, product, board, bios;
-    uint64_t memory_bytes; /* in all; where this is set, hwloc gives a node's free memory as its size */
+    uint64_t memory_bytes; /* the total; set where hwloc reports a node's free memory as its size */
 } HostFacts;
 
 HostFacts os_host_facts(void);
@@ -27,8 +26,8 @@ HostFacts os_host_facts(void);
 /* Whether there are /sys, /etc and /usr. Windows would take those for folders on the current drive. */
 bool os_has_unix_tree(void);
 
-/* Whether a thread's memory can be bound apart from its CPUs. hwloc passes off the one as the other if not.
- */
+/* Whether a thread's memory can be bound separately from its CPUs. If not, hwloc binds the CPUs when asked to
+ * bind memory. */
 bool os_has_memory_policies(void);
 
 /* Whether GPUs here can have Windows' locally unique identifiers. */
@@ -37,21 +36,21 @@ bool os_has_luids(void);
 extern const char os_cuda_library[], os_nvml_library[];
 
 typedef void (*AnyFunction)(void);
-/* On Windows, only from where the system and its drivers keep theirs. */
+/* On Windows, searches only the system's and the drivers' directories. */
 void *os_load_library(const char *name, Error *error);
 AnyFunction os_find_function(void *library, const char *name);
 
 #define HUGE_PAGE_BYTES (2 * MIB)
 
-/* Untouched memory aligned to a huge page, or NULL. A system without memory policies has to be told the NUMA
- * node now; a negative one is any. */
+/* Returns untouched memory aligned to a huge page, or NULL. A system without memory policies needs the NUMA
+ * `node` here; a negative one means any. */
 uint8_t *os_map_memory(uint64_t bytes, bool huge_pages, int32_t node);
 void os_unmap_memory(uint8_t *memory, uint64_t bytes);
 
-/* What can be taken without swapping or passing a container's limit. */
+/* The bytes that can be allocated without swapping or exceeding a container's limit. */
 uint64_t os_free_memory(void);
 
-/* From now on an interrupt is noted instead of ending the program; another Ctrl-C, later, ends it. */
+/* After this call an interrupt is recorded instead of ending the program. A later Ctrl-C still ends it. */
 void os_catch_interrupts(void);
 bool os_interrupted(void);
 /* Ends the program by the signal that was noted, if there was one. */
@@ -59,15 +58,15 @@ void os_resume_interrupt(void);
 
 typedef enum { CONSOLE_OUTPUT, CONSOLE_ERROR } Console;
 
-/* Columns, or 0 if it is no terminal that can redraw a line. */
+/* The terminal's columns, or 0 if the stream is not a terminal that can redraw a line. */
 uint32_t os_terminal_width(Console console);
 bool os_locale_is_utf8(void);
 /* Whether standard output is a pipe whose reader has left. */
 bool os_output_is_abandoned(void);
-/* Straight after a write has failed: whether that is why. */
+/* Call straight after a failed write: whether it failed because the pipe's reader had left. */
 bool os_write_found_no_reader(void);
-/* From now on a line on standard output leaves no later than its end. */
+/* Makes standard output flush at the end of each line, or sooner. */
 void os_send_lines_at_once(void);
 
-/* From UTF-16 that starts with a byte order mark to UTF-8, which the caller frees. Updates `length`. */
+/* Converts UTF-16 with a byte order mark to UTF-8, which the caller frees. Updates `length`. */
 char *os_decode_utf16(const char *text, size_t *length, Error *error);

@@ -9,14 +9,14 @@
 typedef struct {
     ThreadPool *pool;
     uint32_t index;
-    pthread_t thread;
+    pthread_t handle;
     sem_t wake;
-} Member;
+} PoolThread;
 
 struct ThreadPool {
-    Member **helpers; /* members from 1 on */
-    size_t helper_count;
-    ThreadPoolTask task; /* NULL tells helpers to leave */
+    PoolThread **threads; /* from index 1 on: index 0 is the caller */
+    size_t thread_count;
+    ThreadPoolTask task; /* NULL tells the threads to exit */
     void *context;
     uint32_t running;
     atomic_uint arrivals;
@@ -24,16 +24,16 @@ struct ThreadPool {
     atomic_bool locked;
 };
 
-static void take(sem_t *semaphore) {
+static void wait_for(sem_t *semaphore) {
     while (sem_wait(semaphore) != 0) {
     }
 }
 
-static void *serve(void *argument) {
-    Member *const member = argument;
-    ThreadPool *const pool = member->pool;
-    for (take(&member->wake); pool->task != NULL; take(&member->wake)) {
-        pool->task(pool->context, member->index);
+static void *run_tasks(void *argument) {
+    PoolThread *const thread = argument;
+    ThreadPool *const pool = thread->pool;
+    for (wait_for(&thread->wake); pool->task != NULL; wait_for(&thread->wake)) {
+        pool->task(pool->context, thread->index);
         sem_post(&pool->finished);
     }
     return NULL;
@@ -42,34 +42,33 @@ static void *serve(void *argument) {
 ThreadPool *thread_pool_create(void) {
     ThreadPool *const pool = allocate(1, sizeof *pool);
     sem_init(&pool->finished, 0, 0);
-
     return pool;
 }
 
 void thread_pool_destroy(ThreadPool *pool) {
     pool->task = NULL;
-    for (size_t i = 0; i < pool->helper_count; i++) {
-        sem_post(&pool->helpers[i]->wake);
+    for (size_t i = 0; i < pool->thread_count; i++) {
+        sem_post(&pool->threads[i]->wake);
     }
-    for (size_t i = 0; i < pool->helper_count; i++) {
-        pthread_join(pool->helpers[i]->thread, NULL);
-        free(pool->helpers[i]);
+    for (size_t i = 0; i < pool->thread_count; i++) {
+        pthread_join(pool->threads[i]->handle, NULL);
+        free(pool->threads[i]);
     }
-    free(pool->helpers);
+    free(pool->threads);
     free(pool);
 }
 
 uint32_t thread_pool_grow(ThreadPool *pool, uint32_t count) {
-    while (pool->helper_count + 1 < count) {
-        Member *const member = allocate(1, sizeof *member);
-        member->pool = pool;
-        member->index = (uint32_t)pool->helper_count + 1;
-        sem_init(&member->wake, 0, 0);
-        if (pthread_create(&member->thread, NULL, serve, member) != 0) {
-            free(member);
-            return (uint32_t)pool->helper_count + 1;
+    while (pool->thread_count + 1 < count) {
+        PoolThread *const thread = allocate(1, sizeof *thread);
+        thread->pool = pool;
+        thread->index = (uint32_t)pool->thread_count + 1;
+        sem_init(&thread->wake, 0, 0);
+        if (pthread_create(&thread->handle, NULL, run_tasks, thread) != 0) {
+            free(thread);
+            return (uint32_t)pool->thread_count + 1;
         }
-        *APPEND(pool->helpers, pool->helper_count) = member;
+        *APPEND(pool->threads, pool->thread_count) = thread;
     }
     return count;
 }
@@ -80,17 +79,17 @@ void thread_pool_run(ThreadPool *pool, uint32_t count, ThreadPoolTask task, void
     pool->running = count;
     pool->arrivals = 0;
     for (uint32_t i = 1; i < count; i++) {
-        sem_post(&pool->helpers[i - 1]->wake);
+        sem_post(&pool->threads[i - 1]->wake);
     }
     task(context, 0);
     for (uint32_t i = 1; i < count; i++) {
-        take(&pool->finished);
+        wait_for(&pool->finished);
     }
 }
 
 void thread_pool_barrier(ThreadPool *pool) {
-    const uint64_t everyone = round_up(++pool->arrivals, pool->running);
-    while (pool->arrivals < everyone) {
+    const uint64_t target = round_up(++pool->arrivals, pool->running);
+    while (pool->arrivals < target) {
         sched_yield();
     }
 }

@@ -4,22 +4,22 @@
 #include "util/util.h"
 
 typedef struct ThreadPool ThreadPool;
-typedef void (*ThreadPoolTask)(void *context, uint32_t member);
+typedef void (*ThreadPoolTask)(void *context, uint32_t index);
 
 ThreadPool *thread_pool_create(void);
 void thread_pool_destroy(ThreadPool *pool);
 
-/* Grows the team to `count` members if the system allows. Returns how many of them there are. */
+/* Grows the pool to `count` threads, the caller included. Returns `count`, or fewer if the system refuses. */
 uint32_t thread_pool_grow(ThreadPool *pool, uint32_t count);
 
-/* Runs members 0 to count - 1, each always on the same thread, and waits for them. Member 0 is the caller.
- * They must have been recruited. */
+/* Runs `task` for each index below `count`, and waits for all of them. An index always runs on the same
+ * thread, and 0 on the caller. The pool must have been grown to `count`. */
 void thread_pool_run(ThreadPool *pool, uint32_t count, ThreadPoolTask task, void *context);
 
-/* Within a task: waits until all its members are here, spinning, so that they leave together. */
+/* Within a task: spins until all its threads have arrived, so that they leave together. */
 void thread_pool_barrier(ThreadPool *pool);
 
-/* Within a task: one lock for all members. It spins: waking a sleeper takes longer than any holder keeps it.
- */
+/* Within a task: the one lock of the pool. It spins, since waking a thread takes longer than any holder keeps
+ * it. */
 void thread_pool_lock(ThreadPool *pool);
 void thread_pool_unlock(ThreadPool *pool);

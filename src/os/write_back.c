@@ -38,7 +38,7 @@ WriteBack os_write_back(void) {
 #define HWCAP_DCPOP (1 << 16)
 #endif
 
-/* dc cvap, as an assembler for Armv8.0 takes it. */
+/* This is dc cvap, spelled so that an Armv8.0 assembler accepts it. */
 ON_LINE(persist_by_cvap, "sys #3, c7, c12, #1, %0; dsb sy")
 ON_LINE(persist_by_cvac, "dc cvac, %0; dsb sy")
 ON_LINE(evict_by_civac, "dc civac, %0")

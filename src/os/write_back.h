@@ -7,7 +7,7 @@ typedef struct {
     const char *instructions;
     /* Returns once the line has been written back. It may stay in the cache. */
     void (*persist)(const volatile void *line);
-    /* Takes a line out of every cache, by the time that the next `persist` returns. */
+    /* Removes a line from every cache. The removal is complete once the next `persist` returns. */
     void (*evict)(const volatile void *line);
 } WriteBack;
 

@@ -42,7 +42,7 @@ void session_close(Session *session) {
     /* Each driver takes a while to shut down, so they do it side by side. */
     for (Source source = 0; source < SOURCE_COUNT; source++) {
         if (session->workers[source].child != NULL) {
-            os_dismiss_child(session->workers[source].child);
+            os_child_close_input(session->workers[source].child);
         }
     }
     for (Source source = 0; source < SOURCE_COUNT; source++) {

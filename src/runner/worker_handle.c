@@ -47,7 +47,8 @@ static bool read_exactly(WorkerHandle *worker, void *data, size_t size, double s
     double waited = 0;
     for (size_t done = 0; done < size;) {
         const double start = os_now();
-        const int64_t length = os_child_read(worker->child, (char *)data + done, size - done, TICK_SECONDS);
+        os_wait_for_children(&worker->child, 1, TICK_SECONDS);
+        const int64_t length = os_child_read(worker->child, (char *)data + done, size - done);
         if (length == CHILD_ENDED) {
             return report_death(worker, error);
         }

@@ -14,8 +14,8 @@ void sort_doubles(double *values, size_t count) {
     qsort(values, count, sizeof *values, compare_doubles);
 }
 
-/* How many samples can be dropped from each end while the rest still hold the median 95% of the time. The
- * number below the true median is binomial, whatever the samples' own distribution. */
+/* How many samples can be dropped from each end while the rest still contain the true median 95% of the time.
+ * The count of samples below the true median is binomial, whatever their distribution. */
 static size_t droppable(size_t count) {
     const double n = (double)count;
     double log_term = -n * log(2);

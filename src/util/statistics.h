@@ -1,4 +1,4 @@
-/* Order statistics, which one wild sample cannot move. */
+/* Order statistics, which one outlier cannot move. */
 #pragma once
 
 #include "util/util.h"
@@ -17,5 +17,5 @@ void sort_doubles(double *values, size_t count);
 /* All NAN when `count` is zero. */
 Summary summarise(const double *samples, size_t count);
 
-/* Half the interval, as a share of the median. */
+/* Half the width of the 95% interval, as a fraction of the median. */
 double summary_spread(const Summary *summary);

@@ -4,34 +4,35 @@
 
 #include <string.h>
 
-/* Tighter than any difference that anyone would act on. */
+/* Sampling stops at this spread, which is below any difference that anyone would act on. */
 #define TARGET_SPREAD 0.005
 /* Three rounds then give the six samples that an interval needs. */
 #define SAMPLES_PER_ROUND 2
 #define ROUNDS_PER_DURATION 4
-/* A shared host drifts by more within seconds than longer sampling could average out. */
+/* Sampling for longer gains nothing: within seconds, a shared host drifts by more than averaging removes. */
 #define TIME_CAP_SECONDS 0.06
-/* In a sweep, neighbouring sizes confirm each other. */
-#define HASTY_CAP_SECONDS 0.025
-/* How long slow samples may take to become enough for an interval. */
-#define PATIENCE_SECONDS 2.0
-/* The fewest whose median outvotes one wild sample. */
+/* A sweep needs less time for each size, since neighbouring sizes confirm each other. */
+#define SWEEP_CAP_SECONDS 0.025
+/* The time limit while there are still too few samples for an interval. */
+#define SLOW_CAP_SECONDS 2.0
+/* The fewest samples whose median ignores one outlier. */
 #define MIN_SAMPLES 3
-/* An interval narrows in steps, as more samples can be dropped from its ends; by 20 it has taken five. */
+/* Sampling also stops once the interval no longer narrows. It narrows in steps, as more samples can be
+ * dropped from its ends, and has taken five steps by 20 samples. */
 #define PLATEAU_MIN_SAMPLES 20
 #define PLATEAU_RATIO 0.95
 
-/* Clocks and links speed up under load. Warm-up lasts while each sample gains this much on the last. */
+/* Clocks and links speed up under load. Warm-up lasts while each sample is this much faster than the last. */
 #define WARM_UP_GAIN 1.03
 #define WARM_UP_MAX_SAMPLES 8
-/* A transfer this long has done the warming by itself. */
+/* One transfer this long is warm-up enough. */
 #define WARM_UP_LONG_SECONDS 0.01
 
-void sampling_add_warm_up(SamplingState *sampling, double rate, double seconds, bool reshaped) {
+void sampling_add_warm_up(SamplingState *sampling, double rate, double seconds, bool params_changed) {
     const bool settled = sampling->warm_ups > 0 && rate <= sampling->warm_up_rate * WARM_UP_GAIN;
     sampling->warm_ups++;
     sampling->warm_up_rate = rate;
-    sampling->warm = (!reshaped && (settled || seconds >= WARM_UP_LONG_SECONDS)) ||
+    sampling->warm = (!params_changed && (settled || seconds >= WARM_UP_LONG_SECONDS)) ||
                      sampling->warm_ups >= WARM_UP_MAX_SAMPLES;
 }
 
@@ -63,12 +64,12 @@ bool stop_rule_is_met(const StopRule *rule, const SamplingState *sampling) {
     }
     if (sampling->samples < INTERVAL_MIN_SAMPLES) {
         return sampling->samples >= MIN_SAMPLES &&
-               sampling->seconds >= (rule->hasty ? HASTY_CAP_SECONDS : PATIENCE_SECONDS);
+               sampling->seconds >= (rule->in_sweep ? SWEEP_CAP_SECONDS : SLOW_CAP_SECONDS);
     }
     const bool on_plateau = sampling->samples >= PLATEAU_MIN_SAMPLES &&
                             sampling->spreads[0] >= sampling->spreads[SPREAD_HISTORY - 1] * PLATEAU_RATIO;
     return sampling->spreads[0] <= TARGET_SPREAD || on_plateau ||
-           sampling->seconds >= (rule->hasty ? HASTY_CAP_SECONDS : TIME_CAP_SECONDS);
+           sampling->seconds >= (rule->in_sweep ? SWEEP_CAP_SECONDS : TIME_CAP_SECONDS);
 }
 
 double stop_rule_progress(const StopRule *rule, const SamplingState *sampling) {

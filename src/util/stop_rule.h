@@ -6,7 +6,7 @@
 typedef struct {
     double duration;  /* seconds to spend on each path, or 0 */
     uint32_t samples; /* samples to take of each path, or 0 */
-    bool hasty;       /* one of many sizes: a slow one may end with too few samples for an interval */
+    bool in_sweep;    /* one of many sizes, so a slow path may stop with too few samples for an interval */
 } StopRule;
 
 #define SPREAD_HISTORY 4
@@ -20,15 +20,15 @@ typedef struct {
     bool warm;
 } SamplingState;
 
-/* Counts a discarded sample of that rate, whose transfer took `seconds`, and decides on `warm`.
- * `reshaped` says that the next sample will be made differently. */
-void sampling_add_warm_up(SamplingState *sampling, double rate, double seconds, bool reshaped);
+/* Records a warm-up sample, whose transfer took `seconds`, and updates `warm`. `params_changed` means that
+ * the next sample will use other parameters. */
+void sampling_add_warm_up(SamplingState *sampling, double rate, double seconds, bool params_changed);
 void sampling_add_sample(SamplingState *sampling, double seconds);
 
-/* Whether this path has had its turn, so that the others get theirs before it goes on. */
+/* Paths are sampled in turns. Returns whether this path has finished its current turn. */
 bool stop_rule_round_is_over(const StopRule *rule, const SamplingState *sampling);
 void sampling_end_round(SamplingState *sampling, double spread);
 bool stop_rule_is_met(const StopRule *rule, const SamplingState *sampling);
 
-/* A guess, from 0 to 1, for the progress bar. */
+/* An estimate from 0 to 1, for the progress bar. */
 double stop_rule_progress(const StopRule *rule, const SamplingState *sampling);

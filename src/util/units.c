@@ -10,21 +10,21 @@
 typedef struct {
     const char *name;
     double scale;
-} Unit;
+} QuantityUnit;
 
-static const Unit size_units[] = {{"B", 1},       {"byte", 1},     {"bytes", 1}, {"K", 0x1p10},
-                                  {"Ki", 0x1p10}, {"KiB", 0x1p10}, {"KB", 1e3},  {"M", 0x1p20},
-                                  {"Mi", 0x1p20}, {"MiB", 0x1p20}, {"MB", 1e6},  {"G", 0x1p30},
-                                  {"Gi", 0x1p30}, {"GiB", 0x1p30}, {"GB", 1e9},  {"T", 0x1p40},
-                                  {"Ti", 0x1p40}, {"TiB", 0x1p40}, {"TB", 1e12}, {NULL, 0}};
+static const QuantityUnit size_units[] = {{"B", 1},       {"byte", 1},     {"bytes", 1}, {"K", 0x1p10},
+                                          {"Ki", 0x1p10}, {"KiB", 0x1p10}, {"KB", 1e3},  {"M", 0x1p20},
+                                          {"Mi", 0x1p20}, {"MiB", 0x1p20}, {"MB", 1e6},  {"G", 0x1p30},
+                                          {"Gi", 0x1p30}, {"GiB", 0x1p30}, {"GB", 1e9},  {"T", 0x1p40},
+                                          {"Ti", 0x1p40}, {"TiB", 0x1p40}, {"TB", 1e12}, {NULL, 0}};
 
-static const Unit time_units[] = {{"us", 1e-6}, {"ms", 1e-3}, {"s", 1},    {"sec", 1},
-                                  {"m", 60},    {"min", 60},  {"h", 3600}, {NULL, 0}};
+static const QuantityUnit time_units[] = {{"us", 1e-6}, {"ms", 1e-3}, {"s", 1},    {"sec", 1},
+                                          {"m", 60},    {"min", 60},  {"h", 3600}, {NULL, 0}};
 
 #define TIME_MAX_SECONDS (30 * 86400.0)
 
-static double unit_scale(const Unit *units, const char *name, size_t length) {
-    for (const Unit *unit = units; unit->name != NULL; unit++) {
+static double unit_scale(const QuantityUnit *units, const char *name, size_t length) {
+    for (const QuantityUnit *unit = units; unit->name != NULL; unit++) {
         if (strlen(unit->name) == length && strncasecmp(unit->name, name, length) == 0) {
             return unit->scale;
         }
@@ -32,8 +32,8 @@ static double unit_scale(const Unit *units, const char *name, size_t length) {
     return NAN;
 }
 
-/* NAN unless `text` is a decimal number and, optionally, one of `units`. */
-static double parse_quantity(const char *text, const Unit *units, double bare_unit) {
+/* Parses a decimal number, optionally followed by one of `units`. Returns NAN for anything else. */
+static double parse_quantity(const char *text, const QuantityUnit *units, double bare_unit) {
     text += strspn(text, " \t");
     char *end = NULL;
     const double number = strtod(text, &end);
@@ -102,7 +102,7 @@ Label format_size(uint64_t bytes) {
 }
 
 Label format_time(double seconds) {
-    static const Unit units[] = {{"s", 1}, {"ms", 1e-3}, {"us", 1e-6}, {"ns", 1e-9}};
+    static const QuantityUnit units[] = {{"s", 1}, {"ms", 1e-3}, {"us", 1e-6}, {"ns", 1e-9}};
     size_t step = 0;
     while (step + 1 < COUNT_OF(units) && seconds < units[step].scale) {
         step++;

@@ -55,7 +55,7 @@ TEST(time_caps_an_interval_that_is_still_narrowing) {
 
 TEST(slow_paths_get_fewer_samples_but_never_under_three) {
     assert_int_equal(sample_until_met((StopRule){0}, 0.1, 0.5, 1).samples, 6);
-    assert_int_equal(sample_until_met((StopRule){.hasty = true}, 0.1, 0.5, 1).samples, 3);
+    assert_int_equal(sample_until_met((StopRule){.in_sweep = true}, 0.1, 0.5, 1).samples, 3);
     assert_int_equal(sample_until_met((StopRule){0}, 60, 0.5, 1).samples, 3);
 }
 

@@ -46,7 +46,7 @@ static bool connect_to_self(Match *match) {
     if (listener == NULL) {
         return false;
     }
-    Socket *const socket = os_connect(LOOPBACK_HOST, os_near_end(listener).port, deadline, match->error);
+    Socket *const socket = os_connect(LOOPBACK_HOST, os_local_address(listener).port, deadline, match->error);
     while (socket != NULL && match->far_socket == NULL && os_now() < deadline) {
         match->far_socket = os_accept(listener);
     }
@@ -86,9 +86,9 @@ static bool play_with_server(const char *target, Match *match) {
         return false;
     }
     /* Packets to one of this host's own addresses take the loopback interface too. */
-    const SocketEnd server = os_far_end(socket);
+    const SocketAddress server = os_peer_address(socket);
     const bool is_here =
-        address_is_loopback(server.host) || strcmp(server.host, os_near_end(socket).host) == 0;
+        address_is_loopback(server.host) || strcmp(server.host, os_local_address(socket).host) == 0;
     const AddressText reached = address_text(server.host, server.port);
     json_put_flag(match->outcome->facts, "loopback", is_here);
     json_put_text(match->outcome->facts, "address", reached.text);

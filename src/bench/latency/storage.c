@@ -18,7 +18,7 @@
 
 typedef struct {
     Specimen *specimen;
-    Access access;
+    ScratchAccess access;
     uint64_t bytes; /* of one access: a block at random, or more in sequence */
     double start;
     size_t count;
@@ -114,8 +114,8 @@ static void describe(const Series *series, Outcome *outcome) {
     }
 }
 
-static bool measure(WorkerContext *worker, const Task *task, Access access, uint64_t bytes, Outcome *outcome,
-                    Error *error) {
+static bool measure(WorkerContext *worker, const Task *task, ScratchAccess access, uint64_t bytes,
+                    Outcome *outcome, Error *error) {
     Specimen *const specimen = specimen_get(worker, task->target, false, error);
     if (specimen == NULL) {
         return false;

@@ -38,7 +38,7 @@
 
 typedef struct {
     Baton ready, called;
-    Bell bell;
+    WakeEvent event;
     bool sleeps;
     /* Written by the follower, once it has read the time. */
     double woke;
@@ -58,7 +58,7 @@ static void wait_for_call(Duet *duet, uint64_t turn) {
     const int32_t cpu = core_confirm(duet->crew.topology, FOLLOWER);
     baton_pass(&sleeper->ready, turn);
     if (sleeper->sleeps) {
-        os_bell_wait(&sleeper->bell);
+        os_wake_event_wait(&sleeper->event);
     } else {
         crew_await(&duet->crew, &sleeper->called, turn);
     }
@@ -79,7 +79,7 @@ static double time_wake(Duet *duet, double gap) {
     chain_integer_add(batch_random(&waking->seed) % DITHER_LAPS);
     const double called = os_now();
     if (sleeps) {
-        os_bell_ring(&sleeper->bell);
+        os_wake_event_signal(&sleeper->event);
     } else {
         baton_pass(&sleeper->called, turn);
     }
@@ -167,12 +167,12 @@ static void lead_state(Duet *duet) {
 }
 
 static bool run_wakes(WorkerContext *worker, Waking *waking, void (*lead)(Duet *duet), Error *error) {
-    if (!os_bell_open(&waking->sleeper.bell)) {
+    if (!os_wake_event_open(&waking->sleeper.event)) {
         return FAIL(error, CAUSE_NO_ROOM, "the system would not make an object for a thread to wait on");
     }
     Duet duet = {.lead = lead, .follow = wait_for_call, .context = waking};
     const bool ran = duet_run(worker, &duet, &waking->error);
-    os_bell_close(&waking->sleeper.bell);
+    os_wake_event_close(&waking->sleeper.event);
     *error = waking->error;
     return ran && error->cause == CAUSE_NONE;
 }

@@ -73,7 +73,7 @@ void working_set_free(WorkingSet *set) {
 }
 
 void working_set_note_pages(const WorkingSet *set, Outcome *outcome) {
-    const Pages pages = os_pages_at(set->memory);
+    const PageInfo pages = os_pages_at(set->memory);
     if (isnan(pages.huge_share)) {
         outcome_detail(outcome, "page size unknown");
         return;

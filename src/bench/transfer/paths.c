@@ -286,7 +286,8 @@ static void add_api(Builder *builder) {
 void plan_wishes(Plan *plan, const RunRequest *request) {
     const Report *const report = plan->report;
     plan->verify = !request->no_verify;
-    plan->rule = (StopRule){.duration = request->duration, .hasty = request->sizes.count >= SWEEP_MIN_SIZES};
+    plan->rule =
+        (StopRule){.duration = request->duration, .in_sweep = request->sizes.count >= SWEEP_MIN_SIZES};
     for (Api api = 0; api < API_COUNT; api++) {
         Builder builder = {.plan = plan,
                            .request = request,

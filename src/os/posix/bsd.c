@@ -9,7 +9,7 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-const int bsd_port_claim = SO_REUSEADDR;
+const int bsd_bind_option = SO_REUSEADDR;
 
 void bsd_start(void) {
 }
@@ -22,7 +22,7 @@ int bsd_last_error(void) {
     return errno;
 }
 
-bool bsd_is_delay(int code) {
+bool bsd_would_block(int code) {
     return code == EAGAIN || code == EINTR || code == EINPROGRESS;
 }
 
@@ -34,18 +34,18 @@ Label bsd_describe_lookup(int code) {
     return label("%s", gai_strerror(code));
 }
 
-void bsd_never_block(BsdSocket handle) {
+void bsd_set_nonblocking(BsdSocket handle) {
     fcntl(handle, F_SETFL, O_NONBLOCK);
 }
 
-/* Sleeping in recv itself keeps a poll out of every timed message. */
+/* The socket blocks with a timeout, so that a timed message needs no extra call to poll. */
 void bsd_prepare(BsdSocket handle) {
     const struct timeval tick = {.tv_usec = (suseconds_t)(SOCKET_TICK_SECONDS * 1e6)};
     setsockopt(handle, SOL_SOCKET, SO_RCVTIMEO, &tick, sizeof tick);
     fcntl(handle, F_SETFL, 0);
 }
 
-bool bsd_wait(BsdSocket handle, Readiness readiness, double seconds) {
+bool bsd_wait(BsdSocket handle, BsdReadiness readiness, double seconds) {
     struct pollfd wanted = {.fd = handle, .events = readiness == BSD_READABLE ? POLLIN : POLLOUT};
     return poll(&wanted, 1, (int)(seconds * 1000)) > 0;
 }

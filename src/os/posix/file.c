@@ -1,3 +1,4 @@
+/* Files on Linux. A file is replaced by writing a temporary one beside it, and renaming that. */
 #include "os/file.h"
 
 #include <errno.h>
@@ -43,12 +44,12 @@ bool os_resolve_path(const char *path, char resolved[PATH_BYTES]) {
 
 typedef struct {
     char target[PATH_BYTES];
-    char draft[PATH_BYTES + 48]; /* empty when writing in place, and while the draft has no name */
+    char temporary[PATH_BYTES + 48]; /* empty when writing in place, and while the file is unnamed */
     FILE *stream;
-} Replacement;
+} FileReplacement;
 
 static bool cannot_write(const char *path, int reason, Error *error) {
-    return FAIL(error, CAUSE_INVALID, "cannot write '%.250s': %s", path, strerror(reason));
+    return FAIL(error, CAUSE_INVALID, "cannot write '%s': %s", path, strerror(reason));
 }
 
 /* /dev/stdout may lead to a regular file, which the shell holds open and must not be replaced. */
@@ -59,27 +60,28 @@ static bool is_stream(const char *path) {
             strncmp(path, "/dev/fd/", 8) == 0);
 }
 
-/* With its closing slash. */
+/* Includes the closing slash. */
 static int directory_length(const char *path) {
     return (int)(os_file_name(path) - path);
 }
 
 /* A loop of links cannot get here: resolving it fails with ELOOP rather than ENOENT. */
-static void follow_dangling_links(const char *path, char target[PATH_BYTES]) {
-    text_set(target, PATH_BYTES, "%s", path);
+static bool follow_dangling_links(const char *path, char target[PATH_BYTES]) {
+    bool fits = os_format_path(target, "%s", path);
     char next[PATH_BYTES];
-    for (ssize_t length = 0; (length = readlink(target, next, sizeof next)) > 0;) {
-        target[next[0] == '/' ? 0 : directory_length(target)] = '\0';
-        text_append(target, PATH_BYTES, "%.*s", (int)length, next);
+    for (ssize_t length = 0; fits && (length = readlink(target, next, sizeof next)) > 0;) {
+        fits = os_format_path(target, "%.*s%.*s", next[0] == '/' ? 0 : directory_length(target), target,
+                              (int)length, next);
     }
+    return fits;
 }
 
 static Label path_of_descriptor(int descriptor) {
     return label("/proc/self/fd/%d", descriptor);
 }
 
-/* A draft without a name vanishes with a process that is killed. NFS, for one, has no such files. */
-static int create_draft(Replacement *replacement) {
+/* An unnamed file vanishes if the process is killed. Some file systems, such as NFS, have none. */
+static int create_temporary(FileReplacement *replacement) {
     const int length = directory_length(replacement->target);
 #ifdef O_TMPFILE
     char directory[PATH_BYTES + 1];
@@ -92,21 +94,21 @@ static int create_draft(Replacement *replacement) {
         close(descriptor);
     }
 #endif
-    TEXT_SET(replacement->draft, "%.*s.busmeter-XXXXXX", length, replacement->target);
-    return mkstemp(replacement->draft);
+    TEXT_SET(replacement->temporary, "%.*s.busmeter-XXXXXX", length, replacement->target);
+    return mkstemp(replacement->temporary);
 }
 
-static void discard_draft(const Replacement *replacement) {
-    if (replacement->draft[0] != '\0') {
-        unlink(replacement->draft);
+static void remove_temporary(const FileReplacement *replacement) {
+    if (replacement->temporary[0] != '\0') {
+        unlink(replacement->temporary);
     }
 }
 
-/* Only rename can replace a file, so where there is one the draft needs a name of its own for a moment. */
-static bool name_draft(Replacement *replacement) {
+/* Names an unnamed file. Only rename can replace a file, so an existing target needs a temporary name. */
+static bool name_temporary(FileReplacement *replacement) {
     const int descriptor = fileno(replacement->stream);
     const Label source = path_of_descriptor(descriptor);
-    if (replacement->draft[0] != '\0' ||
+    if (replacement->temporary[0] != '\0' ||
         linkat(AT_FDCWD, source.text, AT_FDCWD, replacement->target, AT_SYMLINK_FOLLOW) == 0) {
         return true;
     }
@@ -114,13 +116,13 @@ static bool name_draft(Replacement *replacement) {
     if (errno != EEXIST || fstat(descriptor, &status) != 0) {
         return false;
     }
-    TEXT_SET(replacement->draft, "%.*s.busmeter-%" PRIu64 "-%d", directory_length(replacement->target),
+    TEXT_SET(replacement->temporary, "%.*s.busmeter-%" PRIu64 "-%d", directory_length(replacement->target),
              replacement->target, (uint64_t)status.st_ino, (int)getpid());
-    return linkat(AT_FDCWD, source.text, AT_FDCWD, replacement->draft, AT_SYMLINK_FOLLOW) == 0;
+    return linkat(AT_FDCWD, source.text, AT_FDCWD, replacement->temporary, AT_SYMLINK_FOLLOW) == 0;
 }
 
 /* Sets errno on failure. */
-static bool open_draft(const char *path, Replacement *replacement) {
+static bool open_temporary(const char *path, FileReplacement *replacement) {
     const mode_t mask = umask(0);
     umask(mask);
     struct stat status = {.st_mode = 0666 & ~mask};
@@ -129,13 +131,11 @@ static bool open_draft(const char *path, Replacement *replacement) {
         if (S_ISDIR(status.st_mode) || access(path, W_OK) != 0) {
             return false;
         }
-    } else if (errno == ENOENT) {
-        follow_dangling_links(path, replacement->target);
-    } else {
+    } else if (errno != ENOENT || !follow_dangling_links(path, replacement->target)) {
         return false;
     }
 
-    const int descriptor = create_draft(replacement);
+    const int descriptor = create_temporary(replacement);
     if (descriptor < 0) {
         return false;
     }
@@ -143,7 +143,7 @@ static bool open_draft(const char *path, Replacement *replacement) {
     replacement->stream = fdopen(descriptor, "w");
     if (replacement->stream == NULL) {
         close(descriptor);
-        discard_draft(replacement);
+        remove_temporary(replacement);
     }
     return replacement->stream != NULL;
 }
@@ -152,11 +152,11 @@ bool os_can_write_file(const char *path, Error *error) {
     if (is_stream(path)) {
         return access(path, W_OK) == 0 || cannot_write(path, errno, error);
     }
-    Replacement replacement = {0};
-    if (!open_draft(path, &replacement)) {
+    FileReplacement replacement = {0};
+    if (!open_temporary(path, &replacement)) {
         return cannot_write(path, errno, error);
     }
-    discard_draft(&replacement);
+    remove_temporary(&replacement);
     /* A full disk still lets an empty file be made. */
     const bool has_room = fputc('\n', replacement.stream) != EOF && fflush(replacement.stream) == 0;
     const int reason = errno;
@@ -168,8 +168,8 @@ static bool make_directories(const char *path) {
     char partial[PATH_BYTES];
     for (size_t length = 1; length <= strlen(path); length++) {
         if (path[length] == '/' || path[length] == '\0') {
-            TEXT_SET(partial, "%.*s", (int)length, path);
-            if (!os_exists(partial) && mkdir(partial, 0777) != 0 && errno != EEXIST) {
+            if (!os_format_path(partial, "%.*s", (int)length, path) ||
+                (!os_exists(partial) && mkdir(partial, 0777) != 0 && errno != EEXIST)) {
                 return false;
             }
         }
@@ -179,8 +179,8 @@ static bool make_directories(const char *path) {
 
 bool os_make_parents(const char *path, Error *error) {
     char directory[PATH_BYTES];
-    TEXT_SET(directory, "%.*s", directory_length(path), path);
-    return make_directories(directory) || cannot_write(path, errno, error);
+    return (os_format_path(directory, "%.*s", directory_length(path), path) && make_directories(directory)) ||
+           cannot_write(path, errno, error);
 }
 
 bool os_link_to_self(const char *directory, const char *name, Error *error) {
@@ -189,10 +189,9 @@ bool os_link_to_self(const char *directory, const char *name, Error *error) {
     char link[PATH_BYTES];
     char existing[PATH_BYTES];
     if (!make_directories(directory) || !os_resolve_path(directory, folder) ||
-        !os_resolve_path("/proc/self/exe", self)) {
+        !os_resolve_path("/proc/self/exe", self) || !os_format_path(link, "%s/%s", folder, name)) {
         return cannot_write(directory, errno, error);
     }
-    TEXT_SET(link, "%s/%s", folder, name);
     /* Beside the program the link is relative, so that the folder can be moved as a whole. */
     const int length = directory_length(self);
     const bool beside = directory_length(link) == length && strncmp(link, self, (size_t)length) == 0;
@@ -203,27 +202,27 @@ bool os_link_to_self(const char *directory, const char *name, Error *error) {
         return cannot_write(link, errno, error);
     }
     return (os_resolve_path(link, existing) && strcmp(existing, self) == 0) ||
-           FAIL(error, CAUSE_INVALID, "'%.250s' is something else, and was left alone", link);
+           FAIL(error, CAUSE_INVALID, "'%s' is something else, and was left alone", link);
 }
 
-bool os_write_file(const char *path, Writer write, const void *context, Error *error) {
-    Replacement replacement = {0};
+bool os_write_file(const char *path, FileWriter write, const void *context, Error *error) {
+    FileReplacement replacement = {0};
     const bool in_place = is_stream(path);
-    if (in_place ? (replacement.stream = fopen(path, "a")) == NULL : !open_draft(path, &replacement)) {
+    if (in_place ? (replacement.stream = fopen(path, "a")) == NULL : !open_temporary(path, &replacement)) {
         return cannot_write(path, errno, error);
     }
     write(replacement.stream, context);
     bool ok = fflush(replacement.stream) == 0 && !ferror(replacement.stream) &&
-              (in_place || (fsync(fileno(replacement.stream)) == 0 && name_draft(&replacement)));
+              (in_place || (fsync(fileno(replacement.stream)) == 0 && name_temporary(&replacement)));
     int reason = errno;
     const bool closed = fclose(replacement.stream) == 0;
-    if (ok &&
-        (!closed || (replacement.draft[0] != '\0' && rename(replacement.draft, replacement.target) != 0))) {
+    if (ok && (!closed || (replacement.temporary[0] != '\0' &&
+                           rename(replacement.temporary, replacement.target) != 0))) {
         ok = false;
         reason = errno;
     }
     if (!ok) {
-        discard_draft(&replacement);
+        remove_temporary(&replacement);
     }
     return ok || cannot_write(path, reason, error);
 }

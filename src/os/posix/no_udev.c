@@ -1,5 +1,5 @@
-/* For the standalone build only. Distributions build hwloc against libudev, which it uses just to name disks
- * and which has no static form. With no context from udev_new, hwloc calls none of the others. */
+/* Replaces libudev in the standalone build. Distributions build hwloc against libudev, which has no static
+ * form and which hwloc uses only to name disks. If udev_new returns NULL, hwloc calls no other. */
 #include <stddef.h>
 
 #define ABSENT(name)                                                                                         \

@@ -41,11 +41,11 @@ static double huge_share(uintptr_t address) {
     return resident > 0 ? huge / resident : NAN;
 }
 
-Pages os_pages_at(const uint8_t *memory) {
+PageInfo os_pages_at(const uint8_t *memory) {
     char text[32];
     const bool is_listed =
         os_read_text("/sys/kernel/mm/transparent_hugepage/hpage_pmd_size", text, sizeof text);
-    return (Pages){.small_bytes = (uint64_t)sysconf(_SC_PAGESIZE),
-                   .huge_bytes = is_listed ? strtoull(text, NULL, 10) : HUGE_PAGE_BYTES,
-                   .huge_share = huge_share((uintptr_t)memory)};
+    return (PageInfo){.small_bytes = (uint64_t)sysconf(_SC_PAGESIZE),
+                      .huge_bytes = is_listed ? strtoull(text, NULL, 10) : HUGE_PAGE_BYTES,
+                      .huge_share = huge_share((uintptr_t)memory)};
 }

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
@@ -17,8 +18,6 @@
 
 /* The child talks over its standard input, a socket, since drivers print to standard output. */
 #define CHANNEL STDIN_FILENO
-/* A killed process first waits for its driver to let go. One that takes longer is stuck in the kernel. */
-#define KILL_PATIENCE_SECONDS 3.0
 #define REAP_INTERVAL_MILLISECONDS 1
 
 struct Child {
@@ -27,19 +26,19 @@ struct Child {
     LogSink sink;
 };
 
-/* Moves a descriptor clear of the standard three, any of which the caller may have closed. */
-static int lift(int descriptor) {
-    const int lifted = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+/* If the caller has closed a standard stream, a new descriptor may have taken its number. */
+static int move_above_stderr(int descriptor) {
+    const int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     close(descriptor);
-    return lifted;
+    return moved;
 }
 
 static bool open_pair(int pair[2]) {
     if (socketpair(AF_UNIX, SOCK_STREAM, 0, pair) != 0) {
         return false;
     }
-    pair[0] = lift(pair[0]);
-    pair[1] = lift(pair[1]);
+    pair[0] = move_above_stderr(pair[0]);
+    pair[1] = move_above_stderr(pair[1]);
     return pair[0] >= 0 && pair[1] >= 0;
 }
 
@@ -108,20 +107,39 @@ static bool forward_log(Child *child) {
     return length > 0;
 }
 
-int64_t os_child_read(Child *child, void *data, size_t size, double seconds) {
-    struct pollfd watched[] = {{.fd = child->channel, .events = POLLIN},
-                               {.fd = child->log, .events = POLLIN}};
-    if (poll(watched, COUNT_OF(watched), (int)(seconds * 1000) + 1) <= 0) {
-        return 0;
-    }
-    if (watched[1].revents != 0) {
-        forward_log(child);
-    }
-    if (watched[0].revents == 0) {
-        return 0;
-    }
-    const ssize_t length = read(child->channel, data, size);
-    return length > 0 ? length : CHILD_ENDED;
+/* False at the deadline, or on a signal. */
+static bool poll_until(struct pollfd *watched, size_t count, double deadline) {
+    const double milliseconds = ceil((deadline - os_now()) * 1000);
+    return poll(watched, count, (int)CLAMP(milliseconds, 0, INT32_MAX)) > 0;
+}
+
+bool os_wait_for_children(Child *const *children, size_t count, double seconds) {
+    const double deadline = os_now() + seconds;
+    struct pollfd *const channels = allocate(2 * count, sizeof *channels);
+    struct pollfd *const logs = channels + count;
+    bool ready = false;
+    do {
+        for (size_t i = 0; i < count; i++) {
+            channels[i] = (struct pollfd){.fd = children[i]->channel, .events = POLLIN};
+            logs[i] = (struct pollfd){.fd = children[i]->log, .events = POLLIN};
+        }
+        if (!poll_until(channels, 2 * count, deadline)) {
+            break;
+        }
+        for (size_t i = 0; i < count; i++) {
+            if (logs[i].revents != 0) {
+                forward_log(children[i]);
+            }
+            ready = ready || channels[i].revents != 0;
+        }
+    } while (!ready && os_now() < deadline);
+    free(channels);
+    return ready;
+}
+
+int64_t os_child_read(Child *child, void *data, size_t size) {
+    const ssize_t length = recv(child->channel, data, size, MSG_DONTWAIT);
+    return length > 0 ? length : length < 0 && errno == EAGAIN ? 0 : CHILD_ENDED;
 }
 
 static bool reap(Child *child, double seconds, int *status) {
@@ -137,7 +155,7 @@ static bool reap(Child *child, double seconds, int *status) {
     return true;
 }
 
-void os_dismiss_child(Child *child) {
+void os_child_close_input(Child *child) {
     shutdown(child->channel, SHUT_WR);
 }
 
@@ -146,7 +164,7 @@ Label os_end_child(Child *child, double seconds) {
     int status = 0;
     Label ending = label("stuck in the kernel");
     if (reap(child, seconds, &status) ||
-        (kill(child->id, SIGKILL) == 0 && reap(child, KILL_PATIENCE_SECONDS, &status))) {
+        (kill(child->id, SIGKILL) == 0 && reap(child, CHILD_KILL_SECONDS, &status))) {
         ending = WIFSIGNALED(status) ? label("%s", strsignal(WTERMSIG(status)))
                                      : label("exit code %d", WEXITSTATUS(status));
         while (forward_log(child)) {
@@ -160,7 +178,7 @@ Label os_end_child(Child *child, double seconds) {
 void os_become_child(void) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     prctl(PR_SET_NAME, "busmeter");
-    /* A scheduler signals every process of a job. */
+    /* A scheduler signals every process of a job, and only the parent should react. */
     signal(SIGINT, SIG_IGN);
     signal(SIGTERM, SIG_IGN);
     signal(SIGHUP, SIG_IGN);
@@ -170,6 +188,10 @@ void os_become_child(void) {
 
 bool os_parent_write(const void *data, size_t size) {
     return send_all(CHANNEL, data, size);
+}
+
+bool os_parent_has_sent(double seconds) {
+    return poll_until(&(struct pollfd){.fd = CHANNEL, .events = POLLIN}, 1, os_now() + seconds);
 }
 
 bool os_parent_read(void *data, size_t size) {

@@ -36,7 +36,7 @@ bool os_temporary_directory(uint32_t index, char directory[PATH_BYTES]) {
     if (index >= COUNT_OF(places)) {
         return false;
     }
-    text_set(directory, PATH_BYTES, "%s", places[index] != NULL ? places[index] : "");
+    os_format_path(directory, "%s", places[index] != NULL ? places[index] : "");
     return true;
 }
 
@@ -49,9 +49,9 @@ static bool cannot(const char *action, Error *error) {
 
 /* For file systems without O_TMPFILE, which include NFS. */
 static int create_and_unlink(const char *directory, int flags) {
-    char path[PATH_BYTES + 32];
-    TEXT_SET(path, "%s/.busmeter-XXXXXX", directory);
-    const int descriptor = mkostemp(path, flags);
+    char path[PATH_BYTES];
+    const int descriptor =
+        os_format_path(path, "%s/.busmeter-XXXXXX", directory) ? mkostemp(path, flags) : -1;
     if (descriptor >= 0 && unlink(path) == 0) {
         return descriptor;
     }
@@ -67,9 +67,9 @@ static int create_and_unlink(const char *directory, int flags) {
     return -1;
 }
 
-static int create_nameless(const char *directory, int flags) {
+static int create_unnamed(const char *directory, int flags) {
     const int descriptor = open(directory, O_TMPFILE | O_EXCL | O_RDWR | flags, S_IRUSR | S_IWUSR);
-    /* A kernel that does not know the flag sees only a directory. */
+    /* A kernel without O_TMPFILE takes the call for an attempt to write to the directory. */
     const bool is_unknown = descriptor < 0 && (errno == EOPNOTSUPP || errno == EISDIR || errno == ENOSYS ||
                                                (errno == EINVAL && (flags & O_DIRECT) == 0));
     return is_unknown ? create_and_unlink(directory, flags) : descriptor;
@@ -83,10 +83,10 @@ Scratch *os_scratch_create(const char *directory, Error *error) {
         return NULL;
     }
     int flags = O_CLOEXEC | O_DIRECT;
-    int descriptor = create_nameless(directory, flags);
+    int descriptor = create_unnamed(directory, flags);
     if (descriptor < 0 && (errno == EINVAL || errno == EOPNOTSUPP)) {
         flags = O_CLOEXEC;
-        descriptor = create_nameless(directory, flags);
+        descriptor = create_unnamed(directory, flags);
     }
     if (descriptor < 0) {
         cannot("create", error);
@@ -95,8 +95,8 @@ Scratch *os_scratch_create(const char *directory, Error *error) {
     Scratch *const scratch = allocate(1, sizeof *scratch);
     scratch->descriptor = descriptor;
     scratch->is_direct = (flags & O_DIRECT) != 0;
-    /* O_DSYNC can write one block through a drive's cache, where fdatasync flushes all of it. Only open can
-     * set it. */
+    /* O_DSYNC can write one block through a drive's cache, whereas fdatasync flushes the whole cache. Only
+     * open can set the flag. */
     scratch->durable = open(label("/proc/self/fd/%d", descriptor).text, O_WRONLY | O_DSYNC | flags);
     return scratch;
 }
@@ -133,7 +133,8 @@ uint64_t os_file_size_limit(void) {
                                                                                    : UINT64_MAX;
 }
 
-/* Some file systems take the flag and then refuse the access, as do sectors larger than a block. */
+/* Some file systems accept O_DIRECT and then refuse the access. So do drives with sectors above
+ * SCRATCH_BLOCK_BYTES. */
 static bool give_up_direct_io(Scratch *scratch) {
     if (errno != EINVAL || !scratch->is_direct) {
         return false;
@@ -143,7 +144,7 @@ static bool give_up_direct_io(Scratch *scratch) {
     return fcntl(scratch->descriptor, F_SETFL, 0) == 0;
 }
 
-bool os_scratch_access(Scratch *scratch, Access access, uint64_t offset, uint8_t *data, size_t size,
+bool os_scratch_access(Scratch *scratch, ScratchAccess access, uint64_t offset, uint8_t *data, size_t size,
                        Error *error) {
     for (size_t done = 0; done < size;) {
         const bool writes_through = access == ACCESS_DURABLE_WRITE && scratch->durable >= 0;

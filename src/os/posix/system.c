@@ -23,7 +23,8 @@ const char os_nvml_library[] = "libnvidia-ml.so.1";
 void os_init(int *count, char ***arguments) { /* NOLINT(readability-non-const-parameter): Windows sets it */
     (void)count, (void)arguments;
     signal(SIGXFSZ, SIG_IGN); /* a file past its size limit is then an ordinary write error */
-    signal(SIGCHLD, SIG_DFL); /* left ignored by a launcher, it would hide how a worker ended */
+    signal(SIGCHLD,
+           SIG_DFL); /* if a launcher left SIGCHLD ignored, waitpid could not say how a worker ended */
     /* hwloc's plug-ins would load GPU drivers into a process that must not hang on one. */
     setenv("HWLOC_PLUGINS_PATH", "", 0);
 }
@@ -47,10 +48,8 @@ void os_unset_variable(const char *name) {
 }
 
 void os_host_name(char *name, size_t size) {
-    memset(name, 0, size);
-    if (gethostname(name, size - 1) != 0) {
-        text_set(name, size, "unknown");
-    }
+    char whole[256] = "";
+    text_set(name, size, "%s", gethostname(whole, sizeof whole - 1) == 0 ? whole : "unknown");
 }
 
 HostFacts os_host_facts(void) {
@@ -105,28 +104,28 @@ void os_unmap_memory(uint8_t *memory, uint64_t bytes) {
 }
 
 /* The number after `key` in a small file. */
-static uint64_t read_number(const char *directory, const char *name, const char *key, uint64_t otherwise) {
+static uint64_t read_number(const char *directory, const char *name, const char *key, uint64_t fallback) {
     char path[PATH_BYTES];
     char text[8192];
-    TEXT_SET(path, "%s/%s", directory, name);
+    os_format_path(path, "%s/%s", directory, name);
     const char *const found = os_read_text(path, text, sizeof text) ? strstr(text, key) : NULL;
     if (found == NULL) {
-        return otherwise;
+        return fallback;
     }
     char *end = NULL;
     const uint64_t number = strtoull(found + strlen(key), &end, 10);
-    return end == found + strlen(key) ? otherwise : number;
+    return end == found + strlen(key) ? fallback : number;
 }
 
 typedef struct {
     const char *membership, *mount, *limit, *in_use;
-} ControlGroups;
+} CgroupLimit;
 
 /* The least room under any limit from this process's control group up to the root. Page cache does not
  * count as used, since the kernel gives it back. */
-static uint64_t room_in_control_groups(const char *root, const ControlGroups *kind) {
+static uint64_t room_in_cgroups(const char *root, const CgroupLimit *kind) {
     char directory[PATH_BYTES];
-    TEXT_SET(directory, "%s/proc/self/cgroup", root);
+    os_format_path(directory, "%s/proc/self/cgroup", root);
     char text[4096] = "\n";
     const char *const entry =
         os_read_text(directory, text + 1, sizeof text - 1) ? strstr(text, kind->membership) : NULL;
@@ -135,7 +134,7 @@ static uint64_t room_in_control_groups(const char *root, const ControlGroups *ki
         return room;
     }
     const char *const group = entry + strlen(kind->membership);
-    TEXT_SET(directory, "%s%s%.*s", root, kind->mount, (int)strcspn(group, "\n"), group);
+    os_format_path(directory, "%s%s%.*s", root, kind->mount, (int)strcspn(group, "\n"), group);
     for (; strlen(directory) >= strlen(root) + strlen(kind->mount); *strrchr(directory, '/') = '\0') {
         const uint64_t limit = read_number(directory, kind->limit, "", UINT64_MAX);
         const uint64_t used = read_number(directory, "memory.stat", kind->in_use, 0);
@@ -145,17 +144,17 @@ static uint64_t room_in_control_groups(const char *root, const ControlGroups *ki
 }
 
 uint64_t os_free_memory(void) {
-    static const ControlGroups kinds[] = {
+    static const CgroupLimit kinds[] = {
         {"\n0::", "/sys/fs/cgroup", "memory.max", "anon "},
-        /* Past this one the kernel slows the process down, which would be measured instead. */
+        /* Past memory.high the kernel throttles the process, which would distort the measurement. */
         {"\n0::", "/sys/fs/cgroup", "memory.high", "anon "},
         {":memory:", "/sys/fs/cgroup/memory", "memory.limit_in_bytes", "total_rss "}};
     uint64_t room = read_number("/proc", "meminfo", "MemAvailable:", UINT64_MAX / KIB) * KIB;
-    /* The real limits bind whatever tree describes the machine. */
+    /* The real limits apply even when BUSMETER_SYSROOT describes another machine. */
     const char *const roots[] = {"", getenv("BUSMETER_SYSROOT")};
     for (size_t r = 0; r < COUNT_OF(roots) && roots[r] != NULL; r++) {
         for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-            const uint64_t in_group = room_in_control_groups(roots[r], &kinds[i]);
+            const uint64_t in_group = room_in_cgroups(roots[r], &kinds[i]);
             room = MIN(room, in_group);
         }
     }
@@ -164,8 +163,9 @@ uint64_t os_free_memory(void) {
 
 static volatile sig_atomic_t noted_signal;
 
-/* Wrappers pass on a signal that the terminal has sent us too, so only a later one means "at once". */
-#define INSISTENCE_SECONDS 1
+/* Wrappers forward a signal that the terminal has already sent, so a second one ends the program only if it
+ * comes this much later. */
+#define SECOND_INTERRUPT_SECONDS 1
 
 static void note_signal(int number) {
     static volatile time_t first;
@@ -173,7 +173,7 @@ static void note_signal(int number) {
     clock_gettime(CLOCK_MONOTONIC, &now);
     if (noted_signal == 0) {
         first = now.tv_sec;
-    } else if (number == SIGINT && now.tv_sec > first + INSISTENCE_SECONDS) {
+    } else if (number == SIGINT && now.tv_sec > first + SECOND_INTERRUPT_SECONDS) {
         signal(number, SIG_DFL);
         raise(number);
     }
@@ -183,10 +183,9 @@ static void note_signal(int number) {
 void os_catch_interrupts(void) {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
-
         const struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
         struct sigaction inherited;
-        /* nohup ignores SIGHUP for us, and that must hold. */
+        /* Under nohup, SIGHUP must stay ignored. */
         if (sigaction(numbers[i], NULL, &inherited) == 0 &&
             (numbers[i] != SIGHUP || inherited.sa_handler != SIG_IGN)) {
             sigaction(numbers[i], &action, NULL);
@@ -216,7 +215,7 @@ uint32_t os_terminal_width(Console console) {
 }
 
 bool os_locale_is_utf8(void) {
-    /* LC_CTYPE alone: numbers keep their decimal point in every locale. */
+    /* Only LC_CTYPE is set, so that numbers keep their decimal point in every locale. */
     return setlocale(LC_CTYPE, "") != NULL && strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
 }
 

@@ -4,7 +4,7 @@
 #include <semaphore.h>
 
 _Static_assert(sizeof(pthread_mutex_t) <= sizeof(Mutex), "Mutex is too small");
-_Static_assert(sizeof(sem_t) <= sizeof(Bell), "Bell is too small");
+_Static_assert(sizeof(sem_t) <= sizeof(WakeEvent), "WakeEvent is too small");
 
 const char os_mutex_name[] = "pthread mutex";
 
@@ -20,19 +20,19 @@ void os_mutex_unlock(Mutex *mutex) {
     pthread_mutex_unlock((pthread_mutex_t *)mutex);
 }
 
-bool os_bell_open(Bell *bell) {
-    return sem_init((sem_t *)bell, 0, 0) == 0;
+bool os_wake_event_open(WakeEvent *event) {
+    return sem_init((sem_t *)event, 0, 0) == 0;
 }
 
-void os_bell_close(Bell *bell) {
-    sem_destroy((sem_t *)bell);
+void os_wake_event_close(WakeEvent *event) {
+    sem_destroy((sem_t *)event);
 }
 
-void os_bell_wait(Bell *bell) {
-    while (sem_wait((sem_t *)bell) != 0) {
+void os_wake_event_wait(WakeEvent *event) {
+    while (sem_wait((sem_t *)event) != 0) {
     }
 }
 
-void os_bell_ring(Bell *bell) {
-    sem_post((sem_t *)bell);
+void os_wake_event_signal(WakeEvent *event) {
+    sem_post((sem_t *)event);
 }

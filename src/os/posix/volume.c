@@ -8,7 +8,7 @@
 #include <sys/sysmacros.h>
 #include <sys/vfs.h>
 
-/* Encryption on a logical volume on multipath is three. */
+/* How many stacked block devices are followed. Encryption on a logical volume on multipath makes three. */
 #define LAYERS_MAX 8
 
 static const char *const remote_types[] = {"afs",       "beegfs",         "ceph",       "cifs",
@@ -17,7 +17,7 @@ static const char *const remote_types[] = {"afs",       "beegfs",         "ceph"
                                            "nfs",       "nfs4",           "gpfs",       "panfs",
                                            "pvfs2",     "smb3",           "wekafs"};
 
-/* By how the type's name starts. */
+/* File systems with a cache that direct I/O does not bypass. `type` is a prefix of the name. */
 static const struct {
     const char *type, *cache;
 } own_caches[] = {{"fuse", "a FUSE program may keep its own cache"},
@@ -30,24 +30,31 @@ static bool starts_with(const char *text, const char *start) {
     return strncmp(text, start, strlen(start)) == 0;
 }
 
-static Label attribute(const char *directory, const char *name) {
+static Label read_attribute(const char *directory, const char *name) {
     char path[PATH_BYTES];
-    TEXT_SET(path, "%s/%s", directory, name);
-    Label content;
-    return os_read_text(path, content.text, sizeof content.text) ? content : (Label){{0}};
+    char content[KIB];
+    const bool ok =
+        os_format_path(path, "%s/%s", directory, name) && os_read_text(path, content, sizeof content);
+    return label("%s", ok ? content : "");
 }
 
 /* Negative before Linux 3.15. */
 static long mount_id(int descriptor) {
-    const Label facts = attribute("/proc/self/fdinfo", label("%d", descriptor).text);
+    const Label facts = read_attribute("/proc/self/fdinfo", label("%d", descriptor).text);
     const char *const key = strstr(facts.text, "mnt_id:");
     return key != NULL ? strtol(strchr(key, ':') + 1, NULL, 10) : -1;
 }
 
-/* By id where there is one: files on btrfs and overlayfs have device numbers that no mount has. */
+static Label take_word(const char **text) {
+    const char *const word = *text + strspn(*text, " ");
+    *text = word + strcspn(word, " \n");
+    return label("%.*s", (int)(*text - word), word);
+}
+
+/* Matches by mount id if possible: files on btrfs and overlayfs have device numbers that no mount has. */
 static void read_mount(int descriptor, dev_t device, const char *root, Volume *volume) {
     char path[PATH_BYTES];
-    TEXT_SET(path, "%s/proc/self/mountinfo", root);
+    os_format_path(path, "%s/proc/self/mountinfo", root);
     FILE *const mounts = os_open_file(path);
     if (mounts == NULL) {
         return;
@@ -56,23 +63,24 @@ static void read_mount(int descriptor, dev_t device, const char *root, Volume *v
     const Label number = label(" %u:%u ", major(device), minor(device));
     char *line = NULL;
     for (size_t size = 0; getline(&line, &size, mounts) > 0;) {
-        const char *const tail = strstr(line, " - ");
+        const char *tail = strstr(line, " - ");
         if (tail != NULL && (id >= 0 ? strtol(line, NULL, 10) == id : strstr(line, number.text) != NULL)) {
-            sscanf(tail, " - %95s %95s", volume->file_system.text, volume->device.text);
+            tail += strlen(" - ");
+            volume->file_system = take_word(&tail);
+            volume->device = take_word(&tail);
         }
     }
     free(line);
     fclose(mounts);
 }
 
-/* From a partition to its disk, or from a mapped device to the one under it, if it has only one. */
+/* Steps from a partition to its disk, or from a mapped device to the one under it, if there is only one. */
 static bool descend(char directory[PATH_BYTES]) {
-    if (attribute(directory, "partition").text[0] != '\0') {
-        text_append(directory, PATH_BYTES, "/..");
-        return true;
+    if (read_attribute(directory, "partition").text[0] != '\0') {
+        return os_format_path(directory, "%s/..", directory);
     }
     char path[PATH_BYTES];
-    TEXT_SET(path, "%s/slaves", directory);
+    os_format_path(path, "%s/slaves", directory);
     DIR *const parts = opendir(path);
     if (parts == NULL) {
         return false;
@@ -80,30 +88,27 @@ static bool descend(char directory[PATH_BYTES]) {
     uint32_t count = 0;
     for (const struct dirent *part = NULL; (part = readdir(parts)) != NULL;) {
         if (part->d_name[0] != '.' && count++ == 0) {
-            TEXT_APPEND(path, "/%s", part->d_name);
+            os_format_path(path, "%s/slaves/%s", directory, part->d_name);
         }
     }
     closedir(parts);
-    if (count == 1) {
-        text_set(directory, PATH_BYTES, "%s", path);
-    }
-    return count == 1;
+    return count == 1 && os_format_path(directory, "%s", path);
 }
 
 static void read_block_device(dev_t device, const char *root, Volume *volume) {
     char directory[PATH_BYTES];
     char resolved[PATH_BYTES];
-    TEXT_SET(directory, "%s/sys/dev/block/%u:%u", root, major(device), minor(device));
+    os_format_path(directory, "%s/sys/dev/block/%u:%u", root, major(device), minor(device));
     if (!os_resolve_path(directory, resolved)) {
         return;
     }
     volume->device = label("%s", os_file_name(resolved));
     for (uint32_t layer = 0; layer < LAYERS_MAX && descend(directory); layer++) {
     }
-    volume->model = attribute(directory, "device/model");
+    volume->model = read_attribute(directory, "device/model");
     const char *const disk = os_resolve_path(directory, resolved) ? os_file_name(resolved) : "";
     volume->is_memory = volume->is_memory || starts_with(disk, "zram") || starts_with(disk, "ram");
-    if (starts_with(disk, "loop") && strcmp(attribute(directory, "loop/dio").text, "1") != 0) {
+    if (starts_with(disk, "loop") && strcmp(read_attribute(directory, "loop/dio").text, "1") != 0) {
         volume->own_cache = "the loop device goes through the page cache";
     }
 }

@@ -1,4 +1,4 @@
-/* From an open file to its mount and its block device. */
+/* Finds the mount and the block device of an open file. */
 #pragma once
 
 #include "os/scratch.h"

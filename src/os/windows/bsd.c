@@ -3,7 +3,7 @@
 #include "os/socket.h"
 #include "os/windows/win32.h"
 
-const int bsd_port_claim = SO_EXCLUSIVEADDRUSE;
+const int bsd_bind_option = SO_EXCLUSIVEADDRUSE;
 
 void bsd_start(void) {
     WSADATA details;
@@ -18,7 +18,7 @@ int bsd_last_error(void) {
     return WSAGetLastError();
 }
 
-bool bsd_is_delay(int code) {
+bool bsd_would_block(int code) {
     return code == WSAEWOULDBLOCK;
 }
 
@@ -33,18 +33,18 @@ Label bsd_describe_lookup(int code) {
     return describe_failure((DWORD)code);
 }
 
-void bsd_never_block(BsdSocket handle) {
+void bsd_set_nonblocking(BsdSocket handle) {
     u_long on = 1;
     ioctlsocket(handle, (long)FIONBIO, &on);
 }
 
-/* A socket whose recv has timed out is not to be used again here, so the waiting is left to select. */
+/* Winsock forbids using a socket after its recv has timed out, so select does the waiting. */
 void bsd_prepare(BsdSocket handle) {
-    bsd_never_block(handle);
+    bsd_set_nonblocking(handle);
 }
 
 /* Before Windows 10 2004, WSAPoll never reports a failure to connect. */
-bool bsd_wait(BsdSocket handle, Readiness readiness, double seconds) {
+bool bsd_wait(BsdSocket handle, BsdReadiness readiness, double seconds) {
     fd_set ready = {1, {handle}};
     fd_set failed = ready;
     const long microseconds = (long)(seconds * 1e6);

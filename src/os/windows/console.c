@@ -9,27 +9,28 @@
 #include <stdlib.h>
 #include <winternl.h>
 
-/* Wrappers pass on a Ctrl-C that the console has sent us too, so only a later one means "at once". */
-#define INSISTENCE_MILLISECONDS 1000
+/* Wrappers forward a Ctrl-C that the console has already sent, so a second one ends the program only if it
+ * comes this much later. */
+#define SECOND_INTERRUPT_MILLISECONDS 1000
 #define PIPE_IS_CLOSING 4 /* FILE_PIPE_CLOSING_STATE, which only the driver kit declares */
 
 typedef struct {
     HANDLE handle;
     DWORD old_mode;
     bool takes_escapes;
-} Screen;
+} ConsoleState;
 
-static Screen screens[CONSOLE_ERROR + 1];
+static ConsoleState consoles[CONSOLE_ERROR + 1];
 static UINT old_code_page; /* 0 if it was not changed */
 static atomic_bool catches_interrupts;
 static atomic_ullong interrupted_at;
 
 /* The console outlives the program, and the shell expects it as it was. */
 static void restore_console(void) {
-    /* Backwards, since both may be one screen. */
-    for (size_t i = COUNT_OF(screens); i-- > 0;) {
-        if (screens[i].takes_escapes) {
-            SetConsoleMode(screens[i].handle, screens[i].old_mode);
+    /* In reverse order, since both streams may share one console. */
+    for (size_t i = COUNT_OF(consoles); i-- > 0;) {
+        if (consoles[i].takes_escapes) {
+            SetConsoleMode(consoles[i].handle, consoles[i].old_mode);
         }
     }
     if (old_code_page != 0) {
@@ -42,12 +43,12 @@ static void leave_console(void) {
     restore_console();
 }
 
-/* Runs on a thread of its own. Declining an event ends the program. */
+/* Runs on a thread of its own. Returning FALSE ends the program. */
 static BOOL WINAPI note_event(DWORD event) {
     const ULONGLONG now = GetTickCount64();
     ULONGLONG first = 0;
     if (!catches_interrupts || (!atomic_compare_exchange_strong(&interrupted_at, &first, now) &&
-                                now > first + INSISTENCE_MILLISECONDS)) {
+                                now > first + SECOND_INTERRUPT_MILLISECONDS)) {
         restore_console();
         return FALSE;
     }
@@ -62,19 +63,18 @@ void console_init(void) {
     _setmode(_fileno(stdin), _O_BINARY);
     _setmode(_fileno(stdout), _O_BINARY);
     _setmode(_fileno(stderr), _O_BINARY);
-    /* Unasked, the C library does the opposite: with a console for the one, and a pipe for the other. */
+    /* By default the C library does not buffer stdout on a console, and does buffer stderr on a pipe. */
     setvbuf(stdout, NULL, _IOFBF, 64 * KIB);
     setvbuf(stderr, NULL, _IONBF, 0);
 
     bool has_console = false;
     for (Console console = CONSOLE_OUTPUT; console <= CONSOLE_ERROR; console++) {
-        Screen *const screen = &screens[console];
-        screen->handle = GetStdHandle(console == CONSOLE_OUTPUT ? STD_OUTPUT_HANDLE : STD_ERROR_HANDLE);
-        if (GetConsoleMode(screen->handle, &screen->old_mode)) {
+        ConsoleState *const state = &consoles[console];
+        state->handle = GetStdHandle(console == CONSOLE_OUTPUT ? STD_OUTPUT_HANDLE : STD_ERROR_HANDLE);
+        if (GetConsoleMode(state->handle, &state->old_mode)) {
             has_console = true;
-            screen->takes_escapes =
-                SetConsoleMode(screen->handle, screen->old_mode | ENABLE_PROCESSED_OUTPUT |
-                                                   ENABLE_VIRTUAL_TERMINAL_PROCESSING);
+            state->takes_escapes = SetConsoleMode(state->handle, state->old_mode | ENABLE_PROCESSED_OUTPUT |
+                                                                     ENABLE_VIRTUAL_TERMINAL_PROCESSING);
         }
     }
     if (has_console) {
@@ -101,19 +101,19 @@ void os_resume_interrupt(void) {
 
 uint32_t os_terminal_width(Console console) {
     CONSOLE_SCREEN_BUFFER_INFO info;
-    return screens[console].takes_escapes && GetConsoleScreenBufferInfo(screens[console].handle, &info)
+    return consoles[console].takes_escapes && GetConsoleScreenBufferInfo(consoles[console].handle, &info)
                ? (uint32_t)(info.srWindow.Right - info.srWindow.Left + 1)
                : 0;
 }
 
 bool os_locale_is_utf8(void) {
-    /* A shell decodes a pipe by the code page that it knows of, not by the one set here. */
-    return screens[CONSOLE_OUTPUT].takes_escapes ||
+    /* A shell decodes a pipe by the original code page, not by the one that console_init sets. */
+    return consoles[CONSOLE_OUTPUT].takes_escapes ||
            (old_code_page != 0 ? old_code_page : GetConsoleOutputCP()) == CP_UTF8;
 }
 
 bool os_output_is_abandoned(void) {
-    HANDLE output = screens[CONSOLE_OUTPUT].handle;
+    HANDLE output = consoles[CONSOLE_OUTPUT].handle;
     IO_STATUS_BLOCK status;
     FILE_PIPE_LOCAL_INFORMATION pipe;
     return GetFileType(output) == FILE_TYPE_PIPE &&

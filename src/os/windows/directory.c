@@ -10,7 +10,9 @@ bool os_is_directory(const char *path) {
 
 bool os_list_files(const char *directory, TextList *names, Error *error) {
     char text[PATH_BYTES];
-    TEXT_SET(text, "%s\\*", directory);
+    if (!os_format_path(text, "%s\\*", directory)) {
+        return FAIL(error, CAUSE_INVALID, "%s", describe_failure(ERROR_FILENAME_EXCED_RANGE).text);
+    }
     const WideText pattern = widen(text);
     WIN32_FIND_DATAW entry;
     HANDLE listing = FindFirstFileW(pattern.text, &entry);

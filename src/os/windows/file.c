@@ -1,5 +1,7 @@
+/* Files on Windows. A file is replaced by writing a temporary one beside it, and renaming that. */
 #include "os/file.h"
 
+#include "os/directory.h"
 #include "os/windows/win32.h"
 
 #include <errno.h>
@@ -27,23 +29,13 @@ bool os_program_is_named(const char *path, const char *name) {
     return _stricmp(given, name) == 0 || _stricmp(given, label("%s%s", name, os_program_suffix).text) == 0;
 }
 
-static DWORD attributes_of(const char *path) {
-    const WideText wide = widen(path);
-    return GetFileAttributesW(wide.text);
-}
-
-static bool is_directory(const char *path) {
-    const DWORD attributes = attributes_of(path);
-    return attributes != INVALID_FILE_ATTRIBUTES && (attributes & FILE_ATTRIBUTE_DIRECTORY) != 0;
-}
-
 static HANDLE open_handle(const char *path, DWORD access, DWORD disposition, DWORD flags) {
     const WideText wide = widen(path);
     return CreateFileW(wide.text, access, SHARE_ALL, NULL, disposition, flags, NULL);
 }
 
 FILE *os_open_file(const char *path) {
-    if (is_directory(path)) {
+    if (os_is_directory(path)) {
         errno = EISDIR; /* rather than "Permission denied" */
         return NULL;
     }
@@ -63,10 +55,11 @@ bool os_read_at(const char *path, uint64_t offset, void *data, size_t size) {
 }
 
 bool os_exists(const char *path) {
-    return attributes_of(path) != INVALID_FILE_ATTRIBUTES;
+    const WideText wide = widen(path);
+    return GetFileAttributesW(wide.text) != INVALID_FILE_ATTRIBUTES;
 }
 
-/* In the form \\?\C:\..., which takes only backslashes. */
+/* The result has the form \\?\C:\..., which allows only backslashes. */
 static bool find_final_path(const char *path, char final[PATH_BYTES]) {
     HANDLE file = open_handle(path, 0, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS);
     if (file == INVALID_HANDLE_VALUE) {
@@ -91,19 +84,19 @@ bool os_resolve_path(const char *path, char resolved[PATH_BYTES]) {
 
 typedef struct {
     char target[PATH_BYTES];
-    char draft[PATH_BYTES + 48]; /* empty when writing in place */
+    char temporary[PATH_BYTES + 48]; /* empty when writing in place */
     FILE *stream;
-} Replacement;
+} FileReplacement;
 
 static bool cannot_write(const char *path, const char *reason, Error *error) {
-    return FAIL(error, CAUSE_INVALID, "cannot write '%.250s': %s", path, reason);
+    return FAIL(error, CAUSE_INVALID, "cannot write '%s': %s", path, reason);
 }
 
 static bool windows_cannot_write(const char *path, Error *error) {
     return cannot_write(path, describe_failure(GetLastError()).text, error);
 }
 
-/* NUL, CON or a pipe. Told by its name, since opening a pipe to look at it would use it up. */
+/* Whether `path` is NUL, CON or a pipe. Only the name is examined, since opening a pipe would use it up. */
 static bool is_stream(const char *path) {
     const WideText given = widen(path);
     WideText full = {{0}};
@@ -111,7 +104,7 @@ static bool is_stream(const char *path) {
     return wcsncmp(full.text, L"\\\\.\\", 4) == 0 && wcschr(full.text, L':') == NULL;
 }
 
-static bool attach_stream(const char *path, HANDLE file, Replacement *replacement, Error *error) {
+static bool attach_stream(const char *path, HANDLE file, FileReplacement *replacement, Error *error) {
     if (file == INVALID_HANDLE_VALUE) {
         return windows_cannot_write(path, error);
     }
@@ -123,49 +116,44 @@ static bool attach_stream(const char *path, HANDLE file, Replacement *replacemen
     return true;
 }
 
-static bool open_draft(const char *path, Replacement *replacement, Error *error) {
-    if (is_directory(path) || os_file_name(path)[0] == '\0') {
+static bool open_temporary(const char *path, FileReplacement *replacement, Error *error) {
+    if (os_is_directory(path) || os_file_name(path)[0] == '\0') {
         return cannot_write(path, strerror(EISDIR), error);
     }
-    /* This finds a file that is read-only or that another program has locked, and a name that none can have.
-     */
+    /* Opening the target detects a read-only file, a locked file and an invalid name. */
     HANDLE old = open_handle(path, GENERIC_WRITE | DELETE, OPEN_EXISTING, 0);
     if (old != INVALID_HANDLE_VALUE) {
         CloseHandle(old);
     } else if (GetLastError() != ERROR_FILE_NOT_FOUND) {
         return windows_cannot_write(path, error);
     }
-    if (!find_final_path(path, replacement->target)) {
-        TEXT_SET(replacement->target, "%s", path);
+    if (!find_final_path(path, replacement->target) && !os_format_path(replacement->target, "%s", path)) {
+        return cannot_write(path, strerror(errno), error);
     }
-    /* The clock sets apart machines that share a folder. */
-    LARGE_INTEGER ticks;
-    QueryPerformanceCounter(&ticks);
-    TEXT_SET(replacement->draft, "%.*s.busmeter-%lx-%lx",
-             (int)(os_file_name(replacement->target) - replacement->target), replacement->target,
-             GetCurrentProcessId(), ticks.LowPart);
-    return attach_stream(path, open_handle(replacement->draft, GENERIC_WRITE, CREATE_NEW, 0), replacement,
+    TEXT_SET(replacement->temporary, "%.*s%s", (int)(os_file_name(replacement->target) - replacement->target),
+             replacement->target, unique_file_name().text);
+    return attach_stream(path, open_handle(replacement->temporary, GENERIC_WRITE, CREATE_NEW, 0), replacement,
                          error);
 }
 
-static bool close_stream(const char *path, Replacement *replacement, Error *error) {
+static bool close_stream(const char *path, FileReplacement *replacement, Error *error) {
     const bool written = fflush(replacement->stream) == 0 && !ferror(replacement->stream) &&
-                         (replacement->draft[0] == '\0' || _commit(_fileno(replacement->stream)) == 0);
+                         (replacement->temporary[0] == '\0' || _commit(_fileno(replacement->stream)) == 0);
     const int reason = errno;
     const bool closed = fclose(replacement->stream) == 0;
     return (written && closed) || cannot_write(path, strerror(written ? errno : reason), error);
 }
 
-static void remove_draft(const Replacement *replacement) {
-    const WideText draft = widen(replacement->draft);
-    DeleteFileW(draft.text);
+static void remove_temporary(const FileReplacement *replacement) {
+    const WideText temporary = widen(replacement->temporary);
+    DeleteFileW(temporary.text);
 }
 
-static bool publish_draft(const char *path, const Replacement *replacement, Error *error) {
-    const WideText draft = widen(replacement->draft);
+static bool rename_temporary(const char *path, const FileReplacement *replacement, Error *error) {
+    const WideText temporary = widen(replacement->temporary);
     const WideText target = widen(replacement->target);
     for (uint32_t attempt = 1;
-         !MoveFileExW(draft.text, target.text, MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH);
+         !MoveFileExW(temporary.text, target.text, MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH);
          attempt++) {
         const bool is_held =
             GetLastError() == ERROR_SHARING_VIOLATION || GetLastError() == ERROR_ACCESS_DENIED;
@@ -181,34 +169,34 @@ bool os_can_write_file(const char *path, Error *error) {
     if (is_stream(path)) {
         return true;
     }
-    Replacement replacement = {0};
-    if (!open_draft(path, &replacement, error)) {
+    FileReplacement replacement = {0};
+    if (!open_temporary(path, &replacement, error)) {
         return false;
     }
     fputc('\n', replacement.stream); /* a full disk still lets an empty file be made */
     const bool ok = close_stream(path, &replacement, error);
-    remove_draft(&replacement);
+    remove_temporary(&replacement);
     return ok;
 }
 
-bool os_write_file(const char *path, Writer write, const void *context, Error *error) {
-    Replacement replacement = {0};
+bool os_write_file(const char *path, FileWriter write, const void *context, Error *error) {
+    FileReplacement replacement = {0};
     const bool in_place = is_stream(path);
     if (in_place
             ? !attach_stream(path, open_handle(path, GENERIC_WRITE, OPEN_EXISTING, 0), &replacement, error)
-            : !open_draft(path, &replacement, error)) {
+            : !open_temporary(path, &replacement, error)) {
         return false;
     }
     write(replacement.stream, context);
     const bool ok =
-        close_stream(path, &replacement, error) && (in_place || publish_draft(path, &replacement, error));
+        close_stream(path, &replacement, error) && (in_place || rename_temporary(path, &replacement, error));
     if (!ok && !in_place) {
-        remove_draft(&replacement);
+        remove_temporary(&replacement);
     }
     return ok;
 }
 
-/* Only the last step counts: a drive or a server at the start cannot be made, and need not be. */
+/* Only the last directory can fail the call: a leading drive or server cannot be made, and need not be. */
 static bool make_directories(const char *path) {
     WideText wide = widen(path);
     for (wchar_t *at = wide.text; *at != L'\0'; at++) {
@@ -219,12 +207,14 @@ static bool make_directories(const char *path) {
             *at = kept;
         }
     }
-    return is_directory(path) || CreateDirectoryW(wide.text, NULL);
+    return os_is_directory(path) || CreateDirectoryW(wide.text, NULL);
 }
 
 bool os_make_parents(const char *path, Error *error) {
     char directory[PATH_BYTES];
-    TEXT_SET(directory, "%.*s", (int)(os_file_name(path) - path), path);
+    if (!os_format_path(directory, "%.*s", (int)(os_file_name(path) - path), path)) {
+        return cannot_write(path, strerror(errno), error);
+    }
     return directory[0] == '\0' || make_directories(directory) || windows_cannot_write(path, error);
 }
 
@@ -245,18 +235,20 @@ static bool have_same_bytes(const wchar_t *one, const wchar_t *other) {
     return same;
 }
 
-/* A symbolic link takes a privilege, so this is a hard one, or a copy where the volumes allow none. */
+/* A symbolic link needs a privilege, so this makes a hard link, or a copy where the volumes allow no link. */
 bool os_link_to_self(const char *directory, const char *name, Error *error) {
     if (!make_directories(directory)) {
         return windows_cannot_write(directory, error);
     }
     char path[PATH_BYTES];
-    TEXT_SET(path, "%s\\%s%s", directory, name, os_program_suffix);
+    if (!os_format_path(path, "%s\\%s%s", directory, name, os_program_suffix)) {
+        return cannot_write(directory, strerror(errno), error);
+    }
     const WideText self = own_program();
     const WideText link = widen(path);
     if (os_exists(path)) {
         return have_same_bytes(self.text, link.text) ||
-               FAIL(error, CAUSE_INVALID, "'%.250s' is something else, and was left alone", path);
+               FAIL(error, CAUSE_INVALID, "'%s' is something else, and was left alone", path);
     }
     return CreateHardLinkW(link.text, self.text, NULL) || CopyFileW(self.text, link.text, TRUE) ||
            windows_cannot_write(path, error);

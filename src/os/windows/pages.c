@@ -8,9 +8,9 @@ void os_forbid_huge_pages(uint8_t *memory, uint64_t bytes) {
     (void)memory, (void)bytes;
 }
 
-Pages os_pages_at(const uint8_t *memory) {
+PageInfo os_pages_at(const uint8_t *memory) {
     (void)memory;
     SYSTEM_INFO system;
     GetSystemInfo(&system);
-    return (Pages){.small_bytes = system.dwPageSize, .huge_bytes = GetLargePageMinimum(), .huge_share = 0};
+    return (PageInfo){.small_bytes = system.dwPageSize, .huge_bytes = GetLargePageMinimum(), .huge_share = 0};
 }

@@ -3,11 +3,12 @@
 #include "os/system.h"
 #include "os/windows/win32.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-/* A killed process first waits for its driver to let go. One that takes longer is stuck in the kernel. */
-#define KILL_PATIENCE_SECONDS 3.0
 #define REAP_INTERVAL_MILLISECONDS 10
+#define PEEK_INTERVAL_MILLISECONDS 1
 /* As much as a socket holds on Linux, so that a writer seldom waits. */
 #define PIPE_BYTES (256 * KIB)
 #define KILLED_EXIT_CODE ERROR_PROCESS_ABORTED
@@ -15,17 +16,21 @@
 #define PROC_THREAD_ATTRIBUTE_JOB_LIST ProcThreadAttributeValue(13, FALSE, TRUE, FALSE)
 #endif
 
-/* The parent's end of a named pipe: an anonymous one cannot be read with a time limit. */
+/* The parent's end of a named pipe: an anonymous one cannot be read with a time limit. Reads finish in a
+ * completion routine, so one alertable sleep covers any number of pipes, where a wait takes only 64. */
 typedef struct {
+    OVERLAPPED read; /* first, so that the completion routine can find the pipe */
+    OVERLAPPED write;
     HANDLE handle;
-    OVERLAPPED operation;
-    bool started, ended;
-} Pipe;
+    bool reading, ended;
+    DWORD length, taken; /* bytes in `buffer`, and how many of them have been handed on */
+    char buffer[64 * KIB];
+} ChildPipe;
 
 /* The child talks over its standard input, since drivers print to standard output. */
 struct Child {
     HANDLE job, process;
-    Pipe channel, log;
+    ChildPipe channel, log;
     LogSink sink;
 };
 
@@ -36,29 +41,33 @@ static void close_handle(HANDLE *handle) {
     *handle = NULL;
 }
 
-/* The pipe has one instance, and this takes both its ends: nobody else can be on it. */
-static bool open_pipe(Pipe *pipe, HANDLE *childs_end) {
+/* The pipe has a single instance and both ends are opened here, so no other process can connect. */
+static bool open_pipe(ChildPipe *pipe, HANDLE *child_end) {
     static uint32_t serial;
     const Label name =
         label("\\\\.\\pipe\\busmeter-%lu-%llu-%u", GetCurrentProcessId(), GetTickCount64(), serial++);
-    pipe->operation.hEvent = CreateEventW(NULL, TRUE, FALSE, NULL);
+    pipe->write.hEvent = CreateEventW(NULL, TRUE, FALSE, NULL);
     pipe->handle =
         CreateNamedPipeA(name.text, PIPE_ACCESS_DUPLEX | FILE_FLAG_OVERLAPPED | FILE_FLAG_FIRST_PIPE_INSTANCE,
                          PIPE_TYPE_BYTE | PIPE_REJECT_REMOTE_CLIENTS, 1, PIPE_BYTES, PIPE_BYTES, 0, NULL);
-    if (pipe->operation.hEvent == NULL || pipe->handle == INVALID_HANDLE_VALUE) {
+    if (pipe->write.hEvent == NULL || pipe->handle == INVALID_HANDLE_VALUE) {
         return false;
     }
     SECURITY_ATTRIBUTES inherited = {.nLength = sizeof inherited, .bInheritHandle = TRUE};
-    *childs_end = CreateFileA(name.text, GENERIC_READ | GENERIC_WRITE, 0, &inherited, OPEN_EXISTING, 0, NULL);
-    return *childs_end != INVALID_HANDLE_VALUE;
+    *child_end = CreateFileA(name.text, GENERIC_READ | GENERIC_WRITE, 0, &inherited, OPEN_EXISTING, 0, NULL);
+    return *child_end != INVALID_HANDLE_VALUE;
 }
 
-static void close_pipe(Pipe *pipe) {
+static void close_pipe(ChildPipe *pipe) {
+    while (pipe->reading) {
+        CancelIoEx(pipe->handle, &pipe->read);
+        SleepEx(INFINITE, TRUE); /* the read owns the buffer until its completion routine has run */
+    }
     close_handle(&pipe->handle);
-    close_handle(&pipe->operation.hEvent);
+    close_handle(&pipe->write.hEvent);
 }
 
-/* Only this process holds the job, so the child dies with it, however that ends. */
+/* Only this process holds the job object, so the child dies with this process, even in a crash. */
 static bool open_job(Child *child) {
     JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits = {.BasicLimitInformation.LimitFlags =
                                                        JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE |
@@ -74,7 +83,7 @@ WideText own_program(void) {
     return path;
 }
 
-/* The child is born into its job, and inherits `ends`, the channel and the log, and nothing else. */
+/* The child starts inside its job object, and inherits only `ends`: the channel and the log. */
 static DWORD spawn(Child *child, const char *flag, const char *value, HANDLE ends[2]) {
     SIZE_T bytes = 0;
     InitializeProcThreadAttributeList(NULL, 2, 0, &bytes);
@@ -130,50 +139,75 @@ Child *os_start_child(const char *flag, const char *value, LogSink log, Error *e
 }
 
 bool os_child_write(Child *child, const void *data, size_t size) {
-    Pipe *const pipe = &child->channel;
+    ChildPipe *const pipe = &child->channel;
     DWORD written = 0;
-    return (WriteFile(pipe->handle, data, (DWORD)size, NULL, &pipe->operation) ||
+    return (WriteFile(pipe->handle, data, (DWORD)size, NULL, &pipe->write) ||
             GetLastError() == ERROR_IO_PENDING) &&
-           GetOverlappedResult(pipe->handle, &pipe->operation, &written, TRUE) && written == size;
+           GetOverlappedResult(pipe->handle, &pipe->write, &written, TRUE) && written == size;
 }
 
-static void start_reading(Pipe *pipe, void *data, size_t size) {
-    pipe->started = !pipe->ended && (ReadFile(pipe->handle, data, (DWORD)size, NULL, &pipe->operation) ||
-                                     GetLastError() == ERROR_IO_PENDING);
-    pipe->ended = !pipe->started;
+static void WINAPI finish_read(DWORD failure, DWORD length, OVERLAPPED *read) {
+    ChildPipe *const pipe = (ChildPipe *)read;
+    pipe->reading = false;
+    pipe->ended = failure != ERROR_SUCCESS;
+    pipe->length = length;
+    pipe->taken = 0;
 }
 
-/* Returns the bytes that have arrived. A read that is called off has taken none. */
-static DWORD stop_reading(Pipe *pipe) {
-    DWORD length = 0;
-    if (pipe->started) {
-        CancelIoEx(pipe->handle, &pipe->operation);
-        pipe->ended = !GetOverlappedResult(pipe->handle, &pipe->operation, &length, TRUE) &&
-                      GetLastError() != ERROR_OPERATION_ABORTED;
+/* Starts a read if the buffer is used up. */
+static void start_read(ChildPipe *pipe) {
+    if (!pipe->reading && !pipe->ended && pipe->taken == pipe->length) {
+        pipe->reading = ReadFileEx(pipe->handle, pipe->buffer, sizeof pipe->buffer, &pipe->read, finish_read);
+        pipe->ended = !pipe->reading;
     }
-    return length;
 }
 
-/* Waits for `event`, or for something in the log, which it passes on. Returns whether there was any. */
-static bool forward_log(Child *child, HANDLE event, DWORD milliseconds) {
-    char text[4096];
-    start_reading(&child->log, text, sizeof text);
-    const HANDLE events[] = {event, child->log.operation.hEvent};
-    WaitForMultipleObjects(child->log.started ? 2 : 1, events, FALSE, milliseconds);
-    const DWORD length = stop_reading(&child->log);
+static int64_t read_pipe(ChildPipe *pipe, void *data, size_t size) {
+    start_read(pipe);
+    if (pipe->reading) {
+        SleepEx(0, TRUE); /* runs the completion routines that are due */
+    }
+    const DWORD length = (DWORD)MIN(size, pipe->length - pipe->taken);
+    memcpy(data, pipe->buffer + pipe->taken, length);
+    pipe->taken += length;
+    return length == 0 && pipe->ended ? CHILD_ENDED : (int64_t)length;
+}
+
+static bool forward_log(Child *child) {
+    char text[sizeof child->log.buffer];
+    const int64_t length = read_pipe(&child->log, text, sizeof text);
     if (length > 0 && child->sink != NULL) {
-        child->sink(text, length);
+        child->sink(text, (size_t)length);
     }
     return length > 0;
 }
 
-int64_t os_child_read(Child *child, void *data, size_t size, double seconds) {
-    start_reading(&child->channel, data, size);
-    if (child->channel.started) {
-        forward_log(child, child->channel.operation.hEvent, (DWORD)(seconds * 1000) + 1);
+bool os_wait_for_children(Child *const *children, size_t count, double seconds) {
+    const double deadline = os_now() + seconds;
+    for (;;) {
+        for (size_t i = 0; i < count; i++) {
+            start_read(&children[i]->channel);
+            forward_log(children[i]);
+        }
+        SleepEx(0, TRUE);
+        /* No completion routine runs between this pass and the sleep, so the sleep misses none. */
+        bool has_log = false;
+        for (size_t i = 0; i < count; i++) {
+            if (!children[i]->channel.reading) {
+                return true;
+            }
+            has_log = has_log || !(children[i]->log.reading || children[i]->log.ended);
+        }
+        const double milliseconds = ceil((deadline - os_now()) * 1000);
+        if (milliseconds <= 0) {
+            return false;
+        }
+        SleepEx(has_log ? 0 : (DWORD)MIN(milliseconds, INT32_MAX), TRUE);
     }
-    const DWORD length = stop_reading(&child->channel);
-    return child->channel.ended ? CHILD_ENDED : (int64_t)length;
+}
+
+int64_t os_child_read(Child *child, void *data, size_t size) {
+    return read_pipe(&child->channel, data, size);
 }
 
 static bool reap(Child *child, double seconds) {
@@ -182,7 +216,9 @@ static bool reap(Child *child, double seconds) {
         if (os_now() >= deadline) {
             return false;
         }
-        forward_log(child, child->process, REAP_INTERVAL_MILLISECONDS);
+        if (!forward_log(child)) {
+            WaitForSingleObjectEx(child->process, REAP_INTERVAL_MILLISECONDS, TRUE);
+        }
     }
     return true;
 }
@@ -197,19 +233,19 @@ static Label describe_exit(DWORD code) {
     return code > INT32_MAX ? label("exception 0x%08lX", code) : label("exit code %lu", code);
 }
 
-void os_dismiss_child(Child *child) {
+void os_child_close_input(Child *child) {
     close_pipe(&child->channel);
 }
 
 Label os_end_child(Child *child, double seconds) {
-    os_dismiss_child(child);
+    os_child_close_input(child);
     DWORD code = 0;
     Label ending = label("stuck in the kernel");
     if ((reap(child, seconds) ||
-         (TerminateJobObject(child->job, KILLED_EXIT_CODE) && reap(child, KILL_PATIENCE_SECONDS))) &&
+         (TerminateJobObject(child->job, KILLED_EXIT_CODE) && reap(child, CHILD_KILL_SECONDS))) &&
         GetExitCodeProcess(child->process, &code)) {
         ending = describe_exit(code);
-        while (forward_log(child, child->process, 0)) {
+        while (forward_log(child)) {
         }
     }
     free_child(child);
@@ -231,6 +267,19 @@ void os_become_child(void) {
 bool os_parent_write(const void *data, size_t size) {
     DWORD written = 0;
     return WriteFile(GetStdHandle(STD_INPUT_HANDLE), data, (DWORD)size, &written, NULL) && written == size;
+}
+
+/* Standard input is a synchronous pipe, which cannot be waited for with a time limit. */
+bool os_parent_has_sent(double seconds) {
+    const double deadline = os_now() + seconds;
+    DWORD waiting = 0;
+    while (PeekNamedPipe(GetStdHandle(STD_INPUT_HANDLE), NULL, 0, NULL, &waiting, NULL) && waiting == 0) {
+        if (os_now() >= deadline) {
+            return false;
+        }
+        Sleep(PEEK_INTERVAL_MILLISECONDS);
+    }
+    return true;
 }
 
 bool os_parent_read(void *data, size_t size) {

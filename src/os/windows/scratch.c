@@ -38,14 +38,11 @@ static bool cannot(const char *action, Error *error) {
     return FAIL(error, cause, "cannot %s a scratch file: %s", action, describe_failure(code).text);
 }
 
-static HANDLE create_doomed(const char *directory, DWORD flags) {
-    /* The clock sets apart machines that share a folder. */
-    LARGE_INTEGER ticks;
-    QueryPerformanceCounter(&ticks);
+static HANDLE create_deleted_on_close(const char *directory, DWORD flags) {
     /* "C:" is that drive's current directory, and "C:\" its root. */
     const char *const separator = os_file_name(directory)[0] == '\0' ? "" : "\\";
-    char path[PATH_BYTES + 48];
-    TEXT_SET(path, "%s%s.busmeter-%lx-%lx", directory, separator, GetCurrentProcessId(), ticks.LowPart);
+    char path[PATH_BYTES];
+    os_format_path(path, "%s%s%s", directory, separator, unique_file_name().text);
     const WideText wide = widen(path);
     return CreateFileW(wide.text, GENERIC_READ | GENERIC_WRITE, 0, NULL, CREATE_NEW,
                        FILE_FLAG_DELETE_ON_CLOSE | flags, NULL);
@@ -62,10 +59,10 @@ Scratch *os_scratch_create(const char *directory, Error *error) {
         error_set(error, CAUSE_UNSUPPORTED, "it is a file or a device, not a directory");
         return NULL;
     }
-    scratch.file = create_doomed(directory, FILE_FLAG_NO_BUFFERING);
+    scratch.file = create_deleted_on_close(directory, FILE_FLAG_NO_BUFFERING);
     if (scratch.file == INVALID_HANDLE_VALUE && GetLastError() == ERROR_INVALID_PARAMETER) {
         scratch.is_direct = false;
-        scratch.file = create_doomed(directory, 0);
+        scratch.file = create_deleted_on_close(directory, 0);
     }
     if (scratch.file == INVALID_HANDLE_VALUE) {
         cannot("create", error);
@@ -83,13 +80,12 @@ void os_scratch_close(Scratch *scratch) {
     free(scratch);
 }
 
-static Label model_under(const wchar_t *mount) {
+static Label drive_model(const wchar_t *mount) {
     wchar_t name[MAX_PATH];
     if (!GetVolumeNameForVolumeMountPointW(mount, name, COUNT_OF(name))) {
         return (Label){{0}};
     }
-    /* Without its last backslash the name means the device, which is opened for neither reading nor writing.
-     */
+    /* Without its last backslash the name means the device. The query needs no read or write access. */
     name[wcslen(name) - 1] = L'\0';
     HANDLE device = CreateFileW(name, 0, FILE_SHARE_READ | FILE_SHARE_WRITE, NULL, OPEN_EXISTING, 0, NULL);
     if (device == INVALID_HANDLE_VALUE) {
@@ -105,22 +101,18 @@ static Label model_under(const wchar_t *mount) {
                                     sizeof answer - 1, &length, NULL);
     CloseHandle(device);
     const DWORD at = answer.head.ProductIdOffset;
-    Label model = label("%s", ok && at > 0 && at < length ? answer.bytes + at : "");
-    for (size_t end = strlen(model.text); end > 0 && model.text[end - 1] == ' '; end--) {
-        model.text[end - 1] = '\0';
-    }
-    return model;
+    return trimmed_label(ok && at > 0 && at < length ? answer.bytes + at : "");
 }
 
 Volume os_scratch_volume(const Scratch *scratch, const char *root) {
     (void)root;
-    Volume volume = {.model = model_under(scratch->mount.text),
+    Volume volume = {.device = narrow_label(scratch->mount.text),
+                     .model = drive_model(scratch->mount.text),
                      .is_remote = scratch->is_remote,
                      .is_memory = GetDriveTypeW(scratch->mount.text) == DRIVE_RAMDISK};
-    narrow(scratch->mount.text, volume.device.text, sizeof volume.device.text);
     wchar_t type[MAX_PATH + 1];
     if (GetVolumeInformationByHandleW(scratch->file, NULL, 0, NULL, NULL, NULL, type, COUNT_OF(type))) {
-        narrow(type, volume.file_system.text, sizeof volume.file_system.text);
+        volume.file_system = narrow_label(type);
     }
     return volume;
 }
@@ -136,7 +128,7 @@ uint64_t os_file_size_limit(void) {
     return UINT64_MAX;
 }
 
-bool os_scratch_access(Scratch *scratch, Access access, uint64_t offset, uint8_t *data, size_t size,
+bool os_scratch_access(Scratch *scratch, ScratchAccess access, uint64_t offset, uint8_t *data, size_t size,
                        Error *error) {
     OVERLAPPED at = {.Offset = (DWORD)offset, .OffsetHigh = (DWORD)(offset >> 32)};
     DWORD moved = 0;
@@ -152,7 +144,7 @@ bool os_scratch_access(Scratch *scratch, Access access, uint64_t offset, uint8_t
     if (moved != size) {
         return FAIL(error, CAUSE_NO_ROOM, "the scratch file takes no more data");
     }
-    /* Not FILE_FLAG_WRITE_THROUGH, which many SATA drives answer from their cache. */
+    /* FILE_FLAG_WRITE_THROUGH is not enough: many SATA drives answer it from their cache. */
     return access != ACCESS_DURABLE_WRITE || os_scratch_sync(scratch, error);
 }
 
@@ -170,7 +162,7 @@ DirectIo os_scratch_direct_io(const Scratch *scratch, uint64_t bytes) {
     if (!scratch->is_direct) {
         return DIRECT_IO_REFUSED;
     }
-    /* Only a cache or a server can give one byte from within a sector. */
+    /* Direct I/O refuses a read of one unaligned byte, so success means that a cache or a server answered. */
     OVERLAPPED at = {.Offset = 1};
     uint8_t byte = 0;
     DWORD moved = 0;

@@ -7,13 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Another thread may take an address between our finding it and our claiming it, but hardly this often. */
+/* Another thread may take a free address range before it is claimed, but hardly this many times in a row. */
 #define MAP_ATTEMPTS 16
 
 const char os_cuda_library[] = "nvcuda.dll";
 const char os_nvml_library[] = "nvml.dll";
 
-/* main's own have been through the code page, which loses most of Unicode. */
+/* main's arguments have been through the code page, which loses most of Unicode. */
 static void read_arguments(int *count, char ***arguments) {
     wchar_t **const wide = CommandLineToArgvW(GetCommandLineW(), count);
     if (wide == NULL) {
@@ -29,9 +29,9 @@ static void read_arguments(int *count, char ***arguments) {
 }
 
 void os_init(int *count, char ***arguments) {
-    /* This also binds volk and hwloc, which load libraries by their bare names. */
+    /* This also restricts volk and hwloc, which load libraries by their bare names. */
     SetDefaultDllDirectories(LOAD_LIBRARY_SEARCH_SYSTEM32);
-    /* No dialog waits for a click. Workers inherit this. */
+    /* Error dialogs would wait for a click. Workers inherit this mode. */
     SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX);
     read_arguments(count, arguments);
     console_init();
@@ -60,21 +60,16 @@ void os_unset_variable(const char *name) {
 void os_host_name(char *name, size_t size) {
     wchar_t wide[256];
     DWORD length = COUNT_OF(wide);
-    memset(name, 0, size);
-    narrow(GetComputerNameExW(ComputerNameDnsHostname, wide, &length) ? wide : L"unknown", name, size);
+    const bool ok = GetComputerNameExW(ComputerNameDnsHostname, wide, &length);
+    text_set(name, size, "%s", ok ? narrow_label(wide).text : "unknown");
 }
 
 static Label read_registry(const wchar_t *key, const wchar_t *name) {
-    Label value = {{0}};
-    wchar_t wide[sizeof value.text];
+    wchar_t wide[KIB];
     DWORD bytes = sizeof wide;
-    if (RegGetValueW(HKEY_LOCAL_MACHINE, key, name, RRF_RT_REG_SZ, NULL, wide, &bytes) == ERROR_SUCCESS) {
-        narrow(wide + wcsspn(wide, L" "), value.text, sizeof value.text);
-    }
-    for (size_t length = strlen(value.text); length > 0 && value.text[length - 1] == ' '; length--) {
-        value.text[length - 1] = '\0';
-    }
-    return value;
+    const bool ok =
+        RegGetValueW(HKEY_LOCAL_MACHINE, key, name, RRF_RT_REG_SZ, NULL, wide, &bytes) == ERROR_SUCCESS;
+    return narrow_label(ok ? wide + wcsspn(wide, L" ") : L"");
 }
 
 static MEMORYSTATUSEX memory_status(void) {
@@ -111,7 +106,7 @@ bool os_has_luids(void) {
     return true;
 }
 
-/* Where drivers kept NVML before they moved it to System32. */
+/* Older drivers keep NVML under Program Files instead of System32. */
 static HMODULE load_old_nvml(void) {
     wchar_t path[2 * MAX_PATH];
     if (FAILED(SHGetFolderPathW(NULL, CSIDL_PROGRAM_FILES, NULL, SHGFP_TYPE_CURRENT, path))) {
@@ -139,9 +134,9 @@ AnyFunction os_find_function(void *library, const char *name) {
     return (AnyFunction)GetProcAddress(library, name);
 }
 
-/* Part of a reservation cannot be given back, so a larger one only finds the place. */
+/* Windows cannot release part of a reservation, so an oversized one only finds an aligned address. */
 uint8_t *os_map_memory(uint64_t bytes, bool huge_pages, int32_t node) {
-    (void)huge_pages; /* they take a privilege that no account has by default */
+    (void)huge_pages; /* large pages need a privilege that no account has by default */
     const uint64_t length = round_up(bytes, HUGE_PAGE_BYTES);
     for (uint32_t attempt = 0; attempt < MAP_ATTEMPTS; attempt++) {
         uint8_t *const room = VirtualAlloc(NULL, length + HUGE_PAGE_BYTES, MEM_RESERVE, PAGE_NOACCESS);

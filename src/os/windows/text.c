@@ -1,8 +1,9 @@
-/* Between Windows' UTF-16 and our UTF-8. */
+/* Text for and from Windows' calls, which take UTF-16. */
 #include "os/system.h"
 #include "os/windows/win32.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 WideText widen(const char *text) {
     WideText wide;
@@ -18,6 +19,27 @@ void narrow(const wchar_t *wide, char *text, size_t size) {
     }
 }
 
+Label trimmed_label(const char *text) {
+    size_t length = strlen(text);
+    while (length > 0 && text[length - 1] == ' ') {
+        length--;
+    }
+    return label("%.*s", (int)length, text);
+}
+
+Label narrow_label(const wchar_t *wide) {
+    char text[3 * PATH_BYTES];
+    narrow(wide, text, sizeof text);
+    return trimmed_label(text);
+}
+
+Label unique_file_name(void) {
+    /* The clock tells apart machines that share a folder. */
+    LARGE_INTEGER ticks;
+    QueryPerformanceCounter(&ticks);
+    return label(".busmeter-%lx-%lx", GetCurrentProcessId(), ticks.LowPart);
+}
+
 Label describe_failure(DWORD code) {
     wchar_t wide[512];
     DWORD length = FormatMessageW(FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS |
@@ -27,14 +49,12 @@ Label describe_failure(DWORD code) {
         length--;
     }
     wide[length] = L'\0';
-    Label words;
-    narrow(wide, words.text, sizeof words.text);
-    return words.text[0] != '\0' ? words : label("Windows error %lu", code);
+    return length > 0 ? narrow_label(wide) : label("Windows error %lu", code);
 }
 
 char *os_decode_utf16(const char *text, size_t *length, Error *error) {
     const unsigned char *const bytes = (const unsigned char *)text;
-    const size_t high = bytes[0] == 0xFF; /* which byte of a unit, by the mark */
+    const size_t high = bytes[0] == 0xFF; /* the index of the high byte, by the byte order mark */
     const size_t count = *length / 2 - 1;
     wchar_t *const units = allocate(count, sizeof *units);
     for (size_t i = 0; i < count; i++) {

@@ -16,23 +16,23 @@ void os_mutex_unlock(Mutex *mutex) {
     ReleaseSRWLockExclusive((SRWLOCK *)mutex);
 }
 
-static HANDLE *event_of(Bell *bell) {
-    return (HANDLE *)bell;
+static HANDLE *handle_of(WakeEvent *event) {
+    return (HANDLE *)event;
 }
 
-bool os_bell_open(Bell *bell) {
-    *event_of(bell) = CreateEventW(NULL, FALSE, FALSE, NULL);
-    return *event_of(bell) != NULL;
+bool os_wake_event_open(WakeEvent *event) {
+    *handle_of(event) = CreateEventW(NULL, FALSE, FALSE, NULL);
+    return *handle_of(event) != NULL;
 }
 
-void os_bell_close(Bell *bell) {
-    CloseHandle(*event_of(bell));
+void os_wake_event_close(WakeEvent *event) {
+    CloseHandle(*handle_of(event));
 }
 
-void os_bell_wait(Bell *bell) {
-    WaitForSingleObject(*event_of(bell), INFINITE);
+void os_wake_event_wait(WakeEvent *event) {
+    WaitForSingleObject(*handle_of(event), INFINITE);
 }
 
-void os_bell_ring(Bell *bell) {
-    SetEvent(*event_of(bell));
+void os_wake_event_signal(WakeEvent *event) {
+    SetEvent(*handle_of(event));
 }

@@ -10,11 +10,18 @@ typedef struct {
     wchar_t text[PATH_BYTES];
 } WideText;
 
-/* Empty, which names no file, if it is too long or not UTF-8. */
+/* Converts UTF-8 to UTF-16. Invalid or overlong text gives an empty result, which names no file. */
 WideText widen(const char *text);
 
-/* Empty if it does not fit. */
+/* Converts UTF-16 to UTF-8. The result is empty if it does not fit. */
 void narrow(const wchar_t *wide, char *text, size_t size);
+
+/* These two drop trailing spaces. */
+Label trimmed_label(const char *text);
+Label narrow_label(const wchar_t *wide);
+
+/* A name for a temporary file. */
+Label unique_file_name(void);
 
 /* The system's words for a code from GetLastError. */
 Label describe_failure(DWORD code);

@@ -18,7 +18,7 @@
 typedef struct {
     atomic_bool taken; /* the rest may be written only while this is false */
     Socket *socket;
-    SocketEnd client;
+    SocketAddress client;
     double patience;
 } Seat;
 
@@ -31,7 +31,7 @@ static void *serve_client(void *context) {
     return NULL;
 }
 
-static Seat *find_seat(Seat *seats, const SocketEnd *client) {
+static Seat *find_seat(Seat *seats, const SocketAddress *client) {
     Seat *vacant = NULL;
     uint32_t held = 0;
     for (Seat *seat = seats; seat < seats + SEATS; seat++) {
@@ -45,7 +45,7 @@ static Seat *find_seat(Seat *seats, const SocketEnd *client) {
 }
 
 static bool admit(Seat *seats, Socket *socket, double patience) {
-    const SocketEnd client = os_far_end(socket);
+    const SocketAddress client = os_peer_address(socket);
     Seat *const seat = find_seat(seats, &client);
     if (seat == NULL) {
         return false;
