@@ -1,16 +1,8 @@
 #include "model/comparison.h"
 
-#include <math.h>
-#include <string.h>
-
 const char *const change_names[CHANGE_COUNT] = {"broken", "worse",      "better",   "mended",
                                                 "same",   "unmeasured", "only-old", "only-new"};
+static const char *const mode_names[COMPARISON_NONE] = {"pair", "fleet"};
 
-bool comparison_is_pair(const json_t *comparison) {
-    return strcmp(json_get_text(comparison, "mode"), "pair") == 0;
-}
-
-double comparison_number(const json_t *row, const char *key) {
-    const json_t *const value = json_object_get(row, key);
-    return json_is_number(value) ? json_number_value(value) : NAN;
-}
+#define RECORD Comparison
+const FieldTable comparison_fields = FIELD_TABLE("comparison", {FIELD(mode), CHOICES(mode_names), .flags = FIELD_REQUIRED | FIELD_OPTIONAL});

@@ -1,7 +1,9 @@
-/* A report's comparison is kept as its JSON, which docs/compare.md describes. */
+/* What `compare` found. docs/compare.md describes its JSON. */
 #pragma once
 
-#include "util/json.h"
+#include "model/field.h"
+
+typedef enum { COMPARISON_PAIR, COMPARISON_FLEET, COMPARISON_NONE } ComparisonMode;
 
 /* What became of a path from one run to the next. */
 typedef enum {
@@ -18,7 +20,8 @@ typedef enum {
 
 extern const char *const change_names[CHANGE_COUNT];
 
-bool comparison_is_pair(const json_t *comparison);
+typedef struct {
+    ComparisonMode mode;
+} Comparison;
 
-/* NAN where the key is missing. */
-double comparison_number(const json_t *row, const char *key);
+extern const FieldTable comparison_fields;

@@ -4,7 +4,7 @@
 #define COMPUTE_MODE_PROHIBITED 2
 
 int64_t cuda_attribute(const Device *device, const char *name) {
-    return json_get_integer(json_object_get(device->details, "cuda"), name);
+    return json_get_integer(device->properties[API_CUDA], name);
 }
 
 bool cuda_is_prohibited(const Device *device) {

@@ -1,16 +1,73 @@
 #include "model/device.h"
 
-#include <stdlib.h>
+#include "model/field_json.h"
+#include "util/units.h"
 
-const char *const far_end_names[FAR_END_COUNT] = {"unknown", "gpu", "cpu", "switch"};
+const char *const iommu_names[IOMMU_UNREAD] = {"off", "passthrough", "translated", "unknown"};
 
-Device device_blank(void) {
-    Device device = {.vulkan_group = NOT_LISTED, .numa_node = NO_NODE, .details = json_object()};
+#define RECORD ApiOrdinals
+#define ORDINAL_FIELD(api, name, title, capabilities) {FIELD_AS(name, of[api]), .most = DEVICE_MAX - 1},
+static const FieldTable ordinal_fields = FIELD_TABLE("apis", API_TABLE(ORDINAL_FIELD));
+#undef RECORD
+
+static json_t *write_peers(const void *record) {
+    const Device *const device = record;
+    json_t *lists = NULL;
     for (Api api = 0; api < API_COUNT; api++) {
-        device.index[api] = NOT_LISTED;
+        if (!device_has_api(device, api)) {
+            continue;
+        }
+        lists = lists != NULL ? lists : json_object();
+        json_t *const list = json_array_at(lists, api_names[api]);
+        for (size_t peer = 0; peer < DEVICE_MAX; peer++) {
+            if (device->peers[api][peer]) {
+                json_array_append_new(list, json_string(endpoint_name(gpu_endpoint(peer)).text));
+            }
+        }
     }
-    return device;
+    return lists;
 }
+
+static void read_peers(void *record, json_t *lists, const JsonPlace *place) {
+    json_expect(place, json_is_object(lists), "is not an object");
+    for (Api api = 0; api < API_COUNT; api++) {
+        const json_t *const list = json_object_get(lists, api_names[api]);
+        const JsonPlace *const here = PLACE_OF_KEY(place, api_names[api]);
+        const size_t count = list != NULL ? json_list_length(list, DEVICE_MAX, here) : 0;
+        for (size_t i = 0; i < count; i++) {
+            const Endpoint peer = endpoint_named(json_text_of(json_array_get(list, i)), place->source->device_count);
+            if (json_expect(here, is_gpu(peer), "names no device that is listed")) {
+                ((Device *)record)->peers[api][peer.index] = true;
+            }
+        }
+    }
+}
+
+#define RECORD Device
+#define PROPERTIES_FIELD(api, name, title, capabilities) {FIELD_AS(name, properties[api]), .schema = "{\"type\": \"object\"}"},
+const FieldTable device_fields = FIELD_TABLE("device",
+    {FIELD(id), .flags = FIELD_REQUIRED},
+    {FIELD(name), .flags = FIELD_ALWAYS},
+    {FIELD(uuid)},
+    {FIELD(luid)},
+    {FIELD(luid_nodes), .flags = FIELD_INTERNAL},
+    {FIELD_AS("pci", pci.text)},
+    {FIELD_AS("apis", ordinal), .table = &ordinal_fields, .flags = FIELD_ALWAYS},
+    {COMPUTED("peers"), .write = write_peers, .read = read_peers,
+     .schema = "{\"type\": \"object\", \"additionalProperties\": {\"type\": \"array\", \"items\": {\"$ref\": \"#/$defs/endpoint\"}}}"},
+    {FIELD(nvidia)},
+    {FIELD(software), .flags = FIELD_ALWAYS},
+    {FIELD(integrated)},
+    {FIELD(selected), .flags = FIELD_ALWAYS},
+    {FIELD(vulkan_group), .most = DEVICE_MAX - 1},
+    {FIELD(numa_node), .flags = FIELD_ALWAYS, .most = NODE_MAX - 1},
+    {FIELD(memory_bytes), .most = SIZE_MAX_BYTES},
+    {FIELD(cache_bytes), .most = SIZE_MAX_BYTES},
+    {FIELD(memory_limit), .flags = FIELD_POSITIVE},
+    {INLINE(links, links_fields)},
+    {FIELD(iommu), CHOICES(iommu_names), .flags = FIELD_OPTIONAL},
+    {FIELD_AS("nvml", status), .table = &device_status_fields},
+    API_TABLE(PROPERTIES_FIELD));
 
 void device_set_uuid(Device *device, const uint8_t uuid[16]) {
     device->uuid[0] = '\0';
@@ -27,50 +84,10 @@ void device_set_luid(Device *device, const uint8_t luid[8], uint32_t nodes) {
     }
 }
 
-PciAddress pci_address(uint32_t domain, uint32_t bus, uint32_t slot, uint32_t function) {
-    PciAddress address = {{0}};
-    TEXT_SET(address.text, "%04x:%02x:%02x.%x", domain, bus, slot, function);
-    return address;
-}
-
-Label link_name(PcieLink link) {
-    return link.generation > 0 ? label("Gen%u x%u", link.generation, link.width) : label("unknown");
-}
-
-PcieLink link_from_json(const json_t *object, const char *key) {
-    const json_t *const link = json_object_get(object, key);
-    return (PcieLink){(uint32_t)json_get_integer(link, "gen"), (uint32_t)json_get_integer(link, "width")};
-}
-
-void link_to_json(json_t *object, const char *key, PcieLink link) {
-    if (link.generation > 0) {
-        json_object_set_new(object, key, json_pack("{s:i,s:i}", "gen", link.generation, "width", link.width));
-    }
-}
-
 Api device_first_api(const Device *device) {
     Api api = 0;
-    while (api < API_CPU && device->index[api] == NOT_LISTED) {
+    while (api < API_CPU && !device_has_api(device, api)) {
         api++;
     }
     return api;
-}
-
-bool device_reaches(const Device *device, const Device *peer, Api api) {
-    return peer->index[api] != NOT_LISTED && device->peers[api][peer->index[api]];
-}
-
-Device *device_list_add(DeviceList *listing) {
-    Device *const device = APPEND(listing->devices, listing->device_count);
-    *device = device_blank();
-    return device;
-}
-
-void device_list_free(DeviceList *listing) {
-    for (size_t i = 0; i < listing->device_count; i++) {
-        json_decref(listing->devices[i].details);
-    }
-    json_decref(listing->host_facts);
-    free(listing->devices);
-    *listing = (DeviceList){0};
 }

@@ -1,114 +1,38 @@
-/* Findings: what a report concludes. Its text, verdict and exit code all come from them. */
+/* Findings, and the list of checks that were made. A report's text, verdict and exit code come from its findings. */
 #pragma once
 
-#include "model/path.h"
+#include "model/field.h"
+#include "model/finding_kinds.h"
 
-typedef enum {
-    EXIT_OK = 0,
-    EXIT_FAULT = 1,
-    EXIT_USAGE = 2,
-    EXIT_CORRUPT = 3,
-    EXIT_INCONCLUSIVE = 4,
-    EXIT_BROKEN = 5
-} ExitCode;
+typedef struct {
+    FindingCode code; /* FINDING_UNKNOWN has no row in finding_kinds, so prefer the members below */
+    const char *name;
+    Severity severity;
+    ExitCode exit_code; /* for a command that gives a verdict */
+    Endpoint *devices;  /* the GPUs concerned */
+    size_t device_count;
+    const char *host; /* in a comparison, whose GPUs those are; otherwise empty */
+    const char *message, *advice;
+    json_t *saved; /* as read from a file, or NULL */
+} Finding;
 
-typedef enum { SEVERITY_NOTE, SEVERITY_WARN, SEVERITY_FAIL, SEVERITY_COUNT } Severity;
-extern const char *const severity_names[SEVERITY_COUNT];
+extern const FieldTable finding_fields;
 
-/* In the order shown, within a severity. */
-typedef enum {
-    FINDING_CORRUPT,
-    FINDING_DRIVER_BROKEN,
-    FINDING_HUNG,
-    FINDING_CRASHED,
-    FINDING_FAILED,
-    FINDING_GPU_COUNT,
-    FINDING_GPU_LOST,
-    FINDING_IMPLAUSIBLE,
-    FINDING_PCIE_WIDTH,
-    FINDING_PCIE_GENERATION,
-    FINDING_LINK_EXPECTED,
-    FINDING_NVLINK_DOWN,
-    FINDING_HOST_LINK_SLOW,
-    FINDING_MEMORY_SLOW,
-    FINDING_ODD_ONE_OUT,
-    FINDING_PEER_SLOW,
-    FINDING_DIRECT_BELOW_STAGED,
-    FINDING_COLLAPSE,
-    FINDING_BELOW_MINIMUM,
-    FINDING_ECC_UNCORRECTED,
-    FINDING_API_MISSING,
-    FINDING_NO_DEVICE,
-    FINDING_NOT_POSSIBLE,
-    FINDING_NO_ROOM,
-    FINDING_BUSY,
-    FINDING_GPU_IN_USE,
-    FINDING_STOPPED,
-    FINDING_NOTHING_MEASURED,
-    FINDING_UNCHECKED,
-    FINDING_PCIE_UPSTREAM,
-    FINDING_PCIE_DOUBT,
-    FINDING_NVLINK_DOUBT,
-    FINDING_HOST_LINK_LOW,
-    FINDING_MEMORY_LOW,
-    FINDING_PEER_LOW,
-    FINDING_ASYMMETRY,
-    FINDING_NUMA_PLACEMENT,
-    FINDING_BAR1,
-    FINDING_ERRORS_RISING,
-    FINDING_DRIVER_DECLINED,
-    FINDING_VULKAN_BROKEN,
-    FINDING_NVML_BROKEN,
-    FINDING_NO_GPU,
-    FINDING_PCIE_SLOT,
-    FINDING_CONFIDENTIAL,
-    FINDING_KERNEL_SLOW,
-    FINDING_NO_PEER_ACCESS,
-    FINDING_DIP,
-    FINDING_CACHE_SIZED,
-    FINDING_NUMA_UNKNOWN,
-    FINDING_SENSORS_UNREAD,
-    FINDING_UNVERIFIED,
-    /* Those of a comparison, from the gravest down. */
-    FINDING_PATH_BROKEN,
-    FINDING_GPU_MISSING,
-    FINDING_NODE_FAILED,
-    FINDING_REGRESSION,
-    FINDING_OUTLIER,
-    FINDING_UNREADABLE,
-    FINDING_RUN_INCONCLUSIVE,
-    FINDING_NOTHING_COMPARED,
-    FINDING_OWN_VERDICT,
-    FINDING_PATH_SKIPPED,
-    FINDING_WIDE_SCATTER,
-    FINDING_UNCOMPARED,
-    FINDING_HOST_REPEATED,
-    FINDING_IMPROVEMENT,
-    FINDING_UNMATCHED,
-    FINDING_COUNT
-} FindingCode;
+/* Gives a record its code, and that kind's name, severity, exit code and advice. */
+void finding_set_kind(Finding *finding, FindingCode code);
+/* Passes over the host, NO_ENDPOINT and a GPU that the finding already names. */
+void finding_add_device(Finding *finding, Endpoint endpoint);
+/* The `index`-th GPU concerned, or NO_ENDPOINT. */
+Endpoint finding_device(const Finding *finding, size_t index);
+
+typedef enum { OUTCOME_PASS, OUTCOME_WARN, OUTCOME_FAIL, OUTCOME_SKIPPED, OUTCOME_COUNT } CheckOutcome;
+extern const char *const outcome_names[OUTCOME_COUNT];
 
 typedef struct {
     const char *name;
-    Severity severity;
-    ExitCode exit_code;
-    bool only_fails_check; /* other commands exit 0 on it */
-    const char *meaning;   /* with its threshold, and the reason for that */
-    const char *advice;
-    bool from_request; /* it rests on what the user asked for, which a saved report cannot tell again */
-} FindingKind;
+    Endpoint device; /* or NO_ENDPOINT, for the machine as a whole */
+    CheckOutcome outcome;
+    const char *reason; /* why it was skipped */
+} CheckRecord;
 
-extern const FindingKind finding_kinds[FINDING_COUNT];
-
-typedef struct {
-    FindingCode code;
-    End devices[2];
-    size_t device_count;
-    char host[256]; /* in a comparison, whose GPUs those are; otherwise empty */
-    char message[1024];
-    const char *advice; /* in place of its kind's, or NULL */
-} Finding;
-
-const char *finding_advice(const Finding *finding);
-/* FINDING_COUNT if none has that name. */
-FindingCode finding_code_named(const char *name);
+extern const FieldTable check_record_fields;

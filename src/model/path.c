@@ -1,7 +1,5 @@
 #include "model/path.h"
 
-const char *const api_names[API_COUNT] = {"cuda", "vulkan", "d3d12", "cpu"};
-const char *const api_titles[API_COUNT] = {"CUDA", "Vulkan", "D3D12", "CPU"};
 const char *const method_names[METHOD_COUNT] = {"engine", "kernel"};
 const char *const memory_names[MEMORY_COUNT] = {"pinned", "pageable", "pipelined", "write-combined"};
 const char *const operation_names[OPERATION_COUNT] = {"copy", "read", "write"};
@@ -10,48 +8,59 @@ const char *const traffic_names[TRAFFIC_COUNT] = {"alone",      "duplex",     "a
                                                   "all-to-one", "one-to-all", "pairs"};
 const char *const metric_names[METRIC_COUNT] = {"rate", "copy", "copy-queueing", "pointer-chase"};
 
+#define RECORD Flow
+const FieldTable flow_fields = FIELD_TABLE("flow",
+    {FIELD(from), .flags = FIELD_IDENTITY | FIELD_REQUIRED, .column = 6},
+    {FIELD(to), .flags = FIELD_IDENTITY | FIELD_REQUIRED, .column = 7},
+    {FIELD(route), CHOICES(route_names), .flags = FIELD_IDENTITY | FIELD_ALWAYS, .column = 12},
+    {FIELD(initiator), .flags = FIELD_IDENTITY | FIELD_REQUIRED, .column = 13},
+    {FIELD(numa_node), .flags = FIELD_IDENTITY | FIELD_ALWAYS, .column = 14, .most = NODE_MAX - 1});
+#undef RECORD
+
+static bool is_latency(const void *mode) {
+    return ((const TransferMode *)mode)->metric != METRIC_RATE;
+}
+
+#define RECORD TransferMode
+const FieldTable transfer_mode_fields = FIELD_TABLE("transfer_mode",
+    {FIELD_AS("name", metric), CHOICES(metric_names), .flags = FIELD_IDENTITY, .column = 4, .applies = is_latency},
+    {FIELD(api), CHOICES(api_names), .flags = FIELD_IDENTITY | FIELD_REQUIRED, .column = 5},
+    {FIELD(method), CHOICES(method_names), .flags = FIELD_IDENTITY | FIELD_ALWAYS, .column = 8},
+    {FIELD(memory), CHOICES(memory_names), .flags = FIELD_IDENTITY | FIELD_ALWAYS, .column = 9},
+    {FIELD(operation), CHOICES(operation_names), .flags = FIELD_IDENTITY | FIELD_ALWAYS, .column = 10},
+    {FIELD(traffic), CHOICES(traffic_names), .flags = FIELD_IDENTITY | FIELD_ALWAYS, .column = 11});
+
 PathKind flow_kind(const Flow *flow) {
-    if (flow->from == HOST) {
-        return flow->to == HOST ? PATH_WITHIN_HOST : PATH_TO_GPU;
+    if (is_host(flow->from)) {
+        return is_host(flow->to) ? PATH_WITHIN_HOST : PATH_TO_GPU;
     }
-    if (flow->to == HOST) {
+    if (is_host(flow->to)) {
         return PATH_TO_HOST;
     }
-    return flow->from == flow->to ? PATH_WITHIN_GPU : PATH_PEER;
+    return same_endpoint(flow->from, flow->to) ? PATH_WITHIN_GPU : PATH_PEER;
 }
 
 bool flow_touches_host(const Flow *flow) {
-    return flow->from == HOST || flow->to == HOST;
-}
-
-bool path_is_plain_copy(const Path *path) {
-    return path->mode.figure == METRIC_RATE && path->mode.operation == OPERATION_COPY &&
-           path->mode.traffic == TRAFFIC_ALONE;
-}
-
-int path_compare_series(const Path *a, const Path *b) {
-#define KEYS(path)                                                                                           \
-    {                                                                                                        \
-        (int32_t)(path)->mode.api, (int32_t)(path)->mode.figure, (int32_t)(path)->mode.traffic,              \
-            (int32_t)(path)->mode.operation, (path)->flow.from, (path)->flow.to,                             \
-            (int32_t)(path)->mode.memory, (int32_t)(path)->mode.method, (int32_t)(path)->flow.route,         \
-            (path)->flow.initiator, (path)->flow.numa_node                                                   \
-    }
-    const int32_t left[] = KEYS(a);
-    const int32_t right[] = KEYS(b);
-#undef KEYS
-    for (size_t i = 0; i < COUNT_OF(left); i++) {
-        if (left[i] != right[i]) {
-            return left[i] < right[i] ? -1 : 1;
-        }
-    }
-    return 0;
-}
-
-Label end_name(End end) {
-    return end == HOST ? label("host") : label("gpu%d", end);
+    return is_host(flow->from) || is_host(flow->to);
 }
 
 Label flow_name(const Flow *flow) {
-    return label("%s -> %s", end_name(flow->from).text, end_name(flow->to).text);
+    return label("%s -> %s", endpoint_name(flow->from).text, endpoint_name(flow->to).text);
+}
+
+bool path_is_plain_copy(const Path *path) {
+    return path->mode.metric == METRIC_RATE && path->mode.operation == OPERATION_COPY && path->mode.traffic == TRAFFIC_ALONE;
+}
+
+int path_compare_series(const Path *a, const Path *b) {
+#define DIFFERENCE(member) ((int)a->member - (int)b->member)
+    const int differences[] = {DIFFERENCE(mode.api), DIFFERENCE(mode.metric), DIFFERENCE(mode.traffic), DIFFERENCE(mode.operation),
+        endpoint_compare(a->flow.from, b->flow.from), endpoint_compare(a->flow.to, b->flow.to), DIFFERENCE(mode.memory),
+        DIFFERENCE(mode.method), DIFFERENCE(flow.route), endpoint_compare(a->flow.initiator, b->flow.initiator), DIFFERENCE(flow.numa_node)};
+    FOR_EACH(difference, differences, COUNT_OF(differences)) {
+        if (*difference != 0) {
+            return *difference;
+        }
+    }
+    return 0;
 }

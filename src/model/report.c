@@ -2,125 +2,180 @@
 
 #include "version.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
-const char *source_name(Source source) {
-    return source < API_COUNT ? api_names[source] : source == SOURCE_NVML ? "nvml" : "sensors";
+const char *const verdict_names[VERDICT_COUNT] = {"pass", "warn", "fail", "inconclusive"};
+
+static bool has_failed(const void *state) {
+    return ((const SourceState *)state)->cause != CAUSE_NONE;
 }
 
-const char *source_title(Source source) {
-    return source < API_COUNT ? api_titles[source] : source == SOURCE_NVML ? "NVML" : "hwmon";
+static json_t *write_status(const void *record) {
+    const SourceState *const state = record;
+    return json_string(!has_failed(state) ? "ok" : cause_is_fault(state->cause) ? "broken" : "absent");
 }
 
-TransferDetails transfer_details_blank(void) {
-    return (TransferDetails){
-        .source_type = NO_MEMORY_TYPE, .destination_type = NO_MEMORY_TYPE, .landed_node = NO_NODE};
-}
-
-const char *cause_status(Cause cause) {
-    switch (cause) {
-    case CAUSE_NONE:
-        return "ok";
-    case CAUSE_CORRUPT:
-        return "corrupt";
-    case CAUSE_HUNG:
-        return "hung";
-    case CAUSE_CRASHED:
-    case CAUSE_FAILED:
-        return "failed";
-    default:
-        return "skipped";
+/* The cause is read first, and may be missing. */
+static void read_status(void *record, json_t *value, const JsonPlace *place) {
+    SourceState *const state = record;
+    if (!has_failed(state) && strcmp(json_text_of(value), "ok") != 0) {
+        state->cause = strcmp(json_text_of(value), "broken") == 0 ? CAUSE_FAILED : CAUSE_UNSUPPORTED;
     }
+    json_expect(PLACE_OF_KEY(place->parent, "cause"), state->cause != CAUSE_INVALID, "is not one that a driver can have");
 }
 
-void result_fail(Result *result, const Error *error) {
-    if (result_is_ok(result)) {
-        result->cause = error->cause;
-        result->error_code = error->code;
-        result->reason = text_copy(error->text);
-    }
+#define RECORD SourceState
+const FieldTable source_state_fields = FIELD_TABLE("driver",
+    {FIELD(cause), CHOICES(cause_names), .applies = has_failed},
+    {COMPUTED("status"), .flags = FIELD_REQUIRED, .write = write_status, .read = read_status, .schema = "{\"enum\": [\"ok\", \"absent\", \"broken\"]}"},
+    {FIELD(required), .flags = FIELD_ALWAYS},
+    {FIELD(version)},
+    {FIELD(reason)},
+    {FIELD_AS("error", error_code)});
+
+void source_fail(SourceState *state, const Error *error) {
+    state->cause = error->cause;
+    state->error_code = error->code;
+    text_assign(&state->reason, "%s", error->text);
 }
 
 void report_init(Report *report, const char *command) {
-    *report = (Report){.version = BUSMETER_VERSION, .host = json_object()};
-    TEXT_SET(report->command, "%s", command);
+    *report = (Report){.command = no_text, .version = text_copy(BUSMETER_VERSION), .origin = no_text, .saved_verdict = VERDICT_COUNT};
+    report_set_command(report, command);
+    record_init(&check_request_fields, &report->request);
+    record_init(&host_fields, &report->host);
+    record_init(&comparison_fields, &report->comparison);
+    FOR_EACH(state, report->sources, SOURCE_COUNT) {
+        record_init(&source_state_fields, state);
+    }
     const time_t now = time(NULL);
     strftime(report->started, sizeof report->started, "%Y-%m-%dT%H:%M:%SZ", gmtime(&now));
 }
 
+void report_set_command(Report *report, const char *command) {
+    report->is_check = strcmp(command, "check") == 0 || strcmp(command, "compare") == 0;
+    report->describes_only = strcmp(command, "info") == 0;
+    text_assign(&report->command, "%s", command);
+}
+
+void report_clear_analysis(Report *report) {
+    FOR_EACH(sweep, report->sweeps, report->sweep_count) {
+        free(sweep->points);
+    }
+    CLEAR_RECORDS(report->sweeps, report->sweep_count, sweep_fields);
+    CLEAR_RECORDS(report->symmetries, report->symmetry_count, symmetry_fields);
+    CLEAR_RECORDS(report->crossovers, report->crossover_count, crossover_fields);
+    CLEAR_RECORDS(report->checks, report->check_count, check_record_fields);
+}
+
 void report_free(Report *report) {
-    for (size_t i = 0; i < report->device_count; i++) {
-        json_decref(report->devices[i].details);
+    report_clear_analysis(report);
+    CLEAR_RECORDS(report->devices, report->device_count, device_fields);
+    CLEAR_RECORDS(report->telemetry, report->telemetry_count, telemetry_fields);
+    CLEAR_RECORDS(report->findings, report->finding_count, finding_fields);
+    FOR_EACH(result, report->results, report->result_count) {
+        result_free(*result);
     }
-    for (size_t i = 0; i < report->result_count; i++) {
-        free(report->results[i].reason);
-        free(report->results[i].samples);
-    }
-    for (size_t i = 0; i < report->sweep_count; i++) {
-        free(report->sweeps[i].results);
-    }
-    for (size_t i = 0; i < report->reading_count; i++) {
-        reading_free(&report->readings[i]);
-    }
-    json_decref(report->host);
-    json_decref(report->comparison);
-    free(report->readings);
-    free(report->devices);
     free(report->results);
-    free(report->sweeps);
-    free(report->crossovers);
-    free(report->findings);
-}
-
-void report_add_finding(Report *report, FindingCode code, End first, End second, const char *format, ...) {
-    Finding *const finding = APPEND(report->findings, report->finding_count);
-    finding->code = code;
-    if (first != HOST) {
-        finding->devices[finding->device_count++] = first;
+    FOR_EACH(row, report->paths, COUNT_OF(report->paths)) {
+        free(*row);
     }
-    if (second != HOST && second != first) {
-        finding->devices[finding->device_count++] = second;
+    FOR_EACH(state, report->sources, SOURCE_COUNT) {
+        record_free(&source_state_fields, state);
     }
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(finding->message, sizeof finding->message, format, arguments);
-    va_end(arguments);
+    record_free(&check_request_fields, &report->request);
+    record_free(&host_fields, &report->host);
+    record_free(&comparison_fields, &report->comparison);
+    text_free(report->command);
+    text_free(report->version);
+    text_free(report->origin);
+    json_decref(report->saved);
+    json_decref(report->unknown_sources);
 }
 
-size_t report_node_count(const Report *report) {
-    return json_array_size(json_object_get(report->host, "numa_nodes"));
+Device *report_add_device(Report *report) {
+    Device *const device = APPEND_RECORD(report->devices, report->device_count, device_fields);
+    device->id = gpu_endpoint(report->device_count - 1);
+    return device;
 }
 
-ExitCode report_exit_code_of(const Report *report, const Finding *finding) {
-    const FindingKind *const kind = &finding_kinds[finding->code];
-    return kind->only_fails_check && !report->is_check ? EXIT_OK : kind->exit_code;
+static size_t path_slot(Endpoint endpoint) {
+    return is_gpu(endpoint) ? 1 + endpoint.index : 0;
 }
 
-ExitCode report_exit_code(const Report *report) {
-    static const ExitCode gravest_first[] = {EXIT_CORRUPT, EXIT_BROKEN, EXIT_FAULT, EXIT_INCONCLUSIVE};
-    for (size_t rank = 0; rank < COUNT_OF(gravest_first); rank++) {
-        for (size_t i = 0; i < report->finding_count; i++) {
-            if (report_exit_code_of(report, &report->findings[i]) == gravest_first[rank]) {
-                return gravest_first[rank];
+void *report_add_result(Report *report, void *result) {
+    *APPEND(report->results, report->result_count) = result;
+    TransferResult *const transfer = as_transfer(result);
+    if (transfer != NULL) {
+        PathResults **const row = &report->paths[path_slot(transfer->path.flow.from)];
+        *row = *row != NULL ? *row : allocate(1 + DEVICE_MAX, sizeof **row);
+        PathResults *const list = &(*row)[path_slot(transfer->path.flow.to)];
+        *(list->last != NULL ? &list->last->next_on_path : &list->first) = transfer;
+        list->last = transfer;
+    }
+    return result;
+}
+
+TransferResult *report_add_transfer(Report *report, const Path *path) {
+    TransferResult *const transfer = result_new(path->mode.metric == METRIC_RATE ? &transfer_kind : &transfer_latency_kind);
+    transfer->path = *path;
+    return report_add_result(report, transfer);
+}
+
+TransferResult *report_first_on_path(const Report *report, Endpoint from, Endpoint to) {
+    const PathResults *const row = report->paths[path_slot(from)];
+    return row != NULL ? row[path_slot(to)].first : NULL;
+}
+
+Finding *report_add_finding(Report *report, FindingCode code, Endpoint first, Endpoint second, const char *format, ...) {
+    Finding *const finding = APPEND_RECORD(report->findings, report->finding_count, finding_fields);
+    finding_set_kind(finding, code);
+    finding_add_device(finding, first);
+    finding_add_device(finding, second);
+    WITH_ARGUMENTS(format, finding->message = text_vformat(format, arguments));
+    return finding;
+}
+
+void report_sort_findings(Report *report) {
+    Finding *sorted = NULL;
+    size_t count = 0;
+    for (Severity severity = SEVERITY_COUNT; severity-- > 0;) {
+        for (FindingCode code = 0; code <= FINDING_UNKNOWN; code++) {
+            FOR_EACH(finding, report->findings, report->finding_count) {
+                if (finding->severity == severity && finding->code == code) {
+                    *APPEND(sorted, count) = *finding;
+                }
             }
         }
     }
-    return EXIT_OK;
+    free(report->findings);
+    report->findings = sorted;
 }
 
-const char *report_verdict(const Report *report) {
+ExitCode report_exit_code_of(const Report *report, const Finding *finding) {
+    const bool only_fails_check = finding->code == FINDING_UNKNOWN || finding_kinds[finding->code].only_fails_check;
+    return only_fails_check && !report->is_check ? EXIT_OK : finding->exit_code;
+}
+
+ExitCode report_exit_code(const Report *report) {
+    static const int gravity[] = {[EXIT_INCONCLUSIVE] = 1, [EXIT_FAULT] = 2, [EXIT_BROKEN] = 3, [EXIT_CORRUPT] = 4};
+    ExitCode gravest = EXIT_OK;
+    FOR_EACH(finding, report->findings, report->finding_count) {
+        const ExitCode code = report_exit_code_of(report, finding);
+        gravest = gravity[code] > gravity[gravest] ? code : gravest;
+    }
+    return gravest;
+}
+
+Verdict report_verdict(const Report *report) {
     Severity worst = SEVERITY_NOTE;
-    for (size_t i = 0; i < report->finding_count; i++) {
-        worst = MAX(worst, finding_kinds[report->findings[i].code].severity);
+    FOR_EACH(finding, report->findings, report->finding_count) {
+        worst = MAX(worst, finding->severity);
     }
-    if (worst == SEVERITY_FAIL) {
-        return "fail";
-    }
-    if (report_exit_code(report) == EXIT_INCONCLUSIVE) {
-        return "inconclusive";
-    }
-    return worst == SEVERITY_WARN ? "warn" : "pass";
+    return worst == SEVERITY_FAIL                          ? VERDICT_FAIL
+           : report_exit_code(report) == EXIT_INCONCLUSIVE ? VERDICT_INCONCLUSIVE
+           : worst == SEVERITY_WARN                        ? VERDICT_WARN
+                                                           : VERDICT_PASS;
 }

@@ -1,144 +1,128 @@
-/* The report: all that passes from measuring to judging and rendering. NAN marks a figure that is unknown. */
+/* The report: all that passes from measuring or importing to judging and rendering. */
 #pragma once
 
+#include "model/analysis.h"
+#include "model/check_request.h"
+#include "model/comparison.h"
 #include "model/device.h"
 #include "model/finding.h"
-#include "model/reading.h"
-#include "util/error.h"
+#include "model/host.h"
+#include "model/latency_result.h"
+#include "model/telemetry.h"
 
 #define REPORT_FORMAT_VERSION 1
-#define NO_MEMORY_TYPE (-1)
+/* Several times the largest plan, and few enough to judge at once. */
+#define RESULTS_MAX 200000
 
-/* What a worker can be started for: the APIs, then those that only describe the machine. */
-typedef uint32_t Source;
-#define SOURCE_NVML ((Source)API_COUNT)
-#define SOURCE_SENSORS (SOURCE_NVML + 1)
-#define SOURCE_COUNT (SOURCE_SENSORS + 1)
+typedef enum { VERDICT_PASS, VERDICT_WARN, VERDICT_FAIL, VERDICT_INCONCLUSIVE, VERDICT_COUNT } Verdict;
+extern const char *const verdict_names[VERDICT_COUNT];
 
-const char *source_name(Source source);
-const char *source_title(Source source);
-
+/* How the start of one source's driver went. */
 typedef struct {
     bool tried;
     bool required; /* the user named it */
-    char version[80];
-    Error error;
+    const char *version;
+    Cause cause;
+    const char *reason;
+    int64_t error_code;
 } SourceState;
 
-/* How a backend carried out a transfer. */
-typedef struct {
-    bool host_clock;
-    char queue[12];
-    char through[20]; /* a layer between the API and the driver, or the memory of a staged copy */
-    int32_t source_type, destination_type; /* Vulkan memory types, or NO_MEMORY_TYPE */
-    uint32_t threads;                      /* CPU threads that moved the data, or 0 */
-    char instructions[12];
-    int32_t landed_node; /* where the host pages are, or NO_NODE */
-} TransferDetails;
+extern const FieldTable source_state_fields;
 
-TransferDetails transfer_details_blank(void);
+void source_fail(SourceState *state, const Error *error);
 
 typedef struct {
-    Path path;
-    Cause cause; /* why there is no figure */
-    char *reason;
-    int32_t error_code; /* the driver's, or 0 */
-    TransferDetails details;
-    bool verified;
-    bool cached;     /* small enough that a cache may have served it */
-    bool suspect;    /* a failing finding rests on it */
-    uint32_t copies; /* in each sample */
-    double *samples; /* GB/s or ns, in the order taken */
-    size_t sample_count;
-    Summary summary;
-    double limit;
-    uint32_t group; /* from 1, shared by flows that ran together */
-    double total;
-} Result;
-
-/* What a report calls the outcome: ok, skipped, corrupt, hung or failed. */
-const char *cause_status(Cause cause);
-void result_fail(Result *result, const Error *error);
-
-static inline const char *result_status(const Result *result) {
-    return cause_status(result->cause);
-}
-
-static inline bool result_is_ok(const Result *result) {
-    return result->cause == CAUSE_NONE;
-}
-
-/* Whether its host pages are known to lie on another node than was asked for. */
-static inline bool result_is_misplaced(const Result *result) {
-    return result->path.flow.numa_node != NO_NODE && result->details.landed_node != NO_NODE &&
-           result->details.landed_node != result->path.flow.numa_node;
-}
+    TransferResult *first, *last;
+} PathResults;
 
 typedef struct {
-    Api api;
-    double rating; /* GiB/s */
-    End from, to;  /* the slower way of the least even pair */
-    double percent;
-} Symmetry;
-
-/* Two sizes are a comparison; from three they are a curve. */
-#define SWEEP_MIN_SIZES 3
-
-/* One path at several sizes. */
-typedef struct {
-    size_t *results; /* indexes, by rising size */
-    size_t count;
-    double best;          /* GB/s */
-    double fixed_seconds; /* what a copy costs whatever its size */
-    double half_bytes;    /* the size that reaches half of the best */
-} Sweep;
-
-typedef enum { CROSSOVER_NEVER, CROSSOVER_FROM, CROSSOVER_THROUGHOUT, CROSSOVER_COUNT } CrossoverKind;
-
-/* The length from which a GPU's sum beats the CPU's. */
-typedef struct {
-    size_t reading; /* one of the GPU's, which tells the vector and the device */
-    bool uploaded, against_best;
-    CrossoverKind wins;
-    double elements; /* or the longest that was tried if it never wins, and the shortest if it always does */
-} Crossover;
-
-typedef struct {
-    char command[16];
-    char version[32];    /* of the busmeter that measured */
-    bool is_check;       /* a verdict is wanted, so faults and doubts reach the exit code */
-    char origin[128];    /* the tools whose output this was read from; empty where busmeter measured */
-    bool describes_only; /* nothing was to be measured */
+    const char *command;
+    const char *version; /* of the busmeter that measured */
+    const char *origin;  /* the tools whose output this was imported from; empty where busmeter measured */
     char started[24];
-    char host_name[256];
-    json_t *host; /* facts about the machine */
-    bool confidential;
+    bool is_check;       /* a verdict is wanted, so faults and doubts reach the exit code */
+    bool describes_only; /* nothing was to be measured */
+    bool has_request;    /* false for other commands, and for a check that 0.1.0 saved */
+    CheckRequest request;
+
+    /* What was seen and measured. */
+    HostInfo host;
     SourceState sources[SOURCE_COUNT];
     Device *devices;
     size_t device_count;
-    Result *results;
+    Result **results; /* a result never moves, so pointers to it last as long as the report */
     size_t result_count;
-    Reading *readings;
-    size_t reading_count;
-    Symmetry symmetries[API_COUNT];
+    PathResults *paths[1 + DEVICE_MAX]; /* the index behind FOR_EACH_ON_PATH */
+    Telemetry *telemetry;
+    size_t telemetry_count;
+
+    /* What is concluded. */
+    Symmetry *symmetries;
     size_t symmetry_count;
     Sweep *sweeps;
     size_t sweep_count;
     Crossover *crossovers;
     size_t crossover_count;
+    CheckRecord *checks;
+    size_t check_count;
     Finding *findings;
     size_t finding_count;
-    json_t *comparison; /* NULL, but from `compare`, whose findings concern other reports' devices */
+    Comparison comparison; /* from `compare`, whose findings concern other reports' devices */
+
+    /* For a report that was read from a file. */
+    json_t *saved;           /* the document, with any keys that a later version added; otherwise NULL */
+    json_t *unknown_sources; /* the entries of "drivers" that a later version added, or NULL */
+    Verdict saved_verdict;   /* or VERDICT_COUNT */
 } Report;
 
+/* The command may be empty, for a report that is about to be read. */
 void report_init(Report *report, const char *command);
+/* Also sets is_check and describes_only, as suits the command. */
+void report_set_command(Report *report, const char *command);
 void report_free(Report *report);
 
-/* `first` and `second` are the GPUs concerned, or HOST for none. */
-void report_add_finding(Report *report, FindingCode code, End first, End second, const char *format, ...)
-    PRINTF_LIKE(5);
+static inline bool report_is_comparison(const Report *report) {
+    return report->comparison.mode != COMPARISON_NONE;
+}
 
-size_t report_node_count(const Report *report);
+static inline bool report_is_imported(const Report *report) {
+    return report->origin[0] != '\0';
+}
+
+/* The endpoint must be one of the report's GPUs. */
+static inline Device *report_device(const Report *report, Endpoint gpu) {
+    return &report->devices[gpu.index];
+}
+
+#define FOR_EACH_DEVICE(device, report) FOR_EACH(device, (report)->devices, (report)->device_count)
+
+/* Adds a blank device with its id set. There must be fewer than DEVICE_MAX. */
+Device *report_add_device(Report *report);
+
+/* Takes over what result_new gave, and returns it. A transfer must have its path set. */
+void *report_add_result(Report *report, void *result);
+TransferResult *report_add_transfer(Report *report, const Path *path);
+
+/* Loops over the results of one kind. `as_kind` is as_transfer, as_latency or the like. */
+#define FOR_EACH_RESULT(name, report, as_kind) \
+    for (size_t name##_index = 0, name##_once = 1; name##_once; name##_once = 0) \
+        for (__typeof__(as_kind(NULL)) name = NULL; name##_index < (report)->result_count; name##_index++) \
+            if (((name) = as_kind((report)->results[name##_index])) == NULL) { \
+            } else
+
+/* Loops over the transfers from one endpoint to another, in the report's order, without a search. */
+#define FOR_EACH_ON_PATH(transfer, report, from, to) \
+    for (TransferResult *transfer = report_first_on_path(report, from, to); transfer != NULL; transfer = transfer->next_on_path)
+TransferResult *report_first_on_path(const Report *report, Endpoint from, Endpoint to);
+
+/* `first` and `second` are the GPUs concerned; anything else stands for none. The pointer lasts until the next
+ * finding is added. */
+Finding *report_add_finding(Report *report, FindingCode code, Endpoint first, Endpoint second, const char *format, ...) PRINTF_LIKE(5);
+/* Gravest first, then in the order of finding_kinds, and otherwise as they were added. */
+void report_sort_findings(Report *report);
+/* Empties the symmetries, sweeps, crossovers and checks. */
+void report_clear_analysis(Report *report);
+
 ExitCode report_exit_code_of(const Report *report, const Finding *finding);
 ExitCode report_exit_code(const Report *report);
-const char *report_verdict(const Report *report);
+Verdict report_verdict(const Report *report);

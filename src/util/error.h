@@ -1,7 +1,7 @@
 /* Errors are return values: a function returns false and fills in an Error. */
 #pragma once
 
-#include "util/util.h"
+#include "util/text.h"
 
 typedef enum {
     CAUSE_NONE,
@@ -22,7 +22,7 @@ extern const char *const cause_names[CAUSE_COUNT];
 typedef struct {
     Cause cause;
     int32_t code; /* the driver's own, or 0 */
-    char text[400];
+    char text[2048]; /* room for a long path and its reason */
 } Error;
 
 void error_set(Error *error, Cause cause, const char *format, ...) PRINTF_LIKE(3);

@@ -24,10 +24,12 @@ void json_put_text(json_t *object, const char *key, const char *text) {
     }
 }
 
+json_t *json_rounded(double number) {
+    return json_real(strtod(label("%.7g", number).text, NULL));
+}
+
 void json_put_real(json_t *object, const char *key, double number) {
-    if (isfinite(number)) {
-        json_object_set_new(object, key, json_real(strtod(label("%.7g", number).text, NULL)));
-    }
+    json_object_set_new(object, key, json_rounded(number));
 }
 
 void json_put_integer(json_t *object, const char *key, int64_t number) {
@@ -59,11 +61,16 @@ json_t *json_append_object(json_t *array) {
     return object;
 }
 
+const char *json_text_of(const json_t *value) {
+    return json_is_string(value) ? json_string_value(value) : "";
+}
+
 const char *json_get_text(const json_t *object, const char *key) {
-    const char *const text = json_string_value(json_object_get(object, key));
-    return text != NULL ? text : "";
+    return json_text_of(json_object_get(object, key));
 }
 
 int64_t json_get_integer(const json_t *object, const char *key) {
-    return json_integer_value(json_object_get(object, key));
+    /* Some tools write every number back with a point. */
+    const json_t *const value = json_object_get(object, key);
+    return json_is_real(value) && fabs(json_real_value(value)) < 0x1p63 ? (int64_t)json_real_value(value) : json_integer_value(value);
 }

@@ -1,7 +1,7 @@
 /* Conveniences over Jansson. */
 #pragma once
 
-#include "util/util.h"
+#include "util/text.h"
 
 #include <jansson.h>
 
@@ -10,9 +10,11 @@ json_t *json_text(const char *text);
 
 /* Leaves the key out when `text` is NULL or empty. */
 void json_put_text(json_t *object, const char *key, const char *text);
-/* For writing: all that a double holds without showing its rounding. Only sums have so many. */
+/* The most digits that a double holds without showing its rounding. Only sums need so many. */
 #define JSON_DIGITS JSON_REAL_PRECISION(15)
-/* To seven digits, which is finer than any measurement repeats. Leaves the key out when `number` is NAN. */
+/* Rounds to seven digits, which is finer than any measurement repeats. NULL unless `number` is finite. */
+json_t *json_rounded(double number);
+/* Leaves the key out when `number` is NAN. */
 void json_put_real(json_t *object, const char *key, double number);
 void json_put_integer(json_t *object, const char *key, int64_t number);
 void json_put_flag(json_t *object, const char *key, bool flag);
@@ -22,6 +24,7 @@ json_t *json_object_at(json_t *object, const char *key);
 json_t *json_array_at(json_t *object, const char *key);
 json_t *json_append_object(json_t *array);
 
-/* "" and 0 when the key, or the object, is missing. */
+/* These give "" and 0 for a value that is missing or of another type. */
+const char *json_text_of(const json_t *value);
 const char *json_get_text(const json_t *object, const char *key);
 int64_t json_get_integer(const json_t *object, const char *key);

@@ -1,13 +1,13 @@
-/* A list of texts that it owns. */
+/* A list of owned texts without repeats. */
 #pragma once
 
-#include "util/util.h"
+#include "util/text.h"
 
 typedef struct {
     char **items;
     size_t count;
 } TextList;
 
-/* Adds a copy, unless the list has that text already. */
+/* Adds a copy of `text`, unless the list already has one. */
 void text_list_add(TextList *texts, const char *text);
 void text_list_free(TextList *texts);

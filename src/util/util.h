@@ -1,4 +1,4 @@
-/* Small helpers that every part uses. */
+/* Macros and memory for bookkeeping, which every folder uses. */
 #pragma once
 
 #include <stdbool.h>
@@ -40,29 +40,6 @@ void *grow(void *items, size_t count, size_t size);
 /* Adds a zeroed element to an array and gives its address. */
 #define APPEND(items, count) ((items) = grow(items, count, sizeof *(items)), &(items)[(count)++])
 
-/* snprintf for text that may be cut short. */
-void text_set(char *text, size_t size, const char *format, ...) PRINTF_LIKE(3);
-void text_append(char *text, size_t size, const char *format, ...) PRINTF_LIKE(3);
-#define TEXT_SET(array, ...) text_set(array, sizeof(array), __VA_ARGS__)
-#define TEXT_APPEND(array, ...) text_append(array, sizeof(array), __VA_ARGS__)
-
-char *text_copy(const char *text);
-
-/* How many bytes at `text` make up a control character, in ASCII or UTF-8; 0 if it starts with none. */
-size_t text_control_bytes(const char *text);
-
-/* The edits that turn the first `length` bytes of `text` into `word`, which is short. */
-size_t text_distance(const char *text, size_t length, const char *word);
-
-/* A short text that is returned by value. */
-typedef struct {
-    char text[96];
-} Label;
-
-Label label(const char *format, ...) PRINTF_LIKE(1);
-Label lower_case(Label text);
-
-/* "s", unless `count` is one. */
-static inline const char *plural(uint64_t count) {
-    return count == 1 ? "" : "s";
-}
+/* Loops with a pointer to each element. The array must not grow meanwhile. */
+#define FOR_EACH(item, items, count) \
+    for (__typeof__(&(items)[0]) item = (items), item##_end = item != NULL ? item + (count) : NULL; item != item##_end; item++)

@@ -1,8 +1,9 @@
-/* One sum to time. */
+/* A vector sum: what is added and how, and the result of timing it. */
 #pragma once
 
+#include "model/api.h"
+#include "model/result.h"
 #include "model/sum_kinds.h"
-#include "util/util.h"
 
 /* The CPU's methods come first. */
 typedef enum {
@@ -19,6 +20,10 @@ typedef enum {
     SUM_METHOD_COUNT
 } SumMethod;
 
+typedef enum { EXPERIMENT_LAUNCH, EXPERIMENT_DUTY, EXPERIMENT_FINISH, EXPERIMENT_CROSSOVER, EXPERIMENT_COUNT } Experiment;
+#define NO_EXPERIMENT EXPERIMENT_COUNT
+
+extern const char *const experiment_names[EXPERIMENT_COUNT];
 extern const char *const sum_method_names[SUM_METHOD_COUNT];
 extern const char *const element_names[ELEMENT_COUNT];
 extern const char *const data_names[DATA_COUNT];
@@ -35,7 +40,7 @@ typedef struct {
     uint64_t elements;
 } Vector;
 
-/* For the study's kernel. */
+/* The launch shape of the study's kernel. `block` is 0 for the methods that have none. */
 typedef struct {
     uint32_t grid_limit, block;
     uint32_t duty;  /* elements for each thread, where the grid limit allows */
@@ -48,6 +53,33 @@ typedef struct {
     Vector vector;
     Launch launch;
 } SumParams;
+
+typedef struct {
+    Result base;
+    SumParams params;
+    Api api;
+    Endpoint device; /* NO_ENDPOINT on the CPU, and for a GPU's sum on a machine without one */
+    Experiment experiment;
+    uint64_t bytes;
+    double time_ns;
+    json_t *sum, *true_sum; /* an integer or a real, as the element type is, with every digit */
+    double relative_error, error_bound;
+    bool verified, cached, host_clock;
+    uint32_t threads;
+    const char *instructions;
+    uint32_t launch_blocks, launch_threads;
+    double limit, limit_share;
+} SumResult;
+
+extern const ResultKind sum_kind;
+
+/* NULL for a result of another kind. */
+static inline SumResult *as_sum(const Result *result) {
+    return result->kind == &sum_kind ? (SumResult *)result : NULL;
+}
+
+/* Whether two sums are of one experiment and one kind of vector, whatever their lengths. */
+bool sums_share_vector(const SumResult *a, const SumResult *b);
 
 static inline bool element_is_real(Element type) {
     return type == ELEMENT_F32 || type == ELEMENT_F64;

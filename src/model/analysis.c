@@ -1,0 +1,40 @@
+#include "model/analysis.h"
+
+#define RECORD UnevenPair
+static const FieldTable uneven_pair_fields = FIELD_TABLE("uneven_pair", {FIELD(from), .flags = FIELD_ALWAYS}, {FIELD(to), .flags = FIELD_ALWAYS}, {FIELD(percent), .flags = FIELD_ALWAYS});
+#undef RECORD
+
+#define RECORD Symmetry
+const FieldTable symmetry_fields = FIELD_TABLE("symmetry",
+    {FIELD(api), CHOICES(api_names), .flags = FIELD_ALWAYS},
+    {FIELD(rating), .flags = FIELD_ALWAYS},
+    {FIELD(worst), .table = &uneven_pair_fields, .flags = FIELD_ALWAYS});
+#undef RECORD
+
+static json_t *write_test(const void *sweep) {
+    (void)sweep;
+    return json_string(transfer_kind.test);
+}
+
+#define RECORD Sweep
+const FieldTable sweep_fields = FIELD_TABLE("sweep",
+    {COMPUTED("test"), .write = write_test, .schema = "{\"const\": \"transfer\"}"},
+    {INLINE(path.mode, transfer_mode_fields)},
+    {INLINE(path.flow, flow_fields)},
+    {FIELD(best), .flags = FIELD_ALWAYS | FIELD_POSITIVE},
+    {FIELD(fixed_ns)},
+    {FIELD(half_bytes), .flags = FIELD_WHOLE});
+#undef RECORD
+
+static const char *const baseline_names[] = {"sequential", "best"};
+static const char *const crossover_names[CROSSOVER_COUNT] = {"never", "from", "throughout"};
+
+#define RECORD Crossover
+const FieldTable crossover_fields = FIELD_TABLE("crossover",
+    {FIELD(device), .flags = FIELD_ALWAYS},
+    {FIELD(type), CHOICES(element_names), .flags = FIELD_ALWAYS},
+    {FIELD(data), CHOICES(data_names), .flags = FIELD_ALWAYS},
+    {FIELD(uploaded), .flags = FIELD_ALWAYS},
+    {FIELD_AS("against", against_best), CHOICES(baseline_names), .flags = FIELD_ALWAYS},
+    {FIELD(wins), CHOICES(crossover_names), .flags = FIELD_ALWAYS},
+    {FIELD(elements), .flags = FIELD_ALWAYS | FIELD_WHOLE});

@@ -1,0 +1,31 @@
+#include "model/api.h"
+
+#include <string.h>
+
+#define NAME(api, name, title, capabilities) name,
+#define TITLE(api, name, title, capabilities) title,
+#define CAPABILITIES(api, name, title, capabilities) capabilities,
+
+const char *const api_names[API_COUNT] = {API_TABLE(NAME)};
+const char *const api_titles[API_COUNT] = {API_TABLE(TITLE)};
+
+bool api_can(Api api, ApiCapability capability) {
+    static const uint32_t capabilities[API_COUNT] = {API_TABLE(CAPABILITIES)};
+    return api < API_COUNT && (capabilities[api] & capability) != 0;
+}
+
+const char *source_name(Source source) {
+    return source < API_COUNT ? api_names[source] : source == SOURCE_NVML ? "nvml" : "sensors";
+}
+
+const char *source_title(Source source) {
+    return source < API_COUNT ? api_titles[source] : source == SOURCE_NVML ? "NVML" : "hwmon";
+}
+
+Source source_named(const char *name) {
+    Source source = 0;
+    while (source < SOURCE_COUNT && strcmp(name, source_name(source)) != 0) {
+        source++;
+    }
+    return source;
+}

@@ -1,0 +1,42 @@
+/* The APIs that move data, what each can do, and the other sources of facts about a machine. */
+#pragma once
+
+#include "util/util.h"
+
+typedef enum {
+    API_HAS_KERNELS = 1,      /* can copy within a GPU by a kernel, and check the data there */
+    API_HAS_FAST_ENGINE = 2,  /* its plain copy within a GPU reaches the memory's rate */
+    API_RUNS_PTX = 4,         /* runs the kernels of the ladder and of the sums */
+    API_HAS_ERROR_ADVICE = 8, /* model/codes.c explains its error codes */
+} ApiCapability;
+
+/* In order of preference, with the CPU last. */
+#define API_TABLE(X) \
+    X(API_CUDA, "cuda", "CUDA", API_HAS_KERNELS | API_HAS_FAST_ENGINE | API_RUNS_PTX | API_HAS_ERROR_ADVICE) \
+    X(API_VULKAN, "vulkan", "Vulkan", API_HAS_KERNELS) \
+    X(API_D3D12, "d3d12", "D3D12", 0) \
+    X(API_CPU, "cpu", "CPU", 0)
+
+#define API_ENUMERATOR(api, name, title, capabilities) api,
+typedef enum { API_TABLE(API_ENUMERATOR) API_COUNT } Api;
+
+extern const char *const api_names[API_COUNT];
+extern const char *const api_titles[API_COUNT];
+
+bool api_can(Api api, ApiCapability capability);
+
+/* An API's own number for a GPU. Workers use ordinals; reports use endpoints. */
+typedef int32_t Ordinal;
+/* The API does not list this GPU; or, in a worker, no GPU is meant. */
+#define NO_ORDINAL (-1)
+
+/* What a worker can be started for: an Api, or one of the sources that only describe the machine. */
+typedef uint32_t Source;
+#define SOURCE_NVML ((Source)API_COUNT)
+#define SOURCE_SENSORS (SOURCE_NVML + 1)
+#define SOURCE_COUNT (SOURCE_SENSORS + 1)
+
+const char *source_name(Source source);
+const char *source_title(Source source);
+/* SOURCE_COUNT if no source has that name. */
+Source source_named(const char *name);

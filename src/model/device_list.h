@@ -1,0 +1,16 @@
+/* What one source says of the machine when its worker starts. */
+#pragma once
+
+#include "model/device.h"
+#include "model/host.h"
+
+typedef struct {
+    const char *version; /* of the driver */
+    HostInfo host;       /* the few facts that this source knows */
+    Device *devices;
+    size_t device_count;
+} DeviceList;
+
+extern const FieldTable device_list_fields;
+
+Device *device_list_add(DeviceList *list);

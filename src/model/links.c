@@ -1,0 +1,73 @@
+#include "model/links.h"
+
+#include <math.h>
+
+/* Far above any generation or width, so that only damage is refused. */
+#define LINK_NUMBER_MAX 1024
+/* Each bridge takes one of a PCI domain's bus numbers. */
+#define BRIDGE_MAX 256
+
+const char *const far_end_names[FAR_END_COUNT] = {"unknown", "gpu", "cpu", "switch"};
+
+#define RECORD PcieLink
+const FieldTable pcie_link_fields = FIELD_TABLE("link",
+    {FIELD_AS("gen", generation), .flags = FIELD_REQUIRED, .most = LINK_NUMBER_MAX},
+    {FIELD(width), .flags = FIELD_ALWAYS, .most = LINK_NUMBER_MAX});
+#undef RECORD
+
+#define LINK(member) {FIELD(member), .table = &pcie_link_fields}
+
+#define RECORD PcieLinks
+static const FieldTable pcie_links_fields = FIELD_TABLE("pcie", LINK(idle), LINK(loaded), LINK(maximum), LINK(card), LINK(slot));
+#undef RECORD
+
+static bool is_active(const void *link) {
+    return ((const NvLink *)link)->active;
+}
+
+#define RECORD NvLink
+static const FieldTable nvlink_fields = FIELD_TABLE("nvlink",
+    {FIELD(index), .flags = FIELD_ALWAYS, .most = NVLINK_MAX - 1},
+    {FIELD(active), .flags = FIELD_ALWAYS},
+    {FIELD(rate), .flags = FIELD_POSITIVE, .applies = is_active},
+    {FIELD(peer_to_peer), .applies = is_active},
+    {FIELD(sli), .applies = is_active},
+    {FIELD(far_end), CHOICES(far_end_names), .applies = is_active},
+    {FIELD_AS("far_pci", far_pci.text), .applies = is_active});
+#undef RECORD
+
+#define RECORD Bridge
+static const FieldTable bridge_fields = FIELD_TABLE("bridge", {FIELD_AS("pci", pci.text)}, LINK(current), LINK(maximum), LINK(loaded), {FIELD(acs_redirect)});
+#undef RECORD
+
+#define RECORD Links
+const FieldTable links_fields = FIELD_TABLE("links",
+    {FIELD(pcie), .table = &pcie_links_fields},
+    {FIELD(chip_to_chip), .flags = FIELD_IF_TRUE},
+    {LIST(nvlinks, nvlink_count), .table = &nvlink_fields, .most = NVLINK_MAX},
+    {LIST(bridges, bridge_count), .table = &bridge_fields, .state_offset = offsetof(Links, bridges_state), .most = BRIDGE_MAX});
+
+PciAddress pci_address(uint32_t domain, uint32_t bus, uint32_t slot, uint32_t function) {
+    PciAddress address = {{0}};
+    TEXT_SET(address.text, "%04x:%02x:%02x.%x", domain, bus, slot, function);
+    return address;
+}
+
+Label link_name(PcieLink link) {
+    return link.generation > 0 ? label("Gen%u x%u", link.generation, link.width) : label("unknown");
+}
+
+double pcie_rate(PcieLink link) {
+    /* GB/s a lane: the line rate less 8b/10b, 128b/130b or, from Gen6, the flit's overhead. */
+    static const double lanes[] = {NAN,        2.5 / 10,   5.0 / 10,        16.0 / 16.25,
+                                   32 / 16.25, 64 / 16.25, 8 * 242.0 / 256, 16 * 242.0 / 256};
+    return link.generation < COUNT_OF(lanes) && link.width > 0 ? lanes[link.generation] * link.width : NAN;
+}
+
+uint32_t active_nvlinks(const Links *links) {
+    uint32_t active = 0;
+    FOR_EACH(link, links->nvlinks, links->nvlink_count) {
+        active += link->active;
+    }
+    return active;
+}

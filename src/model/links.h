@@ -1,0 +1,58 @@
+/* A GPU's links to the host and to its peers. A generation or a width of 0 is unknown. */
+#pragma once
+
+#include "model/field.h"
+
+#define NVLINK_MAX 36
+
+typedef struct {
+    char text[20]; /* 0000:18:00.0, or empty */
+} PciAddress;
+
+typedef struct {
+    uint32_t generation, width;
+} PcieLink;
+
+typedef enum { FAR_END_UNKNOWN, FAR_END_GPU, FAR_END_CPU, FAR_END_SWITCH, FAR_END_COUNT } FarEnd;
+extern const char *const far_end_names[FAR_END_COUNT];
+
+typedef struct {
+    uint32_t index;
+    bool active, peer_to_peer, sli;
+    double rate; /* GB/s one way; unknown unless above 0 */
+    FarEnd far_end;
+    PciAddress far_pci;
+} NvLink;
+
+/* A PCI bridge above a GPU. */
+typedef struct {
+    PciAddress pci;
+    PcieLink current, maximum, loaded;
+    FlagFact acs_redirect; /* whether ACS sends peer requests up to the root complex */
+} Bridge;
+
+typedef struct {
+    PcieLink idle;       /* before any traffic, when power saving may have slowed the link */
+    PcieLink loaded;     /* with traffic */
+    PcieLink maximum;    /* what card and slot allow together */
+    PcieLink card, slot; /* what each end supports; a virtual machine hides the slot */
+} PcieLinks;
+
+typedef struct {
+    PcieLinks pcie;
+    bool chip_to_chip; /* the host is reached over NVLink-C2C, not PCIe */
+    NvLink *nvlinks;
+    size_t nvlink_count;
+    Bridge *bridges; /* upward: the one that faces the GPU, then each switch's upstream port and the port above it */
+    size_t bridge_count;
+    FactState bridges_state;
+} Links;
+
+extern const FieldTable pcie_link_fields, links_fields;
+
+PciAddress pci_address(uint32_t domain, uint32_t bus, uint32_t slot, uint32_t function);
+/* "Gen5 x16" or "unknown" */
+Label link_name(PcieLink link);
+/* GB/s one way, or NAN for an unknown link. */
+double pcie_rate(PcieLink link);
+uint32_t active_nvlinks(const Links *links);

@@ -1,0 +1,29 @@
+/* Finding the result that speaks for a path. Each lookup reads only that path's results. */
+#pragma once
+
+#include "model/report.h"
+
+#define ANY_METHOD METHOD_COUNT
+#define BEST_ROUTE ROUTE_COUNT
+
+/* Whether a copy is so large that neither a cache nor the cost of starting it shapes its rate. */
+bool transfer_is_large_enough(const Report *report, const TransferResult *transfer);
+
+/* The best lone copy of pinned memory that is large enough, through the first API that has one; or NULL. */
+TransferResult *best_copy(const Report *report, Endpoint from, Endpoint to, Method method, Route route);
+
+/* What a path is judged by: the engine on a link, and the better method within a GPU; or NULL. */
+TransferResult *judged_copy(const Report *report, Endpoint from, Endpoint to);
+
+/* The least that a sound path gives, as a share of its limit; NAN where nothing is expected. */
+double expected_share(const Report *report, const TransferResult *transfer);
+
+/* What stands for a path in a matrix: its gravest fault if it has one, or else the best lone copy at the
+ * largest size. NULL if the path was not tried. `node` may be NO_NODE, for any. */
+const TransferResult *matrix_cell(const Report *report, Api api, Endpoint from, Endpoint to, int32_t node);
+
+bool gpu_is_busy(const Device *device);
+/* Whether it is a MIG instance. */
+bool gpu_is_slice(const Device *device);
+/* "gpu1 (0000:20:00.0)" or "host" */
+Label endpoint_title(const Report *report, Endpoint endpoint);
