@@ -78,16 +78,16 @@ bool selector_parse(const char *text, Selector *selector, Error *error) {
            FAIL(error, CAUSE_INVALID, "expected host, gpu0 or 0, cuda:0, vulkan:0, a PCI address or a UUID");
 }
 
-bool selector_matches(const Selector *selector, const Report *report, End end) {
-    if (end == HOST) {
+bool selector_matches(const Selector *selector, const Report *report, Endpoint endpoint) {
+    if (is_host(endpoint)) {
         return selector->kind == SELECT_HOST;
     }
-    const Device *const device = &report->devices[end];
+    const Device *const device = report_device(report, endpoint);
     switch (selector->kind) {
     case SELECT_NUMBER:
-        return end == selector->number;
+        return endpoint.index == (uint32_t)selector->number;
     case SELECT_API_NUMBER:
-        return device->index[selector->api] == selector->number;
+        return device->ordinal.of[selector->api] == selector->number;
     case SELECT_PCI:
         return strcmp(device->pci.text, selector->id) == 0;
     case SELECT_UUID:
@@ -98,10 +98,10 @@ bool selector_matches(const Selector *selector, const Report *report, End end) {
     return false;
 }
 
-bool selectors_allow(const Selectors *selectors, const Report *report, End end) {
+bool selectors_allow(const Selectors *selectors, const Report *report, Endpoint endpoint) {
     bool allowed = selectors->count == 0;
     for (size_t i = 0; i < selectors->count; i++) {
-        allowed = allowed || selector_matches(&selectors->items[i], report, end);
+        allowed = allowed || selector_matches(&selectors->items[i], report, endpoint);
     }
     return allowed;
 }

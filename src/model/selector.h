@@ -19,9 +19,9 @@ typedef struct {
 } Selectors;
 
 bool selector_parse(const char *text, Selector *selector, Error *error);
-bool selector_matches(const Selector *selector, const Report *report, End end);
+bool selector_matches(const Selector *selector, const Report *report, Endpoint endpoint);
 
 /* An empty list allows everything. */
-bool selectors_allow(const Selectors *selectors, const Report *report, End end);
+bool selectors_allow(const Selectors *selectors, const Report *report, Endpoint endpoint);
 bool selectors_allow_host(const Selectors *selectors);
 bool selectors_allow_a_gpu(const Selectors *selectors);

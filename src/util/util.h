@@ -42,4 +42,4 @@ void *grow(void *items, size_t count, size_t size);
 
 /* Loops with a pointer to each element. The array must not grow meanwhile. */
 #define FOR_EACH(item, items, count) \
-    for (__typeof__(&(items)[0]) item = (items), item##_end = item != NULL ? item + (count) : NULL; item != item##_end; item++)
+    for (__typeof__((items)[0]) *item = (items), *item##_end = item != NULL ? item + (count) : NULL; item != item##_end; item++)
