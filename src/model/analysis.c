@@ -1,11 +1,13 @@
 #include "model/analysis.h"
 
 #define RECORD UnevenPair
-static const FieldTable uneven_pair_fields = FIELD_TABLE("uneven_pair", {FIELD(from), .flags = FIELD_ALWAYS}, {FIELD(to), .flags = FIELD_ALWAYS}, {FIELD(percent), .flags = FIELD_ALWAYS});
+static const FieldTable uneven_pair_fields =
+    FIELD_TABLE("uneven_pair", {FIELD(from), .flags = FIELD_ALWAYS}, {FIELD(to), .flags = FIELD_ALWAYS}, {FIELD(percent), .flags = FIELD_ALWAYS});
 #undef RECORD
 
 #define RECORD Symmetry
-const FieldTable symmetry_fields = FIELD_TABLE("symmetry",
+const FieldTable symmetry_fields =
+    FIELD_TABLE("symmetry",
     {FIELD(api), CHOICES(api_names), .flags = FIELD_ALWAYS},
     {FIELD(rating), .flags = FIELD_ALWAYS},
     {FIELD(worst), .table = &uneven_pair_fields, .flags = FIELD_ALWAYS});
@@ -17,7 +19,8 @@ static json_t *write_test(const void *sweep) {
 }
 
 #define RECORD Sweep
-const FieldTable sweep_fields = FIELD_TABLE("sweep",
+const FieldTable sweep_fields =
+    FIELD_TABLE("sweep",
     {COMPUTED("test"), .write = write_test, .schema = "{\"const\": \"transfer\"}"},
     {INLINE(path.mode, transfer_mode_fields)},
     {INLINE(path.flow, flow_fields)},

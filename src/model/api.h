@@ -11,10 +11,10 @@ typedef enum {
 } ApiCapability;
 
 /* In order of preference, with the CPU last. */
-#define API_TABLE(X) \
+#define API_TABLE(X)                                                                                         \
     X(API_CUDA, "cuda", "CUDA", API_HAS_KERNELS | API_HAS_FAST_ENGINE | API_RUNS_PTX | API_HAS_ERROR_ADVICE) \
-    X(API_VULKAN, "vulkan", "Vulkan", API_HAS_KERNELS) \
-    X(API_D3D12, "d3d12", "D3D12", 0) \
+    X(API_VULKAN, "vulkan", "Vulkan", API_HAS_KERNELS)                                                       \
+    X(API_D3D12, "d3d12", "D3D12", 0)                                                                        \
     X(API_CPU, "cpu", "CPU", 0)
 
 #define API_ENUMERATOR(api, name, title, capabilities) api,

@@ -1,15 +1,19 @@
 #include "model/check_request.h"
 
-const char *const floor_names[PATH_KIND_COUNT - 1] = {"host-to-gpu", "gpu-to-host", "within-gpu", "gpu-to-gpu"};
+const char *const floor_names[PATH_KIND_COUNT - 1] = {"host-to-gpu", "gpu-to-host", "within-gpu",
+                                                      "gpu-to-gpu"};
 
 #define RECORD Floors
-#define FLOOR(name, kind) {FIELD_AS(name, of[kind]), .flags = FIELD_POSITIVE | FIELD_UNBOUNDED}
-static const FieldTable floor_fields = FIELD_TABLE("floors", FLOOR("host-to-gpu", PATH_TO_GPU), FLOOR("gpu-to-host", PATH_TO_HOST),
+#define FLOOR(name, kind)                                                                                    \
+    { FIELD_AS(name, of[kind]), .flags = FIELD_POSITIVE | FIELD_UNBOUNDED }
+static const FieldTable floor_fields =
+    FIELD_TABLE("floors", FLOOR("host-to-gpu", PATH_TO_GPU), FLOOR("gpu-to-host", PATH_TO_HOST),
     FLOOR("within-gpu", PATH_WITHIN_GPU), FLOOR("gpu-to-gpu", PATH_PEER));
 #undef RECORD
 
 #define RECORD CheckRequest
-const FieldTable check_request_fields = FIELD_TABLE("request",
+const FieldTable check_request_fields =
+    FIELD_TABLE("request",
     {FIELD_AS("expect_gpus", gpus)},
     {FIELD_AS("expect_link", link), .table = &pcie_link_fields},
     {FIELD_AS("min", floors), .table = &floor_fields});

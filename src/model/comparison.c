@@ -5,4 +5,5 @@ const char *const change_names[CHANGE_COUNT] = {"broken", "worse",      "better"
 static const char *const mode_names[COMPARISON_NONE] = {"pair", "fleet"};
 
 #define RECORD Comparison
-const FieldTable comparison_fields = FIELD_TABLE("comparison", {FIELD(mode), CHOICES(mode_names), .flags = FIELD_REQUIRED | FIELD_OPTIONAL});
+const FieldTable comparison_fields =
+    FIELD_TABLE("comparison", {FIELD(mode), CHOICES(mode_names), .flags = FIELD_REQUIRED | FIELD_OPTIONAL});

@@ -35,7 +35,8 @@ static void read_peers(void *record, json_t *lists, const JsonPlace *place) {
         const JsonPlace *const here = PLACE_OF_KEY(place, api_names[api]);
         const size_t count = list != NULL ? json_list_length(list, DEVICE_MAX, here) : 0;
         for (size_t i = 0; i < count; i++) {
-            const Endpoint peer = endpoint_named(json_text_of(json_array_get(list, i)), place->source->device_count);
+            const Endpoint peer =
+                endpoint_named(json_text_of(json_array_get(list, i)), place->source->device_count);
             if (json_expect(here, is_gpu(peer), "names no device that is listed")) {
                 ((Device *)record)->peers[api][peer.index] = true;
             }
@@ -44,7 +45,8 @@ static void read_peers(void *record, json_t *lists, const JsonPlace *place) {
 }
 
 #define RECORD Device
-#define PROPERTIES_FIELD(api, name, title, capabilities) {FIELD_AS(name, properties[api]), .schema = "{\"type\": \"object\"}"},
+#define PROPERTIES_FIELD(api, name, title, capabilities)                                                     \
+    {FIELD_AS(name, properties[api]), .schema = "{\"type\": \"object\"}"},
 const FieldTable device_fields = FIELD_TABLE("device",
     {FIELD(id), .flags = FIELD_REQUIRED},
     {FIELD(name), .flags = FIELD_ALWAYS},

@@ -1,7 +1,8 @@
 #include "model/device_list.h"
 
 #define RECORD DeviceList
-const FieldTable device_list_fields = FIELD_TABLE("device_list", {FIELD(version)}, {FIELD(host), .table = &host_fields},
+const FieldTable device_list_fields =
+    FIELD_TABLE("device_list", {FIELD(version)}, {FIELD(host), .table = &host_fields},
     {LIST(devices, device_count), .table = &device_fields});
 
 Device *device_list_add(DeviceList *list) {

@@ -5,7 +5,8 @@
 const char *const process_kind_names[PROCESS_KIND_COUNT] = {"compute", "graphics"};
 
 #define RECORD GpuProcess
-static const FieldTable process_fields = FIELD_TABLE("process", {FIELD(pid), .flags = FIELD_ALWAYS}, {FIELD(kind), CHOICES(process_kind_names)}, {FIELD(memory_bytes)});
+static const FieldTable process_fields =
+    FIELD_TABLE("process", {FIELD(pid), .flags = FIELD_ALWAYS}, {FIELD(kind), CHOICES(process_kind_names)}, {FIELD(memory_bytes)});
 #undef RECORD
 
 #define RECORD GpuPartition
@@ -26,8 +27,11 @@ static json_t *write_implausible(const void *status) {
 
 static void read_implausible(void *status, json_t *keys, const JsonPlace *place) {
     const size_t count = json_list_length(keys, SIZE_MAX, place);
-    for (size_t i = 0; i < count && json_expect(place, json_is_string(json_array_get(keys, i)), "holds something other than text"); i++) {
-        const Field *const field = field_find(&device_status_fields, json_string_value(json_array_get(keys, i)));
+    for (size_t i = 0; i < count && json_expect(place, json_is_string(json_array_get(keys, i)),
+                                                "holds something other than text");
+         i++) {
+        const Field *const field =
+            field_find(&device_status_fields, json_string_value(json_array_get(keys, i)));
         if (field != NULL && field->type == FIELD_REAL_FACT) {
             FIELD_MEMBER(RealFact, status, field->offset).implausible = true;
         }

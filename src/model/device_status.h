@@ -19,7 +19,8 @@ typedef struct {
 } GpuPartition;
 
 typedef struct {
-    CountFact index; /* in the vendor's own tool, such as nvidia-smi; known whenever its library saw the GPU */
+    CountFact
+        index; /* in the vendor's own tool, such as nvidia-smi; known whenever its library saw the GPU */
     CountFact board_id;
     FlagFact mig, ecc;
     RealFact sm_clock_mhz, sm_clock_max_mhz, memory_clock_mhz, memory_clock_max_mhz;

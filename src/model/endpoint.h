@@ -38,8 +38,8 @@ static inline bool same_endpoint(Endpoint a, Endpoint b) {
 }
 
 /* Loops over the host and then `gpu_count` GPUs. */
-#define FOR_HOST_AND_GPUS(endpoint, gpu_count) \
-    for (Endpoint endpoint = HOST; is_host(endpoint) || endpoint.index < (gpu_count); \
+#define FOR_HOST_AND_GPUS(endpoint, gpu_count)                                                               \
+    for (Endpoint endpoint = HOST; is_host(endpoint) || endpoint.index < (gpu_count);                        \
          endpoint = gpu_endpoint(endpoint.index + is_gpu(endpoint)))
 
 /* "host" or "gpu3"; empty for NO_ENDPOINT. */

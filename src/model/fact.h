@@ -1,4 +1,5 @@
-/* A value that a machine may or may not tell. A zeroed fact is unread, and its value is 0 unless it is known. */
+/* A value that a machine may or may not tell. A zeroed fact is unread, and its value is 0 unless it is known.
+ */
 #pragma once
 
 #include "util/util.h"

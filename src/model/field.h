@@ -1,5 +1,6 @@
-/* Field tables. One table describes a struct, called a record, and drives its initialising, freeing and merging,
- * its JSON in reports and in workers' messages, the schema, CSV columns and the matching of results. */
+/* Field tables. One table describes a struct, called a record, and drives its initialising, freeing and
+ * merging, its JSON in reports and in workers' messages, the schema, CSV columns and the matching of results.
+ */
 #pragma once
 
 #include "model/endpoint.h"
@@ -9,20 +10,20 @@
 
 /* Each type has an unknown value, which record_init sets and JSON leaves out. */
 typedef enum {
-    FIELD_FLAG,       /* bool; always written */
-    FIELD_INDEX,      /* int32_t; unknown is -1 */
-    FIELD_COUNT,      /* uint32_t, uint64_t or an enum; unknown is 0 */
-    FIELD_INTEGER,    /* int64_t, of either sign; unknown is 0 */
-    FIELD_REAL,       /* double; unknown is NAN */
-    FIELD_TEXT,       /* an owned text; unknown is empty */
-    FIELD_CHARS,      /* a char array; unknown is empty */
-    FIELD_ENDPOINT,   /* unknown is NO_ENDPOINT */
-    FIELD_FLAG_FACT,  /* see fact.h for these three */
+    FIELD_FLAG,      /* bool; always written */
+    FIELD_INDEX,     /* int32_t; unknown is -1 */
+    FIELD_COUNT,     /* uint32_t, uint64_t or an enum; unknown is 0 */
+    FIELD_INTEGER,   /* int64_t, of either sign; unknown is 0 */
+    FIELD_REAL,      /* double; unknown is NAN */
+    FIELD_TEXT,      /* an owned text; unknown is empty */
+    FIELD_CHARS,     /* a char array; unknown is empty */
+    FIELD_ENDPOINT,  /* unknown is NO_ENDPOINT */
+    FIELD_FLAG_FACT, /* see fact.h for these three */
     FIELD_COUNT_FACT,
     FIELD_REAL_FACT,
-    FIELD_JSON,       /* an owned json_t of any shape; unknown is NULL */
-    FIELD_RECORD,     /* a struct with a `table`; unknown if nothing in it is known, or a required part is not */
-    FIELD_COMPUTED    /* no member: `write` and `read` do the work */
+    FIELD_JSON,    /* an owned json_t of any shape; unknown is NULL */
+    FIELD_RECORD,  /* a struct with a `table`; unknown if nothing in it is known, or a required part is not */
+    FIELD_COMPUTED /* no member: `write` and `read` do the work */
 } FieldType;
 
 typedef enum {
@@ -50,14 +51,14 @@ typedef struct {
     size_t count_offset; /* makes it a list: a pointer, with a size_t at this offset, which is never 0 */
     size_t state_offset; /* optional for a list: a FactState, to tell an empty list from an unknown one */
     uint32_t flags;
-    uint32_t column; /* its place in the CSV, from 1; 0 for none */
-    uint64_t most;   /* the largest value, or the most elements; 0 for what the type holds */
+    uint32_t column;            /* its place in the CSV, from 1; 0 for none */
+    uint64_t most;              /* the largest value, or the most elements; 0 for what the type holds */
     const char *const *choices; /* the names of an enum's or a flag's values */
     uint32_t choice_count;
     const FieldTable *table;
 
     /* All optional. Each is given the record that the table describes. */
-    bool (*applies)(const void *record); /* if not, a report leaves the field out */
+    bool (*applies)(const void *record);  /* if not, a report leaves the field out */
     json_t *(*write)(const void *record); /* NULL leaves the key out */
     void (*read)(void *record, json_t *value, const JsonPlace *place);
     const char *schema; /* as JSON text, for a computed or a JSON field */

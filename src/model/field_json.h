@@ -44,7 +44,8 @@ struct JsonPlace {
 
 /* Unless `is_right`, records that the value there has that problem. Returns `is_right`. */
 bool json_expect(const JsonPlace *place, bool is_right, const char *problem);
-/* Expects a name such as "pcie-width". Another spelling, such as "CUDA", must not pass for a later version's. */
+/* Expects a name such as "pcie-width". Another spelling, such as "CUDA", must not pass for a later version's.
+ */
 bool json_expect_name(const JsonPlace *place, const char *text);
 /* The length of a list that may have `most` elements, or 0 if the value is no such list. */
 size_t json_list_length(const json_t *value, size_t most, const JsonPlace *place);

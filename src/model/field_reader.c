@@ -28,11 +28,14 @@ bool json_expect(const JsonPlace *place, bool is_right, const char *problem) {
 size_t json_list_length(const json_t *value, size_t most, const JsonPlace *place) {
     const size_t length = json_array_size(value);
     json_expect(place, json_is_array(value), "is not a list");
-    return length <= most || json_expect(place, false, label("has more than %zu entries", most).text) ? length : 0;
+    return length <= most || json_expect(place, false, label("has more than %zu entries", most).text) ? length
+                                                                                                      : 0;
 }
 
 bool json_expect_name(const JsonPlace *place, const char *text) {
-    return json_expect(place, text[0] != '\0' && text[strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789-_")] == '\0', "is not a name in lower case");
+    return json_expect(
+        place, text[0] != '\0' && text[strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789-_")] == '\0',
+        "is not a name in lower case");
 }
 
 static void read_text(const Field *field, void *value, const char *text, const JsonPlace *place) {
@@ -44,7 +47,8 @@ static void read_text(const Field *field, void *value, const char *text, const J
         if (choice < field->choice_count) {
             field_set_number(field, value, choice);
         } else {
-            place->source->met_unknown_name |= json_expect_name(place, text) && place->source->error->cause == CAUSE_NONE;
+            place->source->met_unknown_name |=
+                json_expect_name(place, text) && place->source->error->cause == CAUSE_NONE;
         }
     } else if (field->type == FIELD_ENDPOINT) {
         const Endpoint endpoint = endpoint_named(text, place->source->device_count);
@@ -63,15 +67,18 @@ static void read_text(const Field *field, void *value, const char *text, const J
 
 static double read_real(const Field *field, const json_t *json, const JsonPlace *place) {
     const double number = json_number_value(json);
-    const bool is_in_range = place->source->is_message || field_is(field, FIELD_UNBOUNDED) || figure_is_plausible(number) ||
-                             (number == 0 && !field_is(field, FIELD_POSITIVE));
-    return json_expect(place, json_is_number(json) && is_in_range, "is not a plausible number above zero") ? number : NAN;
+    const bool is_in_range = place->source->is_message || field_is(field, FIELD_UNBOUNDED) ||
+                             figure_is_plausible(number) || (number == 0 && !field_is(field, FIELD_POSITIVE));
+    return json_expect(place, json_is_number(json) && is_in_range, "is not a plausible number above zero")
+               ? number
+               : NAN;
 }
 
 /* Some tools write every number back with a point, so a whole real counts. */
 static bool read_integer(const Field *field, const json_t *json, const JsonPlace *place, int64_t *integer) {
     const double real = json_real_value(json);
-    const bool is_whole = json_is_integer(json) || (json_is_real(json) && real == floor(real) && fabs(real) < 0x1p63);
+    const bool is_whole =
+        json_is_integer(json) || (json_is_real(json) && real == floor(real) && fabs(real) < 0x1p63);
     *integer = json_is_real(json) && is_whole ? (int64_t)real : json_integer_value(json);
     const bool has_own_bound = field->most != 0 && field->count_offset == 0 && !place->source->is_message;
     const uint64_t most = has_own_bound                     ? field->most
@@ -86,20 +93,24 @@ static void read_value(const Field *field, void *value, json_t *json, const Json
     const bool known = !json_is_null(json);
     int64_t integer = 0;
     if (field->type == FIELD_FLAG_FACT) {
-        *(FlagFact *)value = flag_fact(known && json_expect(place, json_is_boolean(json), "is not true or false"), json_is_true(json));
+        *(FlagFact *)value = flag_fact(
+            known && json_expect(place, json_is_boolean(json), "is not true or false"), json_is_true(json));
     } else if (field->type == FIELD_COUNT_FACT) {
         const bool is_count = known && read_integer(field, json, place, &integer);
         *(CountFact *)value = count_fact(is_count, (uint64_t)integer);
     } else if (field->type == FIELD_REAL_FACT) {
         *(RealFact *)value = real_fact(known, known ? read_real(field, json, place) : 0);
     } else if (!known) {
-        json_expect(place, place->key != NULL || field->type == FIELD_REAL || field->type == FIELD_INDEX, "is null");
-    } else if (field->choices != NULL || field->type == FIELD_TEXT || field->type == FIELD_CHARS || field->type == FIELD_ENDPOINT) {
+        json_expect(place, place->key != NULL || field->type == FIELD_REAL || field->type == FIELD_INDEX,
+                    "is null");
+    } else if (field->choices != NULL || field->type == FIELD_TEXT || field->type == FIELD_CHARS ||
+               field->type == FIELD_ENDPOINT) {
         if (json_expect(place, json_is_string(json), "is not text")) {
             read_text(field, value, json_string_value(json), place);
         }
     } else if (field->type == FIELD_FLAG) {
-        *(bool *)value = json_expect(place, json_is_boolean(json), "is not true or false") && json_is_true(json);
+        *(bool *)value =
+            json_expect(place, json_is_boolean(json), "is not true or false") && json_is_true(json);
     } else if (field->type == FIELD_REAL) {
         *(double *)value = read_real(field, json, place);
     } else if (field->type == FIELD_JSON) {
@@ -114,7 +125,8 @@ static void read_value(const Field *field, void *value, json_t *json, const Json
 
 static void read_list(const Field *field, void *record, const json_t *json, const JsonPlace *place) {
     const bool known = !json_is_null(json);
-    const size_t length = known ? json_list_length(json, field->most != 0 ? field->most : LIST_LENGTH_MAX, place) : 0;
+    const size_t length =
+        known ? json_list_length(json, field->most != 0 ? field->most : LIST_LENGTH_MAX, place) : 0;
     field_clear(field, record);
     if (field->state_offset != 0) {
         FIELD_MEMBER(FactState, record, field->state_offset) = known ? FACT_KNOWN : FACT_UNSUPPORTED;

@@ -24,7 +24,8 @@ static json_t *write_fact(const Field *field, const void *fact, WriteMode mode) 
 
 static json_t *write_record(const Field *field, const void *record, WriteMode mode, bool always) {
     json_t *const object = json_object();
-    const bool is_whole = record_write(field->table, record, mode == WRITE_MESSAGE ? mode : WRITE_REPORT, object);
+    const bool is_whole =
+        record_write(field->table, record, mode == WRITE_MESSAGE ? mode : WRITE_REPORT, object);
     if (always || ((is_whole || mode == WRITE_MESSAGE) && json_object_size(object) > 0)) {
         return object;
     }
@@ -40,9 +41,12 @@ static json_t *write_value(const Field *field, const void *value, WriteMode mode
     }
     switch (field->type) {
     case FIELD_FLAG:
-        return *(const bool *)value || !field_is(field, FIELD_IF_TRUE) ? json_boolean(*(const bool *)value) : NULL;
+        return *(const bool *)value || !field_is(field, FIELD_IF_TRUE) ? json_boolean(*(const bool *)value)
+                                                                       : NULL;
     case FIELD_INDEX:
-        return *(const int32_t *)value >= 0 ? json_integer(*(const int32_t *)value) : always ? json_null() : NULL;
+        return *(const int32_t *)value >= 0 ? json_integer(*(const int32_t *)value)
+               : always                     ? json_null()
+                                            : NULL;
     case FIELD_COUNT:
     case FIELD_INTEGER: {
         const json_int_t number = (json_int_t)field_get_number(field, value);
@@ -72,13 +76,15 @@ static json_t *write_value(const Field *field, const void *value, WriteMode mode
 
 static json_t *write_list(const Field *field, const void *record, WriteMode mode) {
     const size_t count = FIELD_MEMBER(size_t, record, field->count_offset);
-    const FactState state = field->state_offset != 0 ? FIELD_MEMBER(FactState, record, field->state_offset) : FACT_UNREAD;
+    const FactState state =
+        field->state_offset != 0 ? FIELD_MEMBER(FactState, record, field->state_offset) : FACT_UNREAD;
     if (count == 0 && state != FACT_KNOWN && !field_is(field, FIELD_ALWAYS)) {
         return state == FACT_UNSUPPORTED ? json_null() : NULL;
     }
     json_t *const list = json_array();
     for (size_t i = 0; i < count; i++) {
-        json_t *const item = write_value(field, FIELD_MEMBER(char *, record, field->offset) + i * field->size, mode, true);
+        json_t *const item =
+            write_value(field, FIELD_MEMBER(char *, record, field->offset) + i * field->size, mode, true);
         json_array_append_new(list, item != NULL ? item : json_null());
     }
     return list;
@@ -88,8 +94,10 @@ static bool is_written(const Field *field, const void *record, WriteMode mode) {
     if (mode == WRITE_MESSAGE) {
         return !field_is(field, FIELD_DERIVED);
     }
-    const bool is_in_part = mode == WRITE_REPORT || field->key == NULL || field_is(field, FIELD_IDENTITY) == (mode == WRITE_IDENTITY);
-    return is_in_part && !field_is(field, FIELD_INTERNAL) && (field->applies == NULL || field->applies(record));
+    const bool is_in_part = mode == WRITE_REPORT || field->key == NULL ||
+                            field_is(field, FIELD_IDENTITY) == (mode == WRITE_IDENTITY);
+    return is_in_part && !field_is(field, FIELD_INTERNAL) &&
+           (field->applies == NULL || field->applies(record));
 }
 
 bool record_write(const FieldTable *table, const void *record, WriteMode mode, json_t *object) {
@@ -103,9 +111,10 @@ bool record_write(const FieldTable *table, const void *record, WriteMode mode, j
             is_whole &= record_write(field->table, member, mode, object);
             continue;
         }
-        json_t *const value = field->write != NULL       ? field->write(record)
-                              : field->count_offset != 0 ? write_list(field, record, mode)
-                                                         : write_value(field, member, mode, field_is(field, FIELD_ALWAYS));
+        json_t *const value = field->write != NULL ? field->write(record)
+                              : field->count_offset != 0
+                                  ? write_list(field, record, mode)
+                                  : write_value(field, member, mode, field_is(field, FIELD_ALWAYS));
         is_whole &= value != NULL || !field_is(field, FIELD_REQUIRED);
         json_object_set_new_nocheck(object, field->key, value);
     }

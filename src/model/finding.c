@@ -8,7 +8,8 @@ const char *const outcome_names[OUTCOME_COUNT] = {"pass", "warn", "fail", "skipp
 static void read_devices(void *finding, json_t *names, const JsonPlace *place) {
     const size_t count = json_list_length(names, DEVICE_MAX, place);
     for (size_t i = 0; i < count; i++) {
-        finding_add_device(finding, endpoint_named(json_text_of(json_array_get(names, i)), place->source->device_count));
+        finding_add_device(
+            finding, endpoint_named(json_text_of(json_array_get(names, i)), place->source->device_count));
     }
 }
 
@@ -24,7 +25,8 @@ const FieldTable finding_fields = FIELD_TABLE("finding",
 #undef RECORD
 
 #define RECORD CheckRecord
-const FieldTable check_record_fields = FIELD_TABLE("check", {FIELD(name), .flags = FIELD_ALWAYS}, {FIELD(device)},
+const FieldTable check_record_fields =
+    FIELD_TABLE("check", {FIELD(name), .flags = FIELD_ALWAYS}, {FIELD(device)},
     {FIELD(outcome), CHOICES(outcome_names), .flags = FIELD_ALWAYS}, {FIELD(reason)});
 
 void finding_set_kind(Finding *finding, FindingCode code) {

@@ -1,4 +1,5 @@
-/* Findings, and the list of checks that were made. A report's text, verdict and exit code come from its findings. */
+/* Findings, and the list of checks that were made. A report's text, verdict and exit code come from its
+ * findings. */
 #pragma once
 
 #include "model/field.h"

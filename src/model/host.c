@@ -3,16 +3,19 @@
 #include "model/path.h"
 
 #define RECORD CpuCache
-static const FieldTable cache_fields = FIELD_TABLE("cache", {FIELD(level)}, {FIELD(bytes), .flags = FIELD_ALWAYS}, {FIELD(count)});
+static const FieldTable cache_fields =
+    FIELD_TABLE("cache", {FIELD(level)}, {FIELD(bytes), .flags = FIELD_ALWAYS}, {FIELD(count)});
 #undef RECORD
 
 #define RECORD CpuInfo
-static const FieldTable cpu_fields = FIELD_TABLE("cpu", {FIELD(model)}, {FIELD(sockets)}, {FIELD(cores)}, {FIELD(threads)}, {FIELD(usable_cores)},
+static const FieldTable cpu_fields =
+    FIELD_TABLE("cpu", {FIELD(model)}, {FIELD(sockets)}, {FIELD(cores)}, {FIELD(threads)}, {FIELD(usable_cores)},
     {LIST(caches, cache_count), .table = &cache_fields});
 #undef RECORD
 
 #define RECORD NumaNode
-const FieldTable numa_node_fields = FIELD_TABLE("numa_node", {FIELD(id), .flags = FIELD_ALWAYS}, {FIELD(memory_bytes)}, {FIELD(cpus)});
+const FieldTable numa_node_fields =
+    FIELD_TABLE("numa_node", {FIELD(id), .flags = FIELD_ALWAYS}, {FIELD(memory_bytes)}, {FIELD(cpus)});
 #undef RECORD
 
 #define RECORD Toolkit

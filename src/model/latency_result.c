@@ -46,8 +46,13 @@ static bool size_matters(const Result *result) {
     return latency_is_on_curve((const LatencyResult *)result);
 }
 
-const Gauge latency_gauges[] = {{"value", 1 / GIGA, "latency_seconds", "A median latency."},
-                                {"p99", 1 / GIGA, "latency_tail_seconds", "The latency that 1% of samples exceed."},
-                                {0}};
+const Gauge latency_gauges[] = {
+    {"value", 1 / GIGA, "latency_seconds", "A median latency."},
+    {"p99", 1 / GIGA, "latency_tail_seconds", "The latency that 1% of samples exceed."},
+    {0}};
 
-const ResultKind latency_kind = {.test = "latency", .unit = "ns", .fields = &latency_fields, .gauges = latency_gauges, .size_matters = size_matters};
+const ResultKind latency_kind = {.test = "latency",
+                                 .unit = "ns",
+                                 .fields = &latency_fields,
+                                 .gauges = latency_gauges,
+                                 .size_matters = size_matters};

@@ -3,7 +3,14 @@
 
 #include "model/result.h"
 
-typedef enum { SECTION_CPU, SECTION_MEMORY, SECTION_STORAGE, SECTION_NETWORK, SECTION_GPU, SECTION_COUNT } Section;
+typedef enum {
+    SECTION_CPU,
+    SECTION_MEMORY,
+    SECTION_STORAGE,
+    SECTION_NETWORK,
+    SECTION_GPU,
+    SECTION_COUNT
+} Section;
 extern const char *const section_names[SECTION_COUNT];
 
 /* Rows that are drawn as curves or as a matrix, and not on the ladder. */

@@ -10,15 +10,18 @@
 const char *const far_end_names[FAR_END_COUNT] = {"unknown", "gpu", "cpu", "switch"};
 
 #define RECORD PcieLink
-const FieldTable pcie_link_fields = FIELD_TABLE("link",
+const FieldTable pcie_link_fields =
+    FIELD_TABLE("link",
     {FIELD_AS("gen", generation), .flags = FIELD_REQUIRED, .most = LINK_NUMBER_MAX},
     {FIELD(width), .flags = FIELD_ALWAYS, .most = LINK_NUMBER_MAX});
 #undef RECORD
 
-#define LINK(member) {FIELD(member), .table = &pcie_link_fields}
+#define LINK(member)                                                                                         \
+    { FIELD(member), .table = &pcie_link_fields }
 
 #define RECORD PcieLinks
-static const FieldTable pcie_links_fields = FIELD_TABLE("pcie", LINK(idle), LINK(loaded), LINK(maximum), LINK(card), LINK(slot));
+static const FieldTable pcie_links_fields =
+    FIELD_TABLE("pcie", LINK(idle), LINK(loaded), LINK(maximum), LINK(card), LINK(slot));
 #undef RECORD
 
 static bool is_active(const void *link) {
@@ -26,7 +29,8 @@ static bool is_active(const void *link) {
 }
 
 #define RECORD NvLink
-static const FieldTable nvlink_fields = FIELD_TABLE("nvlink",
+static const FieldTable nvlink_fields =
+    FIELD_TABLE("nvlink",
     {FIELD(index), .flags = FIELD_ALWAYS, .most = NVLINK_MAX - 1},
     {FIELD(active), .flags = FIELD_ALWAYS},
     {FIELD(rate), .flags = FIELD_POSITIVE, .applies = is_active},
@@ -41,7 +45,8 @@ static const FieldTable bridge_fields = FIELD_TABLE("bridge", {FIELD_AS("pci", p
 #undef RECORD
 
 #define RECORD Links
-const FieldTable links_fields = FIELD_TABLE("links",
+const FieldTable links_fields =
+    FIELD_TABLE("links",
     {FIELD(pcie), .table = &pcie_links_fields},
     {FIELD(chip_to_chip), .flags = FIELD_IF_TRUE},
     {LIST(nvlinks, nvlink_count), .table = &nvlink_fields, .most = NVLINK_MAX},

@@ -43,7 +43,8 @@ typedef struct {
     bool chip_to_chip; /* the host is reached over NVLink-C2C, not PCIe */
     NvLink *nvlinks;
     size_t nvlink_count;
-    Bridge *bridges; /* upward: the one that faces the GPU, then each switch's upstream port and the port above it */
+    Bridge *bridges; /* upward: the one that faces the GPU, then each switch's upstream port and the port
+                        above it */
     size_t bridge_count;
     FactState bridges_state;
 } Links;

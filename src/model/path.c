@@ -49,14 +49,23 @@ Label flow_name(const Flow *flow) {
 }
 
 bool path_is_plain_copy(const Path *path) {
-    return path->mode.metric == METRIC_RATE && path->mode.operation == OPERATION_COPY && path->mode.traffic == TRAFFIC_ALONE;
+    return path->mode.metric == METRIC_RATE && path->mode.operation == OPERATION_COPY &&
+           path->mode.traffic == TRAFFIC_ALONE;
 }
 
 int path_compare_series(const Path *a, const Path *b) {
 #define DIFFERENCE(member) ((int)a->member - (int)b->member)
-    const int differences[] = {DIFFERENCE(mode.api), DIFFERENCE(mode.metric), DIFFERENCE(mode.traffic), DIFFERENCE(mode.operation),
-        endpoint_compare(a->flow.from, b->flow.from), endpoint_compare(a->flow.to, b->flow.to), DIFFERENCE(mode.memory),
-        DIFFERENCE(mode.method), DIFFERENCE(flow.route), endpoint_compare(a->flow.initiator, b->flow.initiator), DIFFERENCE(flow.numa_node)};
+    const int differences[] = {DIFFERENCE(mode.api),
+                               DIFFERENCE(mode.metric),
+                               DIFFERENCE(mode.traffic),
+                               DIFFERENCE(mode.operation),
+                               endpoint_compare(a->flow.from, b->flow.from),
+                               endpoint_compare(a->flow.to, b->flow.to),
+                               DIFFERENCE(mode.memory),
+                               DIFFERENCE(mode.method),
+                               DIFFERENCE(flow.route),
+                               endpoint_compare(a->flow.initiator, b->flow.initiator),
+                               DIFFERENCE(flow.numa_node)};
     FOR_EACH(difference, differences, COUNT_OF(differences)) {
         if (*difference != 0) {
             return *difference;

@@ -1,4 +1,5 @@
-/* The path of a transfer: what moves, between which endpoints, and how. Each enum has the names that reports use. */
+/* The path of a transfer: what moves, between which endpoints, and how. Each enum has the names that reports
+ * use. */
 #pragma once
 
 #include "model/api.h"
@@ -23,7 +24,14 @@ typedef enum {
 /* What is measured of a path: its rate, or one of its latencies. */
 typedef enum { METRIC_RATE, METRIC_COPY_TIME, METRIC_QUEUE_TIME, METRIC_CHASE_TIME, METRIC_COUNT } Metric;
 
-typedef enum { PATH_WITHIN_HOST, PATH_TO_GPU, PATH_TO_HOST, PATH_WITHIN_GPU, PATH_PEER, PATH_KIND_COUNT } PathKind;
+typedef enum {
+    PATH_WITHIN_HOST,
+    PATH_TO_GPU,
+    PATH_TO_HOST,
+    PATH_WITHIN_GPU,
+    PATH_PEER,
+    PATH_KIND_COUNT
+} PathKind;
 
 extern const char *const method_names[METHOD_COUNT];
 extern const char *const memory_names[MEMORY_COUNT];

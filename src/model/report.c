@@ -23,7 +23,8 @@ static void read_status(void *record, json_t *value, const JsonPlace *place) {
     if (!has_failed(state) && strcmp(json_text_of(value), "ok") != 0) {
         state->cause = strcmp(json_text_of(value), "broken") == 0 ? CAUSE_FAILED : CAUSE_UNSUPPORTED;
     }
-    json_expect(PLACE_OF_KEY(place->parent, "cause"), state->cause != CAUSE_INVALID, "is not one that a driver can have");
+    json_expect(PLACE_OF_KEY(place->parent, "cause"), state->cause != CAUSE_INVALID,
+                "is not one that a driver can have");
 }
 
 #define RECORD SourceState
@@ -42,7 +43,10 @@ void source_fail(SourceState *state, const Error *error) {
 }
 
 void report_init(Report *report, const char *command) {
-    *report = (Report){.command = no_text, .version = text_copy(BUSMETER_VERSION), .origin = no_text, .saved_verdict = VERDICT_COUNT};
+    *report = (Report){.command = no_text,
+                       .version = text_copy(BUSMETER_VERSION),
+                       .origin = no_text,
+                       .saved_verdict = VERDICT_COUNT};
     report_set_command(report, command);
     record_init(&check_request_fields, &report->request);
     record_init(&host_fields, &report->host);
@@ -119,7 +123,8 @@ void *report_add_result(Report *report, void *result) {
 }
 
 TransferResult *report_add_transfer(Report *report, const Path *path) {
-    TransferResult *const transfer = result_new(path->mode.metric == METRIC_RATE ? &transfer_kind : &transfer_latency_kind);
+    TransferResult *const transfer =
+        result_new(path->mode.metric == METRIC_RATE ? &transfer_kind : &transfer_latency_kind);
     transfer->path = *path;
     return report_add_result(report, transfer);
 }
@@ -129,7 +134,8 @@ TransferResult *report_first_on_path(const Report *report, Endpoint from, Endpoi
     return row != NULL ? row[path_slot(to)].first : NULL;
 }
 
-Finding *report_add_finding(Report *report, FindingCode code, Endpoint first, Endpoint second, const char *format, ...) {
+Finding *report_add_finding(Report *report, FindingCode code, Endpoint first, Endpoint second,
+                            const char *format, ...) {
     Finding *const finding = APPEND_RECORD(report->findings, report->finding_count, finding_fields);
     finding_set_kind(finding, code);
     finding_add_device(finding, first);
@@ -155,12 +161,14 @@ void report_sort_findings(Report *report) {
 }
 
 ExitCode report_exit_code_of(const Report *report, const Finding *finding) {
-    const bool only_fails_check = finding->code == FINDING_UNKNOWN || finding_kinds[finding->code].only_fails_check;
+    const bool only_fails_check =
+        finding->code == FINDING_UNKNOWN || finding_kinds[finding->code].only_fails_check;
     return only_fails_check && !report->is_check ? EXIT_OK : finding->exit_code;
 }
 
 ExitCode report_exit_code(const Report *report) {
-    static const int gravity[] = {[EXIT_INCONCLUSIVE] = 1, [EXIT_FAULT] = 2, [EXIT_BROKEN] = 3, [EXIT_CORRUPT] = 4};
+    static const int gravity[] = {
+        [EXIT_INCONCLUSIVE] = 1, [EXIT_FAULT] = 2, [EXIT_BROKEN] = 3, [EXIT_CORRUPT] = 4};
     ExitCode gravest = EXIT_OK;
     FOR_EACH(finding, report->findings, report->finding_count) {
         const ExitCode code = report_exit_code_of(report, finding);

@@ -104,20 +104,22 @@ void *report_add_result(Report *report, void *result);
 TransferResult *report_add_transfer(Report *report, const Path *path);
 
 /* Loops over the results of one kind. `as_kind` is as_transfer, as_latency or the like. */
-#define FOR_EACH_RESULT(name, report, as_kind) \
-    for (size_t name##_index = 0, name##_once = 1; name##_once; name##_once = 0) \
-        for (__typeof__(as_kind(NULL)) name = NULL; name##_index < (report)->result_count; name##_index++) \
-            if (((name) = as_kind((report)->results[name##_index])) == NULL) { \
+#define FOR_EACH_RESULT(name, report, as_kind)                                                               \
+    for (size_t name##_index = 0, name##_once = 1; name##_once; name##_once = 0)                             \
+        for (__typeof__(as_kind(NULL)) name = NULL; name##_index < (report)->result_count; name##_index++)   \
+            if (((name) = as_kind((report)->results[name##_index])) == NULL) {                               \
             } else
 
 /* Loops over the transfers from one endpoint to another, in the report's order, without a search. */
-#define FOR_EACH_ON_PATH(transfer, report, from, to) \
-    for (TransferResult *transfer = report_first_on_path(report, from, to); transfer != NULL; transfer = transfer->next_on_path)
+#define FOR_EACH_ON_PATH(transfer, report, from, to)                                                         \
+    for (TransferResult *transfer = report_first_on_path(report, from, to); transfer != NULL;                \
+         transfer = transfer->next_on_path)
 TransferResult *report_first_on_path(const Report *report, Endpoint from, Endpoint to);
 
-/* `first` and `second` are the GPUs concerned; anything else stands for none. The pointer lasts until the next
- * finding is added. */
-Finding *report_add_finding(Report *report, FindingCode code, Endpoint first, Endpoint second, const char *format, ...) PRINTF_LIKE(5);
+/* `first` and `second` are the GPUs concerned; anything else stands for none. The pointer lasts until the
+ * next finding is added. */
+Finding *report_add_finding(Report *report, FindingCode code, Endpoint first, Endpoint second,
+                            const char *format, ...) PRINTF_LIKE(5);
 /* Gravest first, then in the order of finding_kinds, and otherwise as they were added. */
 void report_sort_findings(Report *report);
 /* Empties the symmetries, sweeps, crossovers and checks. */

@@ -22,8 +22,11 @@ static json_t *write_format_version(const void *report) {
 static void read_format_version(void *report, json_t *value, const JsonPlace *place) {
     (void)report;
     const double version = json_number_value(value);
-    if (json_expect(place, json_is_number(value) && version >= 0, "is not a whole number within its range") && version > REPORT_FORMAT_VERSION) {
-        error_set(place->source->error, CAUSE_INVALID, "the report has format_version %g, and this busmeter reads up to %d; use a newer one", version, REPORT_FORMAT_VERSION);
+    if (json_expect(place, json_is_number(value) && version >= 0, "is not a whole number within its range") &&
+        version > REPORT_FORMAT_VERSION) {
+        error_set(place->source->error, CAUSE_INVALID,
+                  "the report has format_version %g, and this busmeter reads up to %d; use a newer one",
+                  version, REPORT_FORMAT_VERSION);
     }
 }
 
@@ -35,7 +38,8 @@ static void read_started(void *record, json_t *value, const JsonPlace *place) {
     const char *const text = json_text_of(value);
     size_t length = 0;
     while (shape[length] != '\0' &&
-           (shape[length] == '0' ? isdigit((unsigned char)text[length]) != 0
+           (shape[length] == '0'
+                ? isdigit((unsigned char)text[length]) != 0
                 : text[length] == shape[length] || (shape[length] == 'T' && text[length] == ' '))) {
         length++;
     }
@@ -46,7 +50,8 @@ static void read_started(void *record, json_t *value, const JsonPlace *place) {
             TEXT_SET(report->started, "%.10sT%.8sZ", text, text + strlen("0000-00-00T"));
         }
     }
-    json_expect(place, json_is_string(value) && (text[0] == '\0' || report->started[0] != '\0'), "is not a time in UTC, such as 2026-01-31T08:00:00Z");
+    json_expect(place, json_is_string(value) && (text[0] == '\0' || report->started[0] != '\0'),
+                "is not a time in UTC, such as 2026-01-31T08:00:00Z");
 }
 
 static json_t *write_sources(const void *record) {
@@ -74,7 +79,8 @@ static void read_sources(void *record, json_t *list, const JsonPlace *place) {
             report->sources[source].tried = true;
             record_read(&source_state_fields, &report->sources[source], object, here);
         } else if (json_expect_name(PLACE_OF_KEY(here, "name"), json_get_text(object, "name"))) {
-            report->unknown_sources = report->unknown_sources != NULL ? report->unknown_sources : json_array();
+            report->unknown_sources =
+                report->unknown_sources != NULL ? report->unknown_sources : json_array();
             json_array_append(report->unknown_sources, object);
         }
     }
@@ -113,8 +119,11 @@ static json_t *write_findings(const void *record) {
 static void classify_unknown(const Report *report, Finding *finding) {
     finding->code = FINDING_UNKNOWN;
     finding->severity = MIN(finding->severity, SEVERITY_FAIL);
-    const bool may_be_doubt = finding->severity == SEVERITY_WARN && report->saved_verdict == VERDICT_INCONCLUSIVE;
-    finding->exit_code = finding->severity == SEVERITY_FAIL ? EXIT_FAULT : may_be_doubt ? EXIT_INCONCLUSIVE : EXIT_OK;
+    const bool may_be_doubt =
+        finding->severity == SEVERITY_WARN && report->saved_verdict == VERDICT_INCONCLUSIVE;
+    finding->exit_code = finding->severity == SEVERITY_FAIL ? EXIT_FAULT
+                         : may_be_doubt                     ? EXIT_INCONCLUSIVE
+                                                            : EXIT_OK;
 }
 
 static void read_findings(void *record, json_t *list, const JsonPlace *place) {
@@ -185,9 +194,11 @@ static void finish_devices(Report *report, const json_t *list, const JsonPlace *
     for (size_t i = 0; i < report->device_count; i++) {
         Device *const device = &report->devices[i];
         const json_t *const saved = json_array_get(list, i);
-        json_expect(PLACE_OF_KEY(PLACE_OF_ITEM(place, i), "id"), same_endpoint(device->id, gpu_endpoint(i)), label("is not gpu%zu", i).text);
+        json_expect(PLACE_OF_KEY(PLACE_OF_ITEM(place, i), "id"), same_endpoint(device->id, gpu_endpoint(i)),
+                    label("is not gpu%zu", i).text);
         device->selected |= !json_is_boolean(json_object_get(saved, "selected"));
-        device->nvidia |= !json_is_boolean(json_object_get(saved, "nvidia")) && device_has_api(device, API_CUDA);
+        device->nvidia |=
+            !json_is_boolean(json_object_get(saved, "nvidia")) && device_has_api(device, API_CUDA);
     }
 }
 
@@ -200,7 +211,9 @@ bool report_from_json(json_t *root, Report *report, Error *error) {
     }
     const json_t *const devices = json_object_get(root, "devices");
     /* A comparison's findings name the GPUs of other reports. */
-    JsonSource source = {.error = error, .device_count = holds_comparison ? DEVICE_MAX : MIN(json_array_size(devices), DEVICE_MAX)};
+    JsonSource source = {.error = error,
+                         .device_count =
+                             holds_comparison ? DEVICE_MAX : MIN(json_array_size(devices), DEVICE_MAX)};
     const JsonPlace *const place = &(JsonPlace){.source = &source};
     error->cause = CAUSE_NONE;
     report->saved = json_incref(root);
@@ -208,8 +221,11 @@ bool report_from_json(json_t *root, Report *report, Error *error) {
     report->has_request = json_is_object(json_object_get(root, "request"));
     record_read(&report_fields, report, root, place);
     finish_devices(report, devices, PLACE_OF_KEY(place, "devices"));
-    json_expect(PLACE_OF_KEY(place, "comparison"), holds_comparison == report_is_comparison(report), "does not suit the command");
-    json_expect(PLACE_OF_KEY(place, "results"), !holds_comparison || report->result_count + report->telemetry_count == 0, "does not suit the command");
+    json_expect(PLACE_OF_KEY(place, "comparison"), holds_comparison == report_is_comparison(report),
+                "does not suit the command");
+    json_expect(PLACE_OF_KEY(place, "results"),
+                !holds_comparison || report->result_count + report->telemetry_count == 0,
+                "does not suit the command");
     /* `check FILE` judges anew under its own name, while `report` shows the run as it was. */
     report_set_command(report, own_command.text[0] != '\0' ? own_command.text : report->command);
     if (own_command.text[0] != '\0') {

@@ -6,7 +6,8 @@
 const char *const clock_names[2] = {"device", "host"};
 
 static const FieldTable no_fields = {"unknown", sizeof(Result), NULL, 0};
-const ResultKind unknown_kind = {.test = "unknown", .unit = "", .fields = &no_fields, .gauges = &(const Gauge){0}};
+const ResultKind unknown_kind = {
+    .test = "unknown", .unit = "", .fields = &no_fields, .gauges = &(const Gauge){0}};
 
 const char *cause_status(Cause cause) {
     return cause == CAUSE_NONE                             ? "ok"
@@ -21,12 +22,15 @@ static json_t *write_status(const void *result) {
 
 /* The cause is read first, and may be missing. */
 static void read_status(void *record, json_t *value, const JsonPlace *place) {
-    static const Cause usual_causes[] = {CAUSE_NONE, CAUSE_UNSUPPORTED, CAUSE_CORRUPT, CAUSE_HUNG, CAUSE_FAILED};
+    static const Cause usual_causes[] = {CAUSE_NONE, CAUSE_UNSUPPORTED, CAUSE_CORRUPT, CAUSE_HUNG,
+                                         CAUSE_FAILED};
     Result *const result = record;
     FOR_EACH(cause, usual_causes, COUNT_OF(usual_causes)) {
         if (strcmp(json_text_of(value), cause_status(*cause)) == 0) {
             result->cause = result->cause == CAUSE_NONE || *cause == CAUSE_NONE ? *cause : result->cause;
-            json_expect(PLACE_OF_KEY(place->parent, "cause"), strcmp(cause_status(result->cause), cause_status(*cause)) == 0, "contradicts the status");
+            json_expect(PLACE_OF_KEY(place->parent, "cause"),
+                        strcmp(cause_status(result->cause), cause_status(*cause)) == 0,
+                        "contradicts the status");
             return;
         }
     }
@@ -43,11 +47,13 @@ static json_t *write_unit(const void *result) {
 
 static void read_unit(void *record, json_t *value, const JsonPlace *place) {
     const ResultKind *const kind = ((Result *)record)->kind;
-    json_expect(place, kind == &unknown_kind || strcmp(json_text_of(value), kind->unit) == 0, "is not the unit of this test");
+    json_expect(place, kind == &unknown_kind || strcmp(json_text_of(value), kind->unit) == 0,
+                "is not the unit of this test");
 }
 
 #define RECORD Attempt
-const FieldTable attempt_fields = FIELD_TABLE("attempt", {FIELD(value)}, {FIELD(total)}, {FIELD(samples)}, {FIELD(reason)});
+const FieldTable attempt_fields =
+    FIELD_TABLE("attempt", {FIELD(value)}, {FIELD(total)}, {FIELD(samples)}, {FIELD(reason)});
 #undef RECORD
 
 #define RECORD Result
@@ -63,9 +69,13 @@ const FieldTable outcome_fields = FIELD_TABLE("outcome",
 #undef RECORD
 
 #define RECORD Summary
-#define MEDIAN_FIELDS {FIELD_AS("value", median), .flags = FIELD_REQUIRED, .column = 20}, {FIELD(low), .column = 21}, {FIELD(high), .column = 22}
+#define MEDIAN_FIELDS                                                                                        \
+    {FIELD_AS("value", median), .flags = FIELD_REQUIRED, .column = 20}, {FIELD(low), .column = 21}, {        \
+        FIELD(high), .column = 22                                                                            \
+    }
 static const FieldTable rate_fields = FIELD_TABLE("rate", MEDIAN_FIELDS, {FIELD_AS("peak", p95), .column = 23}, {FIELD_AS("trough", p5), .column = 24});
-static const FieldTable time_fields = FIELD_TABLE("time", MEDIAN_FIELDS, {FIELD_AS("peak", p5), .column = 23}, {FIELD(p99), .column = 25});
+static const FieldTable time_fields =
+    FIELD_TABLE("time", MEDIAN_FIELDS, {FIELD_AS("peak", p5), .column = 23}, {FIELD(p99), .column = 25});
 
 const FieldTable *summary_fields(const ResultKind *kind) {
     return kind->higher_is_better ? &rate_fields : &time_fields;
@@ -115,7 +125,8 @@ static Endpoint find_endpoint(const FieldTable *table, const void *record, size_
         if (field->type == FIELD_ENDPOINT && field_is(field, FIELD_IDENTITY)) {
             const bool is_list = field->count_offset != 0;
             const Endpoint *const endpoints = is_list ? *(Endpoint *const *)member : member;
-            const size_t count = is_list ? FIELD_MEMBER(size_t, record, field->count_offset) : endpoints->kind != ENDPOINT_NONE;
+            const size_t count = is_list ? FIELD_MEMBER(size_t, record, field->count_offset)
+                                         : endpoints->kind != ENDPOINT_NONE;
             found = *index < count ? endpoints[*index] : NO_ENDPOINT;
             *index -= MIN(*index, count);
         }

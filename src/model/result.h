@@ -34,8 +34,9 @@ typedef struct {
     ToleranceClass tolerance;
 
     /* All optional. */
-    const char *marker_key;                   /* tells this kind from a later one with the same `test` */
-    bool (*size_matters)(const Result *result); /* whether "bytes", if an identity field, counts for this result */
+    const char *marker_key; /* tells this kind from a later one with the same `test` */
+    bool (*size_matters)(
+        const Result *result); /* whether "bytes", if an identity field, counts for this result */
     void (*validate)(Result *result, const JsonPlace *place); /* after reading */
 } ResultKind;
 

@@ -40,7 +40,8 @@ json_t *result_to_json(const Result *result) {
 static const ResultKind *find_kind(json_t *object, const JsonPlace *place) {
     const char *const test = json_get_text(object, "test");
     for (const ResultKind *const *kind = result_kinds; *kind != NULL; kind++) {
-        if (strcmp(test, (*kind)->test) == 0 && ((*kind)->marker_key == NULL || json_object_get(object, (*kind)->marker_key) != NULL)) {
+        if (strcmp(test, (*kind)->test) == 0 &&
+            ((*kind)->marker_key == NULL || json_object_get(object, (*kind)->marker_key) != NULL)) {
             return *kind;
         }
     }
@@ -68,7 +69,8 @@ Result *result_from_json(json_t *object, const JsonPlace *place) {
     }
     const json_t *const value = json_object_get(object, "value");
     if (result->kind == &unknown_kind) {
-        result->summary.median = result_is_ok(result) && json_is_number(value) ? json_number_value(value) : NAN;
+        result->summary.median =
+            result_is_ok(result) && json_is_number(value) ? json_number_value(value) : NAN;
     } else if (result_is_ok(result)) {
         record_read(summary_fields(result->kind), &result->summary, object, place);
     }
@@ -93,7 +95,8 @@ static json_t *guess_identity(json_t *saved) {
 }
 
 json_t *result_identity(const Result *result) {
-    json_t *const identity = result->kind == &unknown_kind ? guess_identity(result->saved) : write_identity(result);
+    json_t *const identity =
+        result->kind == &unknown_kind ? guess_identity(result->saved) : write_identity(result);
     if (result->kind->size_matters != NULL && !result->kind->size_matters(result)) {
         json_object_del(identity, "bytes");
     }
@@ -101,18 +104,22 @@ json_t *result_identity(const Result *result) {
 }
 
 Title identity_title(const ResultKind *kind, json_t *identity) {
-    const char *const first = json_object_get(identity, "name") != NULL && kind != &unknown_kind ? "name" : "test";
+    const char *const first =
+        json_object_get(identity, "name") != NULL && kind != &unknown_kind ? "name" : "test";
     Title title;
     TEXT_SET(title.text, "%s", json_get_text(identity, first));
-    for (void *entry = json_object_iter(identity); entry != NULL; entry = json_object_iter_next(identity, entry)) {
+    for (void *entry = json_object_iter(identity); entry != NULL;
+         entry = json_object_iter_next(identity, entry)) {
         const char *const key = json_object_iter_key(entry);
         const json_t *const value = json_object_iter_value(entry);
         const Field *const field = field_find(kind->fields, key);
-        if (strcmp(key, "test") == 0 || strcmp(key, first) == 0 || (field != NULL && field_is(field, FIELD_IMPLIED))) {
+        if (strcmp(key, "test") == 0 || strcmp(key, first) == 0 ||
+            (field != NULL && field_is(field, FIELD_IMPLIED))) {
             continue;
         }
         if (json_is_string(value)) {
-            TEXT_APPEND(title.text, " %s%s", strcmp(key, "device") == 0 ? "on " : "", json_string_value(value));
+            TEXT_APPEND(title.text, " %s%s", strcmp(key, "device") == 0 ? "on " : "",
+                        json_string_value(value));
         } else if (json_is_integer(value) && strcmp(key, "bytes") == 0) {
             TEXT_APPEND(title.text, " at %s", format_size((uint64_t)json_integer_value(value)).text);
         } else if (json_is_integer(value)) {

@@ -14,7 +14,8 @@ typedef struct {
     char text[2048];
 } Title;
 
-/* The identity in words, such as "storage-read-4k /scratch" or "one-pass on gpu0 f32 harmonic elements=1000". */
+/* The identity in words, such as "storage-read-4k /scratch" or "one-pass on gpu0 f32 harmonic elements=1000".
+ */
 Title result_title(const Result *result);
 /* The same of an identity from which the caller has removed some keys. */
 Title identity_title(const ResultKind *kind, json_t *identity);

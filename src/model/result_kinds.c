@@ -4,9 +4,5 @@
 #include "model/transfer_result.h"
 
 const ResultKind *const result_kinds[] = {
-    &transfer_kind,
-    &transfer_latency_kind,
-    &latency_kind,
-    &sum_kind,
-    NULL,
+    &transfer_kind, &transfer_latency_kind, &latency_kind, &sum_kind, NULL,
 };

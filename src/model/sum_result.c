@@ -46,10 +46,16 @@ static const FieldTable sum_fields = FIELD_TABLE("sum",
     {FIELD(limit), .flags = FIELD_POSITIVE, .column = 28},
     {FIELD(limit_share), .column = 70});
 
-const ResultKind sum_kind = {.test = "sum", .unit = "GB/s", .higher_is_better = true, .fields = &sum_fields,
-    .gauges = (const Gauge[]){{"value", GIGA, "vector_sum_bytes_per_second", "The median rate of a vector sum."}, {0}},
-    .tolerance = TOLERANCE_SHARED};
+const ResultKind sum_kind = {.test = "sum",
+                             .unit = "GB/s",
+                             .higher_is_better = true,
+                             .fields = &sum_fields,
+                             .gauges = (const Gauge[]){{"value", GIGA, "vector_sum_bytes_per_second",
+                                                        "The median rate of a vector sum."},
+                                                       {0}},
+                             .tolerance = TOLERANCE_SHARED};
 
 bool sums_share_vector(const SumResult *a, const SumResult *b) {
-    return a->params.vector.type == b->params.vector.type && a->params.vector.data == b->params.vector.data && a->experiment == b->experiment;
+    return a->params.vector.type == b->params.vector.type && a->params.vector.data == b->params.vector.data &&
+           a->experiment == b->experiment;
 }

@@ -3,7 +3,8 @@
 #include <math.h>
 
 #define RECORD Telemetry
-#define SERIES(member) {LIST_AS(#member, member.values, member.count)}
+#define SERIES(member)                                                                                       \
+    { LIST_AS(#member, member.values, member.count) }
 const FieldTable telemetry_fields = FIELD_TABLE("telemetry", {FIELD(device), .flags = FIELD_REQUIRED}, SERIES(seconds),
     SERIES(power_watts), SERIES(temperature), SERIES(sm_clock_mhz), SERIES(memory_clock_mhz));
 

@@ -21,7 +21,7 @@ extern const char *const cause_names[CAUSE_COUNT];
 
 typedef struct {
     Cause cause;
-    int32_t code; /* the driver's own, or 0 */
+    int32_t code;    /* the driver's own, or 0 */
     char text[2048]; /* room for a long path and its reason */
 } Error;
 

@@ -72,5 +72,6 @@ const char *json_get_text(const json_t *object, const char *key) {
 int64_t json_get_integer(const json_t *object, const char *key) {
     /* Some tools write every number back with a point. */
     const json_t *const value = json_object_get(object, key);
-    return json_is_real(value) && fabs(json_real_value(value)) < 0x1p63 ? (int64_t)json_real_value(value) : json_integer_value(value);
+    return json_is_real(value) && fabs(json_real_value(value)) < 0x1p63 ? (int64_t)json_real_value(value)
+                                                                        : json_integer_value(value);
 }

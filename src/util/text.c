@@ -10,7 +10,8 @@ const char no_text[] = "";
 /* Writes from byte `used` on. A cut falls between two UTF-8 characters. */
 static void format_into(char *text, size_t size, size_t used, const char *format, va_list arguments) {
     static const char mark[] = "...";
-    if ((size_t)vsnprintf(text + used, size - used, format, arguments) >= size - used && size >= sizeof mark) {
+    if ((size_t)vsnprintf(text + used, size - used, format, arguments) >= size - used &&
+        size >= sizeof mark) {
         size_t end = size - sizeof mark;
         while (end > 0 && ((unsigned char)text[end] & 0xC0) == 0x80) {
             end--;

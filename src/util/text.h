@@ -6,12 +6,12 @@
 #include <stdarg.h>
 
 /* Runs a statement in which `arguments` is the va_list that follows `last`. */
-#define WITH_ARGUMENTS(last, ...) \
-    do { \
-        va_list arguments; \
-        va_start(arguments, last); \
-        __VA_ARGS__; \
-        va_end(arguments); \
+#define WITH_ARGUMENTS(last, ...)                                                                            \
+    do {                                                                                                     \
+        va_list arguments;                                                                                   \
+        va_start(arguments, last);                                                                           \
+        __VA_ARGS__;                                                                                         \
+        va_end(arguments);                                                                                   \
     } while (0)
 
 /* Like snprintf, but a text that does not fit ends in "...". */
