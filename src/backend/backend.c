@@ -15,7 +15,7 @@ int32_t transfer_peer(const Transfer *transfer) {
             return buffers[i]->place.device;
         }
     }
-    return HOST;
+    return NO_ORDINAL;
 }
 
 uint32_t transfer_lane(const Transfer *transfers, uint32_t index) {

@@ -5,7 +5,7 @@
 /* Large enough to copy at the link's rate. */
 #define BOUNCE_BYTES (16 * MIB)
 
-static bool bounce(Driver *driver, int32_t device, Region destination, Region source, uint64_t bytes,
+static bool bounce(Driver *driver, Ordinal device, Region destination, Region source, uint64_t bytes,
                    Error *error) {
     const Transfer copy = {
         .device = device, .source = source, .destination = destination, .layout = {bytes, 1}, .copies = 1};
@@ -14,7 +14,7 @@ static bool bounce(Driver *driver, int32_t device, Region destination, Region so
            driver->backend->wait(driver, device, 0, error);
 }
 
-static bool have_staging(Driver *driver, int32_t device, Buffer **staging, Error *error) {
+static bool have_staging(Driver *driver, Ordinal device, Buffer **staging, Error *error) {
     if (*staging == NULL) {
         *staging = driver->backend->allocate(driver, place_pinned_for(device), BOUNCE_BYTES, error);
     }
@@ -23,7 +23,7 @@ static bool have_staging(Driver *driver, int32_t device, Buffer **staging, Error
 
 bool bounce_fill(Driver *driver, Buffer **staging, Region region, uint64_t bytes, Pattern pattern,
                  Error *error) {
-    const int32_t device = region.buffer->place.device;
+    const Ordinal device = region.buffer->place.device;
     bool ok = have_staging(driver, device, staging, error);
     const Region on_host = {*staging, 0};
     for (uint64_t done = 0; ok && done < bytes; done += BOUNCE_BYTES, pattern.position += BOUNCE_BYTES) {
@@ -35,9 +35,9 @@ bool bounce_fill(Driver *driver, Buffer **staging, Region region, uint64_t bytes
 }
 
 bool bounce_check(Driver *driver, Buffer **staging, Region region, Layout layout, Pattern pattern,
-                  VerifyResult *tally, Error *error) {
-    const int32_t device = region.buffer->place.device;
-    *tally = (VerifyResult){0};
+                  VerifyResult *result, Error *error) {
+    const Ordinal device = region.buffer->place.device;
+    *result = (VerifyResult){0};
     bool ok = have_staging(driver, device, staging, error);
     const Region on_host = {*staging, 0};
     for (uint32_t slot = 0; slot < layout.slots; slot++) {
@@ -49,8 +49,8 @@ bool bounce_check(Driver *driver, Buffer **staging, Region region, Layout layout
             ok = bounce(driver, device, on_host, region_at(region, offset), part, error);
             VerifyResult found;
             host_check(driver->host, on_host, (Layout){part, 1}, here, &found);
-            verify_result_add(tally, &found);
-            memcpy(tally->head, found.head, sizeof found.head);
+            verify_result_add(result, &found);
+            memcpy(result->head, found.head, sizeof found.head);
         }
     }
     return ok;

@@ -7,4 +7,4 @@
 bool bounce_fill(Driver *driver, Buffer **staging, Region region, uint64_t bytes, Pattern pattern,
                  Error *error);
 bool bounce_check(Driver *driver, Buffer **staging, Region region, Layout layout, Pattern pattern,
-                  VerifyResult *tally, Error *error);
+                  VerifyResult *result, Error *error);

@@ -5,17 +5,17 @@
 #include "model/path.h"
 
 typedef struct {
-    int32_t device; /* the API's number of the GPU that holds it or, for host memory, that will use it */
+    Ordinal device; /* the GPU that holds the memory or, on the host, will use it; NO_ORDINAL for none */
     bool on_host;
     Memory memory; /* on the host: pinned, pageable or write-combined */
-    int32_t node;
+    int32_t node;  /* the NUMA node that is asked for, or NO_NODE */
 } Place;
 
-static inline Place place_on_gpu(int32_t device) {
+static inline Place place_on_gpu(Ordinal device) {
     return (Place){device, false, MEMORY_PINNED, NO_NODE};
 }
 
-static inline Place place_pinned_for(int32_t device) {
+static inline Place place_pinned_for(Ordinal device) {
     return (Place){device, true, MEMORY_PINNED, NO_NODE};
 }
 
@@ -29,8 +29,8 @@ typedef struct {
     uint64_t bytes;
     uint8_t **pieces; /* where the CPU finds a host buffer; each piece is piece_bytes long */
     uint64_t piece_bytes;
-    int32_t landed_node;
-    bool is_pinned; /* a pageable buffer that a backend has since pinned for all its devices */
+    int32_t landed_node; /* the NUMA node that the pages are on, or NO_NODE */
+    bool is_pinned;      /* a pageable buffer that a backend has since pinned for all its devices */
 } Buffer;
 
 typedef struct {
@@ -64,7 +64,7 @@ static inline Region region_at(Region region, uint64_t offset) {
     return (Region){region.buffer, region.offset + offset};
 }
 
-/* Shortens `bytes` to what lies in one piece. */
+/* The CPU's address of a host region. Shortens `bytes` to what lies in one piece. */
 static inline uint8_t *region_pointer(Region region, uint64_t *bytes) {
     const uint64_t within = region.offset % region.buffer->piece_bytes;
     *bytes = MIN(*bytes, region.buffer->piece_bytes - within);

@@ -16,7 +16,7 @@
 void host_start(HostContext *host) {
     topology_load(&host->topology);
     host->pool = thread_pool_create();
-    host->threads = thread_pool_grow(host->pool, MIN(host->topology.shape.cores, HELPER_THREADS));
+    host->threads = thread_pool_grow(host->pool, MIN(host->topology.layout.cores, HELPER_THREADS));
 }
 
 void host_stop(HostContext *host) {
@@ -44,7 +44,7 @@ typedef struct {
     uint64_t bytes;
     Pattern pattern;
     uint32_t members;
-    VerifyResult tally;
+    VerifyResult result;
 } Chore;
 
 static void do_share(void *context, uint32_t member) {
@@ -52,10 +52,10 @@ static void do_share(void *context, uint32_t member) {
     thread_pool_lock(chore->host->pool);
     Chore mine = *chore;
     thread_pool_unlock(chore->host->pool);
-    mine.tally = (VerifyResult){0};
+    mine.result = (VerifyResult){0};
     host_visit_share(mine.bytes, member, mine.members, mine.visit, &mine);
     thread_pool_lock(chore->host->pool);
-    verify_result_add(&chore->tally, &mine.tally);
+    verify_result_add(&chore->result, &mine.result);
     thread_pool_unlock(chore->host->pool);
 }
 
@@ -65,7 +65,7 @@ static VerifyResult share_out(HostContext *host, Visitor visit, Region region, u
                    bytes, pattern, (uint32_t)CLAMP(bytes / BYTES_PER_THREAD, 1, host->threads),
                    {0}};
     thread_pool_run(host->pool, chore.members, do_share, &chore);
-    return chore.tally;
+    return chore.result;
 }
 
 static void touch_stretch(void *context, uint64_t offset, uint64_t bytes) {
@@ -91,7 +91,7 @@ static void check_stretch(void *context, uint64_t offset, uint64_t bytes) {
         run = end - offset;
         const uint8_t *const memory = region_pointer(region_at(chore->region, offset), &run);
         simd_check(memory, chore->pattern.position + offset, run, chore->pattern.seed, LOAD_STREAMING,
-                   &chore->tally);
+                   &chore->result);
     }
 }
 
@@ -135,18 +135,18 @@ void host_fill(HostContext *host, Region region, uint64_t bytes, Pattern pattern
     share_out(host, fill_stretch, region, bytes, pattern);
 }
 
-void host_check(HostContext *host, Region region, Layout layout, Pattern pattern, VerifyResult *tally) {
-    *tally = (VerifyResult){0};
+void host_check(HostContext *host, Region region, Layout layout, Pattern pattern, VerifyResult *result) {
+    *result = (VerifyResult){0};
     for (uint32_t slot = 0; slot < layout.slots; slot++) {
         const uint64_t offset = layout_offset(layout, slot);
         const Pattern here = {.seed = pattern.seed, .position = pattern.position + offset};
         const VerifyResult part =
             share_out(host, check_stretch, region_at(region, offset), layout.bytes, here);
-        verify_result_add(tally, &part);
+        verify_result_add(result, &part);
     }
-    uint64_t head_bytes = MIN(layout.bytes, sizeof tally->head);
+    uint64_t head_bytes = MIN(layout.bytes, sizeof result->head);
     const uint8_t *const head = region_pointer(region, &head_bytes);
-    memcpy(tally->head, head, head_bytes);
+    memcpy(result->head, head, head_bytes);
 }
 
 void host_copy(Region destination, Region source, uint64_t bytes) {

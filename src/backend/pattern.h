@@ -1,4 +1,4 @@
-/* The test pattern, shared by the CPU and the CUDA kernels. vulkan/pattern.glsl is its twin. */
+/* The test pattern, shared by the CPU and the CUDA kernels. vulkan/common.glsl repeats it for the shaders. */
 #pragma once
 
 /* Device code is compiled without system headers. */
@@ -14,7 +14,7 @@ typedef unsigned long long uint64_t;
 
 /* Odd, so that no two words within 16 GiB are equal and misplaced data cannot pass. */
 #define PATTERN_STEP 0x9E3779B1U
-/* Tells one stretch of 16 GiB from the next. */
+/* Added for every 16 GiB, so that the pattern does not repeat there. */
 #define PATTERN_LAP 0x85EBCA6BU
 /* Folds the high bits into the low ones, which would otherwise only count. */
 #define PATTERN_SHIFT 15
@@ -27,7 +27,7 @@ typedef unsigned long long uint64_t;
 typedef struct {
     uint64_t checked_bytes;     /* proves that the check ran */
     uint64_t bad_words;         /* 32-bit words that differ */
-    uint64_t first_bad_negated; /* ~position of the first bad block, so that it is a maximum */
+    uint64_t first_bad_negated; /* ~position of the first bad block, so that an atomic maximum finds it */
     uint32_t head[4];           /* the first block of the range, as it was read */
 } VerifyResult;
 

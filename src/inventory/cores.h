@@ -12,7 +12,7 @@ typedef enum {
     DISTANCE_OTHER_SOCKET
 } Distance;
 
-/* Of its data cache at level 1, 2 or 3; 0 if the system reports none, or no size. */
+/* The size of the core's data cache at level 1, 2 or 3; 0 if the system does not report it. */
 uint64_t core_cache_bytes(const Topology *topology, uint32_t core, uint32_t level);
 
 Distance core_distance(const Topology *topology, uint32_t core, uint32_t other);

@@ -91,13 +91,13 @@ static int compare_devices(const void *a, const void *b) {
     return 0;
 }
 
-void inventory_merge(const DeviceList listings[SOURCE_COUNT], Report *report) {
+void inventory_merge(const DeviceList lists[SOURCE_COUNT], Report *report) {
     for (Api api = 0; api < API_COUNT; api++) {
-        for (size_t i = 0; i < listings[api].device_count; i++) {
-            add_sighting(report, api, &listings[api].devices[i]);
+        for (size_t i = 0; i < lists[api].device_count; i++) {
+            add_sighting(report, api, &lists[api].devices[i]);
         }
     }
-    add_management(report, &listings[SOURCE_NVML]);
+    add_management(report, &lists[SOURCE_NVML]);
     for (size_t i = 0; i < report->device_count; i++) {
         pcie_describe(&report->devices[i]);
     }

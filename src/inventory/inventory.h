@@ -1,6 +1,10 @@
-/* Joins what each API lists into one numbered list of devices. */
+/* Joins what each source lists into the report's host and its one numbered list of devices. */
 #pragma once
 
+#include "model/device_list.h"
 #include "model/report.h"
 
-void inventory_merge(const DeviceList listings[SOURCE_COUNT], Report *report);
+/* Every list must have been through record_init, and the report's sources must show which failed. Adds the
+ * lists' host facts and devices to the report, with peers by the report's index. Says on standard error if
+ * devices had to be left out. */
+void inventory_merge(const DeviceList lists[SOURCE_COUNT], Report *report);

@@ -137,8 +137,8 @@ static void read_identity(const Nvml *nvml, nvmlDevice_t handle, Device *device)
     device->nvidia = true;
 }
 
-static void list_instances(const Nvml *nvml, nvmlDevice_t handle, DeviceList *listing) {
-    const Device whole = listing->devices[listing->device_count - 1];
+static void list_instances(const Nvml *nvml, nvmlDevice_t handle, DeviceList *list) {
+    const Device whole = list->devices[list->device_count - 1];
     unsigned int count = 0;
     if (!json_is_true(json_object_get(json_object_get(whole.details, "nvml"), "mig")) ||
         !NVML_READ(nvml, nvmlDeviceGetMaxMigDeviceCount, handle, &count)) {
@@ -147,7 +147,7 @@ static void list_instances(const Nvml *nvml, nvmlDevice_t handle, DeviceList *li
     for (unsigned int i = 0; i < count; i++) {
         nvmlDevice_t instance = NULL;
         if (NVML_READ(nvml, nvmlDeviceGetMigDeviceHandleByIndex, handle, i, &instance)) {
-            Device *const slice = APPEND(listing->devices, listing->device_count);
+            Device *const slice = APPEND(list->devices, list->device_count);
             *slice = whole;
             slice->details = json_deep_copy(whole.details);
             read_identity(nvml, instance, slice);
@@ -177,30 +177,30 @@ static bool means_lost(nvmlReturn_t status) {
            status == NVML_ERROR_IRQ_ISSUE || status == NVML_ERROR_INSUFFICIENT_POWER;
 }
 
-void nvml_list(const Nvml *nvml, DeviceList *listing) {
-    if (!NVML_READ(nvml, nvmlSystemGetDriverVersion, listing->version, sizeof listing->version)) {
-        listing->version[0] = '\0';
+void nvml_list(const Nvml *nvml, DeviceList *list) {
+    if (!NVML_READ(nvml, nvmlSystemGetDriverVersion, list->version, sizeof list->version)) {
+        list->version[0] = '\0';
     }
-    listing->host_facts = json_object();
-    listing->confidential = is_confidential(nvml);
+    list->host_facts = json_object();
+    list->confidential = is_confidential(nvml);
     const unsigned int count = count_devices(nvml);
     for (unsigned int i = 0; i < count; i++) {
         nvmlDevice_t handle = NULL;
         const nvmlReturn_t status = NVML_CALL(nvml, nvmlDeviceGetHandleByIndex_v2, i, &handle);
         if (means_lost(status)) {
-            json_array_append_new(json_array_at(listing->host_facts, "lost_gpus"), json_integer(i));
+            json_array_append_new(json_array_at(list->host_facts, "lost_gpus"), json_integer(i));
         }
         if (status != NVML_SUCCESS) {
             continue;
         }
-        Device *const device = device_list_add(listing);
+        Device *const device = device_list_add(list);
         json_t *const details = json_object_at(device->details, "nvml");
         read_identity(nvml, handle, device);
         device->pci = read_address(nvml, handle);
         read_links(nvml, handle, &device->links);
         json_put_integer(details, "index", i);
         nvml_read_state(nvml, handle, details);
-        list_instances(nvml, handle, listing);
+        list_instances(nvml, handle, list);
     }
 }
 

@@ -1,30 +1,22 @@
-/* What NVIDIA's management library knows. It creates no CUDA context and changes nothing. */
+/* What NVIDIA's management library knows. It creates no CUDA context and changes nothing. A driver call can
+ * hang, so all of this runs in a worker. */
 #pragma once
 
-#include "inventory/nvml_abi.h"
-#include "model/device.h"
-#include "util/error.h"
+#include "model/device_list.h"
 
-/* A function that the library lacks is NULL. */
-typedef struct {
-#define DECLARE(name, parameters) nvmlReturn_t(*name) parameters; /* NOLINT(bugprone-macro-parentheses) */
-    NVML_FUNCTIONS(DECLARE)
-#undef DECLARE
-} Nvml;
+typedef struct Nvml Nvml;
 
-#define NVML_CALL(nvml, name, ...)                                                                           \
-    ((nvml)->name != NULL ? (nvml)->name(__VA_ARGS__) : (nvmlReturn_t)NVML_ERROR_FUNCTION_NOT_FOUND)
-#define NVML_READ(nvml, name, ...) (NVML_CALL(nvml, name, __VA_ARGS__) == NVML_SUCCESS)
+/* Loads the library, and lists each GPU followed by its MIG instances. NULL on failure. */
+Nvml *nvml_start(DeviceList *list, Error *error);
+void nvml_stop(Nvml *nvml);
 
-bool nvml_start(Nvml *nvml, Error *error);
+/* The parts of a DeviceStatus that change while a GPU works. Each fact costs one call to the driver. */
+typedef enum {
+    STATUS_SENSORS = 1,  /* the two clocks, temperature and power: what telemetry_add takes */
+    STATUS_COUNTERS = 2, /* utilisation, throttle reasons, ECC errors and PCIe replays */
+} StatusPart;
 
-/* Lists each GPU, then its MIG instances. */
-void nvml_list(const Nvml *nvml, DeviceList *listing);
-
-Vitals nvml_vitals(const Nvml *nvml, const PciAddress *address);
-/* All but the link. */
-Vitals nvml_read_vitals(const Nvml *nvml, nvmlDevice_t handle);
-
-/* Clocks, power, memory, ECC and processes. A reading that is not to be had is null. */
-void nvml_read_state(const Nvml *nvml, nvmlDevice_t handle, json_t *details);
-void nvml_read_instance(const Nvml *nvml, nvmlDevice_t instance, json_t *details);
+/* Reads those `parts` of the status of the GPU at `address`, and its current link unless `link` is NULL. The
+ * rest of `status` is left unread, and it owns no memory. If NVML lists no such GPU, nothing is known. */
+void nvml_read_status(const Nvml *nvml, const PciAddress *address, uint32_t parts, DeviceStatus *status,
+                      PcieLink *link);

@@ -6,7 +6,7 @@
 /* Adds the NUMA node, the bridges up to the root port and, where NVML gave none, the link. */
 void pcie_describe(Device *device);
 
-/* Adds each bridge's link as it is at this moment, which the caller knows to be under load. */
+/* Records each bridge's current link as its loaded one. Call it while the GPU is under load. */
 void pcie_note_loaded_bridges(Device *device);
 
 /* The link as it is trained at this moment. */

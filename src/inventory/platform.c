@@ -26,7 +26,7 @@ static void describe_cpu(const Topology *topology, const HostFacts *own, json_t 
     json_put_integer(cpu, "sockets", count_of(hwloc, HWLOC_OBJ_PACKAGE));
     json_put_integer(cpu, "cores", count_of(hwloc, HWLOC_OBJ_CORE));
     json_put_integer(cpu, "threads", count_of(hwloc, HWLOC_OBJ_PU));
-    json_put_integer(cpu, "usable_cores", topology->shape.cores);
+    json_put_integer(cpu, "usable_cores", topology->layout.cores);
     for (size_t i = 0; i < COUNT_OF(caches); i++) {
         const struct hwloc_obj *const first = hwloc_get_obj_by_type(hwloc, caches[i], 0);
         if (first != NULL) {
@@ -39,8 +39,8 @@ static void describe_cpu(const Topology *topology, const HostFacts *own, json_t 
 }
 
 static void describe_nodes(const Topology *topology, const HostFacts *own, json_t *nodes) {
-    for (uint32_t i = 0; i < topology->shape.node_count; i++) {
-        const int32_t id = topology->shape.nodes[i];
+    for (uint32_t i = 0; i < topology->layout.node_count; i++) {
+        const int32_t id = topology->layout.nodes[i];
         const struct hwloc_obj *const found =
             hwloc_get_numanode_obj_by_os_index(topology->hwloc, (unsigned)id);
         json_t *const node = json_append_object(nodes);
@@ -49,7 +49,7 @@ static void describe_nodes(const Topology *topology, const HostFacts *own, json_
         json_put_integer(node, "id", id);
         if (own->memory_bytes == 0) {
             json_put_integer(node, "memory_bytes", (int64_t)found->attr->numanode.local_memory);
-        } else if (topology->shape.node_count == 1) {
+        } else if (topology->layout.node_count == 1) {
             json_put_integer(node, "memory_bytes", (int64_t)own->memory_bytes);
         }
         json_put_text(node, "cpus", cpus);

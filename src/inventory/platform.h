@@ -1,12 +1,12 @@
-/* The machine around the GPUs. */
+/* Describes the machine around the GPUs, and finds its CUDA toolkit. */
 #pragma once
 
 #include "inventory/sysfs.h"
 #include "inventory/topology.h"
-#include "model/report.h"
+#include "model/host.h"
 
-/* Fills in the report's host: system, CPU, caches and NUMA nodes. */
-void platform_describe(const Topology *topology, Report *report);
+/* Fills in the name, system, CPU, caches, NUMA nodes and toolkit. */
+void platform_describe(const Topology *topology, HostInfo *host);
 
 /* The library that kernels need to launch kernels, from a CUDA toolkit; empty if there is none. */
 SystemPath platform_find_device_runtime(void);

@@ -7,11 +7,16 @@ typedef struct {
     char text[PATH_BYTES];
 } SystemPath;
 
+/* The kernel gives at most 4 KiB for a text attribute, and a last newline is dropped. */
+typedef struct {
+    char text[4 * KIB + 1];
+} SysfsText;
+
 /* Empty, which names no file, if the path is too long. */
 SystemPath system_path(const char *format, ...) PRINTF_LIKE(1);
 
 bool sysfs_has(const char *directory, const char *name);
 /* Empty if the file cannot be read. */
-Label sysfs_text(const char *directory, const char *name);
+SysfsText sysfs_text(const char *directory, const char *name);
 /* NAN if the file cannot be read or does not start with a number. */
 double sysfs_number(const char *directory, const char *name);

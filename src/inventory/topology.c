@@ -10,22 +10,22 @@
 
 static void find_caches(Topology *topology) {
     static const hwloc_obj_type_t last_first[] = {HWLOC_OBJ_L3CACHE, HWLOC_OBJ_L2CACHE};
-    CpuLayout *const shape = &topology->shape;
-    for (size_t i = 0; i < COUNT_OF(last_first) && shape->cache_bytes == 0; i++) {
+    CpuLayout *const layout = &topology->layout;
+    for (size_t i = 0; i < COUNT_OF(last_first) && layout->cache_bytes == 0; i++) {
         hwloc_obj_t cache = NULL;
         while ((cache = hwloc_get_next_obj_covering_cpuset_by_type(topology->hwloc, topology->cpus,
                                                                    last_first[i], cache)) != NULL) {
-            shape->cache_bytes = MAX(shape->cache_bytes, cache->attr->cache.size);
-            shape->total_cache_bytes += cache->attr->cache.size;
+            layout->cache_bytes = MAX(layout->cache_bytes, cache->attr->cache.size);
+            layout->total_cache_bytes += cache->attr->cache.size;
         }
     }
 }
 
 static void find_nodes(Topology *topology) {
-    CpuLayout *const shape = &topology->shape;
+    CpuLayout *const layout = &topology->layout;
     hwloc_bitmap_t bound = hwloc_bitmap_alloc();
     hwloc_membind_policy_t policy = HWLOC_MEMBIND_DEFAULT;
-    shape->inherits_policy = os_has_memory_policies() &&
+    layout->inherits_policy = os_has_memory_policies() &&
                              hwloc_get_membind(topology->hwloc, bound, &policy,
                                                HWLOC_MEMBIND_THREAD | HWLOC_MEMBIND_BYNODESET) == 0 &&
                              (policy == HWLOC_MEMBIND_BIND || policy == HWLOC_MEMBIND_INTERLEAVE);
@@ -36,17 +36,17 @@ static void find_nodes(Topology *topology) {
     while ((node = hwloc_get_next_obj_by_type(topology->hwloc, HWLOC_OBJ_NUMANODE, node)) != NULL) {
         /* Grace lists dozens of empty nodes, and its GPUs' memory as further ones. */
         const bool is_gpu_memory = node->subtype != NULL && strcmp(node->subtype, "GPUMemory") == 0;
-        if (node->attr->numanode.local_memory == 0 || is_gpu_memory || shape->node_count == NODE_MAX) {
+        if (node->attr->numanode.local_memory == 0 || is_gpu_memory || layout->node_count == NODE_MAX) {
             continue;
         }
-        shape->has_our_cpus[shape->node_count] = hwloc_bitmap_intersects(node->cpuset, topology->cpus);
-        shape->nodes[shape->node_count++] = (int32_t)node->os_index;
-        if (shape->home_node == NO_NODE && hwloc_bitmap_isset(node->cpuset, first_cpu)) {
-            shape->home_node = (int32_t)node->os_index;
+        layout->has_our_cpus[layout->node_count] = hwloc_bitmap_intersects(node->cpuset, topology->cpus);
+        layout->nodes[layout->node_count++] = (int32_t)node->os_index;
+        if (layout->home_node == NO_NODE && hwloc_bitmap_isset(node->cpuset, first_cpu)) {
+            layout->home_node = (int32_t)node->os_index;
         }
     }
-    if (shape->node_count < 2 || shape->inherits_policy) {
-        shape->home_node = NO_NODE;
+    if (layout->node_count < 2 || layout->inherits_policy) {
+        layout->home_node = NO_NODE;
     }
 }
 
@@ -56,7 +56,7 @@ static hwloc_obj_t next_core(const Topology *topology, hwloc_obj_t core) {
 }
 
 void topology_load(Topology *topology) {
-    *topology = (Topology){.shape = {.cores = 1, .home_node = NO_NODE}};
+    *topology = (Topology){.layout = {.cores = 1, .home_node = NO_NODE}};
     if (hwloc_topology_init(&topology->hwloc) != 0) {
         topology->hwloc = NULL;
         return;
@@ -79,7 +79,7 @@ void topology_load(Topology *topology) {
     for (hwloc_obj_t core = next_core(topology, NULL); core != NULL; core = next_core(topology, core)) {
         cores++;
     }
-    topology->shape.cores = MAX(cores, 1);
+    topology->layout.cores = MAX(cores, 1);
     find_caches(topology);
     find_nodes(topology);
 }
@@ -91,9 +91,9 @@ void topology_free(Topology *topology) {
     }
 }
 
-bool cpu_layout_has_node(const CpuLayout *shape, int32_t node) {
-    for (uint32_t i = 0; i < shape->node_count; i++) {
-        if (shape->nodes[i] == node) {
+bool cpu_layout_has_node(const CpuLayout *layout, int32_t node) {
+    for (uint32_t i = 0; i < layout->node_count; i++) {
+        if (layout->nodes[i] == node) {
             return true;
         }
     }

@@ -7,27 +7,27 @@
 typedef struct {
     uint32_t cores;
     uint64_t cache_bytes;       /* one last-level cache */
-    uint64_t total_cache_bytes; /* all that those cores have */
+    uint64_t total_cache_bytes; /* all last-level caches of those cores */
     uint32_t node_count;
     int32_t nodes[NODE_MAX];     /* those whose memory may be used */
     bool has_our_cpus[NODE_MAX]; /* by the same index */
     int32_t home_node;           /* of the first core; NO_NODE where there is no choice to make */
-    bool inherits_policy;        /* someone has already chosen where memory goes */
+    bool inherits_policy;        /* the process started with a memory policy, such as numactl's */
 } CpuLayout;
 
 typedef struct {
-    /* By their tags, since hwloc.h would bring windows.h and its macros to every file. */
+    /* Declared by struct tag, since hwloc.h would bring windows.h and its macros to every file. */
     struct hwloc_topology *hwloc; /* NULL if it could not be read */
     struct hwloc_bitmap_s *cpus;
-    CpuLayout shape;
+    CpuLayout layout;
 } Topology;
 
 void topology_load(Topology *topology);
 void topology_free(Topology *topology);
 
-bool cpu_layout_has_node(const CpuLayout *shape, int32_t node);
+bool cpu_layout_has_node(const CpuLayout *layout, int32_t node);
 
-/* Counting only the cores that the process was given. NULL if there is no such core. */
+/* Cores are numbered among those that the process was given. NULL if there is no such core. */
 struct hwloc_obj *topology_find_core(const Topology *topology, uint32_t core);
 
 /* These affect the calling thread. Where the system refuses, they do nothing; NO_NODE undoes them. */
@@ -35,7 +35,7 @@ void topology_pin_to_core(const Topology *topology, uint32_t core);
 void topology_run_near(const Topology *topology, int32_t node);
 void topology_allocate_on(const Topology *topology, int32_t node);
 
-/* For pages not yet touched, by whichever thread. */
+/* Binds untouched pages to a node, whichever thread touches them later. */
 void topology_place(const Topology *topology, void *memory, uint64_t bytes, int32_t node);
 
 /* The node that holds most of the pages, or NO_NODE if the system will not say. */

@@ -18,10 +18,10 @@ static void pin_member(void *context, uint32_t member) {
     topology_pin_to_core(context, member);
 }
 
-static Driver *cpu_start(HostContext *host, DeviceList *listing, Error *error) {
+static Driver *cpu_start(HostContext *host, DeviceList *list, Error *error) {
     (void)error;
-    host->threads = thread_pool_grow(host->pool, host->topology.shape.cores);
-    TEXT_SET(listing->version, "%s", simd_name());
+    host->threads = thread_pool_grow(host->pool, host->topology.layout.cores);
+    TEXT_SET(list->version, "%s", simd_name());
     Cpu *const cpu = allocate(1, sizeof *cpu);
     cpu->driver = (Driver){.backend = &cpu_backend, .host = host};
     thread_pool_run(host->pool, host->threads, pin_member, &host->topology);
@@ -44,7 +44,7 @@ static void cpu_release(Driver *driver, Buffer *buffer) {
 static bool cpu_prepare(Driver *driver, Transfer *transfers, uint32_t count, Error *error) {
     (void)driver, (void)error;
     for (uint32_t i = 0; i < count; i++) {
-        transfers[i].drive = SUBMIT_QUEUED;
+        transfers[i].submit_mode = SUBMIT_QUEUED;
     }
     return true;
 }
@@ -55,13 +55,13 @@ typedef struct {
     Store store;
     uint32_t members;
     double start, end;
-    VerifyResult tally;
+    VerifyResult result;
 } Pass;
 
 typedef struct {
     const Pass *pass;
     uint64_t slot_offset;
-    VerifyResult tally;
+    VerifyResult result;
 } Share;
 
 static uint8_t *address_of(Region region, uint64_t offset) {
@@ -74,7 +74,7 @@ static void move_stretch(void *context, uint64_t offset, uint64_t bytes) {
     const uint64_t at = share->slot_offset + offset;
     if (transfer->action == ACTION_READ) {
         simd_check(address_of(transfer->source, at), at, bytes, transfer->seed, simd_quickest_load(),
-                   &share->tally);
+                   &share->result);
     } else if (transfer->action == ACTION_WRITE) {
         simd_fill(address_of(transfer->destination, at), at, bytes, transfer->seed, 0, share->pass->store);
     } else if (transfer->method == METHOD_KERNEL) {
@@ -104,7 +104,7 @@ static void run_member(void *context, uint32_t member) {
     thread_pool_lock(pass->pool);
     pass->start = MIN(pass->start, start);
     pass->end = MAX(pass->end, end);
-    verify_result_add(&pass->tally, &share.tally);
+    verify_result_add(&pass->result, &share.result);
     thread_pool_unlock(pass->pool);
 }
 
@@ -113,13 +113,13 @@ static void time_pass(const HostContext *host, const Transfer *transfer, Store s
                  INFINITY,   -INFINITY, {0}};
     thread_pool_run(host->pool, pass.members, run_member, &pass);
     timing->marks[0] = pass.end - pass.start;
-    timing->tally = pass.tally;
+    timing->verify_result = pass.result;
     timing->details.host_clock = true;
     timing->details.threads = pass.members;
     TEXT_SET(timing->details.instructions, "%s", transfer->method == METHOD_KERNEL ? simd_name() : "memcpy");
 }
 
-static bool cpu_time(Driver *driver, const Transfer *transfer, uint32_t count, bool rehearsal, Timing *timing,
+static bool cpu_time(Driver *driver, const Transfer *transfer, uint32_t count, bool warm_up, Timing *timing,
                      Error *error) {
     if (count != 1 || transfer->action == ACTION_CHASE) {
         return FAIL(error, CAUSE_UNSUPPORTED, "the CPU runs one copy, read or write at a time");
@@ -127,7 +127,7 @@ static bool cpu_time(Driver *driver, const Transfer *transfer, uint32_t count, b
     Store *const store =
         &((Cpu *)driver)
              ->stores[transfer->action][transfer->all_cores][__builtin_clzll(transfer->layout.bytes)];
-    if (rehearsal && transfer->method == METHOD_KERNEL && transfer->action != ACTION_READ) {
+    if (warm_up && transfer->method == METHOD_KERNEL && transfer->action != ACTION_READ) {
         time_pass(driver->host, transfer, STORE_STREAMING, timing);
         const double streaming = timing->marks[0];
         time_pass(driver->host, transfer, STORE_CACHED, timing);

@@ -96,13 +96,13 @@ void simd_fill(uint8_t *memory, uint64_t position, uint64_t bytes, uint32_t seed
 
 /* Returns how many words differ. */
 static uint64_t check_words(const uint8_t *memory, uint64_t position, uint64_t bytes, uint32_t seed,
-                            VerifyResult *tally) {
+                            VerifyResult *result) {
     uint64_t bad = 0;
     for (uint64_t at = 0; at < bytes; at += sizeof(uint32_t)) {
         const uint32_t expected = pattern_word(position + at, seed);
         if (memcmp(memory + at, &expected, MIN(sizeof expected, bytes - at)) != 0) {
             const uint64_t block = (position + at) / PATTERN_BLOCK_BYTES * PATTERN_BLOCK_BYTES;
-            tally->first_bad_negated = MAX(tally->first_bad_negated, ~block);
+            result->first_bad_negated = MAX(result->first_bad_negated, ~block);
             bad++;
         }
     }
@@ -110,19 +110,19 @@ static uint64_t check_words(const uint8_t *memory, uint64_t position, uint64_t b
 }
 
 void simd_check(const uint8_t *memory, uint64_t position, uint64_t bytes, uint32_t seed, Load load,
-                VerifyResult *tally) {
+                VerifyResult *result) {
     const Loops loops = widest();
     uint64_t done = 0;
     for (uint64_t run = 0; (run = next_run(position + done, bytes - done)) > 0; done += run) {
         if (!loops.matches(memory + done, run, pattern_counter(position + done, seed), load)) {
-            const uint64_t bad = check_words(memory + done, position + done, run, seed, tally);
+            const uint64_t bad = check_words(memory + done, position + done, run, seed, result);
             /* A word that reads right the second time was still wrong once. */
-            tally->bad_words += MAX(bad, 1);
-            tally->first_bad_negated = MAX(tally->first_bad_negated, bad > 0 ? 0 : ~(position + done));
+            result->bad_words += MAX(bad, 1);
+            result->first_bad_negated = MAX(result->first_bad_negated, bad > 0 ? 0 : ~(position + done));
         }
     }
-    tally->bad_words += check_words(memory + done, position + done, bytes - done, seed, tally);
-    tally->checked_bytes += bytes;
+    result->bad_words += check_words(memory + done, position + done, bytes - done, seed, result);
+    result->checked_bytes += bytes;
 }
 
 void simd_copy(uint8_t *destination, const uint8_t *source, uint64_t bytes, Store store) {

@@ -37,5 +37,5 @@ static inline Load simd_quickest_load(void) {
 const char *simd_name(void);
 void simd_fill(uint8_t *memory, uint64_t position, uint64_t bytes, uint32_t seed, uint32_t flip, Store store);
 void simd_check(const uint8_t *memory, uint64_t position, uint64_t bytes, uint32_t seed, Load load,
-                VerifyResult *tally);
+                VerifyResult *result);
 void simd_copy(uint8_t *destination, const uint8_t *source, uint64_t bytes, Store store);

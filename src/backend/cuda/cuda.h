@@ -1,4 +1,5 @@
-/* Shared by the files of the CUDA backend. */
+/* The CUDA backend's state and functions, for its own files and for benchmarks that launch their own kernels.
+ */
 #pragma once
 
 #include "backend/backend.h"
@@ -15,7 +16,7 @@ typedef struct {
     CUevent start, marks[MARK_MAX];
 } CudaLane;
 
-/* Modules that one command loads, beside the transfer kernels. */
+/* The most modules that one command loads, besides the transfer kernels. */
 #define EXTRA_MODULES_MAX 2
 
 typedef struct {
@@ -29,10 +30,10 @@ typedef struct {
     uint32_t multiprocessors, threads_per_multiprocessor;
     uint64_t cache_bytes;
     CudaModule modules[EXTRA_MODULES_MAX];
-    Error no_kernels; /* CAUSE_NONE where they loaded */
+    Error no_kernels; /* why the kernels did not load, or CAUSE_NONE */
     CUfunction kernels[KERNEL_COUNT];
-    CUdeviceptr tallies; /* one for each lane */
-    uint32_t next_runner;
+    CUdeviceptr results; /* a VerifyResult for each lane */
+    uint32_t next_chase_block;
     bool peer_enabled[DEVICE_MAX];
     CudaLane lanes[LANE_MAX];
 } CudaGpu;
@@ -64,53 +65,53 @@ bool cuda_succeeded(const Cuda *cuda, CUresult result, const char *call, Error *
 /* Needs `cuda` and `error` in scope. */
 #define CU(name, ...) cuda_succeeded(cuda, cuda->name(__VA_ARGS__), #name, error)
 /* Makes the device current on this thread and gives one of its lanes. */
-CudaLane *cuda_enter(Cuda *cuda, int32_t device, uint32_t lane, Error *error);
+CudaLane *cuda_enter(Cuda *cuda, Ordinal device, uint32_t lane, Error *error);
 
-/* modules.c: the first makes the device current, and the second needs it to be. */
-CUfunction cuda_kernel(Cuda *cuda, int32_t device, const void *ptx, const char *name, Error *error);
+/* modules.c: cuda_kernel makes the device current; cuda_linked_kernel needs it to be. */
+CUfunction cuda_kernel(Cuda *cuda, Ordinal device, const void *ptx, const char *name, Error *error);
 CUfunction cuda_linked_kernel(Cuda *cuda, const void *ptx, const char *library, const char *name,
                               Error *error);
 
 /* list.c */
-bool cuda_list(Cuda *cuda, DeviceList *listing, Error *error);
+bool cuda_list(Cuda *cuda, DeviceList *list, Error *error);
 
 /* memory.c */
-bool cuda_free_bytes(Driver *driver, int32_t device, uint64_t *bytes, Error *error);
+bool cuda_free_bytes(Driver *driver, Ordinal device, uint64_t *bytes, Error *error);
 Buffer *cuda_allocate(Driver *driver, Place place, uint64_t bytes, Error *error);
-Buffer *cuda_pin(Driver *driver, int32_t device, Buffer *pageable, Error *error);
+Buffer *cuda_pin(Driver *driver, Ordinal device, Buffer *pageable, Error *error);
 void cuda_release(Driver *driver, Buffer *buffer);
 CUdeviceptr cuda_kernel_address(Region region);
 CUdeviceptr cuda_engine_address(Region region);
 
 /* enqueue.c: all need the transfer's device to be current. */
-bool cuda_launch(Cuda *cuda, int32_t device, uint32_t lane, CUfunction kernel, uint64_t blocks,
+bool cuda_launch(Cuda *cuda, Ordinal device, uint32_t lane, CUfunction kernel, uint64_t blocks,
                  uint32_t threads, void **arguments, Error *error);
 bool cuda_enqueue(Cuda *cuda, const Transfer *transfer, uint32_t lane, uint64_t offset, Pattern pattern,
                   Error *error);
-bool cuda_enqueue_gate(Cuda *cuda, int32_t device, uint32_t lane, Error *error);
-bool cuda_clear_tally(Cuda *cuda, int32_t device, uint32_t lane, Error *error);
-bool cuda_read_tally(Cuda *cuda, int32_t device, uint32_t lane, VerifyResult *tally, Error *error);
+bool cuda_enqueue_gate(Cuda *cuda, Ordinal device, uint32_t lane, Error *error);
+bool cuda_clear_result(Cuda *cuda, Ordinal device, uint32_t lane, Error *error);
+bool cuda_read_result(Cuda *cuda, Ordinal device, uint32_t lane, VerifyResult *result, Error *error);
 
 /* gate.c */
-bool cuda_make_gate(Cuda *cuda, int32_t device, Error *error);
-bool cuda_has_gate(const Cuda *cuda, int32_t device);
+bool cuda_make_gate(Cuda *cuda, Ordinal device, Error *error);
+bool cuda_has_gate(const Cuda *cuda, Ordinal device);
 void cuda_set_gate(const Cuda *cuda, bool open);
-/* After the work behind it has ended: false if it timed out before it was opened. */
+/* Call after the gated work has ended. False if the gate timed out before it was opened. */
 bool cuda_gate_held(Cuda *cuda);
-/* Times what `enqueue` puts on the device's first lane, which it may be asked to do again. */
+/* Times the work that `enqueue` puts on the device's first lane. `enqueue` may be called more than once. */
 typedef bool (*CudaWork)(void *context, Error *error);
-bool cuda_time_work(Cuda *cuda, int32_t device, bool rehearsal, CudaWork enqueue, void *context,
+bool cuda_time_work(Cuda *cuda, Ordinal device, bool warm_up, CudaWork enqueue, void *context,
                     double *seconds, Error *error);
 
 /* verify.c */
 bool cuda_fill(Driver *driver, Region region, uint64_t bytes, Pattern pattern, Error *error);
-bool cuda_check(Driver *driver, Region region, Layout layout, Pattern pattern, VerifyResult *tally,
+bool cuda_check(Driver *driver, Region region, Layout layout, Pattern pattern, VerifyResult *result,
                 Error *error);
 
 /* transfer.c */
 bool cuda_prepare(Driver *driver, Transfer *transfers, uint32_t count, Error *error);
-bool cuda_time(Driver *driver, const Transfer *transfers, uint32_t count, bool rehearsal, Timing *timings,
+bool cuda_time(Driver *driver, const Transfer *transfers, uint32_t count, bool warm_up, Timing *timings,
                Error *error);
 bool cuda_submit(Driver *driver, const Transfer *transfer, uint32_t lane, TransferDetails *details,
                  Error *error);
-bool cuda_wait(Driver *driver, int32_t device, uint32_t lane, Error *error);
+bool cuda_wait(Driver *driver, Ordinal device, uint32_t lane, Error *error);

@@ -75,7 +75,7 @@ static void cuda_stop(Driver *driver) {
     free(cuda);
 }
 
-static Driver *cuda_start(HostContext *host, DeviceList *listing, Error *error) {
+static Driver *cuda_start(HostContext *host, DeviceList *list, Error *error) {
     Cuda *const cuda = allocate(1, sizeof *cuda);
     cuda->driver = (Driver){.backend = &cuda_backend, .host = host};
     /* Training jobs set these, and either would make streams take turns. */
@@ -83,8 +83,8 @@ static Driver *cuda_start(HostContext *host, DeviceList *listing, Error *error) 
     os_unset_variable("CUDA_LAUNCH_BLOCKING");
     int version = 0;
     if (load_functions(cuda, error) && CU(cuDriverGetVersion, &version)) {
-        TEXT_SET(listing->version, "%d.%d", version / 1000, version % 1000 / 10);
-        if (CU(cuInit, 0) && cuda_list(cuda, listing, error)) {
+        TEXT_SET(list->version, "%d.%d", version / 1000, version % 1000 / 10);
+        if (CU(cuInit, 0) && cuda_list(cuda, list, error)) {
             return &cuda->driver;
         }
     }
@@ -107,7 +107,7 @@ static bool load_kernels(Cuda *cuda, CudaGpu *gpu, Error *error) {
     return ok;
 }
 
-static bool cuda_open(Driver *driver, int32_t device, Error *error) {
+static bool cuda_open(Driver *driver, Ordinal device, Error *error) {
     Cuda *const cuda = (Cuda *)driver;
     if (device >= cuda->gpu_count) {
         return FAIL(error, CAUSE_FAILED, "CUDA no longer lists device %d", device);
@@ -125,7 +125,7 @@ static bool cuda_open(Driver *driver, int32_t device, Error *error) {
     }
     CUcontext context = NULL;
     if (!CU(cuDevicePrimaryCtxRetain, &context, gpu->handle) || !CU(cuCtxSetCurrent, context) ||
-        !CU(cuMemAlloc_v2, &gpu->tallies, LANE_MAX * sizeof(VerifyResult))) {
+        !CU(cuMemAlloc_v2, &gpu->results, LANE_MAX * sizeof(VerifyResult))) {
         /* This is how older drivers say that an exclusive GPU is taken. */
         if (mode != 0 && error->code == CUDA_ERROR_INVALID_DEVICE) {
             error->cause = CAUSE_BUSY;
@@ -140,7 +140,7 @@ static bool cuda_open(Driver *driver, int32_t device, Error *error) {
     return true;
 }
 
-CudaLane *cuda_enter(Cuda *cuda, int32_t device, uint32_t lane, Error *error) {
+CudaLane *cuda_enter(Cuda *cuda, Ordinal device, uint32_t lane, Error *error) {
     CudaLane *const found = &cuda->gpus[device].lanes[lane];
     bool ok = CU(cuCtxSetCurrent, cuda->gpus[device].context);
     if (ok && found->stream == NULL) {

@@ -11,13 +11,13 @@
 /* Queueing takes milliseconds; display watchdogs allow two seconds. */
 #define GATE_TIMEOUT_NANOSECONDS 250000000
 
-bool cuda_launch(Cuda *cuda, int32_t device, uint32_t lane, CUfunction kernel, uint64_t blocks,
+bool cuda_launch(Cuda *cuda, Ordinal device, uint32_t lane, CUfunction kernel, uint64_t blocks,
                  uint32_t threads, void **arguments, Error *error) {
     return CU(cuLaunchKernel, kernel, (unsigned int)CLAMP(blocks, 1, GRID_MAX_BLOCKS), 1, 1, threads, 1, 1, 0,
               cuda->gpus[device].lanes[lane].stream, arguments, NULL);
 }
 
-static bool launch(Cuda *cuda, int32_t device, uint32_t lane, Kernel kernel, uint64_t blocks,
+static bool launch(Cuda *cuda, Ordinal device, uint32_t lane, Kernel kernel, uint64_t blocks,
                    uint32_t threads, void **arguments, Error *error) {
     return cuda_launch(cuda, device, lane, cuda->gpus[device].kernels[kernel], blocks, threads, arguments,
                        error);
@@ -31,25 +31,25 @@ static uint64_t grid_for(const CudaGpu *gpu, const Transfer *transfer, uint32_t 
     if (transfer->thread_limit > 0) {
         return MIN(one_step_each, transfer->thread_limit / threads);
     }
-    if (transfer->sharers <= 1 && !transfer_touches_host(transfer)) {
+    if (transfer->concurrent <= 1 && !transfer_touches_host(transfer)) {
         return one_step_each;
     }
-    uint32_t resident = gpu->threads_per_multiprocessor / MAX(transfer->sharers, 1);
+    uint32_t resident = gpu->threads_per_multiprocessor / MAX(transfer->concurrent, 1);
     if (transfer_touches_host(transfer)) {
         resident = MIN(resident, HOST_LINK_THREADS_PER_MULTIPROCESSOR);
     }
     return MIN(one_step_each, (uint64_t)gpu->multiprocessors * resident / threads);
 }
 
-static CUdeviceptr tally_address(const Cuda *cuda, int32_t device, uint32_t lane) {
-    return cuda->gpus[device].tallies + lane * sizeof(VerifyResult);
+static CUdeviceptr result_address(const Cuda *cuda, Ordinal device, uint32_t lane) {
+    return cuda->gpus[device].results + lane * sizeof(VerifyResult);
 }
 
 static bool enqueue_engine_copy(Cuda *cuda, const Transfer *transfer, CUstream stream, uint64_t offset,
                                 Error *error) {
     const CUdeviceptr from = cuda_engine_address(transfer->source) + offset;
     const CUdeviceptr to = cuda_engine_address(transfer->destination) + offset;
-    if (transfer_peer(transfer) == HOST) {
+    if (transfer_peer(transfer) == NO_ORDINAL) {
         return CU(cuMemcpyAsync, to, from, transfer->layout.bytes, stream);
     }
     return CU(cuMemcpyPeerAsync, to, cuda->gpus[transfer->destination.buffer->place.device].context, from,
@@ -58,14 +58,14 @@ static bool enqueue_engine_copy(Cuda *cuda, const Transfer *transfer, CUstream s
 
 bool cuda_enqueue(Cuda *cuda, const Transfer *transfer, uint32_t lane, uint64_t offset, Pattern pattern,
                   Error *error) {
-    const int32_t device = transfer->device;
+    const Ordinal device = transfer->device;
     CudaGpu *const gpu = &cuda->gpus[device];
     if (transfer->method == METHOD_ENGINE) {
         return enqueue_engine_copy(cuda, transfer, gpu->lanes[lane].stream, offset, error);
     }
     CUdeviceptr from = cuda_kernel_address(transfer->source) + offset;
     CUdeviceptr to = cuda_kernel_address(transfer->destination) + offset;
-    CUdeviceptr tally = tally_address(cuda, device, lane);
+    CUdeviceptr result = result_address(cuda, device, lane);
     uint64_t bytes = transfer->layout.bytes;
     uint64_t position = pattern.position + offset;
     switch (transfer->action) {
@@ -78,33 +78,33 @@ bool cuda_enqueue(Cuda *cuda, const Transfer *transfer, uint32_t lane, uint64_t 
     case ACTION_READ:
         return launch(cuda, device, lane, KERNEL_CHECK,
                       grid_for(gpu, transfer, BLOCK_THREADS, CHECK_LOADS_IN_FLIGHT), BLOCK_THREADS,
-                      (void *[]){&from, &position, &bytes, &pattern.seed, &tally}, error);
+                      (void *[]){&from, &position, &bytes, &pattern.seed, &result}, error);
     case ACTION_CHASE:
         break;
     }
     /* Multiprocessors differ in their distance from the link, so they take turns; a prime step spreads them.
      */
-    gpu->next_runner += 37;
-    uint32_t runner = gpu->next_runner % gpu->multiprocessors;
+    gpu->next_chase_block += 37;
+    uint32_t block = gpu->next_chase_block % gpu->multiprocessors;
     uint32_t steps = CHASE_STEPS;
-    uint64_t start = (uint64_t)gpu->next_runner * CHASE_STEPS * CHASE_STRIDE_BYTES;
+    uint64_t start = (uint64_t)gpu->next_chase_block * CHASE_STEPS * CHASE_STRIDE_BYTES;
     return launch(cuda, device, lane, KERNEL_CHASE, gpu->multiprocessors, 1,
-                  (void *[]){&from, &bytes, &start, &steps, &pattern.seed, &runner, &tally}, error);
+                  (void *[]){&from, &bytes, &start, &steps, &pattern.seed, &block, &result}, error);
 }
 
-bool cuda_enqueue_gate(Cuda *cuda, int32_t device, uint32_t lane, Error *error) {
+bool cuda_enqueue_gate(Cuda *cuda, Ordinal device, uint32_t lane, Error *error) {
     CUdeviceptr gate = cuda_kernel_address((Region){cuda->gate, 0});
     uint64_t timeout = GATE_TIMEOUT_NANOSECONDS;
     return launch(cuda, device, lane, KERNEL_GATE, 1, 1, (void *[]){&gate, &timeout}, error);
 }
 
-bool cuda_clear_tally(Cuda *cuda, int32_t device, uint32_t lane, Error *error) {
-    return CU(cuMemsetD8Async, tally_address(cuda, device, lane), 0, sizeof(VerifyResult),
+bool cuda_clear_result(Cuda *cuda, Ordinal device, uint32_t lane, Error *error) {
+    return CU(cuMemsetD8Async, result_address(cuda, device, lane), 0, sizeof(VerifyResult),
               cuda->gpus[device].lanes[lane].stream);
 }
 
-bool cuda_read_tally(Cuda *cuda, int32_t device, uint32_t lane, VerifyResult *tally, Error *error) {
-    *tally = (VerifyResult){0};
+bool cuda_read_result(Cuda *cuda, Ordinal device, uint32_t lane, VerifyResult *result, Error *error) {
+    *result = (VerifyResult){0};
     return CU(cuStreamSynchronize, cuda->gpus[device].lanes[lane].stream) &&
-           CU(cuMemcpyDtoH_v2, tally, tally_address(cuda, device, lane), sizeof *tally);
+           CU(cuMemcpyDtoH_v2, result, result_address(cuda, device, lane), sizeof *result);
 }

@@ -7,7 +7,7 @@
 /* Under a debugger a launch waits for its kernel, so the gate always expires. */
 #define GATE_EXPIRIES_MAX 2
 
-bool cuda_make_gate(Cuda *cuda, int32_t device, Error *error) {
+bool cuda_make_gate(Cuda *cuda, Ordinal device, Error *error) {
     if (cuda->gate != NULL || cuda->driver.confidential) {
         return true;
     }
@@ -15,7 +15,7 @@ bool cuda_make_gate(Cuda *cuda, int32_t device, Error *error) {
     return cuda->gate != NULL;
 }
 
-bool cuda_has_gate(const Cuda *cuda, int32_t device) {
+bool cuda_has_gate(const Cuda *cuda, Ordinal device) {
     return cuda->gate != NULL && cuda->gate_expiries < GATE_EXPIRIES_MAX &&
            cuda->gpus[device].no_kernels.cause == CAUSE_NONE;
 }
@@ -35,7 +35,7 @@ bool cuda_gate_held(Cuda *cuda) {
     return held;
 }
 
-static bool time_once(Cuda *cuda, int32_t device, bool gated, CudaWork enqueue, void *context,
+static bool time_once(Cuda *cuda, Ordinal device, bool gated, CudaWork enqueue, void *context,
                       double *seconds, Error *error) {
     const CudaLane *const lane = cuda_enter(cuda, device, 0, error);
     if (gated) {
@@ -54,10 +54,10 @@ static bool time_once(Cuda *cuda, int32_t device, bool gated, CudaWork enqueue, 
     return ok;
 }
 
-bool cuda_time_work(Cuda *cuda, int32_t device, bool rehearsal, CudaWork enqueue, void *context,
+bool cuda_time_work(Cuda *cuda, Ordinal device, bool warm_up, CudaWork enqueue, void *context,
                     double *seconds, Error *error) {
     bool ok = cuda_make_gate(cuda, device, error);
-    while (ok && !rehearsal && cuda_has_gate(cuda, device)) {
+    while (ok && !warm_up && cuda_has_gate(cuda, device)) {
         ok = time_once(cuda, device, true, enqueue, context, seconds, error);
         if (ok && cuda_gate_held(cuda)) {
             return true;

@@ -23,7 +23,7 @@ PATTERN_FUNCTION Block pattern_block(uint64_t position, uint32_t seed) {
     return counters ^ (counters >> PATTERN_SHIFT);
 }
 
-PATTERN_FUNCTION void record_difference(VerifyResult *tally, Block difference, uint64_t position) {
+PATTERN_FUNCTION void record_difference(VerifyResult *result, Block difference, uint64_t position) {
     if ((difference[0] | difference[1] | difference[2] | difference[3]) == 0) {
         return;
     }
@@ -31,8 +31,8 @@ PATTERN_FUNCTION void record_difference(VerifyResult *tally, Block difference, u
     for (int i = 0; i < 4; i++) {
         words += difference[i] != 0;
     }
-    atomic_add(&tally->bad_words, words);
-    atomic_max(&tally->first_bad_negated, ~position);
+    atomic_add(&result->bad_words, words);
+    atomic_max(&result->first_bad_negated, ~position);
 }
 
 KERNEL void copy_kernel(uint8_t *__restrict__ destination, const uint8_t *__restrict__ source,
@@ -57,21 +57,21 @@ KERNEL void fill_kernel(uint8_t *destination, uint64_t position, uint64_t bytes,
     }
 }
 
-/* The ragged end of a range, and the parts of the tally that one thread owns. */
+/* The ragged end of a range, and the parts of the result that one thread owns. */
 PATTERN_FUNCTION void check_ends(const uint8_t *source, uint64_t position, uint64_t bytes, uint32_t seed,
-                                 VerifyResult *tally) {
+                                 VerifyResult *result) {
     const uint64_t tail = bytes / sizeof(Block) * sizeof(Block);
     for (uint64_t word = tail; word < bytes; word += 4) {
         Block difference = {0, 0, 0, 0};
         for (uint64_t i = word; i < bytes && i < word + 4; i++) {
             difference[0] |= (uint32_t)(source[i] ^ pattern_byte(position + i, seed));
         }
-        record_difference(tally, difference, position + tail);
+        record_difference(result, difference, position + tail);
     }
     for (uint64_t i = 0; i < bytes && i < sizeof(Block); i++) {
-        ((uint8_t *)tally->head)[i] = source[i];
+        ((uint8_t *)result->head)[i] = source[i];
     }
-    tally->checked_bytes += bytes;
+    result->checked_bytes += bytes;
 }
 
 /* Loads that would pass the end repeat the first, which keeps branches out from between them. */
@@ -81,7 +81,7 @@ PATTERN_FUNCTION uint64_t nth_load(uint64_t first, uint32_t n, uint64_t blocks) 
 }
 
 KERNEL void check_kernel(const uint8_t *__restrict__ source, uint64_t position, uint64_t bytes, uint32_t seed,
-                         VerifyResult *tally) {
+                         VerifyResult *result) {
     const Block *const words = (const Block *)source;
     const uint64_t blocks = bytes / sizeof(Block);
     const uint64_t tile = (uint64_t)block_size() * CHECK_LOADS_IN_FLIGHT;
@@ -103,20 +103,20 @@ KERNEL void check_kernel(const uint8_t *__restrict__ source, uint64_t position, 
 #pragma GCC unroll 8
         for (uint32_t k = 0; k < CHECK_LOADS_IN_FLIGHT; k++) {
             if (k == 0 || nth_load(i, k, blocks) != i) {
-                record_difference(tally, found[k], position + nth_load(i, k, blocks) * sizeof(Block));
+                record_difference(result, found[k], position + nth_load(i, k, blocks) * sizeof(Block));
             }
         }
     }
     if (thread_rank() == 0) {
-        check_ends(source, position, bytes, seed, tally);
+        check_ends(source, position, bytes, seed, result);
     }
 }
 
-/* One thread of block `runner` makes `steps` loads from a ring of the pattern, whose size is a power of two.
+/* One thread of block `block` makes `steps` loads from a ring of the pattern, whose size is a power of two.
  * Each address depends on the load before it, so the time is their latency and every load is checked. */
 KERNEL void chase_kernel(const volatile uint8_t *ring, uint64_t ring_bytes, uint64_t start, uint32_t steps,
-                         uint32_t seed, uint32_t runner, VerifyResult *tally) {
-    if (block_index() != runner || thread_index() != 0) {
+                         uint32_t seed, uint32_t block, VerifyResult *result) {
+    if (block_index() != block || thread_index() != 0) {
         return;
     }
     const uint64_t mask = (ring_bytes - 1) & ~(uint64_t)(CHASE_STRIDE_BYTES - 1);
@@ -124,10 +124,10 @@ KERNEL void chase_kernel(const volatile uint8_t *ring, uint64_t ring_bytes, uint
     for (uint32_t step = 0; step < steps; step++) {
         const uint32_t difference = *(const volatile uint32_t *)(ring + at) ^ pattern_word(at, seed);
         const Block wide = {difference, 0, 0, 0};
-        record_difference(tally, wide, at);
+        record_difference(result, wide, at);
         at = (at + CHASE_STRIDE_BYTES + difference) & mask;
     }
-    tally->checked_bytes += (uint64_t)steps * sizeof(uint32_t);
+    result->checked_bytes += (uint64_t)steps * sizeof(uint32_t);
 }
 
 KERNEL void gate_kernel(volatile Gate *gate, uint64_t timeout_ns) {

@@ -10,7 +10,7 @@
 /* A pointer chase moves one cache line at a time. */
 #define CHASE_STRIDE_BYTES 128
 
-/* In mapped host memory. Holds streams back until all their work is queued. */
+/* The flags of the gate kernel, which holds a stream until all its work is queued. In mapped host memory. */
 typedef struct {
     uint32_t open;
     uint32_t expired;

@@ -124,7 +124,7 @@ static void take_from_attributes(json_t *details, CudaGpu *gpu, Device *device) 
 #undef GET
 }
 
-bool cuda_list(Cuda *cuda, DeviceList *listing, Error *error) {
+bool cuda_list(Cuda *cuda, DeviceList *list, Error *error) {
     int count = 0;
     if (!CU(cuDeviceGetCount, &count)) {
         return false;
@@ -136,7 +136,7 @@ bool cuda_list(Cuda *cuda, DeviceList *listing, Error *error) {
     cuda->gpus = allocate((size_t)cuda->gpu_count, sizeof *cuda->gpus);
     for (int32_t i = 0; i < cuda->gpu_count; i++) {
         CudaGpu *const gpu = &cuda->gpus[i];
-        Device *const device = device_list_add(listing);
+        Device *const device = device_list_add(list);
         device->index[API_CUDA] = i;
         if (!CU(cuDeviceGet, &gpu->handle, i) || !read_identity(cuda, gpu->handle, device, error)) {
             return false;
@@ -148,13 +148,13 @@ bool cuda_list(Cuda *cuda, DeviceList *listing, Error *error) {
         take_from_attributes(details, gpu, device);
     }
     for (int32_t i = 0; i < cuda->gpu_count; i++) {
-        for (int32_t peer = 0; peer < cuda->gpu_count; peer++) {
+        for (Ordinal peer = 0; peer < cuda->gpu_count; peer++) {
             int can = 0;
             if (peer != i &&
                 !CU(cuDeviceCanAccessPeer, &can, cuda->gpus[i].handle, cuda->gpus[peer].handle)) {
                 return false;
             }
-            listing->devices[i].peers[API_CUDA][peer] = can != 0;
+            list->devices[i].peers[API_CUDA][peer] = can != 0;
         }
     }
     return true;

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-bool cuda_free_bytes(Driver *driver, int32_t device, uint64_t *bytes, Error *error) {
+bool cuda_free_bytes(Driver *driver, Ordinal device, uint64_t *bytes, Error *error) {
     Cuda *const cuda = (Cuda *)driver;
     size_t free_bytes = 0;
     size_t total = 0;
@@ -71,7 +71,7 @@ Buffer *cuda_allocate(Driver *driver, Place place, uint64_t bytes, Error *error)
     return buffer;
 }
 
-Buffer *cuda_pin(Driver *driver, int32_t device, Buffer *pageable, Error *error) {
+Buffer *cuda_pin(Driver *driver, Ordinal device, Buffer *pageable, Error *error) {
     Cuda *const cuda = (Cuda *)driver;
     CudaBuffer *const owned = allocate(1, sizeof *owned);
     owned->buffer = *pageable;

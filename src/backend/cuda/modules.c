@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-CUfunction cuda_kernel(Cuda *cuda, int32_t device, const void *ptx, const char *name, Error *error) {
+CUfunction cuda_kernel(Cuda *cuda, Ordinal device, const void *ptx, const char *name, Error *error) {
     CudaGpu *const gpu = &cuda->gpus[device];
     if (cuda_enter(cuda, device, 0, error) == NULL) {
         return NULL;

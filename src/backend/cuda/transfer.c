@@ -6,7 +6,7 @@
  */
 #define GATED_COPIES_MAX 512
 
-static bool set_peer_access(Cuda *cuda, int32_t device, int32_t peer, bool wanted, Error *error) {
+static bool set_peer_access(Cuda *cuda, Ordinal device, Ordinal peer, bool wanted, Error *error) {
     CudaGpu *const gpu = &cuda->gpus[device];
     if (gpu->peer_enabled[peer] == wanted) {
         return true;
@@ -30,9 +30,9 @@ static bool set_peer_access(Cuda *cuda, int32_t device, int32_t peer, bool wante
 /* Both ways, since the driver takes the direct route if either end has access. */
 static bool set_routes(Cuda *cuda, const Transfer *transfers, uint32_t count, Error *error) {
     for (uint32_t i = 0; i < count; i++) {
-        const int32_t peer = transfer_peer(&transfers[i]);
+        const Ordinal peer = transfer_peer(&transfers[i]);
         const bool direct = transfers[i].route == ROUTE_DIRECT;
-        if (peer != HOST && !(set_peer_access(cuda, transfers[i].device, peer, direct, error) &&
+        if (peer != NO_ORDINAL && !(set_peer_access(cuda, transfers[i].device, peer, direct, error) &&
                               set_peer_access(cuda, peer, transfers[i].device, direct, error))) {
             return false;
         }
@@ -43,8 +43,8 @@ static bool set_routes(Cuda *cuda, const Transfer *transfers, uint32_t count, Er
 /* Without a switch a GPU has at most eight peers at a time. */
 static bool make_room_for_routes(Cuda *cuda, const Transfer *transfers, uint32_t count, Error *error) {
     bool ok = true;
-    for (int32_t device = 0; device < cuda->gpu_count; device++) {
-        for (int32_t peer = 0; ok && peer < cuda->gpu_count; peer++) {
+    for (Ordinal device = 0; device < cuda->gpu_count; device++) {
+        for (Ordinal peer = 0; ok && peer < cuda->gpu_count; peer++) {
             ok = set_peer_access(cuda, device, peer, false, error);
         }
     }
@@ -55,18 +55,18 @@ static bool make_room_for_routes(Cuda *cuda, const Transfer *transfers, uint32_t
     return ok;
 }
 
-static bool choose_drive(const Cuda *cuda, Transfer *transfer, Error *error) {
+static bool choose_submit_mode(const Cuda *cuda, Transfer *transfer, Error *error) {
     const bool pageable = region_is_pageable(transfer->source) || region_is_pageable(transfer->destination);
     const bool staged = transfer->route == ROUTE_STAGED;
     if (transfer->method == METHOD_ENGINE) {
         /* The driver does these on the calling thread. */
         const bool by_cpu =
             pageable || (region_is_on_host(transfer->source) && region_is_on_host(transfer->destination));
-        transfer->drive = by_cpu ? SUBMIT_BLOCKING : SUBMIT_QUEUED;
+        transfer->submit_mode = by_cpu ? SUBMIT_BLOCKING : SUBMIT_QUEUED;
         return true;
     }
-    transfer->drive = staged ? SUBMIT_STAGED : SUBMIT_QUEUED;
-    const int32_t workers[] = {transfer->device, staged ? transfer_peer(transfer) : transfer->device};
+    transfer->submit_mode = staged ? SUBMIT_STAGED : SUBMIT_QUEUED;
+    const Ordinal workers[] = {transfer->device, staged ? transfer_peer(transfer) : transfer->device};
     for (size_t i = 0; i < COUNT_OF(workers); i++) {
         if (cuda->gpus[workers[i]].no_kernels.cause != CAUSE_NONE) {
             *error = cuda->gpus[workers[i]].no_kernels;
@@ -82,7 +82,7 @@ static bool choose_drive(const Cuda *cuda, Transfer *transfer, Error *error) {
 bool cuda_prepare(Driver *driver, Transfer *transfers, uint32_t count, Error *error) {
     Cuda *const cuda = (Cuda *)driver;
     for (uint32_t i = 0; i < count; i++) {
-        if (!choose_drive(cuda, &transfers[i], error)) {
+        if (!choose_submit_mode(cuda, &transfers[i], error)) {
             return false;
         }
     }
@@ -107,9 +107,9 @@ static bool enqueue_lead_in(Cuda *cuda, const Transfer *transfer, Error *error) 
 
 /* A device's first lane passes the gate and notes the start, which its other lanes wait for. */
 static bool enqueue_start(Cuda *cuda, const Transfer *transfer, uint32_t lane, bool gated, Error *error) {
-    const int32_t device = transfer->device;
+    const Ordinal device = transfer->device;
     const CudaLane *const own = cuda_enter(cuda, device, lane, error);
-    if (own == NULL || (transfer_verifies_itself(transfer) && !cuda_clear_tally(cuda, device, lane, error))) {
+    if (own == NULL || (transfer_verifies_itself(transfer) && !cuda_clear_result(cuda, device, lane, error))) {
         return false;
     }
     if (lane > 0) {
@@ -117,7 +117,7 @@ static bool enqueue_start(Cuda *cuda, const Transfer *transfer, uint32_t lane, b
     }
     /* Broken peer access can take a machine down, so it gets a small copy before it gets a large one. */
     const bool tries_first =
-        !gated && transfer->route == ROUTE_DIRECT && transfer_peer(transfer) != HOST && transfer->marks == 1;
+        !gated && transfer->route == ROUTE_DIRECT && transfer_peer(transfer) != NO_ORDINAL && transfer->marks == 1;
     return (!gated || cuda_enqueue_gate(cuda, device, 0, error)) && enqueue_lead_in(cuda, transfer, error) &&
            (!tries_first || cuda_wait(&cuda->driver, device, 0, error)) &&
            CU(cuEventRecord, own->start, own->stream);
@@ -147,7 +147,7 @@ static bool collect(Cuda *cuda, const Transfer *transfer, uint32_t lane, Timing 
         timing->marks[mark] = milliseconds / 1e3;
     }
     return ok && (!transfer_verifies_itself(transfer) ||
-                  cuda_read_tally(cuda, transfer->device, lane, &timing->tally, error));
+                  cuda_read_result(cuda, transfer->device, lane, &timing->verify_result, error));
 }
 
 static bool run(Cuda *cuda, const Transfer *transfers, uint32_t count, bool gated, Timing *timings,
@@ -181,18 +181,18 @@ static bool can_gate(const Cuda *cuda, const Transfer *transfers, uint32_t count
         /* The driver cuts a large staged copy into more pieces than a stream holds. */
         const bool many_pieces = transfer->route == ROUTE_STAGED && transfer->layout.bytes > LEAD_IN_BYTES;
         can = can && cuda_has_gate(cuda, transfer->device) && !many_pieces &&
-              (uint64_t)transfer->copies * transfer->sharers <= GATED_COPIES_MAX;
+              (uint64_t)transfer->copies * transfer->concurrent <= GATED_COPIES_MAX;
     }
     return can;
 }
 
-bool cuda_time(Driver *driver, const Transfer *transfers, uint32_t count, bool rehearsal, Timing *timings,
+bool cuda_time(Driver *driver, const Transfer *transfers, uint32_t count, bool warm_up, Timing *timings,
                Error *error) {
     Cuda *const cuda = (Cuda *)driver;
-    cuda->gate_expiries = rehearsal ? 0 : cuda->gate_expiries;
+    cuda->gate_expiries = warm_up ? 0 : cuda->gate_expiries;
     /* A rehearsal is not gated: the driver loads its own kernels on first use and waits for the GPU to do so.
      */
-    while (!rehearsal && can_gate(cuda, transfers, count)) {
+    while (!warm_up && can_gate(cuda, transfers, count)) {
         if (!run(cuda, transfers, count, true, timings, error)) {
             return false;
         }
@@ -211,7 +211,7 @@ bool cuda_submit(Driver *driver, const Transfer *transfer, uint32_t lane, Transf
            cuda_enqueue(cuda, transfer, lane, 0, (Pattern){0}, error);
 }
 
-bool cuda_wait(Driver *driver, int32_t device, uint32_t lane, Error *error) {
+bool cuda_wait(Driver *driver, Ordinal device, uint32_t lane, Error *error) {
     Cuda *const cuda = (Cuda *)driver;
     const CudaGpu *const gpu = &cuda->gpus[device];
     return CU(cuCtxSetCurrent, gpu->context) && CU(cuStreamSynchronize, gpu->lanes[lane].stream);

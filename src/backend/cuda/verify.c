@@ -5,7 +5,7 @@
 
 bool cuda_fill(Driver *driver, Region region, uint64_t bytes, Pattern pattern, Error *error) {
     Cuda *const cuda = (Cuda *)driver;
-    const int32_t device = region.buffer->place.device;
+    const Ordinal device = region.buffer->place.device;
     if (cuda_enter(cuda, device, 0, error) == NULL) {
         return false;
     }
@@ -20,21 +20,21 @@ bool cuda_fill(Driver *driver, Region region, uint64_t bytes, Pattern pattern, E
     return cuda_enqueue(cuda, &write, 0, 0, pattern, error) && cuda_wait(driver, device, 0, error);
 }
 
-bool cuda_check(Driver *driver, Region region, Layout layout, Pattern pattern, VerifyResult *tally,
+bool cuda_check(Driver *driver, Region region, Layout layout, Pattern pattern, VerifyResult *result,
                 Error *error) {
     Cuda *const cuda = (Cuda *)driver;
-    const int32_t device = region.buffer->place.device;
+    const Ordinal device = region.buffer->place.device;
     if (cuda_enter(cuda, device, 0, error) == NULL) {
         return false;
     }
     if (cuda->gpus[device].no_kernels.cause != CAUSE_NONE) {
-        return bounce_check(driver, &cuda->bounce, region, layout, pattern, tally, error);
+        return bounce_check(driver, &cuda->bounce, region, layout, pattern, result, error);
     }
     const Transfer read = {
         .device = device, .action = ACTION_READ, .method = METHOD_KERNEL, .source = region, .layout = layout};
-    bool ok = cuda_clear_tally(cuda, device, 0, error);
+    bool ok = cuda_clear_result(cuda, device, 0, error);
     for (uint32_t slot = 0; ok && slot < layout.slots; slot++) {
         ok = cuda_enqueue(cuda, &read, 0, layout_offset(layout, slot), pattern, error);
     }
-    return ok && cuda_read_tally(cuda, device, 0, tally, error);
+    return ok && cuda_read_result(cuda, device, 0, result, error);
 }

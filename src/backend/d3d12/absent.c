@@ -1,8 +1,8 @@
 /* In place of the D3D12 backend, where vkd3d's headers were missing at build time. */
 #include "backend/backend.h"
 
-static Driver *refuse(HostContext *host, DeviceList *listing, Error *error) {
-    (void)host, (void)listing;
+static Driver *refuse(HostContext *host, DeviceList *list, Error *error) {
+    (void)host, (void)list;
     error_set(error, CAUSE_UNSUPPORTED, "this busmeter was built without vkd3d's headers");
     return NULL;
 }

@@ -81,12 +81,12 @@ typedef struct {
     size_t choice_count;
 } D3d12;
 
-static inline D3d12Gpu *d3d12_gpu(Driver *driver, int32_t device) {
+static inline D3d12Gpu *d3d12_gpu(Driver *driver, Ordinal device) {
     return &((D3d12 *)driver)->gpus[device];
 }
 
 /* dxgi.c or vkd3d.c: where adapters come from. */
-bool runtime_start(D3d12 *d3d12, DeviceList *listing, Error *error);
+bool runtime_start(D3d12 *d3d12, DeviceList *list, Error *error);
 void runtime_stop(D3d12 *d3d12);
 bool runtime_open(D3d12 *d3d12, D3d12Adapter *adapter, Error *error);
 /* What the system will let this process take on top of what it has; UINT64_MAX if it does not say. */
@@ -105,10 +105,10 @@ void d3d12_release_object(void *object);
 void d3d12_add_node(D3d12 *d3d12, uint32_t number, uint32_t node, Device *device);
 
 /* memory.c */
-bool d3d12_free_bytes(Driver *driver, int32_t device, uint64_t *bytes, Error *error);
+bool d3d12_free_bytes(Driver *driver, Ordinal device, uint64_t *bytes, Error *error);
 Buffer *d3d12_allocate(Driver *driver, Place place, uint64_t bytes, Error *error);
-Buffer *d3d12_pin(Driver *driver, int32_t device, Buffer *pageable, Error *error);
-bool d3d12_share(Driver *driver, const int32_t devices[2], uint64_t bytes, Buffer *views[2]);
+Buffer *d3d12_pin(Driver *driver, Ordinal device, Buffer *pageable, Error *error);
+bool d3d12_share(Driver *driver, const Ordinal devices[2], uint64_t bytes, Buffer *views[2]);
 void d3d12_release(Driver *driver, Buffer *buffer);
 bool d3d12_create_readback(const D3d12Gpu *gpu, uint64_t bytes, ID3D12Resource **resource, Error *error);
 
@@ -130,7 +130,7 @@ bool passage_is_recorded(const Passage *passage);
 bool passage_record(Passage *passage, ID3D12QueryHeap *timestamps, Error *error);
 bool passage_submit(Passage *passage, Error *error);
 bool d3d12_poll(const D3d12Gpu *gpu, const D3d12Lane *lane, bool *idle, Error *error);
-bool d3d12_wait(Driver *driver, int32_t device, uint32_t lane, Error *error);
+bool d3d12_wait(Driver *driver, Ordinal device, uint32_t lane, Error *error);
 void d3d12_close_lane(const D3d12Lane *lane);
 
 /* timing.c */
@@ -141,7 +141,7 @@ void d3d12_note_means(const Driver *driver, const Transfer *transfer, Engine eng
 
 /* transfer.c */
 bool d3d12_prepare(Driver *driver, Transfer *transfers, uint32_t count, Error *error);
-bool d3d12_time(Driver *driver, const Transfer *transfers, uint32_t count, bool rehearsal, Timing *timings,
+bool d3d12_time(Driver *driver, const Transfer *transfers, uint32_t count, bool warm_up, Timing *timings,
                 Error *error);
 bool d3d12_submit(Driver *driver, const Transfer *transfer, uint32_t lane, TransferDetails *details,
                   Error *error);

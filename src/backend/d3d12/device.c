@@ -106,11 +106,11 @@ static void d3d12_stop(Driver *driver) {
     free(d3d12);
 }
 
-static Driver *d3d12_start(HostContext *host, DeviceList *listing, Error *error) {
+static Driver *d3d12_start(HostContext *host, DeviceList *list, Error *error) {
     D3d12 *const d3d12 = allocate(1, sizeof *d3d12);
     d3d12->driver = (Driver){.backend = &d3d12_backend, .host = host};
     d3d12->layer = "";
-    if (runtime_start(d3d12, listing, error) &&
+    if (runtime_start(d3d12, list, error) &&
         (d3d12->gpu_count > 0 || FAIL(error, CAUSE_UNSUPPORTED, "no adapter supports D3D12"))) {
         return &d3d12->driver;
     }
@@ -118,7 +118,7 @@ static Driver *d3d12_start(HostContext *host, DeviceList *listing, Error *error)
     return NULL;
 }
 
-static bool d3d12_open(Driver *driver, int32_t device, Error *error) {
+static bool d3d12_open(Driver *driver, Ordinal device, Error *error) {
     D3d12 *const d3d12 = (D3d12 *)driver;
     if ((size_t)device >= d3d12->gpu_count) {
         return FAIL(error, CAUSE_FAILED, "D3D12 no longer lists device %d", device);

@@ -69,7 +69,7 @@ static void describe_node(const D3d12Adapter *adapter, const DXGI_ADAPTER_DESC1 
 
 /* Only a device can tell its nodes, so each adapter is opened here. One that is too old for D3D12 is left
  * out. */
-static bool add_adapter(D3d12 *d3d12, IDXGIAdapter1 *dxgi, uint32_t number, DeviceList *listing,
+static bool add_adapter(D3d12 *d3d12, IDXGIAdapter1 *dxgi, uint32_t number, DeviceList *list,
                         Error *error) {
     D3d12Adapter *const adapter = &d3d12->adapters[d3d12->adapter_count++];
     adapter->dxgi = (IUnknown *)dxgi;
@@ -87,14 +87,14 @@ static bool add_adapter(D3d12 *d3d12, IDXGIAdapter1 *dxgi, uint32_t number, Devi
     }
     const bool fits = d3d12->gpu_count + adapter->node_count <= DEVICE_MAX;
     for (uint32_t node = 0; fits && node < adapter->node_count; node++) {
-        Device *const device = device_list_add(listing);
+        Device *const device = device_list_add(list);
         describe_node(adapter, &description, node, device);
         d3d12_add_node(d3d12, number, node, device);
     }
     return true;
 }
 
-bool runtime_start(D3d12 *d3d12, DeviceList *listing, Error *error) {
+bool runtime_start(D3d12 *d3d12, DeviceList *list, Error *error) {
     Runtime *const runtime = d3d12->runtime = allocate(1, sizeof *runtime);
     runtime->create_device = (PFN_D3D12_CREATE_DEVICE)load_function("d3d12.dll", "D3D12CreateDevice", error);
     const CreateFactory create_factory =
@@ -103,7 +103,7 @@ bool runtime_start(D3d12 *d3d12, DeviceList *listing, Error *error) {
     bool ok = create_factory != NULL &&
               d3d12_succeeded(NULL, create_factory(&IID_IDXGIFactory1, (void **)&runtime->factory),
                               "CreateDXGIFactory1", error);
-    TEXT_SET(listing->version, "DXGI");
+    TEXT_SET(list->version, "DXGI");
     for (uint32_t number = 0; ok && number < DEVICE_MAX; number++) {
         IDXGIAdapter1 *dxgi = NULL;
         const HRESULT result = IDXGIFactory1_EnumAdapters1(runtime->factory, number, &dxgi);
@@ -111,7 +111,7 @@ bool runtime_start(D3d12 *d3d12, DeviceList *listing, Error *error) {
             break;
         }
         ok = d3d12_succeeded(NULL, result, "EnumAdapters1", error) &&
-             add_adapter(d3d12, dxgi, number, listing, error);
+             add_adapter(d3d12, dxgi, number, list, error);
     }
     return ok;
 }

@@ -142,7 +142,7 @@ bool d3d12_poll(const D3d12Gpu *gpu, const D3d12Lane *lane, bool *idle, Error *e
 }
 
 /* Polled, since waking from an event takes as long as a small copy. */
-bool d3d12_wait(Driver *driver, int32_t device, uint32_t lane, Error *error) {
+bool d3d12_wait(Driver *driver, Ordinal device, uint32_t lane, Error *error) {
     const D3d12Gpu *const gpu = d3d12_gpu(driver, device);
     bool idle = false;
     while (d3d12_poll(gpu, &gpu->lanes[lane], &idle, error)) {

@@ -6,7 +6,7 @@
 /* The largest resource that every adapter must allow. */
 #define PIECE_BYTES (128 * MIB)
 
-bool d3d12_free_bytes(Driver *driver, int32_t device, uint64_t *bytes, Error *error) {
+bool d3d12_free_bytes(Driver *driver, Ordinal device, uint64_t *bytes, Error *error) {
     (void)error;
     const D3d12Gpu *const gpu = d3d12_gpu(driver, device);
     const uint64_t budget = runtime_budget((D3d12 *)driver, gpu);
@@ -91,14 +91,14 @@ Buffer *d3d12_allocate(Driver *driver, Place place, uint64_t bytes, Error *error
 }
 
 /* Microsoft means OpenExistingHeapFromAddress for diagnostics, and vkd3d lacks it. */
-Buffer *d3d12_pin(Driver *driver, int32_t device, Buffer *pageable, Error *error) {
+Buffer *d3d12_pin(Driver *driver, Ordinal device, Buffer *pageable, Error *error) {
     (void)driver, (void)device, (void)pageable;
     error_set(error, CAUSE_UNSUPPORTED, "D3D12 copies only from memory that it allocated");
     return NULL;
 }
 
 /* Takes the heap over, and releases it on failure. */
-static Buffer *place_in(Driver *driver, int32_t device, ID3D12Heap *heap, uint64_t bytes) {
+static Buffer *place_in(Driver *driver, Ordinal device, ID3D12Heap *heap, uint64_t bytes) {
     D3d12Buffer *const owned = new_buffer(driver, place_pinned_for(device), bytes);
     const D3D12_RESOURCE_DESC buffer = describe_buffer(bytes, D3D12_RESOURCE_FLAG_ALLOW_CROSS_ADAPTER);
     owned->shared_heap = heap;
@@ -112,7 +112,7 @@ static Buffer *place_in(Driver *driver, int32_t device, ID3D12Heap *heap, uint64
 }
 
 /* A cross-adapter heap lies in host memory, but the CPU cannot map it. */
-bool d3d12_share(Driver *driver, const int32_t devices[2], uint64_t bytes, Buffer *views[2]) {
+bool d3d12_share(Driver *driver, const Ordinal devices[2], uint64_t bytes, Buffer *views[2]) {
     const D3d12Gpu *const owner = d3d12_gpu(driver, devices[0]);
     const D3d12Gpu *const other = d3d12_gpu(driver, devices[1]);
     const D3D12_HEAP_DESC description = {

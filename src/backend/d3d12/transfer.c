@@ -10,7 +10,7 @@
 #define TRIAL_MARGIN 0.97
 
 /* The first tier lets a node write another's memory, and the second also read it. */
-static bool reaches_peer(Driver *driver, const Transfer *transfer, int32_t peer) {
+static bool reaches_peer(Driver *driver, const Transfer *transfer, Ordinal peer) {
     const D3d12Adapter *const adapter = d3d12_gpu(driver, transfer->device)->adapter;
     const bool pulls = transfer->source.buffer->place.device == peer;
     return adapter == d3d12_gpu(driver, peer)->adapter &&
@@ -19,7 +19,7 @@ static bool reaches_peer(Driver *driver, const Transfer *transfer, int32_t peer)
 
 static bool route(Driver *driver, Transfer *transfers, uint32_t index, Error *error) {
     Transfer *const transfer = &transfers[index];
-    const int32_t peer = transfer_peer(transfer);
+    const Ordinal peer = transfer_peer(transfer);
     if (transfer->method == METHOD_KERNEL) {
         return FAIL(error, CAUSE_UNSUPPORTED, "no shader: no packaged tool builds D3D12's bytecode");
     }
@@ -30,20 +30,20 @@ static bool route(Driver *driver, Transfer *transfers, uint32_t index, Error *er
         return FAIL(error, CAUSE_UNSUPPORTED, "under confidential computing only CUDA is measured");
     }
     const bool is_staged =
-        peer != HOST && (transfer->route == ROUTE_STAGED || !reaches_peer(driver, transfer, peer));
+        peer != NO_ORDINAL && (transfer->route == ROUTE_STAGED || !reaches_peer(driver, transfer, peer));
     /* Staged copies all arrive through one queue of the destination's; any other has a queue of its own. */
     for (uint32_t i = 0; i < index; i++) {
         if (transfers[i].destination.buffer == transfer->destination.buffer &&
-            !(is_staged && transfers[i].drive == SUBMIT_STAGED)) {
+            !(is_staged && transfers[i].submit_mode == SUBMIT_STAGED)) {
             return FAIL(error, CAUSE_UNSUPPORTED, "D3D12 lets only one queue at a time write to a buffer");
         }
     }
     if (is_staged) {
         transfer->route = ROUTE_STAGED;
-        transfer->drive = SUBMIT_STAGED;
+        transfer->submit_mode = SUBMIT_STAGED;
         return true;
     }
-    transfer->drive = SUBMIT_QUEUED;
+    transfer->submit_mode = SUBMIT_QUEUED;
     /* The host may notice a mark late, which would make the stretch after it look quick. */
     transfer->marks = 1;
     return transfer_lane(transfers, index) < QUEUES_PER_ENGINE ||
@@ -57,7 +57,7 @@ static int32_t end_of(Region region) {
 
 static Choice describe(const Transfer *transfers, uint32_t count) {
     return (Choice){.kind = {transfers->device, end_of(transfers->source), end_of(transfers->destination),
-                             (int32_t)count, (int32_t)transfers->sharers,
+                             (int32_t)count, (int32_t)transfers->concurrent,
                              __builtin_clzll(transfers->layout.bytes)}};
 }
 
@@ -95,7 +95,7 @@ static bool choose_lineup(D3d12 *d3d12, const Transfer *transfers, uint32_t coun
     for (uint32_t i = 0; i < count; i++) {
         trials[i] = transfers[i];
         trials[i].layout.bytes = MIN(transfers[i].layout.bytes, passage_batch_bytes(&transfers[i]));
-        has_second_lane = has_second_lane || transfers[i].sharers > 1;
+        has_second_lane = has_second_lane || transfers[i].concurrent > 1;
     }
     Choice choice = describe(transfers, count);
     double best = INFINITY;
@@ -120,14 +120,14 @@ bool d3d12_prepare(Driver *driver, Transfer *transfers, uint32_t count, Error *e
         if (!route(driver, transfers, i, error)) {
             return false;
         }
-        queued = queued && transfers[i].drive == SUBMIT_QUEUED;
+        queued = queued && transfers[i].submit_mode == SUBMIT_QUEUED;
     }
     D3d12 *const d3d12 = (D3d12 *)driver;
     return !queued || find_choice(d3d12, transfers, count) != NULL ||
            choose_lineup(d3d12, transfers, count, error);
 }
 
-bool d3d12_time(Driver *driver, const Transfer *transfers, uint32_t count, bool rehearsal, Timing *timings,
+bool d3d12_time(Driver *driver, const Transfer *transfers, uint32_t count, bool warm_up, Timing *timings,
                 Error *error) {
     (void)rehearsal;
     return d3d12_run(driver, transfers, count, find_choice((D3d12 *)driver, transfers, count)->lineup,

@@ -28,18 +28,18 @@ static bool load_functions(Runtime *runtime, Error *error) {
 #undef LOAD
 }
 
-bool runtime_start(D3d12 *d3d12, DeviceList *listing, Error *error) {
+bool runtime_start(D3d12 *d3d12, DeviceList *list, Error *error) {
     Runtime *const runtime = d3d12->runtime = allocate(1, sizeof *runtime);
     d3d12->layer = "vkd3d";
     /* Its remarks are about what it has yet to implement. */
     setenv("VKD3D_DEBUG", "none", 0);
     if (!load_functions(runtime, error) ||
-        (runtime->vulkan = (Vulkan *)vulkan_backend.start(d3d12->driver.host, listing, error)) == NULL) {
+        (runtime->vulkan = (Vulkan *)vulkan_backend.start(d3d12->driver.host, list, error)) == NULL) {
         return false;
     }
-    TEXT_SET(listing->version, "through vkd3d");
-    for (uint32_t i = 0; i < listing->device_count; i++) {
-        Device *const device = &listing->devices[i];
+    TEXT_SET(list->version, "through vkd3d");
+    for (uint32_t i = 0; i < list->device_count; i++) {
+        Device *const device = &list->devices[i];
         device->index[API_VULKAN] = device->vulkan_group = NOT_LISTED;
         json_object_del(device->details, "vulkan");
         /* The COPY queue gets no clock: with timestamps there, NVIDIA's driver never ends the wait. */

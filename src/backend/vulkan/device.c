@@ -104,7 +104,7 @@ static bool create_gate(VulkanGroup *group, Error *error) {
     return VK(vkCreateSemaphore, group->device, &info, NULL, &group->gate);
 }
 
-bool vulkan_open(Driver *driver, int32_t device, Error *error) {
+bool vulkan_open(Driver *driver, Ordinal device, Error *error) {
     Vulkan *const vulkan = (Vulkan *)driver;
     if ((uint32_t)device >= vulkan->gpu_count) {
         return FAIL(error, CAUSE_FAILED, "Vulkan no longer lists device %d", device);
@@ -153,7 +153,7 @@ static void close_gpu(Vulkan *vulkan, const VulkanGpu *gpu) {
     for (size_t lane = 0; lane < LANE_MAX; lane++) {
         vulkan_destroy_lane(gpu->group, &gpu->lanes[lane]);
     }
-    Buffer *const buffers[] = {gpu->tallies, gpu->tallies_on_host};
+    Buffer *const buffers[] = {gpu->results, gpu->tallies_on_host};
     for (size_t i = 0; i < COUNT_OF(buffers); i++) {
         if (buffers[i] != NULL) {
             vulkan_release(&vulkan->driver, buffers[i]);

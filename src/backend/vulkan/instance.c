@@ -43,12 +43,12 @@ static void vulkan_stop(Driver *driver) {
     free(vulkan);
 }
 
-static bool create_instance(Vulkan *vulkan, DeviceList *listing, Error *error) {
+static bool create_instance(Vulkan *vulkan, DeviceList *list, Error *error) {
     if (volkInitialize() != VK_SUCCESS) {
         return FAIL(error, CAUSE_UNSUPPORTED, "the Vulkan loader is not installed");
     }
     const uint32_t version = volkGetInstanceVersion();
-    TEXT_SET(listing->version, "%u.%u.%u", VK_API_VERSION_MAJOR(version), VK_API_VERSION_MINOR(version),
+    TEXT_SET(list->version, "%u.%u.%u", VK_API_VERSION_MAJOR(version), VK_API_VERSION_MINOR(version),
              VK_API_VERSION_PATCH(version));
     if (version < VK_API_VERSION_1_1) {
         return FAIL(error, CAUSE_UNSUPPORTED, "the Vulkan loader is older than 1.1");
@@ -66,10 +66,10 @@ static bool create_instance(Vulkan *vulkan, DeviceList *listing, Error *error) {
     return true;
 }
 
-static Driver *vulkan_start(HostContext *host, DeviceList *listing, Error *error) {
+static Driver *vulkan_start(HostContext *host, DeviceList *list, Error *error) {
     Vulkan *const vulkan = allocate(1, sizeof *vulkan);
     vulkan->driver = (Driver){.backend = &vulkan_backend, .host = host};
-    if (create_instance(vulkan, listing, error) && vulkan_list(vulkan, listing, error)) {
+    if (create_instance(vulkan, list, error) && vulkan_list(vulkan, list, error)) {
         return &vulkan->driver;
     }
     /* This is the answer of drivers that are installed for hardware which is not. */

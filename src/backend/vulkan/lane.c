@@ -87,7 +87,7 @@ bool vulkan_finish(const Recording *recording, bool gated, Error *error) {
 }
 
 /* The parent process keeps the deadline. */
-bool vulkan_wait(Driver *driver, int32_t device, uint32_t lane, Error *error) {
+bool vulkan_wait(Driver *driver, Ordinal device, uint32_t lane, Error *error) {
     const VulkanGpu *const gpu = &((Vulkan *)driver)->gpus[device];
     const VulkanGroup *const group = gpu->group;
     return VK(vkWaitForFences, group->device, 1, &gpu->lanes[lane].fence, VK_TRUE, UINT64_MAX);

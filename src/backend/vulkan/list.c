@@ -124,7 +124,7 @@ static void read_gpu(VulkanGpu *gpu, Device *device) {
     describe_tables(gpu, details);
 }
 
-static void add_group(Vulkan *vulkan, const VkPhysicalDeviceGroupProperties *members, DeviceList *listing) {
+static void add_group(Vulkan *vulkan, const VkPhysicalDeviceGroupProperties *members, DeviceList *list) {
     VulkanGroup *const group = &vulkan->groups[vulkan->group_count];
     group->members = *members;
     const uint32_t first = vulkan->gpu_count;
@@ -133,7 +133,7 @@ static void add_group(Vulkan *vulkan, const VkPhysicalDeviceGroupProperties *mem
         gpu->physical = members->physicalDevices[member];
         gpu->group = group;
         gpu->member = member;
-        Device *const device = device_list_add(listing);
+        Device *const device = device_list_add(list);
         device->index[API_VULKAN] = (int32_t)vulkan->gpu_count++;
         device->vulkan_group = (int32_t)vulkan->group_count;
         for (uint32_t peer = 0; peer < members->physicalDeviceCount; peer++) {
@@ -144,7 +144,7 @@ static void add_group(Vulkan *vulkan, const VkPhysicalDeviceGroupProperties *mem
     vulkan->group_count++;
 }
 
-bool vulkan_list(Vulkan *vulkan, DeviceList *listing, Error *error) {
+bool vulkan_list(Vulkan *vulkan, DeviceList *list, Error *error) {
     uint32_t count = 0;
     if (!VK_GLOBAL(vkEnumeratePhysicalDeviceGroups, vulkan->instance, &count, NULL)) {
         return false;
@@ -162,7 +162,7 @@ bool vulkan_list(Vulkan *vulkan, DeviceList *listing, Error *error) {
     vulkan->groups = allocate(kept, sizeof *vulkan->groups);
     vulkan->gpus = allocate(gpus, sizeof *vulkan->gpus);
     for (uint32_t i = 0; i < kept; i++) {
-        add_group(vulkan, &groups[i], listing);
+        add_group(vulkan, &groups[i], list);
     }
     free(groups);
     return ok && (gpus > 0 || FAIL(error, CAUSE_UNSUPPORTED, "no driver found a device"));

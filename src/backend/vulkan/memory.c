@@ -5,7 +5,7 @@
 
 #define HOST_HANDLE VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT
 
-bool vulkan_free_bytes(Driver *driver, int32_t device, uint64_t *bytes, Error *error) {
+bool vulkan_free_bytes(Driver *driver, Ordinal device, uint64_t *bytes, Error *error) {
     const VulkanGpu *const gpu = &((Vulkan *)driver)->gpus[device];
     const int32_t type = choose_memory_type(&gpu->memory, UINT32_MAX, USE_DEVICE, gpu->unified);
     if (type == NONE_FITS) {
@@ -185,7 +185,7 @@ Buffer *vulkan_allocate(Driver *driver, Place place, uint64_t bytes, Error *erro
 }
 
 /* Huge-page alignment meets any driver's rule for imports. */
-Buffer *vulkan_pin(Driver *driver, int32_t device, Buffer *pageable, Error *error) {
+Buffer *vulkan_pin(Driver *driver, Ordinal device, Buffer *pageable, Error *error) {
     if (!((Vulkan *)driver)->gpus[device].imports_host_memory) {
         error_set(error, CAUSE_UNSUPPORTED, "the driver cannot import host memory");
         return NULL;

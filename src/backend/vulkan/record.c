@@ -42,7 +42,7 @@ static uint32_t workgroups(const VulkanGpu *gpu, const Transfer *transfer, Shade
     uint64_t count = shader == SHADER_CHASE ? 1 : divide_up(bytes, loads * threads * PATTERN_BLOCK_BYTES);
     if (transfer->thread_limit > 0) {
         count = MIN(count, transfer->thread_limit / threads);
-    } else if (transfer->sharers > 1 || (transfer_touches_host(transfer) && !gpu->unified)) {
+    } else if (transfer->concurrent > 1 || (transfer_touches_host(transfer) && !gpu->unified)) {
         count = MIN(count, HOST_LINK_THREADS / threads);
     }
     return (uint32_t)MIN(count, gpu->properties.limits.maxComputeWorkGroupCount[0]);
@@ -65,7 +65,7 @@ static bool dispatch(const Recording *recording, const Transfer *transfer, Stret
         if (gpu->tally_count == TALLY_MAX) {
             return FAIL(error, CAUSE_UNSUPPORTED, "too much to check at once");
         }
-        stretch.destination = only_piece(gpu->tallies);
+        stretch.destination = only_piece(gpu->results);
         arguments.destination_block = gpu->tally_count;
         gpu->tally_positions[gpu->tally_count++] = pattern.position;
     }
@@ -117,9 +117,9 @@ bool vulkan_record(const Recording *recording, const Transfer *transfer, uint64_
 }
 
 /* Tallies live in GPU memory: when everything is wrong, atomics across the link would take minutes. */
-bool vulkan_record_tally_reset(Driver *driver, int32_t device, const Recording *recording, Error *error) {
+bool vulkan_record_tally_reset(Driver *driver, Ordinal device, const Recording *recording, Error *error) {
     VulkanGpu *const gpu = recording->gpu;
-    Buffer **const buffers[] = {&gpu->tallies, &gpu->tallies_on_host};
+    Buffer **const buffers[] = {&gpu->results, &gpu->tallies_on_host};
     for (size_t i = 0; i < COUNT_OF(buffers); i++) {
         const Place place = {device, buffers[i] == &gpu->tallies_on_host, MEMORY_PINNED, NO_NODE};
         if (*buffers[i] == NULL &&
@@ -128,7 +128,7 @@ bool vulkan_record_tally_reset(Driver *driver, int32_t device, const Recording *
         }
     }
     gpu->tally_count = 0;
-    gpu->group->call.vkCmdFillBuffer(recording->commands, only_piece(gpu->tallies)->handle, 0, VK_WHOLE_SIZE,
+    gpu->group->call.vkCmdFillBuffer(recording->commands, only_piece(gpu->results)->handle, 0, VK_WHOLE_SIZE,
                                      0);
     vulkan_barrier(recording);
     return true;
@@ -140,7 +140,7 @@ void vulkan_record_tally_download(const Recording *recording) {
     /* If the download were lost, the last check's result must not stand in for it. */
     memset(gpu->tallies_on_host->pieces[0], 0, copy.size);
     vulkan_barrier(recording);
-    gpu->group->call.vkCmdCopyBuffer(recording->commands, only_piece(gpu->tallies)->handle,
+    gpu->group->call.vkCmdCopyBuffer(recording->commands, only_piece(gpu->results)->handle,
                                      only_piece(gpu->tallies_on_host)->handle, 1, &copy);
 }
 

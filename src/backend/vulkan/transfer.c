@@ -2,7 +2,7 @@
 #include "backend/vulkan/vulkan.h"
 #include "os/system.h"
 
-static VulkanGpu *gpu_at(Driver *driver, int32_t device) {
+static VulkanGpu *gpu_at(Driver *driver, Ordinal device) {
     return &((Vulkan *)driver)->gpus[device];
 }
 
@@ -10,7 +10,7 @@ static Work work_of(const VulkanGpu *gpu, const Transfer *transfer) {
     if (transfer->method == METHOD_KERNEL) {
         return WORK_SHADER;
     }
-    const bool crosses_link = transfer_touches_host(transfer) || transfer_peer(transfer) != HOST;
+    const bool crosses_link = transfer_touches_host(transfer) || transfer_peer(transfer) != NO_ORDINAL;
     return crosses_link && !gpu->unified ? WORK_LINK_COPY : WORK_LOCAL_COPY;
 }
 
@@ -45,7 +45,7 @@ static void note_means(const Transfer *transfer, QueueChoice queue, TransferDeta
 }
 
 bool vulkan_fill(Driver *driver, Region region, uint64_t bytes, Pattern pattern, Error *error) {
-    const int32_t device = region.buffer->place.device;
+    const Ordinal device = region.buffer->place.device;
     VulkanGpu *const gpu = gpu_at(driver, device);
     const Transfer write = {.device = device,
                             .action = ACTION_WRITE,
@@ -60,7 +60,7 @@ bool vulkan_fill(Driver *driver, Region region, uint64_t bytes, Pattern pattern,
 
 bool vulkan_check(Driver *driver, Region region, Layout layout, Pattern pattern, VerifyResult *tally,
                   Error *error) {
-    const int32_t device = region.buffer->place.device;
+    const Ordinal device = region.buffer->place.device;
     VulkanGpu *const gpu = gpu_at(driver, device);
     const Transfer read = {
         .device = device, .action = ACTION_READ, .method = METHOD_KERNEL, .source = region, .layout = layout};
@@ -83,7 +83,7 @@ bool vulkan_check(Driver *driver, Region region, Layout layout, Pattern pattern,
     return true;
 }
 
-static bool reaches_peer(Driver *driver, const Transfer *transfer, int32_t peer) {
+static bool reaches_peer(Driver *driver, const Transfer *transfer, Ordinal peer) {
     const VulkanGpu *const gpu = gpu_at(driver, transfer->device);
     const VulkanGpu *const other = gpu_at(driver, peer);
     if (gpu->group != other->group) {
@@ -107,7 +107,7 @@ bool vulkan_prepare(Driver *driver, Transfer *transfers, uint32_t count, Error *
     for (uint32_t i = 0; i < count; i++) {
         Transfer *const transfer = &transfers[i];
         const VulkanGpu *const gpu = gpu_at(driver, transfer->device);
-        const int32_t peer = transfer_peer(transfer);
+        const Ordinal peer = transfer_peer(transfer);
         if (region_is_pageable(transfer->source) || region_is_pageable(transfer->destination)) {
             return FAIL(error, CAUSE_UNSUPPORTED,
                         "Vulkan cannot copy pageable memory; try --memory pipelined");
@@ -115,19 +115,19 @@ bool vulkan_prepare(Driver *driver, Transfer *transfers, uint32_t count, Error *
         if (driver->confidential) {
             return FAIL(error, CAUSE_UNSUPPORTED, "under confidential computing only CUDA is measured");
         }
-        if (peer != HOST && (transfer->route == ROUTE_STAGED || !reaches_peer(driver, transfer, peer))) {
+        if (peer != NO_ORDINAL && (transfer->route == ROUTE_STAGED || !reaches_peer(driver, transfer, peer))) {
             transfer->route = ROUTE_STAGED;
-            transfer->drive = SUBMIT_STAGED;
+            transfer->submit_mode = SUBMIT_STAGED;
         } else {
             QueueChoice queue;
             if (!choose_own_queue(driver, transfers, i, &queue)) {
                 return FAIL(error, CAUSE_UNSUPPORTED,
                             "the device has too few queues to run these copies at once");
             }
-            transfer->drive =
+            transfer->submit_mode =
                 gpu->group->queue_plan.timestamp_bits[queue.kind] > 0 ? SUBMIT_QUEUED : SUBMIT_BLOCKING;
         }
-        if (transfer->action != ACTION_COPY && transfer->drive != SUBMIT_QUEUED) {
+        if (transfer->action != ACTION_COPY && transfer->submit_mode != SUBMIT_QUEUED) {
             return FAIL(error, CAUSE_UNSUPPORTED,
                         "it needs a queue with a clock and direct access to the memory");
         }
@@ -243,7 +243,7 @@ static bool submit_together(Vulkan *vulkan, const Transfer *transfers, uint32_t 
     return ok && (!gated || open_gates(vulkan, error));
 }
 
-bool vulkan_time(Driver *driver, const Transfer *transfers, uint32_t count, bool rehearsal, Timing *timings,
+bool vulkan_time(Driver *driver, const Transfer *transfers, uint32_t count, bool warm_up, Timing *timings,
                  Error *error) {
     (void)rehearsal;
     Attempt attempts[FLOW_MAX];
@@ -271,7 +271,7 @@ bool vulkan_time(Driver *driver, const Transfer *transfers, uint32_t count, bool
         }
         note_means(&transfers[i], attempt->recording.queue, &timings[i].details);
         if (transfer_verifies_itself(&transfers[i])) {
-            vulkan_read_tally(attempt->recording.gpu, &timings[i].tally);
+            vulkan_read_tally(attempt->recording.gpu, &timings[i].verify_result);
         }
     }
     return true;

@@ -47,7 +47,7 @@ typedef struct {
     bool unified, has_budget, imports_host_memory;
     uint64_t piece_bytes;
     uint64_t allocated[VK_MAX_MEMORY_HEAPS];
-    Buffer *tallies, *tallies_on_host;
+    Buffer *results, *tallies_on_host;
     uint64_t tally_positions[TALLY_MAX];
     uint32_t tally_count;
     VulkanLane lanes[LANE_MAX];
@@ -85,18 +85,18 @@ bool vulkan_succeeded(VkResult result, const char *call, Error *error);
 #define VK(name, ...) vulkan_succeeded(group->call.name(__VA_ARGS__), #name, error)
 
 /* list.c */
-bool vulkan_list(Vulkan *vulkan, DeviceList *listing, Error *error);
+bool vulkan_list(Vulkan *vulkan, DeviceList *list, Error *error);
 
 /* device.c */
-bool vulkan_open(Driver *driver, int32_t device, Error *error);
+bool vulkan_open(Driver *driver, Ordinal device, Error *error);
 void vulkan_close(Vulkan *vulkan);
 VkPipeline vulkan_pipeline(VulkanGroup *group, Shader shader, Error *error);
 uint32_t vulkan_shader_threads(Shader shader);
 
 /* memory.c */
-bool vulkan_free_bytes(Driver *driver, int32_t device, uint64_t *bytes, Error *error);
+bool vulkan_free_bytes(Driver *driver, Ordinal device, uint64_t *bytes, Error *error);
 Buffer *vulkan_allocate(Driver *driver, Place place, uint64_t bytes, Error *error);
-Buffer *vulkan_pin(Driver *driver, int32_t device, Buffer *pageable, Error *error);
+Buffer *vulkan_pin(Driver *driver, Ordinal device, Buffer *pageable, Error *error);
 void vulkan_release(Driver *driver, Buffer *buffer);
 
 /* lane.c: a command buffer from its first command to its submission. */
@@ -112,13 +112,13 @@ void vulkan_barrier(const Recording *recording);
 void vulkan_barrier_for_host(const Recording *recording);
 /* When `gated`, the work waits until the group's gate reaches its gate_value. */
 bool vulkan_finish(const Recording *recording, bool gated, Error *error);
-bool vulkan_wait(Driver *driver, int32_t device, uint32_t lane, Error *error);
+bool vulkan_wait(Driver *driver, Ordinal device, uint32_t lane, Error *error);
 void vulkan_destroy_lane(const VulkanGroup *group, const VulkanLane *lane);
 
 /* record.c */
 bool vulkan_record(const Recording *recording, const Transfer *transfer, uint64_t offset, Pattern pattern,
                    Error *error);
-bool vulkan_record_tally_reset(Driver *driver, int32_t device, const Recording *recording, Error *error);
+bool vulkan_record_tally_reset(Driver *driver, Ordinal device, const Recording *recording, Error *error);
 void vulkan_record_tally_download(const Recording *recording);
 void vulkan_read_tally(const VulkanGpu *gpu, VerifyResult *tally);
 
@@ -127,7 +127,7 @@ bool vulkan_fill(Driver *driver, Region region, uint64_t bytes, Pattern pattern,
 bool vulkan_check(Driver *driver, Region region, Layout layout, Pattern pattern, VerifyResult *tally,
                   Error *error);
 bool vulkan_prepare(Driver *driver, Transfer *transfers, uint32_t count, Error *error);
-bool vulkan_time(Driver *driver, const Transfer *transfers, uint32_t count, bool rehearsal, Timing *timings,
+bool vulkan_time(Driver *driver, const Transfer *transfers, uint32_t count, bool warm_up, Timing *timings,
                  Error *error);
 bool vulkan_submit(Driver *driver, const Transfer *transfer, uint32_t lane, TransferDetails *details,
                    Error *error);
