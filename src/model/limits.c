@@ -1,61 +1,82 @@
-/* The most that the hardware could carry. */
-#include "health/health.h"
+#include "model/limits.h"
+
 #include "model/gpu_models.h"
 
 #include <math.h>
 #include <string.h>
 
-double pcie_rate(PcieLink link) {
-    /* GB/s a lane: the line rate less 8b/10b, 128b/130b or, from Gen6, the flit's overhead. */
-    static const double lanes[] = {NAN,        2.5 / 10,   5.0 / 10,        16.0 / 16.25,
-                                   32 / 16.25, 64 / 16.25, 8 * 242.0 / 256, 16 * 242.0 / 256};
-    return link.generation < COUNT_OF(lanes) && link.width > 0 ? lanes[link.generation] * link.width : NAN;
+/* The first bridge faces the GPU. Each later pair is a switch's upstream port and the port above it. */
+bool hop_at(const Device *device, size_t index, Hop *hop) {
+    const size_t lower_index = 1 + 2 * index;
+    if (lower_index + 1 >= device->links.bridge_count) {
+        return false;
+    }
+    const Bridge *const lower = &device->links.bridges[lower_index];
+    const Bridge *const upper = lower + 1;
+    hop->pci = lower->pci.text;
+    hop->supported = (PcieLink){MIN(lower->maximum.generation, upper->maximum.generation),
+                                MIN(lower->maximum.width, upper->maximum.width)};
+    hop->trained = lower->loaded.generation > 0 ? lower->loaded : hop->supported;
+    return true;
 }
 
-static double own_link_limit(const Device *device) {
-    const Links *const links = &device->links;
-    bool has_other_way = device->integrated || is_chip_to_chip(device);
-    for (uint32_t i = 0; i < links->nvlink_count; i++) {
-        has_other_way = has_other_way || links->nvlinks[i].far_end == FAR_END_CPU;
+Hop narrowest_hop(const Device *device) {
+    Hop narrowest = {.trained = device->links.pcie.loaded};
+    Hop hop;
+    for (size_t i = 0; hop_at(device, i, &hop); i++) {
+        if (pcie_rate(hop.trained) < pcie_rate(narrowest.trained)) {
+            narrowest = hop;
+        }
     }
-    return has_other_way ? NAN : pcie_rate(links->loaded);
+    return narrowest;
 }
 
 static double host_link_limit(const Device *device) {
-    double limit = own_link_limit(device);
-    Hop hop;
-    for (size_t i = 0; hop_at(device, i, &hop); i++) {
-        limit = pcie_rate(hop.trained) < limit ? pcie_rate(hop.trained) : limit;
+    bool bypasses_pcie = device->integrated || is_chip_to_chip(device);
+    FOR_EACH(link, device->links.nvlinks, device->links.nvlink_count) {
+        bypasses_pcie = bypasses_pcie || link->far_end == FAR_END_CPU;
     }
-    return limit;
+    return bypasses_pcie ? NAN : pcie_rate(narrowest_hop(device).trained);
 }
 
-/* The same as far as the first bridge that both GPUs hang from. */
-static double limit_toward(const Device *device, const Device *peer) {
-    double limit = pcie_rate(device->links.loaded);
+static bool has_hop(const Device *device, const char *pci) {
     Hop hop;
     for (size_t i = 0; hop_at(device, i, &hop); i++) {
-        Hop theirs;
-        for (size_t k = 0; hop_at(peer, k, &theirs); k++) {
-            if (strcmp(hop.pci, theirs.pci) == 0) {
-                return limit;
-            }
+        if (strcmp(hop.pci, pci) == 0) {
+            return true;
         }
+    }
+    return false;
+}
+
+/* The slowest link between a GPU and the first switch that it shares with its peer. */
+static double pcie_toward(const Device *device, const Device *peer) {
+    double limit = pcie_rate(device->links.pcie.loaded);
+    Hop hop;
+    for (size_t i = 0; hop_at(device, i, &hop) && !has_hop(peer, hop.pci); i++) {
         limit = pcie_rate(hop.trained) < limit ? pcie_rate(hop.trained) : limit;
     }
     return limit;
 }
 
-/* Links to a switch serve every peer; others, only the GPU at their far end. */
+/* Old drivers give only the address of a link's far end, so only those need the search. */
+static bool ends_at_gpu(const Report *report, const NvLink *link) {
+    if (link->far_end != FAR_END_UNKNOWN) {
+        return link->far_end == FAR_END_GPU;
+    }
+    FOR_EACH_DEVICE(device, report) {
+        if (strcmp(link->far_pci.text, device->pci.text) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A link to a switch serves every peer. A link to a GPU serves only that GPU. */
 static double nvlinks_toward(const Report *report, const Device *device, const Device *peer) {
     double rate = 0;
-    for (uint32_t i = 0; i < device->links.nvlink_count; i++) {
-        const NvLink *const link = &device->links.nvlinks[i];
-        bool leads_elsewhere = link->far_end == FAR_END_GPU;
-        for (size_t k = 0; k < report->device_count; k++) {
-            leads_elsewhere = leads_elsewhere || strcmp(link->far_pci.text, report->devices[k].pci.text) == 0;
-        }
-        if (link->active && (!leads_elsewhere || link->far_pci.text[0] == '\0' ||
+    FOR_EACH(link, device->links.nvlinks, device->links.nvlink_count) {
+        if (link->active && (link->far_pci.text[0] == '\0' || !ends_at_gpu(report, link) ||
                              strcmp(link->far_pci.text, peer->pci.text) == 0)) {
             rate += link->rate > 0 ? link->rate : NAN;
         }
@@ -63,36 +84,36 @@ static double nvlinks_toward(const Report *report, const Device *device, const D
     return rate;
 }
 
-static double lower(double a, double b) {
+static double lower_limit(double a, double b) {
     return isnan(a) || isnan(b) ? NAN : MIN(a, b);
 }
 
-double nvlink_limit(const Report *report, End one, End other) {
-    const Device *const ends[] = {&report->devices[one], &report->devices[other]};
-    return lower(nvlinks_toward(report, ends[0], ends[1]), nvlinks_toward(report, ends[1], ends[0]));
+double nvlink_limit(const Report *report, Endpoint one, Endpoint other) {
+    const Device *const ends[] = {report_device(report, one), report_device(report, other)};
+    return lower_limit(nvlinks_toward(report, ends[0], ends[1]), nvlinks_toward(report, ends[1], ends[0]));
 }
 
 static double peer_limit(const Report *report, const Flow *flow) {
-    const Device *const from = &report->devices[flow->from];
-    const Device *const to = &report->devices[flow->to];
+    const Device *const from = report_device(report, flow->from);
+    const Device *const to = report_device(report, flow->to);
     if (flow->route == ROUTE_STAGED) {
-        return lower(host_link_limit(from), host_link_limit(to));
+        return lower_limit(host_link_limit(from), host_link_limit(to));
     }
     const double nvlink = nvlink_limit(report, flow->from, flow->to);
-    /* Without NVML, and on other vendors' cards, there may be links of which nothing is known here. */
-    if (nvlink != 0 || nvml_fact(from, "index") == NULL || is_chip_to_chip(from)) {
+    /* Unless its vendor's library saw the GPU, it may have links that the report does not list. */
+    if (nvlink != 0 || from->status.index.state == FACT_UNREAD || is_chip_to_chip(from)) {
         return nvlink > 0 ? nvlink : NAN;
     }
-    return lower(limit_toward(from, to), limit_toward(to, from));
+    return lower_limit(pcie_toward(from, to), pcie_toward(to, from));
 }
 
-double result_limit(const Report *report, const Result *result) {
-    const TransferMode *const mode = &result->path.mode;
-    const Flow *const flow = &result->path.flow;
-    if (mode->figure != METRIC_RATE || mode->api == API_CPU || result->cached) {
+double transfer_limit(const Report *report, const TransferResult *transfer) {
+    const TransferMode *const mode = &transfer->path.mode;
+    const Flow *const flow = &transfer->path.flow;
+    if (mode->metric != METRIC_RATE || mode->api == API_CPU || transfer->cached) {
         return NAN;
     }
-    const Device *const initiator = &report->devices[flow->initiator];
+    const Device *const initiator = report_device(report, flow->initiator);
     switch (flow_kind(flow)) {
     case PATH_WITHIN_GPU:
         /* A copy reads and writes each byte, and counts it once. */
@@ -102,8 +123,8 @@ double result_limit(const Report *report, const Result *result) {
     case PATH_PEER:
         return peer_limit(report, flow);
     case PATH_WITHIN_HOST:
-        /* On the host's clock it was the driver's memcpy, which crosses no link. */
-        return result->details.host_clock ? NAN : host_link_limit(initiator);
+        /* A copy that the host's clock timed was the driver's memcpy, which crosses no link. */
+        return transfer->details.host_clock ? NAN : host_link_limit(initiator);
     default:
         return host_link_limit(initiator);
     }

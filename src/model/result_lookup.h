@@ -15,7 +15,12 @@ TransferResult *best_copy(const Report *report, Endpoint from, Endpoint to, Meth
 /* What a path is judged by: the engine on a link, and the better method within a GPU; or NULL. */
 TransferResult *judged_copy(const Report *report, Endpoint from, Endpoint to);
 
-/* The least that a sound path gives, as a share of its limit; NAN where nothing is expected. */
+/* The least that a sound path gives, as a share of its limit. finding_kinds.c has the reason for each. */
+#define LINK_SOUND_SHARE 0.72
+#define PCIE_PEER_SOUND_SHARE 0.25
+#define MEMORY_SOUND_SHARE 0.62
+
+/* The share above that suits the transfer; NAN where nothing is expected. */
 double expected_share(const Report *report, const TransferResult *transfer);
 
 /* What stands for a path in a matrix: its gravest fault if it has one, or else the best lone copy at the
