@@ -1,4 +1,4 @@
-/* Writing a report in each format. */
+/* Writing a report in each format. Rendering reads the report, and changes nothing in it. */
 #pragma once
 
 #include "model/report.h"
@@ -19,29 +19,25 @@ typedef enum { UNIT_GB, UNIT_GIB, UNIT_COUNT } RateUnit;
 extern const char *const format_names[FORMAT_COUNT];
 extern const char *const unit_names[UNIT_COUNT];
 
-/* Only the formats for people heed these. */
+/* JSON, CSV and Prometheus ignore these. */
 typedef struct {
     RateUnit unit;
     bool utf8, colour;
     bool vulkan_memory; /* list each device's heaps and memory types */
-    bool whole;         /* a check's every result, and not only its summary */
+    bool whole;         /* show every result of a check or a comparison, and not only its summary */
 } RenderOptions;
 
-void render(FILE *stream, Format format, const Report *report, const RenderOptions *look);
+void render(FILE *stream, Format format, const Report *report, const RenderOptions *options);
 
-/* False if the name's extension belongs to no format. */
+/* False if the extension belongs to no format. */
 bool format_of_extension(const char *extension, Format *format);
 
-void render_text(FILE *stream, const Report *report, const RenderOptions *look);
-void render_json(FILE *stream, const Report *report, const RenderOptions *look);
-void render_csv(FILE *stream, const Report *report, const RenderOptions *look);
-
-void render_markdown(FILE *stream, const Report *report, const RenderOptions *look);
-void render_html(FILE *stream, const Report *report, const RenderOptions *look);
-void render_prometheus(FILE *stream, const Report *report, const RenderOptions *look);
-json_t *result_to_json(const Result *result);
-json_t *reading_to_json(const Reading *reading);
-json_t *finding_to_json(const Report *report, const Finding *finding);
+void render_text(FILE *stream, const Report *report, const RenderOptions *options);
+void render_json(FILE *stream, const Report *report, const RenderOptions *options);
+void render_csv(FILE *stream, const Report *report, const RenderOptions *options);
+void render_markdown(FILE *stream, const Report *report, const RenderOptions *options);
+void render_html(FILE *stream, const Report *report, const RenderOptions *options);
+void render_prometheus(FILE *stream, const Report *report, const RenderOptions *options);
 
 /* The findings that change the exit code, a line each, for a reader who may not see the text report. */
 void render_complaints(FILE *stream, const Report *report);
