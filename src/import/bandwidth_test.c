@@ -8,23 +8,23 @@
 
 #define TOOL "bandwidthTest"
 /* The most that a figure printed as 0.0 can be. */
-#define METRIC_MIN 0.05
+#define FIGURE_MIN 0.05
 
-typedef enum { UP, DOWN, LOCAL, DIRECTION_COUNT } Direction;
+typedef enum { UP, DOWN, LOCAL, DIRECTION_COUNT } TableDirection;
 
 typedef struct {
-    Direction direction;
+    TableDirection direction;
     Memory memory;
     uint64_t gpu_count;
     double unit; /* in GB/s */
-} Series;
+} BandwidthTable;
 
 static const char *const titles[DIRECTION_COUNT] = {"Host to Device", "Device to Host", "Device to Device"};
 
 static void read_banner(Importer *importer, const char **at) {
     (void)at;
-    importer_credit(importer, TOOL);
-    importer->tested_gpu = 0;
+    importer_add_origin(importer, TOOL);
+    importer->tested_gpu = gpu_endpoint(0);
 }
 
 static void read_selection(Importer *importer, const char **at) {
@@ -32,11 +32,11 @@ static void read_selection(Importer *importer, const char **at) {
     uint64_t ordinal = 0;
     if (take(&next, "Device") && take_integer(&next, &ordinal) &&
         importer_device(importer, ordinal) != NULL) {
-        importer->tested_gpu = (End)ordinal;
+        importer->tested_gpu = gpu_endpoint(ordinal);
     }
 }
 
-/* Other tools list devices in like words, so it takes what follows to be sure. */
+/* Other tools list devices in the same words, so a name counts only if bandwidthTest's text follows it. */
 static void read_device(Importer *importer, const char **at) {
     static const char *const stops[] = {"Quick Mode",     "Range Mode", "Shmoo Mode", "Host to Device",
                                         "bandwidthTest-", "Device",     NULL};
@@ -50,18 +50,18 @@ static void read_device(Importer *importer, const char **at) {
     const bool is_ours = comes_next(next, "Device to") || take_one_of(&next, stops, sure_stops) < sure_stops;
     if (is_ours && strpbrk(name.text, "\":") == NULL && importer_device(importer, ordinal) != NULL) {
         importer_identify(importer, ordinal, name.text, "");
-        importer->tested_gpu = (End)ordinal;
+        importer->tested_gpu = gpu_endpoint(ordinal);
     }
 }
 
-static bool take_unit(const char **at, Series *series) {
-    series->unit = comes_next(*at, "MB/s") ? (double)MIB / GIGA : 1;
+static bool take_unit(const char **at, BandwidthTable *table) {
+    table->unit = comes_next(*at, "MB/s") ? (double)MIB / GIGA : 1;
     return take(at, "MB/s") || take(at, "GB/s");
 }
 
-static void add_figure(Importer *importer, const Series *series, uint64_t bytes, double figure) {
-    importer_credit(importer, TOOL);
-    if (series->gpu_count != 1) {
+static void add_figure(Importer *importer, const BandwidthTable *table, uint64_t bytes, double figure) {
+    importer_add_origin(importer, TOOL);
+    if (table->gpu_count != 1) {
         importer->left_out =
             "bandwidthTest --device=all adds up the rates of the GPUs; run it for each --device=N";
         return;
@@ -70,31 +70,31 @@ static void add_figure(Importer *importer, const Series *series, uint64_t bytes,
     if (bytes == 0 || (figure == 0 && bytes < MIB)) {
         return;
     }
-    const End gpu = importer->tested_gpu;
-    const bool is_local = series->direction == LOCAL;
+    const Endpoint gpu = importer->tested_gpu;
+    const bool is_local = table->direction == LOCAL;
     Path path =
-        plain_copy(series->direction == UP ? HOST : gpu, series->direction == DOWN ? HOST : gpu, gpu, bytes);
-    path.mode.memory = is_local ? MEMORY_PINNED : series->memory;
-    /* Within a GPU it counts the read and the write. */
-    importer_add(importer, &path, MAX(figure, METRIC_MIN) * series->unit / (is_local ? 2 : 1), NAN);
+        plain_copy(table->direction == UP ? HOST : gpu, table->direction == DOWN ? HOST : gpu, gpu, bytes);
+    path.mode.memory = is_local ? MEMORY_PINNED : table->memory;
+    /* Within a GPU, the tool counts both the read and the write. */
+    importer_add(importer, &path, MAX(figure, FIGURE_MIN) * table->unit / (is_local ? 2 : 1), NAN);
 }
 
-static bool take_table_heading(const char **at, Series *series) {
-    if (!take_integer(at, &series->gpu_count) || !take(at, "Device(s)")) {
+static bool take_table_heading(const char **at, BandwidthTable *table) {
+    if (!take_integer(at, &table->gpu_count) || !take(at, "Device(s)")) {
         return false;
     }
     if (take(at, "PAGEABLE Memory Transfers")) {
-        series->memory = MEMORY_PAGEABLE;
+        table->memory = MEMORY_PAGEABLE;
     } else if (!take(at, "PINNED Memory Transfers")) {
         return false;
     }
-    if (take(at, "Write-Combined Memory Writes are Enabled") && series->memory == MEMORY_PINNED) {
-        series->memory = MEMORY_WRITE_COMBINED;
+    if (take(at, "Write-Combined Memory Writes are Enabled") && table->memory == MEMORY_PINNED) {
+        table->memory = MEMORY_WRITE_COMBINED;
     }
-    return take(at, "Transfer Size (Bytes) Bandwidth(") && take_unit(at, series) && take(at, ")");
+    return take(at, "Transfer Size (Bytes) Bandwidth(") && take_unit(at, table) && take(at, ")");
 }
 
-static bool take_rows(Importer *importer, const char **at, const Series *series) {
+static bool take_rows(Importer *importer, const char **at, const BandwidthTable *table) {
     for (size_t rows = 0;; rows++) {
         const char *next = *at;
         uint64_t bytes = 0;
@@ -107,18 +107,18 @@ static bool take_rows(Importer *importer, const char **at, const Series *series)
             next += strspn(next, " ");
             return rows > 0 && *next != '\0' && *next != '\n' && !isdigit((unsigned char)*next);
         }
-        add_figure(importer, series, bytes, figure);
+        add_figure(importer, table, bytes, figure);
         *at = next;
     }
 }
 
-static void read_table(Importer *importer, const char **at, Direction direction) {
-    Series series = {.direction = direction};
+static void read_table(Importer *importer, const char **at, TableDirection direction) {
+    BandwidthTable table = {.direction = direction};
     const char next = (*at)[strspn(*at, " \n")];
     if (next != '\0' && !isdigit((unsigned char)next)) {
         return; /* prose */
     }
-    if (!take_table_heading(at, &series) || !take_rows(importer, at, &series)) {
+    if (!take_table_heading(at, &table) || !take_rows(importer, at, &table)) {
         importer_refuse(
             importer,
             "bandwidthTest's %s table is cut off or damaged: a row is a size and a figure such as 12.3",
@@ -140,30 +140,29 @@ static void read_local(Importer *importer, const char **at) {
 
 static void read_csv_line(Importer *importer, const char **at) {
     static const char *const tags[DIRECTION_COUNT] = {"H2D", "D2H", "D2D"};
-    Series series = {.direction = (Direction)take_one_of(at, tags, DIRECTION_COUNT)};
-    if (series.direction == DIRECTION_COUNT) {
+    BandwidthTable table = {.direction = (TableDirection)take_one_of(at, tags, DIRECTION_COUNT)};
+    if (table.direction == DIRECTION_COUNT) {
         return;
     }
     if (take(at, "-Paged")) {
-        series.memory = MEMORY_PAGEABLE;
+        table.memory = MEMORY_PAGEABLE;
     } else if (take(at, "-Pinned") && take(at, "-WriteCombined")) {
-        series.memory = MEMORY_WRITE_COMBINED;
+        table.memory = MEMORY_WRITE_COMBINED;
     }
     double figure = 0;
     double seconds = 0;
     uint64_t bytes = 0;
-    if (take(at, ", Bandwidth =") && take_figure(at, 1, &figure) && take_unit(at, &series) &&
+    if (take(at, ", Bandwidth =") && take_figure(at, 1, &figure) && take_unit(at, &table) &&
         take(at, ", Time =") && (take_figure(at, 1, &seconds) || take(at, "inf")) && take(at, "s , Size =") &&
-        take_integer(at, &bytes) && take(at, "bytes , NumDevsUsed =") &&
-        take_integer(at, &series.gpu_count)) {
-        add_figure(importer, &series, bytes, figure);
+        take_integer(at, &bytes) && take(at, "bytes , NumDevsUsed =") && take_integer(at, &table.gpu_count)) {
+        add_figure(importer, &table, bytes, figure);
     } else {
         importer_refuse(importer, "a line of bandwidthTest's CSV (%s) is cut off or damaged",
-                        tags[series.direction]);
+                        tags[table.direction]);
     }
 }
 
-const Matcher bandwidth_test_cues[] = {
+const Matcher bandwidth_test_matchers[] = {
     {"[CUDA Bandwidth Test]", read_banner},
     {"Running on...", read_selection},
     {"Device", read_device},

@@ -5,13 +5,13 @@
 #include <ctype.h>
 #include <string.h>
 
+/* Longer than any prefix that a logger or a launcher puts on a line. */
 #define PREFIX_MAX 200
 #define ESCAPE '\033'
 
-/* Some of a line. */
 typedef struct {
     const char *start, *end;
-} Piece;
+} Substring;
 
 static size_t escape_bytes(const char *text) {
     if (text[1] == '[') {
@@ -57,22 +57,22 @@ static void plain_characters(char *text) {
     *out = '\0';
 }
 
-static Piece trim(Piece piece) {
-    while (piece.start < piece.end && piece.start[0] == ' ') {
-        piece.start++;
+static Substring trim(Substring part) {
+    while (part.start < part.end && part.start[0] == ' ') {
+        part.start++;
     }
-    while (piece.start < piece.end && piece.end[-1] == ' ') {
-        piece.end--;
+    while (part.start < part.end && part.end[-1] == ' ') {
+        part.end--;
     }
-    return piece;
+    return part;
 }
 
-static size_t length_of(Piece piece) {
-    return (size_t)(piece.end - piece.start);
+static size_t length_of(Substring part) {
+    return (size_t)(part.end - part.start);
 }
 
 /* The first line from `text` on that is not blank; empty at the end. */
-static Piece next_line(const char *text) {
+static Substring next_line(const char *text) {
     while (*text == ' ' || *text == '\n') {
         text++;
     }
@@ -80,7 +80,7 @@ static Piece next_line(const char *text) {
     while (*end != '\n' && *end != '\0') {
         end++;
     }
-    return trim((Piece){text, end});
+    return trim((Substring){text, end});
 }
 
 /* What the tools print at the start of a line. */
@@ -91,12 +91,12 @@ static const char *const openings[] = {
     "P2P Connectivity",     "Unidirectional P2P", "Bidirectional P2P", "P2P=",
     "CUDA Device Query",    "Device 0:",          "cudaGetDevice"};
 
-/* Where the line has one of them, or NULL. */
-static const char *find_opening(const Sieve *sieve, Piece line) {
+/* The first opening in the line, or NULL. */
+static const char *find_opening(const Prefilter *prefilter, Substring line) {
     const char *first = line.end[-1] == '{' && length_of(line) <= PREFIX_MAX ? line.end - 1 : NULL;
     for (const char *at = line.start; at < line.start + MIN(length_of(line), PREFIX_MAX); at++) {
-        for (uint64_t candidates = sieve_candidates(sieve, at); candidates != 0;) {
-            const char *const opening = openings[sieve_next(&candidates)];
+        for (uint64_t candidates = prefilter_candidates(prefilter, at); candidates != 0;) {
+            const char *const opening = openings[prefilter_next(&candidates)];
             if (strncmp(at, opening, strlen(opening)) == 0) {
                 return at;
             }
@@ -113,7 +113,7 @@ static const char *skip_digits(const char *at, const char *end) {
 }
 
 /* Where the line goes on after a prefix of this shape, whose numbers and spacing may differ; or NULL. */
-static const char *after_prefix(Piece line, Piece prefix) {
+static const char *after_prefix(Substring line, Substring prefix) {
     const char *at = line.start;
     for (const char *wanted = prefix.start; wanted < prefix.end;) {
         while (*at == ' ') {
@@ -131,42 +131,42 @@ static const char *after_prefix(Piece line, Piece prefix) {
     return at;
 }
 
-static bool starts_with(Piece line, Piece start) {
+static bool starts_with(Substring line, Substring start) {
     return length_of(line) >= length_of(start) && memcmp(line.start, start.start, length_of(start)) == 0;
 }
 
 /* One word and a colon, the same on every line, as srun, mpirun and pdsh put it. */
-static bool is_speaker(Piece prefix, Piece next) {
+static bool is_rank_prefix(Substring prefix, Substring next) {
     return length_of(prefix) > 1 && memchr(prefix.start, ':', length_of(prefix)) == prefix.end - 1 &&
            memchr(prefix.start, ' ', length_of(prefix)) == NULL && starts_with(next, prefix);
 }
 
 /* What stands before a known opening is a prefix if the neighbouring line has it too. It is then taken off
  * every line that has it, until another opening shows otherwise. */
-char *paste_clean(char *text, bool *has_several_speakers) {
-    Sieve sieve = {0};
+char *clean_text(char *text, bool *has_several_ranks) {
+    Prefilter prefilter = {0};
     for (size_t i = 0; i < COUNT_OF(openings); i++) {
-        sieve_add(&sieve, openings[i]);
+        prefilter_add(&prefilter, openings[i]);
     }
     plain_characters(text);
     char *const clean = allocate(strlen(text) + 1, 1);
     char *out = clean;
-    Piece prefix = {text, text};
-    Piece speaker = prefix;
-    Piece previous = prefix;
-    for (Piece line = next_line(text); length_of(line) > 0;) {
-        const Piece next = next_line(line.end);
-        const char *const opening = find_opening(&sieve, line);
-        const Piece candidate = trim((Piece){line.start, opening != NULL ? opening : line.start});
+    Substring prefix = {text, text};
+    Substring rank_prefix = prefix;
+    Substring previous = prefix;
+    for (Substring line = next_line(text); length_of(line) > 0;) {
+        const Substring next = next_line(line.end);
+        const char *const opening = find_opening(&prefilter, line);
+        const Substring candidate = trim((Substring){line.start, opening != NULL ? opening : line.start});
         if (opening != NULL && after_prefix(length_of(next) > 0 ? next : previous, candidate) != NULL) {
             prefix = candidate;
-            if (is_speaker(prefix, next)) {
-                *has_several_speakers |= !starts_with(prefix, speaker);
-                speaker = prefix;
+            if (is_rank_prefix(prefix, next)) {
+                *has_several_ranks |= !starts_with(prefix, rank_prefix);
+                rank_prefix = prefix;
             }
         }
         const char *const rest = after_prefix(line, prefix);
-        const Piece kept = {rest != NULL ? rest : line.start, line.end};
+        const Substring kept = {rest != NULL ? rest : line.start, line.end};
         out = mempcpy(out, kept.start, length_of(kept));
         /* A last line without its end may be cut off, which readers must be able to see. */
         if (*line.end != '\0') {

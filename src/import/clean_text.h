@@ -3,6 +3,6 @@
 
 #include "util/util.h"
 
-/* A copy, to be freed, without colour codes, odd spaces, carriage returns or line prefixes. `text` is spoilt.
- * `has_several_speakers` tells whether the prefixes named more than one rank or host. */
-char *paste_clean(char *text, bool *has_several_speakers);
+/* A copy, to be freed, without colour codes, odd spaces, carriage returns or line prefixes. `text` is
+ * overwritten. `has_several_ranks` tells whether the prefixes named more than one rank or host. */
+char *clean_text(char *text, bool *has_several_ranks);

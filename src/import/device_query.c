@@ -1,5 +1,4 @@
 /* deviceQuery's description of each GPU. */
-#include "import/fields.h"
 #include "import/importer.h"
 #include "import/scan.h"
 
@@ -7,8 +6,8 @@
 
 static void read_banner(Importer *importer, const char **at) {
     (void)at;
-    importer_credit(importer, TOOL);
-    importer->queried_gpu = HOST;
+    importer_add_origin(importer, TOOL);
+    importer->queried_gpu = NO_ENDPOINT;
 }
 
 static void read_count(Importer *importer, const char **at) {
@@ -28,23 +27,23 @@ static void read_device(Importer *importer, const char **at) {
     }
     const Phrase name = take_phrase(&next, (const char *const[]){"\"", NULL});
     if (take(&next, "\"") && importer_device(importer, ordinal) != NULL) {
-        importer_credit(importer, TOOL);
+        importer_add_origin(importer, TOOL);
         importer_identify(importer, ordinal, name.text, "");
-        importer->queried_gpu = (End)ordinal;
+        importer->queried_gpu = gpu_endpoint(ordinal);
         importer->describes_devices = true;
         *at = next;
     }
 }
 
 static Device *queried(const Importer *importer) {
-    return importer->queried_gpu != HOST ? &importer->report->devices[importer->queried_gpu] : NULL;
+    return is_gpu(importer->queried_gpu) ? report_device(importer->report, importer->queried_gpu) : NULL;
 }
 
 static void read_version(Importer *importer, const char **at) {
     double version = 0;
     if (take_figure(at, 1, &version)) {
         importer->report->sources[API_CUDA].tried = true;
-        TEXT_SET(importer->report->sources[API_CUDA].version, "%.1f", version);
+        text_assign(&importer->report->sources[API_CUDA].version, "%.1f", version);
     }
 }
 
@@ -88,7 +87,7 @@ static void read_address(Importer *importer, const char **at) {
     uint64_t slot = 0;
     if (queried(importer) != NULL && take_integer(at, &domain) && take(at, "/") && take_integer(at, &bus) &&
         take(at, "/") && take_integer(at, &slot)) {
-        importer_identify(importer, (uint64_t)importer->queried_gpu, "",
+        importer_identify(importer, importer->queried_gpu.index, "",
                           pci_address((uint32_t)domain, (uint32_t)bus, (uint32_t)slot, 0).text);
     }
 }
@@ -109,7 +108,7 @@ static void read_access(Importer *importer, const char **at) {
     }
 }
 
-const Matcher device_query_cues[] = {
+const Matcher device_query_matchers[] = {
     {"CUDA Device Query", read_banner},
     {"Detected", read_count},
     {"Device", read_device},

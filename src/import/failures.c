@@ -4,7 +4,9 @@
 
 #include <string.h>
 
+/* More corrupt copies than this would only lengthen the verdict. */
 #define FINDINGS_MAX 32
+/* The most bytes between an error's name and the words "in expression". */
 #define LOOK_BACK_MAX 200
 #define CUDA_NO_DEVICE 100
 
@@ -33,14 +35,14 @@ static bool names_path(const char *detail) {
 
 static void add_corruption(Importer *importer, const char *detail) {
     Report *const report = importer->report;
-    End ends[2] = {HOST, HOST};
+    Endpoint ends[2] = {HOST, HOST};
     const char *at = detail;
     for (size_t i = 0; names_path(detail) && i < COUNT_OF(ends) && (at = strstr(at, "device ")) != NULL;
          i++) {
         uint64_t ordinal = 0;
         if (take(&at, "device") && take_integer(&at, &ordinal) &&
             importer_device(importer, ordinal) != NULL) {
-            ends[i] = (End)ordinal;
+            ends[i] = gpu_endpoint(ordinal);
         }
     }
     const char *const test = importer->nvbandwidth.running.text;
@@ -59,13 +61,14 @@ static void add_corruption(Importer *importer, const char *detail) {
 
 void failure_add(Importer *importer, Cause cause, int32_t code, const char *text) {
     SourceState *const cuda = &importer->report->sources[API_CUDA];
-    if (cause > cuda->error.cause) {
+    if (cause > cuda->cause) {
         const bool names_test = importer->nvbandwidth.awaits_matrix && !names_path(text);
         cuda->tried = cuda->required = true;
-        error_set(&cuda->error, cause, "%s%s%s",
-                  names_test ? label("in %s, ", importer->nvbandwidth.running.text).text : "",
-                  code != 0 ? label("error %d, ", code).text : "", text);
-        cuda->error.code = code;
+        cuda->cause = cause;
+        text_assign(&cuda->reason, "%s%s%s",
+                    names_test ? label("in %s, ", importer->nvbandwidth.running.text).text : "",
+                    code != 0 ? label("error %d, ", code).text : "", text);
+        cuda->error_code = code;
     }
 }
 
@@ -75,7 +78,7 @@ static void add_message(Importer *importer, uint64_t code, const char *text) {
         add_corruption(importer, text);
         return;
     }
-    for (const KnownError *known = known_errors; known < known_errors + COUNT_OF(known_errors); known++) {
+    FOR_EACH(known, known_errors, COUNT_OF(known_errors)) {
         if (code == (uint64_t)known->code || strstr(text, known->text) != NULL) {
             failure_add(importer, known->cause, known->code, text);
             return;
@@ -105,7 +108,7 @@ static void read_p2p_failure(Importer *importer, const char **at) {
     const char *next = *at;
     take_phrase(&next, message_ends);
     if (take(&next, "'")) {
-        importer_credit(importer, "p2pBandwidthLatencyTest");
+        importer_add_origin(importer, "p2pBandwidthLatencyTest");
         add_message(importer, 0, take_phrase(&next, message_ends).text);
         *at = next;
     }
@@ -129,19 +132,21 @@ static void read_prohibited(Importer *importer, const char **at) {
 
 static void read_wrong_pattern(Importer *importer, const char **at) {
     (void)at;
-    importer_credit(importer, "nvbandwidth");
+    importer_add_origin(importer, "nvbandwidth");
     add_corruption(importer, "nvbandwidth's pattern check failed");
 }
 
 static void read_assertion(Importer *importer, const char **at) {
-    importer_credit(importer, "nvbandwidth");
+    importer_add_origin(importer, "nvbandwidth");
     if (take(at, "data == pattern:")) {
         add_message(importer, 0, take_phrase(at, NULL).text);
     } else if (take(at, "h_errorFlag")) {
         read_wrong_pattern(importer, at);
     } else {
         const Phrase claim = take_phrase(at, (const char *const[]){"in void", NULL});
-        failure_add(importer, CAUSE_FAILED, 0, label("an assertion failed: %s", claim.text).text);
+        char message[sizeof(Phrase) + sizeof(Label)];
+        TEXT_SET(message, "an assertion failed: %s", claim.text);
+        failure_add(importer, CAUSE_FAILED, 0, message);
     }
 }
 
@@ -163,11 +168,11 @@ static void read_nvbandwidth_failure(Importer *importer, const char **at) {
         return;
     }
     const Phrase text = take_phrase(is_cuda ? &start : at, (const char *const[]){"in expression", NULL});
-    importer_credit(importer, "nvbandwidth");
+    importer_add_origin(importer, "nvbandwidth");
     add_message(importer, code, text.text);
 }
 
-const Matcher failure_cues[] = {
+const Matcher failure_matchers[] = {
     {"cudaGetDeviceCount returned", read_start_failure},
     {"cudaGetDeviceProperties returned", read_start_failure},
     {"There are no available device(s)", read_no_devices},

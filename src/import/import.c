@@ -5,17 +5,23 @@
 #include "import/failures.h"
 #include "import/input.h"
 #include "import/nvbandwidth.h"
-#include "import/saved.h"
 #include "import/scan.h"
+#include "model/report_json.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* Parsed JSON takes a hundred times the room of its text, so its values are counted first. */
+/* Each reader is a table of matchers in its own file. */
+extern const Matcher nvbandwidth_matchers[], bandwidth_test_matchers[], p2p_test_matchers[],
+    device_query_matchers[];
+#define READERS                                                                                              \
+    nvbandwidth_matchers, bandwidth_test_matchers, p2p_test_matchers, device_query_matchers, failure_matchers
+
+/* Parsed JSON can take a hundred times the memory of its text, so its values are counted first. */
 #define JSON_VALUES_MAX 4000000
-/* A report names its format first. */
+/* A report names its format within its first bytes. */
 #define OPENING_BYTES 64
-/* A damaged report is parsed twice, which must stay quick. So few bytes cannot hold too many values. */
+/* The largest text that is tried as a plain report. A damaged one is parsed twice, which must stay quick. */
 #define PLAIN_BYTES_MAX JSON_VALUES_MAX
 
 static bool mentions(const char *text, size_t length, const char *mark) {
@@ -28,7 +34,7 @@ static bool mentions(const char *text, size_t length, const char *mark) {
     return false;
 }
 
-static bool mentions_ours(const char *text, size_t length) {
+static bool mentions_known_json(const char *text, size_t length) {
     return mentions(text, length, "\"busmeter\"") || mentions(text, length, "\"nvbandwidth\"");
 }
 
@@ -52,7 +58,7 @@ static void read_document(Importer *importer, json_t *root) {
     }
 }
 
-/* Whatever Jansson has been through is not looked at again, which keeps the time linear. */
+/* Skips the text that Jansson has parsed, even after an error, so that the time stays linear. */
 static void read_json(Importer *importer, const char **at) {
     if (!comes_next(*at, "\"")) {
         return;
@@ -63,7 +69,7 @@ static void read_json(Importer *importer, const char **at) {
     const size_t length = strnlen(start, (size_t)MAX(failure.position, 1));
     if (root != NULL) {
         read_document(importer, root);
-    } else if (mentions_ours(start, length)) {
+    } else if (mentions_known_json(start, length)) {
         importer_refuse(importer, "its JSON is cut off or damaged: %s", failure.text);
     }
     json_decref(root);
@@ -73,23 +79,23 @@ static void read_json(Importer *importer, const char **at) {
 static void finish(Importer *importer) {
     Report *const report = importer->report;
     const bool has_failure = failure_is_known(importer);
-    const bool has_news = has_failure || report->result_count > 0;
+    const bool has_content = has_failure || report->result_count > 0;
     if (importer->saved != NULL) {
-        if (has_news || report->device_count > 0) {
+        if (has_content || report->device_count > 0) {
             importer_refuse(importer,
                             "it holds a busmeter report and another tool's output; judge one at a time");
         } else {
-            saved_read(importer->saved, report, importer->error);
+            report_from_json(importer->saved, report, importer->error);
         }
         return;
     }
     if (importer->nvbandwidth.awaits_matrix && !has_failure) {
         importer_refuse(importer, "it is cut off: nvbandwidth's %s has no matrix",
                         importer->nvbandwidth.running.text);
-    } else if (!has_news && !importer->describes_devices) {
+    } else if (!has_content && !importer->describes_devices) {
         if (importer->left_out != NULL) {
             importer_refuse(importer, "it has no figures that can be judged: %s", importer->left_out);
-        } else if (report->origin[0] != '\0') {
+        } else if (report_is_imported(report)) {
             importer_refuse(importer, "it has no figures: the output of %s ends before any", report->origin);
         }
         importer_refuse(
@@ -97,16 +103,15 @@ static void finish(Importer *importer) {
             "it has no figures; expected is a busmeter report in JSON, or the output of nvbandwidth, "
             "bandwidthTest, p2pBandwidthLatencyTest or deviceQuery");
     }
-    if (report->origin[0] == '\0') {
-        importer_credit(importer, "a CUDA sample");
+    if (!report_is_imported(report)) {
+        importer_add_origin(importer, "a CUDA sample");
     }
     report->started[0] = '\0';
 }
 
-static bool read_text(const char *text, bool has_several_speakers, Report *report, json_t **saved,
-                      Error *error) {
-    static const Matcher json_cues[] = {{"{", read_json}, {0}};
-    const bool has_json = mentions_ours(text, strlen(text));
+static bool read_text(const char *text, bool has_several_ranks, Report *report, Error *error) {
+    static const Matcher json_matchers[] = {{"{", read_json}, {0}};
+    const bool has_json = mentions_known_json(text, strlen(text));
     if (text[0] == '\0') {
         return FAIL(error, CAUSE_INVALID, "it is empty, so it has no figures");
     }
@@ -114,15 +119,11 @@ static bool read_text(const char *text, bool has_several_speakers, Report *repor
         return FAIL(error, CAUSE_INVALID, "it has far more JSON than any report; cut out the run to judge");
     }
     Importer *const importer = importer_open(report, error, text);
-    importer->has_several_speakers = has_several_speakers;
-    importer_scan(importer, text,
-                  (const Matcher *const[]){nvbandwidth_cues, bandwidth_test_cues, p2p_test_cues,
-                                           device_query_cues, failure_cues, has_json ? json_cues : NULL,
-                                           NULL});
+    importer->has_several_ranks = has_several_ranks;
+    importer_scan(importer, text, (const Matcher *const[]){READERS, has_json ? json_matchers : NULL, NULL});
     if (error->cause == CAUSE_NONE) {
         finish(importer);
     }
-    *saved = json_incref(importer->saved);
     importer_close(importer);
     return error->cause == CAUSE_NONE;
 }
@@ -134,7 +135,8 @@ static void mask_controls(char *text) {
     }
 }
 
-/* A third of a report, which Jansson would take byte by byte. No string has a line break, so none changes. */
+/* Indentation is a third of a report, and Jansson reads it slowly. JSON strings hold no line breaks, so
+ * removing it changes none. */
 static char *without_indentation(const char *text, size_t *length) {
     char *const packed = allocate(*length + 1, 1);
     char *out = packed;
@@ -162,38 +164,31 @@ static json_t *load_plain_report(const char *text) {
     return root;
 }
 
-bool read_bytes(char *bytes, size_t length, Report *report, json_t **saved, Error *error) {
+bool read_bytes(char *bytes, size_t length, Report *report, Error *error) {
     char *const raw = input_decode(bytes, length, error);
-    *saved = raw != NULL ? load_plain_report(raw) : NULL;
-    if (raw == NULL || *saved != NULL) {
+    json_t *const root = raw != NULL ? load_plain_report(raw) : NULL;
+    if (raw == NULL || root != NULL) {
         free(raw);
-        return *saved != NULL && saved_read(*saved, report, error);
+        const bool ok = root != NULL && report_from_json(root, report, error);
+        json_decref(root);
+        return ok;
     }
-    bool has_several_speakers = false;
-    char *const text = paste_clean(raw, &has_several_speakers);
+    bool has_several_ranks = false;
+    char *const text = clean_text(raw, &has_several_ranks);
     free(raw);
-    const bool ok = read_text(text, has_several_speakers, report, saved, error);
+    const bool ok = read_text(text, has_several_ranks, report, error);
     free(text);
     return ok;
 }
 
-bool read_report_and_json(const char *path, Report *report, json_t **saved, Error *error) {
-    size_t length = 0;
-    char *const bytes = input_load(path, &length, error);
-    *saved = NULL;
-    return bytes != NULL && read_bytes(bytes, length, report, saved, error);
-}
-
 bool read_failed(const char *path, Error *error) {
-    error_set(error, CAUSE_INVALID, "%.120s: %s", strcmp(path, "-") == 0 ? "standard input" : path,
-              error->text);
+    error_set(error, CAUSE_INVALID, "%s: %s", strcmp(path, "-") == 0 ? "standard input" : path, error->text);
     mask_controls(error->text);
     return false;
 }
 
 bool read_report(const char *path, Report *report, Error *error) {
-    json_t *saved = NULL;
-    const bool ok = read_report_and_json(path, report, &saved, error);
-    json_decref(saved);
-    return ok || read_failed(path, error);
+    size_t length = 0;
+    char *const bytes = input_load(path, &length, error);
+    return (bytes != NULL && read_bytes(bytes, length, report, error)) || read_failed(path, error);
 }

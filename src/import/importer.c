@@ -1,21 +1,18 @@
 #include "import/importer.h"
 
 #include "import/prefilter.h"
-#include "import/saved.h"
 #include "import/scan.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define UNKNOWN_NAME "unknown GPU"
-/* Repeats included. */
+/* Bounds the time of reading. Repeated figures count too. */
 #define FIGURES_MAX 2000000
-/* A reader may look a line ahead for each, so this bounds the time. A run on 128 GPUs has a sixtieth. */
-#define CUES_MAX 1000000
+/* A reader may scan a line for each match, so this bounds the time. It is 60 times a run on 128 GPUs. */
+#define MATCHES_MAX 1000000
 #define ONE_MACHINE "judge the runs of one machine, with one CUDA_VISIBLE_DEVICES, at a time"
 
 Importer *importer_open(Report *report, Error *error, const char *text) {
@@ -25,7 +22,7 @@ Importer *importer_open(Report *report, Error *error, const char *text) {
     importer->text = text;
     importer->identities = json_object();
     importer->groups = json_object();
-    importer->queried_gpu = HOST;
+    importer->tested_gpu = gpu_endpoint(0);
     *error = (Error){0};
     return importer;
 }
@@ -40,28 +37,26 @@ void importer_close(Importer *importer) {
 void importer_refuse(Importer *importer, const char *format, ...) {
     if (importer->error->cause == CAUSE_NONE) {
         importer->error->cause = CAUSE_INVALID;
-        va_list arguments;
-        va_start(arguments, format);
-        vsnprintf(importer->error->text, sizeof importer->error->text, format, arguments);
-        va_end(arguments);
+        WITH_ARGUMENTS(format,
+                       text_vset(importer->error->text, sizeof importer->error->text, format, arguments));
     }
 }
 
-/* Where to go on from. Several tools may share a cue, and each reader gets its turn. */
-static const char *follow_cues(Importer *importer, const char *start, const Matcher *const *cues,
-                               uint64_t candidates) {
+/* Returns where the scan continues. Several tools may print the same words, so every match is read. */
+static const char *run_matchers(Importer *importer, const char *start, const Matcher *const *matchers,
+                                uint64_t candidates) {
     const char *furthest = start + 1;
-    bool is_cue = false;
+    bool has_match = false;
     while (candidates != 0) {
-        const Matcher *const cue = cues[sieve_next(&candidates)];
+        const Matcher *const matcher = matchers[prefilter_next(&candidates)];
         const char *at = start;
-        if (take(&at, cue->words)) {
-            is_cue = true;
-            cue->read(importer, &at);
+        if (take(&at, matcher->words)) {
+            has_match = true;
+            matcher->read(importer, &at);
             furthest = MAX(furthest, at);
         }
     }
-    if (is_cue && ++importer->cue_count > CUES_MAX) {
+    if (has_match && ++importer->match_count > MATCHES_MAX) {
         importer_refuse(importer,
                         "it repeats the tools' words too often to judge; cut out the runs that matter");
     }
@@ -72,23 +67,23 @@ void importer_scan(Importer *importer, const char *text, const Matcher *const *t
     if (*text == '\0') {
         return;
     }
-    Sieve sieve = {0};
-    const Matcher *cues[SIEVE_PHRASES_MAX] = {NULL};
+    Prefilter prefilter = {0};
+    const Matcher *matchers[PREFILTER_PHRASES_MAX] = {NULL};
     for (; *tables != NULL; tables++) {
-        for (const Matcher *cue = *tables; cue->words != NULL; cue++) {
-            cues[sieve_add(&sieve, cue->words)] = cue;
+        for (const Matcher *matcher = *tables; matcher->words != NULL; matcher++) {
+            matchers[prefilter_add(&prefilter, matcher->words)] = matcher;
         }
     }
     while (*text != '\0' && importer->error->cause == CAUSE_NONE) {
-        const uint64_t candidates = sieve_candidates(&sieve, text);
-        text = candidates != 0 ? follow_cues(importer, text, cues, candidates) : text + 1;
+        const uint64_t candidates = prefilter_candidates(&prefilter, text);
+        text = candidates != 0 ? run_matchers(importer, text, matchers, candidates) : text + 1;
     }
 }
 
-void importer_credit(Importer *importer, const char *tool) {
+void importer_add_origin(Importer *importer, const char *tool) {
     Report *const report = importer->report;
     if (strstr(report->origin, tool) == NULL) {
-        TEXT_APPEND(report->origin, "%s%s", report->origin[0] != '\0' ? ", " : "", tool);
+        text_extend(&report->origin, "%s%s", report_is_imported(report) ? ", " : "", tool);
     }
 }
 
@@ -100,39 +95,41 @@ Device *importer_device(Importer *importer, uint64_t ordinal) {
         return NULL;
     }
     while (report->device_count <= ordinal) {
-        Device *const device = APPEND(report->devices, report->device_count);
-        *device = device_blank();
-        TEXT_SET(device->name, UNKNOWN_NAME);
+        Device *const device = report_add_device(report);
+        text_assign(&device->name, UNKNOWN_NAME);
         device->nvidia = true;
-        device->index[API_CUDA] = (int32_t)report->device_count - 1;
+        device->ordinal.of[API_CUDA] = (Ordinal)device->id.index;
     }
     report->devices[ordinal].selected = true;
     return &report->devices[ordinal];
 }
 
-static void settle(Importer *importer, const char *subject, char *known, size_t size, const char *claim) {
-    if (claim[0] == '\0') {
-        return;
-    }
-    if (known[0] != '\0' && strcmp(known, UNKNOWN_NAME) != 0 && strncmp(known, claim, size - 1) != 0) {
+/* Whether `claim` should be recorded. Refuses the input if it contradicts what is known. */
+static bool accept_claim(Importer *importer, const char *subject, const char *known, const char *claim) {
+    if (claim[0] != '\0' && known[0] != '\0' && strcmp(known, UNKNOWN_NAME) != 0 &&
+        strcmp(known, claim) != 0) {
         importer_refuse(importer,
-                        "its runs come from different machines: %s is both '%.80s' and '%.80s'; " ONE_MACHINE,
+                        "its runs come from different machines: %s is both '%s' and '%s'; " ONE_MACHINE,
                         subject, known, claim);
     }
-    text_set(known, size, "%s", claim);
+    return claim[0] != '\0';
 }
 
 void importer_identify(Importer *importer, uint64_t ordinal, const char *name, const char *pci) {
     Device *const device = importer_device(importer, ordinal);
-    if (device != NULL) {
-        const Label subject = label("device %" PRIu64, ordinal);
-        settle(importer, subject.text, device->name, sizeof device->name, name);
-        settle(importer, subject.text, device->pci.text, sizeof device->pci.text, pci);
+    const Label subject = label("device %" PRIu64, ordinal);
+    if (device != NULL && accept_claim(importer, subject.text, device->name, name)) {
+        text_assign(&device->name, "%s", name);
+    }
+    if (device != NULL && accept_claim(importer, subject.text, device->pci.text, pci)) {
+        TEXT_SET(device->pci.text, "%s", pci);
     }
 }
 
 void importer_name_host(Importer *importer, const char *name) {
-    settle(importer, "the host", importer->report->host_name, sizeof importer->report->host_name, name);
+    if (accept_claim(importer, "the host", importer->report->host.name, name)) {
+        text_assign(&importer->report->host.name, "%s", name);
+    }
 }
 
 void importer_set_access(Importer *importer, uint64_t ordinal, uint64_t peer, bool has_access) {
@@ -143,29 +140,35 @@ void importer_set_access(Importer *importer, uint64_t ordinal, uint64_t peer, bo
     }
 }
 
-Path plain_copy(End from, End to, End initiator, uint64_t bytes) {
+Path plain_copy(Endpoint from, Endpoint to, Endpoint initiator, uint64_t bytes) {
     return (Path){.mode = {.api = API_CUDA},
                   .flow = {.from = from, .to = to, .initiator = initiator, .numa_node = NO_NODE},
                   .bytes = bytes};
 }
 
-static Label path_key(const Path *path, End first, End second, End third) {
+/* A key for a JSON object that serves as a hash table. */
+static Label path_key(const Path *path, Endpoint first, Endpoint second, Endpoint third) {
     const TransferMode *const mode = &path->mode;
-    return label("%u %u %u %u %u %" PRIu64 " %d %d %d", mode->figure, mode->method, mode->memory,
-                 mode->traffic, path->flow.route, path->bytes, first, second, third);
+    return label("%u %u %u %u %u %" PRIu64 " %u%u %u%u %u%u", mode->metric, mode->method, mode->memory,
+                 mode->traffic, path->flow.route, path->bytes, first.kind, first.index, second.kind,
+                 second.index, third.kind, third.index);
 }
 
+/* The number that flows which ran together share, or 0 for a flow that ran alone. */
 static uint32_t group_of(Importer *importer, const Path *path) {
     const Flow *const flow = &path->flow;
     const Traffic traffic = path->mode.traffic;
     if (traffic == TRAFFIC_ALONE) {
         return 0;
     }
-    const bool is_pulled_by_peer = flow_kind(flow) == PATH_PEER && flow->initiator == flow->to;
-    const Label key =
-        traffic == TRAFFIC_DUPLEX
-            ? path_key(path, MIN(flow->from, flow->to), MAX(flow->from, flow->to), is_pulled_by_peer)
-            : path_key(path, traffic == TRAFFIC_ALL && flow->to == HOST, 0, 0);
+    const bool is_ascending = endpoint_compare(flow->from, flow->to) < 0;
+    const Endpoint low = is_ascending ? flow->from : flow->to;
+    const Endpoint high = is_ascending ? flow->to : flow->from;
+    const bool is_pulled_by_peer = flow_kind(flow) == PATH_PEER && same_endpoint(flow->initiator, flow->to);
+    const bool is_all_to_host = traffic == TRAFFIC_ALL && is_host(flow->to);
+    const Label key = traffic == TRAFFIC_DUPLEX
+                          ? path_key(path, low, high, is_pulled_by_peer ? low : NO_ENDPOINT)
+                          : path_key(path, NO_ENDPOINT, is_all_to_host ? HOST : NO_ENDPOINT, NO_ENDPOINT);
     if (json_object_get(importer->groups, key.text) == NULL) {
         json_put_integer(importer->groups, key.text, (int64_t)json_object_size(importer->groups) + 1);
     }
@@ -184,34 +187,30 @@ void importer_add(Importer *importer, const Path *path, double value, double tot
                         flow_name(flow).text);
         return;
     }
-    if ((flow->from != HOST && importer_device(importer, (uint64_t)flow->from) == NULL) ||
-        (flow->to != HOST && importer_device(importer, (uint64_t)flow->to) == NULL)) {
+    if ((is_gpu(flow->from) && importer_device(importer, flow->from.index) == NULL) ||
+        (is_gpu(flow->to) && importer_device(importer, flow->to.index) == NULL)) {
         return;
     }
     const Label key = path_key(path, flow->from, flow->to, flow->initiator);
-    Result *result = NULL;
+    TransferResult *transfer = NULL;
     if (json_object_get(importer->identities, key.text) == NULL) {
         json_put_integer(importer->identities, key.text, (int64_t)report->result_count);
-        result = APPEND(report->results, report->result_count);
-        *result = (Result){.path = *path,
-                           .details = transfer_details_blank(),
-                           .summary = summarise(NULL, 0),
-                           .limit = NAN,
-                           .group = group_of(importer, path)};
+        transfer = report_add_transfer(report, path);
+        transfer->group = group_of(importer, path);
     } else {
         /* Keeping the best of several hosts would hide the slow one. */
-        if (importer->has_several_speakers) {
+        if (importer->has_several_ranks) {
             importer_refuse(importer, "several ranks or hosts each measured %s; " ONE_MACHINE,
                             flow_name(flow).text);
         }
-        result = &report->results[json_get_integer(importer->identities, key.text)];
-        if (path->mode.figure == METRIC_RATE ? value <= result->summary.median
-                                             : value >= result->summary.median) {
+        transfer = as_transfer(report->results[json_get_integer(importer->identities, key.text)]);
+        if (path->mode.metric == METRIC_RATE ? value <= transfer->base.summary.median
+                                             : value >= transfer->base.summary.median) {
             return;
         }
     }
-    result->summary.median = value;
-    result->total = total;
+    transfer->base.summary.median = value;
+    transfer->total = total;
 }
 
 void importer_add_halves(Importer *importer, const Path *path, double total) {
@@ -220,7 +219,7 @@ void importer_add_halves(Importer *importer, const Path *path, double total) {
     reverse.flow.from = flow->to;
     reverse.flow.to = flow->from;
     if (flow_kind(flow) == PATH_PEER) {
-        reverse.flow.initiator = flow->initiator == flow->from ? flow->to : flow->from;
+        reverse.flow.initiator = same_endpoint(flow->initiator, flow->from) ? flow->to : flow->from;
     }
     importer_add(importer, path, total / 2, total);
     importer_add(importer, &reverse, total / 2, total);

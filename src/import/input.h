@@ -9,5 +9,5 @@
 /* The bytes and a NUL, to be freed; NULL on failure. "-" is standard input. */
 char *input_load(const char *path, size_t *length, Error *error);
 
-/* Takes such bytes over. Their text, to be freed, with no NUL inside it; NULL on failure. */
+/* Takes over input_load's bytes. Returns their text, to be freed, with no NUL inside it; NULL on failure. */
 char *input_decode(char *bytes, size_t length, Error *error);

@@ -7,10 +7,10 @@
 
 #define CELL_DECIMALS 2
 
-static bool take_label(const char **at, End wanted) {
+static bool take_label(const char **at, uint32_t wanted) {
     const char *next = *at;
     uint64_t number = 0;
-    if (!take_integer(&next, &number) || number != (uint64_t)wanted) {
+    if (!take_integer(&next, &number) || number != wanted) {
         return false;
     }
     *at = next;
@@ -38,14 +38,14 @@ static bool has_cell_left_on_line(const char *at) {
     return at[strspn(at, " ")] != '\n' && take_cell(&at, CELLS_FIGURES, &cell);
 }
 
-Matrix take_matrix(const char **at, CellKind kind) {
-    Matrix matrix = {0};
+PrintedMatrix take_matrix(const char **at, CellKind kind) {
+    PrintedMatrix matrix = {0};
     while (matrix.columns < DEVICE_MAX && take_label(at, matrix.columns)) {
         matrix.columns++;
     }
     size_t count = 0;
     while (matrix.rows < matrix.columns && take_label(at, matrix.rows)) {
-        for (End column = 0; column < matrix.columns; column++) {
+        for (uint32_t column = 0; column < matrix.columns; column++) {
             if (!take_cell(at, kind, APPEND(matrix.cells, count))) {
                 return matrix;
             }
@@ -59,9 +59,9 @@ Matrix take_matrix(const char **at, CellKind kind) {
     return matrix;
 }
 
-Label matrix_describe_gap(const Matrix *matrix) {
+Label matrix_describe_gap(const PrintedMatrix *matrix) {
     return matrix->columns == 0
                ? label("is cut off or damaged: its column numbers are missing")
-               : label("is cut off or damaged: row %d does not have %d figure%s such as 12.34", matrix->rows,
-                       matrix->columns, plural((uint64_t)matrix->columns));
+               : label("is cut off or damaged: row %u does not have %u figure%s such as 12.34", matrix->rows,
+                       matrix->columns, plural(matrix->columns));
 }

@@ -3,22 +3,23 @@
 
 #include "model/device.h"
 
-/* A cell of 0.00 is a path that barely moves, which must not go missing: it counts as the most it can be. */
+/* A cell of 0.00 is a very slow path, not a missing one. It counts as the largest figure that rounds to it.
+ */
 #define CELL_MIN 0.005
 
 typedef struct {
-    End rows, columns;
+    uint32_t rows, columns;
     double *cells; /* NAN for N/A */
-} Matrix;
+} PrintedMatrix;
 
 typedef enum { CELLS_FIGURES, CELLS_FLAGS } CellKind;
 
 /* Takes the column numbers and as many whole rows as follow; none if a row is too long. Free `cells`. */
-Matrix take_matrix(const char **at, CellKind kind);
+PrintedMatrix take_matrix(const char **at, CellKind kind);
 
-static inline double matrix_cell(const Matrix *matrix, End row, End column) {
+static inline double cell_at(const PrintedMatrix *matrix, uint32_t row, uint32_t column) {
     return matrix->cells[row * matrix->columns + column];
 }
 
 /* For a message about a matrix that has fewer rows than it should. */
-Label matrix_describe_gap(const Matrix *matrix);
+Label matrix_describe_gap(const PrintedMatrix *matrix);

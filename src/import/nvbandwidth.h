@@ -28,7 +28,7 @@ typedef enum { PART_TO_ROW, PART_TO_COLUMN, PART_TOTAL, PART_PLAIN } NvPart;
 
 /* NULL for a test that shows only totals, or that is not known. */
 const NvTest *nv_test_named(const char *name);
-void nv_add_matrix(Importer *importer, const char *name, NvPart part, const Matrix *matrix);
+void nv_add_matrix(Importer *importer, const char *name, NvPart part, const PrintedMatrix *matrix);
 
 static inline bool nv_is_square(const NvTest *test) {
     return test->shape >= NV_PEER;

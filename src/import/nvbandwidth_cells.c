@@ -29,7 +29,7 @@ static const NvTest tests[] = {
 };
 
 const NvTest *nv_test_named(const char *name) {
-    for (const NvTest *test = tests; test < tests + COUNT_OF(tests); test++) {
+    FOR_EACH(test, tests, COUNT_OF(tests)) {
         const char *rest = name;
         /* A SUM line's key goes on after the suffix. */
         if (take(&rest, test->stem) &&
@@ -40,22 +40,22 @@ const NvTest *nv_test_named(const char *name) {
     return NULL;
 }
 
-static Flow flow_of(const NvTest *test, NvPart part, End row, End column) {
-    End mover = column;
-    End other = test->shape == NV_LOCAL ? column : HOST;
+static Flow flow_of(const NvTest *test, NvPart part, Endpoint row, Endpoint column) {
+    Endpoint initiator = column;
+    Endpoint other = test->shape == NV_LOCAL ? column : HOST;
     if (nv_is_square(test)) {
         const bool column_moves = part == (test->inward ? PART_TO_COLUMN : PART_TO_ROW);
-        mover = column_moves ? column : row;
+        initiator = column_moves ? column : row;
         other = column_moves ? row : column;
     }
-    return plain_copy(test->inward ? other : mover, test->inward ? mover : other, mover, 0).flow;
+    return plain_copy(test->inward ? other : initiator, test->inward ? initiator : other, initiator, 0).flow;
 }
 
 static void add_cell(Importer *importer, const Path *path, NvPart part, double value) {
     if (flow_kind(&path->flow) == PATH_PEER) {
-        const End mover = path->flow.initiator;
-        importer_set_access(importer, (uint64_t)mover, (uint64_t)(path->flow.from + path->flow.to - mover),
-                            true);
+        const Flow *const flow = &path->flow;
+        const Endpoint peer = same_endpoint(flow->initiator, flow->from) ? flow->to : flow->from;
+        importer_set_access(importer, flow->initiator.index, peer.index, true);
     }
     if (part == PART_TOTAL) {
         importer_add_halves(importer, path, value);
@@ -68,23 +68,23 @@ static void add_cell(Importer *importer, const Path *path, NvPart part, double v
     }
 }
 
-void nv_add_matrix(Importer *importer, const char *name, NvPart part, const Matrix *matrix) {
+void nv_add_matrix(Importer *importer, const char *name, NvPart part, const PrintedMatrix *matrix) {
     const NvTest *const test = nv_test_named(name);
     const bool adds_nothing = part == PART_TOTAL && importer->nvbandwidth.has_one_way;
     importer->nvbandwidth.has_one_way = part < PART_TOTAL;
     const bool is_chase = test->shape == NV_HOST_CHASE || test->shape == NV_PEER_CHASE;
     const uint64_t bytes = importer->nvbandwidth.bytes != 0 ? importer->nvbandwidth.bytes : DEFAULT_BYTES;
     Path path = {.mode = {.api = API_CUDA,
-                          .figure = is_chase ? METRIC_CHASE_TIME : METRIC_RATE,
+                          .metric = is_chase ? METRIC_CHASE_TIME : METRIC_RATE,
                           .method = strstr(name, "_sm") != NULL ? METHOD_KERNEL : METHOD_ENGINE,
                           .traffic = test->traffic},
                  .bytes = is_chase ? CHASE_BYTES : bytes};
-    for (End row = 0; row < (nv_is_square(test) ? matrix->rows : 1) && !adds_nothing; row++) {
-        for (End column = 0; column < matrix->columns; column++) {
-            const double value = matrix_cell(matrix, row, column);
-            importer_device(importer, (uint64_t)column);
+    for (uint32_t row = 0; row < (nv_is_square(test) ? matrix->rows : 1) && !adds_nothing; row++) {
+        for (uint32_t column = 0; column < matrix->columns; column++) {
+            const double value = cell_at(matrix, row, column);
+            importer_device(importer, column);
             if (!isnan(value) && !(nv_is_square(test) && row == column)) {
-                path.flow = flow_of(test, part, row, column);
+                path.flow = flow_of(test, part, gpu_endpoint(row), gpu_endpoint(column));
                 add_cell(importer, &path, nv_is_square(test) ? part : PART_PLAIN, value);
             }
         }

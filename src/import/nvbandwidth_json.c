@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Beyond any rate or latency. */
 #define CELL_MAX 1e12
 
 static void read_devices(Importer *importer, const json_t *list) {
@@ -32,13 +33,12 @@ static bool read_cell(const json_t *value, double *cell) {
 }
 
 /* Fills in the cells from the rows that start at `first`. */
-static bool read_cells(const json_t *rows, size_t first, const Matrix *matrix) {
-    for (End row = 0; row < matrix->rows; row++) {
-        const json_t *const cells = json_array_get(rows, first + (size_t)row);
-        for (End column = 0; column < matrix->columns; column++) {
-            if (json_array_size(cells) != (size_t)matrix->columns ||
-                !read_cell(json_array_get(cells, (size_t)column),
-                           &matrix->cells[row * matrix->columns + column])) {
+static bool read_cells(const json_t *rows, size_t first, const PrintedMatrix *matrix) {
+    for (uint32_t row = 0; row < matrix->rows; row++) {
+        const json_t *const cells = json_array_get(rows, first + row);
+        for (uint32_t column = 0; column < matrix->columns; column++) {
+            if (json_array_size(cells) != matrix->columns ||
+                !read_cell(json_array_get(cells, column), &matrix->cells[row * matrix->columns + column])) {
                 return false;
             }
         }
@@ -59,7 +59,8 @@ static bool read_matrices(Importer *importer, const char *name, const json_t *te
     }
     const NvPart only_part =
         strstr(json_get_text(testcase, "bandwidth_description"), "Total") != NULL ? PART_TOTAL : PART_PLAIN;
-    const Matrix matrix = {(End)height, (End)columns, allocate(height * columns, sizeof(double))};
+    const PrintedMatrix matrix = {(uint32_t)height, (uint32_t)columns,
+                                  allocate(height * columns, sizeof(double))};
     size_t done = 0;
     for (; done < count && read_cells(rows, done * height, &matrix); done++) {
         nv_add_matrix(importer, name, count == 1 ? only_part : (NvPart)done, &matrix);
@@ -95,7 +96,7 @@ void nv_read_json(Importer *importer, const json_t *document) {
     const char *const outer_text = importer->text;
     importer->nvbandwidth.running = unfinished;
     importer->text = json_get_text(document, "error");
-    importer_scan(importer, importer->text, (const Matcher *const[]){failure_cues, NULL});
+    importer_scan(importer, importer->text, (const Matcher *const[]){failure_matchers, NULL});
     if (unfinished.text[0] != '\0' && !failure_is_known(importer)) {
         failure_add(importer, CAUSE_FAILED, 0, label("%s ended in an error", unfinished.text).text);
     }

@@ -7,11 +7,12 @@
 #include <string.h>
 
 #define TOOL "nvbandwidth"
+/* Up to version 0.6, the default buffer was smaller. */
 #define OLD_DEFAULT_BYTES (64 * MIB)
 #define LAST_OLD_MINOR 6
 #define BUFFER_MIB_MAX MIB
 
-/* The command that was typed is the only place that tells a chosen size. */
+/* Only a pasted command line shows a buffer size that the user chose. */
 static void read_command(Importer *importer, const char **at) {
     const char *rest = *at - strlen("-");
     const Phrase options = take_phrase(&rest, (const char *const[]){TOOL, NULL});
@@ -30,7 +31,7 @@ void nv_begin_run(Importer *importer, const char **at) {
     const uint64_t asked = importer->nvbandwidth.asked_bytes;
     memset(&importer->nvbandwidth, 0, sizeof importer->nvbandwidth);
     importer->nvbandwidth.bytes = asked != 0 ? asked : is_old ? OLD_DEFAULT_BYTES : 0;
-    importer_credit(importer, TOOL);
+    importer_add_origin(importer, TOOL);
 }
 
 bool nv_take_device(Importer *importer, const char **at, bool needs_address) {
@@ -95,7 +96,7 @@ static void read_waiver(Importer *importer, const char **at) {
 /* The test is named by the SUM line, else by the Running line, else by `guess`, which the heading suggests.
  * That is empty where the heading could mean several things. */
 static void read_matrix(Importer *importer, const char **at, NvPart part, const char *guess) {
-    const Matrix matrix = take_matrix(at, CELLS_FIGURES);
+    const PrintedMatrix matrix = take_matrix(at, CELLS_FIGURES);
     const char *next = *at;
     Label name = take(&next, "SUM") || take(&next, "&&&& PERF") ? take_identifier(&next) : label("%s", "");
     if (name.text[0] == '\0' || *next == '\0') {
@@ -105,8 +106,8 @@ static void read_matrix(Importer *importer, const char **at, NvPart part, const 
     const NvTest *const test = nv_test_named(is_named ? name.text : guess);
     name = is_named ? name : label("%s", guess);
     const bool shows_totals = !is_named && test != NULL && nv_is_square(test) && matrix.rows == 1 &&
-                              matrix_cell(&matrix, 0, 0) > CELL_MIN;
-    importer_credit(importer, TOOL);
+                              cell_at(&matrix, 0, 0) > CELL_MIN;
+    importer_add_origin(importer, TOOL);
     if (name.text[0] == '\0') {
         importer_refuse(importer,
                         "a two-way nvbandwidth matrix does not tell which way it shows; include its "
@@ -174,7 +175,7 @@ static void read_peer_chase(Importer *importer, const char **at) {
     read_matrix(importer, at, PART_PLAIN, "device_to_device_latency_sm");
 }
 
-const Matcher nvbandwidth_cues[] = {
+const Matcher nvbandwidth_matchers[] = {
     {"nvbandwidth -", read_command},
     {"nvbandwidth Version:", nv_begin_run},
     {"Driver Version:", read_machine},

@@ -12,13 +12,13 @@
 #define NS_PER_US 1e3
 
 typedef struct {
-    Metric figure;
+    Metric metric;
     bool both_ways, enabled, reads;
-} Section;
+} P2pSection;
 
 static void read_banner(Importer *importer, const char **at) {
     (void)at;
-    importer_credit(importer, TOOL);
+    importer_add_origin(importer, TOOL);
 }
 
 static void read_device(Importer *importer, const char **at) {
@@ -49,13 +49,13 @@ static void read_access(Importer *importer, const char **at) {
     }
 }
 
-/* It has no rows if the input is refused. */
-static Matrix take_square(Importer *importer, const char **at, CellKind kind, const char *title) {
-    /* Markdown eats the backslash, and JSON doubles it. */
+/* The matrix has no rows if the input is refused. */
+static PrintedMatrix take_square(Importer *importer, const char **at, CellKind kind, const char *title) {
+    /* Markdown drops the backslash, and JSON doubles it. */
     static const char *const corners[] = {"D\\D", "D\\\\D", "DD", "GPU", "CPU"};
     take_one_of(at, corners, COUNT_OF(corners));
-    Matrix matrix = take_matrix(at, kind);
-    importer_credit(importer, TOOL);
+    PrintedMatrix matrix = take_matrix(at, kind);
+    importer_add_origin(importer, TOOL);
     if (matrix.rows == 0 || matrix.rows < matrix.columns) {
         importer_refuse(importer, TOOL "'s %s matrix %s", title,
                         kind == CELLS_FLAGS ? "is cut off or damaged" : matrix_describe_gap(&matrix).text);
@@ -65,22 +65,22 @@ static Matrix take_square(Importer *importer, const char **at, CellKind kind, co
 }
 
 static void read_connectivity(Importer *importer, const char **at) {
-    const Matrix matrix = take_square(importer, at, CELLS_FLAGS, "connectivity");
-    for (End row = 0; row < matrix.rows; row++) {
-        for (End column = 0; column < matrix.columns; column++) {
-            importer_set_access(importer, (uint64_t)row, (uint64_t)column,
-                                matrix_cell(&matrix, row, column) != 0);
+    const PrintedMatrix matrix = take_square(importer, at, CELLS_FLAGS, "connectivity");
+    for (uint32_t row = 0; row < matrix.rows; row++) {
+        for (uint32_t column = 0; column < matrix.columns; column++) {
+            importer_set_access(importer, row, column, cell_at(&matrix, row, column) != 0);
         }
     }
     free(matrix.cells);
 }
 
-static void add_cell(Importer *importer, const Section *section, End row, End column, double value) {
-    const bool is_rate = section->figure == METRIC_RATE;
+static void add_cell(Importer *importer, const P2pSection *section, uint32_t row, uint32_t column,
+                     double value) {
+    const bool is_rate = section->metric == METRIC_RATE;
     const bool pulls = section->reads || section->both_ways;
-    Path path =
-        plain_copy(pulls ? column : row, pulls ? row : column, row, is_rate ? DEFAULT_BYTES : LATENCY_BYTES);
-    path.mode.figure = section->figure;
+    Path path = plain_copy(gpu_endpoint(pulls ? column : row), gpu_endpoint(pulls ? row : column),
+                           gpu_endpoint(row), is_rate ? DEFAULT_BYTES : LATENCY_BYTES);
+    path.mode.metric = section->metric;
     path.mode.traffic = section->both_ways ? TRAFFIC_DUPLEX : TRAFFIC_ALONE;
     if (row != column && (!section->enabled || importer->denied[row][column])) {
         path.flow.route = ROUTE_STAGED;
@@ -88,23 +88,23 @@ static void add_cell(Importer *importer, const Section *section, End row, End co
     if (!is_rate) {
         importer_add(importer, &path, value * NS_PER_US, NAN);
     } else if (!section->both_ways) {
-        /* Within a GPU it counts the read and the write. */
+        /* Within a GPU, the tool counts both the read and the write. */
         importer_add(importer, &path, row == column ? value / 2 : value, NAN);
     } else if (row != column) {
         importer_add_halves(importer, &path, value);
     }
 }
 
-static void read_figures(Importer *importer, const char **at, const Section *section) {
+static void read_figures(Importer *importer, const char **at, const P2pSection *section) {
     const Label title = label("P2P=%s %s", section->enabled ? "Enabled" : "Disabled",
-                              section->figure != METRIC_RATE ? "latency"
+                              section->metric != METRIC_RATE ? "latency"
                               : section->both_ways           ? "bidirectional"
                                                              : "unidirectional");
-    const Matrix matrix = take_square(importer, at, CELLS_FIGURES, title.text);
-    for (End row = 0; row < matrix.rows; row++) {
-        for (End column = 0; column < matrix.columns; column++) {
-            if (!isnan(matrix_cell(&matrix, row, column))) {
-                add_cell(importer, section, row, column, matrix_cell(&matrix, row, column));
+    const PrintedMatrix matrix = take_square(importer, at, CELLS_FIGURES, title.text);
+    for (uint32_t row = 0; row < matrix.rows; row++) {
+        for (uint32_t column = 0; column < matrix.columns; column++) {
+            if (!isnan(cell_at(&matrix, row, column))) {
+                add_cell(importer, section, row, column, cell_at(&matrix, row, column));
             }
         }
     }
@@ -112,8 +112,8 @@ static void read_figures(Importer *importer, const char **at, const Section *sec
 }
 
 /* The rest of a title, after "P2P=". Older editions do not say "P2P Writes". */
-static void read_section(Importer *importer, const char **at, Section section) {
-    const bool is_rate = section.figure == METRIC_RATE;
+static void read_section(Importer *importer, const char **at, P2pSection section) {
+    const bool is_rate = section.metric == METRIC_RATE;
     section.enabled = take(at, "Enabled");
     if ((!section.enabled && !take(at, "Disabled")) || !take(at, is_rate ? "Bandwidth" : "Latency")) {
         return;
@@ -124,24 +124,24 @@ static void read_section(Importer *importer, const char **at, Section section) {
     }
     read_figures(importer, at, &section);
     if (!is_rate && comes_next(*at, "CPU 0")) {
-        section.figure = METRIC_QUEUE_TIME;
+        section.metric = METRIC_QUEUE_TIME;
         read_figures(importer, at, &section);
     }
 }
 
 static void read_one_way(Importer *importer, const char **at) {
-    read_section(importer, at, (Section){.figure = METRIC_RATE});
+    read_section(importer, at, (P2pSection){.metric = METRIC_RATE});
 }
 
 static void read_both_ways(Importer *importer, const char **at) {
-    read_section(importer, at, (Section){.figure = METRIC_RATE, .both_ways = true});
+    read_section(importer, at, (P2pSection){.metric = METRIC_RATE, .both_ways = true});
 }
 
 static void read_latency(Importer *importer, const char **at) {
-    read_section(importer, at, (Section){.figure = METRIC_COPY_TIME});
+    read_section(importer, at, (P2pSection){.metric = METRIC_COPY_TIME});
 }
 
-const Matcher p2p_test_cues[] = {
+const Matcher p2p_test_matchers[] = {
     {"[P2P (Peer-to-Peer)", read_banner},
     {"Device:", read_device},
     {"Device=", read_access},

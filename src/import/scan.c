@@ -114,6 +114,9 @@ Phrase take_phrase(const char **at, const char *const *stops) {
     if (length > 0 && phrase.text[length - 1] == ' ') {
         phrase.text[length - 1] = '\0';
     }
+    if (!is_stop(next, stops)) {
+        TEXT_APPEND(phrase.text, "...");
+    }
     *at = next;
     return phrase;
 }

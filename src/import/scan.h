@@ -2,7 +2,7 @@
  * and moves `*at` only if it succeeds. */
 #pragma once
 
-#include "util/util.h"
+#include "util/text.h"
 
 /* A space in `words` stands for any white space, or none. */
 bool take(const char **at, const char *words);
@@ -25,6 +25,6 @@ typedef struct {
     char text[256];
 } Phrase;
 
-/* The rest of the line, or what comes before the first of `stops`, which end with NULL; with single spaces.
- */
+/* The text up to the end of the line or the first of `stops`, a list that ends with NULL. Runs of spaces
+ * become one, and a text that does not fit ends in "...". */
 Phrase take_phrase(const char **at, const char *const *stops);

@@ -215,6 +215,9 @@ bool report_from_json(json_t *root, Report *report, Error *error) {
                          .device_count =
                              holds_comparison ? DEVICE_MAX : MIN(json_array_size(devices), DEVICE_MAX)};
     const JsonPlace *const place = &(JsonPlace){.source = &source};
+    if (json_is_real(json_object_get(root, "format_version"))) {
+        json_restore_integers(root);
+    }
     error->cause = CAUSE_NONE;
     report->saved = json_incref(root);
     report->started[0] = '\0';

@@ -75,3 +75,23 @@ int64_t json_get_integer(const json_t *object, const char *key) {
     return json_is_real(value) && fabs(json_real_value(value)) < 0x1p63 ? (int64_t)json_real_value(value)
                                                                         : json_integer_value(value);
 }
+
+/* NULL unless `value` is a real that holds an integer exactly. */
+static json_t *as_integer(const json_t *value) {
+    const double number = json_real_value(value);
+    return json_is_real(value) && number == floor(number) && fabs(number) <= 0x1p53
+               ? json_integer((json_int_t)number)
+               : NULL;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): Jansson limits the depth. */
+void json_restore_integers(json_t *value) {
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        json_restore_integers(json_array_get(value, i));
+        json_array_set_new(value, i, as_integer(json_array_get(value, i)));
+    }
+    for (void *entry = json_object_iter(value); entry != NULL; entry = json_object_iter_next(value, entry)) {
+        json_restore_integers(json_object_iter_value(entry));
+        json_object_iter_set_new(value, entry, as_integer(json_object_iter_value(entry)));
+    }
+}

@@ -24,6 +24,9 @@ json_t *json_object_at(json_t *object, const char *key);
 json_t *json_array_at(json_t *object, const char *key);
 json_t *json_append_object(json_t *array);
 
+/* Turns every whole real within `value` into an integer, since some tools write all numbers with a point. */
+void json_restore_integers(json_t *value);
+
 /* These give "" and 0 for a value that is missing or of another type. */
 const char *json_text_of(const json_t *value);
 const char *json_get_text(const json_t *object, const char *key);
