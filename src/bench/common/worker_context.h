@@ -1,55 +1,56 @@
-/* What a probe works with, in a worker: its task, its outcome, and what it keeps between tasks. */
+/* What a benchmark has in a worker: the driver, its rank's GPUs, and a cache that lasts between runs. */
 #pragma once
 
 #include "backend/backend.h"
-#include "model/sum_params.h"
+#include "model/result.h"
 
-#define TARGET_BYTES 1024
-/* Enough for a 99th percentile. */
-#define OUTCOME_SAMPLES_MAX 4096
+/* Enough for a 99th percentile. The runner keeps no more than this from one pass. */
+#define PASS_SAMPLES_MAX 4096
 
-/* One reading to take. Devices go by the API's own numbers, and cores as topology_pin_to_core counts them. */
+/* A worker names each step before it starts, so that a hang or a crash can be placed. */
+typedef enum {
+    STEP_STARTING,
+    STEP_OPENING,
+    STEP_ALLOCATING,
+    STEP_ROUTING,
+    STEP_FILLING,
+    STEP_MOVING,
+    STEP_CHECKING,
+    STEP_MEASURING,
+    STEP_COUNT
+} StepKind;
+
 typedef struct {
-    TestKind test;
-    uint32_t row;
-    int32_t device, peer; /* or HOST */
-    bool confidential;
-    uint32_t cores[2];
-    uint64_t bytes;            /* for a point of a curve */
-    char target[TARGET_BYTES]; /* a directory, a server or an idle state */
-    SumParams sum;
-} Task;
+    StepKind kind;
+    Ordinal gpu; /* that is being opened, or NO_ORDINAL */
+} Step;
 
-typedef struct {
-    double samples[OUTCOME_SAMPLES_MAX];
-    uint32_t count;
-    double cycle_ns; /* of the core that ran it, or 0 where cycles mean nothing */
-    uint64_t bytes;
-    json_t *facts; /* further keys of the result */
-} Outcome;
+typedef void (*CacheRelease)(Driver *driver, void *cached);
 
 typedef struct {
     Driver *driver;
     HostContext *host;
-    char kept_key[TARGET_BYTES + 64];
-    void *kept;
-    void (*release)(Driver *driver, void *kept);
+    uint32_t rank, rank_count;
+    Ordinal gpu, peer; /* the rank's, already open; or NO_ORDINAL */
+
+    /* For the functions below. */
+    void (*announce)(Step step);
+    bool is_open[DEVICE_MAX];
+    char *cache_key;
+    void *cached;
+    CacheRelease release;
 } WorkerContext;
 
-/* A failure with CAUSE_UNSUPPORTED or CAUSE_NO_ROOM skips the reading; its text says why, and how to get it.
- */
-typedef bool (*Probe)(WorkerContext *worker, const Task *task, Outcome *outcome, Error *error);
+/* Also restarts the time-out, so a long run should call it now and then. Never within a timed span. */
+void worker_begin_step(const WorkerContext *worker, StepKind kind);
+/* Does nothing for NO_ORDINAL or a GPU that is open. After a failure, no other job tries that GPU. */
+bool worker_open_gpu(WorkerContext *worker, Ordinal gpu, Error *error);
 
-/* Samples beyond OUTCOME_SAMPLES_MAX are dropped. */
-void outcome_add(Outcome *outcome, double sample);
-/* Adds a phrase to what the text report says of the reading. */
-void outcome_detail(Outcome *outcome, const char *format, ...) PRINTF_LIKE(2);
-/* For `while (outcome_wants_more(...))`: true until there are `least` samples and `deadline` has passed. */
-bool outcome_wants_more(const Outcome *outcome, uint32_t least, double deadline);
-
-/* The lab keeps one costly thing for the tasks that follow. Asking for another key releases it, and gives
+/* The cache holds one costly object for the runs that follow. Asking for another key releases it, and gives
  * NULL. */
-void *lab_find(WorkerContext *worker, const char *key);
-void lab_keep(WorkerContext *worker, const char *key, void *kept,
-              void (*release)(Driver *driver, void *kept));
-void lab_clear(WorkerContext *worker);
+void *worker_cache_find(WorkerContext *worker, const char *key);
+void worker_cache_keep(WorkerContext *worker, const char *key, void *cached, CacheRelease release);
+void worker_cache_clear(WorkerContext *worker);
+
+/* A loop's condition: true until there are `least` samples and `deadline`, on os_now's clock, has passed. */
+bool result_wants_samples(const Result *result, uint32_t least, double deadline);

@@ -1,7 +1,8 @@
-/* From wishes to jobs: every path, in every variant that was asked for. */
+/* What the default run measures: every path, in every variant that was asked for. */
 #pragma once
 
 #include "bench/common/run_request.h"
 #include "bench/transfer/plan.h"
 
-void plan_wishes(Plan *plan, const RunRequest *request);
+/* Also sets the planner's `verify` and `rule` from the request. */
+void transfer_plan_request(TransferPlanner *planner, const RunRequest *request);

@@ -1,60 +1,49 @@
-/* A plan: the jobs to run, each with its results waiting in the report. */
+/* Adding transfer jobs to a plan: choosing their sizes, routes and NUMA nodes. */
 #pragma once
 
+#include "bench/common/plan.h"
 #include "bench/transfer/transfer_params.h"
-#include "util/stop_rule.h"
 
-/* Flows that run together, sampled as one. */
+/* Settings for the jobs that are added from now on. */
 typedef struct {
-    size_t first_result;
-    uint32_t flow_count;
-    uint32_t result_count; /* one a flow, and then as many again for a second figure of the same samples */
-    Layout layout;
-    uint32_t copies;
-    bool may_shrink;      /* the size is busmeter's choice */
-    bool route_is_fixed;  /* the route is the user's */
-    bool until_last_ends; /* as in Demands */
-                          /* Kept while measuring. */
-    SamplingState sampling;
-    bool done;
-    double *totals;
-    size_t total_count;
-} Job;
-
-typedef struct {
-    Report *report;
-    const CpuLayout *shape;
+    Plan *plan;
     StopRule rule;
     TimingMode timing_mode;
     bool verify;
-    bool shuns_peer_access;   /* staged is then the best route */
-    uint64_t largest_default; /* a cap on the sizes that the plan chooses, or 0 */
-    Job *jobs;
-    size_t job_count;
-    uint32_t group_count;
+    bool avoids_peer_access;  /* staged is then the best route */
+    uint64_t largest_default; /* a cap on the sizes that the planner chooses, or 0 */
+} TransferPlanner;
 
-} Plan;
-
-/* Zero leaves a field to the plan. */
+/* Zero leaves a field to the planner. */
 typedef struct {
     uint64_t bytes;
-    uint32_t copies; /* in a sample, all on the same buffers */
-    bool route_is_fixed;
+    uint32_t copies;     /* in a sample, all on the same buffers */
+    bool route_is_fixed; /* the user chose the route, so a backend may not fall back to staging */
     /* Flows move equal amounts, and their total is all of it over the time until the last one ends. */
     bool until_last_ends;
 } JobOptions;
 
-/* Returns the index of the job's first result. A copy's time brings its queueing time with it. */
-size_t plan_add(Plan *plan, TransferMode mode, const Flow *flows, uint32_t flow_count,
-                JobOptions job_options);
-/* Forgets the job's samples, so that it is measured afresh in its present layout. */
-void plan_restart(const Plan *plan, Job *job);
-void plan_free(Plan *plan);
+/* Flows that run together, sampled as one. It has a result for each flow and, if it times single copies, as
+ * many again for their queueing times. */
+typedef struct {
+    Job base;
+    JobOptions options;
+    uint32_t flow_count;
+    Layout layout;
+    uint32_t copies;
+    bool may_shrink; /* the size is busmeter's choice */
+} TransferJob;
+
+/* The job and its results never move. */
+TransferJob *transfer_plan_add(const TransferPlanner *planner, TransferMode mode, const Flow *flows,
+                               uint32_t flow_count, JobOptions options);
+
+static inline TransferResult *transfer_job_result(const TransferJob *job, size_t index) {
+    return (TransferResult *)job->base.results[index];
+}
 
 /* A flow on its best route, moved by its source, with any host memory near the GPU. */
-Flow plan_flow(const Plan *plan, Api api, End from, End to);
+Flow transfer_plan_flow(const TransferPlanner *planner, Api api, Endpoint from, Endpoint to);
 
 /* The same flow moved by `initiator`, on the best route from there. */
-Flow plan_flow_by(const Plan *plan, Api api, Flow flow, End initiator);
-
-bool plan_may_be_cached(const Report *report, const CpuLayout *shape, const Result *result, Layout layout);
+Flow transfer_plan_flow_by(const TransferPlanner *planner, Api api, Flow flow, Endpoint initiator);

@@ -1,7 +1,8 @@
-/* One sample: what a worker is asked for, and what it answers. Ends go by the API's own numbers. */
+/* One sample of a transfer: what a worker is asked for, and what it replies. */
 #pragma once
 
 #include "backend/backend.h"
+#include "model/transfer_result.h"
 
 /* What a sample's time covers. */
 typedef enum {
@@ -10,22 +11,23 @@ typedef enum {
     TIMING_HOST   /* from queueing the first to hearing that the last has ended */
 } TimingMode;
 
+/* A Flow as a worker sees it. NO_ORDINAL stands for the host. */
 typedef struct {
-    Flow flow;
+    Ordinal from, to, initiator;
+    Route route;
+    int32_t numa_node;
     uint32_t copies;
 } FlowParams;
 
 typedef struct {
     TransferMode mode;
     Layout layout;
-
     TimingMode timing_mode;
     bool verify;
-    bool rehearsal;
-    bool frugal; /* the size is busmeter's choice, so it leaves half of the free memory alone */
-    bool confidential;
-    uint32_t flow_count;
-    FlowParams flows[FLOW_MAX];
+    bool rehearsal; /* the job's first sample, in which a driver may still load or compile things */
+    bool frugal;    /* the size is busmeter's choice, so it leaves half of the free memory alone */
+    FlowParams *flows;
+    size_t flow_count;
 } TransferParams;
 
 typedef struct {
@@ -34,33 +36,15 @@ typedef struct {
     double queueing_seconds_per_copy;
     Route route;
     TransferDetails details;
-    char corruption[160]; /* empty if the data was right */
+    const char *corruption; /* empty if the data was right */
 } FlowSample;
 
 typedef struct {
     bool is_trial; /* of a launch shape: checked, but not to be counted */
     double seconds;
     double total; /* GB/s, all flows together */
-    FlowSample flows[FLOW_MAX];
-} Sample;
+    FlowSample *flows;
+    size_t flow_count;
+} TransferSample;
 
-#define ORDER_BYTES(flow_count) (offsetof(TransferParams, flows) + (flow_count) * sizeof(FlowParams))
-#define SAMPLE_BYTES(flow_count) (offsetof(Sample, flows) + (flow_count) * sizeof(FlowSample))
-
-/* Named before it starts, so that a hang or a crash can be placed. */
-typedef enum {
-    STEP_STARTING,
-    STEP_OPENING,
-    STEP_ALLOCATING,
-    STEP_ROUTING,
-    STEP_FILLING,
-    STEP_MOVING,
-    STEP_CHECKING,
-    STEP_PROBING,
-    STEP_COUNT
-} StepKind;
-
-typedef struct {
-    StepKind kind;
-    int32_t device; /* that is being opened */
-} Step;
+extern const FieldTable transfer_params_fields, flow_sample_fields, transfer_sample_fields;

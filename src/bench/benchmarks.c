@@ -1,0 +1,31 @@
+#include "bench/benchmarks.h"
+
+/* Each is defined in its own folder. */
+extern const Benchmark transfer_benchmark, latency_benchmark, sum_benchmark;
+
+const Benchmark *const benchmarks[] = {
+    &transfer_benchmark,
+    &latency_benchmark,
+    &sum_benchmark,
+    NULL,
+};
+
+bool benchmarks_check_request(const RunRequest *request, Error *error) {
+    FOR_EACH_BENCHMARK(benchmark, request) {
+        if (benchmark->check_request != NULL && !benchmark->check_request(request, error)) {
+            return false;
+        }
+    }
+    return request_makes_sense(request, error);
+}
+
+uint32_t benchmarks_sources(const RunRequest *request) {
+    if (request->command == RUN_INFO) {
+        return request_apis(request) | BIT(SOURCE_SENSORS);
+    }
+    uint32_t apis = 0;
+    FOR_EACH_BENCHMARK(benchmark, request) {
+        apis |= benchmark->apis != NULL ? benchmark->apis(request) : 0;
+    }
+    return apis & request_apis(request);
+}

@@ -1,0 +1,69 @@
+/* A plan: the jobs to run, each with its results waiting in the report. */
+#pragma once
+
+#include "inventory/topology.h"
+#include "model/report.h"
+#include "util/stop_rule.h"
+
+typedef struct Benchmark Benchmark;
+
+/* One worker's part in a job. */
+typedef struct {
+    Api api;
+    Endpoint gpu, peer; /* opened before the benchmark runs; anything but a GPU means none */
+    Result *result;     /* ranks that share a result pool their samples */
+} Rank;
+
+/* One run of a job is a call of its benchmark's `run` on all its ranks at once. */
+typedef struct {
+    const Benchmark *benchmark;
+    Rank *ranks; /* each has a worker of its own; if one fails, the job ends */
+    size_t rank_count;
+    Result **results; /* the report owns them */
+    size_t result_count;
+    void *params; /* an initialised record of the benchmark's `params` table, or NULL */
+
+    /* A planner may change these. */
+    uint32_t passes;      /* runs, each a whole measurement, spread over the stage; 1 at first */
+    StopRule rule;        /* replaces `passes` if that is 0; the benchmark's `record` must update `sampling` */
+    double extra_seconds; /* that each step may take, beyond --timeout */
+    double deadline;      /* on os_now's clock, when the job stops with what it has; INFINITY at first */
+    uint32_t stage;       /* stages run in turn, and the workers that a stage does not use are closed */
+    uint64_t footprint;   /* a stage runs its largest jobs first, so that buffers are allocated once */
+    char *resource;       /* owned, or NULL; once a job hangs, others with the same text fail untried */
+    Label activity;       /* for the progress bar; the first result's title at first */
+    Endpoint *pcie_gpus;  /* owned: the GPUs whose PCIe links it loads, which are read after each round */
+    size_t pcie_gpu_count;
+
+    /* Kept while it runs. */
+    bool done;
+    SamplingState sampling; /* `samples` counts the runs that gave figures */
+    double *totals;         /* for results that are measured together: their total in each sample */
+    size_t total_count;
+} Job;
+
+typedef struct {
+    Report *report;
+    CpuLayout cpu_layout;
+    Job **jobs; /* a job never moves */
+    size_t job_count;
+    uint32_t group_count; /* the group numbers that results have been given */
+} Plan;
+
+/* Adds a job of one rank for a result that is already in the report. */
+Job *plan_add_job(Plan *plan, const Benchmark *benchmark, Result *result, Api api, Endpoint gpu);
+/* `result` is one that the job already has, or another of the report's. */
+Rank *job_add_rank(Job *job, Result *result, Api api, Endpoint gpu);
+/* Forgets the job's samples, so that it is measured afresh. */
+void job_restart(Job *job);
+void plan_free(Plan *plan);
+
+/* Copies the known fields of one pass over those of `result`, and appends its samples. */
+void result_merge_pass(Result *result, const Result *pass);
+
+/* The first API with that capability. */
+Api api_with(ApiCapability capability);
+/* The selected GPUs that `api` lists: all if the user named them, otherwise the first. Returns how many. */
+size_t plan_choose_gpus(const Plan *plan, Api api, bool are_named, Endpoint gpus[DEVICE_MAX]);
+/* Why that found none. */
+Error plan_no_gpu_error(const Plan *plan, Api api);
