@@ -1,4 +1,4 @@
-/* Two runs side by side, or a fleet: from saved outputs to a report's comparison and findings. */
+/* Compares two saved runs, or a fleet of them. Both fill in a report's comparison and findings. */
 #pragma once
 
 #include "model/report.h"

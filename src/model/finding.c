@@ -2,6 +2,7 @@
 
 #include "model/field_json.h"
 
+const char *const verdict_names[VERDICT_COUNT] = {"pass", "warn", "fail", "inconclusive"};
 const char *const outcome_names[OUTCOME_COUNT] = {"pass", "warn", "fail", "skipped"};
 
 /* A later version may name other devices than GPUs, and those are passed over. */

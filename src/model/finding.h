@@ -5,6 +5,9 @@
 #include "model/field.h"
 #include "model/finding_kinds.h"
 
+typedef enum { VERDICT_PASS, VERDICT_WARN, VERDICT_FAIL, VERDICT_INCONCLUSIVE, VERDICT_COUNT } Verdict;
+extern const char *const verdict_names[VERDICT_COUNT];
+
 typedef struct {
     FindingCode code; /* FINDING_UNKNOWN has no row in finding_kinds, so prefer the members below */
     const char *name;

@@ -6,8 +6,6 @@
 #include <string.h>
 #include <time.h>
 
-const char *const verdict_names[VERDICT_COUNT] = {"pass", "warn", "fail", "inconclusive"};
-
 static bool has_failed(const void *state) {
     return ((const SourceState *)state)->cause != CAUSE_NONE;
 }

@@ -14,9 +14,6 @@
 /* Several times the largest plan, and few enough to judge at once. */
 #define RESULTS_MAX 200000
 
-typedef enum { VERDICT_PASS, VERDICT_WARN, VERDICT_FAIL, VERDICT_INCONCLUSIVE, VERDICT_COUNT } Verdict;
-extern const char *const verdict_names[VERDICT_COUNT];
-
 /* How the start of one source's driver went. */
 typedef struct {
     bool tried;

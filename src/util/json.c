@@ -24,8 +24,12 @@ void json_put_text(json_t *object, const char *key, const char *text) {
     }
 }
 
+double round_figure(double number) {
+    return isfinite(number) ? strtod(label("%.7g", number).text, NULL) : NAN;
+}
+
 json_t *json_rounded(double number) {
-    return json_real(strtod(label("%.7g", number).text, NULL));
+    return json_real(round_figure(number));
 }
 
 void json_put_real(json_t *object, const char *key, double number) {

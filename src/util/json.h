@@ -12,7 +12,9 @@ json_t *json_text(const char *text);
 void json_put_text(json_t *object, const char *key, const char *text);
 /* The most digits that a double holds without showing its rounding. Only sums need so many. */
 #define JSON_DIGITS JSON_REAL_PRECISION(15)
-/* Rounds to seven digits, which is finer than any measurement repeats. NULL unless `number` is finite. */
+/* Rounds to seven digits, which is finer than any measurement repeats. NAN unless `number` is finite. */
+double round_figure(double number);
+/* The same as JSON, with NULL for NAN. */
 json_t *json_rounded(double number);
 /* Leaves the key out when `number` is NAN. */
 void json_put_real(json_t *object, const char *key, double number);
