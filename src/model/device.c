@@ -7,7 +7,8 @@ const char *const iommu_names[IOMMU_UNREAD] = {"off", "passthrough", "translated
 
 #define RECORD ApiOrdinals
 #define ORDINAL_FIELD(api, name, title, capabilities) {FIELD_AS(name, of[api]), .most = DEVICE_MAX - 1},
-static const FieldTable ordinal_fields = FIELD_TABLE("apis", API_TABLE(ORDINAL_FIELD));
+static const FieldTable ordinal_fields = FIELD_TABLE("apis",
+    API_TABLE(ORDINAL_FIELD));
 #undef RECORD
 
 static json_t *write_peers(const void *record) {

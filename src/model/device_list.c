@@ -2,7 +2,9 @@
 
 #define RECORD DeviceList
 const FieldTable device_list_fields =
-    FIELD_TABLE("device_list", {FIELD(version)}, {FIELD(host), .table = &host_fields},
+    FIELD_TABLE("device_list",
+    {FIELD(version)},
+    {FIELD(host), .table = &host_fields},
     {LIST(devices, device_count), .table = &device_fields});
 
 Device *device_list_add(DeviceList *list) {

@@ -6,12 +6,23 @@ const char *const process_kind_names[PROCESS_KIND_COUNT] = {"compute", "graphics
 
 #define RECORD GpuProcess
 static const FieldTable process_fields =
-    FIELD_TABLE("process", {FIELD(pid), .flags = FIELD_ALWAYS}, {FIELD(kind), CHOICES(process_kind_names)}, {FIELD(memory_bytes)});
+    FIELD_TABLE("process",
+    {FIELD(pid), .flags = FIELD_ALWAYS},
+    {FIELD(kind), CHOICES(process_kind_names)},
+    {FIELD(memory_bytes)});
 #undef RECORD
 
 #define RECORD GpuPartition
-static const FieldTable partition_fields = FIELD_TABLE("partition", {FIELD(multiprocessors)}, {FIELD(copy_engines)}, {FIELD(decoders)},
-    {FIELD(encoders)}, {FIELD(jpeg_units)}, {FIELD(optical_flow_units)}, {FIELD(gpu_slices)}, {FIELD(compute_slices)}, {FIELD(memory_mib)});
+static const FieldTable partition_fields = FIELD_TABLE("partition",
+    {FIELD(multiprocessors)},
+    {FIELD(copy_engines)},
+    {FIELD(decoders)},
+    {FIELD(encoders)},
+    {FIELD(jpeg_units)},
+    {FIELD(optical_flow_units)},
+    {FIELD(gpu_slices)},
+    {FIELD(compute_slices)},
+    {FIELD(memory_mib)});
 #undef RECORD
 
 static json_t *write_implausible(const void *status) {
@@ -40,12 +51,33 @@ static void read_implausible(void *status, json_t *keys, const JsonPlace *place)
 
 #define RECORD DeviceStatus
 const FieldTable device_status_fields = FIELD_TABLE("device_status",
-    {FIELD(index)}, {FIELD(board_id)}, {FIELD(mig)}, {FIELD(ecc)}, {FIELD(sm_clock_mhz)}, {FIELD(sm_clock_max_mhz)},
-    {FIELD(memory_clock_mhz)}, {FIELD(memory_clock_max_mhz)}, {FIELD(temperature_celsius)}, {FIELD(fan_percent)},
-    {FIELD(power_watts)}, {FIELD(power_limit_watts)}, {FIELD(utilization_percent)}, {FIELD(throttle_reasons)},
-    {FIELD(throttle_reasons_loaded)}, {FIELD(ecc_corrected)}, {FIELD(ecc_uncorrected)}, {FIELD(pcie_replays)},
-    {FIELD(ecc_corrected_gained)}, {FIELD(ecc_uncorrected_gained)}, {FIELD(pcie_replays_gained)},
-    {FIELD(memory_total_bytes)}, {FIELD(memory_used_bytes)}, {FIELD(bar1_total_bytes)}, {FIELD(bar1_used_bytes)},
-    {LIST(processes, process_count), .table = &process_fields, .state_offset = offsetof(DeviceStatus, processes_state)},
+    {FIELD(index)},
+    {FIELD(board_id)},
+    {FIELD(mig)},
+    {FIELD(ecc)},
+    {FIELD(sm_clock_mhz)},
+    {FIELD(sm_clock_max_mhz)},
+    {FIELD(memory_clock_mhz)},
+    {FIELD(memory_clock_max_mhz)},
+    {FIELD(temperature_celsius)},
+    {FIELD(fan_percent)},
+    {FIELD(power_watts)},
+    {FIELD(power_limit_watts)},
+    {FIELD(utilization_percent)},
+    {FIELD(throttle_reasons)},
+    {FIELD(throttle_reasons_loaded)},
+    {FIELD(ecc_corrected)},
+    {FIELD(ecc_uncorrected)},
+    {FIELD(pcie_replays)},
+    {FIELD(ecc_corrected_gained)},
+    {FIELD(ecc_uncorrected_gained)},
+    {FIELD(pcie_replays_gained)},
+    {FIELD(memory_total_bytes)},
+    {FIELD(memory_used_bytes)},
+    {FIELD(bar1_total_bytes)},
+    {FIELD(bar1_used_bytes)},
+    {LIST(processes, process_count), .table = &process_fields,
+     .state_offset = offsetof(DeviceStatus, processes_state)},
     {FIELD(mig_instance), .table = &partition_fields},
-    {COMPUTED("implausible"), .write = write_implausible, .read = read_implausible, .schema = "{\"type\": \"array\", \"items\": {\"type\": \"string\"}}"});
+    {COMPUTED("implausible"), .write = write_implausible, .read = read_implausible,
+     .schema = "{\"type\": \"array\", \"items\": {\"type\": \"string\"}}"});

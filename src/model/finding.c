@@ -27,8 +27,11 @@ const FieldTable finding_fields = FIELD_TABLE("finding",
 
 #define RECORD CheckRecord
 const FieldTable check_record_fields =
-    FIELD_TABLE("check", {FIELD(name), .flags = FIELD_ALWAYS}, {FIELD(device)},
-    {FIELD(outcome), CHOICES(outcome_names), .flags = FIELD_ALWAYS}, {FIELD(reason)});
+    FIELD_TABLE("check",
+    {FIELD(name), .flags = FIELD_ALWAYS},
+    {FIELD(device)},
+    {FIELD(outcome), CHOICES(outcome_names), .flags = FIELD_ALWAYS},
+    {FIELD(reason)});
 
 void finding_set_kind(Finding *finding, FindingCode code) {
     const FindingKind *const kind = &finding_kinds[code];

@@ -4,36 +4,62 @@
 
 #define RECORD CpuCache
 static const FieldTable cache_fields =
-    FIELD_TABLE("cache", {FIELD(level)}, {FIELD(bytes), .flags = FIELD_ALWAYS}, {FIELD(count)});
+    FIELD_TABLE("cache",
+    {FIELD(level)},
+    {FIELD(bytes), .flags = FIELD_ALWAYS},
+    {FIELD(count)});
 #undef RECORD
 
 #define RECORD CpuInfo
 static const FieldTable cpu_fields =
-    FIELD_TABLE("cpu", {FIELD(model)}, {FIELD(sockets)}, {FIELD(cores)}, {FIELD(threads)}, {FIELD(usable_cores)},
+    FIELD_TABLE("cpu",
+    {FIELD(model)},
+    {FIELD(sockets)},
+    {FIELD(cores)},
+    {FIELD(threads)},
+    {FIELD(usable_cores)},
     {LIST(caches, cache_count), .table = &cache_fields});
 #undef RECORD
 
 #define RECORD NumaNode
 const FieldTable numa_node_fields =
-    FIELD_TABLE("numa_node", {FIELD(id), .flags = FIELD_ALWAYS}, {FIELD(memory_bytes)}, {FIELD(cpus)});
+    FIELD_TABLE("numa_node",
+    {FIELD(id), .flags = FIELD_ALWAYS},
+    {FIELD(memory_bytes)},
+    {FIELD(cpus)});
 #undef RECORD
 
 #define RECORD Toolkit
-static const FieldTable toolkit_fields = FIELD_TABLE("toolkit", {FIELD(version)}, {FIELD(path)});
+static const FieldTable toolkit_fields = FIELD_TABLE("toolkit",
+    {FIELD(version)},
+    {FIELD(path)});
 #undef RECORD
 
 #define RECORD Sensor
-const FieldTable sensor_fields = FIELD_TABLE("sensor", {FIELD(chip)}, {FIELD(name)}, {FIELD(kind)}, {FIELD(unit)},
-    {FIELD(value), .flags = FIELD_UNBOUNDED}, {FIELD_AS("implausible", value.implausible)});
+const FieldTable sensor_fields = FIELD_TABLE("sensor",
+    {FIELD(chip)},
+    {FIELD(name)},
+    {FIELD(kind)},
+    {FIELD(unit)},
+    {FIELD(value), .flags = FIELD_UNBOUNDED},
+    {FIELD_AS("implausible", value.implausible)});
 #undef RECORD
 
 #define RECORD HostInfo
 const FieldTable host_fields = FIELD_TABLE("host",
-    {FIELD(name), .flags = FIELD_ALWAYS}, {FIELD(distribution)}, {FIELD(os)}, {FIELD(kernel)}, {FIELD(architecture)},
-    {FIELD(vendor)}, {FIELD(product)}, {FIELD(board)}, {FIELD(bios)},
+    {FIELD(name), .flags = FIELD_ALWAYS},
+    {FIELD(distribution)},
+    {FIELD(os)},
+    {FIELD(kernel)},
+    {FIELD(architecture)},
+    {FIELD(vendor)},
+    {FIELD(product)},
+    {FIELD(board)},
+    {FIELD(bios)},
     {FIELD(cpu), .table = &cpu_fields},
     {LIST(numa_nodes, numa_node_count), .table = &numa_node_fields, .most = NODE_MAX},
     {FIELD(cuda_toolkit), .table = &toolkit_fields},
     {FIELD(confidential)},
     {LIST(lost_gpus, lost_gpu_count)},
-    {LIST(sensors, sensor_count), .table = &sensor_fields, .state_offset = offsetof(HostInfo, sensors_state)});
+    {LIST(sensors, sensor_count), .table = &sensor_fields,
+     .state_offset = offsetof(HostInfo, sensors_state)});

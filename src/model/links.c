@@ -21,7 +21,12 @@ const FieldTable pcie_link_fields =
 
 #define RECORD PcieLinks
 static const FieldTable pcie_links_fields =
-    FIELD_TABLE("pcie", LINK(idle), LINK(loaded), LINK(maximum), LINK(card), LINK(slot));
+    FIELD_TABLE("pcie",
+    LINK(idle),
+    LINK(loaded),
+    LINK(maximum),
+    LINK(card),
+    LINK(slot));
 #undef RECORD
 
 static bool is_active(const void *link) {
@@ -41,7 +46,12 @@ static const FieldTable nvlink_fields =
 #undef RECORD
 
 #define RECORD Bridge
-static const FieldTable bridge_fields = FIELD_TABLE("bridge", {FIELD_AS("pci", pci.text)}, LINK(current), LINK(maximum), LINK(loaded), {FIELD(acs_redirect)});
+static const FieldTable bridge_fields = FIELD_TABLE("bridge",
+    {FIELD_AS("pci", pci.text)},
+    LINK(current),
+    LINK(maximum),
+    LINK(loaded),
+    {FIELD(acs_redirect)});
 #undef RECORD
 
 #define RECORD Links
@@ -50,7 +60,8 @@ const FieldTable links_fields =
     {FIELD(pcie), .table = &pcie_links_fields},
     {FIELD(chip_to_chip), .flags = FIELD_IF_TRUE},
     {LIST(nvlinks, nvlink_count), .table = &nvlink_fields, .most = NVLINK_MAX},
-    {LIST(bridges, bridge_count), .table = &bridge_fields, .state_offset = offsetof(Links, bridges_state), .most = BRIDGE_MAX});
+    {LIST(bridges, bridge_count), .table = &bridge_fields, .state_offset = offsetof(Links, bridges_state),
+     .most = BRIDGE_MAX});
 
 PciAddress pci_address(uint32_t domain, uint32_t bus, uint32_t slot, uint32_t function) {
     PciAddress address = {{0}};

@@ -23,7 +23,8 @@ static bool is_latency(const void *mode) {
 
 #define RECORD TransferMode
 const FieldTable transfer_mode_fields = FIELD_TABLE("transfer_mode",
-    {FIELD_AS("name", metric), CHOICES(metric_names), .flags = FIELD_IDENTITY, .column = 4, .applies = is_latency},
+    {FIELD_AS("name", metric), CHOICES(metric_names), .flags = FIELD_IDENTITY, .column = 4,
+     .applies = is_latency},
     {FIELD(api), CHOICES(api_names), .flags = FIELD_IDENTITY | FIELD_REQUIRED, .column = 5},
     {FIELD(method), CHOICES(method_names), .flags = FIELD_IDENTITY | FIELD_ALWAYS, .column = 8},
     {FIELD(memory), CHOICES(memory_names), .flags = FIELD_IDENTITY | FIELD_ALWAYS, .column = 9},

@@ -53,7 +53,11 @@ static void read_unit(void *record, json_t *value, const JsonPlace *place) {
 
 #define RECORD Attempt
 const FieldTable attempt_fields =
-    FIELD_TABLE("attempt", {FIELD(value)}, {FIELD(total)}, {FIELD(samples)}, {FIELD(reason)});
+    FIELD_TABLE("attempt",
+    {FIELD(value)},
+    {FIELD(total)},
+    {FIELD(samples)},
+    {FIELD(reason)});
 #undef RECORD
 
 #define RECORD Result
@@ -63,7 +67,8 @@ const FieldTable outcome_fields = FIELD_TABLE("outcome",
      .schema = "{\"enum\": [\"ok\", \"skipped\", \"corrupt\", \"hung\", \"failed\"]}"},
     {FIELD(reason), .column = 45, .applies = has_failed},
     {FIELD_AS("error", error_code), .column = 44, .applies = has_failed},
-    {COMPUTED("unit"), .column = 19, .applies = result_is_ok, .write = write_unit, .read = read_unit, .schema = "{\"type\": \"string\"}"},
+    {COMPUTED("unit"), .column = 19, .applies = result_is_ok, .write = write_unit, .read = read_unit,
+     .schema = "{\"type\": \"string\"}"},
     {FIELD_AS("samples", sample_count), .column = 26, .most = INT32_MAX, .applies = result_is_ok},
     {LIST(discarded, discarded_count), .table = &attempt_fields});
 #undef RECORD
@@ -73,9 +78,15 @@ const FieldTable outcome_fields = FIELD_TABLE("outcome",
     {FIELD_AS("value", median), .flags = FIELD_REQUIRED, .column = 20}, {FIELD(low), .column = 21}, {        \
         FIELD(high), .column = 22                                                                            \
     }
-static const FieldTable rate_fields = FIELD_TABLE("rate", MEDIAN_FIELDS, {FIELD_AS("peak", p95), .column = 23}, {FIELD_AS("trough", p5), .column = 24});
+static const FieldTable rate_fields = FIELD_TABLE("rate",
+    MEDIAN_FIELDS,
+    {FIELD_AS("peak", p95), .column = 23},
+    {FIELD_AS("trough", p5), .column = 24});
 static const FieldTable time_fields =
-    FIELD_TABLE("time", MEDIAN_FIELDS, {FIELD_AS("peak", p5), .column = 23}, {FIELD(p99), .column = 25});
+    FIELD_TABLE("time",
+    MEDIAN_FIELDS,
+    {FIELD_AS("peak", p5), .column = 23},
+    {FIELD(p99), .column = 25});
 
 const FieldTable *summary_fields(const ResultKind *kind) {
     return kind->higher_is_better ? &rate_fields : &time_fields;

@@ -5,8 +5,13 @@
 #define RECORD Telemetry
 #define SERIES(member)                                                                                       \
     { LIST_AS(#member, member.values, member.count) }
-const FieldTable telemetry_fields = FIELD_TABLE("telemetry", {FIELD(device), .flags = FIELD_REQUIRED}, SERIES(seconds),
-    SERIES(power_watts), SERIES(temperature), SERIES(sm_clock_mhz), SERIES(memory_clock_mhz));
+const FieldTable telemetry_fields = FIELD_TABLE("telemetry",
+    {FIELD(device), .flags = FIELD_REQUIRED},
+    SERIES(seconds),
+    SERIES(power_watts),
+    SERIES(temperature),
+    SERIES(sm_clock_mhz),
+    SERIES(memory_clock_mhz));
 
 static void extend(Series *series, size_t length, RealFact reading) {
     const bool is_sound = IS_KNOWN(reading) && !reading.implausible;
