@@ -75,7 +75,7 @@ struct Backend {
     Buffer *(*pin)(Driver *driver, Ordinal device, Buffer *pageable, Error *error);
     /* Optional: host memory that two GPUs see and the CPU does not. False if they cannot have any. */
     bool (*share)(Driver *driver, const Ordinal devices[2], uint64_t bytes, Buffer *views[2]);
-    void (*release)(Driver *driver, Buffer *buffer);
+    void (*release)(Driver *driver, Buffer *buffer); /* does nothing for NULL */
 
     /* Write and check the pattern in GPU memory, on the GPU that holds it. Both wait for the end. */
     bool (*fill)(Driver *driver, Region region, uint64_t bytes, Pattern pattern, Error *error);
@@ -108,6 +108,10 @@ static inline bool transfer_touches_host(const Transfer *transfer) {
     return region_is_on_host(transfer->source) || region_is_on_host(transfer->destination);
 }
 
+static inline bool transfer_touches_pageable(const Transfer *transfer) {
+    return region_is_pageable(transfer->source) || region_is_pageable(transfer->destination);
+}
+
 /* A read or a chase checks itself. */
 static inline bool transfer_verifies_itself(const Transfer *transfer) {
     return transfer->destination.buffer == NULL;
@@ -124,3 +128,9 @@ static inline int32_t transfer_mark_after(const Transfer *transfer, uint32_t cop
 
 /* The lane of transfers[index]. Each GPU's transfers take its lanes in order, from 0. */
 uint32_t transfer_lane(const Transfer *transfers, uint32_t index);
+
+/* The kernel that writes (ACTION_WRITE) or checks (ACTION_READ) the pattern, on the GPU that holds it. */
+Transfer transfer_for_pattern(Action action, Region region, Layout layout);
+
+/* Refuses what only CUDA can do: pageable memory, and confidential computing. */
+bool transfer_suits_graphics_api(const Driver *driver, const Transfer *transfer, Api api, Error *error);

@@ -7,9 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* About what it takes to outrun a Gen5 link; more only cost wake-ups. */
+/* About enough threads to outrun a Gen5 link. More would only cost wake-ups. */
 #define HELPER_THREADS 16
-/* Less than this is done before another thread would have woken. */
+/* One thread finishes this much before a second would have woken. */
 #define BYTES_PER_THREAD MIB
 #define SMALL_PAGE_BYTES (4 * KIB)
 
@@ -24,10 +24,10 @@ void host_stop(HostContext *host) {
     topology_free(&host->topology);
 }
 
-void host_visit_share(uint64_t bytes, uint32_t member, uint32_t members, Visitor visit, void *context) {
-    const uint64_t lap = HUGE_PAGE_BYTES * members;
+void host_visit_share(uint64_t bytes, uint32_t member, uint32_t members, RangeVisitor visit, void *context) {
+    const uint64_t period = HUGE_PAGE_BYTES * members;
     uint64_t offset = 0;
-    for (; offset + lap <= bytes; offset += lap) {
+    for (; offset + period <= bytes; offset += period) {
         visit(context, offset + HUGE_PAGE_BYTES * member, HUGE_PAGE_BYTES);
     }
     const uint64_t share = round_up(divide_up(bytes - offset, members), SMALL_PAGE_BYTES);
@@ -39,59 +39,59 @@ void host_visit_share(uint64_t bytes, uint32_t member, uint32_t members, Visitor
 
 typedef struct {
     HostContext *host;
-    Visitor visit;
+    RangeVisitor visit;
     Region region; /* the visitor's offsets, and `pattern`, count from here */
     uint64_t bytes;
     Pattern pattern;
     uint32_t members;
     VerifyResult result;
-} Chore;
+} PatternTask;
 
-static void do_share(void *context, uint32_t member) {
-    Chore *const chore = context;
-    thread_pool_lock(chore->host->pool);
-    Chore mine = *chore;
-    thread_pool_unlock(chore->host->pool);
+static void run_share(void *context, uint32_t member) {
+    PatternTask *const task = context;
+    thread_pool_lock(task->host->pool);
+    PatternTask mine = *task;
+    thread_pool_unlock(task->host->pool);
     mine.result = (VerifyResult){0};
     host_visit_share(mine.bytes, member, mine.members, mine.visit, &mine);
-    thread_pool_lock(chore->host->pool);
-    verify_result_add(&chore->result, &mine.result);
-    thread_pool_unlock(chore->host->pool);
+    thread_pool_lock(task->host->pool);
+    verify_result_add(&task->result, &mine.result);
+    thread_pool_unlock(task->host->pool);
 }
 
-static VerifyResult share_out(HostContext *host, Visitor visit, Region region, uint64_t bytes,
-                              Pattern pattern) {
-    Chore chore = {host,  visit,   region,
-                   bytes, pattern, (uint32_t)CLAMP(bytes / BYTES_PER_THREAD, 1, host->threads),
-                   {0}};
-    thread_pool_run(host->pool, chore.members, do_share, &chore);
-    return chore.result;
+static VerifyResult run_on_threads(HostContext *host, RangeVisitor visit, Region region, uint64_t bytes,
+                                   Pattern pattern) {
+    PatternTask task = {host,  visit,   region,
+                        bytes, pattern, (uint32_t)CLAMP(bytes / BYTES_PER_THREAD, 1, host->threads),
+                        {0}};
+    thread_pool_run(host->pool, task.members, run_share, &task);
+    return task.result;
 }
 
-static void touch_stretch(void *context, uint64_t offset, uint64_t bytes) {
-    const Chore *const chore = context;
+static void touch_range(void *context, uint64_t offset, uint64_t bytes) {
+    const PatternTask *const task = context;
     for (uint64_t page = 0; page < bytes; page += SMALL_PAGE_BYTES) {
-        chore->region.buffer->pieces[0][offset + page] = 1;
+        task->region.buffer->pieces[0][offset + page] = 1;
     }
 }
 
-static void fill_stretch(void *context, uint64_t offset, uint64_t bytes) {
-    const Chore *const chore = context;
+static void fill_range(void *context, uint64_t offset, uint64_t bytes) {
+    const PatternTask *const task = context;
     for (uint64_t end = offset + bytes, run = 0; offset < end; offset += run) {
         run = end - offset;
-        uint8_t *const memory = region_pointer(region_at(chore->region, offset), &run);
-        simd_fill(memory, chore->pattern.position + offset, run, chore->pattern.seed, chore->pattern.flip,
+        uint8_t *const memory = region_pointer(region_at(task->region, offset), &run);
+        simd_fill(memory, task->pattern.position + offset, run, task->pattern.seed, task->pattern.flip,
                   STORE_STREAMING);
     }
 }
 
-static void check_stretch(void *context, uint64_t offset, uint64_t bytes) {
-    Chore *const chore = context;
+static void check_range(void *context, uint64_t offset, uint64_t bytes) {
+    PatternTask *const task = context;
     for (uint64_t end = offset + bytes, run = 0; offset < end; offset += run) {
         run = end - offset;
-        const uint8_t *const memory = region_pointer(region_at(chore->region, offset), &run);
-        simd_check(memory, chore->pattern.position + offset, run, chore->pattern.seed, LOAD_STREAMING,
-                   &chore->result);
+        const uint8_t *const memory = region_pointer(region_at(task->region, offset), &run);
+        simd_check(memory, task->pattern.position + offset, run, task->pattern.seed, LOAD_STREAMING,
+                   &task->result);
     }
 }
 
@@ -106,7 +106,7 @@ bool host_map(HostContext *host, Buffer *buffer, uint64_t spare_bytes, bool huge
     buffer->pieces[0] = memory;
     buffer->piece_bytes = bytes;
     topology_place(&host->topology, memory, bytes, buffer->place.node);
-    share_out(host, touch_stretch, (Region){buffer, 0}, bytes, (Pattern){0});
+    run_on_threads(host, touch_range, (Region){buffer, 0}, bytes, (Pattern){0});
     return true;
 }
 
@@ -127,12 +127,14 @@ Buffer *host_allocate(HostContext *host, Place place, uint64_t bytes, bool huge_
 }
 
 void host_release(Buffer *buffer) {
-    host_unmap(buffer, 0);
-    free(buffer);
+    if (buffer != NULL) {
+        host_unmap(buffer, 0);
+        free(buffer);
+    }
 }
 
 void host_fill(HostContext *host, Region region, uint64_t bytes, Pattern pattern) {
-    share_out(host, fill_stretch, region, bytes, pattern);
+    run_on_threads(host, fill_range, region, bytes, pattern);
 }
 
 void host_check(HostContext *host, Region region, Layout layout, Pattern pattern, VerifyResult *result) {
@@ -141,7 +143,7 @@ void host_check(HostContext *host, Region region, Layout layout, Pattern pattern
         const uint64_t offset = layout_offset(layout, slot);
         const Pattern here = {.seed = pattern.seed, .position = pattern.position + offset};
         const VerifyResult part =
-            share_out(host, check_stretch, region_at(region, offset), layout.bytes, here);
+            run_on_threads(host, check_range, region_at(region, offset), layout.bytes, here);
         verify_result_add(result, &part);
     }
     uint64_t head_bytes = MIN(layout.bytes, sizeof result->head);

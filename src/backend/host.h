@@ -17,8 +17,8 @@ void host_stop(HostContext *host);
 
 /* Calls `visit` for each range of `bytes` that belongs to thread `member` of `members`. A given huge page
  * always belongs to the same thread, so a pinned thread works on the pages that it touched first. */
-typedef void (*Visitor)(void *context, uint64_t offset, uint64_t bytes);
-void host_visit_share(uint64_t bytes, uint32_t member, uint32_t members, Visitor visit, void *context);
+typedef void (*RangeVisitor)(void *context, uint64_t offset, uint64_t bytes);
+void host_visit_share(uint64_t bytes, uint32_t member, uint32_t members, RangeVisitor visit, void *context);
 
 /* Maps and touches buffer->bytes plus `spare_bytes`, in one piece, on the node of the buffer's place. */
 bool host_map(HostContext *host, Buffer *buffer, uint64_t spare_bytes, bool huge_pages, Error *error);

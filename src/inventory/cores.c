@@ -4,7 +4,7 @@
 
 static const struct hwloc_obj *above(const Topology *topology, uint32_t core, hwloc_obj_type_t type) {
     hwloc_obj_t found = topology_find_core(topology, core);
-    /* From its first CPU, since a cache may be listed below a core as well as above it. */
+    /* Start from the core's first CPU, since a cache may be listed below a core as well as above it. */
     while (found != NULL && found->first_child != NULL) {
         found = found->first_child;
     }

@@ -1,27 +1,29 @@
 #include "inventory/inventory.h"
 
 #include "inventory/pcie.h"
+#include "model/field_json.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum { BY_UUID, BY_LUID, BY_PCI, IDENTIFIER_COUNT } Identifier;
+typedef enum { BY_UUID, BY_LUID, BY_PCI, IDENTIFIER_COUNT } DeviceIdentifier;
 
-static const char *identifier(const Device *device, Identifier which) {
+static const char *identifier(const Device *device, DeviceIdentifier which) {
     return which == BY_UUID ? device->uuid : which == BY_LUID ? device->luid : device->pci.text;
 }
 
-/* The first of `devices` that is the same GPU as `wanted`, passing over those that `api` already lists.
- * `api` is API_COUNT to pass over none. */
+/* The first of `devices` that is the same GPU as `wanted`. Skips those that `api` already lists, since two
+ * devices of one API are never one GPU; API_COUNT skips none. */
 static Device *find_match(Device *devices, size_t count, const Device *wanted, Api api) {
-    for (Identifier which = 0; which < IDENTIFIER_COUNT; which++) {
+    for (DeviceIdentifier which = 0; which < IDENTIFIER_COUNT; which++) {
         const char *const id = identifier(wanted, which);
         for (size_t i = 0; i < count && id[0] != '\0'; i++) {
             const bool is_other_node = which == BY_LUID && wanted->luid_nodes != 0 &&
                                        devices[i].luid_nodes != 0 &&
                                        wanted->luid_nodes != devices[i].luid_nodes;
             if (strcmp(id, identifier(&devices[i], which)) == 0 && !is_other_node &&
-                (api == API_COUNT || devices[i].index[api] == NOT_LISTED)) {
+                (api == API_COUNT || !device_has_api(&devices[i], api))) {
                 return &devices[i];
             }
         }
@@ -29,46 +31,43 @@ static Device *find_match(Device *devices, size_t count, const Device *wanted, A
     return NULL;
 }
 
-static void add_device(Report *report, const Device *seen) {
-    if (report->device_count < DEVICE_MAX) {
-        Device *const device = APPEND(report->devices, report->device_count);
-        *device = *seen;
-        device->details = json_deep_copy(seen->details);
+/* False if the report is full. */
+static bool add_device(Report *report, const Device *listed) {
+    if (report->device_count == DEVICE_MAX) {
+        return false;
     }
+    record_merge(&device_fields, report_add_device(report), listed);
+    return true;
 }
 
-static void add_sighting(Report *report, Api api, const Device *seen) {
-    Device *const known = find_match(report->devices, report->device_count, seen, api);
+static bool add_or_join(Report *report, Api api, const Device *listed) {
+    Device *const known = find_match(report->devices, report->device_count, listed, api);
     if (known == NULL) {
-        add_device(report, seen);
-        return;
+        return add_device(report, listed);
     }
-    known->index[api] = seen->index[api];
-    memcpy(known->peers[api], seen->peers[api], sizeof known->peers[api]);
-    known->vulkan_group = MAX(known->vulkan_group, seen->vulkan_group);
+    known->ordinal.of[api] = listed->ordinal.of[api];
+    memcpy(known->peers[api], listed->peers[api], sizeof known->peers[api]);
+    known->properties[api] = json_incref(listed->properties[api]);
+    known->vulkan_group = MAX(known->vulkan_group, listed->vulkan_group);
     if (known->luid[0] == '\0') {
-        TEXT_SET(known->luid, "%s", seen->luid);
-        known->luid_nodes = seen->luid_nodes;
+        TEXT_SET(known->luid, "%s", listed->luid);
+        known->luid_nodes = listed->luid_nodes;
     }
-    json_object_update(known->details, seen->details);
+    return true;
 }
 
-/* NVML also sees GPUs that this job may not use, so it adds a device only when CUDA is broken and cannot say.
- */
-static void add_management(Report *report, const DeviceList *nvml) {
-    const bool cuda_is_broken = cause_is_fault(report->sources[API_CUDA].error.cause);
-    for (size_t i = 0; i < nvml->device_count && cuda_is_broken; i++) {
-        if (find_match(report->devices, report->device_count, &nvml->devices[i], API_COUNT) == NULL) {
-            add_device(report, &nvml->devices[i]);
+static void add_devices(Report *report, Source source, const DeviceList *list) {
+    size_t left_out = list->left_out;
+    FOR_EACH(listed, list->devices, list->device_count) {
+        if (source < API_COUNT) {
+            left_out += !add_or_join(report, source, listed);
+        } else if (find_match(report->devices, report->device_count, listed, API_COUNT) == NULL) {
+            left_out += !add_device(report, listed);
         }
     }
-    for (size_t i = 0; i < report->device_count; i++) {
-        Device *const device = &report->devices[i];
-        const Device *const managed = find_match(nvml->devices, nvml->device_count, device, API_COUNT);
-        if (managed != NULL) {
-            device->links = managed->links;
-            json_object_update(device->details, managed->details);
-        }
+    if (left_out > 0) {
+        fprintf(stderr, "busmeter: leaving out %zu of %s's devices, since a report holds at most %d\n",
+                left_out, source_title(source), DEVICE_MAX);
     }
 }
 
@@ -76,32 +75,61 @@ static int compare_devices(const void *a, const void *b) {
     const Device *const left = a;
     const Device *const right = b;
     const size_t lengths[] = {strlen(left->pci.text), strlen(right->pci.text)};
-    const int keys[] = {left->software - right->software,
-                        (lengths[0] == 0) - (lengths[1] == 0),
+    const int keys[] = {left->software - right->software, (lengths[0] == 0) - (lengths[1] == 0),
                         (int)lengths[0] - (int)lengths[1], /* a domain may have more than four digits */
-                        strcmp(left->pci.text, right->pci.text),
-                        left->index[API_CUDA] - right->index[API_CUDA],
-                        left->index[API_VULKAN] - right->index[API_VULKAN],
-                        left->index[API_D3D12] - right->index[API_D3D12]};
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        if (keys[i] != 0) {
-            return keys[i];
-        }
+                        strcmp(left->pci.text, right->pci.text)};
+    int order = 0;
+    for (size_t i = 0; i < COUNT_OF(keys) && order == 0; i++) {
+        order = keys[i];
     }
-    return 0;
+    for (Api api = 0; api < API_COUNT && order == 0; api++) {
+        order = left->ordinal.of[api] - right->ordinal.of[api];
+    }
+    return order;
+}
+
+/* Turns the device's peers from each API's ordinals into the report's indexes, which must be final. */
+static void renumber_peers(const Report *report, Device *device) {
+    for (Api api = 0; api < API_COUNT; api++) {
+        bool by_index[DEVICE_MAX] = {0};
+        for (size_t i = 0; i < report->device_count; i++) {
+            const Ordinal peer = report->devices[i].ordinal.of[api];
+            by_index[i] = peer != NO_ORDINAL && device->peers[api][peer];
+        }
+        memcpy(device->peers[api], by_index, sizeof by_index);
+    }
+}
+
+/* record_merge also copies an empty name and a false flag, so those two keep what the report has. */
+static void add_host_facts(HostInfo *host, HostInfo facts) {
+    facts.name = host->name;
+    facts.confidential |= host->confidential;
+    record_merge(&host_fields, host, &facts);
 }
 
 void inventory_merge(const DeviceList lists[SOURCE_COUNT], Report *report) {
-    for (Api api = 0; api < API_COUNT; api++) {
-        for (size_t i = 0; i < lists[api].device_count; i++) {
-            add_sighting(report, api, &lists[api].devices[i]);
-        }
+    for (Source source = 0; source < SOURCE_COUNT; source++) {
+        add_host_facts(&report->host, lists[source].host);
     }
-    add_management(report, &lists[SOURCE_NVML]);
-    for (size_t i = 0; i < report->device_count; i++) {
-        pcie_describe(&report->devices[i]);
+    for (Api api = 0; api < API_COUNT; api++) {
+        add_devices(report, api, &lists[api]);
+    }
+    /* NVML also sees GPUs that this job may not use, so it adds devices only when CUDA is broken. */
+    const DeviceList *const nvml = &lists[SOURCE_NVML];
+    if (cause_is_fault(report->sources[API_CUDA].cause)) {
+        add_devices(report, SOURCE_NVML, nvml);
     }
     if (report->device_count > 0) {
         qsort(report->devices, report->device_count, sizeof *report->devices, compare_devices);
+    }
+    FOR_EACH_DEVICE(device, report) {
+        device->id = gpu_endpoint((size_t)(device - report->devices));
+        renumber_peers(report, device);
+        const Device *const managed = find_match(nvml->devices, nvml->device_count, device, API_COUNT);
+        if (managed != NULL) {
+            record_merge(&links_fields, &device->links, &managed->links);
+            record_merge(&device_status_fields, &device->status, &managed->status);
+        }
+        pcie_describe(device);
     }
 }

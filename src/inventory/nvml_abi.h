@@ -1,4 +1,4 @@
-/* The part of NVML that busmeter calls. tests/abi checks all of it against NVIDIA's nvml.h. */
+/* The part of NVML that busmeter calls. tests/platform/abi checks it against NVIDIA's nvml.h. */
 #pragma once
 
 typedef unsigned int nvmlReturn_t;

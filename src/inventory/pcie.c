@@ -35,7 +35,7 @@ static bool find_device(const PciAddress *address, SystemPath *path) {
            os_resolve_path(system_path("/sys/bus/pci/devices/%s", address->text).text, path->text);
 }
 
-/* Steps to the bridge above, if there is one. A hypervisor's bridges report made-up links, and do not count.
+/* Moves `path` up. False unless it then names a real bridge; a hypervisor's report made-up links.
  */
 static bool climb(SystemPath *path) {
     *strrchr(path->text, '/') = '\0';
@@ -45,7 +45,7 @@ static bool climb(SystemPath *path) {
 }
 
 /* AMD's and Intel's cards hide the GPU behind a switch of their own, whose inner link says nothing about
- * the slot. Gives the port that faces the slot. */
+ * the slot. Returns the port that faces the slot. */
 static SystemPath find_card_edge(SystemPath path) {
     const double vendor = sysfs_number(path.text, "vendor");
     SystemPath above = path;
@@ -63,57 +63,55 @@ PcieLink pcie_current_link(const PciAddress *address) {
     return find_device(address, &path) ? read_link(find_card_edge(path).text, "current") : (PcieLink){0};
 }
 
-/* Whether ACS sends peer requests up to the root complex; null without the right to read that far. */
-static json_t *read_redirection(const char *directory) {
+/* Whether ACS sends peer requests up to the root complex; unsupported without the right to read that far. */
+static FlagFact read_redirection(const char *directory) {
     char path[PATH_BYTES];
-    TEXT_SET(path, "%s/config", directory);
+    os_format_path(path, "%s/config", directory);
     uint32_t offset = EXTENDED_CAPABILITIES;
     for (uint32_t visited = 0; offset >= EXTENDED_CAPABILITIES && visited < CAPABILITY_MAX; visited++) {
         uint32_t words[2]; /* the header; then, for ACS, what it can do and what is turned on */
         if (!os_read_at(path, offset, words, sizeof words)) {
-            return json_null();
+            return flag_fact(false, false);
         }
         if ((words[0] & 0xFFFF) == CAPABILITY_ACS) {
-            return json_boolean((words[1] >> 16 & ACS_REDIRECTS) != 0);
+            return flag_fact(true, (words[1] >> 16 & ACS_REDIRECTS) != 0);
         }
         offset = words[0] >> 20 & ~3U;
     }
-    return json_false();
+    return flag_fact(true, false);
 }
 
-static void list_bridges(Device *device, SystemPath path) {
-    json_t *const bridges = json_array_at(device->details, "bridges");
+static void list_bridges(Links *links, SystemPath path) {
+    links->bridges_state = FACT_KNOWN;
     while (climb(&path)) {
-        json_t *const bridge = json_append_object(bridges);
-        json_put_text(bridge, "pci", strrchr(path.text, '/') + 1);
-        link_to_json(bridge, "current", read_link(path.text, "current"));
-        link_to_json(bridge, "maximum", read_link(path.text, "max"));
-        json_object_set_new(bridge, "acs_redirect", read_redirection(path.text));
+        Bridge *const bridge = APPEND(links->bridges, links->bridge_count);
+        TEXT_SET(bridge->pci.text, "%s", strrchr(path.text, '/') + 1);
+        bridge->current = read_link(path.text, "current");
+        bridge->maximum = read_link(path.text, "max");
+        bridge->acs_redirect = read_redirection(path.text);
     }
 }
 
 void pcie_note_loaded_bridges(Device *device) {
-    const json_t *const bridges = json_object_get(device->details, "bridges");
-    for (size_t i = 0; i < json_array_size(bridges); i++) {
-        json_t *const bridge = json_array_get(bridges, i);
-        link_to_json(
-            bridge, "loaded",
-            read_link(system_path("/sys/bus/pci/devices/%s", json_get_text(bridge, "pci")).text, "current"));
+    FOR_EACH(bridge, device->links.bridges, device->links.bridge_count) {
+        const PcieLink link =
+            read_link(system_path("/sys/bus/pci/devices/%s", bridge->pci.text).text, "current");
+        bridge->loaded = link.generation > 0 ? link : bridge->loaded;
     }
 }
 
-static const char *read_iommu_mode(const char *directory) {
-    const Label type = sysfs_text(directory, "iommu_group/type");
+static IommuMode read_iommu_mode(const char *directory) {
     if (!sysfs_has(directory, "iommu_group")) {
-        return "off";
+        return IOMMU_OFF;
     }
-    return strncmp(type.text, "DMA", 3) == 0    ? "translated"
-           : strcmp(type.text, "identity") == 0 ? "passthrough"
-                                                : "unknown";
+    const SysfsText type = sysfs_text(directory, "iommu_group/type");
+    return strncmp(type.text, "DMA", 3) == 0    ? IOMMU_TRANSLATED
+           : strcmp(type.text, "identity") == 0 ? IOMMU_PASSTHROUGH
+                                                : IOMMU_UNKNOWN;
 }
 
-/* NVML's maximum width is the card's, whatever the slot has. */
-static void describe_ends(Links *links, SystemPath edge) {
+/* Adds what the card and the slot each support. NVML's maximum width is the card's, whatever the slot has. */
+static void describe_ends(PcieLinks *links, SystemPath edge) {
     const PcieLink card = read_link(edge.text, "max");
     if (links->maximum.generation == 0) {
         links->idle = read_link(edge.text, "current");
@@ -136,10 +134,10 @@ void pcie_describe(Device *device) {
     }
     const double node = sysfs_number(path.text, "numa_node");
     device->numa_node = node >= 0 && node < INT32_MAX ? (int32_t)node : NO_NODE;
-    json_put_text(device->details, "iommu", read_iommu_mode(path.text));
-    list_bridges(device, find_card_edge(path));
-
+    device->iommu = read_iommu_mode(path.text);
+    const SystemPath edge = find_card_edge(path);
+    list_bridges(&device->links, edge);
     if (!device->integrated) {
-        describe_ends(&device->links, find_card_edge(path));
+        describe_ends(&device->links.pcie, edge);
     }
 }

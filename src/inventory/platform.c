@@ -1,75 +1,72 @@
 #include "inventory/platform.h"
 
-#include "inventory/sysfs.h"
 #include "os/system.h"
 
 #include <hwloc.h>
 #include <stdlib.h>
 #include <string.h>
 
-static int64_t count_of(hwloc_topology_t hwloc, hwloc_obj_type_t type) {
-    return hwloc_get_nbobjs_by_type(hwloc, type);
+static uint32_t count_of(hwloc_topology_t hwloc, hwloc_obj_type_t type) {
+    return (uint32_t)MAX(hwloc_get_nbobjs_by_type(hwloc, type), 0);
 }
 
-/* The system's own word, or else hwloc's. */
-static const char *choose_fact(const Label *own, hwloc_obj_t object, const char *info) {
-    return own != NULL && own->text[0] != '\0' ? own->text
-           : object != NULL                    ? hwloc_obj_get_info_by_name(object, info)
-                                               : NULL;
+/* Takes the system's `own` text or, if that is empty, hwloc's `info` about the object. */
+static void set_fact(const char **fact, const char *own, hwloc_obj_t object, const char *info) {
+    const char *const text =
+        own[0] == '\0' && object != NULL ? hwloc_obj_get_info_by_name(object, info) : own;
+    text_assign(fact, "%s", text != NULL ? text : "");
 }
 
-static void describe_cpu(const Topology *topology, const HostFacts *own, json_t *cpu) {
+static void describe_cpu(const Topology *topology, const HostFacts *own, CpuInfo *cpu) {
     static const hwloc_obj_type_t caches[] = {HWLOC_OBJ_L1CACHE, HWLOC_OBJ_L2CACHE, HWLOC_OBJ_L3CACHE};
     hwloc_topology_t hwloc = topology->hwloc;
-    hwloc_obj_t package = hwloc_get_obj_by_type(hwloc, HWLOC_OBJ_PACKAGE, 0);
-    json_put_text(cpu, "model", choose_fact(&own->cpu_model, package, "CPUModel"));
-    json_put_integer(cpu, "sockets", count_of(hwloc, HWLOC_OBJ_PACKAGE));
-    json_put_integer(cpu, "cores", count_of(hwloc, HWLOC_OBJ_CORE));
-    json_put_integer(cpu, "threads", count_of(hwloc, HWLOC_OBJ_PU));
-    json_put_integer(cpu, "usable_cores", topology->layout.cores);
+    set_fact(&cpu->model, own->cpu_model.text, hwloc_get_obj_by_type(hwloc, HWLOC_OBJ_PACKAGE, 0),
+             "CPUModel");
+    cpu->sockets = count_of(hwloc, HWLOC_OBJ_PACKAGE);
+    cpu->cores = count_of(hwloc, HWLOC_OBJ_CORE);
+    cpu->threads = count_of(hwloc, HWLOC_OBJ_PU);
+    cpu->usable_cores = topology->layout.cores;
     for (size_t i = 0; i < COUNT_OF(caches); i++) {
         const struct hwloc_obj *const first = hwloc_get_obj_by_type(hwloc, caches[i], 0);
         if (first != NULL) {
-            json_t *const cache = json_append_object(json_array_at(cpu, "caches"));
-            json_put_integer(cache, "level", first->attr->cache.depth);
-            json_put_integer(cache, "bytes", (int64_t)first->attr->cache.size);
-            json_put_integer(cache, "count", count_of(hwloc, caches[i]));
+            *APPEND(cpu->caches, cpu->cache_count) =
+                (CpuCache){first->attr->cache.depth, count_of(hwloc, caches[i]), first->attr->cache.size};
         }
     }
 }
 
-static void describe_nodes(const Topology *topology, const HostFacts *own, json_t *nodes) {
+static void describe_nodes(const Topology *topology, const HostFacts *own, HostInfo *host) {
     for (uint32_t i = 0; i < topology->layout.node_count; i++) {
-        const int32_t id = topology->layout.nodes[i];
-        const struct hwloc_obj *const found =
-            hwloc_get_numanode_obj_by_os_index(topology->hwloc, (unsigned)id);
-        json_t *const node = json_append_object(nodes);
-        char cpus[1024];
-        hwloc_bitmap_list_snprintf(cpus, sizeof cpus, found->cpuset);
-        json_put_integer(node, "id", id);
+        NumaNode *const node = APPEND_RECORD(host->numa_nodes, host->numa_node_count, numa_node_fields);
+        node->id = (uint32_t)topology->layout.nodes[i];
+        const struct hwloc_obj *const found = hwloc_get_numanode_obj_by_os_index(topology->hwloc, node->id);
         if (own->memory_bytes == 0) {
-            json_put_integer(node, "memory_bytes", (int64_t)found->attr->numanode.local_memory);
+            node->memory_bytes = count_fact(true, found->attr->numanode.local_memory);
         } else if (topology->layout.node_count == 1) {
-            json_put_integer(node, "memory_bytes", (int64_t)own->memory_bytes);
+            node->memory_bytes = count_fact(true, own->memory_bytes);
         }
-        json_put_text(node, "cpus", cpus);
+        char *cpus = NULL;
+        if (hwloc_bitmap_list_asprintf(&cpus, found->cpuset) >= 0) {
+            text_assign(&node->cpus, "%s", cpus);
+            free(cpus);
+        }
     }
 }
 
-static void describe_distribution(json_t *host) {
+static void describe_distribution(HostInfo *host) {
     static const char key[] = "PRETTY_NAME=";
     char text[4096];
     const char *name =
         os_read_text(system_path("/etc/os-release").text, text, sizeof text) ? strstr(text, key) : NULL;
     if (name != NULL) {
         name += strlen(key) + (name[strlen(key)] == '"');
-        json_put_text(host, "distribution", label("%.*s", (int)strcspn(name, "\"\n"), name).text);
+        text_assign(&host->distribution, "%.*s", (int)strcspn(name, "\"\n"), name);
     }
 }
 
 #define TOOLKIT_HOMES 6
 
-/* NULL if that place is not set, or means nothing on this system. */
+/* A directory where a toolkit may be. NULL if its variable is not set, or it is a Unix path on Windows. */
 static const char *toolkit_home(size_t index) {
     const char *const homes[TOOLKIT_HOMES] = {getenv("CUDA_HOME"), getenv("CUDA_PATH"),    "/usr/local/cuda",
                                               "/opt/cuda",         getenv("CONDA_PREFIX"), "/usr"};
@@ -92,8 +89,8 @@ SystemPath platform_find_device_runtime(void) {
     return (SystemPath){{0}};
 }
 
-/* From its header, the one file that every way of packaging the toolkit has. */
-static void describe_toolkit(json_t *host) {
+/* The version comes from cuda.h, the one file that every package of the toolkit has. */
+static void describe_toolkit(Toolkit *toolkit) {
     static const char key[] = "#define CUDA_VERSION ";
     char text[64 * KIB];
     for (size_t i = 0; i < TOOLKIT_HOMES; i++) {
@@ -103,38 +100,33 @@ static void describe_toolkit(json_t *host) {
         const char *const definition = found ? strstr(text, key) : NULL;
         if (definition != NULL) {
             const long version = strtol(definition + strlen(key), NULL, 10);
-            json_t *const toolkit = json_object_at(host, "cuda_toolkit");
-            json_put_text(toolkit, "version", label("%ld.%ld", version / 1000, version % 1000 / 10).text);
-            json_put_text(toolkit, "path", home);
+            text_assign(&toolkit->version, "%ld.%ld", version / 1000, version % 1000 / 10);
+            text_assign(&toolkit->path, "%s", home);
             return;
         }
     }
 }
 
-void platform_describe(const Topology *topology, Report *report) {
+void platform_describe(const Topology *topology, HostInfo *host) {
     if (os_has_unix_tree()) {
-        describe_distribution(report->host);
+        describe_distribution(host);
     }
-    describe_toolkit(report->host);
-    os_host_name(report->host_name, sizeof report->host_name);
+    describe_toolkit(&host->cuda_toolkit);
+    char name[256]; /* DNS allows 253 bytes */
+    os_host_name(name, sizeof name);
+    text_assign(&host->name, "%s", name);
     if (topology->hwloc == NULL) {
         return;
     }
     const HostFacts own = os_host_facts();
-    const struct {
-        const char *key, *info;
-        const Label *own;
-    } facts[] = {{"os", "OSName", NULL},
-                 {"kernel", "OSRelease", &own.kernel},
-                 {"architecture", "Architecture", NULL},
-                 {"vendor", "DMISysVendor", &own.vendor},
-                 {"product", "DMIProductName", &own.product},
-                 {"board", "DMIBoardName", &own.board},
-                 {"bios", "DMIBIOSVersion", &own.bios}};
-    for (size_t i = 0; i < COUNT_OF(facts); i++) {
-        json_put_text(report->host, facts[i].key,
-                      choose_fact(facts[i].own, hwloc_get_root_obj(topology->hwloc), facts[i].info));
-    }
-    describe_cpu(topology, &own, json_object_at(report->host, "cpu"));
-    describe_nodes(topology, &own, json_array_at(report->host, "numa_nodes"));
+    hwloc_obj_t machine = hwloc_get_root_obj(topology->hwloc);
+    set_fact(&host->os, "", machine, "OSName");
+    set_fact(&host->kernel, own.kernel.text, machine, "OSRelease");
+    set_fact(&host->architecture, "", machine, "Architecture");
+    set_fact(&host->vendor, own.vendor.text, machine, "DMISysVendor");
+    set_fact(&host->product, own.product.text, machine, "DMIProductName");
+    set_fact(&host->board, own.board.text, machine, "DMIBoardName");
+    set_fact(&host->bios, own.bios.text, machine, "DMIBIOSVersion");
+    describe_cpu(topology, &own, &host->cpu);
+    describe_nodes(topology, &own, host);
 }

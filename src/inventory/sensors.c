@@ -14,9 +14,9 @@ typedef struct {
     const char *prefix, *file, *kind, *unit;
     double scale;
     double lowest, highest; /* well outside anything real, so that only a broken sensor is marked */
-} Quantity;
+} SensorQuantity;
 
-static const Quantity quantities[] = {
+static const SensorQuantity quantities[] = {
     {"temp", "input", "temperature", "C", 1e-3, -50, 150},
     {"fan", "input", "fan", "rpm", 1, 0, 50000},
     {"in", "input", "voltage", "V", 1e-3, -100, 1000},
@@ -25,36 +25,36 @@ static const Quantity quantities[] = {
     {"power", "average", "power", "W", 1e-6, 0, 100000},
 };
 
-static void read_channel(const char *directory, const char *chip, const Quantity *quantity, uint32_t channel,
-                         json_t *list) {
+static void read_channel(const char *directory, const char *chip, const SensorQuantity *quantity,
+                         uint32_t channel, HostInfo *host) {
     const Label file = label("%s%u_%s", quantity->prefix, channel, quantity->file);
     if (!sysfs_has(directory, file.text)) {
         return;
     }
-    const Label name = sysfs_text(directory, label("%s%u_label", quantity->prefix, channel).text);
+    const Label channel_name = label("%s%u", quantity->prefix, channel);
+    const SysfsText name = sysfs_text(directory, label("%s_label", channel_name.text).text);
     const double value = sysfs_number(directory, file.text) * quantity->scale;
-    json_t *const sensor = json_append_object(list);
-    json_put_text(sensor, "chip", chip);
-    json_put_text(sensor, "name",
-                  name.text[0] != '\0' ? name.text : label("%s%u", quantity->prefix, channel).text);
-    json_put_text(sensor, "kind", quantity->kind);
-    json_put_text(sensor, "unit", quantity->unit);
-    json_object_set_new(sensor, "value", isfinite(value) ? json_real(value) : json_null());
-    json_put_flag(sensor, "implausible", value < quantity->lowest || value > quantity->highest);
+    Sensor *const sensor = APPEND_RECORD(host->sensors, host->sensor_count, sensor_fields);
+    text_assign(&sensor->chip, "%s", chip);
+    text_assign(&sensor->name, "%s", name.text[0] != '\0' ? name.text : channel_name.text);
+    text_assign(&sensor->kind, "%s", quantity->kind);
+    text_assign(&sensor->unit, "%s", quantity->unit);
+    sensor->value = real_fact(isfinite(value), value);
+    sensor->value.implausible = value < quantity->lowest || value > quantity->highest;
 }
 
-void sensors_read(json_t *facts) {
-    json_t *const list = json_array_at(facts, "sensors");
+void sensors_read(HostInfo *host) {
+    host->sensors_state = FACT_KNOWN;
     for (uint32_t i = 0; i < CHIP_MAX && os_has_unix_tree(); i++) {
         const SystemPath directory = system_path("/sys/class/hwmon/hwmon%u", i);
-        const Label chip = sysfs_text(directory.text, "name");
+        const SysfsText chip = sysfs_text(directory.text, "name");
         /* Asking a disk for its temperature can wake it. */
         if (chip.text[0] == '\0' || strcmp(chip.text, "drivetemp") == 0 || strcmp(chip.text, "nvme") == 0) {
             continue;
         }
         for (size_t k = 0; k < COUNT_OF(quantities); k++) {
             for (uint32_t channel = 0; channel < CHANNEL_MAX; channel++) {
-                read_channel(directory.text, chip.text, &quantities[k], channel, list);
+                read_channel(directory.text, chip.text, &quantities[k], channel, host);
             }
         }
     }

@@ -7,7 +7,7 @@ typedef struct {
     char text[PATH_BYTES];
 } SystemPath;
 
-/* The kernel gives at most 4 KiB for a text attribute, and a last newline is dropped. */
+/* A text attribute without its newline. The kernel limits one to a page, and real ones are far shorter. */
 typedef struct {
     char text[4 * KIB + 1];
 } SysfsText;

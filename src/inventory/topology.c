@@ -5,7 +5,7 @@
 #include <hwloc.h>
 #include <string.h>
 
-/* Pages asked about to locate a buffer: asking about all of them takes milliseconds. */
+/* The pages that are sampled to locate a buffer. Asking about all of them takes milliseconds. */
 #define LOCATION_PROBES 16
 
 static void find_caches(Topology *topology) {
@@ -26,9 +26,9 @@ static void find_nodes(Topology *topology) {
     hwloc_bitmap_t bound = hwloc_bitmap_alloc();
     hwloc_membind_policy_t policy = HWLOC_MEMBIND_DEFAULT;
     layout->inherits_policy = os_has_memory_policies() &&
-                             hwloc_get_membind(topology->hwloc, bound, &policy,
-                                               HWLOC_MEMBIND_THREAD | HWLOC_MEMBIND_BYNODESET) == 0 &&
-                             (policy == HWLOC_MEMBIND_BIND || policy == HWLOC_MEMBIND_INTERLEAVE);
+                              hwloc_get_membind(topology->hwloc, bound, &policy,
+                                                HWLOC_MEMBIND_THREAD | HWLOC_MEMBIND_BYNODESET) == 0 &&
+                              (policy == HWLOC_MEMBIND_BIND || policy == HWLOC_MEMBIND_INTERLEAVE);
     hwloc_bitmap_free(bound);
 
     const unsigned first_cpu = (unsigned)hwloc_bitmap_first(topology->cpus);
@@ -61,7 +61,7 @@ void topology_load(Topology *topology) {
         topology->hwloc = NULL;
         return;
     }
-    /* That component visits every CPU in turn, for nothing that the kernel does not report. */
+    /* hwloc's x86 component runs on every CPU in turn, and finds nothing that the kernel does not report. */
     hwloc_topology_set_components(topology->hwloc, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
     if (hwloc_topology_load(topology->hwloc) != 0) {
         hwloc_topology_destroy(topology->hwloc);
@@ -106,7 +106,7 @@ static hwloc_obj_t find_node(const Topology *topology, int32_t node) {
                : hwloc_get_numanode_obj_by_os_index(topology->hwloc, (unsigned)node);
 }
 
-/* Runs on the CPUs of `place` that the process was given; on all that it was given if there are none. */
+/* Binds the thread to the process's CPUs within `place`, or to all of them if `place` has none. */
 static void run_within(const Topology *topology, const struct hwloc_obj *place) {
     hwloc_bitmap_t cpus = hwloc_bitmap_dup(topology->cpus);
     if (place != NULL && hwloc_bitmap_intersects(cpus, place->cpuset)) {

@@ -5,7 +5,8 @@ const FieldTable device_list_fields =
     FIELD_TABLE("device_list",
     {FIELD(version)},
     {FIELD(host), .table = &host_fields},
-    {LIST(devices, device_count), .table = &device_fields});
+    {LIST(devices, device_count), .table = &device_fields},
+    {FIELD(left_out)});
 
 Device *device_list_add(DeviceList *list) {
     return APPEND_RECORD(list->devices, list->device_count, device_fields);

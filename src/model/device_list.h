@@ -9,6 +9,7 @@ typedef struct {
     HostInfo host;       /* the few facts that this source knows */
     Device *devices;
     size_t device_count;
+    uint32_t left_out; /* devices that an API has beyond DEVICE_MAX */
 } DeviceList;
 
 extern const FieldTable device_list_fields;

@@ -57,9 +57,9 @@ static void check_one(uint64_t position, uint64_t length) {
     for (uint64_t back = 0; back < length; back += stride) {
         const uint64_t at = length - 1 - back;
         memory[at] ^= (uint8_t)BIT(at % 8);
-        const VerifyResult tally = check(position, length, SEED);
-        assert_int_equal(tally.bad_words, 1);
-        assert_int_equal(~tally.first_bad_negated, position + at - at % PATTERN_BLOCK_BYTES);
+        const VerifyResult result = check(position, length, SEED);
+        assert_int_equal(result.bad_words, 1);
+        assert_int_equal(~result.first_bad_negated, position + at - at % PATTERN_BLOCK_BYTES);
         memory[at] ^= (uint8_t)BIT(at % 8);
     }
 }

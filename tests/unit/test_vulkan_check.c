@@ -12,13 +12,14 @@ static Error error;
 
 static int start(void **state) {
     (void)state;
-    DeviceList listing = {0};
+    DeviceList list;
+    record_init(&device_list_fields, &list);
     host_start(&host);
-    driver = vulkan_backend.start(&host, &listing, &error);
-    device_list_free(&listing);
-    if (driver != NULL && vulkan_backend.open(driver, 0, &error)) {
-        region.buffer =
-            vulkan_backend.allocate(driver, (Place){0, true, MEMORY_PINNED, NO_NODE}, BYTES + 1, &error);
+    driver = backends[API_VULKAN]->start(&host, &list, &error);
+    record_free(&device_list_fields, &list);
+    if (driver != NULL && backends[API_VULKAN]->open(driver, 0, &error)) {
+        region.buffer = backends[API_VULKAN]->allocate(driver, (Place){0, true, MEMORY_PINNED, NO_NODE},
+                                                       BYTES + 1, &error);
     }
     if (region.buffer == NULL) {
         print_error("no Vulkan device to test on: %s\n", error.text);
@@ -29,24 +30,24 @@ static int start(void **state) {
 static int stop(void **state) {
     (void)state;
     if (region.buffer != NULL) {
-        vulkan_backend.release(driver, region.buffer);
-        vulkan_backend.stop(driver);
+        backends[API_VULKAN]->release(driver, region.buffer);
+        backends[API_VULKAN]->stop(driver);
     }
     host_stop(&host);
     return 0;
 }
 
 static uint8_t *filled(uint64_t bytes, Pattern pattern) {
-    assert_true(vulkan_backend.fill(driver, region, bytes, pattern, &error));
+    assert_true(backends[API_VULKAN]->fill(driver, region, bytes, pattern, &error));
     return region.buffer->pieces[0];
 }
 
 static VerifyResult check(uint64_t bytes, uint64_t position) {
-    VerifyResult tally = {0};
-    assert_true(vulkan_backend.check(driver, region, (Layout){bytes, 1}, (Pattern){SEED, 0, position}, &tally,
-                                     &error));
-    assert_int_equal(tally.checked_bytes, bytes);
-    return tally;
+    VerifyResult result = {0};
+    assert_true(backends[API_VULKAN]->check(driver, region, (Layout){bytes, 1}, (Pattern){SEED, 0, position},
+                                            &result, &error));
+    assert_int_equal(result.checked_bytes, bytes);
+    return result;
 }
 
 TEST(the_shaders_know_the_same_pattern_as_the_cpu) {
@@ -67,9 +68,9 @@ TEST(one_flipped_bit_is_found_and_placed) {
     static const uint64_t places[] = {0, 7, 15, 16, 40001, BYTES - 8, BYTES - 4, BYTES - 1};
     for (size_t i = 0; i < COUNT_OF(places); i++) {
         filled(BYTES, (Pattern){SEED, 0, 0})[places[i]] ^= (uint8_t)BIT(i);
-        const VerifyResult tally = check(BYTES, 0);
-        assert_int_equal(tally.bad_words, 1);
-        assert_int_equal(~tally.first_bad_negated, places[i] - places[i] % PATTERN_BLOCK_BYTES);
+        const VerifyResult result = check(BYTES, 0);
+        assert_int_equal(result.bad_words, 1);
+        assert_int_equal(~result.first_bad_negated, places[i] - places[i] % PATTERN_BLOCK_BYTES);
     }
 }
 
@@ -80,10 +81,10 @@ TEST(the_byte_after_the_end_is_not_checked) {
 
 TEST(poison_is_wrong_in_every_word_and_the_first_is_reported) {
     const uint8_t *const memory = filled(BYTES, (Pattern){SEED, PATTERN_POISON, 0});
-    const VerifyResult tally = check(BYTES, 0);
-    assert_int_equal(tally.bad_words, divide_up(BYTES, 4));
-    assert_int_equal(~tally.first_bad_negated, 0);
-    assert_memory_equal(tally.head, memory, sizeof tally.head);
+    const VerifyResult result = check(BYTES, 0);
+    assert_int_equal(result.bad_words, divide_up(BYTES, 4));
+    assert_int_equal(~result.first_bad_negated, 0);
+    assert_memory_equal(result.head, memory, sizeof result.head);
 }
 
 int main(void) {

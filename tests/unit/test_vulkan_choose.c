@@ -50,7 +50,7 @@ static const VkPhysicalDeviceMemoryProperties intel = {
     3, {{LOCAL, 0}, {LOCAL | MAPPED, 0}, {LOCAL | CACHED, 0}}, 1, {{12 * GIB, 1}}};
 static const VkPhysicalDeviceMemoryProperties lavapipe = {1, {{LOCAL | CACHED, 0}}, 1, {{2 * GIB, 1}}};
 
-static int32_t family_for(QueuePlan plan, Work work, uint32_t rank) {
+static int32_t family_for(QueuePlan plan, QueueWork work, uint32_t rank) {
     QueueChoice choice;
     return choose_queue(&plan, work, rank, &choice) ? plan.family[choice.kind] : NONE_FITS;
 }
@@ -86,7 +86,7 @@ TEST(video_and_optical_flow_families_never_copy) {
 
 TEST(without_a_transfer_family_the_next_best_copies) {
     assert_int_equal(family_for(PLAN(radeon_queues), WORK_LINK_COPY, 0), 1);
-    for (Work work = WORK_LINK_COPY; work <= WORK_SHADER; work++) {
+    for (QueueWork work = WORK_LINK_COPY; work <= WORK_SHADER; work++) {
         assert_int_equal(family_for(PLAN(intel_queues), work, 0), 0);
         assert_int_equal(family_for(PLAN(lavapipe_queues), work, 0), 0);
         assert_int_equal(family_for(PLAN(lavapipe_queues), work, 1), NONE_FITS);

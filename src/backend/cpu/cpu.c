@@ -7,9 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+extern const Backend cpu_backend;
+
 typedef struct {
     Driver driver;
-    /* Which kind of store is quicker depends on the CPU and the case, so each rehearsal tries both. By
+    /* The quicker kind of store depends on the CPU and the transfer, so each warm-up tries both. Indexed by
      * action, all_cores and the size's leading zeros. */
     Store stores[ACTION_WRITE + 1][2][64];
 } Cpu;
@@ -21,7 +23,7 @@ static void pin_member(void *context, uint32_t member) {
 static Driver *cpu_start(HostContext *host, DeviceList *list, Error *error) {
     (void)error;
     host->threads = thread_pool_grow(host->pool, host->topology.layout.cores);
-    TEXT_SET(list->version, "%s", simd_name());
+    text_assign(&list->version, "%s", simd_name());
     Cpu *const cpu = allocate(1, sizeof *cpu);
     cpu->driver = (Driver){.backend = &cpu_backend, .host = host};
     thread_pool_run(host->pool, host->threads, pin_member, &host->topology);
@@ -56,20 +58,20 @@ typedef struct {
     uint32_t members;
     double start, end;
     VerifyResult result;
-} Pass;
+} CpuPass;
 
 typedef struct {
-    const Pass *pass;
+    const CpuPass *pass;
     uint64_t slot_offset;
     VerifyResult result;
-} Share;
+} CpuShare;
 
 static uint8_t *address_of(Region region, uint64_t offset) {
     return region.buffer->pieces[0] + region.offset + offset;
 }
 
-static void move_stretch(void *context, uint64_t offset, uint64_t bytes) {
-    Share *const share = context;
+static void move_range(void *context, uint64_t offset, uint64_t bytes) {
+    CpuShare *const share = context;
     const Transfer *const transfer = share->pass->transfer;
     const uint64_t at = share->slot_offset + offset;
     if (transfer->action == ACTION_READ) {
@@ -86,18 +88,18 @@ static void move_stretch(void *context, uint64_t offset, uint64_t bytes) {
 }
 
 static void run_member(void *context, uint32_t member) {
-    Pass *const pass = context;
+    CpuPass *const pass = context;
     const Transfer *const transfer = pass->transfer;
     const uint64_t bytes = transfer->layout.bytes;
-    Share share = {.pass = pass};
+    CpuShare share = {.pass = pass};
     thread_pool_barrier(pass->pool);
     const double start = os_now();
     for (uint32_t copy = 0; copy < transfer->copies; copy++) {
         share.slot_offset = layout_offset(transfer->layout, copy);
         if (pass->members > 1) {
-            host_visit_share(bytes, member, pass->members, move_stretch, &share);
+            host_visit_share(bytes, member, pass->members, move_range, &share);
         } else {
-            move_stretch(&share, 0, bytes); /* in one call, since memcpy chooses its method by the length */
+            move_range(&share, 0, bytes); /* in one call, since memcpy chooses its method by the length */
         }
     }
     const double end = os_now();
@@ -109,8 +111,8 @@ static void run_member(void *context, uint32_t member) {
 }
 
 static void time_pass(const HostContext *host, const Transfer *transfer, Store store, Timing *timing) {
-    Pass pass = {host->pool, transfer,  store, transfer->all_cores ? host->threads : 1,
-                 INFINITY,   -INFINITY, {0}};
+    CpuPass pass = {host->pool, transfer,  store, transfer->all_cores ? host->threads : 1,
+                    INFINITY,   -INFINITY, {0}};
     thread_pool_run(host->pool, pass.members, run_member, &pass);
     timing->marks[0] = pass.end - pass.start;
     timing->verify_result = pass.result;

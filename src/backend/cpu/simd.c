@@ -5,7 +5,8 @@
 #include <stdatomic.h>
 #include <string.h>
 
-/* Divides a lap of the pattern, and is short enough to search word by word when it holds a difference. */
+/* Divides the pattern's 16 GiB period, and is short enough to search word by word when it holds a difference.
+ */
 #define RUN_BYTES (256 * KIB)
 
 typedef struct {
@@ -13,7 +14,7 @@ typedef struct {
     void (*fill)(uint8_t *memory, uint64_t bytes, uint32_t first, uint32_t flip, Store store);
     bool (*matches)(const uint8_t *memory, uint64_t bytes, uint32_t first, Load load);
     void (*copy)(uint8_t *destination, const uint8_t *source, uint64_t bytes, Store store);
-} Loops;
+} SimdLoops;
 
 #ifdef __x86_64__
 #include <immintrin.h>
@@ -50,16 +51,16 @@ typedef struct {
 #define LOAD(memory) (*(const Vector *)(memory))
 #include "backend/cpu/simd_loops.h"
 
-static Loops widest(void) {
+static SimdLoops widest(void) {
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx512f")) {
-        return (Loops){"AVX-512", fill_avx512, matches_avx512, copy_avx512};
+        return (SimdLoops){"AVX-512", fill_avx512, matches_avx512, copy_avx512};
     }
     if (__builtin_cpu_supports("avx2")) {
-        return (Loops){"AVX2", fill_avx2, matches_avx2, copy_avx2};
+        return (SimdLoops){"AVX2", fill_avx2, matches_avx2, copy_avx2};
     }
 #endif
-    return (Loops){BASELINE, fill_baseline, matches_baseline, copy_baseline};
+    return (SimdLoops){BASELINE, fill_baseline, matches_baseline, copy_baseline};
 }
 
 /* Streaming stores are not ordered with anything until a fence. */
@@ -83,7 +84,7 @@ const char *simd_name(void) {
 
 void simd_fill(uint8_t *memory, uint64_t position, uint64_t bytes, uint32_t seed, uint32_t flip,
                Store store) {
-    const Loops loops = widest();
+    const SimdLoops loops = widest();
     uint64_t done = 0;
     for (uint64_t run = 0; (run = next_run(position + done, bytes - done)) > 0; done += run) {
         loops.fill(memory + done, run, pattern_counter(position + done, seed), flip, store);
@@ -111,7 +112,7 @@ static uint64_t check_words(const uint8_t *memory, uint64_t position, uint64_t b
 
 void simd_check(const uint8_t *memory, uint64_t position, uint64_t bytes, uint32_t seed, Load load,
                 VerifyResult *result) {
-    const Loops loops = widest();
+    const SimdLoops loops = widest();
     uint64_t done = 0;
     for (uint64_t run = 0; (run = next_run(position + done, bytes - done)) > 0; done += run) {
         if (!loops.matches(memory + done, run, pattern_counter(position + done, seed), load)) {

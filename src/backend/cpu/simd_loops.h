@@ -1,5 +1,5 @@
 /* Included once for each instruction set, with LOOP(name), TARGET, WIDTH, LOAD and STREAM defined. Lengths
- * are multiples of SIMD_STREAMS lines and stay within one lap of the pattern. */
+ * are multiples of SIMD_STREAMS lines and stay within one 16 GiB period of the pattern. */
 
 typedef uint32_t LOOP(Vector) __attribute__((vector_size(WIDTH), may_alias));
 #define Vector LOOP(Vector)

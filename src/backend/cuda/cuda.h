@@ -60,7 +60,10 @@ typedef struct {
     Buffer *bounce;         /* carries the pattern where there are no kernels */
 } Cuda;
 
-/* driver.c */
+extern const Backend cuda_backend;
+
+/* context.c */
+bool cuda_open(Driver *driver, Ordinal device, Error *error);
 bool cuda_succeeded(const Cuda *cuda, CUresult result, const char *call, Error *error);
 /* Needs `cuda` and `error` in scope. */
 #define CU(name, ...) cuda_succeeded(cuda, cuda->name(__VA_ARGS__), #name, error)

@@ -1,48 +1,8 @@
-/* Loading the CUDA driver and opening its devices. */
+/* Loading and stopping the CUDA driver, and the backend's table of functions. */
 #include "backend/cuda/cuda.h"
 #include "os/system.h"
 
 #include <stdlib.h>
-
-extern const unsigned char kernels_ptx[];
-
-static Cause cause_of(CUresult result) {
-    switch (result) {
-    case CUDA_ERROR_OUT_OF_MEMORY:
-        return CAUSE_NO_ROOM;
-    case CUDA_ERROR_DEVICE_UNAVAILABLE:
-        return CAUSE_BUSY;
-    case CUDA_ERROR_NO_DEVICE:
-    case CUDA_ERROR_STUB_LIBRARY:
-    case CUDA_ERROR_INVALID_IMAGE:
-    case CUDA_ERROR_NO_BINARY_FOR_GPU:
-    case CUDA_ERROR_INVALID_PTX:
-    case CUDA_ERROR_JIT_COMPILER_NOT_FOUND:
-    case CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
-    case CUDA_ERROR_JIT_COMPILATION_DISABLED:
-
-        return CAUSE_UNSUPPORTED;
-    default:
-        return CAUSE_FAILED;
-    }
-}
-
-bool cuda_succeeded(const Cuda *cuda, CUresult result, const char *call, Error *error) {
-    if (result == CUDA_SUCCESS) {
-        return true;
-    }
-    const char *text = NULL;
-    if (cuda->cuGetErrorString(result, &text) != CUDA_SUCCESS || text == NULL) {
-        text = "unknown error";
-    }
-    const char *name = NULL;
-    if (cuda->cuGetErrorName(result, &name) != CUDA_SUCCESS || name == NULL) {
-        name = "unnamed";
-    }
-    error_set(error, cause_of(result), "%s returned error %u (%s): %s", call, result, name, text);
-    error->code = (int32_t)result;
-    return false;
-}
 
 static bool load_functions(Cuda *cuda, Error *error) {
     void *const library = os_load_library(os_cuda_library, error);
@@ -64,12 +24,8 @@ static bool load_functions(Cuda *cuda, Error *error) {
 
 static void cuda_stop(Driver *driver) {
     Cuda *const cuda = (Cuda *)driver;
-    Buffer *const buffers[] = {cuda->gate, cuda->bounce};
-    for (size_t i = 0; i < COUNT_OF(buffers); i++) {
-        if (buffers[i] != NULL) {
-            cuda_release(driver, buffers[i]);
-        }
-    }
+    cuda_release(driver, cuda->gate);
+    cuda_release(driver, cuda->bounce);
     /* Contexts end with the process. */
     free(cuda->gpus);
     free(cuda);
@@ -83,74 +39,17 @@ static Driver *cuda_start(HostContext *host, DeviceList *list, Error *error) {
     os_unset_variable("CUDA_LAUNCH_BLOCKING");
     int version = 0;
     if (load_functions(cuda, error) && CU(cuDriverGetVersion, &version)) {
-        TEXT_SET(list->version, "%d.%d", version / 1000, version % 1000 / 10);
+        text_assign(&list->version, "%d.%d", version / 1000, version % 1000 / 10);
         if (CU(cuInit, 0) && cuda_list(cuda, list, error)) {
             return &cuda->driver;
         }
     }
     const char *const visible = getenv("CUDA_VISIBLE_DEVICES");
     if (error->code == CUDA_ERROR_NO_DEVICE && visible != NULL) {
-        TEXT_APPEND(error->text, "; CUDA_VISIBLE_DEVICES is '%.100s'", visible);
+        TEXT_APPEND(error->text, "; CUDA_VISIBLE_DEVICES is '%s'", visible);
     }
     cuda_stop(&cuda->driver);
     return NULL;
-}
-
-static bool load_kernels(Cuda *cuda, CudaGpu *gpu, Error *error) {
-    static const char *const names[KERNEL_COUNT] = {"copy_kernel", "fill_kernel", "check_kernel",
-                                                    "chase_kernel", "gate_kernel"};
-    CUmodule module = NULL;
-    bool ok = CU(cuModuleLoadData, &module, kernels_ptx);
-    for (Kernel kernel = 0; ok && kernel < KERNEL_COUNT; kernel++) {
-        ok = CU(cuModuleGetFunction, &gpu->kernels[kernel], module, names[kernel]);
-    }
-    return ok;
-}
-
-static bool cuda_open(Driver *driver, Ordinal device, Error *error) {
-    Cuda *const cuda = (Cuda *)driver;
-    if (device >= cuda->gpu_count) {
-        return FAIL(error, CAUSE_FAILED, "CUDA no longer lists device %d", device);
-    }
-    CudaGpu *const gpu = &cuda->gpus[device];
-    if (gpu->context != NULL) {
-        return true;
-    }
-    int mode = 0;
-    if (!CU(cuDeviceGetAttribute, &mode, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, gpu->handle)) {
-        return false;
-    }
-    if (mode == CU_COMPUTEMODE_PROHIBITED) {
-        return FAIL(error, CAUSE_BUSY, "the GPU's compute mode is \"prohibited\"");
-    }
-    CUcontext context = NULL;
-    if (!CU(cuDevicePrimaryCtxRetain, &context, gpu->handle) || !CU(cuCtxSetCurrent, context) ||
-        !CU(cuMemAlloc_v2, &gpu->results, LANE_MAX * sizeof(VerifyResult))) {
-        /* This is how older drivers say that an exclusive GPU is taken. */
-        if (mode != 0 && error->code == CUDA_ERROR_INVALID_DEVICE) {
-            error->cause = CAUSE_BUSY;
-        }
-        return false;
-    }
-    gpu->context = context;
-    if (!load_kernels(cuda, gpu, &gpu->no_kernels)) {
-        const Error cause = gpu->no_kernels;
-        TEXT_SET(gpu->no_kernels.text, "the kernels did not load: %s", cause.text);
-    }
-    return true;
-}
-
-CudaLane *cuda_enter(Cuda *cuda, Ordinal device, uint32_t lane, Error *error) {
-    CudaLane *const found = &cuda->gpus[device].lanes[lane];
-    bool ok = CU(cuCtxSetCurrent, cuda->gpus[device].context);
-    if (ok && found->stream == NULL) {
-        ok = CU(cuEventCreate, &found->start, 0);
-        for (size_t i = 0; ok && i < MARK_MAX; i++) {
-            ok = CU(cuEventCreate, &found->marks[i], 0);
-        }
-        ok = ok && CU(cuStreamCreate, &found->stream, CU_STREAM_NON_BLOCKING);
-    }
-    return ok ? found : NULL;
 }
 
 const Backend cuda_backend = {

@@ -1,4 +1,4 @@
-/* Putting one copy or one kernel on a stream, and the shapes that kernels are launched in. */
+/* Putting one copy or one kernel on a stream, and choosing a kernel's grid. */
 #include "backend/cuda/cuda.h"
 
 /* Measured on Hopper. Small blocks retire and refill sooner, but a fill is over so quickly that blocks of
@@ -23,8 +23,8 @@ static bool launch(Cuda *cuda, Ordinal device, uint32_t lane, Kernel kernel, uin
                        error);
 }
 
-/* One step a thread is quickest, as the hardware then balances the load. Such a grid fills the GPU, though,
- * so kernels that run together each get a share of it and loop. */
+/* The number of blocks. A kernel is quickest when each thread takes one step, as the hardware then balances
+ * the load. Such a grid fills the GPU, so kernels that run together each get a share and loop. */
 static uint64_t grid_for(const CudaGpu *gpu, const Transfer *transfer, uint32_t threads, uint32_t loads) {
     const uint64_t one_step_each =
         divide_up(transfer->layout.bytes, (uint64_t)threads * loads * PATTERN_BLOCK_BYTES);
@@ -82,7 +82,7 @@ bool cuda_enqueue(Cuda *cuda, const Transfer *transfer, uint32_t lane, uint64_t 
     case ACTION_CHASE:
         break;
     }
-    /* Multiprocessors differ in their distance from the link, so they take turns; a prime step spreads them.
+    /* Multiprocessors differ in distance from the link, so they take turns. A prime step spreads them.
      */
     gpu->next_chase_block += 37;
     uint32_t block = gpu->next_chase_block % gpu->multiprocessors;

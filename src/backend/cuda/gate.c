@@ -1,10 +1,10 @@
-/* The gate, which holds a stream back until all its work is queued, so that queueing stays out of the time.
+/* The gate: a kernel that holds a stream until all its work is queued, so that queueing is not timed.
  */
 #include "backend/cuda/cuda.h"
 
 #include <stdatomic.h>
 
-/* Under a debugger a launch waits for its kernel, so the gate always expires. */
+/* The gate is given up after this many timeouts in a row, as under a debugger, where launches block. */
 #define GATE_EXPIRIES_MAX 2
 
 bool cuda_make_gate(Cuda *cuda, Ordinal device, Error *error) {

@@ -57,7 +57,7 @@ KERNEL void fill_kernel(uint8_t *destination, uint64_t position, uint64_t bytes,
     }
 }
 
-/* The ragged end of a range, and the parts of the result that one thread owns. */
+/* Checks the bytes after the last whole block, and sets the fields of the result that have one writer. */
 PATTERN_FUNCTION void check_ends(const uint8_t *source, uint64_t position, uint64_t bytes, uint32_t seed,
                                  VerifyResult *result) {
     const uint64_t tail = bytes / sizeof(Block) * sizeof(Block);

@@ -4,78 +4,26 @@
 #include "os/system.h"
 
 /* A report names each attribute as NVIDIA does, in lower case. */
-#define ATTRIBUTE(name)                                                                                      \
-    { #name, CU_DEVICE_ATTRIBUTE_##name }
-
+#define NAME_AND_ID(name, id) {#name, id},
 static const struct {
     const char *name;
     CUdevice_attribute id;
-} attributes[] = {
-    ATTRIBUTE(COMPUTE_CAPABILITY_MAJOR),
-    ATTRIBUTE(COMPUTE_CAPABILITY_MINOR),
-    ATTRIBUTE(MULTIPROCESSOR_COUNT),
-    ATTRIBUTE(CLOCK_RATE),
-    ATTRIBUTE(MEMORY_CLOCK_RATE),
-    ATTRIBUTE(GLOBAL_MEMORY_BUS_WIDTH),
-    ATTRIBUTE(L2_CACHE_SIZE),
-    ATTRIBUTE(MAXIMUM_TEXTURE1D_WIDTH),
-    ATTRIBUTE(MAXIMUM_TEXTURE2D_WIDTH),
-    ATTRIBUTE(MAXIMUM_TEXTURE2D_HEIGHT),
-    ATTRIBUTE(MAXIMUM_TEXTURE3D_WIDTH),
-    ATTRIBUTE(MAXIMUM_TEXTURE3D_HEIGHT),
-    ATTRIBUTE(MAXIMUM_TEXTURE3D_DEPTH),
-    ATTRIBUTE(MAXIMUM_TEXTURE1D_LAYERED_WIDTH),
-    ATTRIBUTE(MAXIMUM_TEXTURE1D_LAYERED_LAYERS),
-    ATTRIBUTE(MAXIMUM_TEXTURE2D_LAYERED_WIDTH),
-    ATTRIBUTE(MAXIMUM_TEXTURE2D_LAYERED_HEIGHT),
-    ATTRIBUTE(MAXIMUM_TEXTURE2D_LAYERED_LAYERS),
-    ATTRIBUTE(TOTAL_CONSTANT_MEMORY),
-    ATTRIBUTE(MAX_SHARED_MEMORY_PER_BLOCK),
-    ATTRIBUTE(MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),
-    ATTRIBUTE(MAX_REGISTERS_PER_BLOCK),
-    ATTRIBUTE(WARP_SIZE),
-    ATTRIBUTE(MAX_THREADS_PER_MULTIPROCESSOR),
-    ATTRIBUTE(MAX_THREADS_PER_BLOCK),
-    ATTRIBUTE(MAX_BLOCK_DIM_X),
-    ATTRIBUTE(MAX_BLOCK_DIM_Y),
-    ATTRIBUTE(MAX_BLOCK_DIM_Z),
-    ATTRIBUTE(MAX_GRID_DIM_X),
-    ATTRIBUTE(MAX_GRID_DIM_Y),
-    ATTRIBUTE(MAX_GRID_DIM_Z),
-    ATTRIBUTE(MAX_PITCH),
-    ATTRIBUTE(TEXTURE_ALIGNMENT),
-    ATTRIBUTE(GPU_OVERLAP),
-    ATTRIBUTE(ASYNC_ENGINE_COUNT),
-    ATTRIBUTE(KERNEL_EXEC_TIMEOUT),
-    ATTRIBUTE(INTEGRATED),
-    ATTRIBUTE(CAN_MAP_HOST_MEMORY),
-    ATTRIBUTE(SURFACE_ALIGNMENT),
-    ATTRIBUTE(ECC_ENABLED),
-    ATTRIBUTE(UNIFIED_ADDRESSING),
-    ATTRIBUTE(MANAGED_MEMORY),
-    ATTRIBUTE(COMPUTE_PREEMPTION_SUPPORTED),
-    ATTRIBUTE(COOPERATIVE_LAUNCH),
-    ATTRIBUTE(COOPERATIVE_MULTI_DEVICE_LAUNCH),
-    ATTRIBUTE(PCI_DOMAIN_ID),
-    ATTRIBUTE(PCI_BUS_ID),
-    ATTRIBUTE(PCI_DEVICE_ID),
-    ATTRIBUTE(COMPUTE_MODE),
-};
+} attributes[] = {CUDA_ATTRIBUTES(NAME_AND_ID)};
 
 static bool is_part_of_address(CUdevice_attribute id) {
     return id == CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID || id == CU_DEVICE_ATTRIBUTE_PCI_BUS_ID ||
            id == CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID;
 }
 
-/* An attribute that this driver does not know is left out, but a gap in the address would name another slot.
+/* An attribute that the driver lacks is left out. Half a PCI address would name another slot, so it fails.
  */
-static bool read_attributes(const Cuda *cuda, CUdevice handle, json_t *details, Error *error) {
+static bool read_attributes(const Cuda *cuda, CUdevice handle, json_t *properties, Error *error) {
     for (size_t i = 0; i < COUNT_OF(attributes); i++) {
         const Label key = lower_case(label("%s", attributes[i].name));
         int value = 0;
         const CUresult status = cuda->cuDeviceGetAttribute(&value, attributes[i].id, handle);
         if (status == CUDA_SUCCESS) {
-            json_put_integer(details, key.text, value);
+            json_put_integer(properties, key.text, value);
         } else if (is_part_of_address(attributes[i].id)) {
             return cuda_succeeded(cuda, status, "cuDeviceGetAttribute", error);
         }
@@ -85,14 +33,16 @@ static bool read_attributes(const Cuda *cuda, CUdevice handle, json_t *details, 
 
 static bool read_identity(const Cuda *cuda, CUdevice handle, Device *device, Error *error) {
     CUuuid uuid;
+    char name[256] = ""; /* as in cudaDeviceProp */
     size_t bytes = 0;
     /* Only the newer call tells one MIG instance from another. */
     const bool has_uuid = cuda->cuDeviceGetUuid_v2 != NULL ? CU(cuDeviceGetUuid_v2, &uuid, handle)
                                                            : CU(cuDeviceGetUuid, &uuid, handle);
-    if (!has_uuid || !CU(cuDeviceGetName, device->name, sizeof device->name, handle) ||
+    if (!has_uuid || !CU(cuDeviceGetName, name, sizeof name, handle) ||
         !CU(cuDeviceTotalMem_v2, &bytes, handle)) {
         return false;
     }
+    text_assign(&device->name, "%s", name);
     device_set_uuid(device, (const uint8_t *)uuid.bytes);
     device->memory_bytes = bytes;
     device->nvidia = true;
@@ -105,20 +55,20 @@ static bool read_identity(const Cuda *cuda, CUdevice handle, Device *device, Err
     return true;
 }
 
-static void take_from_attributes(json_t *details, CudaGpu *gpu, Device *device) {
-#define GET(key) ((uint32_t)json_get_integer(details, key))
+static void take_from_attributes(json_t *properties, CudaGpu *gpu, Device *device) {
+#define GET(key) ((uint32_t)json_get_integer(properties, key))
     gpu->multiprocessors = MAX(GET("multiprocessor_count"), 1);
     gpu->threads_per_multiprocessor = GET("max_threads_per_multiprocessor");
     device->pci = pci_address(GET("pci_domain_id"), GET("pci_bus_id"), GET("pci_device_id"), 0);
     device->integrated = GET("integrated") != 0;
     device->cache_bytes = gpu->cache_bytes = GET("l2_cache_size");
-    /* Two transfers a cycle; the clock is in kHz. An integrated GPU reports a clock that is not its memory's.
+    /* Two transfers a cycle, and the clock is in kHz. An integrated GPU's clock is not its memory's.
      */
     if (!device->integrated) {
         device->memory_limit = 2e3 * GET("memory_clock_rate") * GET("global_memory_bus_width") / 8 / GIGA;
     }
     if (GET("multiprocessor_count") > 0) {
-        json_put_integer(details, "cores",
+        json_put_integer(properties, "cores",
                          GET("multiprocessor_count") * cuda_cores_per_multiprocessor(device));
     }
 #undef GET
@@ -133,21 +83,20 @@ bool cuda_list(Cuda *cuda, DeviceList *list, Error *error) {
         return cuda_succeeded(cuda, CUDA_ERROR_NO_DEVICE, "cuDeviceGetCount", error);
     }
     cuda->gpu_count = MIN(count, DEVICE_MAX);
+    list->left_out = (uint32_t)(count - cuda->gpu_count);
     cuda->gpus = allocate((size_t)cuda->gpu_count, sizeof *cuda->gpus);
-    for (int32_t i = 0; i < cuda->gpu_count; i++) {
+    for (Ordinal i = 0; i < cuda->gpu_count; i++) {
         CudaGpu *const gpu = &cuda->gpus[i];
         Device *const device = device_list_add(list);
-        device->index[API_CUDA] = i;
-        if (!CU(cuDeviceGet, &gpu->handle, i) || !read_identity(cuda, gpu->handle, device, error)) {
+        device->ordinal.of[API_CUDA] = i;
+        json_t *const properties = device->properties[API_CUDA] = json_object();
+        if (!CU(cuDeviceGet, &gpu->handle, i) || !read_identity(cuda, gpu->handle, device, error) ||
+            !read_attributes(cuda, gpu->handle, properties, error)) {
             return false;
         }
-        json_t *const details = json_object_at(device->details, "cuda");
-        if (!read_attributes(cuda, gpu->handle, details, error)) {
-            return false;
-        }
-        take_from_attributes(details, gpu, device);
+        take_from_attributes(properties, gpu, device);
     }
-    for (int32_t i = 0; i < cuda->gpu_count; i++) {
+    for (Ordinal i = 0; i < cuda->gpu_count; i++) {
         for (Ordinal peer = 0; peer < cuda->gpu_count; peer++) {
             int can = 0;
             if (peer != i &&

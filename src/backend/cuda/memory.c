@@ -1,4 +1,4 @@
-/* CUDA's buffers. */
+/* Allocating, pinning and releasing CUDA's buffers. */
 #include "backend/cuda/cuda.h"
 
 #include <stdlib.h>
@@ -35,8 +35,8 @@ static bool allocate_in_driver(Cuda *cuda, CudaBuffer *owned, Error *error) {
     return true;
 }
 
-/* Huge pages that many threads touch and the driver then registers are ready ten times sooner than the
- * driver's own, and copy as fast. Not every platform can register memory. */
+/* Mapping huge pages and registering them is ten times quicker than cuMemHostAlloc, and copies are as fast.
+ * Not every platform can register memory, so cuMemHostAlloc is the fallback. */
 static bool allocate_pinned(Cuda *cuda, CudaBuffer *owned, Error *error) {
     if (owned->buffer.place.memory == MEMORY_PINNED && !cuda->driver.confidential) {
         if (!host_map(cuda->driver.host, &owned->buffer, LEAD_IN_BYTES, true, error)) {
@@ -91,6 +91,9 @@ Buffer *cuda_pin(Driver *driver, Ordinal device, Buffer *pageable, Error *error)
 
 /* Errors are not reported: whatever is wrong will fail the next call that matters. */
 void cuda_release(Driver *driver, Buffer *buffer) {
+    if (buffer == NULL) {
+        return;
+    }
     Cuda *const cuda = (Cuda *)driver;
     CudaBuffer *const owned = (CudaBuffer *)buffer;
     cuda->cuCtxSetCurrent(cuda->gpus[buffer->place.device].context);

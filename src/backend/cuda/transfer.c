@@ -2,7 +2,7 @@
 #include "backend/cuda/cuda.h"
 #include "os/system.h"
 
-/* A stream blocks its caller at about a thousand pending operations, which a closed gate would never clear.
+/* A stream blocks its caller at about a thousand pending operations, and a closed gate lets none end.
  */
 #define GATED_COPIES_MAX 512
 
@@ -27,20 +27,20 @@ static bool set_peer_access(Cuda *cuda, Ordinal device, Ordinal peer, bool wante
     return true;
 }
 
-/* Both ways, since the driver takes the direct route if either end has access. */
+/* Sets peer access both ways, since the driver takes the direct route if either end has access. */
 static bool set_routes(Cuda *cuda, const Transfer *transfers, uint32_t count, Error *error) {
     for (uint32_t i = 0; i < count; i++) {
         const Ordinal peer = transfer_peer(&transfers[i]);
         const bool direct = transfers[i].route == ROUTE_DIRECT;
         if (peer != NO_ORDINAL && !(set_peer_access(cuda, transfers[i].device, peer, direct, error) &&
-                              set_peer_access(cuda, peer, transfers[i].device, direct, error))) {
+                                    set_peer_access(cuda, peer, transfers[i].device, direct, error))) {
             return false;
         }
     }
     return true;
 }
 
-/* Without a switch a GPU has at most eight peers at a time. */
+/* Without a switch a GPU has at most eight peers at a time, so this drops all access and starts anew. */
 static bool make_room_for_routes(Cuda *cuda, const Transfer *transfers, uint32_t count, Error *error) {
     bool ok = true;
     for (Ordinal device = 0; device < cuda->gpu_count; device++) {
@@ -56,7 +56,7 @@ static bool make_room_for_routes(Cuda *cuda, const Transfer *transfers, uint32_t
 }
 
 static bool choose_submit_mode(const Cuda *cuda, Transfer *transfer, Error *error) {
-    const bool pageable = region_is_pageable(transfer->source) || region_is_pageable(transfer->destination);
+    const bool pageable = transfer_touches_pageable(transfer);
     const bool staged = transfer->route == ROUTE_STAGED;
     if (transfer->method == METHOD_ENGINE) {
         /* The driver does these on the calling thread. */
@@ -109,23 +109,24 @@ static bool enqueue_lead_in(Cuda *cuda, const Transfer *transfer, Error *error) 
 static bool enqueue_start(Cuda *cuda, const Transfer *transfer, uint32_t lane, bool gated, Error *error) {
     const Ordinal device = transfer->device;
     const CudaLane *const own = cuda_enter(cuda, device, lane, error);
-    if (own == NULL || (transfer_verifies_itself(transfer) && !cuda_clear_result(cuda, device, lane, error))) {
+    if (own == NULL ||
+        (transfer_verifies_itself(transfer) && !cuda_clear_result(cuda, device, lane, error))) {
         return false;
     }
     if (lane > 0) {
         return CU(cuStreamWaitEvent, own->stream, cuda->gpus[device].lanes[0].start, 0);
     }
     /* Broken peer access can take a machine down, so it gets a small copy before it gets a large one. */
-    const bool tries_first =
-        !gated && transfer->route == ROUTE_DIRECT && transfer_peer(transfer) != NO_ORDINAL && transfer->marks == 1;
+    const bool tries_first = !gated && transfer->route == ROUTE_DIRECT &&
+                             transfer_peer(transfer) != NO_ORDINAL && transfer->marks == 1;
     return (!gated || cuda_enqueue_gate(cuda, device, 0, error)) && enqueue_lead_in(cuda, transfer, error) &&
            (!tries_first || cuda_wait(&cuda->driver, device, 0, error)) &&
            CU(cuEventRecord, own->start, own->stream);
 }
 
-/* The copies up to one mark. */
-static bool enqueue_stretch(Cuda *cuda, const Transfer *transfer, uint32_t lane, uint32_t mark,
-                            Timing *timing, Error *error) {
+/* Queues the copies up to one mark, and the mark. */
+static bool enqueue_until_mark(Cuda *cuda, const Transfer *transfer, uint32_t lane, uint32_t mark,
+                               Timing *timing, Error *error) {
     const CudaLane *const own = cuda_enter(cuda, transfer->device, lane, error);
     const uint32_t between = transfer->copies / transfer->marks;
     bool ok = own != NULL;
@@ -162,7 +163,8 @@ static bool run(Cuda *cuda, const Transfer *transfers, uint32_t count, bool gate
     for (uint32_t mark = 0; mark < MARK_MAX; mark++) {
         for (uint32_t i = 0; ok && i < count; i++) {
             ok = mark >= transfers[i].marks ||
-                 enqueue_stretch(cuda, &transfers[i], transfer_lane(transfers, i), mark, &timings[i], error);
+                 enqueue_until_mark(cuda, &transfers[i], transfer_lane(transfers, i), mark, &timings[i],
+                                    error);
         }
     }
     if (gated) {
@@ -190,7 +192,7 @@ bool cuda_time(Driver *driver, const Transfer *transfers, uint32_t count, bool w
                Error *error) {
     Cuda *const cuda = (Cuda *)driver;
     cuda->gate_expiries = warm_up ? 0 : cuda->gate_expiries;
-    /* A rehearsal is not gated: the driver loads its own kernels on first use and waits for the GPU to do so.
+    /* A warm-up is not gated: the driver loads its own kernels on first use, and waits for the GPU then.
      */
     while (!warm_up && can_gate(cuda, transfers, count)) {
         if (!run(cuda, transfers, count, true, timings, error)) {

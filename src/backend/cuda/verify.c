@@ -12,11 +12,7 @@ bool cuda_fill(Driver *driver, Region region, uint64_t bytes, Pattern pattern, E
     if (cuda->gpus[device].no_kernels.cause != CAUSE_NONE) {
         return bounce_fill(driver, &cuda->bounce, region, bytes, pattern, error);
     }
-    const Transfer write = {.device = device,
-                            .action = ACTION_WRITE,
-                            .method = METHOD_KERNEL,
-                            .destination = region,
-                            .layout = {bytes, 1}};
+    const Transfer write = transfer_for_pattern(ACTION_WRITE, region, (Layout){bytes, 1});
     return cuda_enqueue(cuda, &write, 0, 0, pattern, error) && cuda_wait(driver, device, 0, error);
 }
 
@@ -30,8 +26,7 @@ bool cuda_check(Driver *driver, Region region, Layout layout, Pattern pattern, V
     if (cuda->gpus[device].no_kernels.cause != CAUSE_NONE) {
         return bounce_check(driver, &cuda->bounce, region, layout, pattern, result, error);
     }
-    const Transfer read = {
-        .device = device, .action = ACTION_READ, .method = METHOD_KERNEL, .source = region, .layout = layout};
+    const Transfer read = transfer_for_pattern(ACTION_READ, region, layout);
     bool ok = cuda_clear_result(cuda, device, 0, error);
     for (uint32_t slot = 0; ok && slot < layout.slots; slot++) {
         ok = cuda_enqueue(cuda, &read, 0, layout_offset(layout, slot), pattern, error);

@@ -12,7 +12,7 @@
 #include <vkd3d_d3d12.h>
 #endif
 
-/* In the order of preference, where they are equally quick. */
+/* The kinds of queue. Of those that are equally quick, the first is preferred. */
 typedef enum { ENGINE_DIRECT, ENGINE_COMPUTE, ENGINE_COPY, ENGINE_COUNT } Engine;
 /* Queues of one kind on one node: one for each flow that runs there at once. */
 #define QUEUES_PER_ENGINE 8
@@ -29,10 +29,10 @@ typedef struct {
 typedef struct {
     ID3D12CommandAllocator *allocator;
     ID3D12GraphicsCommandList *list;
-} Batch;
+} D3d12Batch;
 
 typedef struct {
-    Batch *batches[ENGINE_COUNT];
+    D3d12Batch *batches[ENGINE_COUNT];
     size_t batch_counts[ENGINE_COUNT];
     ID3D12Fence *fence;
     uint64_t signalled;
@@ -59,25 +59,25 @@ typedef struct {
 /* The kinds of queue for a device's even and odd lanes. */
 typedef struct {
     Engine engines[2];
-} Lineup;
+} LaneQueues;
 
-/* The quickest lineup for transfers of one kind and about one size. */
+/* The quickest queues for transfers of one kind and about one size. */
 typedef struct {
-    int32_t kind[6];
-    Lineup lineup;
-} Choice;
+    int32_t key[6];
+    LaneQueues queues;
+} D3d12Choice;
 
-typedef struct Runtime Runtime;
+typedef struct D3d12Runtime D3d12Runtime;
 
 typedef struct {
     Driver driver;
-    Runtime *runtime;
-    const char *layer; /* that D3D12 goes through, or "" */
+    D3d12Runtime *runtime;
+    const char *layer; /* the library that translates D3D12, or "" */
     D3d12Adapter adapters[DEVICE_MAX];
     uint32_t adapter_count;
     D3d12Gpu *gpus;
     size_t gpu_count;
-    Choice *choices;
+    D3d12Choice *choices;
     size_t choice_count;
 } D3d12;
 
@@ -89,19 +89,21 @@ static inline D3d12Gpu *d3d12_gpu(Driver *driver, Ordinal device) {
 bool runtime_start(D3d12 *d3d12, DeviceList *list, Error *error);
 void runtime_stop(D3d12 *d3d12);
 bool runtime_open(D3d12 *d3d12, D3d12Adapter *adapter, Error *error);
-/* What the system will let this process take on top of what it has; UINT64_MAX if it does not say. */
+/* The further bytes that the system lets this process allocate; UINT64_MAX if it does not say. */
 uint64_t runtime_budget(D3d12 *d3d12, const D3d12Gpu *gpu);
 /* The heap of one adapter as another sees it, or NULL. */
 ID3D12Heap *runtime_share(ID3D12Heap *heap, ID3D12Device *owner, ID3D12Device *other);
 
-/* device.c */
+extern const Backend d3d12_backend;
+
+/* common.c */
 #define DEVICE_REMOVED 0x887A0005U
 /* `device` may be NULL; otherwise it is asked why, if it has been removed. */
 bool d3d12_succeeded(ID3D12Device *device, HRESULT result, const char *call, Error *error);
 /* Needs `adapter` and `error` in scope. */
 #define D3D(name, ...) d3d12_succeeded(adapter->device, name(__VA_ARGS__), #name, error)
 void d3d12_release_object(void *object);
-/* Makes a listed device into the given node of the latest adapter. */
+/* Registers a listed device as a node of the latest adapter. Its D3D12 properties must be an object. */
 void d3d12_add_node(D3d12 *d3d12, uint32_t number, uint32_t node, Device *device);
 
 /* memory.c */
@@ -112,7 +114,7 @@ bool d3d12_share(Driver *driver, const Ordinal devices[2], uint64_t bytes, Buffe
 void d3d12_release(Driver *driver, Buffer *buffer);
 bool d3d12_create_readback(const D3d12Gpu *gpu, uint64_t bytes, ID3D12Resource **resource, Error *error);
 
-/* lane.c: a transfer on its way, batch by batch, through one queue. */
+/* lane.c: the progress of one transfer, batch by batch, through one queue. */
 typedef struct {
     const Transfer *transfer;
     D3d12Gpu *gpu;
@@ -121,23 +123,23 @@ typedef struct {
     ID3D12CommandQueue *queue;
     uint64_t recorded_bytes; /* of all its copies */
     size_t recorded, submitted;
-} Passage;
-bool passage_begin(Driver *driver, const Transfer *transfer, uint32_t lane, Engine engine, uint32_t queue,
-                   Passage *passage, Error *error);
-uint64_t passage_batch_bytes(const Transfer *transfer);
-bool passage_is_recorded(const Passage *passage);
-/* Records the next batch; if `timestamps` is given, between two of them, which go to the GPU's `ticks`. */
-bool passage_record(Passage *passage, ID3D12QueryHeap *timestamps, Error *error);
-bool passage_submit(Passage *passage, Error *error);
+} Submission;
+bool submission_begin(Driver *driver, const Transfer *transfer, uint32_t lane, Engine engine, uint32_t queue,
+                      Submission *submission, Error *error);
+uint64_t submission_batch_bytes(const Transfer *transfer);
+bool submission_is_recorded(const Submission *submission);
+/* Records the next batch. With `timestamps`, it is timed, and the two readings go to the GPU's `ticks`. */
+bool submission_record(Submission *submission, ID3D12QueryHeap *timestamps, Error *error);
+bool submission_execute(Submission *submission, Error *error);
 bool d3d12_poll(const D3d12Gpu *gpu, const D3d12Lane *lane, bool *idle, Error *error);
 bool d3d12_wait(Driver *driver, Ordinal device, uint32_t lane, Error *error);
 void d3d12_close_lane(const D3d12Lane *lane);
 
 /* timing.c */
-bool d3d12_run(Driver *driver, const Transfer *transfers, uint32_t count, Lineup lineup, Timing *timings,
+bool d3d12_run(Driver *driver, const Transfer *transfers, uint32_t count, LaneQueues queues, Timing *timings,
                Error *error);
-void d3d12_note_means(const Driver *driver, const Transfer *transfer, Engine engine,
-                      TransferDetails *details);
+void d3d12_note_details(const Driver *driver, const Transfer *transfer, Engine engine,
+                        TransferDetails *details);
 
 /* transfer.c */
 bool d3d12_prepare(Driver *driver, Transfer *transfers, uint32_t count, Error *error);

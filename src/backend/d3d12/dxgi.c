@@ -13,7 +13,7 @@
 
 typedef HRESULT(WINAPI *CreateFactory)(REFIID id, void **factory);
 
-struct Runtime {
+struct D3d12Runtime {
     PFN_D3D12_CREATE_DEVICE create_device;
     IDXGIFactory1 *factory;
 };
@@ -33,7 +33,7 @@ bool runtime_open(D3d12 *d3d12, D3d12Adapter *adapter, Error *error) {
     return d3d12_succeeded(NULL, result, "D3D12CreateDevice", error);
 }
 
-/* A question that the runtime does not know leaves its answer at zero. */
+/* A feature query that the runtime does not know leaves its struct zeroed. */
 static void read_features(D3d12Adapter *adapter) {
     D3D12_FEATURE_DATA_D3D12_OPTIONS options = {0};
     D3D12_FEATURE_DATA_D3D12_OPTIONS3 later = {0};
@@ -52,8 +52,9 @@ static void describe_node(const D3d12Adapter *adapter, const DXGI_ADAPTER_DESC1 
         ID3D12Device_CheckFeatureSupport(adapter->device, D3D12_FEATURE_ARCHITECTURE, &architecture,
                                          sizeof architecture);
     }
-    WideCharToMultiByte(CP_UTF8, 0, description->Description, -1, device->name, sizeof device->name - 1, NULL,
-                        NULL);
+    char name[3 * COUNT_OF(description->Description) + 1] = ""; /* a UTF-16 unit takes at most 3 bytes */
+    WideCharToMultiByte(CP_UTF8, 0, description->Description, -1, name, sizeof name - 1, NULL, NULL);
+    text_assign(&device->name, "%s", name);
     device_set_luid(device, (const uint8_t *)&description->AdapterLuid, BIT(node));
     device->nvidia = description->VendorId == VENDOR_NVIDIA;
     device->software =
@@ -61,16 +62,14 @@ static void describe_node(const D3d12Adapter *adapter, const DXGI_ADAPTER_DESC1 
     device->integrated = architecture.UMA && !device->software;
     device->memory_bytes =
         description->DedicatedVideoMemory + (architecture.UMA ? description->SharedSystemMemory : 0);
-    json_t *const details = json_object_at(device->details, "d3d12");
-    json_put_integer(details, "vendor_id", description->VendorId);
-    json_put_integer(details, "device_id", description->DeviceId);
-    json_put_flag(details, "copy_queue_timestamps", adapter->has_clock[ENGINE_COPY]);
+    json_t *const properties = device->properties[API_D3D12] = json_object();
+    json_put_integer(properties, "vendor_id", description->VendorId);
+    json_put_integer(properties, "device_id", description->DeviceId);
+    json_put_flag(properties, "copy_queue_timestamps", adapter->has_clock[ENGINE_COPY]);
 }
 
-/* Only a device can tell its nodes, so each adapter is opened here. One that is too old for D3D12 is left
- * out. */
-static bool add_adapter(D3d12 *d3d12, IDXGIAdapter1 *dxgi, uint32_t number, DeviceList *list,
-                        Error *error) {
+/* Each adapter is opened, since only its device knows its nodes. One too old for D3D12 is left out. */
+static bool add_adapter(D3d12 *d3d12, IDXGIAdapter1 *dxgi, uint32_t number, DeviceList *list, Error *error) {
     D3d12Adapter *const adapter = &d3d12->adapters[d3d12->adapter_count++];
     adapter->dxgi = (IUnknown *)dxgi;
     DXGI_ADAPTER_DESC1 description;
@@ -81,11 +80,11 @@ static bool add_adapter(D3d12 *d3d12, IDXGIAdapter1 *dxgi, uint32_t number, Devi
     if (runtime_open(d3d12, adapter, &refusal)) {
         read_features(adapter);
     } else {
-        /* A broken one is listed, so that its own paths fail with the reason and the other adapters are
-         * measured. */
+        /* A broken adapter is listed: its paths fail with the reason, and the others are measured. */
         adapter->node_count = refusal.cause != CAUSE_UNSUPPORTED;
     }
     const bool fits = d3d12->gpu_count + adapter->node_count <= DEVICE_MAX;
+    list->left_out += fits ? 0 : adapter->node_count;
     for (uint32_t node = 0; fits && node < adapter->node_count; node++) {
         Device *const device = device_list_add(list);
         describe_node(adapter, &description, node, device);
@@ -95,7 +94,7 @@ static bool add_adapter(D3d12 *d3d12, IDXGIAdapter1 *dxgi, uint32_t number, Devi
 }
 
 bool runtime_start(D3d12 *d3d12, DeviceList *list, Error *error) {
-    Runtime *const runtime = d3d12->runtime = allocate(1, sizeof *runtime);
+    D3d12Runtime *const runtime = d3d12->runtime = allocate(1, sizeof *runtime);
     runtime->create_device = (PFN_D3D12_CREATE_DEVICE)load_function("d3d12.dll", "D3D12CreateDevice", error);
     const CreateFactory create_factory =
         runtime->create_device != NULL ? (CreateFactory)load_function("dxgi.dll", "CreateDXGIFactory1", error)
@@ -103,15 +102,20 @@ bool runtime_start(D3d12 *d3d12, DeviceList *list, Error *error) {
     bool ok = create_factory != NULL &&
               d3d12_succeeded(NULL, create_factory(&IID_IDXGIFactory1, (void **)&runtime->factory),
                               "CreateDXGIFactory1", error);
-    TEXT_SET(list->version, "DXGI");
-    for (uint32_t number = 0; ok && number < DEVICE_MAX; number++) {
+    text_assign(&list->version, "DXGI");
+    for (uint32_t number = 0; ok; number++) {
         IDXGIAdapter1 *dxgi = NULL;
         const HRESULT result = IDXGIFactory1_EnumAdapters1(runtime->factory, number, &dxgi);
         if (result == DXGI_ERROR_NOT_FOUND) {
             break;
         }
-        ok = d3d12_succeeded(NULL, result, "EnumAdapters1", error) &&
-             add_adapter(d3d12, dxgi, number, list, error);
+        ok = d3d12_succeeded(NULL, result, "EnumAdapters1", error);
+        if (ok && number >= DEVICE_MAX) {
+            list->left_out++;
+            d3d12_release_object(dxgi);
+        } else {
+            ok = ok && add_adapter(d3d12, dxgi, number, list, error);
+        }
     }
     return ok;
 }
@@ -121,8 +125,7 @@ void runtime_stop(D3d12 *d3d12) {
     free(d3d12->runtime);
 }
 
-/* Past its budget, Windows moves a process's buffers to the host, and copies within the GPU would cross the
- * link. */
+/* Past the budget, Windows moves buffers to the host, so copies within the GPU would cross the link. */
 uint64_t runtime_budget(D3d12 *d3d12, const D3d12Gpu *gpu) {
     (void)d3d12;
     IDXGIAdapter3 *dxgi = NULL;

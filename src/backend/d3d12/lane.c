@@ -5,16 +5,16 @@
 
 #include <stdlib.h>
 
-/* Windows resets a GPU whose submission lasts two seconds. These last about a quarter of a second on the
- * slowest link, Gen1 x1, and within a software device. */
+/* Windows resets a GPU whose submission lasts two seconds. Batches of these sizes last about a quarter of a
+ * second on the slowest link, Gen1 x1, and within a software device. */
 #define LINK_BATCH_BYTES (64 * MIB)
 #define LOCAL_BATCH_BYTES (512 * MIB)
 
 static const D3D12_COMMAND_LIST_TYPE list_types[ENGINE_COUNT] = {
     D3D12_COMMAND_LIST_TYPE_DIRECT, D3D12_COMMAND_LIST_TYPE_COMPUTE, D3D12_COMMAND_LIST_TYPE_COPY};
 
-bool passage_begin(Driver *driver, const Transfer *transfer, uint32_t lane, Engine engine, uint32_t queue,
-                   Passage *passage, Error *error) {
+bool submission_begin(Driver *driver, const Transfer *transfer, uint32_t lane, Engine engine, uint32_t queue,
+                      Submission *submission, Error *error) {
     D3d12Gpu *const gpu = d3d12_gpu(driver, transfer->device);
     const D3d12Adapter *const adapter = gpu->adapter;
     ID3D12CommandQueue **const slot = &gpu->queues[engine][queue];
@@ -24,39 +24,39 @@ bool passage_begin(Driver *driver, const Transfer *transfer, uint32_t lane, Engi
                                           &IID_ID3D12CommandQueue, (void **)slot)) &&
                     (*fence != NULL || D3D(ID3D12Device_CreateFence, adapter->device, 0,
                                            D3D12_FENCE_FLAG_NONE, &IID_ID3D12Fence, (void **)fence));
-    *passage = (Passage){
+    *submission = (Submission){
         .transfer = transfer, .gpu = gpu, .lane = &gpu->lanes[lane], .engine = engine, .queue = *slot};
     return ok;
 }
 
-uint64_t passage_batch_bytes(const Transfer *transfer) {
+uint64_t submission_batch_bytes(const Transfer *transfer) {
     const Place from = transfer->source.buffer->place;
     const Place to = transfer->destination.buffer->place;
     return from.on_host || to.on_host || from.device != to.device ? LINK_BATCH_BYTES : LOCAL_BATCH_BYTES;
 }
 
-bool passage_is_recorded(const Passage *passage) {
-    return passage->recorded_bytes == passage->transfer->layout.bytes * passage->transfer->copies;
+bool submission_is_recorded(const Submission *submission) {
+    return submission->recorded_bytes == submission->transfer->layout.bytes * submission->transfer->copies;
 }
 
-/* The lane was idle when the passage began, so none of its allocators is in use. */
-static ID3D12GraphicsCommandList *open_batch(const Passage *passage, Error *error) {
-    const D3d12Adapter *const adapter = passage->gpu->adapter;
-    const D3D12_COMMAND_LIST_TYPE type = list_types[passage->engine];
-    Batch **const batches = &passage->lane->batches[passage->engine];
-    size_t *const count = &passage->lane->batch_counts[passage->engine];
-    if (passage->recorded < *count) {
-        const Batch *const used = &(*batches)[passage->recorded];
+/* The lane was idle when the submission began, so none of its allocators is in use. */
+static ID3D12GraphicsCommandList *open_batch(const Submission *submission, Error *error) {
+    const D3d12Adapter *const adapter = submission->gpu->adapter;
+    const D3D12_COMMAND_LIST_TYPE type = list_types[submission->engine];
+    D3d12Batch **const batches = &submission->lane->batches[submission->engine];
+    size_t *const count = &submission->lane->batch_counts[submission->engine];
+    if (submission->recorded < *count) {
+        const D3d12Batch *const used = &(*batches)[submission->recorded];
         return D3D(ID3D12CommandAllocator_Reset, used->allocator) &&
                        D3D(ID3D12GraphicsCommandList_Reset, used->list, used->allocator, NULL)
                    ? used->list
                    : NULL;
     }
-    Batch fresh = {0};
+    D3d12Batch fresh = {0};
     if (!D3D(ID3D12Device_CreateCommandAllocator, adapter->device, type, &IID_ID3D12CommandAllocator,
              (void **)&fresh.allocator) ||
-        !D3D(ID3D12Device_CreateCommandList, adapter->device, BIT(passage->gpu->node), type, fresh.allocator,
-             NULL, &IID_ID3D12GraphicsCommandList, (void **)&fresh.list)) {
+        !D3D(ID3D12Device_CreateCommandList, adapter->device, BIT(submission->gpu->node), type,
+             fresh.allocator, NULL, &IID_ID3D12GraphicsCommandList, (void **)&fresh.list)) {
         d3d12_release_object(fresh.allocator);
         return NULL;
     }
@@ -81,19 +81,19 @@ static void transition(ID3D12GraphicsCommandList *list, ID3D12Resource *resource
 }
 
 /* Returns the bytes recorded: up to the end of a copy or of a piece. */
-static uint64_t record_copy(const Passage *passage, ID3D12GraphicsCommandList *list, uint64_t most) {
-    const Layout layout = passage->transfer->layout;
-    const uint64_t within = passage->recorded_bytes % layout.bytes;
+static uint64_t record_copy(const Submission *submission, ID3D12GraphicsCommandList *list, uint64_t most) {
+    const Layout layout = submission->transfer->layout;
+    const uint64_t within = submission->recorded_bytes % layout.bytes;
     const uint64_t offset =
-        layout_offset(layout, (uint32_t)(passage->recorded_bytes / layout.bytes)) + within;
-    Region from = region_at(passage->transfer->source, offset);
-    Region to = region_at(passage->transfer->destination, offset);
+        layout_offset(layout, (uint32_t)(submission->recorded_bytes / layout.bytes)) + within;
+    Region from = region_at(submission->transfer->source, offset);
+    Region to = region_at(submission->transfer->destination, offset);
     uint64_t bytes = MIN(layout.bytes - within, most);
     ID3D12Resource *const source = locate(&from, &bytes);
     ID3D12Resource *const destination = locate(&to, &bytes);
-    /* With these each copy waits for the one before, as on a CUDA stream. The first tier of sharing allows
-     * nothing but the copy itself on another node's buffer, so there they go on the source. */
-    const bool pushes = to.buffer->place.device != passage->transfer->device;
+    /* The barriers make each copy wait for the one before, as on a CUDA stream. The first tier of sharing
+     * allows nothing but the copy itself on another node's buffer, so there they go on the source. */
+    const bool pushes = to.buffer->place.device != submission->transfer->device;
     ID3D12Resource *const guarded = pushes ? source : destination;
     const D3D12_RESOURCE_STATES state =
         pushes ? D3D12_RESOURCE_STATE_COPY_SOURCE : D3D12_RESOURCE_STATE_COPY_DEST;
@@ -103,34 +103,35 @@ static uint64_t record_copy(const Passage *passage, ID3D12GraphicsCommandList *l
     return bytes;
 }
 
-bool passage_record(Passage *passage, ID3D12QueryHeap *timestamps, Error *error) {
-    const D3d12Adapter *const adapter = passage->gpu->adapter;
-    ID3D12GraphicsCommandList *const list = open_batch(passage, error);
+bool submission_record(Submission *submission, ID3D12QueryHeap *timestamps, Error *error) {
+    const D3d12Adapter *const adapter = submission->gpu->adapter;
+    ID3D12GraphicsCommandList *const list = open_batch(submission, error);
     if (list == NULL) {
         return false;
     }
     if (timestamps != NULL) {
         ID3D12GraphicsCommandList_EndQuery(list, timestamps, D3D12_QUERY_TYPE_TIMESTAMP, 0);
     }
-    const uint64_t end = passage->recorded_bytes + passage_batch_bytes(passage->transfer);
-    while (passage->recorded_bytes < end && !passage_is_recorded(passage)) {
-        passage->recorded_bytes += record_copy(passage, list, end - passage->recorded_bytes);
+    const uint64_t end = submission->recorded_bytes + submission_batch_bytes(submission->transfer);
+    while (submission->recorded_bytes < end && !submission_is_recorded(submission)) {
+        submission->recorded_bytes += record_copy(submission, list, end - submission->recorded_bytes);
     }
     if (timestamps != NULL) {
         ID3D12GraphicsCommandList_EndQuery(list, timestamps, D3D12_QUERY_TYPE_TIMESTAMP, 1);
         ID3D12GraphicsCommandList_ResolveQueryData(list, timestamps, D3D12_QUERY_TYPE_TIMESTAMP, 0, 2,
-                                                   passage->gpu->ticks, 0);
+                                                   submission->gpu->ticks, 0);
     }
-    passage->recorded++;
+    submission->recorded++;
     return D3D(ID3D12GraphicsCommandList_Close, list);
 }
 
-bool passage_submit(Passage *passage, Error *error) {
-    const D3d12Adapter *const adapter = passage->gpu->adapter;
+bool submission_execute(Submission *submission, Error *error) {
+    const D3d12Adapter *const adapter = submission->gpu->adapter;
     ID3D12CommandList *list =
-        (ID3D12CommandList *)passage->lane->batches[passage->engine][passage->submitted++].list;
-    ID3D12CommandQueue_ExecuteCommandLists(passage->queue, 1, &list);
-    return D3D(ID3D12CommandQueue_Signal, passage->queue, passage->lane->fence, ++passage->lane->signalled);
+        (ID3D12CommandList *)submission->lane->batches[submission->engine][submission->submitted++].list;
+    ID3D12CommandQueue_ExecuteCommandLists(submission->queue, 1, &list);
+    return D3D(ID3D12CommandQueue_Signal, submission->queue, submission->lane->fence,
+               ++submission->lane->signalled);
 }
 
 bool d3d12_poll(const D3d12Gpu *gpu, const D3d12Lane *lane, bool *idle, Error *error) {

@@ -30,7 +30,7 @@ static D3D12_HEAP_PROPERTIES describe_heap(const D3d12Gpu *gpu, D3D12_HEAP_TYPE 
         .Type = type, .CreationNodeMask = BIT(gpu->node), .VisibleNodeMask = BIT(gpu->node)};
 }
 
-/* An upload heap can only be a source, and a read-back heap only a destination; a custom one can be either.
+/* Host buffers use a custom heap: an upload heap is only a source, and a read-back heap only a target.
  */
 static D3D12_HEAP_PROPERTIES heap_for(const D3d12Gpu *gpu, Place place) {
     D3D12_HEAP_PROPERTIES heap =
@@ -140,7 +140,7 @@ bool d3d12_share(Driver *driver, const Ordinal devices[2], uint64_t bytes, Buffe
 }
 
 void d3d12_release(Driver *driver, Buffer *buffer) {
-    if (place_is_pageable(buffer->place)) {
+    if (buffer == NULL || place_is_pageable(buffer->place)) {
         host_release(buffer);
         return;
     }

@@ -5,8 +5,8 @@
 
 #include <string.h>
 
-void d3d12_note_means(const Driver *driver, const Transfer *transfer, Engine engine,
-                      TransferDetails *details) {
+void d3d12_note_details(const Driver *driver, const Transfer *transfer, Engine engine,
+                        TransferDetails *details) {
     static const char *const names[ENGINE_COUNT] = {"direct", "compute", "copy"};
     const bool is_shared = ((const D3d12Buffer *)transfer->source.buffer)->shared_heap != NULL;
     TEXT_SET(details->queue, "%s", names[engine]);
@@ -38,9 +38,9 @@ static bool read_ticks(const D3d12Gpu *gpu, uint64_t ticks[2], Error *error) {
 }
 
 /* Only timestamps within one list are sure to be comparable, so each batch is timed on its own. */
-static bool time_on_device(Driver *driver, Passage *passage, ID3D12QueryHeap *timestamps, Timing *timing,
-                           Error *error) {
-    D3d12Gpu *const gpu = passage->gpu;
+static bool time_on_device(Driver *driver, Submission *submission, ID3D12QueryHeap *timestamps,
+                           Timing *timing, Error *error) {
+    D3d12Gpu *const gpu = submission->gpu;
     const D3d12Adapter *const adapter = gpu->adapter;
     UINT64 frequency = 0;
     ID3D12Resource *readback = gpu->ticks;
@@ -48,17 +48,17 @@ static bool time_on_device(Driver *driver, Passage *passage, ID3D12QueryHeap *ti
         return false;
     }
     gpu->ticks = readback;
-    if (!D3D(ID3D12CommandQueue_GetTimestampFrequency, passage->queue, &frequency)) {
+    if (!D3D(ID3D12CommandQueue_GetTimestampFrequency, submission->queue, &frequency)) {
         return false;
     }
-    while (!passage_is_recorded(passage)) {
+    while (!submission_is_recorded(submission)) {
         const double start = os_now();
-        if (!passage_record(passage, timestamps, error) || !passage_submit(passage, error)) {
+        if (!submission_record(submission, timestamps, error) || !submission_execute(submission, error)) {
             return false;
         }
         timing->queueing_seconds += os_now() - start;
         uint64_t ticks[2];
-        if (!d3d12_wait(driver, passage->transfer->device, 0, error) || !read_ticks(gpu, ticks, error)) {
+        if (!d3d12_wait(driver, submission->transfer->device, 0, error) || !read_ticks(gpu, ticks, error)) {
             return false;
         }
         timing->marks[0] +=
@@ -67,29 +67,29 @@ static bool time_on_device(Driver *driver, Passage *passage, ID3D12QueryHeap *ti
     return true;
 }
 
-static bool time_on_host(Passage *passages, uint32_t count, Timing *timings, Error *error) {
+static bool time_on_host(Submission *submissions, uint32_t count, Timing *timings, Error *error) {
     size_t most = 0;
     bool ok = true;
     for (uint32_t i = 0; i < count; i++) {
         const double start = os_now();
-        while (ok && !passage_is_recorded(&passages[i])) {
-            ok = passage_record(&passages[i], NULL, error);
+        while (ok && !submission_is_recorded(&submissions[i])) {
+            ok = submission_record(&submissions[i], NULL, error);
         }
         timings[i].queueing_seconds = os_now() - start;
         timings[i].details.host_clock = true;
-        most = MAX(most, passages[i].recorded);
+        most = MAX(most, submissions[i].recorded);
     }
     const double start = os_now();
     for (size_t batch = 0; batch < most; batch++) {
         for (uint32_t i = 0; ok && i < count; i++) {
-            ok = batch >= passages[i].recorded || passage_submit(&passages[i], error);
+            ok = batch >= submissions[i].recorded || submission_execute(&submissions[i], error);
         }
     }
     timings[0].queueing_seconds += os_now() - start;
     for (uint32_t running = count; ok && running > 0; os_yield()) {
         for (uint32_t i = 0; ok && i < count; i++) {
             bool idle = false;
-            ok = timings[i].marks[0] > 0 || d3d12_poll(passages[i].gpu, passages[i].lane, &idle, error);
+            ok = timings[i].marks[0] > 0 || d3d12_poll(submissions[i].gpu, submissions[i].lane, &idle, error);
             if (idle) {
                 timings[i].marks[0] = os_now() - start;
                 running--;
@@ -99,20 +99,21 @@ static bool time_on_host(Passage *passages, uint32_t count, Timing *timings, Err
     return ok;
 }
 
-bool d3d12_run(Driver *driver, const Transfer *transfers, uint32_t count, Lineup lineup, Timing *timings,
+bool d3d12_run(Driver *driver, const Transfer *transfers, uint32_t count, LaneQueues queues, Timing *timings,
                Error *error) {
-    Passage passages[FLOW_MAX];
+    Submission submissions[FLOW_MAX];
     for (uint32_t i = 0; i < count; i++) {
         const uint32_t lane = transfer_lane(transfers, i);
-        const Engine engine = lineup.engines[lane % 2];
+        const Engine engine = queues.engines[lane % 2];
         timings[i] = (Timing){.details = transfer_details_blank()};
-        d3d12_note_means(driver, &transfers[i], engine, &timings[i].details);
-        if (!passage_begin(driver, &transfers[i], lane, engine, lane, &passages[i], error)) {
+        d3d12_note_details(driver, &transfers[i], engine, &timings[i].details);
+        if (!submission_begin(driver, &transfers[i], lane, engine, lane, &submissions[i], error)) {
             return false;
         }
     }
     /* Queues have clocks of their own, which cannot show whether two of them overlapped. */
-    ID3D12QueryHeap *const timestamps = count == 1 ? timestamps_for(passages->gpu, passages->engine) : NULL;
-    return timestamps != NULL ? time_on_device(driver, passages, timestamps, timings, error)
-                              : time_on_host(passages, count, timings, error);
+    ID3D12QueryHeap *const timestamps =
+        count == 1 ? timestamps_for(submissions->gpu, submissions->engine) : NULL;
+    return timestamps != NULL ? time_on_device(driver, submissions, timestamps, timings, error)
+                              : time_on_host(submissions, count, timings, error);
 }

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-/* The first run of a queue pays for waking it, and one more may be disturbed. */
+/* The first run of a queue pays for waking it, and noise may spoil one more. */
 #define TRIAL_RUNS 3
 /* A less preferred queue has to win by more than noise, so that runs agree on the choice. */
 #define TRIAL_MARGIN 0.97
@@ -23,15 +23,12 @@ static bool route(Driver *driver, Transfer *transfers, uint32_t index, Error *er
     if (transfer->method == METHOD_KERNEL) {
         return FAIL(error, CAUSE_UNSUPPORTED, "no shader: no packaged tool builds D3D12's bytecode");
     }
-    if (region_is_pageable(transfer->source) || region_is_pageable(transfer->destination)) {
-        return FAIL(error, CAUSE_UNSUPPORTED, "D3D12 cannot copy pageable memory; try --memory pipelined");
-    }
-    if (driver->confidential) {
-        return FAIL(error, CAUSE_UNSUPPORTED, "under confidential computing only CUDA is measured");
+    if (!transfer_suits_graphics_api(driver, transfer, API_D3D12, error)) {
+        return false;
     }
     const bool is_staged =
         peer != NO_ORDINAL && (transfer->route == ROUTE_STAGED || !reaches_peer(driver, transfer, peer));
-    /* Staged copies all arrive through one queue of the destination's; any other has a queue of its own. */
+    /* Staged copies share one queue on the destination GPU. Every other copy has its own queue. */
     for (uint32_t i = 0; i < index; i++) {
         if (transfers[i].destination.buffer == transfer->destination.buffer &&
             !(is_staged && transfers[i].submit_mode == SUBMIT_STAGED)) {
@@ -44,39 +41,40 @@ static bool route(Driver *driver, Transfer *transfers, uint32_t index, Error *er
         return true;
     }
     transfer->submit_mode = SUBMIT_QUEUED;
-    /* The host may notice a mark late, which would make the stretch after it look quick. */
+    /* The host may notice a mark late, which would make the interval after it look quick. */
     transfer->marks = 1;
     return transfer_lane(transfers, index) < QUEUES_PER_ENGINE ||
            FAIL(error, CAUSE_UNSUPPORTED, "too many copies at once for one GPU");
 }
 
-static int32_t end_of(Region region) {
-    return region.buffer->place.on_host ? HOST - (int32_t)region.buffer->place.memory
+/* A GPU's ordinal, or a negative number for each kind of host memory. */
+static int32_t place_key(Region region) {
+    return region.buffer->place.on_host ? -1 - (int32_t)region.buffer->place.memory
                                         : region.buffer->place.device;
 }
 
-static Choice describe(const Transfer *transfers, uint32_t count) {
-    return (Choice){.kind = {transfers->device, end_of(transfers->source), end_of(transfers->destination),
-                             (int32_t)count, (int32_t)transfers->concurrent,
-                             __builtin_clzll(transfers->layout.bytes)}};
+static D3d12Choice describe(const Transfer *transfers, uint32_t count) {
+    return (D3d12Choice){.key = {transfers->device, place_key(transfers->source),
+                                 place_key(transfers->destination), (int32_t)count,
+                                 (int32_t)transfers->concurrent, __builtin_clzll(transfers->layout.bytes)}};
 }
 
-static const Choice *find_choice(const D3d12 *d3d12, const Transfer *transfers, uint32_t count) {
-    const Choice wanted = describe(transfers, count);
+static const D3d12Choice *find_choice(const D3d12 *d3d12, const Transfer *transfers, uint32_t count) {
+    const D3d12Choice wanted = describe(transfers, count);
     for (size_t i = 0; i < d3d12->choice_count; i++) {
-        if (memcmp(d3d12->choices[i].kind, wanted.kind, sizeof wanted.kind) == 0) {
+        if (memcmp(d3d12->choices[i].key, wanted.key, sizeof wanted.key) == 0) {
             return &d3d12->choices[i];
         }
     }
     return NULL;
 }
 
-static bool try_lineup(Driver *driver, const Transfer *trials, uint32_t count, Lineup lineup, double *seconds,
-                       Error *error) {
+static bool try_queues(Driver *driver, const Transfer *trials, uint32_t count, LaneQueues queues,
+                       double *seconds, Error *error) {
     Timing timings[FLOW_MAX];
     *seconds = INFINITY;
     for (uint32_t run = 0; run < TRIAL_RUNS; run++) {
-        if (!d3d12_run(driver, trials, count, lineup, timings, error)) {
+        if (!d3d12_run(driver, trials, count, queues, timings, error)) {
             return false;
         }
         double last = 0;
@@ -88,26 +86,26 @@ static bool try_lineup(Driver *driver, const Transfer *trials, uint32_t count, L
     return true;
 }
 
-/* Before the pattern is written, so that no trial can cover for a copy that never arrives. */
-static bool choose_lineup(D3d12 *d3d12, const Transfer *transfers, uint32_t count, Error *error) {
+/* Tries each kind of queue. This precedes writing the pattern, so no trial can hide a copy that is lost. */
+static bool choose_queues(D3d12 *d3d12, const Transfer *transfers, uint32_t count, Error *error) {
     Transfer trials[FLOW_MAX];
     bool has_second_lane = false;
     for (uint32_t i = 0; i < count; i++) {
         trials[i] = transfers[i];
-        trials[i].layout.bytes = MIN(transfers[i].layout.bytes, passage_batch_bytes(&transfers[i]));
+        trials[i].layout.bytes = MIN(transfers[i].layout.bytes, submission_batch_bytes(&transfers[i]));
         has_second_lane = has_second_lane || transfers[i].concurrent > 1;
     }
-    Choice choice = describe(transfers, count);
+    D3d12Choice choice = describe(transfers, count);
     double best = INFINITY;
     for (uint32_t i = 0; i < ENGINE_COUNT * (has_second_lane ? ENGINE_COUNT : 1); i++) {
-        const Lineup lineup = {{i % ENGINE_COUNT, i / ENGINE_COUNT}};
+        const LaneQueues queues = {{i % ENGINE_COUNT, i / ENGINE_COUNT}};
         double seconds = 0;
-        if (!try_lineup(&d3d12->driver, trials, count, lineup, &seconds, error)) {
+        if (!try_queues(&d3d12->driver, trials, count, queues, &seconds, error)) {
             return false;
         }
         if (seconds > 0 && seconds < best * TRIAL_MARGIN) {
             best = seconds;
-            choice.lineup = lineup;
+            choice.queues = queues;
         }
     }
     *APPEND(d3d12->choices, d3d12->choice_count) = choice;
@@ -124,28 +122,28 @@ bool d3d12_prepare(Driver *driver, Transfer *transfers, uint32_t count, Error *e
     }
     D3d12 *const d3d12 = (D3d12 *)driver;
     return !queued || find_choice(d3d12, transfers, count) != NULL ||
-           choose_lineup(d3d12, transfers, count, error);
+           choose_queues(d3d12, transfers, count, error);
 }
 
 bool d3d12_time(Driver *driver, const Transfer *transfers, uint32_t count, bool warm_up, Timing *timings,
                 Error *error) {
-    (void)rehearsal;
-    return d3d12_run(driver, transfers, count, find_choice((D3d12 *)driver, transfers, count)->lineup,
+    (void)warm_up;
+    return d3d12_run(driver, transfers, count, find_choice((D3d12 *)driver, transfers, count)->queues,
                      timings, error);
 }
 
-/* These cross a link, which is what the COPY queues are for; there is one for each way, so that they overlap.
+/* Submitted copies cross a link, so they use COPY queues: one for each way, so that the two overlap.
  */
 bool d3d12_submit(Driver *driver, const Transfer *transfer, uint32_t lane, TransferDetails *details,
                   Error *error) {
     Transfer once = *transfer;
     once.copies = 1;
-    d3d12_note_means(driver, transfer, ENGINE_COPY, details);
-    Passage passage;
-    bool ok = passage_begin(driver, &once, lane, ENGINE_COPY, region_is_on_host(transfer->source) ? 0 : 1,
-                            &passage, error);
-    while (ok && !passage_is_recorded(&passage)) {
-        ok = passage_record(&passage, NULL, error) && passage_submit(&passage, error);
+    d3d12_note_details(driver, transfer, ENGINE_COPY, details);
+    Submission submission;
+    bool ok = submission_begin(driver, &once, lane, ENGINE_COPY, region_is_on_host(transfer->source) ? 0 : 1,
+                               &submission, error);
+    while (ok && !submission_is_recorded(&submission)) {
+        ok = submission_record(&submission, NULL, error) && submission_execute(&submission, error);
     }
     return ok;
 }

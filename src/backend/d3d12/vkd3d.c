@@ -9,7 +9,7 @@
 
 #include <stdlib.h>
 
-struct Runtime {
+struct D3d12Runtime {
     Vulkan *vulkan; /* lists the devices, and knows their budgets */
     struct vkd3d_instance *instance;
     PFN_vkd3d_create_instance create_instance;
@@ -18,7 +18,7 @@ struct Runtime {
     PFN_vkd3d_create_device create_device;
 };
 
-static bool load_functions(Runtime *runtime, Error *error) {
+static bool load_functions(D3d12Runtime *runtime, Error *error) {
     void *const library = os_load_library("libvkd3d.so.1", error);
 #define LOAD(name) ((runtime->name = (PFN_vkd3d_##name)os_find_function(library, "vkd3d_" #name)) != NULL)
     return library != NULL &&
@@ -29,19 +29,22 @@ static bool load_functions(Runtime *runtime, Error *error) {
 }
 
 bool runtime_start(D3d12 *d3d12, DeviceList *list, Error *error) {
-    Runtime *const runtime = d3d12->runtime = allocate(1, sizeof *runtime);
+    D3d12Runtime *const runtime = d3d12->runtime = allocate(1, sizeof *runtime);
     d3d12->layer = "vkd3d";
-    /* Its remarks are about what it has yet to implement. */
+    /* vkd3d's own messages only list what it has yet to implement. */
     setenv("VKD3D_DEBUG", "none", 0);
     if (!load_functions(runtime, error) ||
         (runtime->vulkan = (Vulkan *)vulkan_backend.start(d3d12->driver.host, list, error)) == NULL) {
         return false;
     }
-    TEXT_SET(list->version, "through vkd3d");
+    text_assign(&list->version, "through vkd3d");
     for (uint32_t i = 0; i < list->device_count; i++) {
         Device *const device = &list->devices[i];
-        device->index[API_VULKAN] = device->vulkan_group = NOT_LISTED;
-        json_object_del(device->details, "vulkan");
+        device->ordinal.of[API_VULKAN] = NO_ORDINAL;
+        device->vulkan_group = NO_GROUP;
+        json_decref(device->properties[API_VULKAN]);
+        device->properties[API_VULKAN] = NULL;
+        device->properties[API_D3D12] = json_object();
         /* The COPY queue gets no clock: with timestamps there, NVIDIA's driver never ends the wait. */
         d3d12->adapters[d3d12->adapter_count++].node_count = 1;
         d3d12_add_node(d3d12, i, 0, device);
@@ -50,7 +53,7 @@ bool runtime_start(D3d12 *d3d12, DeviceList *list, Error *error) {
 }
 
 void runtime_stop(D3d12 *d3d12) {
-    Runtime *const runtime = d3d12->runtime;
+    D3d12Runtime *const runtime = d3d12->runtime;
     if (runtime->instance != NULL) {
         runtime->instance_decref(runtime->instance);
     }
@@ -60,13 +63,13 @@ void runtime_stop(D3d12 *d3d12) {
     free(runtime);
 }
 
-/* vkd3d insists on this, but fences are polled and no event is ever set. */
+/* vkd3d requires this callback, but fences are polled and no event is ever set. */
 static HRESULT signal_event(HANDLE event) {
     (void)event;
     return E_NOTIMPL;
 }
 
-/* Asks for no more than `DEVICE_MAX`, and gives how many there are. */
+/* Returns the number of devices, at most DEVICE_MAX. */
 static uint32_t list_physical(VkInstance instance, VkPhysicalDevice devices[DEVICE_MAX]) {
     const PFN_vkEnumeratePhysicalDevices enumerate =
         (PFN_vkEnumeratePhysicalDevices)vkGetInstanceProcAddr(instance, "vkEnumeratePhysicalDevices");
@@ -75,7 +78,7 @@ static uint32_t list_physical(VkInstance instance, VkPhysicalDevice devices[DEVI
 }
 
 /* vkd3d has an instance of its own, in which the loader lists the same devices in the same order. */
-static VkPhysicalDevice find_twin(const Runtime *runtime, VkPhysicalDevice listed) {
+static VkPhysicalDevice find_same_device(const D3d12Runtime *runtime, VkPhysicalDevice listed) {
     VkPhysicalDevice ours[DEVICE_MAX];
     VkPhysicalDevice theirs[DEVICE_MAX];
     const uint32_t count = list_physical(runtime->vulkan->instance, ours);
@@ -88,12 +91,12 @@ static VkPhysicalDevice find_twin(const Runtime *runtime, VkPhysicalDevice liste
     return VK_NULL_HANDLE;
 }
 
-static int32_t vulkan_number(const D3d12 *d3d12, const D3d12Adapter *adapter) {
-    return (int32_t)(adapter - d3d12->adapters);
+static Ordinal vulkan_ordinal(const D3d12 *d3d12, const D3d12Adapter *adapter) {
+    return (Ordinal)(adapter - d3d12->adapters);
 }
 
 bool runtime_open(D3d12 *d3d12, D3d12Adapter *adapter, Error *error) {
-    Runtime *const runtime = d3d12->runtime;
+    D3d12Runtime *const runtime = d3d12->runtime;
     const struct vkd3d_instance_create_info instance = {.type = VKD3D_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
                                                         .pfn_signal_event = signal_event,
                                                         .wchar_size = sizeof(WCHAR),
@@ -108,12 +111,12 @@ bool runtime_open(D3d12 *d3d12, D3d12Adapter *adapter, Error *error) {
         .minimum_feature_level = D3D_FEATURE_LEVEL_11_0,
         .instance = runtime->instance,
         .vk_physical_device =
-            find_twin(runtime, runtime->vulkan->gpus[vulkan_number(d3d12, adapter)].physical)};
+            find_same_device(runtime, runtime->vulkan->gpus[vulkan_ordinal(d3d12, adapter)].physical)};
     if (device.vk_physical_device == VK_NULL_HANDLE) {
         return FAIL(error, CAUSE_UNSUPPORTED, "vkd3d sees other devices than Vulkan does");
     }
     const HRESULT result = runtime->create_device(&device, &IID_ID3D12Device, (void **)&adapter->device);
-    /* This is its answer for a sound GPU without graphics, or with too few features. */
+    /* vkd3d gives these for a sound GPU without graphics, or with too few features. */
     return result == E_INVALIDARG || result == E_FAIL
                ? FAIL(error, CAUSE_UNSUPPORTED, "vkd3d cannot use this device")
                : d3d12_succeeded(NULL, result, "vkd3d_create_device", error);
@@ -121,7 +124,7 @@ bool runtime_open(D3d12 *d3d12, D3d12Adapter *adapter, Error *error) {
 
 uint64_t runtime_budget(D3d12 *d3d12, const D3d12Gpu *gpu) {
     uint64_t bytes = UINT64_MAX;
-    vulkan_free_bytes(&d3d12->runtime->vulkan->driver, vulkan_number(d3d12, gpu->adapter), &bytes,
+    vulkan_free_bytes(&d3d12->runtime->vulkan->driver, vulkan_ordinal(d3d12, gpu->adapter), &bytes,
                       &(Error){0});
     return bytes;
 }

@@ -6,7 +6,7 @@ layout(constant_id = 1) const uint STEPS = 1u;
 const uint STRIDE_BLOCKS = 8u; // one cache line
 
 layout(set = 0, binding = 0) coherent volatile readonly buffer Ring { uint ring[]; };
-layout(set = 1, binding = 0) restrict buffer Tallies { Tally tallies[]; };
+layout(set = 1, binding = 0) restrict buffer Results { ShaderResult results[]; };
 
 // Each address depends on the load before it, and every load is checked. Dispatches start at different places.
 void main() {
@@ -20,5 +20,5 @@ void main() {
         first_bad_negated = max(first_bad_negated, difference != 0u ? ~block : 0u);
         block = (block + STRIDE_BLOCKS + difference) & mask;
     }
-    tallies[destination_block] = Tally(bad_words, first_bad_negated, 4u * STEPS, 0u, uvec4(0));
+    results[destination_block] = ShaderResult(bad_words, first_bad_negated, 4u * STEPS, 0u, uvec4(0));
 }

@@ -3,13 +3,13 @@
 #include "common.glsl"
 
 layout(set = 0, binding = 0) restrict readonly buffer Source { uvec4 source[]; };
-layout(set = 1, binding = 0) restrict buffer Tallies { Tally tallies[]; };
+layout(set = 1, binding = 0) restrict buffer Results { ShaderResult results[]; };
 
 void record(uvec4 difference, uint block) {
     if (difference != uvec4(0)) {
         const uvec4 bad = min(difference, 1u);
-        atomicAdd(tallies[destination_block].bad_words, bad.x + bad.y + bad.z + bad.w);
-        atomicMax(tallies[destination_block].first_bad_negated, ~block);
+        atomicAdd(results[destination_block].bad_words, bad.x + bad.y + bad.z + bad.w);
+        atomicMax(results[destination_block].first_bad_negated, ~block);
     }
 }
 
@@ -32,7 +32,7 @@ void main() {
         record((source[source_block + blocks] ^ pattern_block(blocks)) & tail_mask(), blocks);
     }
     if (gl_GlobalInvocationID.x == 0u) {
-        tallies[destination_block].head = source[source_block];
-        tallies[destination_block].checked_bytes = bytes;
+        results[destination_block].head = source[source_block];
+        results[destination_block].checked_bytes = bytes;
     }
 }

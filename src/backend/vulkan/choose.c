@@ -32,7 +32,7 @@ QueuePlan plan_queues(const VkQueueFamilyProperties *families, uint32_t count, u
     return plan;
 }
 
-bool choose_queue(const QueuePlan *plan, Work work, uint32_t rank, QueueChoice *choice) {
+bool choose_queue(const QueuePlan *plan, QueueWork work, uint32_t rank, QueueChoice *choice) {
     const QueueKind first = work == WORK_LINK_COPY ? QUEUE_TRANSFER : QUEUE_COMPUTE;
     /* Queues that have a clock come before those that have none. */
     for (int timed = 1; timed >= 0; timed--) {

@@ -8,7 +8,7 @@
 
 #define NONE_FITS (-1)
 
-/* Named for the most that the family can do. */
+/* A queue family is named for the most that it can do. */
 typedef enum { QUEUE_TRANSFER, QUEUE_COMPUTE, QUEUE_GRAPHICS, QUEUE_KIND_COUNT } QueueKind;
 extern const char *const queue_kind_names[QUEUE_KIND_COUNT];
 
@@ -16,7 +16,7 @@ typedef enum {
     WORK_LINK_COPY,  /* over PCIe or to a peer: a job for the DMA engines */
     WORK_LOCAL_COPY, /* within one memory, where DMA engines are several times too slow */
     WORK_SHADER
-} Work;
+} QueueWork;
 
 typedef struct {
     int32_t family[QUEUE_KIND_COUNT]; /* or NONE_FITS */
@@ -33,7 +33,7 @@ typedef struct {
 QueuePlan plan_queues(const VkQueueFamilyProperties *families, uint32_t count, uint32_t queues_each);
 
 /* The queue of rank `rank` for that work, 0 being the best. False when there are not that many. */
-bool choose_queue(const QueuePlan *plan, Work work, uint32_t rank, QueueChoice *choice);
+bool choose_queue(const QueuePlan *plan, QueueWork work, uint32_t rank, QueueChoice *choice);
 
 typedef enum { USE_DEVICE, USE_HOST, USE_HOST_UNCACHED } MemoryUse;
 

@@ -1,19 +1,19 @@
-// Shared by the shaders. The pattern is that of ../pattern.h, and Arguments is mirrored in record.c.
+// Shared by the shaders. The pattern is that of ../pattern.h, and ShaderArguments is mirrored in record.c.
 const uint PATTERN_STEP = 0x9E3779B1u;
 const uint PATTERN_SHIFT = 15u;
 const uint BLOCK_BYTES = 16u;
 
 layout(local_size_x_id = 0) in;
 
-layout(push_constant) uniform Arguments {
+layout(push_constant) uniform ShaderArguments {
     uint source_block;
-    uint destination_block; // for a check or a chase, which tally
+    uint destination_block; // for a check or a chase, which result
     uint bytes;
     uint counter; // the pattern's, at the first byte
     uint flip;
 };
 
-struct Tally {
+struct ShaderResult {
     uint bad_words;
     uint first_bad_negated;
     uint checked_bytes;
@@ -30,7 +30,7 @@ uvec4 pattern_block(uint block) {
     return counters ^ (counters >> PATTERN_SHIFT);
 }
 
-// Whether this thread sees to a last block that the range only partly covers.
+// Whether this thread handles a last block that the range only partly covers.
 bool owns_tail() {
     return gl_GlobalInvocationID.x == 0u && bytes % BLOCK_BYTES != 0u;
 }

@@ -29,7 +29,7 @@ uint32_t vulkan_shader_threads(Shader shader) {
 static bool create_device(const VulkanGpu *gpu, Error *error) {
     VulkanGroup *const group = gpu->group;
     const uint32_t members = group->members.physicalDeviceCount;
-    /* Two for duplex; in a group, one for each peer. */
+    /* Two queues of a kind for duplex or, in a group, one for each peer. */
     group->queue_plan =
         plan_queues(gpu->families, gpu->family_count, CLAMP(members, 2, QUEUES_PER_FAMILY_MAX));
     const float priorities[QUEUES_PER_FAMILY_MAX] = {0};
@@ -153,12 +153,8 @@ static void close_gpu(Vulkan *vulkan, const VulkanGpu *gpu) {
     for (size_t lane = 0; lane < LANE_MAX; lane++) {
         vulkan_destroy_lane(gpu->group, &gpu->lanes[lane]);
     }
-    Buffer *const buffers[] = {gpu->results, gpu->tallies_on_host};
-    for (size_t i = 0; i < COUNT_OF(buffers); i++) {
-        if (buffers[i] != NULL) {
-            vulkan_release(&vulkan->driver, buffers[i]);
-        }
-    }
+    vulkan_release(&vulkan->driver, gpu->results);
+    vulkan_release(&vulkan->driver, gpu->results_on_host);
 }
 
 static void close_group(const VulkanGroup *group) {

@@ -1,36 +1,7 @@
-/* Loading Vulkan. */
+/* Loading and stopping Vulkan, and the backend's table of functions. */
 #include "backend/vulkan/vulkan.h"
 
 #include <stdlib.h>
-
-bool vulkan_succeeded(VkResult result, const char *call, Error *error) {
-    static const struct {
-        VkResult result;
-        Cause cause;
-        const char *text;
-    } meanings[] = {
-        {VK_ERROR_OUT_OF_HOST_MEMORY, CAUSE_NO_ROOM, "out of host memory"},
-        {VK_ERROR_OUT_OF_DEVICE_MEMORY, CAUSE_NO_ROOM, "out of device memory"},
-        {VK_ERROR_MEMORY_MAP_FAILED, CAUSE_NO_ROOM, "the memory could not be mapped"},
-        {VK_ERROR_TOO_MANY_OBJECTS, CAUSE_NO_ROOM, "too many objects"},
-        {VK_ERROR_INITIALIZATION_FAILED, CAUSE_FAILED, "initialisation failed"},
-        {VK_ERROR_DEVICE_LOST, CAUSE_FAILED, "the device was lost"},
-        {VK_ERROR_LAYER_NOT_PRESENT, CAUSE_UNSUPPORTED, "a layer that the environment names is missing"},
-        {VK_ERROR_FEATURE_NOT_PRESENT, CAUSE_UNSUPPORTED, "a feature is missing"},
-        {VK_ERROR_INCOMPATIBLE_DRIVER, CAUSE_UNSUPPORTED, "no driver was found"},
-    };
-    if (result >= VK_SUCCESS) {
-        return true;
-    }
-    error_set(error, CAUSE_FAILED, "%s returned error %d", call, result);
-    for (size_t i = 0; i < COUNT_OF(meanings); i++) {
-        if (meanings[i].result == result) {
-            error_set(error, meanings[i].cause, "%s: %s", error->text, meanings[i].text);
-        }
-    }
-    error->code = result;
-    return false;
-}
 
 static void vulkan_stop(Driver *driver) {
     Vulkan *const vulkan = (Vulkan *)driver;
@@ -48,8 +19,8 @@ static bool create_instance(Vulkan *vulkan, DeviceList *list, Error *error) {
         return FAIL(error, CAUSE_UNSUPPORTED, "the Vulkan loader is not installed");
     }
     const uint32_t version = volkGetInstanceVersion();
-    TEXT_SET(list->version, "%u.%u.%u", VK_API_VERSION_MAJOR(version), VK_API_VERSION_MINOR(version),
-             VK_API_VERSION_PATCH(version));
+    text_assign(&list->version, "%u.%u.%u", VK_API_VERSION_MAJOR(version), VK_API_VERSION_MINOR(version),
+                VK_API_VERSION_PATCH(version));
     if (version < VK_API_VERSION_1_1) {
         return FAIL(error, CAUSE_UNSUPPORTED, "the Vulkan loader is older than 1.1");
     }
@@ -72,7 +43,7 @@ static Driver *vulkan_start(HostContext *host, DeviceList *list, Error *error) {
     if (create_instance(vulkan, list, error) && vulkan_list(vulkan, list, error)) {
         return &vulkan->driver;
     }
-    /* This is the answer of drivers that are installed for hardware which is not. */
+    /* A driver gives this error when it is installed and its hardware is not. */
     if (error->code == VK_ERROR_INITIALIZATION_FAILED) {
         error_set(error, CAUSE_UNSUPPORTED, "no driver found a device");
     }

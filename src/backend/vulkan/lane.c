@@ -1,7 +1,7 @@
 /* Beginning, submitting and waiting for command buffers. */
 #include "backend/vulkan/vulkan.h"
 
-static bool equip_lane(const VulkanGroup *group, VulkanLane *lane, QueueKind kind, Error *error) {
+static bool create_lane_objects(const VulkanGroup *group, VulkanLane *lane, QueueKind kind, Error *error) {
     const VkFenceCreateInfo fence = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
     if (lane->fence == VK_NULL_HANDLE && !VK(vkCreateFence, group->device, &fence, NULL, &lane->fence)) {
         return false;
@@ -24,7 +24,7 @@ static bool equip_lane(const VulkanGroup *group, VulkanLane *lane, QueueKind kin
 bool vulkan_begin(VulkanGpu *gpu, uint32_t lane, QueueChoice queue, Recording *recording, Error *error) {
     const VulkanGroup *const group = gpu->group;
     VulkanLane *const own = &gpu->lanes[lane];
-    if (!equip_lane(group, own, queue.kind, error)) {
+    if (!create_lane_objects(group, own, queue.kind, error)) {
         return false;
     }
     *recording = (Recording){gpu, own, queue, own->commands[queue.kind]};
@@ -86,7 +86,7 @@ bool vulkan_finish(const Recording *recording, bool gated, Error *error) {
               recording->lane->fence);
 }
 
-/* The parent process keeps the deadline. */
+/* The wait has no limit, since the parent process enforces the deadline. */
 bool vulkan_wait(Driver *driver, Ordinal device, uint32_t lane, Error *error) {
     const VulkanGpu *const gpu = &((Vulkan *)driver)->gpus[device];
     const VulkanGroup *const group = gpu->group;

@@ -25,19 +25,19 @@ static void put_flags(json_t *object, uint32_t flags, const char *const *names, 
     }
 }
 
-static void describe_tables(const VulkanGpu *gpu, json_t *details) {
+static void describe_tables(const VulkanGpu *gpu, json_t *properties) {
     for (uint32_t i = 0; i < gpu->memory.memoryHeapCount; i++) {
-        json_t *const heap = json_append_object(json_array_at(details, "heaps"));
+        json_t *const heap = json_append_object(json_array_at(properties, "heaps"));
         json_put_integer(heap, "bytes", (int64_t)gpu->memory.memoryHeaps[i].size);
         put_flags(heap, gpu->memory.memoryHeaps[i].flags, heap_flags, COUNT_OF(heap_flags));
     }
     for (uint32_t i = 0; i < gpu->memory.memoryTypeCount; i++) {
-        json_t *const type = json_append_object(json_array_at(details, "memory_types"));
+        json_t *const type = json_append_object(json_array_at(properties, "memory_types"));
         json_put_integer(type, "heap", gpu->memory.memoryTypes[i].heapIndex);
         put_flags(type, gpu->memory.memoryTypes[i].propertyFlags, memory_flags, COUNT_OF(memory_flags));
     }
     for (uint32_t i = 0; i < gpu->family_count; i++) {
-        json_t *const family = json_append_object(json_array_at(details, "queue_families"));
+        json_t *const family = json_append_object(json_array_at(properties, "queue_families"));
         json_put_integer(family, "queues", gpu->families[i].queueCount);
         json_put_integer(family, "timestamp_bits", gpu->families[i].timestampValidBits);
         put_flags(family, gpu->families[i].queueFlags, queue_flags, COUNT_OF(queue_flags));
@@ -60,7 +60,7 @@ static void chain(VkPhysicalDeviceProperties2 *head, void *link, bool wanted) {
     }
 }
 
-static void read_identity(VulkanGpu *gpu, bool has_pci, Device *device, json_t *details) {
+static void read_identity(VulkanGpu *gpu, bool has_pci, Device *device, json_t *properties) {
     const uint32_t version = gpu->properties.apiVersion;
     VkPhysicalDeviceProperties2 all = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2};
     VkPhysicalDeviceIDProperties id = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES};
@@ -80,15 +80,15 @@ static void read_identity(VulkanGpu *gpu, bool has_pci, Device *device, json_t *
     if (has_pci) {
         device->pci = pci_address(pci.pciDomain, pci.pciBus, pci.pciDevice, pci.pciFunction);
     }
-    json_put_text(details, "api_version",
+    json_put_text(properties, "api_version",
                   label("%u.%u.%u", VK_API_VERSION_MAJOR(version), VK_API_VERSION_MINOR(version),
                         VK_API_VERSION_PATCH(version))
                       .text);
-    json_put_text(details, "driver", driver.driverName);
-    json_put_text(details, "driver_version", driver.driverInfo);
-    json_put_integer(details, "vendor_id", gpu->properties.vendorID);
-    json_put_integer(details, "device_id", gpu->properties.deviceID);
-    json_put_real(details, "timestamp_period_ns", gpu->properties.limits.timestampPeriod);
+    json_put_text(properties, "driver", driver.driverName);
+    json_put_text(properties, "driver_version", driver.driverInfo);
+    json_put_integer(properties, "vendor_id", gpu->properties.vendorID);
+    json_put_integer(properties, "device_id", gpu->properties.deviceID);
+    json_put_real(properties, "timestamp_period_ns", gpu->properties.limits.timestampPeriod);
 }
 
 static void read_gpu(VulkanGpu *gpu, Device *device) {
@@ -110,7 +110,7 @@ static void read_gpu(VulkanGpu *gpu, Device *device) {
     const bool has_pci = has_extension(extensions, count, VK_EXT_PCI_BUS_INFO_EXTENSION_NAME);
     free(extensions);
 
-    TEXT_SET(device->name, "%s", gpu->properties.deviceName);
+    text_assign(&device->name, "%s", gpu->properties.deviceName);
     device->nvidia = gpu->properties.vendorID == VENDOR_NVIDIA;
     device->software = gpu->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
     device->integrated = gpu->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU;
@@ -119,9 +119,9 @@ static void read_gpu(VulkanGpu *gpu, Device *device) {
     if (type != NONE_FITS) {
         device->memory_bytes = gpu->memory.memoryHeaps[gpu->memory.memoryTypes[type].heapIndex].size;
     }
-    json_t *const details = json_object_at(device->details, "vulkan");
-    read_identity(gpu, has_pci, device, details);
-    describe_tables(gpu, details);
+    json_t *const properties = device->properties[API_VULKAN] = json_object();
+    read_identity(gpu, has_pci, device, properties);
+    describe_tables(gpu, properties);
 }
 
 static void add_group(Vulkan *vulkan, const VkPhysicalDeviceGroupProperties *members, DeviceList *list) {
@@ -134,7 +134,7 @@ static void add_group(Vulkan *vulkan, const VkPhysicalDeviceGroupProperties *mem
         gpu->group = group;
         gpu->member = member;
         Device *const device = device_list_add(list);
-        device->index[API_VULKAN] = (int32_t)vulkan->gpu_count++;
+        device->ordinal.of[API_VULKAN] = (Ordinal)vulkan->gpu_count++;
         device->vulkan_group = (int32_t)vulkan->group_count;
         for (uint32_t peer = 0; peer < members->physicalDeviceCount; peer++) {
             device->peers[API_VULKAN][first + peer] = peer != member;
@@ -158,6 +158,9 @@ bool vulkan_list(Vulkan *vulkan, DeviceList *list, Error *error) {
     uint32_t gpus = 0;
     while (ok && kept < count && gpus + groups[kept].physicalDeviceCount <= DEVICE_MAX) {
         gpus += groups[kept++].physicalDeviceCount;
+    }
+    for (uint32_t i = kept; i < count; i++) {
+        list->left_out += groups[i].physicalDeviceCount;
     }
     vulkan->groups = allocate(kept, sizeof *vulkan->groups);
     vulkan->gpus = allocate(gpus, sizeof *vulkan->gpus);

@@ -1,4 +1,4 @@
-/* Vulkan's buffers. */
+/* Allocating, importing and releasing Vulkan's buffers. */
 #include "backend/vulkan/vulkan.h"
 
 #include <stdlib.h>
@@ -96,7 +96,7 @@ static bool allocate_memory(VulkanGpu *gpu, VulkanBuffer *owned, void *import, V
     return true;
 }
 
-/* Every member of the group sees the owner's instance: that is what makes it peer memory. Host memory needs
+/* Binds every member of the group to the owner's instance, which makes it peer memory. Host memory needs
  * this too, since its default is instance zero, which only the first member allocates. */
 static bool bind_memory(const VulkanGpu *gpu, const VulkanPiece *piece, Error *error) {
     const VulkanGroup *const group = gpu->group;
@@ -115,8 +115,8 @@ static bool bind_memory(const VulkanGpu *gpu, const VulkanPiece *piece, Error *e
     return VK(vkBindBufferMemory2, group->device, 1, &info);
 }
 
-static bool describe_to_shaders(const VulkanGroup *group, const VulkanBuffer *owned, VulkanPiece *piece,
-                                Error *error) {
+static bool create_descriptor(const VulkanGroup *group, const VulkanBuffer *owned, VulkanPiece *piece,
+                              Error *error) {
     const VkDescriptorSetAllocateInfo info = {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
                                               .descriptorPool = owned->descriptors,
                                               .descriptorSetCount = 1,
@@ -143,7 +143,7 @@ static bool create_piece(VulkanGpu *gpu, VulkanBuffer *owned, uint32_t index, ui
     if (!create_handle(group, MIN(buffer->bytes - offset, buffer->piece_bytes), import != NULL, piece,
                        error) ||
         !allocate_memory(gpu, owned, imported, piece, error) || !bind_memory(gpu, piece, error) ||
-        !describe_to_shaders(group, owned, piece, error)) {
+        !create_descriptor(group, owned, piece, error)) {
         return false;
     }
     void *mapped = imported;
@@ -195,7 +195,7 @@ Buffer *vulkan_pin(Driver *driver, Ordinal device, Buffer *pageable, Error *erro
 }
 
 void vulkan_release(Driver *driver, Buffer *buffer) {
-    if (place_is_pageable(buffer->place)) {
+    if (buffer == NULL || place_is_pageable(buffer->place)) {
         host_release(buffer);
         return;
     }

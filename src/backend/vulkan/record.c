@@ -6,11 +6,11 @@
 /* As in common.glsl. */
 typedef struct {
     uint32_t source_block, destination_block, bytes, counter, flip;
-} Arguments;
+} ShaderArguments;
 
 typedef struct {
     uint32_t bad_words, first_bad_negated, checked_bytes, unused, head[4];
-} ShaderTally;
+} ShaderResult;
 
 /* Threads that keep a host link full, with 16 bytes in flight each, and leave room for a second shader. */
 #define HOST_LINK_THREADS 32768
@@ -20,7 +20,7 @@ typedef struct {
     const VulkanPiece *source, *destination;
     uint64_t source_offset, destination_offset;
     uint64_t bytes;
-} Stretch;
+} CopyRange;
 
 static const VulkanPiece *locate(Region region, uint64_t offset, uint64_t *within, uint64_t *bytes) {
     if (region.buffer == NULL) {
@@ -48,7 +48,7 @@ static uint32_t workgroups(const VulkanGpu *gpu, const Transfer *transfer, Shade
     return (uint32_t)MIN(count, gpu->properties.limits.maxComputeWorkGroupCount[0]);
 }
 
-static bool dispatch(const Recording *recording, const Transfer *transfer, Stretch stretch, Pattern pattern,
+static bool dispatch(const Recording *recording, const Transfer *transfer, CopyRange range, Pattern pattern,
                      Error *error) {
     static const Shader by_action[] = {[ACTION_COPY] = SHADER_COPY,
                                        [ACTION_READ] = SHADER_CHECK,
@@ -57,31 +57,31 @@ static bool dispatch(const Recording *recording, const Transfer *transfer, Stret
     VulkanGpu *const gpu = recording->gpu;
     VulkanGroup *const group = gpu->group;
     const Shader shader = by_action[transfer->action];
-    Arguments arguments = {(uint32_t)(stretch.source_offset / PATTERN_BLOCK_BYTES),
-                           (uint32_t)(stretch.destination_offset / PATTERN_BLOCK_BYTES),
-                           (uint32_t)stretch.bytes, pattern_counter(pattern.position, pattern.seed),
-                           pattern.flip};
-    if (stretch.destination == NULL) {
-        if (gpu->tally_count == TALLY_MAX) {
+    ShaderArguments arguments = {(uint32_t)(range.source_offset / PATTERN_BLOCK_BYTES),
+                                 (uint32_t)(range.destination_offset / PATTERN_BLOCK_BYTES),
+                                 (uint32_t)range.bytes, pattern_counter(pattern.position, pattern.seed),
+                                 pattern.flip};
+    if (range.destination == NULL) {
+        if (gpu->result_count == SHADER_RESULT_MAX) {
             return FAIL(error, CAUSE_UNSUPPORTED, "too much to check at once");
         }
-        stretch.destination = only_piece(gpu->results);
-        arguments.destination_block = gpu->tally_count;
-        gpu->tally_positions[gpu->tally_count++] = pattern.position;
+        range.destination = only_piece(gpu->results);
+        arguments.destination_block = gpu->result_count;
+        gpu->result_positions[gpu->result_count++] = pattern.position;
     }
     VkPipeline pipeline = vulkan_pipeline(group, shader, error);
     if (pipeline == VK_NULL_HANDLE) {
         return false;
     }
-    const VkDescriptorSet sets[] = {(stretch.source != NULL ? stretch.source : stretch.destination)->set,
-                                    stretch.destination->set};
+    const VkDescriptorSet sets[] = {(range.source != NULL ? range.source : range.destination)->set,
+                                    range.destination->set};
     VkCommandBuffer commands = recording->commands;
     group->call.vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
     group->call.vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, group->pipeline_layout, 0,
                                         COUNT_OF(sets), sets, 0, NULL);
     group->call.vkCmdPushConstants(commands, group->pipeline_layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
                                    sizeof arguments, &arguments);
-    group->call.vkCmdDispatch(commands, workgroups(gpu, transfer, shader, stretch.bytes), 1, 1);
+    group->call.vkCmdDispatch(commands, workgroups(gpu, transfer, shader, range.bytes), 1, 1);
     return true;
 }
 
@@ -91,69 +91,69 @@ bool vulkan_record(const Recording *recording, const Transfer *transfer, uint64_
     const uint64_t first = offset;
     const uint64_t end = offset + transfer->layout.bytes;
     const VulkanPiece *written = NULL;
-    for (Stretch stretch = {0}; offset < end; offset += stretch.bytes) {
+    for (CopyRange range = {0}; offset < end; offset += range.bytes) {
         const Pattern here = {pattern.seed, pattern.flip, pattern.position + offset};
-        /* A shader counts in 32 bits, so a stretch must not cross a lap of the pattern either. */
-        stretch.bytes = MIN(end - offset, piece_bytes - here.position % piece_bytes);
-        stretch.source = locate(transfer->source, offset, &stretch.source_offset, &stretch.bytes);
-        stretch.destination =
-            locate(transfer->destination, offset, &stretch.destination_offset, &stretch.bytes);
+        /* A shader counts in 32 bits, so a range must not cross a multiple of the piece size either. */
+        range.bytes = MIN(end - offset, piece_bytes - here.position % piece_bytes);
+        range.source = locate(transfer->source, offset, &range.source_offset, &range.bytes);
+        range.destination = locate(transfer->destination, offset, &range.destination_offset, &range.bytes);
         /* To Vulkan, two dispatches that write one buffer conflict, whichever parts they write. */
-        if (offset > first && stretch.destination == written) {
+        if (offset > first && range.destination == written) {
             vulkan_barrier(recording);
         }
-        written = stretch.destination;
+        written = range.destination;
         if (transfer->method == METHOD_KERNEL) {
-            if (!dispatch(recording, transfer, stretch, here, error)) {
+            if (!dispatch(recording, transfer, range, here, error)) {
                 return false;
             }
-        } else if (stretch.source != NULL && stretch.destination != NULL) {
-            const VkBufferCopy copy = {stretch.source_offset, stretch.destination_offset, stretch.bytes};
-            recording->gpu->group->call.vkCmdCopyBuffer(recording->commands, stretch.source->handle,
-                                                        stretch.destination->handle, 1, &copy);
+        } else if (range.source != NULL && range.destination != NULL) {
+            const VkBufferCopy copy = {range.source_offset, range.destination_offset, range.bytes};
+            recording->gpu->group->call.vkCmdCopyBuffer(recording->commands, range.source->handle,
+                                                        range.destination->handle, 1, &copy);
         }
     }
     return true;
 }
 
-/* Tallies live in GPU memory: when everything is wrong, atomics across the link would take minutes. */
-bool vulkan_record_tally_reset(Driver *driver, Ordinal device, const Recording *recording, Error *error) {
+/* Results live in GPU memory: when everything is wrong, atomics across the link would take minutes. */
+bool vulkan_record_result_reset(Driver *driver, Ordinal device, const Recording *recording, Error *error) {
     VulkanGpu *const gpu = recording->gpu;
-    Buffer **const buffers[] = {&gpu->results, &gpu->tallies_on_host};
+    Buffer **const buffers[] = {&gpu->results, &gpu->results_on_host};
     for (size_t i = 0; i < COUNT_OF(buffers); i++) {
-        const Place place = {device, buffers[i] == &gpu->tallies_on_host, MEMORY_PINNED, NO_NODE};
+        const Place place = {device, buffers[i] == &gpu->results_on_host, MEMORY_PINNED, NO_NODE};
         if (*buffers[i] == NULL &&
-            (*buffers[i] = vulkan_allocate(driver, place, TALLY_MAX * sizeof(ShaderTally), error)) == NULL) {
+            (*buffers[i] = vulkan_allocate(driver, place, SHADER_RESULT_MAX * sizeof(ShaderResult), error)) ==
+                NULL) {
             return false;
         }
     }
-    gpu->tally_count = 0;
+    gpu->result_count = 0;
     gpu->group->call.vkCmdFillBuffer(recording->commands, only_piece(gpu->results)->handle, 0, VK_WHOLE_SIZE,
                                      0);
     vulkan_barrier(recording);
     return true;
 }
 
-void vulkan_record_tally_download(const Recording *recording) {
+void vulkan_record_result_download(const Recording *recording) {
     const VulkanGpu *const gpu = recording->gpu;
-    const VkBufferCopy copy = {.size = gpu->tally_count * sizeof(ShaderTally)};
-    /* If the download were lost, the last check's result must not stand in for it. */
-    memset(gpu->tallies_on_host->pieces[0], 0, copy.size);
+    const VkBufferCopy copy = {.size = gpu->result_count * sizeof(ShaderResult)};
+    /* If the download were lost, the last check's result must not be taken for this one's. */
+    memset(gpu->results_on_host->pieces[0], 0, copy.size);
     vulkan_barrier(recording);
     gpu->group->call.vkCmdCopyBuffer(recording->commands, only_piece(gpu->results)->handle,
-                                     only_piece(gpu->tallies_on_host)->handle, 1, &copy);
+                                     only_piece(gpu->results_on_host)->handle, 1, &copy);
 }
 
-void vulkan_read_tally(const VulkanGpu *gpu, VerifyResult *tally) {
-    const ShaderTally *const parts = (const ShaderTally *)gpu->tallies_on_host->pieces[0];
-    *tally = (VerifyResult){0};
-    memcpy(tally->head, parts[0].head, sizeof tally->head);
-    for (uint32_t i = 0; i < gpu->tally_count; i++) {
+void vulkan_read_result(const VulkanGpu *gpu, VerifyResult *result) {
+    const ShaderResult *const parts = (const ShaderResult *)gpu->results_on_host->pieces[0];
+    *result = (VerifyResult){0};
+    memcpy(result->head, parts[0].head, sizeof result->head);
+    for (uint32_t i = 0; i < gpu->result_count; i++) {
         const uint64_t first_bad =
-            gpu->tally_positions[i] + (uint64_t)~parts[i].first_bad_negated * PATTERN_BLOCK_BYTES;
-        verify_result_add(tally, &(VerifyResult){parts[i].checked_bytes,
-                                                 parts[i].bad_words,
-                                                 parts[i].bad_words > 0 ? ~first_bad : 0,
-                                                 {0}});
+            gpu->result_positions[i] + (uint64_t)~parts[i].first_bad_negated * PATTERN_BLOCK_BYTES;
+        verify_result_add(result, &(VerifyResult){parts[i].checked_bytes,
+                                                  parts[i].bad_words,
+                                                  parts[i].bad_words > 0 ? ~first_bad : 0,
+                                                  {0}});
     }
 }

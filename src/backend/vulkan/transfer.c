@@ -6,7 +6,7 @@ static VulkanGpu *gpu_at(Driver *driver, Ordinal device) {
     return &((Vulkan *)driver)->gpus[device];
 }
 
-static Work work_of(const VulkanGpu *gpu, const Transfer *transfer) {
+static QueueWork work_of(const VulkanGpu *gpu, const Transfer *transfer) {
     if (transfer->method == METHOD_KERNEL) {
         return WORK_SHADER;
     }
@@ -14,7 +14,7 @@ static Work work_of(const VulkanGpu *gpu, const Transfer *transfer) {
     return crosses_link && !gpu->unified ? WORK_LINK_COPY : WORK_LOCAL_COPY;
 }
 
-static QueueChoice best_queue(const VulkanGpu *gpu, Work work) {
+static QueueChoice best_queue(const VulkanGpu *gpu, QueueWork work) {
     QueueChoice queue = {0};
     choose_queue(&gpu->group->queue_plan, work, 0, &queue); /* an open device has one for any work */
     return queue;
@@ -34,10 +34,9 @@ static int32_t memory_type_of(Region region) {
     return region.buffer != NULL ? ((const VulkanBuffer *)region.buffer)->memory_type : NO_MEMORY_TYPE;
 }
 
-static void note_means(const Transfer *transfer, QueueChoice queue, TransferDetails *details) {
+static void note_details(const Transfer *transfer, QueueChoice queue, TransferDetails *details) {
     TEXT_SET(details->queue, "%s", queue_kind_names[queue.kind]);
-    /* A relayed copy has two legs; it starts in the first one's source and ends in the last one's
-     * destination. */
+    /* A staged copy has two legs. Keep the first one's source type and the last one's destination type. */
     if (details->source_type == NO_MEMORY_TYPE) {
         details->source_type = memory_type_of(transfer->source);
     }
@@ -47,26 +46,21 @@ static void note_means(const Transfer *transfer, QueueChoice queue, TransferDeta
 bool vulkan_fill(Driver *driver, Region region, uint64_t bytes, Pattern pattern, Error *error) {
     const Ordinal device = region.buffer->place.device;
     VulkanGpu *const gpu = gpu_at(driver, device);
-    const Transfer write = {.device = device,
-                            .action = ACTION_WRITE,
-                            .method = METHOD_KERNEL,
-                            .destination = region,
-                            .layout = {bytes, 1}};
+    const Transfer write = transfer_for_pattern(ACTION_WRITE, region, (Layout){bytes, 1});
     Recording recording;
     return vulkan_begin(gpu, 0, best_queue(gpu, WORK_SHADER), &recording, error) &&
            vulkan_record(&recording, &write, 0, pattern, error) && vulkan_finish(&recording, false, error) &&
            vulkan_wait(driver, device, 0, error);
 }
 
-bool vulkan_check(Driver *driver, Region region, Layout layout, Pattern pattern, VerifyResult *tally,
+bool vulkan_check(Driver *driver, Region region, Layout layout, Pattern pattern, VerifyResult *result,
                   Error *error) {
     const Ordinal device = region.buffer->place.device;
     VulkanGpu *const gpu = gpu_at(driver, device);
-    const Transfer read = {
-        .device = device, .action = ACTION_READ, .method = METHOD_KERNEL, .source = region, .layout = layout};
+    const Transfer read = transfer_for_pattern(ACTION_READ, region, layout);
     Recording recording;
     if (!vulkan_begin(gpu, 0, best_queue(gpu, WORK_SHADER), &recording, error) ||
-        !vulkan_record_tally_reset(driver, device, &recording, error)) {
+        !vulkan_record_result_reset(driver, device, &recording, error)) {
         return false;
     }
     for (uint32_t slot = 0; slot < layout.slots; slot++) {
@@ -75,11 +69,11 @@ bool vulkan_check(Driver *driver, Region region, Layout layout, Pattern pattern,
             return false;
         }
     }
-    vulkan_record_tally_download(&recording);
+    vulkan_record_result_download(&recording);
     if (!vulkan_finish(&recording, false, error) || !vulkan_wait(driver, device, 0, error)) {
         return false;
     }
-    vulkan_read_tally(gpu, tally);
+    vulkan_read_result(gpu, result);
     return true;
 }
 
@@ -108,14 +102,11 @@ bool vulkan_prepare(Driver *driver, Transfer *transfers, uint32_t count, Error *
         Transfer *const transfer = &transfers[i];
         const VulkanGpu *const gpu = gpu_at(driver, transfer->device);
         const Ordinal peer = transfer_peer(transfer);
-        if (region_is_pageable(transfer->source) || region_is_pageable(transfer->destination)) {
-            return FAIL(error, CAUSE_UNSUPPORTED,
-                        "Vulkan cannot copy pageable memory; try --memory pipelined");
+        if (!transfer_suits_graphics_api(driver, transfer, API_VULKAN, error)) {
+            return false;
         }
-        if (driver->confidential) {
-            return FAIL(error, CAUSE_UNSUPPORTED, "under confidential computing only CUDA is measured");
-        }
-        if (peer != NO_ORDINAL && (transfer->route == ROUTE_STAGED || !reaches_peer(driver, transfer, peer))) {
+        if (peer != NO_ORDINAL &&
+            (transfer->route == ROUTE_STAGED || !reaches_peer(driver, transfer, peer))) {
             transfer->route = ROUTE_STAGED;
             transfer->submit_mode = SUBMIT_STAGED;
         } else {
@@ -144,7 +135,7 @@ static bool reset_timestamps(const Recording *recording, Error *error) {
     if (*pool == VK_NULL_HANDLE && !VK(vkCreateQueryPool, group->device, &info, NULL, pool)) {
         return false;
     }
-    /* From the host, since a transfer queue cannot. */
+    /* The host resets the pool, since a transfer queue cannot. */
     group->call.vkResetQueryPool(group->device, *pool, 0, info.queryCount);
     return true;
 }
@@ -163,12 +154,12 @@ static bool record_timed(Driver *driver, const Transfer *transfers, uint32_t ind
     if (!vulkan_begin(gpu, transfer_lane(transfers, index), queue, recording, error) ||
         !reset_timestamps(recording, error) ||
         (transfer_verifies_itself(transfer) &&
-         !vulkan_record_tally_reset(driver, transfer->device, recording, error))) {
+         !vulkan_record_result_reset(driver, transfer->device, recording, error))) {
         return false;
     }
     record_timestamp(recording, 0);
     for (uint32_t copy = 0; copy < transfer->copies; copy++) {
-        /* Each waits for the one before, as on a CUDA stream; the first, for the timestamp. */
+        /* Each copy waits for the one before, as on a CUDA stream. The first waits for the timestamp. */
         vulkan_barrier(recording);
         if (!vulkan_record(recording, transfer, layout_offset(transfer->layout, copy),
                            (Pattern){.seed = transfer->seed}, error)) {
@@ -184,7 +175,7 @@ static bool record_timed(Driver *driver, const Transfer *transfers, uint32_t ind
         }
     }
     if (transfer_verifies_itself(transfer)) {
-        vulkan_record_tally_download(recording);
+        vulkan_record_result_download(recording);
     }
     return true;
 }
@@ -192,22 +183,22 @@ static bool record_timed(Driver *driver, const Transfer *transfers, uint32_t ind
 typedef struct {
     Recording recording;
     uint64_t ticks[1 + MARK_MAX];
-} Attempt;
+} TimedSubmission;
 
-static double seconds_between(const Attempt *attempt, uint64_t start, uint64_t end, double at_most) {
-    const VulkanGpu *const gpu = attempt->recording.gpu;
-    return timestamp_seconds(start, end, gpu->group->queue_plan.timestamp_bits[attempt->recording.queue.kind],
+static double seconds_between(const TimedSubmission *run, uint64_t start, uint64_t end, double at_most) {
+    const VulkanGpu *const gpu = run->recording.gpu;
+    return timestamp_seconds(start, end, gpu->group->queue_plan.timestamp_bits[run->recording.queue.kind],
                              gpu->properties.limits.timestampPeriod, at_most);
 }
 
 /* How long after its device's first queue this one started: a driver may run two queues one after the other.
  * Queues need not share a clock, so a gap longer than the whole sample is ignored. */
-static double late_start(const Attempt *attempts, uint32_t count, const Attempt *attempt,
+static double late_start(const TimedSubmission *runs, uint32_t count, const TimedSubmission *run,
                          double wall_seconds) {
     double late = 0;
     for (uint32_t i = 0; i < count; i++) {
-        if (attempts[i].recording.gpu == attempt->recording.gpu) {
-            const double gap = seconds_between(attempt, attempts[i].ticks[0], attempt->ticks[0], 0);
+        if (runs[i].recording.gpu == run->recording.gpu) {
+            const double gap = seconds_between(run, runs[i].ticks[0], run->ticks[0], 0);
             late = gap < wall_seconds ? MAX(late, gap) : late;
         }
     }
@@ -226,7 +217,7 @@ static bool open_gates(Vulkan *vulkan, Error *error) {
     return true;
 }
 
-static bool submit_together(Vulkan *vulkan, const Transfer *transfers, uint32_t count, Attempt *attempts,
+static bool submit_together(Vulkan *vulkan, const Transfer *transfers, uint32_t count, TimedSubmission *runs,
                             Timing *timings, Error *error) {
     const bool gated = count > 1;
     for (uint32_t i = 0; i < vulkan->group_count; i++) {
@@ -235,8 +226,8 @@ static bool submit_together(Vulkan *vulkan, const Transfer *transfers, uint32_t 
     bool ok = true;
     for (uint32_t i = 0; ok && i < count; i++) {
         const double start = os_now();
-        ok = record_timed(&vulkan->driver, transfers, i, &attempts[i].recording, error) &&
-             vulkan_finish(&attempts[i].recording, gated, error);
+        ok = record_timed(&vulkan->driver, transfers, i, &runs[i].recording, error) &&
+             vulkan_finish(&runs[i].recording, gated, error);
         timings[i].queueing_seconds = os_now() - start;
     }
 
@@ -245,33 +236,32 @@ static bool submit_together(Vulkan *vulkan, const Transfer *transfers, uint32_t 
 
 bool vulkan_time(Driver *driver, const Transfer *transfers, uint32_t count, bool warm_up, Timing *timings,
                  Error *error) {
-    (void)rehearsal;
-    Attempt attempts[FLOW_MAX];
+    (void)warm_up;
+    TimedSubmission runs[FLOW_MAX];
     const double start = os_now();
-    if (!submit_together((Vulkan *)driver, transfers, count, attempts, timings, error)) {
+    if (!submit_together((Vulkan *)driver, transfers, count, runs, timings, error)) {
         return false;
     }
     for (uint32_t i = 0; i < count; i++) {
-        const VulkanGroup *const group = attempts[i].recording.gpu->group;
+        const VulkanGroup *const group = runs[i].recording.gpu->group;
         if (!vulkan_wait(driver, transfers[i].device, transfer_lane(transfers, i), error) ||
-            !VK(vkGetQueryPoolResults, group->device, attempts[i].recording.lane->timestamps, 0,
-                1 + transfers[i].marks, sizeof attempts[i].ticks, attempts[i].ticks, sizeof(uint64_t),
+            !VK(vkGetQueryPoolResults, group->device, runs[i].recording.lane->timestamps, 0,
+                1 + transfers[i].marks, sizeof runs[i].ticks, runs[i].ticks, sizeof(uint64_t),
                 VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT)) {
             return false;
         }
     }
     const double wall_seconds = os_now() - start;
     for (uint32_t i = 0; i < count; i++) {
-        const Attempt *const attempt = &attempts[i];
-        const double late = late_start(attempts, count, attempt, wall_seconds);
+        const TimedSubmission *const run = &runs[i];
+        const double late = late_start(runs, count, run, wall_seconds);
         for (uint32_t mark = 0; mark < transfers[i].marks; mark++) {
-            timings[i].marks[mark] =
-                late + seconds_between(attempt, attempt->ticks[0], attempt->ticks[1 + mark],
-                                       count == 1 ? wall_seconds : 0);
+            timings[i].marks[mark] = late + seconds_between(run, run->ticks[0], run->ticks[1 + mark],
+                                                            count == 1 ? wall_seconds : 0);
         }
-        note_means(&transfers[i], attempt->recording.queue, &timings[i].details);
+        note_details(&transfers[i], run->recording.queue, &timings[i].details);
         if (transfer_verifies_itself(&transfers[i])) {
-            vulkan_read_tally(attempt->recording.gpu, &timings[i].verify_result);
+            vulkan_read_result(run->recording.gpu, &timings[i].verify_result);
         }
     }
     return true;
@@ -284,7 +274,7 @@ bool vulkan_submit(Driver *driver, const Transfer *transfer, uint32_t lane, Tran
     /* One queue for each way, so that they overlap. */
     queue.index =
         region_is_on_host(transfer->source) ? 0 : MIN(1, gpu->group->queue_plan.count[queue.kind] - 1);
-    note_means(transfer, queue, details);
+    note_details(transfer, queue, details);
     Recording recording;
     return vulkan_begin(gpu, lane, queue, &recording, error) &&
            vulkan_record(&recording, transfer, 0, (Pattern){0}, error) &&

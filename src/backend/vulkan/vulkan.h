@@ -1,5 +1,5 @@
 /* Shared by the files of the Vulkan backend. Every GPU is treated as a member of a device group, usually its
- * only one, so that one path of code serves both. */
+ * only one, so that lone and grouped GPUs take the same code. */
 #pragma once
 
 #include <volk.h>
@@ -9,8 +9,8 @@
 
 #define FAMILY_MAX 16
 #define QUEUES_PER_FAMILY_MAX 8
-/* Dispatches that one check can have: 4096 copies, or half a terabyte in the smallest pieces. */
-#define TALLY_MAX 4096
+/* The most dispatches in one check: 4096 copies, or half a terabyte in the smallest pieces. */
+#define SHADER_RESULT_MAX 4096
 
 typedef enum { SHADER_COPY, SHADER_FILL, SHADER_CHECK, SHADER_CHASE, SHADER_COUNT } Shader;
 
@@ -47,13 +47,13 @@ typedef struct {
     bool unified, has_budget, imports_host_memory;
     uint64_t piece_bytes;
     uint64_t allocated[VK_MAX_MEMORY_HEAPS];
-    Buffer *results, *tallies_on_host;
-    uint64_t tally_positions[TALLY_MAX];
-    uint32_t tally_count;
+    Buffer *results, *results_on_host;
+    uint64_t result_positions[SHADER_RESULT_MAX];
+    uint32_t result_count;
     VulkanLane lanes[LANE_MAX];
 } VulkanGpu;
 
-/* Devices limit one allocation, and what a shader can see of it, to 4 GiB or less; so a buffer has pieces. */
+/* A buffer is made of pieces, since devices limit an allocation, and a shader's view of it, to 4 GiB. */
 typedef struct {
     VkBuffer handle;
     VkDeviceMemory memory;
@@ -78,7 +78,9 @@ typedef struct {
     uint32_t gpu_count;
 } Vulkan;
 
-/* instance.c */
+extern const Backend vulkan_backend;
+
+/* error.c */
 bool vulkan_succeeded(VkResult result, const char *call, Error *error);
 /* Need `error`, and for a device's functions `group`, in scope. */
 #define VK_GLOBAL(name, ...) vulkan_succeeded(name(__VA_ARGS__), #name, error)
@@ -118,13 +120,13 @@ void vulkan_destroy_lane(const VulkanGroup *group, const VulkanLane *lane);
 /* record.c */
 bool vulkan_record(const Recording *recording, const Transfer *transfer, uint64_t offset, Pattern pattern,
                    Error *error);
-bool vulkan_record_tally_reset(Driver *driver, Ordinal device, const Recording *recording, Error *error);
-void vulkan_record_tally_download(const Recording *recording);
-void vulkan_read_tally(const VulkanGpu *gpu, VerifyResult *tally);
+bool vulkan_record_result_reset(Driver *driver, Ordinal device, const Recording *recording, Error *error);
+void vulkan_record_result_download(const Recording *recording);
+void vulkan_read_result(const VulkanGpu *gpu, VerifyResult *result);
 
 /* transfer.c */
 bool vulkan_fill(Driver *driver, Region region, uint64_t bytes, Pattern pattern, Error *error);
-bool vulkan_check(Driver *driver, Region region, Layout layout, Pattern pattern, VerifyResult *tally,
+bool vulkan_check(Driver *driver, Region region, Layout layout, Pattern pattern, VerifyResult *result,
                   Error *error);
 bool vulkan_prepare(Driver *driver, Transfer *transfers, uint32_t count, Error *error);
 bool vulkan_time(Driver *driver, const Transfer *transfers, uint32_t count, bool warm_up, Timing *timings,

@@ -36,12 +36,14 @@ HEADERS = (
     Header("inventory/nvml_abi.h", "nvml.h", "nvmlReturn_t"),
 )
 COMMENT = r"/\*.*?\*/"
-GUARDS = r"^#(ifndef \w+|define \w+_H|endif|include <\w+\.h>)$"
+GUARDS = r"^#(pragma once|include <\w+\.h>)$"
 ENUM = r"\benum \{([^{}]*)\};"
 STRUCT = r"\btypedef (?:struct|union) \{([^{}]*)\} (\w+);"
 SCALAR = r"\btypedef ([\w *]+?)(\w+);"
 FUNCTION = r"\bX\((\w+), *(\([^()]*\))\)"
-FUNCTION_LIST = r"^#define \w+\(X\)"
+ATTRIBUTE = r"\bROW\((\w+), (\d+)\)"
+ATTRIBUTE_ENUM = r"#define CUDA_ATTRIBUTE_ID\(.*\nenum \{ CUDA_ATTRIBUTES\(CUDA_ATTRIBUTE_ID\) \};"
+FUNCTION_LIST = r"^#define \w+\((X|ROW)\)"
 
 
 def same_type(first: str, second: str) -> str:
@@ -82,6 +84,7 @@ DECLARATIONS: tuple[tuple[str, Callable[[re.Match[str]], Iterator[Check]]], ...]
 def translate(header: Header, text: str) -> tuple[list[str], list[Check], str]:
     """Returns C that declares both sides, the checks to make of it, and the text that was not understood."""
     text = re.sub(COMMENT, "", text, flags=re.DOTALL).replace("\\\n", "")
+    text = re.sub(ATTRIBUTE, r"enum {CU_DEVICE_ATTRIBUTE_\1 = \2};", re.sub(ATTRIBUTE_ENUM, "", text))
     text = re.sub(f"{GUARDS}|{FUNCTION_LIST}", "", text, flags=re.MULTILINE)
     lines = [f"#include <{header.theirs}>"]
     checks: list[Check] = []
