@@ -1,5 +1,5 @@
-#include "cli/as.h"
-
+/* `busmeter as`: running a drop-in, or installing links to them all. */
+#include "cli/commands.h"
 #include "cli/output.h"
 #include "compat/tools.h"
 #include "os/file.h"
@@ -8,14 +8,14 @@
 
 static ExitCode install(const char *directory) {
     ExitCode code = EXIT_OK;
-    for (const Tool *tool = tool_table; tool < tool_table + tool_count; tool++) {
+    FOR_EACH(tool, tool_table, tool_count) {
         Error error;
         if (os_link_to_self(directory, tool->name, &error)) {
             printf("%s/%s%s\n", directory, tool->name, os_program_suffix);
         } else {
-            code = complain(&error);
+            code = print_error(&error);
             if (!os_exists(directory)) {
-                break; /* the other links would fail with the same words */
+                break; /* every other link would fail with the same message */
             }
         }
     }
@@ -38,12 +38,11 @@ bool run_as(char *const *arguments, int *code) {
         *code = tool_run(tool, arguments);
     } else {
         Error error;
-        error_set(&error, CAUSE_INVALID, "as '%.100s': expected --install and one directory, or one of",
-                  word);
+        error_set(&error, CAUSE_INVALID, "as '%s': expected --install and one directory, or one of", excerpt(word).text);
         for (size_t i = 0; i < tool_count; i++) {
             TEXT_APPEND(error.text, "%s %s", i > 0 ? "," : "", tool_table[i].name);
         }
-        *code = (int)complain(&error);
+        *code = (int)print_error(&error);
     }
     return true;
 }

@@ -1,11 +1,5 @@
 #include "cli/commands.h"
 
-#include "cli/as.h"
-#include "cli/compare.h"
-#include "cli/explain.h"
-#include "cli/runs.h"
-#include "cli/serve.h"
-
 const Command command_table[] = {
     {"bandwidth", "measure how fast data moves between the host and each GPU, and among GPUs", FOR_BANDWIDTH,
      run_bandwidth,

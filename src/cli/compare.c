@@ -1,5 +1,5 @@
-#include "cli/compare.h"
-
+/* `busmeter compare`: deciding whether the inputs are a pair or a fleet. */
+#include "cli/commands.h"
 #include "cli/output.h"
 #include "compare/compare.h"
 #include "os/directory.h"
@@ -22,7 +22,7 @@ static bool compare_inputs(const TextList *inputs, double tolerance, Report *rep
         return true;
     }
     if (inputs->count == 1 && streams == 0 && !os_exists(inputs->items[0])) {
-        return FAIL(error, CAUSE_INVALID, "%.250s: there is no such file or directory", inputs->items[0]);
+        return FAIL(error, CAUSE_INVALID, "%s: there is no such file or directory", inputs->items[0]);
     }
     return inputs->count == 2
                ? compare_pair(inputs->items[0], inputs->items[1], tolerance, report, error)
@@ -32,11 +32,10 @@ static bool compare_inputs(const TextList *inputs, double tolerance, Report *rep
 ExitCode run_compare(const Options *options) {
     Report report;
     report_init(&report, "compare");
-    report.is_check = true;
     Error error;
     const bool ok = outputs_check(options, true, &error) &&
                     compare_inputs(&options->inputs, options->tolerance, &report, &error);
-    const ExitCode code = ok ? outputs_write(options, &report) : complain(&error);
+    const ExitCode code = ok ? outputs_write(options, &report) : print_error(&error);
     report_free(&report);
     return code;
 }

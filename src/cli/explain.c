@@ -1,5 +1,5 @@
-#include "cli/explain.h"
-
+/* `busmeter explain`: exit codes, findings and CUDA errors, from the tables that also feed the docs. */
+#include "cli/commands.h"
 #include "cli/output.h"
 #include "model/codes.h"
 #include "render/page.h"
@@ -22,7 +22,7 @@ static Label describe_effect(const FindingKind *kind) {
 }
 
 static void print_codes(const char *kind, const Code *codes, size_t count, const char *word, bool *first) {
-    for (const Code *code = codes; code < codes + count; code++) {
+    FOR_EACH(code, codes, count) {
         const bool by_name = codes == cuda_errors && word != NULL && strcasecmp(word, code->name) == 0;
         if (word == NULL || by_name || strcmp(word, label("%d", code->code).text) == 0) {
             print_entry(label("%s %d (%s)", kind, code->code, code->name).text, code->meaning, code->advice,
@@ -31,10 +31,10 @@ static void print_codes(const char *kind, const Code *codes, size_t count, const
     }
 }
 
-/* Everything if `word` is NULL. A small number can be both an exit code and a CUDA error. */
+/* Prints every entry if `word` is NULL. A small number can be both an exit code and a CUDA error. */
 static bool print_matches(const char *word, bool *first) {
     print_codes("Exit code", exit_codes, exit_code_count, word, first);
-    for (const FindingKind *kind = finding_kinds; kind < finding_kinds + FINDING_COUNT; kind++) {
+    FOR_EACH(kind, finding_kinds, FINDING_COUNT) {
         if (word == NULL || strcasecmp(word, kind->name) == 0) {
             print_entry(label("Finding %s (%s)", kind->name, describe_effect(kind).text).text, kind->meaning,
                         kind->advice, first);
@@ -46,7 +46,7 @@ static bool print_matches(const char *word, bool *first) {
 
 static void print_code_table(const char *title, const Code *codes, size_t count) {
     printf("\n## %s\n\n| code | name | meaning | next step |\n|---|---|---|---|\n", title);
-    for (const Code *code = codes; code < codes + count; code++) {
+    FOR_EACH(code, codes, count) {
         printf("| %d | `%s` | %s | %s |\n", code->code, code->name, code->meaning, code->advice);
     }
 }
@@ -55,7 +55,7 @@ static void print_markdown(void) {
     puts("# Findings and codes\n\n`busmeter explain CODE` prints any one of these, and `busmeter explain "
          "--markdown` writes this page.\n\n"
          "## Findings\n\n| code | effect | meaning, threshold and reason | next step |\n|---|---|---|---|");
-    for (const FindingKind *kind = finding_kinds; kind < finding_kinds + FINDING_COUNT; kind++) {
+    FOR_EACH(kind, finding_kinds, FINDING_COUNT) {
         printf("| `%s` | %s | %s | %s |\n", kind->name, describe_effect(kind).text, kind->meaning,
                kind->advice);
     }
@@ -72,15 +72,14 @@ bool run_explain(char *const *arguments, int *code) {
     }
     if (word != NULL && arguments[1] != NULL) {
         error_set(&error, CAUSE_INVALID,
-                  "unexpected argument '%.100s'; explain takes one code, and no options",
-                  word[0] == '-' ? word : arguments[1]);
+                  "unexpected argument '%s'; explain takes one code, and no options",
+                  excerpt(word[0] == '-' ? word : arguments[1]).text);
     } else if (word != NULL && strcmp(word, "--markdown") == 0) {
         print_markdown();
     } else if (!print_matches(word, &first)) {
         error_set(&error, CAUSE_INVALID,
-                  "'%.100s' is no exit code, finding or common CUDA error; busmeter explain lists them all",
-                  word);
+                  "'%s' is no exit code, finding or common CUDA error; busmeter explain lists them all", excerpt(word).text);
     }
-    *code = (int)(error.cause != CAUSE_NONE ? complain(&error) : output_finish(EXIT_OK));
+    *code = (int)(error.cause != CAUSE_NONE ? print_error(&error) : output_finish(EXIT_OK));
     return true;
 }

@@ -6,7 +6,7 @@
 
 static void print_options(const Page *page, const Command *command) {
     const char *section = NULL;
-    for (const Option *option = option_table; option < option_table + option_count; option++) {
+    FOR_EACH(option, option_table, option_count) {
         section = option->section != NULL ? option->section : section;
         if ((option->commands & command->bit) == 0) {
             continue;
@@ -29,7 +29,7 @@ void print_help(const Command *command) {
     printf("Usage: busmeter %s %s\n", is_default ? "[COMMAND]" : command->name, command->usage);
     page_heading(&page,
                  is_default ? "Commands (the first is the default; each has its own --help):" : "Command:");
-    for (const Command *listed = command_table; listed < command_table + command_count; listed++) {
+    FOR_EACH(listed, command_table, command_count) {
         if (is_default || listed == command) {
             page_paragraph(&page, COLOUR_PLAIN, label("  %-11s", listed->name).text, "%s", listed->summary);
         }
@@ -42,8 +42,8 @@ void print_help(const Command *command) {
     page_heading(&page, "Exit codes:");
     page_paragraph(&page, COLOUR_PLAIN, "  ",
                    "0 done; 1 check or compare found a fault; 2 bad option, input or output; 3 data arrived "
-                   "corrupted; 4 what was asked for could "
-                   "not be measured; 5 a driver would not start, or hung, crashed or failed.");
+                   "corrupted; 4 what was asked for could not be measured; 5 a driver would not start, or hung, "
+                   "crashed or failed.");
 }
 
 void print_version(void) {

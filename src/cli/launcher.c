@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-/* Open MPI's, Hydra's (MPICH and Intel MPI), then Slurm's, which mpirun's ranks inherit within a job. */
+/* Open MPI's, Hydra's (MPICH and Intel MPI) and Slurm's. Slurm's is last because mpirun's ranks inherit it. */
 static const char *const local_rank_variables[] = {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
                                                    "SLURM_LOCALID"};
 
@@ -20,7 +20,7 @@ static long local_rank(void) {
     return number_in(given);
 }
 
-/* As after --gpus-per-task or --gpu-bind. */
+/* Whether this task sees only some of the node's GPUs, as after --gpus-per-task or --gpu-bind. */
 static bool slurm_divided_the_gpus(void) {
     const char *const visible = getenv("CUDA_VISIBLE_DEVICES");
     if (visible == NULL) {
@@ -33,9 +33,9 @@ static bool slurm_divided_the_gpus(void) {
     return count < number_in(getenv("SLURM_GPUS_ON_NODE"));
 }
 
-bool task_stands_aside(const Options *options, ExitCode *code) {
+bool launcher_skips_task(const Options *options, ExitCode *code) {
     const long rank = local_rank();
-    if (rank <= 0 || !outputs_are_the_nodes(options)) {
+    if (rank <= 0 || !outputs_are_per_host(options)) {
         return false;
     }
     if (slurm_divided_the_gpus()) {
@@ -45,7 +45,7 @@ bool task_stands_aside(const Options *options, ExitCode *code) {
             "task %ld of this node has GPUs of its own, which the node's one report would lack; start one "
             "task on each node, with --gpus-per-node",
             rank);
-        *code = complain(&error);
+        *code = print_error(&error);
     } else {
         /* Any other code would make mpirun end the task that is measuring. */
         fprintf(stderr, "busmeter: task %ld of this node leaves the measuring and the report to task 0\n",

@@ -3,6 +3,6 @@
 
 #include "cli/options.h"
 
-/* Tasks that would write one host's file would also slow each other's copies, so only the first measures.
- * If this is another, says so and sets the code to exit with. */
-bool task_stands_aside(const Options *options, ExitCode *code);
+/* Tasks that would write the same host's file would also slow each other's copies, so only a node's first task
+ * measures. In any other task, this prints why, sets the exit code and returns true. */
+bool launcher_skips_task(const Options *options, ExitCode *code);

@@ -1,5 +1,7 @@
+/* The entry point: runs as a worker, as a drop-in, or as one of the commands. */
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/values.h"
 #include "compat/tools.h"
 #include "os/system.h"
 #include "runner/protocol.h"
@@ -13,15 +15,15 @@ static const Command *find_command(char *const **arguments, Error *error) {
     if (word == NULL || word[0] == '-') {
         return command_table;
     }
-    Label names = {{0}};
-    for (const Command *command = command_table; command < command_table + command_count; command++) {
+    Description names = {{0}};
+    FOR_EACH(command, command_table, command_count) {
         if (strcmp(word, command->name) == 0) {
             ++*arguments;
             return command;
         }
         TEXT_APPEND(names.text, "%s, ", command->name);
     }
-    error_set(error, CAUSE_INVALID, "unknown command '%.100s'; expected %sor an option from --help", word,
+    error_set(error, CAUSE_INVALID, "unknown command '%s'; expected %sor an option from --help", excerpt(word).text,
               names.text);
     return NULL;
 }
@@ -31,7 +33,7 @@ static ExitCode run_with_options(const Command *command, char *const *arguments)
     Options options = options_default();
     ExitCode code = EXIT_OK;
     if (!options_parse(arguments, command->bit, &options, &error)) {
-        code = complain(&error);
+        code = print_error(&error);
     } else if (options.version) {
         print_version();
         code = output_finish(code);
@@ -49,7 +51,7 @@ static int run(char *const *arguments) {
     Error error;
     const Command *const command = find_command(&arguments, &error);
     if (command == NULL) {
-        return (int)complain(&error);
+        return (int)print_error(&error);
     }
     if (command->run_raw == NULL) {
         return (int)run_with_options(command, arguments);

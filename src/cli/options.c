@@ -9,11 +9,11 @@
 #include <string.h>
 
 #define AT(field) offsetof(Options, field)
-#define CHOICES(names) .choices = (names), .number = COUNT_OF(names)
+#define ONE_OF(names) .choices = (names), .number = COUNT_OF(names)
 
 /* clang-format off */
 const Option option_table[] = {
-    {"api", "LIST", value_set, AT(request.apis), FOR_APIS, "default all, but D3D12 only on Windows", CHOICES(api_names),
+    {"api", "LIST", value_set, AT(request.apis), FOR_APIS, "default all, but D3D12 only on Windows", ONE_OF(api_names),
      .section = "What to measure (a LIST has commas between its items)"},
     {"device", "LIST", value_selectors, AT(request.devices), FOR_RUNS,
      .help = "GPUs, as gpu0 or 0, cuda:0, vulkan:0, a PCI address or a UUID; default all"},
@@ -22,14 +22,14 @@ const Option option_table[] = {
     {"size", "SIZES", value_sizes, AT(request.sizes), FOR_BANDWIDTH,
      "bytes in a copy: 64MiB, a list, 4KiB..1GiB (doubling) or 1M..8M+1M (in steps). M and MiB are 2^20, MB is 10^6",
      .number = 1},
-    {"method", "LIST", value_set, AT(request.methods), FOR_BANDWIDTH, "default both", CHOICES(method_names)},
-    {"operation", "LIST", value_set, AT(request.operations), FOR_BANDWIDTH, "default copy", CHOICES(operation_names)},
-    {"memory", "LIST", value_set, AT(request.memories), FOR_BANDWIDTH, "default pinned", CHOICES(memory_names)},
+    {"method", "LIST", value_set, AT(request.methods), FOR_BANDWIDTH, "default both", ONE_OF(method_names)},
+    {"operation", "LIST", value_set, AT(request.operations), FOR_BANDWIDTH, "default copy", ONE_OF(operation_names)},
+    {"memory", "LIST", value_set, AT(request.memories), FOR_BANDWIDTH, "default pinned", ONE_OF(memory_names)},
     {"traffic", "LIST", value_set, AT(request.traffics), FOR_BANDWIDTH,
-     "default alone. all includes the last three, and all the CPU's cores", CHOICES(traffic_names)},
+     "default alone. all includes the last three, and all the CPU's cores", ONE_OF(traffic_names)},
     {"route", "LIST", value_set, AT(request.routes), FOR_BANDWIDTH | FOR_CHECK,
-     "default direct where possible. staged alone never turns peer access on", CHOICES(route_names)},
-    {"initiator", "LIST", value_set, AT(request.initiators), FOR_BANDWIDTH, "default source", CHOICES(initiator_names)},
+     "default direct where possible. staged alone never turns peer access on", ONE_OF(route_names)},
+    {"initiator", "LIST", value_set, AT(request.initiators), FOR_BANDWIDTH, "default source", ONE_OF(initiator_names)},
     {"numa", NULL, value_switch, AT(request.numa), FOR_BANDWIDTH, .help = "try host memory on every NUMA node"},
     {"latency", NULL, value_switch, AT(request.latency), FOR_BANDWIDTH,
      .help = "time small copies and pointer chases instead of rates"},
@@ -43,18 +43,18 @@ const Option option_table[] = {
     {"dax", "DIR", value_target, AT(ladder.dax_paths), FOR_LATENCY, .help = "measure the persistent memory mounted there"},
     {"curve", NULL, value_switch, AT(ladder.curve), FOR_LATENCY, .help = "add latency against the size of the working set"},
     {"cores", NULL, value_switch, AT(ladder.cores), FOR_LATENCY, .help = "add the matrix from core to core"},
-    {"type", "LIST", value_set, AT(sums.types), FOR_SUM, "default f32", CHOICES(element_names)},
+    {"type", "LIST", value_set, AT(sums.types), FOR_SUM, "default f32", ONE_OF(element_names)},
     {"elements", "LENGTHS", value_lengths, AT(sums.elements), FOR_SUM,
      .help = "a length, a list, or 1e3..1e9 (by tens), which is the default"},
-    {"data", "LIST", value_set, AT(sums.data), FOR_SUM, "default 1/n for floats; integers are uniform", CHOICES(data_names)},
+    {"data", "LIST", value_set, AT(sums.data), FOR_SUM, "default 1/n for floats; integers are uniform", ONE_OF(data_names)},
     {"experiment", "LIST", value_set, AT(sums.experiments), FOR_SUM,
-     "in place of the methods side by side; the first three default to 1e7 elements", CHOICES(experiment_names)},
+     "in place of the methods side by side; the first three default to 1e7 elements", ONE_OF(experiment_names)},
     {"expect-gpus", "N", value_number, AT(expectations.gpus), FOR_CHECK, "fail if fewer GPUs work",
      .section = "What to expect"},
     {"expect-link", "LINK", value_link, AT(expectations.link), FOR_CHECK,
      .help = "such as gen5x16: fail below it, and accept it even if the slot claims more"},
     {"min", "LIST", value_floors, AT(expectations.floors), FOR_CHECK,
-     "each with = and a floor in GB/s, such as host-to-gpu=48", CHOICES(floor_names)},
+     "each with = and a floor in GB/s, such as host-to-gpu=48", ONE_OF(floor_names)},
     {"tolerance", "PERCENT", value_percent, AT(tolerance), FOR_COMPARE,
      .help = "the change that is let pass on every path; by default from 5 for GPU memory to 30 for host links, and 10 in a fleet"},
 
@@ -67,10 +67,10 @@ const Option option_table[] = {
      .help = "give up on a step, or in serve on an idle client, after this; default 10s"},
     {"deadline", "TIME", value_seconds, AT(deadline), FOR_RUNS, .help = "stop the whole run after this; check's default is 45s"},
 
-    {"format", "FORMAT", value_choice, AT(format), FOR_REPORTS, "for standard output", CHOICES(format_names), .section = "Output"},
+    {"format", "FORMAT", value_choice, AT(format), FOR_REPORTS, "for standard output", ONE_OF(format_names), .section = "Output"},
     {"output", "PATH", value_text, AT(outputs), FOR_REPORTS,
      .help = "also write a .json, .csv, .md, .html, .prom or .txt file; %h is the host's name; may be repeated"},
-    {"unit", "UNIT", value_choice, AT(look.unit), FOR_REPORTS, "for rates in text", CHOICES(unit_names)},
+    {"unit", "UNIT", value_choice, AT(render.unit), FOR_REPORTS, "for rates in text", ONE_OF(unit_names)},
     {"help", NULL, value_switch, AT(help), FOR_ALL, "show this", .letter = 'h'},
     {"version", NULL, value_switch, AT(version), FOR_ALL, "show the version", .letter = 'v'},
 
@@ -81,7 +81,7 @@ const Option option_table[] = {
     {"no-cuda", NULL, value_bits, AT(request.excluded_apis), FOR_RUNS, "leave CUDA out", .number = BIT(API_CUDA)},
     {"no-vulkan", NULL, value_bits, AT(request.excluded_apis), FOR_APIS, "leave Vulkan out", .number = BIT(API_VULKAN)},
     {"no-d3d12", NULL, value_bits, AT(request.excluded_apis), FOR_APIS, "leave D3D12 out", .number = BIT(API_D3D12)},
-    {"print-vulkan-mem-props", NULL, value_switch, AT(look.vulkan_memory), FOR_APIS,
+    {"print-vulkan-mem-props", NULL, value_switch, AT(render.vulkan_memory), FOR_APIS,
      .help = "list each device's heaps and memory types"},
 };
 /* clang-format on */
@@ -107,14 +107,14 @@ void options_free(Options *options) {
     }
 }
 
-/* Abbreviations are not accepted: each new option would break someone's. */
+/* Abbreviations are not accepted, because a new option could make one in a script ambiguous. */
 static const Option *find_option(const char *argument, uint32_t command, Error *error) {
     const size_t dashes = strspn(argument, "-");
     const char *const name = argument + dashes;
     const size_t length = strcspn(name, "=");
     const Option *nearest = NULL;
-    size_t least = 3; /* further than this is no slip of the finger */
-    for (const Option *option = option_table; option < option_table + option_count; option++) {
+    size_t least = 3; /* a name that needs this many edits is not a typing mistake */
+    FOR_EACH(option, option_table, option_count) {
         const size_t edits = text_distance(name, length, option->name);
         if ((dashes == 2 && edits == 0) || (dashes == 1 && length == 1 && name[0] == option->letter)) {
             if ((option->commands & command) != 0) {
@@ -128,8 +128,8 @@ static const Option *find_option(const char *argument, uint32_t command, Error *
             nearest = option;
         }
     }
-    error_set(error, CAUSE_INVALID, "%s '%.100s'; %s",
-              dashes > 0 && length > 0 ? "unknown option" : "unexpected argument", argument,
+    error_set(error, CAUSE_INVALID, "%s '%s'; %s",
+              dashes > 0 && length > 0 ? "unknown option" : "unexpected argument", excerpt(argument).text,
               nearest != NULL ? label("did you mean --%s?", nearest->name).text
               : dashes > 0    ? "--help lists what is accepted"
                               : "a command goes first, and --help lists what is accepted");
@@ -142,7 +142,7 @@ static bool apply(const Option *option, char *const **cursor, Options *options, 
     if (option->value_name == NULL) {
         return value == NULL
                    ? option->parse(option, NULL, (char *)options + option->offset, error)
-                   : FAIL(error, CAUSE_INVALID, "'%.100s': --%s takes no value", **cursor, option->name);
+                   : FAIL(error, CAUSE_INVALID, "'%s': --%s takes no value", excerpt(**cursor).text, option->name);
     }
     if (value != NULL) {
         value++;
@@ -154,14 +154,13 @@ static bool apply(const Option *option, char *const **cursor, Options *options, 
     }
     const char *const unit =
         option->parse != value_text && (*cursor)[1] != NULL && is_unit((*cursor)[1]) ? *++*cursor : NULL;
-    const size_t size = strlen(value) + (unit != NULL ? strlen(unit) : 0) + 2;
-    char *const text = allocate(size, 1);
-    text_set(text, size, "%s%s%s", value, unit != NULL ? " " : "", unit != NULL ? unit : "");
+    const char *text = no_text;
+    text_assign(&text, "%s%s%s", value, unit != NULL ? " " : "", unit != NULL ? unit : "");
     const bool ok = option->parse(option, text, (char *)options + option->offset, error);
     if (!ok) {
-        error_set(error, CAUSE_INVALID, "--%s '%.100s': %s", option->name, text, error->text);
+        error_set(error, CAUSE_INVALID, "--%s '%s': %s", option->name, excerpt(text).text, error->text);
     }
-    free(text);
+    text_free(text);
     return ok;
 }
 

@@ -4,20 +4,19 @@
 #include "bench/latency/net/address.h"
 #include "bench/latency/plan.h"
 #include "bench/sum/plan.h"
-#include "health/judge.h"
 #include "render/render.h"
 
 typedef struct {
     RunRequest request;
     LatencyOptions ladder;
     SumOptions sums;
-    Expectations expectations;
+    CheckRequest expectations;
     Address listen;
     const char *input; /* a file to judge or to render, or NULL */
     TextList inputs;   /* to compare */
-    double tolerance;  /* a share, or NAN for the defaults */
+    double tolerance;  /* a fraction, or NAN for the defaults */
     Format format;
-    RenderOptions look;
+    RenderOptions render;
     TextList outputs;
     double timeout, deadline;
     bool help, version;
@@ -34,9 +33,9 @@ enum {
     FOR_SUM = 64,
     FOR_REPORT = 128,
     FOR_COMPARE = 256,
-    FOR_APIS = FOR_BANDWIDTH | FOR_INFO | FOR_CHECK,             /* that go through every API */
-    FOR_RUNS = FOR_APIS | FOR_LATENCY | FOR_SUM,                 /* that start workers */
-    FOR_REPORTS = FOR_RUNS | FOR_MPI | FOR_REPORT | FOR_COMPARE, /* that write a report */
+    FOR_APIS = FOR_BANDWIDTH | FOR_INFO | FOR_CHECK,             /* commands that use every API */
+    FOR_RUNS = FOR_APIS | FOR_LATENCY | FOR_SUM,                 /* commands that start workers */
+    FOR_REPORTS = FOR_RUNS | FOR_MPI | FOR_REPORT | FOR_COMPARE, /* commands that write a report */
     FOR_ALL = FOR_REPORTS | FOR_SERVE
 };
 

@@ -13,7 +13,7 @@ typedef struct {
     bool names_host;
     Format format;
     const Report *report;
-    RenderOptions look;
+    RenderOptions render;
 } Destination;
 
 static bool resolve(const Options *options, const char *pattern, Destination *destination, Error *error) {
@@ -26,32 +26,33 @@ static bool resolve(const Options *options, const char *pattern, Destination *de
     for (char *slash = strchr(host, '/'); slash != NULL; slash = strchr(slash, '/')) {
         *slash = '_';
     }
-    *destination = (Destination){.format = options->format, .look = options->look};
-    for (const char *c = pattern; *c != '\0'; c++) {
+    *destination = (Destination){.format = options->format, .render = options->render};
+    bool fits = true;
+    for (const char *c = pattern; fits && *c != '\0'; c++) {
         const bool is_host = c[0] == '%' && c[1] == 'h';
-        TEXT_APPEND(destination->path, "%.*s", is_host ? (int)sizeof host : 1, is_host ? host : c);
+        fits = os_format_path(destination->path, "%s%.*s", destination->path, is_host ? (int)sizeof host : 1, is_host ? host : c);
         destination->names_host |= is_host;
         c += is_host || (c[0] == '%' && c[1] == '%');
     }
-    if (strlen(destination->path) + 1 == sizeof destination->path) {
-        return FAIL(error, CAUSE_INVALID, "--output '%.100s...': the path is too long", pattern);
+    if (!fits) {
+        return FAIL(error, CAUSE_INVALID, "--output '%s': the path is too long", excerpt(pattern).text);
     }
-    /* From the pattern, since a host's name may have dots. */
+    /* The extension comes from the pattern, since a host's name may have dots. */
     const char *const dot = strrchr(os_file_name(pattern), '.');
     return dot == NULL || format_of_extension(dot + 1, &destination->format) ||
            FAIL(
                error, CAUSE_INVALID,
-               "--output '%.200s': expected a name that ends in .json, .csv, .md, .html, .prom, .txt or .log",
+               "--output '%s': expected a name that ends in .json, .csv, .md, .html, .prom, .txt or .log",
                pattern);
 }
 
-/* A job's nodes have no earlier step in which to make their folder. For anyone else a missing one is more
- * likely a slip. */
-static bool prepare(const Destination *destination, Error *error) {
+/* A path with %h comes from a cluster job, which has no earlier step to make its directory. In any other path,
+ * a missing directory is more likely a mistake. */
+static bool make_directories(const Destination *destination, Error *error) {
     return !destination->names_host || os_make_parents(destination->path, error);
 }
 
-bool outputs_are_the_nodes(const Options *options) {
+bool outputs_are_per_host(const Options *options) {
     bool names_host = false;
     for (size_t i = 0; i < options->outputs.count; i++) {
         const char *const pattern = options->outputs.items[i];
@@ -75,7 +76,7 @@ bool outputs_check(const Options *options, bool has_results, Error *error) {
     for (size_t i = 0; i < options->outputs.count; i++) {
         Destination destination;
         if (!resolve(options, options->outputs.items[i], &destination, error) ||
-            !format_fits(destination.format, has_results, error) || !prepare(&destination, error) ||
+            !format_fits(destination.format, has_results, error) || !make_directories(&destination, error) ||
             !os_can_write_file(destination.path, error)) {
             return false;
         }
@@ -85,10 +86,10 @@ bool outputs_check(const Options *options, bool has_results, Error *error) {
 
 static void write_report(FILE *stream, const void *context) {
     const Destination *const destination = context;
-    render(stream, destination->format, destination->report, &destination->look);
+    render(stream, destination->format, destination->report, &destination->render);
 }
 
-ExitCode complain(const Error *error) {
+ExitCode print_error(const Error *error) {
     const Page page = {.stream = stderr, .look = {.utf8 = os_locale_is_utf8()}};
     fputs("busmeter: ", stderr);
     page_write(&page, COLOUR_PLAIN, error->text);
@@ -102,35 +103,35 @@ ExitCode output_finish(ExitCode code) {
     }
     Error error;
     error_set(&error, CAUSE_INVALID, "cannot write to standard output: %s", strerror(errno));
-    complain(&error);
+    print_error(&error);
     return code == EXIT_OK ? EXIT_USAGE : code;
 }
 
-bool outputs_save(const Options *options, const Report *report) {
+static bool save_files(const Options *options, const Report *report) {
     bool written = true;
     for (size_t i = 0; i < options->outputs.count; i++) {
         Destination destination;
         Error error;
         const bool resolved = resolve(options, options->outputs.items[i], &destination, &error);
         destination.report = report;
-        if (!resolved || !prepare(&destination, &error) ||
+        if (!resolved || !make_directories(&destination, &error) ||
             !os_write_file(destination.path, write_report, &destination, &error)) {
-            complain(&error);
+            print_error(&error);
             written = false;
         }
     }
     return written;
 }
 
-ExitCode outputs_print(const Options *options, const Report *report, ExitCode code) {
+static ExitCode print_report(const Options *options, const Report *report, ExitCode code) {
     const char *const no_colour = getenv("NO_COLOR");
-    RenderOptions look = options->look;
-    look.utf8 = os_locale_is_utf8();
+    RenderOptions terminal = options->render;
+    terminal.utf8 = os_locale_is_utf8();
     /* mpirun gives its ranks a terminal even when its own output is a file. */
     const bool is_rank = getenv("OMPI_COMM_WORLD_RANK") != NULL;
-    look.colour =
+    terminal.colour =
         !is_rank && os_terminal_width(CONSOLE_OUTPUT) > 0 && (no_colour == NULL || no_colour[0] == '\0');
-    render(stdout, options->format, report, &look);
+    render(stdout, options->format, report, &terminal);
     return output_finish(code);
 }
 
@@ -138,11 +139,17 @@ ExitCode outputs_write(const Options *options, const Report *report) {
     const ExitCode measured = report_exit_code(report);
     /* A fault in the machine matters more than a lost file. */
     const bool is_lost =
-        !outputs_save(options, report) && (measured == EXIT_OK || measured == EXIT_INCONCLUSIVE);
+        !save_files(options, report) && (measured == EXIT_OK || measured == EXIT_INCONCLUSIVE);
     const bool on_terminal = os_terminal_width(CONSOLE_OUTPUT) > 0;
     if ((options->format != FORMAT_TEXT || (!on_terminal && !report->is_check)) &&
         !os_output_is_abandoned()) {
         render_complaints(stderr, report);
     }
-    return outputs_print(options, report, is_lost ? EXIT_USAGE : measured);
+    return print_report(options, report, is_lost ? EXIT_USAGE : measured);
+}
+
+ExitCode outputs_write_whole(const Options *options, const Report *report) {
+    Options whole = *options;
+    whole.render.whole = true;
+    return print_report(&whole, report, save_files(&whole, report) ? EXIT_OK : EXIT_USAGE);
 }

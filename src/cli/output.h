@@ -3,21 +3,22 @@
 
 #include "cli/options.h"
 
-/* Before measuring, so that a long run is not lost to a typing slip. */
+/* Tries every output before measuring, so that a mistyped path does not waste a long run. */
 bool outputs_check(const Options *options, bool has_results, Error *error);
 
-/* Whether an --output has %h, and no file's name has a number, which may be a task's own. */
-bool outputs_are_the_nodes(const Options *options);
+/* Whether all tasks on a host would write the same files: some --output has %h, and no file's name has a
+ * digit, which could be a task's number. */
+bool outputs_are_per_host(const Options *options);
 
-/* Files first, since a closed pipe ends the program. One that fails does not stop the others. */
+/* Writes the files and then standard output, since a closed pipe ends the program. A file that cannot be
+ * written does not stop the others. Returns the command's exit code. */
 ExitCode outputs_write(const Options *options, const Report *report);
 
-/* Its two halves, for a command whose exit code is not the report's. */
-bool outputs_save(const Options *options, const Report *report);
-ExitCode outputs_print(const Options *options, const Report *report, ExitCode code);
+/* The same for `busmeter report`, which shows every result and whose exit code ignores the verdict. */
+ExitCode outputs_write_whole(const Options *options, const Report *report);
 
 /* Flushes standard output, and turns a failure to write it into the exit code. */
 ExitCode output_finish(ExitCode code);
 
 /* Prints to standard error, and gives EXIT_USAGE. */
-ExitCode complain(const Error *error);
+ExitCode print_error(const Error *error);

@@ -3,7 +3,7 @@
 #include "os/system.h"
 #include "render/page.h"
 
-/* Smooth enough, and too seldom to disturb a measurement. */
+/* Often enough to look smooth, and too seldom to disturb a measurement. */
 #define REDRAW_SECONDS 0.08
 #define BAR_COLUMNS 24
 #define ERASE_LINE "\r\033[K"
@@ -14,11 +14,11 @@ static bool tick(void *context, double done, const char *activity) {
         return false;
     }
     const double now = os_now();
-    if (progress->columns > BAR_COLUMNS + 10 && now - progress->last_look >= REDRAW_SECONDS) {
-        progress->last_look = now;
+    if (progress->columns > BAR_COLUMNS + 10 && now - progress->last_drawn >= REDRAW_SECONDS) {
+        progress->last_drawn = now;
         progress->done = MAX(progress->done, done);
         const Page page = {.look = {.utf8 = progress->utf8}};
-        char line[512]; /* written in one piece, where fprintf may go byte by byte and flicker */
+        char line[512]; /* written in one piece, since fprintf may write byte by byte and flicker */
         TEXT_SET(line, ERASE_LINE "[%s] %3.0f%% %.*s", page_bar(&page, progress->done, BAR_COLUMNS).text,
                  100 * progress->done, (int)(progress->columns - BAR_COLUMNS - 9), activity);
         fputs(line, stderr);
@@ -26,7 +26,7 @@ static bool tick(void *context, double done, const char *activity) {
     return true;
 }
 
-static void pass_on(const char *text, size_t length) {
+static void forward_log(const char *text, size_t length) {
     fwrite(text, 1, length, stderr);
 }
 
@@ -34,11 +34,11 @@ RunLimits progress_begin(Progress *progress, const Options *options) {
     *progress = (Progress){.columns = os_terminal_width(CONSOLE_ERROR),
                            .utf8 = os_locale_is_utf8(),
                            .needs_reader = options->outputs.count == 0};
-    return (RunLimits){options->timeout, os_now() + options->deadline, pass_on, tick, progress};
+    return (RunLimits){options->timeout, os_now() + options->deadline, forward_log, tick, progress};
 }
 
 void progress_end(const Progress *progress) {
-    if (progress->last_look > 0) {
+    if (progress->last_drawn > 0) {
         fputs(ERASE_LINE, stderr);
     }
 }

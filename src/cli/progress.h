@@ -7,8 +7,8 @@
 typedef struct {
     uint32_t columns; /* 0 where there is no terminal */
     bool utf8;
-    bool needs_reader; /* nothing else would receive the results */
-    double last_look;
+    bool needs_reader; /* there is no --output, so the run stops if standard output is closed */
+    double last_drawn;
     double done;
 } Progress;
 

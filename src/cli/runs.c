@@ -29,10 +29,10 @@ static ExitCode run_session(const Options *options, Report *report, uint32_t sou
     Error error;
     if (!request_make_sense(request, &error) || !outputs_check(options, !report->describes_only, &error)) {
         report_free(report);
-        return complain(&error);
+        return print_error(&error);
     }
     ExitCode code = EXIT_OK;
-    if (task_stands_aside(options, &code)) {
+    if (launcher_skips_task(options, &code)) {
         report_free(report);
         return code;
     }
@@ -99,7 +99,7 @@ ExitCode run_check(const Options *options) {
         (options->input != NULL &&
          !(outputs_check(options, true, &error) && read_report(options->input, &report, &error)))) {
         report_free(&report);
-        return complain(&error);
+        return print_error(&error);
     }
     if (options->input != NULL) {
         return conclude(options, &report);
@@ -126,7 +126,7 @@ ExitCode run_latency(const Options *options) {
     if (!ladder_makes_sense(&options->ladder, &error) ||
         !(wants_gpus || options->request.devices.count == 0 ||
           FAIL(&error, CAUSE_INVALID, "--only leaves out every row that --device is for"))) {
-        return complain(&error);
+        return print_error(&error);
     }
     Report report;
     report_init(&report, "latency");
@@ -155,7 +155,7 @@ static void take_sums(Session *session, const Options *options) {
 ExitCode run_sum(const Options *options) {
     Error error;
     if (!sums_make_sense(&options->sums, &error)) {
-        return complain(&error);
+        return print_error(&error);
     }
     Report report;
     report_init(&report, "sum");
@@ -172,7 +172,7 @@ ExitCode run_report(const Options *options) {
         !read_report(options->input, &report, &error) ||
         !outputs_check(options, !report.describes_only, &error)) {
         report_free(&report);
-        return complain(&error);
+        return print_error(&error);
     }
     /* Another tool's output gets the verdict that check would give it. */
     if (report.command[0] == '\0') {

@@ -1,12 +1,12 @@
-#include "cli/serve.h"
-
+/* `busmeter serve`: opening the port on which the echo server runs. */
 #include "bench/latency/net/server.h"
+#include "cli/commands.h"
 #include "cli/output.h"
 #include "os/system.h"
 
 #include <stdio.h>
 
-/* Outlasts a resolver's 5 s wait for a first name server that is down. */
+/* A resolver waits 5 s for a name server that is down before it tries the next. */
 #define LOOKUP_SECONDS 10
 
 ExitCode run_serve(const Options *options) {
@@ -16,7 +16,7 @@ ExitCode run_serve(const Options *options) {
     if (listener == NULL) {
         error_set(&error, CAUSE_INVALID, "cannot listen on %s: %s",
                   address_text(wanted->host, wanted->port).text, error.text);
-        return complain(&error);
+        return print_error(&error);
     }
     os_catch_interrupts();
     const SocketAddress bound = os_local_address(listener);

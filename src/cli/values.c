@@ -103,7 +103,6 @@ bool value_percent(const Option *option, const char *text, void *field, Error *e
 }
 
 bool value_text(const Option *option, const char *text, void *field, Error *error) {
-
     if (text[0] == '\0') {
         return FAIL(error, CAUSE_INVALID, "expected a %s", option->value_name);
     }
@@ -171,7 +170,7 @@ static bool add_floor(const Option *option, char *item, void *field, Error *erro
     if (!value_choice(option, item, &path, error)) {
         return false;
     }
-    ((double *)field)[PATH_TO_GPU + path] = rate;
+    ((Floors *)field)->of[PATH_TO_GPU + path] = rate;
     return true;
 }
 
@@ -234,7 +233,7 @@ static bool add_sizes(const Option *option, char *item, void *field, Error *erro
         return FAIL(error, CAUSE_INVALID, "a range goes from the smaller size to the larger");
     }
     bool ok = true;
-    for (uint64_t bytes = first; ok && bytes<last; bytes += step> 0 ? step : bytes) {
+    for (uint64_t bytes = first; ok && bytes < last; bytes += step != 0 ? step : bytes) {
         ok = add_size(field, bytes, error);
     }
     return ok && add_size(field, last, error);

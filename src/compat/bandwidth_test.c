@@ -38,7 +38,7 @@ typedef enum {
 
 typedef struct {
     SampleArgument arguments[ARGUMENT_COUNT];
-    CompatSession *book;
+    CompatSession *compat;
     Memory memory;
     bool in_megabytes, is_shmoo;
     uint32_t first_gpu, gpu_count;
@@ -81,7 +81,7 @@ static bool choose_memory(Test *test, Error *error) {
 }
 
 static bool choose_devices(Test *test, Error *error) {
-    const RuntimeError broken = book_cuda_error(test->book);
+    const RuntimeError broken = compat_cuda_error(test->compat);
     const char *const device = given(test, DEVICE);
     uint64_t ordinal = 0;
     if (broken.code != 0) {
@@ -92,15 +92,15 @@ static bool choose_devices(Test *test, Error *error) {
     test->gpu_count = 1;
     if (is(test, DEVICE, "all")) {
         puts("\n!!!!!Cumulative Bandwidth to be computed from all the devices !!!!!!\n");
-        test->gpu_count = test->book->gpu_count;
-    } else if (device != NULL && (!parse_digits(device, &ordinal) || ordinal >= test->book->gpu_count)) {
+        test->gpu_count = test->compat->gpu_count;
+    } else if (device != NULL && (!parse_digits(device, &ordinal) || ordinal >= test->compat->gpu_count)) {
         return FAIL(error, CAUSE_INVALID, "Invalid GPU number '%s' - valid devices are 0 to %u, or all",
-                    clean_name(device).text, test->book->gpu_count - 1);
+                    clean_name(device).text, test->compat->gpu_count - 1);
     }
     test->first_gpu = (uint32_t)ordinal;
     puts("Running on...\n");
     for (uint32_t i = test->first_gpu; i < test->first_gpu + test->gpu_count; i++) {
-        printf(" Device %u: %s\n", i, clean_name(book_device(test->book, i)->name).text);
+        printf(" Device %u: %s\n", i, clean_name(compat_device(test->compat, i)->name).text);
     }
     return true;
 }
@@ -175,8 +175,8 @@ static double rate_of(const Test *test, Argument direction, uint64_t bytes) {
     double sum = 0;
     for (End gpu = (End)test->first_gpu; gpu < (End)(test->first_gpu + test->gpu_count); gpu++) {
         const Flow flow =
-            book_flow(test->book, direction == HTOD ? HOST : gpu, direction == DTOH ? HOST : gpu, gpu);
-        sum += book_results(test->book, mode, &flow, 1, job_options)->summary.median *
+            compat_flow(test->compat, direction == HTOD ? HOST : gpu, direction == DTOH ? HOST : gpu, gpu);
+        sum += compat_results(test->compat, mode, &flow, 1, job_options)->summary.median *
                (direction == DTOD ? 2 : 1);
     }
     return sum;
@@ -222,8 +222,8 @@ static bool wants(const Test *test, Argument direction) {
            (given(test, HTOD) == NULL && given(test, DTOH) == NULL && given(test, DTOD) == NULL);
 }
 
-static bool report_failure(const CompatSession *book) {
-    const Result *const failure = book_first_gap(book);
+static bool report_failure(const CompatSession *compat) {
+    const Result *const failure = compat_first_missing(compat);
     if (failure == NULL) {
         return false;
     }
@@ -233,14 +233,14 @@ static bool report_failure(const CompatSession *book) {
         const int32_t unknown = failure->cause == CAUSE_NO_ROOM ? 2 : 999; /* the runtime's numbers */
         fprintf(stderr, "CUDA error at busmeter code=%d(%s) \"%s\"\n",
                 failure->error_code != 0 ? failure->error_code : unknown, cause_names[failure->cause],
-                book_describe(book, failure).text);
+                compat_describe(compat, failure).text);
     }
     fputs(failure->cause == CAUSE_CORRUPT ? "Result = FAIL\n" : "", stdout);
     return true;
 }
 
 static bool measure(Test *test) {
-    Plan *const plan = &test->book->plan;
+    Plan *const plan = &test->compat->plan;
     /* The original lets its copies wait for the host, which is what its small sizes show. */
     plan->timing_mode = given(test, CPUTIMING) != NULL ? TIMING_HOST : TIMING_OPEN;
     plan->rule.samples = test->sizes.count > 1 ? SAMPLES_IN_A_SWEEP : 0;
@@ -249,8 +249,8 @@ static bool measure(Test *test) {
             rate_of(test, direction, test->sizes.items[i]);
         }
     }
-    book_measure(test->book);
-    if (report_failure(test->book)) {
+    compat_measure(test->compat);
+    if (report_failure(test->compat)) {
         return false;
     }
     for (Argument direction = HTOD; direction <= DTOD; direction++) {
@@ -285,9 +285,9 @@ static bool choose_edition(Test *test, const char *program, Error *error) {
                 clean_name(edition).text);
 }
 
-static bool open_book(Test *test, Error *error) {
-    test->book = book_open(BIT(API_CUDA));
-    return test->book != NULL || FAIL(error, CAUSE_INVALID, "Nothing was measured");
+static bool open_session(Test *test, Error *error) {
+    test->compat = compat_open(BIT(API_CUDA));
+    return test->compat != NULL || FAIL(error, CAUSE_INVALID, "Nothing was measured");
 }
 
 bool run_bandwidth_test(char *const *arguments) {
@@ -314,13 +314,13 @@ bool run_bandwidth_test(char *const *arguments) {
         return true;
     }
     ok = ok && choose_edition(&test, arguments[0], &error) && choose_memory(&test, &error) &&
-         open_book(&test, &error) && choose_devices(&test, &error) && choose_sizes(&test, &error) &&
+         open_session(&test, &error) && choose_devices(&test, &error) && choose_sizes(&test, &error) &&
          measure(&test);
     if (error.cause != CAUSE_NONE) {
         printf("%s\n%s", error.text, error.cause == CAUSE_INVALID ? "Result = FAIL\n" : "");
     }
-    if (test.book != NULL) {
-        book_close(test.book);
+    if (test.compat != NULL) {
+        compat_close(test.compat);
     }
     free(test.sizes.items);
     return ok;

@@ -11,7 +11,7 @@
 #define RUNTIME_NO_DEVICE 100
 #define RUNTIME_UNKNOWN 999
 
-CompatSession *book_open(uint32_t apis) {
+CompatSession *compat_open(uint32_t apis) {
     RunLimits watch = {.step_seconds = DEFAULT_TIMEOUT_SECONDS, .deadline = INFINITY};
     const char *const timeout = getenv("BUSMETER_TIMEOUT");
     Error error;
@@ -19,29 +19,29 @@ CompatSession *book_open(uint32_t apis) {
         fprintf(stderr, "BUSMETER_TIMEOUT '%s': %s\n", clean_name(timeout).text, error.text);
         return NULL;
     }
-    CompatSession *const book = allocate(1, sizeof *book);
-    report_init(&book->report, "as");
-    session_open(&book->session, &book->report, apis, watch);
-    book->plan = (Plan){.report = &book->report, .shape = &book->session.shape, .verify = true};
-    for (End end = 0; end < (End)book->report.device_count; end++) {
-        const int32_t ordinal = book->report.devices[end].index[API_CUDA];
+    CompatSession *const compat = allocate(1, sizeof *compat);
+    report_init(&compat->report, "as");
+    session_open(&compat->session, &compat->report, apis, watch);
+    compat->plan = (Plan){.report = &compat->report, .shape = &compat->session.shape, .verify = true};
+    for (End end = 0; end < (End)compat->report.device_count; end++) {
+        const int32_t ordinal = compat->report.devices[end].index[API_CUDA];
         if (ordinal != NOT_LISTED) {
-            book->gpus[ordinal] = end;
-            book->gpu_count++;
+            compat->gpus[ordinal] = end;
+            compat->gpu_count++;
         }
     }
-    return book;
+    return compat;
 }
 
-void book_close(CompatSession *book) {
-    session_close(&book->session);
-    plan_free(&book->plan);
-    report_free(&book->report);
-    free(book);
+void compat_close(CompatSession *compat) {
+    session_close(&compat->session);
+    plan_free(&compat->plan);
+    report_free(&compat->report);
+    free(compat);
 }
 
-RuntimeError book_cuda_error(const CompatSession *book) {
-    const Error *const error = &book->report.sources[API_CUDA].error;
+RuntimeError compat_cuda_error(const CompatSession *compat) {
+    const Error *const error = &compat->report.sources[API_CUDA].error;
     if (error->cause == CAUSE_NONE) {
         return (RuntimeError){0, ""};
     }
@@ -59,16 +59,16 @@ RuntimeError book_cuda_error(const CompatSession *book) {
                : (RuntimeError){RUNTIME_UNKNOWN, error->text};
 }
 
-const Device *book_device(const CompatSession *book, uint32_t ordinal) {
-    return &book->report.devices[book->gpus[ordinal]];
+const Device *compat_device(const CompatSession *compat, uint32_t ordinal) {
+    return &compat->report.devices[compat->gpus[ordinal]];
 }
 
-bool book_reaches(const CompatSession *book, uint32_t ordinal, uint32_t peer) {
-    return device_reaches(book_device(book, ordinal), book_device(book, peer), API_CUDA);
+bool compat_reaches(const CompatSession *compat, uint32_t ordinal, uint32_t peer) {
+    return device_reaches(compat_device(compat, ordinal), compat_device(compat, peer), API_CUDA);
 }
 
-static End report_end(const CompatSession *book, End ordinal) {
-    return ordinal == HOST ? HOST : book->gpus[ordinal];
+static End report_end(const CompatSession *compat, End ordinal) {
+    return ordinal == HOST ? HOST : compat->gpus[ordinal];
 }
 
 /* A process that numactl or a cpuset has put on another node stays there, and so does its memory. */
@@ -81,59 +81,59 @@ static bool may_run_on(const CpuLayout *shape, int32_t node) {
     return false;
 }
 
-void book_place(const CompatSession *book, Flow *flow) {
-    if (!book->near_gpus || !may_run_on(book->plan.shape, flow->numa_node)) {
+void compat_place(const CompatSession *compat, Flow *flow) {
+    if (!compat->near_gpus || !may_run_on(compat->plan.shape, flow->numa_node)) {
         flow->numa_node = NO_NODE;
     }
 }
 
-Flow book_flow(const CompatSession *book, End from, End to, End initiator) {
-    const Flow ends = {.from = report_end(book, from), .to = report_end(book, to), .numa_node = NO_NODE};
-    Flow flow = plan_flow_by(&book->plan, API_CUDA, ends, report_end(book, initiator));
-    book_place(book, &flow);
+Flow compat_flow(const CompatSession *compat, End from, End to, End initiator) {
+    const Flow ends = {.from = report_end(compat, from), .to = report_end(compat, to), .numa_node = NO_NODE};
+    Flow flow = plan_flow_by(&compat->plan, API_CUDA, ends, report_end(compat, initiator));
+    compat_place(compat, &flow);
     return flow;
 }
 
-static bool is_job(const CompatSession *book, const Job *job, TransferMode mode, const Flow *flows,
+static bool is_job(const CompatSession *compat, const Job *job, TransferMode mode, const Flow *flows,
                    uint32_t count, uint64_t bytes) {
     bool same = job->flow_count == count && (bytes == 0 || job->layout.bytes == bytes);
     for (uint32_t i = 0; same && i < count; i++) {
-        same = path_compare_series(&book->report.results[job->first_result + i].path,
+        same = path_compare_series(&compat->report.results[job->first_result + i].path,
                                    &(Path){mode, flows[i], 0}) == 0;
     }
     return same;
 }
 
-const Result *book_results(CompatSession *book, TransferMode mode, const Flow *flows, uint32_t count,
+const Result *compat_results(CompatSession *compat, TransferMode mode, const Flow *flows, uint32_t count,
                            JobOptions job_options) {
     mode.traffic = count > 1 ? TRAFFIC_ALL : TRAFFIC_ALONE;
     job_options.route_is_fixed = true;
-    const uint64_t bytes = mode.figure == METRIC_CHASE_TIME ? 0 : job_options.bytes;
-    for (size_t i = 0; i < book->plan.job_count; i++) {
-        if (is_job(book, &book->plan.jobs[i], mode, flows, count, bytes)) {
-            return &book->report.results[book->plan.jobs[i].first_result];
+    const uint64_t bytes = mode.metric == METRIC_CHASE_TIME ? 0 : job_options.bytes;
+    for (size_t i = 0; i < compat->plan.job_count; i++) {
+        if (is_job(compat, &compat->plan.jobs[i], mode, flows, count, bytes)) {
+            return &compat->report.results[compat->plan.jobs[i].first_result];
         }
     }
-    const size_t first = plan_add(&book->plan, mode, flows, count, job_options);
-    return &book->report.results[first];
+    const size_t first = plan_add(&compat->plan, mode, flows, count, job_options);
+    return &compat->report.results[first];
 }
 
-const Job *book_job(const CompatSession *book, const Result *results) {
-    const Job *job = book->plan.jobs;
-    while (&book->report.results[job->first_result] != results) {
+const Job *compat_job(const CompatSession *compat, const Result *results) {
+    const Job *job = compat->plan.jobs;
+    while (&compat->report.results[job->first_result] != results) {
         job++;
     }
     return job;
 }
 
-void book_measure(CompatSession *book) {
-    session_measure(&book->session, &book->plan);
+void compat_measure(CompatSession *compat) {
+    session_measure(&compat->session, &compat->plan);
 }
 
-const Result *book_first_failure(const CompatSession *book) {
+const Result *compat_first_failure(const CompatSession *compat) {
     const Result *first = NULL;
-    for (size_t i = 0; i < book->report.result_count; i++) {
-        const Result *const result = &book->report.results[i];
+    for (size_t i = 0; i < compat->report.result_count; i++) {
+        const Result *const result = &compat->report.results[i];
         if (result->cause == CAUSE_CORRUPT) {
             return result;
         }
@@ -144,29 +144,29 @@ const Result *book_first_failure(const CompatSession *book) {
     return first;
 }
 
-const Result *book_first_gap(const CompatSession *book) {
-    const Result *gap = book_first_failure(book);
-    for (size_t i = 0; gap == NULL && i < book->report.result_count; i++) {
-        gap = result_is_ok(&book->report.results[i]) ? NULL : &book->report.results[i];
+const Result *compat_first_missing(const CompatSession *compat) {
+    const Result *gap = compat_first_failure(compat);
+    for (size_t i = 0; gap == NULL && i < compat->report.result_count; i++) {
+        gap = result_is_ok(&compat->report.results[i]) ? NULL : &compat->report.results[i];
     }
     return gap;
 }
 
-static Label describe_end(const CompatSession *book, Api api, End end) {
+static Label describe_end(const CompatSession *compat, Api api, End end) {
     if (end == HOST) {
         return label("host");
     }
-    const Device *const device = &book->report.devices[end];
+    const Device *const device = &compat->report.devices[end];
     return label("device %d (%s)", device->index[api],
                  device->pci.text[0] != '\0' ? device->pci.text : "no PCI address");
 }
 
-Failure book_describe(const CompatSession *book, const Result *result) {
+Failure compat_describe(const CompatSession *compat, const Result *result) {
     const Path *const path = &result->path;
     Failure failure;
     TEXT_SET(
-        failure.text, "%s -> %s by %s, %s: %s: %s", describe_end(book, path->mode.api, path->flow.from).text,
-        describe_end(book, path->mode.api, path->flow.to).text, method_names[path->mode.method],
+        failure.text, "%s -> %s by %s, %s: %s: %s", describe_end(compat, path->mode.api, path->flow.from).text,
+        describe_end(compat, path->mode.api, path->flow.to).text, method_names[path->mode.method],
         format_size(path->bytes).text,
         result->cause == CAUSE_CORRUPT ? "data arrived corrupted" : result_status(result), result->reason);
     return failure;

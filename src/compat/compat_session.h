@@ -14,8 +14,8 @@ typedef struct {
 } CompatSession;
 
 /* NULL, after a message, if BUSMETER_TIMEOUT makes no sense. */
-CompatSession *book_open(uint32_t apis);
-void book_close(CompatSession *book);
+CompatSession *compat_open(uint32_t apis);
+void compat_close(CompatSession *compat);
 
 /* Why CUDA has no devices, as its runtime library would put it; a code of 0 if it has some. */
 typedef struct {
@@ -23,39 +23,39 @@ typedef struct {
     const char *text;
 } RuntimeError;
 
-RuntimeError book_cuda_error(const CompatSession *book);
+RuntimeError compat_cuda_error(const CompatSession *compat);
 
-const Device *book_device(const CompatSession *book, uint32_t ordinal);
-bool book_reaches(const CompatSession *book, uint32_t ordinal, uint32_t peer);
+const Device *compat_device(const CompatSession *compat, uint32_t ordinal);
+bool compat_reaches(const CompatSession *compat, uint32_t ordinal, uint32_t peer);
 
-/* Takes back the plan's choice of a node for host memory, unless `near_gpus` permits it. */
-void book_place(const CompatSession *book, Flow *flow);
+/* ArgumentKind back the plan's choice of a node for host memory, unless `near_gpus` permits it. */
+void compat_place(const CompatSession *compat, Flow *flow);
 
 /* Ends are CUDA ordinals, or HOST. */
-Flow book_flow(const CompatSession *book, End from, End to, End initiator);
+Flow compat_flow(const CompatSession *compat, End from, End to, End initiator);
 
-/* Before book_measure this plans the job, and the results it returns are blank and soon move. Afterwards it
+/* Before compat_measure this plans the job, and the results it returns are blank and soon move. Afterwards it
  * finds them, one for each flow in order. */
-const Result *book_results(CompatSession *book, TransferMode mode, const Flow *flows, uint32_t count,
+const Result *compat_results(CompatSession *compat, TransferMode mode, const Flow *flows, uint32_t count,
                            JobOptions job_options);
 /* The job behind such results. */
-const Job *book_job(const CompatSession *book, const Result *results);
-void book_measure(CompatSession *book);
+const Job *compat_job(const CompatSession *compat, const Result *results);
+void compat_measure(CompatSession *compat);
 
 /* The first result that a fault, a lack of memory or a busy GPU kept from its figure; corrupt data comes
  * first. */
-const Result *book_first_failure(const CompatSession *book);
+const Result *compat_first_failure(const CompatSession *compat);
 
 /* The same, or else the first that this machine cannot measure: for a table that has no way to leave one out.
  */
-const Result *book_first_gap(const CompatSession *book);
+const Result *compat_first_missing(const CompatSession *compat);
 
 /* Which path it was, and what happened. */
 typedef struct {
     char text[640];
 } Failure;
 
-Failure book_describe(const CompatSession *book, const Result *result);
+Failure compat_describe(const CompatSession *compat, const Result *result);
 
 /* A name that is safe to print. */
 typedef struct {

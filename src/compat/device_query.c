@@ -106,11 +106,11 @@ static void print_features(Facts *facts, const char *version) {
         modes[MIN((size_t)GET("compute_mode"), COUNT_OF(modes) - 1)]);
 }
 
-static bool print_devices(const CompatSession *book) {
-    const char *const version = book->report.sources[API_CUDA].version;
-    printf("Detected %u CUDA Capable device(s)\n", book->gpu_count);
-    for (uint32_t i = 0; i < book->gpu_count; i++) {
-        Facts facts = {.device = book_device(book, i)};
+static bool print_devices(const CompatSession *compat) {
+    const char *const version = compat->report.sources[API_CUDA].version;
+    printf("Detected %u CUDA Capable device(s)\n", compat->gpu_count);
+    for (uint32_t i = 0; i < compat->gpu_count; i++) {
+        Facts facts = {.device = compat_device(compat, i)};
         printf("\nDevice %u: \"%s\"\n", i, clean_name(facts.device->name).text);
         print_size_and_speed(&facts, version);
         print_limits(&facts);
@@ -121,19 +121,19 @@ static bool print_devices(const CompatSession *book) {
             return false;
         }
     }
-    for (uint32_t i = 0; i < book->gpu_count; i++) {
-        for (uint32_t peer = 0; peer < book->gpu_count; peer++) {
+    for (uint32_t i = 0; i < compat->gpu_count; i++) {
+        for (uint32_t peer = 0; peer < compat->gpu_count; peer++) {
             if (peer != i) {
                 printf("> Peer access from %s (GPU%u) -> %s (GPU%u) : %s\n",
-                       clean_name(book_device(book, i)->name).text, i,
-                       clean_name(book_device(book, peer)->name).text, peer,
-                       book_reaches(book, i, peer) ? "Yes" : "No");
+                       clean_name(compat_device(compat, i)->name).text, i,
+                       clean_name(compat_device(compat, peer)->name).text, peer,
+                       compat_reaches(compat, i, peer) ? "Yes" : "No");
             }
         }
     }
     printf("\ndeviceQuery, CUDA Driver = CUDART, CUDA Driver Version = %s, CUDA Runtime Version = %s, "
            "NumDevs = %u\n",
-           version, version, book->gpu_count);
+           version, version, compat->gpu_count);
     puts("Result = PASS");
     return true;
 }
@@ -141,16 +141,16 @@ static bool print_devices(const CompatSession *book) {
 bool run_device_query(char *const *arguments) {
     printf("%s Starting...\n\n CUDA Device Query (Runtime API) version (CUDART static linking)\n\n",
            arguments[0]);
-    CompatSession *const book = book_open(BIT(API_CUDA));
-    if (book == NULL) {
+    CompatSession *const compat = compat_open(BIT(API_CUDA));
+    if (compat == NULL) {
         puts("Result = FAIL");
         return false;
     }
-    const RuntimeError broken = book_cuda_error(book);
+    const RuntimeError broken = compat_cuda_error(compat);
     if (broken.code != 0) {
         printf("cudaGetDeviceCount returned %d\n-> %s\nResult = FAIL\n", broken.code, broken.text);
     }
-    const bool ok = broken.code == 0 && print_devices(book);
-    book_close(book);
+    const bool ok = broken.code == 0 && print_devices(compat);
+    compat_close(compat);
     return ok;
 }

@@ -33,7 +33,7 @@ static const Section sections[] = {
 };
 
 typedef struct {
-    CompatSession *book;
+    CompatSession *compat;
     bool with_reads, by_kernel;
     uint64_t bytes; /* or 0 */
 } Test;
@@ -43,21 +43,21 @@ static const Result *results_of(const Test *test, const Section *section, End ro
     const End one = section->kind == BOTH_WAYS ? MIN(row, column) : row;
     const End other = row + column - one;
     const bool pulls = section->reads || section->kind == BOTH_WAYS;
-    Flow flows[] = {book_flow(test->book, pulls ? other : one, pulls ? one : other, one),
-                    book_flow(test->book, one, other, other)};
+    Flow flows[] = {compat_flow(test->compat, pulls ? other : one, pulls ? one : other, one),
+                    compat_flow(test->compat, one, other, other)};
     const uint32_t count = section->kind == BOTH_WAYS ? 2 : 1;
     const bool direct =
         section->peer_access && flows[0].route == ROUTE_DIRECT && flows[count - 1].route == ROUTE_DIRECT;
     flows[0].route = flows[1].route = direct || row == column ? ROUTE_DIRECT : ROUTE_STAGED;
     const TransferMode mode = {.api = API_CUDA,
-                               .figure = section->kind == LATENCY ? METRIC_COPY_TIME : METRIC_RATE,
+                               .metric = section->kind == LATENCY ? METRIC_COPY_TIME : METRIC_RATE,
                                .method = test->by_kernel && direct && row != column ? METHOD_KERNEL
                                                                                     : METHOD_ENGINE};
     const JobOptions job_options =
         section->kind == LATENCY
             ? (JobOptions){.bytes = LATENCY_BYTES, .copies = LATENCY_COPIES}
             : (JobOptions){.bytes = test->bytes, .copies = BANDWIDTH_COPIES, .until_last_ends = true};
-    return book_results(test->book, mode, flows, count, job_options);
+    return compat_results(test->compat, mode, flows, count, job_options);
 }
 
 static double cell(const Test *test, const Section *section, End row, End column, bool on_cpu) {
@@ -70,7 +70,7 @@ static double cell(const Test *test, const Section *section, End row, End column
 }
 
 static void print_matrix(const Test *test, const Section *section, const char *corner, bool on_cpu) {
-    const End count = (End)test->book->gpu_count;
+    const End count = (End)test->compat->gpu_count;
     printf("   %s", corner);
     for (End column = 0; column < count; column++) {
         printf("%6d ", column);
@@ -84,10 +84,10 @@ static void print_matrix(const Test *test, const Section *section, const char *c
     putchar('\n');
 }
 
-static void print_connectivity(const CompatSession *book) {
-    const uint32_t count = book->gpu_count;
+static void print_connectivity(const CompatSession *compat) {
+    const uint32_t count = compat->gpu_count;
     for (uint32_t i = 0; i < count; i++) {
-        const Device *const device = book_device(book, i);
+        const Device *const device = compat_device(compat, i);
         printf("Device: %u, %s, pciBusID: %x, pciDeviceID: %x, pciDomainID:%x\n", i,
                clean_name(device->name).text, (unsigned)cuda_attribute(device, "pci_bus_id"),
                (unsigned)cuda_attribute(device, "pci_device_id"),
@@ -96,7 +96,7 @@ static void print_connectivity(const CompatSession *book) {
     for (uint32_t i = 0; i < count * count; i++) {
         if (i / count != i % count) {
             printf("Device=%u %s Access Peer Device=%u\n", i / count,
-                   book_reaches(book, i / count, i % count) ? "CAN" : "CANNOT", i % count);
+                   compat_reaches(compat, i / count, i % count) ? "CAN" : "CANNOT", i % count);
         }
     }
     printf("\nP2P Connectivity Matrix\n     D\\D");
@@ -106,7 +106,7 @@ static void print_connectivity(const CompatSession *book) {
     for (uint32_t row = 0; row < count; row++) {
         printf("\n%6u\t", row);
         for (uint32_t column = 0; column < count; column++) {
-            printf("%6d", row == column || book_reaches(book, row, column));
+            printf("%6d", row == column || compat_reaches(compat, row, column));
         }
     }
     putchar('\n');
@@ -118,21 +118,21 @@ static bool fail(int32_t code, const char *text) {
 }
 
 static bool measure(const Test *test) {
-    CompatSession *const book = test->book;
-    const End count = (End)book->gpu_count;
-    book->plan.largest_default = DEFAULT_BYTES;
-    for (const Section *section = sections; section < sections + COUNT_OF(sections); section++) {
+    CompatSession *const compat = test->compat;
+    const End count = (End)compat->gpu_count;
+    compat->plan.largest_default = DEFAULT_BYTES;
+    FOR_EACH(section, sections, COUNT_OF(sections)) {
         for (End i = 0; (test->with_reads || !section->reads) && i < count * count; i++) {
             results_of(test, section, i / count, i % count);
         }
     }
-    book_measure(book);
+    compat_measure(compat);
 
-    const Result *const failure = book_first_gap(book);
+    const Result *const failure = compat_first_missing(compat);
     if (failure != NULL) {
-        return fail(failure->error_code, book_describe(book, failure).text);
+        return fail(failure->error_code, compat_describe(compat, failure).text);
     }
-    for (const Section *section = sections; section < sections + COUNT_OF(sections); section++) {
+    FOR_EACH(section, sections, COUNT_OF(sections)) {
         if (section->reads && !test->with_reads) {
             continue;
         }
@@ -169,18 +169,18 @@ bool run_p2p_test(char *const *arguments) {
                clean_name(known[NUM_ELEMS].value).text);
         return false;
     }
-    const Test test = {book_open(BIT(API_CUDA)), known[P2P_READ].value != NULL, known[SM_COPY].value != NULL,
+    const Test test = {compat_open(BIT(API_CUDA)), known[P2P_READ].value != NULL, known[SM_COPY].value != NULL,
                        elements * sizeof(int32_t)};
-    if (test.book == NULL) {
+    if (test.compat == NULL) {
         return false;
     }
-    const RuntimeError broken = book_cuda_error(test.book);
+    const RuntimeError broken = compat_cuda_error(test.compat);
     bool ok = broken.code == 0 || fail(broken.code, broken.text);
     if (ok) {
         puts("[P2P (Peer-to-Peer) GPU Bandwidth Latency Test]");
-        print_connectivity(test.book);
+        print_connectivity(test.compat);
         ok = measure(&test);
     }
-    book_close(test.book);
+    compat_close(test.compat);
     return ok;
 }

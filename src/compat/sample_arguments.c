@@ -24,7 +24,7 @@ bool sample_arguments_parse(char *const *arguments, SampleArgument *known, size_
         const Label typed = lower_case(label("%.*s", (int)length, word));
         SampleArgument *found = NULL;
         const SampleArgument *nearly = NULL;
-        for (SampleArgument *argument = known; argument < known + count; argument++) {
+        FOR_EACH(argument, known, count) {
             const Label name = lower_case(label("%s", argument->name));
             found = strcmp(typed.text, name.text) == 0 ? argument : found;
             nearly = nearly == NULL && is_near_miss(typed.text, name.text) ? argument : nearly;

@@ -23,13 +23,13 @@ static const char helpers[] = "# Completes busmeter's command line in bash. Writ
                               "    # Bash splits --option=value in three.\n"
                               "    [[ $previous != = ]] || previous=${COMP_WORDS[COMP_CWORD - 2]}\n";
 
-/* Where a function offers nothing, these have readline look for files by itself, with all its quoting. */
-static const char *const actions[OFFER_COUNT] = {
-    [OFFER_NOTHING] = ":",
-    [OFFER_WORD] = "_busmeter_word",
-    [OFFER_LIST] = "_busmeter_list",
-    [OFFER_FILE] = "compopt -o default",
-    [OFFER_DIRECTORY] = "compopt -o dirnames",
+/* The compopt actions leave files and directories to readline, which knows how to quote them. */
+static const char *const actions[COMPLETE_COUNT] = {
+    [COMPLETE_NOTHING] = ":",
+    [COMPLETE_WORD] = "_busmeter_word",
+    [COMPLETE_LIST] = "_busmeter_list",
+    [COMPLETE_FILE] = "compopt -o default",
+    [COMPLETE_DIRECTORY] = "compopt -o dirnames",
 };
 
 static void write_command(FILE *stream, const Command *command) {
@@ -37,7 +37,7 @@ static void write_command(FILE *stream, const Command *command) {
     fprintf(stream, "    %s)\n        case $previous:$word in\n", command->name);
     for (size_t i = 0; (option = command_option(command, i)) != NULL; i++) {
         if (option->value_name != NULL) {
-            fprintf(stream, "        --%s:*) %s", option->name, actions[value_offer(option)]);
+            fprintf(stream, "        --%s:*) %s", option->name, actions[value_completion(option)]);
             write_value_words(stream, option);
             fputs(" ;;\n", stream);
         }
@@ -46,7 +46,7 @@ static void write_command(FILE *stream, const Command *command) {
     for (size_t i = 0; (option = command_option(command, i)) != NULL; i++) {
         fprintf(stream, " --%s", option->name);
     }
-    fprintf(stream, " ;;\n        *) %s", actions[operand_offer(command)]);
+    fprintf(stream, " ;;\n        *) %s", actions[operand_completion(command)]);
     write_operand_words(stream, command);
     fputs(" ;;\n        esac\n        ;;\n", stream);
 }
@@ -62,7 +62,7 @@ void write_bash_completion(FILE *stream) {
     fputs("    # What follows a drop-in or a code is none of busmeter's options.\n"
           "    case $command:$COMP_CWORD:${COMP_WORDS[2]-} in\n",
           stream);
-    for (const Command *command = command_table; command < command_table + command_count; command++) {
+    FOR_EACH(command, command_table, command_count) {
         if (command->run_raw != NULL) {
             fprintf(stream, "    %s:2:* | %s:*:-*) ;;\n    %s:*) return ;;\n", command->name, command->name,
                     command->name);

@@ -25,15 +25,15 @@ static const char helpers[] =
     "complete -c busmeter -f\n";
 
 typedef struct {
-    const char *before, *after; /* the words, if there are any */
-} Flags;
+    const char *before, *after; /* written around the words to complete, if there are any */
+} FishAction;
 
-static const Flags actions[OFFER_COUNT] = {
-    [OFFER_NOTHING] = {" -f", ""},
-    [OFFER_WORD] = {" -f -a '", "'"},
-    [OFFER_LIST] = {" -f -a '(__busmeter_list", ")'"},
-    [OFFER_FILE] = {" -F", ""},
-    [OFFER_DIRECTORY] = {" -f -a '(__fish_complete_directories)'", ""},
+static const FishAction actions[COMPLETE_COUNT] = {
+    [COMPLETE_NOTHING] = {" -f", ""},
+    [COMPLETE_WORD] = {" -f -a '", "'"},
+    [COMPLETE_LIST] = {" -f -a '(__busmeter_list", ")'"},
+    [COMPLETE_FILE] = {" -F", ""},
+    [COMPLETE_DIRECTORY] = {" -f -a '(__fish_complete_directories)'", ""},
 };
 
 static void end_with_description(FILE *stream, const char *text) {
@@ -43,8 +43,7 @@ static void end_with_description(FILE *stream, const char *text) {
 }
 
 static void write_option(FILE *stream, const Command *command, const Option *option) {
-    /* The default command needs no name, and what follows a drop-in or a code is none of busmeter's options.
-     */
+    /* The default command needs no name. busmeter's options do not apply after a drop-in or a code. */
     const char *const more = command == command_table ? "|-.*|$" : command->run_raw != NULL ? "($| -.*)" : "";
     fprintf(stream, "complete -c busmeter -n '__busmeter_in \\'%s%s\\'' -l %s", command->name, more,
             option->name);
@@ -52,7 +51,7 @@ static void write_option(FILE *stream, const Command *command, const Option *opt
         fprintf(stream, " -s %c", option->letter);
     }
     if (option->value_name != NULL) {
-        const Flags *const action = &actions[value_offer(option)];
+        const FishAction *const action = &actions[value_completion(option)];
         fprintf(stream, " -r%s", action->before);
         write_value_words(stream, option);
         fputs(action->after, stream);
@@ -63,10 +62,10 @@ static void write_option(FILE *stream, const Command *command, const Option *opt
 static void write_command(FILE *stream, const Command *command) {
     fprintf(stream, "\ncomplete -c busmeter -n __busmeter_after -a %s", command->name);
     end_with_description(stream, command->summary);
-    const Offer operand = operand_offer(command);
-    if (operand != OFFER_NOTHING) {
+    const Completion operand = operand_completion(command);
+    if (operand != COMPLETE_NOTHING) {
         fprintf(stream, "complete -c busmeter -n '__busmeter_%s %s'%s",
-                operand == OFFER_FILE ? "in" : "after", command->name, actions[operand].before);
+                operand == COMPLETE_FILE ? "in" : "after", command->name, actions[operand].before);
         write_operand_words(stream, command);
         fprintf(stream, "%s\n", actions[operand].after);
     }

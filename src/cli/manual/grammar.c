@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-/* Of the commands that read their own arguments. */
+/* The options of the commands that parse their own arguments. */
 static const Option raw_options[] = {
     {.name = "help", .help = "show this", .letter = 'h'},
     {.name = "install", .value_name = "DIRECTORY", .help = "make a link there for each tool"},
@@ -22,7 +22,7 @@ const Option *command_option(const Command *command, size_t index) {
         const size_t count = usage_has(command, "--install") ? COUNT_OF(raw_options) : 1;
         return index < count ? &raw_options[index] : NULL;
     }
-    for (const Option *option = option_table; option < option_table + option_count; option++) {
+    FOR_EACH(option, option_table, option_count) {
         if ((option->commands & command->bit) != 0 && index-- == 0) {
             return option;
         }
@@ -30,22 +30,22 @@ const Option *command_option(const Command *command, size_t index) {
     return NULL;
 }
 
-Offer value_offer(const Option *option) {
+Completion value_completion(const Option *option) {
     const char *const name = option->value_name != NULL ? option->value_name : "";
     if (option->choices != NULL || option->parse == value_rows) {
-        return strcmp(name, "LIST") == 0 ? OFFER_LIST : OFFER_WORD;
+        return strcmp(name, "LIST") == 0 ? COMPLETE_LIST : COMPLETE_WORD;
     }
     if (strcmp(name, "PATH") == 0 || strcmp(name, "FILE") == 0) {
-        return OFFER_FILE;
+        return COMPLETE_FILE;
     }
-    return strncmp(name, "DIR", strlen("DIR")) == 0 ? OFFER_DIRECTORY : OFFER_NOTHING;
+    return strncmp(name, "DIR", strlen("DIR")) == 0 ? COMPLETE_DIRECTORY : COMPLETE_NOTHING;
 }
 
-Offer operand_offer(const Command *command) {
+Completion operand_completion(const Command *command) {
     if (usage_has(command, "TOOL") || usage_has(command, "CODE")) {
-        return OFFER_WORD;
+        return COMPLETE_WORD;
     }
-    return usage_has(command, "FILE") || usage_has(command, "DIR") ? OFFER_FILE : OFFER_NOTHING;
+    return usage_has(command, "FILE") || usage_has(command, "DIR") ? COMPLETE_FILE : COMPLETE_NOTHING;
 }
 
 void write_value_words(FILE *stream, const Option *option) {

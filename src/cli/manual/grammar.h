@@ -5,17 +5,17 @@
 
 #include <stdio.h>
 
-typedef enum { OFFER_NOTHING, OFFER_WORD, OFFER_LIST, OFFER_FILE, OFFER_DIRECTORY, OFFER_COUNT } Offer;
+typedef enum { COMPLETE_NOTHING, COMPLETE_WORD, COMPLETE_LIST, COMPLETE_FILE, COMPLETE_DIRECTORY, COMPLETE_COUNT } Completion;
 
 /* The command's `index`-th option, or NULL past the last. */
 const Option *command_option(const Command *command, size_t index);
 
-Offer value_offer(const Option *option);
-Offer operand_offer(const Command *command);
+Completion value_completion(const Option *option);
+Completion operand_completion(const Command *command);
 
-/* The words of an OFFER_WORD or OFFER_LIST, each after a space. None of them needs quoting. */
+/* Writes the words of a COMPLETE_WORD or COMPLETE_LIST, each after a space. None of them needs quoting. */
 void write_value_words(FILE *stream, const Option *option);
 void write_operand_words(FILE *stream, const Command *command);
 
-/* With a backslash before each of the characters in `special`. */
+/* Writes `text` with a backslash before each of the characters in `special`. */
 void write_escaped(FILE *stream, const char *text, const char *special);

@@ -1,4 +1,4 @@
-/* busmeter-manual KIND FILE, which the build runs. */
+/* busmeter-manual KIND FILE, which the build runs to write the man page or a shell's completions. */
 #include "cli/manual/manual.h"
 #include "util/util.h"
 
@@ -8,14 +8,14 @@
 typedef struct {
     const char *name;
     void (*write)(FILE *stream);
-} Kind;
+} ManualKind;
 
-static const Kind kinds[] = {{"man", write_man_page},
+static const ManualKind kinds[] = {{"man", write_man_page},
                              {"bash", write_bash_completion},
                              {"zsh", write_zsh_completion},
                              {"fish", write_fish_completion}};
 
-static bool write_file(const Kind *kind, const char *path) {
+static bool write_file(const ManualKind *kind, const char *path) {
     FILE *const stream = fopen(path, "wb");
     if (stream == NULL) {
         return false;
@@ -26,7 +26,7 @@ static bool write_file(const Kind *kind, const char *path) {
 }
 
 int main(int count, char **arguments) {
-    for (const Kind *kind = kinds; count == 3 && kind < kinds + COUNT_OF(kinds); kind++) {
+    for (const ManualKind *kind = kinds; count == 3 && kind < kinds + COUNT_OF(kinds); kind++) {
         if (strcmp(arguments[1], kind->name) != 0) {
             continue;
         }

@@ -1,4 +1,4 @@
-/* The man page. */
+/* Writes the man page from the tables of commands, options and exit codes. */
 #include "cli/commands.h"
 #include "cli/manual/manual.h"
 #include "cli/values.h"
@@ -10,17 +10,15 @@
 
 typedef struct {
     const char *name, *meaning;
-} Entry;
+} ManEntry;
 
-static const char description[] = "busmeter measures every transfer between the host and each GPU, within a "
-                                  "GPU and between GPUs, through CUDA, "
-                                  "Vulkan and D3D12, and verifies the bytes. It says whether the figures are "
-                                  "good, and if not, why. It needs no "
-                                  "CUDA toolkit, no root and no network, and changes no setting. Results go "
-                                  "to standard output; progress and "
-                                  "diagnostics go to standard error.";
+static const char description[] =
+    "busmeter measures every transfer between the host and each GPU, within a GPU and between GPUs, through "
+    "CUDA, Vulkan and D3D12, and verifies the bytes. It says whether the figures are good, and if not, why. "
+    "It needs no CUDA toolkit, no root and no network, and changes no setting. Results go to standard "
+    "output; progress and diagnostics go to standard error.";
 
-static const Entry variables[] = {
+static const ManEntry variables[] = {
     {"CUDA_VISIBLE_DEVICES", "as for any CUDA program, by index or UUID"},
     {"CUDA_HOME, CUDA_PATH", "where to look first for a toolkit, only to report its version"},
     {"NO_COLOR", "turns colour off"},
@@ -30,13 +28,13 @@ static const Entry variables[] = {
      "with the value demo-suite, bandwidthTest prints as the one in CUDA's demo suite"},
 };
 
-static const Entry files[] = {
+static const ManEntry files[] = {
     {"share/doc/busmeter/docs/", "the full documentation, under the prefix that busmeter is installed in"},
     {"share/busmeter/report.schema.json", "the JSON Schema of a report"},
     {"share/busmeter/busmeter-health-check", "a health check for Slurm"},
 };
 
-/* Roff would make typographer's marks of some characters, and a request of a line's first dot or quote. */
+/* Escapes the characters that roff would typeset, and a leading dot, which it would read as a request. */
 static void write_text(FILE *stream, const char *text) {
     static const char special[] = "\\-'\"`~^";
     static const char *const spelt[] = {"\\e", "\\-", "\\(aq", "\\(dq", "\\(ga", "\\(ti", "\\(ha"};
@@ -64,7 +62,7 @@ static void write_entry(FILE *stream, const char *name, const char *meaning) {
     write_between(stream, "", meaning, "\n");
 }
 
-static void write_entries(FILE *stream, const char *title, const Entry *entries, size_t count) {
+static void write_entries(FILE *stream, const char *title, const ManEntry *entries, size_t count) {
     fprintf(stream, ".SH %s\n", title);
     for (size_t i = 0; i < count; i++) {
         write_entry(stream, entries[i].name, entries[i].meaning);
@@ -73,7 +71,7 @@ static void write_entries(FILE *stream, const char *title, const Entry *entries,
 
 static void write_synopsis(FILE *stream) {
     fputs(".SH SYNOPSIS\n", stream);
-    for (const Command *command = command_table; command < command_table + command_count; command++) {
+    FOR_EACH(command, command_table, command_count) {
         fprintf(stream,
                 command == command_table ? "\\fBbusmeter\\fR [\\fB%s\\fR]" : ".br\n\\fBbusmeter %s\\fR",
                 command->name);
@@ -81,7 +79,7 @@ static void write_synopsis(FILE *stream) {
     }
 }
 
-/* In the tables, two spaces or more part an example from its remark. Side by side they would be too wide. */
+/* Two or more spaces separate an example from its remark. They get a line each, to fit the page. */
 static void write_examples(FILE *stream, const char *examples) {
     char *const lines = text_copy(examples);
     for (char *line = strtok(lines, "\n"); line != NULL; line = strtok(NULL, "\n")) {
@@ -110,9 +108,9 @@ static void write_option(FILE *stream, const Option *option, const char *command
 
 static void write_options(FILE *stream) {
     fputs(".SH OPTIONS\n", stream);
-    for (const Option *option = option_table; option < option_table + option_count; option++) {
+    FOR_EACH(option, option_table, option_count) {
         Description commands = {{0}};
-        for (const Command *command = command_table; command < command_table + command_count; command++) {
+        FOR_EACH(command, command_table, command_count) {
             if ((option->commands & command->bit) != 0) {
                 TEXT_APPEND(commands.text, "%s%s", commands.text[0] != '\0' ? ", " : "", command->name);
             }
@@ -127,7 +125,7 @@ static void write_options(FILE *stream) {
 }
 
 void write_man_page(FILE *stream) {
-    /* Neither hyphenated nor justified: options have to be found by a search, and pasted. */
+    /* Hyphenation and justification are off, so that options can be searched for and pasted. */
     fputs(".TH BUSMETER 1 \"\" \"busmeter " BUSMETER_VERSION
           "\" \"User Commands\"\n.nr HY 0\n.nh\n.ds AD l\n.ad l\n"
           ".SH NAME\nbusmeter \\- measure how fast data moves in a machine, and say whether that is good\n",
@@ -139,13 +137,13 @@ void write_man_page(FILE *stream) {
     }
     write_options(stream);
     fputs(".SH EXIT STATUS\n", stream);
-    for (const Code *code = exit_codes; code < exit_codes + exit_code_count; code++) {
+    FOR_EACH(code, exit_codes, exit_code_count) {
         write_entry(stream, label("%d", code->code).text, code->meaning);
     }
     write_entries(stream, "ENVIRONMENT", variables, COUNT_OF(variables));
     write_entries(stream, "FILES", files, COUNT_OF(files));
     fputs(".SH EXAMPLES\n", stream);
-    for (const Command *command = command_table; command < command_table + command_count; command++) {
+    FOR_EACH(command, command_table, command_count) {
         write_between(stream, ".SS ", command->name, "\n");
         write_examples(stream, command->examples);
     }

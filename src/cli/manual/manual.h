@@ -1,5 +1,4 @@
-/* The man page and the shells' completions. A program of the build writes them from the tables of commands
- * and options; busmeter itself links none of this. */
+/* Writers of the man page and the shells' completions. Only the build runs them; busmeter links none. */
 #pragma once
 
 #include <stdio.h>

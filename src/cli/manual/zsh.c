@@ -2,7 +2,7 @@
 #include "cli/manual/grammar.h"
 #include "cli/manual/manual.h"
 
-/* Within double quotes. _arguments also ends a description at a bracket. */
+/* What must be escaped within double quotes. _arguments also ends a description at a bracket. */
 #define QUOTED "\"$`\\"
 #define BRACKETED QUOTED "[]"
 
@@ -15,10 +15,10 @@ static const char helpers[] = "#compdef busmeter\n"
                               "}\n"
                               "\n";
 
-/* After a space, _arguments calls an action with no arguments of its own. */
-static const char *const actions[OFFER_COUNT] = {
-    [OFFER_NOTHING] = " ",   [OFFER_WORD] = " compadd --",         [OFFER_LIST] = " _busmeter_list",
-    [OFFER_FILE] = "_files", [OFFER_DIRECTORY] = "_path_files -/",
+/* A leading space makes _arguments call the action without adding arguments. */
+static const char *const actions[COMPLETE_COUNT] = {
+    [COMPLETE_NOTHING] = " ",   [COMPLETE_WORD] = " compadd --",         [COMPLETE_LIST] = " _busmeter_list",
+    [COMPLETE_FILE] = "_files", [COMPLETE_DIRECTORY] = "_path_files -/",
 };
 
 static void write_option(FILE *stream, const Option *option) {
@@ -28,7 +28,7 @@ static void write_option(FILE *stream, const Option *option) {
     if (option->value_name != NULL) {
         fputc(':', stream);
         write_escaped(stream, option->value_name, QUOTED ":");
-        fprintf(stream, ":%s", actions[value_offer(option)]);
+        fprintf(stream, ":%s", actions[value_completion(option)]);
         write_value_words(stream, option);
     }
     fputc('"', stream);
@@ -36,7 +36,7 @@ static void write_option(FILE *stream, const Option *option) {
 
 static void write_command(FILE *stream, const Command *command) {
     const Option *option = NULL;
-    const Offer operand = operand_offer(command);
+    const Completion operand = operand_completion(command);
     fprintf(stream, "%s)\n", command->name);
     if (command->run_raw != NULL) {
         fputs("    [[ $CURRENT == 2 || $words[2] == -* ]] || return\n", stream);
@@ -45,8 +45,8 @@ static void write_command(FILE *stream, const Command *command) {
     for (size_t i = 0; (option = command_option(command, i)) != NULL; i++) {
         write_option(stream, option);
     }
-    if (operand != OFFER_NOTHING) {
-        fprintf(stream, " \\\n        \"%s:argument:%s", operand == OFFER_FILE ? "*" : "1", actions[operand]);
+    if (operand != COMPLETE_NOTHING) {
+        fprintf(stream, " \\\n        \"%s:argument:%s", operand == COMPLETE_FILE ? "*" : "1", actions[operand]);
         write_operand_words(stream, command);
         fputc('"', stream);
     }
@@ -56,7 +56,7 @@ static void write_command(FILE *stream, const Command *command) {
 void write_zsh_completion(FILE *stream) {
     fputs(helpers, stream);
     fputs("local -a subcommands=(\n", stream);
-    for (const Command *command = command_table; command < command_table + command_count; command++) {
+    FOR_EACH(command, command_table, command_count) {
         fprintf(stream, "    \"%s:", command->name);
         write_escaped(stream, command->summary, QUOTED);
         fputs("\"\n", stream);

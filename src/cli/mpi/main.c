@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/values.h"
+#include "health/judge.h"
 #include "inventory/platform.h"
 #include "os/system.h"
 #include "render/page.h"
@@ -17,7 +18,7 @@ static void print_usage(void) {
          "Times 4 KiB one way between rank 0 and each other rank, and writes the report\n"
          "of busmeter latency, with its exit codes.");
     page_heading(&page, "Options:");
-    for (const Option *option = option_table; option < option_table + option_count; option++) {
+    FOR_EACH(option, option_table, option_count) {
         if ((option->commands & FOR_MPI) != 0) {
             const Label usage =
                 label("--%s %s", option->name, option->value_name != NULL ? option->value_name : "");
@@ -35,7 +36,7 @@ static ExitCode measure(const Options *options) {
     platform_describe(&topology, &report);
     topology_free(&topology);
     const bool finished = fabric_measure(&report, options->timeout);
-    judge(&report, NULL);
+    judge(&report);
     const ExitCode code = outputs_write(options, &report);
     report_free(&report);
     if (!finished) {
@@ -44,7 +45,7 @@ static ExitCode measure(const Options *options) {
     return code;
 }
 
-static bool has_company(Error *error) {
+static bool has_two_ranks(Error *error) {
     int ranks = 0;
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     return ranks > 1 ||
@@ -53,7 +54,7 @@ static bool has_company(Error *error) {
                 "busmeter-mpi, from the MPI that it was built with");
 }
 
-static ExitCode lead(char *const *arguments) {
+static ExitCode run_first_rank(char *const *arguments) {
     Options options = options_default();
     Error error;
     ExitCode code = EXIT_OK;
@@ -61,10 +62,10 @@ static ExitCode lead(char *const *arguments) {
     if (parsed && (options.version || options.help)) {
         (options.version ? print_version : print_usage)();
         code = output_finish(code);
-    } else if (parsed && has_company(&error) && outputs_check(&options, true, &error)) {
+    } else if (parsed && has_two_ranks(&error) && outputs_check(&options, true, &error)) {
         code = measure(&options);
     } else {
-        code = complain(&error);
+        code = print_error(&error);
     }
     options_free(&options);
     fabric_dismiss();
@@ -74,13 +75,13 @@ static ExitCode lead(char *const *arguments) {
 int main(int count, char **arguments) {
     setenv("NO_COLOR", "1", 0); /* mpirun gives its ranks a terminal even when its own output is a file */
     MPI_Init(&count, &arguments);
-    os_init(&count,
-            &arguments); /* afterwards, since MPI may want the plug-ins of hwloc that this turns off */
+    /* This must follow MPI_Init, since it turns off plug-ins of hwloc that MPI may want. */
+    os_init(&count, &arguments);
     int rank = 0;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     ExitCode code = EXIT_OK;
     if (rank == 0) {
-        code = lead(arguments + (count > 0));
+        code = run_first_rank(arguments + (count > 0));
     } else {
         fabric_echo();
     }

@@ -14,8 +14,8 @@
 /* The original's default; busmeter uses less where less fills the path. */
 #define LARGEST_DEFAULT_BYTES (256 * MIB)
 
-static void print_devices(const Survey *survey, Api api, bool memory_types) {
-    const Report *const report = survey->report;
+static void print_devices(const DeviceOrder *order, Api api, bool memory_types) {
+    const Report *const report = order->report;
     const Page page = {.stream = stdout, .report = report};
     bonanza_print_section(api_titles[api]);
     if (report->sources[api].error.cause != CAUSE_NONE) {
@@ -55,44 +55,44 @@ static void print_management(const Report *report) {
     }
 }
 
-static bool measure(CompatSession *book, const BonanzaOptions *options, Error *error) {
-    Report *const report = &book->report;
+static bool measure(CompatSession *compat, const BonanzaOptions *options, Error *error) {
+    Report *const report = &compat->report;
     request_select_devices(&options->request, report);
-    book->plan.largest_default = LARGEST_DEFAULT_BYTES;
-    plan_wishes(&book->plan, &options->request);
-    book->near_gpus = true;
+    compat->plan.largest_default = LARGEST_DEFAULT_BYTES;
+    plan_wishes(&compat->plan, &options->request);
+    compat->near_gpus = true;
     for (size_t i = 0; i < report->result_count; i++) {
-        book_place(book, &report->results[i].path.flow);
+        compat_place(compat, &report->results[i].path.flow);
     }
-    book_measure(book);
+    compat_measure(compat);
     judge(report, NULL);
 
-    Survey survey = {.report = report, .ends = {HOST}, .count = 1};
+    DeviceOrder order = {.report = report, .ends = {HOST}, .count = 1};
     for (End end = 0; end < (End)report->device_count; end++) {
         if (report->devices[end].selected) {
-            survey.ends[survey.count++] = end;
+            order.ends[order.count++] = end;
         }
     }
     const bool saved =
-        options->output == NULL || os_write_file(options->output, bonanza_write_csv, &survey, error);
+        options->output == NULL || os_write_file(options->output, bonanza_write_csv, &order, error);
     if (report->sources[API_VULKAN].tried) {
-        print_devices(&survey, API_VULKAN, options->memory_types);
+        print_devices(&order, API_VULKAN, options->memory_types);
     }
     if (report->sources[API_D3D12].tried) {
-        print_devices(&survey, API_D3D12, false);
+        print_devices(&order, API_D3D12, false);
     }
     if (report->sources[API_CUDA].tried) {
-        print_devices(&survey, API_CUDA, false);
+        print_devices(&order, API_CUDA, false);
     }
     if (report->sources[SOURCE_NVML].tried && report->sources[SOURCE_NVML].error.cause == CAUSE_NONE) {
         print_management(report);
     }
-    bonanza_print_results(&survey);
+    bonanza_print_results(&order);
     render_complaints(stdout, report);
     /* The original fails without Vulkan; here only a run that reached no GPU through any API does. */
     const bool wanted_gpus = report->sources[SOURCE_NVML].tried;
     return saved && report_exit_code(report) == EXIT_OK &&
-           (survey.count > 1 || !wanted_gpus || FAIL(error, CAUSE_UNSUPPORTED, "no GPU was found"));
+           (order.count > 1 || !wanted_gpus || FAIL(error, CAUSE_UNSUPPORTED, "no GPU was found"));
 }
 
 bool run_bonanza(char *const *arguments) {
@@ -108,15 +108,15 @@ bool run_bonanza(char *const *arguments) {
         }
         return true;
     }
-    CompatSession *book = NULL;
+    CompatSession *compat = NULL;
     ok = ok && request_make_sense(&options.request, &error) &&
          (options.output == NULL || os_can_write_file(options.output, &error)) &&
-         (book = book_open(request_apis(&options.request))) != NULL && measure(book, &options, &error);
+         (compat = compat_open(request_apis(&options.request))) != NULL && measure(compat, &options, &error);
     if (error.cause != CAUSE_NONE) {
         printf("Error: %s\n", clean_name(error.text).text);
     }
-    if (book != NULL) {
-        book_close(book);
+    if (compat != NULL) {
+        compat_close(compat);
     }
     return ok;
 }

@@ -22,8 +22,8 @@ typedef struct {
     const Report *report;
     End ends[DEVICE_MAX + 1];
     size_t count;
-} Survey;
+} DeviceOrder;
 
-void bonanza_print_results(const Survey *survey);
-void bonanza_write_csv(FILE *stream, const void *survey);
+void bonanza_print_results(const DeviceOrder *order);
+void bonanza_write_csv(FILE *stream, const void *order);
 void bonanza_print_section(const char *title);

@@ -20,46 +20,46 @@ static Label name_of(size_t index) {
     return index == 0 ? label("host") : label("dev %zu", index - 1);
 }
 
-static const Result *cell_of(const Survey *survey, Api api, size_t from, size_t to) {
-    return matrix_cell(survey->report, api, survey->ends[from], survey->ends[to]);
+static const Result *cell_of(const DeviceOrder *order, Api api, size_t from, size_t to) {
+    return matrix_cell(order->report, api, order->ends[from], order->ends[to]);
 }
 
 /* GiB/s, or NAN. */
-static double rate_of(const Survey *survey, Api api, size_t from, size_t to) {
-    const Result *const cell = cell_of(survey, api, from, to);
+static double rate_of(const DeviceOrder *order, Api api, size_t from, size_t to) {
+    const Result *const cell = cell_of(order, api, from, to);
     return cell != NULL ? cell->summary.median * GIGA / (double)GIB : NAN;
 }
 
 /* The side of that API's matrix: 0 if it did not run. */
-static size_t side_of(const Survey *survey, Api api) {
-    return cell_of(survey, api, 0, 0) == NULL ? 0 : api == API_CPU ? 1 : survey->count;
+static size_t side_of(const DeviceOrder *order, Api api) {
+    return cell_of(order, api, 0, 0) == NULL ? 0 : api == API_CPU ? 1 : order->count;
 }
 
 void bonanza_print_section(const char *title) {
     printf("\n════╡%s╞════\n", title);
 }
 
-static void print_path(const Survey *survey, Api api, size_t from, size_t to) {
-    const Result *const cell = cell_of(survey, api, from, to);
+static void print_path(const DeviceOrder *order, Api api, size_t from, size_t to) {
+    const Result *const cell = cell_of(order, api, from, to);
     if (cell == NULL) {
         return;
     }
     printf("%s transfer %-5s -> %-5s | ", title_of(api), name_of(from).text, name_of(to).text);
     if (result_is_ok(cell)) {
-        printf("%7.3f GiB/s.\n", rate_of(survey, api, from, to));
+        printf("%7.3f GiB/s.\n", rate_of(order, api, from, to));
     } else {
         printf("%s: %s.\n", cell->cause == CAUSE_CORRUPT ? "reported data corruption" : result_status(cell),
                cell->reason);
     }
 }
 
-static void print_paths(const Survey *survey, Api api) {
-    print_path(survey, api, 0, 0);
-    for (size_t from = 1; from < side_of(survey, api); from++) {
-        for (size_t to = 0; to < survey->count; to++) {
-            print_path(survey, api, from, to);
+static void print_paths(const DeviceOrder *order, Api api) {
+    print_path(order, api, 0, 0);
+    for (size_t from = 1; from < side_of(order, api); from++) {
+        for (size_t to = 0; to < order->count; to++) {
+            print_path(order, api, from, to);
         }
-        print_path(survey, api, 0, from);
+        print_path(order, api, 0, from);
     }
 }
 
@@ -104,18 +104,18 @@ static void print_bars(const BarGroup *groups, size_t count, double largest, boo
            more, has_d3d12 ? "middle: D3D12  " : "", more);
 }
 
-static void print_chart(const Survey *survey) {
-    BarGroup *const groups = allocate(survey->count * survey->count, sizeof *groups);
+static void print_chart(const DeviceOrder *order) {
+    BarGroup *const groups = allocate(order->count * order->count, sizeof *groups);
     size_t count = 0;
     double largest = 0;
-    for (size_t from = 0; from < survey->count; from++) {
-        for (size_t to = 0; to < survey->count; to++) {
+    for (size_t from = 0; from < order->count; from++) {
+        for (size_t to = 0; to < order->count; to++) {
             if (from == to) {
                 continue;
             }
             groups[count].name = label("%s>%s", short_name(from).text, short_name(to).text);
             for (size_t k = 0; k < COUNT_OF(alphabetical_order); k++) {
-                groups[count].rates[k] = rate_of(survey, alphabetical_order[k], from, to);
+                groups[count].rates[k] = rate_of(order, alphabetical_order[k], from, to);
                 largest = fmax(largest, groups[count].rates[k]);
             }
             count++;
@@ -123,7 +123,7 @@ static void print_chart(const Survey *survey) {
     }
     qsort(groups, count, sizeof *groups, compare_groups);
     if (largest > 0) {
-        print_bars(groups, count, largest, survey->report->sources[API_D3D12].tried);
+        print_bars(groups, count, largest, order->report->sources[API_D3D12].tried);
     }
     free(groups);
 }
@@ -136,8 +136,8 @@ static void print_rule(size_t side, const char *left, const char *middle, const 
     puts(right);
 }
 
-static void print_matrix(const Survey *survey, Api api) {
-    const size_t side = side_of(survey, api);
+static void print_matrix(const DeviceOrder *order, Api api) {
+    const size_t side = side_of(order, api);
     printf("\n%s transfer speed results\n", title_of(api));
     print_rule(side, "┌", "┬", "┐");
     printf("│ from\\to ");
@@ -149,38 +149,38 @@ static void print_matrix(const Survey *survey, Api api) {
     for (size_t from = 0; from < side; from++) {
         printf("│ %-7s ", name_of(from).text);
         for (size_t to = 0; to < side; to++) {
-            const double rate = rate_of(survey, api, from, to);
+            const double rate = rate_of(order, api, from, to);
             printf("│ %12s ", isnan(rate) ? "N/A" : label("%5.1f GiB/s", rate).text);
         }
         puts("│");
     }
     print_rule(side, "└", "┴", "┘");
-    for (size_t i = 0; i < survey->report->symmetry_count; i++) {
-        if (survey->report->symmetries[i].api == api) {
+    for (size_t i = 0; i < order->report->symmetry_count; i++) {
+        if (order->report->symmetries[i].api == api) {
             printf("%s transfer speed symmetry rating (lower is better): %.2f\n", title_of(api),
-                   survey->report->symmetries[i].rating);
+                   order->report->symmetries[i].rating);
         }
     }
 }
 
-void bonanza_print_results(const Survey *survey) {
+void bonanza_print_results(const DeviceOrder *order) {
     bonanza_print_section("Benchmarks");
     for (size_t i = 0; i < COUNT_OF(running_order); i++) {
-        print_paths(survey, running_order[i]);
+        print_paths(order, running_order[i]);
     }
     bonanza_print_section("Results");
-    print_chart(survey);
+    print_chart(order);
     for (size_t i = 0; i < COUNT_OF(running_order); i++) {
-        if (side_of(survey, running_order[i]) > 0) {
-            print_matrix(survey, running_order[i]);
+        if (side_of(order, running_order[i]) > 0) {
+            print_matrix(order, running_order[i]);
         }
     }
 }
 
-void bonanza_write_csv(FILE *stream, const void *survey) {
+void bonanza_write_csv(FILE *stream, const void *order) {
     for (size_t i = 0; i < COUNT_OF(running_order); i++) {
         const Api api = running_order[i];
-        const size_t side = side_of(survey, api);
+        const size_t side = side_of(order, api);
         if (side == 0) {
             continue;
         }
@@ -191,7 +191,7 @@ void bonanza_write_csv(FILE *stream, const void *survey) {
         for (size_t from = 0; from < side; from++) {
             fprintf(stream, "\n%s", name_of(from).text);
             for (size_t to = 0; to < side; to++) {
-                const double rate = rate_of(survey, api, from, to);
+                const double rate = rate_of(order, api, from, to);
                 fprintf(stream, ",%s", isnan(rate) ? "" : label("%g", rate).text);
             }
         }

@@ -82,10 +82,10 @@ static bool needs_peers(const Case *test) {
     return case_is_square(test) || test->pattern == PATTERN_STAR;
 }
 
-bool case_is_waived(const Case *test, const CompatSession *book) {
+bool case_is_waived(const Case *test, const CompatSession *compat) {
     bool has_peers = false;
-    for (uint32_t i = 0; i < book->gpu_count * book->gpu_count; i++) {
-        has_peers = has_peers || book_reaches(book, i / book->gpu_count, i % book->gpu_count);
+    for (uint32_t i = 0; i < compat->gpu_count * compat->gpu_count; i++) {
+        has_peers = has_peers || compat_reaches(compat, i / compat->gpu_count, i % compat->gpu_count);
     }
     return needs_peers(test) && !has_peers;
 }
@@ -119,7 +119,7 @@ Label case_sum_key(const Case *test, uint32_t matrix) {
 }
 
 typedef struct {
-    const CompatSession *book;
+    const CompatSession *compat;
     const Case *test;
     Flow flows[FLOW_MAX];
     uint32_t count;
@@ -130,7 +130,7 @@ static void add_flow(Flows *flows, End own, End other, bool inward) {
     const End from = inward ? other : own;
     const End to = inward ? own : other;
     const End initiator = other == HOST ? own : flows->test->pulled ? to : from;
-    flows->flows[flows->count] = book_flow(flows->book, from, to, initiator);
+    flows->flows[flows->count] = compat_flow(flows->compat, from, to, initiator);
     flows->all_direct = flows->all_direct && flows->flows[flows->count].route == ROUTE_DIRECT;
     flows->count++;
 }
@@ -144,11 +144,11 @@ static CaseCell gather_host_flows(Flows *flows, End column) {
      */
     const bool in_step = duplex && test->method == METHOD_KERNEL;
     CaseCell cell = {0};
-    for (End gpu = everyone ? 0 : column; gpu <= (everyone ? (End)flows->book->gpu_count - 1 : column);
+    for (End gpu = everyone ? 0 : column; gpu <= (everyone ? (End)flows->compat->gpu_count - 1 : column);
          gpu++) {
         cell.first = gpu == column ? flows->count : cell.first;
         if (in_step) {
-            flows->flows[flows->count++] = book_flow(flows->book, HOST, HOST, gpu);
+            flows->flows[flows->count++] = compat_flow(flows->compat, HOST, HOST, gpu);
             continue;
         }
         add_flow(flows, gpu, HOST, duplex || test->inward);
@@ -174,9 +174,9 @@ static CaseCell gather_flows(Flows *flows, uint32_t matrix, End row, End column)
         return matrix == 2 ? (CaseCell){.is_total = true}
                            : (CaseCell){.first = (row > column) != (matrix == 1)};
     case PATTERN_STAR:
-        for (End peer = 0; peer < (End)flows->book->gpu_count; peer++) {
-            if (book_reaches(flows->book, (uint32_t)column, (uint32_t)peer) &&
-                book_reaches(flows->book, (uint32_t)peer, (uint32_t)column)) {
+        for (End peer = 0; peer < (End)flows->compat->gpu_count; peer++) {
+            if (compat_reaches(flows->compat, (uint32_t)column, (uint32_t)peer) &&
+                compat_reaches(flows->compat, (uint32_t)peer, (uint32_t)column)) {
                 add_flow(flows, column, peer, test->inward);
             }
         }
@@ -189,15 +189,15 @@ static CaseCell gather_flows(Flows *flows, uint32_t matrix, End row, End column)
     }
 }
 
-CaseCell case_cell(const Case *test, CompatSession *book, const NvOptions *options, uint32_t matrix, End row,
+CaseCell case_cell(const Case *test, CompatSession *compat, const NvOptions *options, uint32_t matrix, End row,
                    End column) {
-    Flows flows = {.book = book, .test = test, .all_direct = true};
+    Flows flows = {.compat = compat, .test = test, .all_direct = true};
     CaseCell cell = gather_flows(&flows, matrix, row, column);
     if ((case_is_square(test) && row == column) || flows.count == 0 || !flows.all_direct) {
         return (CaseCell){0};
     }
     const TransferMode mode = {.api = API_CUDA,
-                               .figure = case_is_latency(test) ? METRIC_CHASE_TIME : METRIC_RATE,
+                               .metric = case_is_latency(test) ? METRIC_CHASE_TIME : METRIC_RATE,
                                .method = test->method};
     JobOptions job_options = {.bytes = options->buffer_mib * MIB,
                               .copies = (uint32_t)options->loop_count,
@@ -205,8 +205,8 @@ CaseCell case_cell(const Case *test, CompatSession *book, const NvOptions *optio
     if (test->pattern == PATTERN_LOCAL && job_options.copies == 0) {
         job_options.copies = LOCAL_COPIES;
     }
-    cell.job = book_results(book, mode, flows.flows, flows.count, job_options);
-    cell.totals = book_job(book, cell.job)->totals;
+    cell.job = compat_results(compat, mode, flows.flows, flows.count, job_options);
+    cell.totals = compat_job(compat, cell.job)->totals;
     cell.job_flows = flows.count;
     return cell;
 }

@@ -58,35 +58,35 @@ static Choices choose(const NvOptions *options) {
     return choices;
 }
 
-static void measure(CompatSession *book, const NvOptions *options, const Choices *choices) {
-    book->near_gpus = !options->disable_affinity;
-    book->plan.verify = !options->skip_verification;
-    book->plan.rule.samples = (uint32_t)options->samples;
-    book->plan.largest_default = LARGEST_DEFAULT_BYTES;
-    const End count = (End)book->gpu_count;
+static void measure(CompatSession *compat, const NvOptions *options, const Choices *choices) {
+    compat->near_gpus = !options->disable_affinity;
+    compat->plan.verify = !options->skip_verification;
+    compat->plan.rule.samples = (uint32_t)options->samples;
+    compat->plan.largest_default = LARGEST_DEFAULT_BYTES;
+    const End count = (End)compat->gpu_count;
     for (size_t i = 0; i < choices->count; i++) {
         const Case *const test = choices->items[i].test;
         for (End cell = 0; test != NULL && cell < (case_is_square(test) ? count : 1) * count; cell++) {
-            case_cell(test, book, options, 0, cell / count, cell % count);
+            case_cell(test, compat, options, 0, cell / count, cell % count);
         }
     }
-    book_measure(book);
+    compat_measure(compat);
 }
 
 /* Empty if the run succeeded. */
-static Failure find_failure(const CompatSession *book, const Choices *choices) {
+static Failure find_failure(const CompatSession *compat, const Choices *choices) {
     Failure failure = {{0}};
-    const Result *const result = book_first_failure(book);
-    bool has_figure = book->report.result_count == 0; /* everything was waived for want of peers */
-    for (size_t i = 0; i < book->report.result_count; i++) {
-        has_figure = has_figure || result_is_ok(&book->report.results[i]);
+    const Result *const result = compat_first_failure(compat);
+    bool has_figure = compat->report.result_count == 0; /* everything was waived for want of peers */
+    for (size_t i = 0; i < compat->report.result_count; i++) {
+        has_figure = has_figure || result_is_ok(&compat->report.results[i]);
     }
     if (result != NULL && result->cause == CAUSE_CORRUPT) {
-        TEXT_SET(failure.text, "ASSERT in expression data == pattern: %s", book_describe(book, result).text);
+        TEXT_SET(failure.text, "ASSERT in expression data == pattern: %s", compat_describe(compat, result).text);
     } else if (result != NULL || !has_figure) {
-        const Result *const first = result != NULL ? result : book->report.results;
+        const Result *const first = result != NULL ? result : compat->report.results;
         TEXT_SET(failure.text, "[%s] the copy was not measured in expression %s", cause_names[first->cause],
-                 book_describe(book, first).text);
+                 compat_describe(compat, first).text);
     }
     for (size_t i = 0; i < choices->count && failure.text[0] == '\0'; i++) {
         if (choices->items[i].test == NULL) {
@@ -104,23 +104,23 @@ static bool run_tests(const NvOptions *options) {
     if (options->tests.count > 0 && options->prefixes.count > 0) {
         TEXT_SET(failure.text,
                  "You cannot specify both testcase and testcasePrefix options at the same time");
-    } else if ((run.book = book_open(BIT(API_CUDA))) == NULL) {
+    } else if ((run.compat = compat_open(BIT(API_CUDA))) == NULL) {
         TEXT_SET(failure.text, "Nothing was measured");
-    } else if (book_cuda_error(run.book).code != 0) {
-        TEXT_SET(failure.text, "[error %d] %s in expression cuInit(0): %s", book_cuda_error(run.book).code,
-                 book_cuda_error(run.book).text, run.book->report.sources[API_CUDA].error.text);
+    } else if (compat_cuda_error(run.compat).code != 0) {
+        TEXT_SET(failure.text, "[error %d] %s in expression cuInit(0): %s", compat_cuda_error(run.compat).code,
+                 compat_cuda_error(run.compat).text, run.compat->report.sources[API_CUDA].error.text);
     } else if (choices.count == 0) {
         TEXT_SET(failure.text, "Specified list of testcase prefixes did not match any testcases");
     } else {
-        measure(run.book, options, &choices);
+        measure(run.compat, options, &choices);
         run.choices = choices.items;
         run.choice_count = choices.count;
-        failure = find_failure(run.book, &choices);
+        failure = find_failure(run.compat, &choices);
     }
     run.error = failure.text[0] != '\0' ? failure.text : NULL;
     (options->json ? nv_print_json : nv_print_text)(&run);
-    if (run.book != NULL) {
-        book_close(run.book);
+    if (run.compat != NULL) {
+        compat_close(run.compat);
     }
     free(choices.items);
     return run.error == NULL;

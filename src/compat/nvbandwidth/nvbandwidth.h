@@ -51,7 +51,7 @@ extern const size_t nv_case_count;
 
 bool case_is_latency(const Case *test);
 bool case_is_square(const Case *test);
-bool case_is_waived(const Case *test, const CompatSession *book);
+bool case_is_waived(const Case *test, const CompatSession *compat);
 uint32_t case_matrix_count(const Case *test);
 Label case_heading(const Case *test, uint32_t matrix);
 Label case_sum_key(const Case *test, uint32_t matrix);
@@ -66,7 +66,7 @@ typedef struct {
 
 } CaseCell;
 
-CaseCell case_cell(const Case *test, CompatSession *book, const NvOptions *options, uint32_t matrix, End row,
+CaseCell case_cell(const Case *test, CompatSession *compat, const NvOptions *options, uint32_t matrix, End row,
                    End column);
 
 /* NAN for N/A. */
@@ -80,7 +80,7 @@ typedef struct {
 } Choice;
 
 typedef struct {
-    CompatSession *book;
+    CompatSession *compat;
     const NvOptions *options;
     const Choice *choices;
     size_t choice_count;

@@ -8,12 +8,12 @@
 /* Keeps every size and count within what a plan can hold. */
 #define NUMBER_MAX 1000000000
 
-typedef enum { TAKES_NOTHING, TAKES_NUMBER, TAKES_WORDS } Takes;
+typedef enum { TAKES_NOTHING, TAKES_NUMBER, TAKES_WORDS } ArgumentKind;
 
 typedef struct {
     char letter;
     const char *name;
-    Takes takes;
+    ArgumentKind takes;
     size_t offset;
     const char *help;
 } NvOption;
@@ -38,7 +38,7 @@ static const NvOption table[] = {
 
 void nv_print_options(void) {
     puts("nvbandwidth CLI:");
-    for (const NvOption *option = table; option < table + COUNT_OF(table); option++) {
+    FOR_EACH(option, table, COUNT_OF(table)) {
         const Label names = option->letter != '\0' ? label("-%c [ --%s ]", option->letter, option->name)
                                                    : label("--%s", option->name);
         printf("  %-32s%s\n", label("%s%s", names.text, option->takes != TAKES_NOTHING ? " arg" : "").text,
@@ -50,7 +50,7 @@ void nv_print_options(void) {
 static const NvOption *find_long(const char *name, size_t length) {
     const NvOption *found = NULL;
     size_t matches = 0;
-    for (const NvOption *option = table; option < table + COUNT_OF(table); option++) {
+    FOR_EACH(option, table, COUNT_OF(table)) {
         if (strncmp(option->name, name, length) == 0) {
             if (option->name[length] == '\0') {
                 return option;
@@ -63,7 +63,7 @@ static const NvOption *find_long(const char *name, size_t length) {
 }
 
 static const NvOption *find_short(char letter) {
-    for (const NvOption *option = table; option < table + COUNT_OF(table); option++) {
+    FOR_EACH(option, table, COUNT_OF(table)) {
         if (option->letter == letter) {
             return option;
         }

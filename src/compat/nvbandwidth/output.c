@@ -23,13 +23,13 @@ static bool has_fault(CaseCell cell) {
 }
 
 static Matrix read_matrix(const NvRun *run, const Case *test, uint32_t which) {
-    const uint32_t columns = run->book->gpu_count;
+    const uint32_t columns = run->compat->gpu_count;
     Matrix matrix = {.rows = case_is_square(test) ? columns : 1, .columns = columns, .least = INFINITY};
     matrix.values = allocate((size_t)matrix.rows * columns, sizeof *matrix.values);
     uint32_t figures = 0;
     for (uint32_t row = 0; row < matrix.rows; row++) {
         for (uint32_t column = 0; column < columns; column++) {
-            const CaseCell cell = case_cell(test, run->book, run->options, which, (End)row, (End)column);
+            const CaseCell cell = case_cell(test, run->compat, run->options, which, (End)row, (End)column);
             const double value = cell_value(cell, run->options->use_mean);
             const double counted = isnan(value) ? 0 : value;
             matrix.values[row * columns + column] = value;
@@ -49,7 +49,7 @@ typedef enum { STATUS_PASSED, STATUS_WAIVED, STATUS_FAULTY, STATUS_UNKNOWN } Sta
 
 /* A test that this machine cannot run at all, for want of kernels say, is waived too. */
 static Status status_of(const NvRun *run, const Case *test) {
-    if (test == NULL || case_is_waived(test, run->book)) {
+    if (test == NULL || case_is_waived(test, run->compat)) {
         return test == NULL ? STATUS_UNKNOWN : STATUS_WAIVED;
     }
     const Matrix matrix = read_matrix(run, test, 0);
@@ -62,19 +62,19 @@ static Label describe_unknown(const Choice *choice) {
                  clean_name(choice->typed).text);
 }
 
-static int cuda_version(const CompatSession *book) {
+static int cuda_version(const CompatSession *compat) {
     char *end = NULL;
-    const long major = strtol(book->report.sources[API_CUDA].version, &end, 10);
+    const long major = strtol(compat->report.sources[API_CUDA].version, &end, 10);
     return (int)(major * 1000 + (*end == '.' ? strtol(end + 1, NULL, 10) * 10 : 0));
 }
 
-static const char *driver_version(const CompatSession *book) {
-    const char *const version = book->report.sources[SOURCE_NVML].version;
+static const char *driver_version(const CompatSession *compat) {
+    const char *const version = compat->report.sources[SOURCE_NVML].version;
     return version[0] != '\0' ? version : "unknown";
 }
 
-static CleanName describe_device(const CompatSession *book, uint32_t ordinal) {
-    const Device *const device = book_device(book, ordinal);
+static CleanName describe_device(const CompatSession *compat, uint32_t ordinal) {
+    const Device *const device = compat_device(compat, ordinal);
     CleanName text;
     TEXT_SET(text.text, "%u: %.200s (%08x:%02x:%02x)", ordinal, clean_name(device->name).text,
              (unsigned)cuda_attribute(device, "pci_domain_id"),
@@ -83,22 +83,22 @@ static CleanName describe_device(const CompatSession *book, uint32_t ordinal) {
     return text;
 }
 
-static Label sample_end(const CompatSession *book, End end) {
-    return end == HOST ? label("Host") : label("Device %d", book->report.devices[end].index[API_CUDA]);
+static Label sample_end(const CompatSession *compat, End end) {
+    return end == HOST ? label("Host") : label("Device %d", compat->report.devices[end].index[API_CUDA]);
 }
 
 static void print_samples(const NvRun *run, const Case *test) {
-    const uint32_t columns = run->book->gpu_count;
+    const uint32_t columns = run->compat->gpu_count;
     for (uint32_t i = 0; i < (case_is_square(test) ? columns : 1) * columns; i++) {
         const CaseCell cell =
-            case_cell(test, run->book, run->options, 0, (End)(i / columns), (End)(i % columns));
+            case_cell(test, run->compat, run->options, 0, (End)(i / columns), (End)(i % columns));
         for (size_t sample = 0; cell.job != NULL && sample < cell.job->sample_count; sample++) {
 
             for (const Result *flow = cell.job; flow < cell.job + cell.job_flows; flow++) {
                 if (result_is_ok(flow) && sample < flow->sample_count) {
                     printf("\tSample %zu: %s -> %s: %.2f GB/s\n", sample,
-                           sample_end(run->book, flow->path.flow.from).text,
-                           sample_end(run->book, flow->path.flow.to).text, flow->samples[sample]);
+                           sample_end(run->compat, flow->path.flow.from).text,
+                           sample_end(run->compat, flow->path.flow.to).text, flow->samples[sample]);
                 }
             }
             if (test->pattern == PATTERN_STAR) {
@@ -152,13 +152,13 @@ static void print_case(const NvRun *run, const Choice *choice) {
 }
 
 void nv_print_text(const NvRun *run) {
-    const CompatSession *const book = run->book;
-    if (book != NULL && book->gpu_count > 0) {
+    const CompatSession *const compat = run->compat;
+    if (compat != NULL && compat->gpu_count > 0) {
         printf("CUDA Runtime Version: %d\nCUDA Driver Version: %d\nDriver Version: %s\n\n%s\n",
-               cuda_version(book), cuda_version(book), driver_version(book),
-               clean_name(book->report.host_name).text);
-        for (uint32_t i = 0; i < book->gpu_count; i++) {
-            printf("Device %s\n", describe_device(book, i).text);
+               cuda_version(compat), cuda_version(compat), driver_version(compat),
+               clean_name(compat->report.host_name).text);
+        for (uint32_t i = 0; i < compat->gpu_count; i++) {
+            printf("Device %s\n", describe_device(compat, i).text);
         }
         putchar('\n');
         for (size_t i = 0; i < run->choice_count; i++) {
@@ -235,12 +235,12 @@ static void print_json(json_t *value, size_t depth) {
 
 static void put_machine(json_t *document, const NvRun *run) {
     static const char *const statuses[] = {"Passed", "Waived", "Error", "ERROR"};
-    const CompatSession *const book = run->book;
-    json_put_integer(document, "CUDA Runtime Version", cuda_version(book));
-    json_put_text(document, "Driver Version", driver_version(book));
-    for (uint32_t i = 0; i < book->gpu_count; i++) {
+    const CompatSession *const compat = run->compat;
+    json_put_integer(document, "CUDA Runtime Version", cuda_version(compat));
+    json_put_text(document, "Driver Version", driver_version(compat));
+    for (uint32_t i = 0; i < compat->gpu_count; i++) {
         char text[2 * sizeof(CleanName)];
-        TEXT_SET(text, "%s: (%s)", describe_device(book, i).text, book->report.host_name);
+        TEXT_SET(text, "%s: (%s)", describe_device(compat, i).text, compat->report.host_name);
         json_array_append_new(json_array_at(document, "GPU Device list"), json_text(text));
     }
     for (size_t i = 0; i < run->choice_count; i++) {
@@ -262,7 +262,7 @@ void nv_print_json(const NvRun *run) {
     json_put_text(document, "version", NVBANDWIDTH_VERSION);
     json_put_text(document, "git_version", NVBANDWIDTH_GIT_VERSION);
     json_put_text(document, "error", run->error);
-    if (run->book != NULL && run->book->gpu_count > 0) {
+    if (run->compat != NULL && run->compat->gpu_count > 0) {
         put_machine(document, run);
     }
     print_json(root, 0);
