@@ -89,11 +89,13 @@ const Option option_table[] = {
 const size_t option_count = COUNT_OF(option_table);
 
 Options options_default(void) {
-    return (Options){.request = {.vulkan_group = NOT_LISTED, .dxgi_adapter = NOT_LISTED},
+    Options options = {.request = {.vulkan_group = NOT_LISTED, .dxgi_adapter = NOT_LISTED},
                      .listen = {LOOPBACK_HOST, DEFAULT_PORT},
                      .timeout = DEFAULT_TIMEOUT_SECONDS,
                      .deadline = INFINITY,
                      .tolerance = NAN};
+    record_init(&check_request_fields, &options.expectations);
+    return options;
 }
 
 void options_free(Options *options) {

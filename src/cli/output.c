@@ -90,7 +90,7 @@ static void write_report(FILE *stream, const void *context) {
 }
 
 ExitCode print_error(const Error *error) {
-    const Page page = {.stream = stderr, .look = {.utf8 = os_locale_is_utf8()}};
+    const Page page = {.stream = stderr, .options = {.utf8 = os_locale_is_utf8()}};
     fputs("busmeter: ", stderr);
     page_write(&page, COLOUR_PLAIN, error->text);
     fputc('\n', stderr);

@@ -17,7 +17,7 @@ static bool tick(void *context, double done, const char *activity) {
     if (progress->columns > BAR_COLUMNS + 10 && now - progress->last_drawn >= REDRAW_SECONDS) {
         progress->last_drawn = now;
         progress->done = MAX(progress->done, done);
-        const Page page = {.look = {.utf8 = progress->utf8}};
+        const Page page = {.options = {.utf8 = progress->utf8}};
         char line[512]; /* written in one piece, since fprintf may write byte by byte and flicker */
         TEXT_SET(line, ERASE_LINE "[%s] %3.0f%% %.*s", page_bar(&page, progress->done, BAR_COLUMNS).text,
                  100 * progress->done, (int)(progress->columns - BAR_COLUMNS - 9), activity);

@@ -1,4 +1,4 @@
-/* bandwidthTest, from the CUDA samples. */
+/* The drop-in for bandwidthTest, from the CUDA samples. */
 #include "bench/common/run_request.h"
 #include "compat/compat_session.h"
 #include "compat/sample_arguments.h"
@@ -14,7 +14,7 @@
 #define DEMO_SUITE_QUICK_BYTES (32 * MIB)
 /* Within a GPU the original's figure depends on its cache, so its copies are repeated just as often. */
 #define LOCAL_COPIES 100
-/* Neighbouring sizes confirm each other, and a shmoo has 81. */
+/* A few samples suffice in a sweep: neighbouring sizes confirm each other, and a shmoo has 81 sizes. */
 #define SAMPLES_IN_A_SWEEP 3
 #define SEE_HELP "\nSee --help for more information"
 
@@ -34,22 +34,22 @@ typedef enum {
     INCREMENT,
     DEMO_SUITE,
     ARGUMENT_COUNT
-} Argument;
+} BandwidthArgument;
 
 typedef struct {
     SampleArgument arguments[ARGUMENT_COUNT];
     CompatSession *compat;
     Memory memory;
     bool in_megabytes, is_shmoo;
-    uint32_t first_gpu, gpu_count;
+    Ordinal first_gpu, gpu_count;
     Sizes sizes;
-} Test;
+} BandwidthTest;
 
-static const char *given(const Test *test, Argument argument) {
+static const char *given(const BandwidthTest *test, BandwidthArgument argument) {
     return test->arguments[argument].value;
 }
 
-static bool is(const Test *test, Argument argument, const char *value) {
+static bool is(const BandwidthTest *test, BandwidthArgument argument, const char *value) {
     return given(test, argument) != NULL && strcmp(given(test, argument), value) == 0;
 }
 
@@ -68,7 +68,7 @@ static void print_usage(void) {
          "  --demo-suite             the older edition: 33554432 bytes, rates in MB/s");
 }
 
-static bool choose_memory(Test *test, Error *error) {
+static bool choose_memory(BandwidthTest *test, Error *error) {
     if (given(test, MEMORY) != NULL && !is(test, MEMORY, "pinned") && !is(test, MEMORY, "pageable")) {
         return FAIL(error, CAUSE_INVALID,
                     "Invalid memory mode - valid modes are pageable or pinned" SEE_HELP);
@@ -80,27 +80,27 @@ static bool choose_memory(Test *test, Error *error) {
            FAIL(error, CAUSE_INVALID, "Illegal argument - wc applies to pinned memory only");
 }
 
-static bool choose_devices(Test *test, Error *error) {
-    const RuntimeError broken = compat_cuda_error(test->compat);
+static bool choose_devices(BandwidthTest *test, Error *error) {
+    const RuntimeError failure = compat_cuda_error(test->compat);
     const char *const device = given(test, DEVICE);
     uint64_t ordinal = 0;
-    if (broken.code != 0) {
+    if (failure.code != 0) {
         return FAIL(error, CAUSE_FAILED, "%s returned %d\n-> %s",
                     device != NULL ? "cudaGetDeviceCount" : "Running on...\n\ncudaGetDeviceProperties",
-                    broken.code, broken.text);
+                    failure.code, failure.text);
     }
     test->gpu_count = 1;
     if (is(test, DEVICE, "all")) {
         puts("\n!!!!!Cumulative Bandwidth to be computed from all the devices !!!!!!\n");
         test->gpu_count = test->compat->gpu_count;
-    } else if (device != NULL && (!parse_digits(device, &ordinal) || ordinal >= test->compat->gpu_count)) {
-        return FAIL(error, CAUSE_INVALID, "Invalid GPU number '%s' - valid devices are 0 to %u, or all",
+    } else if (device != NULL && (!parse_digits(device, &ordinal) || ordinal >= (uint64_t)test->compat->gpu_count)) {
+        return FAIL(error, CAUSE_INVALID, "Invalid GPU number '%s' - valid devices are 0 to %d, or all",
                     clean_name(device).text, test->compat->gpu_count - 1);
     }
-    test->first_gpu = (uint32_t)ordinal;
+    test->first_gpu = (Ordinal)ordinal;
     puts("Running on...\n");
-    for (uint32_t i = test->first_gpu; i < test->first_gpu + test->gpu_count; i++) {
-        printf(" Device %u: %s\n", i, clean_name(compat_device(test->compat, i)->name).text);
+    for (Ordinal i = test->first_gpu; i < test->first_gpu + test->gpu_count; i++) {
+        printf(" Device %d: %s\n", i, clean_name(compat_device(test->compat, i)->name).text);
     }
     return true;
 }
@@ -111,7 +111,7 @@ static void add_range(Sizes *sizes, uint64_t first, uint64_t last, uint64_t step
     }
 }
 
-static bool read_bound(const Test *test, Argument argument, const char *if_missing, uint64_t *bytes,
+static bool read_bound(const BandwidthTest *test, BandwidthArgument argument, const char *if_missing, uint64_t *bytes,
                        Error *error) {
     const char *const name = test->arguments[argument].name;
     const char *const text = given(test, argument);
@@ -126,7 +126,7 @@ static bool read_bound(const Test *test, Argument argument, const char *if_missi
            FAIL(error, CAUSE_INVALID, "Illegal argument - %s must be greater than zero", name);
 }
 
-static bool choose_range(Test *test, Error *error) {
+static bool choose_range(BandwidthTest *test, Error *error) {
     uint64_t start = 0;
     uint64_t end = 0;
     uint64_t increment = 0;
@@ -143,8 +143,8 @@ static bool choose_range(Test *test, Error *error) {
     return true;
 }
 
-static bool choose_sizes(Test *test, Error *error) {
-    /* In thousands of bytes: the last size of each stretch, and its step. */
+static bool choose_sizes(BandwidthTest *test, Error *error) {
+    /* In thousands of bytes: the last size of each range, and its step. */
     static const uint64_t shmoo[][2] = {{20, 1},       {50, 2},       {100, 10},    {1000, 100},
                                         {16000, 1000}, {32000, 2000}, {68000, 4000}};
     if (is(test, MODE, "range")) {
@@ -169,20 +169,20 @@ static bool choose_sizes(Test *test, Error *error) {
 }
 
 /* GB/s, added over the devices. A copy within a device counts its read and its write. */
-static double rate_of(const Test *test, Argument direction, uint64_t bytes) {
+static double rate_of(const BandwidthTest *test, BandwidthArgument direction, uint64_t bytes) {
     const TransferMode mode = {.api = API_CUDA, .memory = direction == DTOD ? MEMORY_PINNED : test->memory};
     const JobOptions job_options = {.bytes = bytes, .copies = direction == DTOD ? LOCAL_COPIES : 0};
     double sum = 0;
-    for (End gpu = (End)test->first_gpu; gpu < (End)(test->first_gpu + test->gpu_count); gpu++) {
+    for (Ordinal gpu = test->first_gpu; gpu < test->first_gpu + test->gpu_count; gpu++) {
         const Flow flow =
-            compat_flow(test->compat, direction == HTOD ? HOST : gpu, direction == DTOH ? HOST : gpu, gpu);
-        sum += compat_results(test->compat, mode, &flow, 1, job_options)->summary.median *
+            compat_flow(test->compat, direction == HTOD ? HOST_ORDINAL : gpu, direction == DTOH ? HOST_ORDINAL : gpu, gpu);
+        sum += compat_job(test->compat, mode, &flow, 1, job_options)->results[0]->base.summary.median *
                (direction == DTOD ? 2 : 1);
     }
     return sum;
 }
 
-static void print_direction(const Test *test, Argument direction) {
+static void print_direction(const BandwidthTest *test, BandwidthArgument direction) {
     static const char *const titles[] = {"Host to Device", "Device to Host", "Device to Device"};
     static const char *const tags[] = {"H2D", "D2H", "D2D"};
     static const char *const memory_tags[MEMORY_COUNT] = {[MEMORY_PINNED] = "-Pinned",
@@ -190,13 +190,13 @@ static void print_direction(const Test *test, Argument direction) {
                                                           [MEMORY_WRITE_COMBINED] = "-Pinned-WriteCombined"};
     const char *const unit = test->in_megabytes ? "MB/s" : "GB/s";
     const bool as_csv = given(test, CSV) != NULL;
-    for (size_t i = 0; test->is_shmoo && i < test->sizes.count * test->gpu_count; i++) {
+    for (size_t i = 0; test->is_shmoo && i < test->sizes.count * (size_t)test->gpu_count; i++) {
         putchar('.');
     }
     fputs(test->is_shmoo ? "\n" : "", stdout);
     if (!as_csv) {
         printf(
-            " %s Bandwidth, %u Device(s)\n %s Memory Transfers\n%s   Transfer Size (Bytes)\tBandwidth(%s)\n",
+            " %s Bandwidth, %d Device(s)\n %s Memory Transfers\n%s   Transfer Size (Bytes)\tBandwidth(%s)\n",
             titles[direction - HTOD], test->gpu_count,
             test->memory == MEMORY_PAGEABLE ? "PAGEABLE" : "PINNED",
             test->memory == MEMORY_WRITE_COMBINED ? " Write-Combined Memory Writes are Enabled" : "", unit);
@@ -207,7 +207,7 @@ static void print_direction(const Test *test, Argument direction) {
         const double shown = test->in_megabytes ? rate * GIGA / (double)MIB : rate;
         if (as_csv) {
             printf("bandwidthTest-%s%s, Bandwidth = %.1f %s, Time = %.5f s, Size = %" PRIu64
-                   " bytes, NumDevsUsed = %u\n",
+                   " bytes, NumDevsUsed = %d\n",
                    tags[direction - HTOD], direction == DTOD ? "" : memory_tags[test->memory], shown, unit,
                    (double)bytes / (rate * GIGA), bytes, test->gpu_count);
         } else {
@@ -217,43 +217,42 @@ static void print_direction(const Test *test, Argument direction) {
     fputs(as_csv ? "" : "\n", stdout);
 }
 
-static bool wants(const Test *test, Argument direction) {
+static bool wants(const BandwidthTest *test, BandwidthArgument direction) {
     return given(test, direction) != NULL ||
            (given(test, HTOD) == NULL && given(test, DTOH) == NULL && given(test, DTOD) == NULL);
 }
 
-static bool report_failure(const CompatSession *compat) {
-    const Result *const failure = compat_first_missing(compat);
-    if (failure == NULL) {
-        return false;
-    }
+static bool print_failure(const CompatSession *compat, const TransferResult *transfer) {
+    const Result *const failure = &transfer->base;
     if (failure->cause == CAUSE_BUSY && failure->error_code == 0) {
         fprintf(stderr, "Error: device is running in a compute mode that lets no process use it\n");
     } else {
-        const int32_t unknown = failure->cause == CAUSE_NO_ROOM ? 2 : 999; /* the runtime's numbers */
-        fprintf(stderr, "CUDA error at busmeter code=%d(%s) \"%s\"\n",
-                failure->error_code != 0 ? failure->error_code : unknown, cause_names[failure->cause],
-                compat_describe(compat, failure).text);
+        const int32_t unknown = failure->cause == CAUSE_NO_ROOM ? RUNTIME_OUT_OF_MEMORY : RUNTIME_UNKNOWN;
+        char *const text = compat_describe(compat, transfer);
+        fprintf(stderr, "CUDA error at busmeter code=%" PRId64 "(%s) \"%s\"\n",
+                failure->error_code != 0 ? failure->error_code : unknown, cause_names[failure->cause], text);
+        free(text);
     }
     fputs(failure->cause == CAUSE_CORRUPT ? "Result = FAIL\n" : "", stdout);
-    return true;
+    return false;
 }
 
-static bool measure(Test *test) {
+static bool measure(BandwidthTest *test) {
     Plan *const plan = &test->compat->plan;
-    /* The original lets its copies wait for the host, which is what its small sizes show. */
+    /* The original's times include the host's queueing of each copy, which dominates at small sizes. */
     plan->timing_mode = given(test, CPUTIMING) != NULL ? TIMING_HOST : TIMING_OPEN;
     plan->rule.samples = test->sizes.count > 1 ? SAMPLES_IN_A_SWEEP : 0;
-    for (Argument direction = HTOD; direction <= DTOD; direction++) {
+    for (BandwidthArgument direction = HTOD; direction <= DTOD; direction++) {
         for (size_t i = 0; wants(test, direction) && i < test->sizes.count; i++) {
             rate_of(test, direction, test->sizes.items[i]);
         }
     }
     compat_measure(test->compat);
-    if (report_failure(test->compat)) {
-        return false;
+    const TransferResult *const missing = compat_first_missing(test->compat);
+    if (missing != NULL) {
+        return print_failure(test->compat, missing);
     }
-    for (Argument direction = HTOD; direction <= DTOD; direction++) {
+    for (BandwidthArgument direction = HTOD; direction <= DTOD; direction++) {
         if (wants(test, direction)) {
             print_direction(test, direction);
         }
@@ -263,35 +262,34 @@ static bool measure(Test *test) {
 }
 
 /* The toolkit keeps the older edition in extras/demo_suite, and people also run it from there as ./name. */
-static bool lies_in_demo_suite(const char *program) {
+static bool is_in_demo_suite(const char *program) {
     const char *const name = os_file_name(program);
     if (name == program) {
         return false;
     }
     char folder[PATH_BYTES];
     char resolved[PATH_BYTES];
-    TEXT_SET(folder, "%.*s", (int)(name - program), program);
     return strstr(program, "demo_suite/bandwidthTest") != NULL ||
-           (os_resolve_path(folder, resolved) && strcmp(strrchr(resolved, '/'), "/demo_suite") == 0);
+           (os_format_path(folder, "%.*s", (int)(name - program), program) && os_resolve_path(folder, resolved) && strcmp(strrchr(resolved, '/'), "/demo_suite") == 0);
 }
 
-static bool choose_edition(Test *test, const char *program, Error *error) {
+static bool choose_edition(BandwidthTest *test, const char *program, Error *error) {
     const char *const edition = getenv("BUSMETER_BANDWIDTHTEST");
     const bool is_set = edition != NULL && edition[0] != '\0';
-    test->in_megabytes = is_set || given(test, DEMO_SUITE) != NULL || lies_in_demo_suite(program);
+    test->in_megabytes = is_set || given(test, DEMO_SUITE) != NULL || is_in_demo_suite(program);
     return !is_set || strcmp(edition, "demo-suite") == 0 ||
            FAIL(error, CAUSE_INVALID,
                 "Invalid BUSMETER_BANDWIDTHTEST '%s' - the one valid value is demo-suite",
                 clean_name(edition).text);
 }
 
-static bool open_session(Test *test, Error *error) {
+static bool open_session(BandwidthTest *test, Error *error) {
     test->compat = compat_open(BIT(API_CUDA));
     return test->compat != NULL || FAIL(error, CAUSE_INVALID, "Nothing was measured");
 }
 
 bool run_bandwidth_test(char *const *arguments) {
-    Test test = {.arguments = {{"help", false, NULL},
+    BandwidthTest test = {.arguments = {{"help", false, NULL},
                                {"csv", false, NULL},
                                {"device", true, NULL},
                                {"memory", true, NULL},
@@ -306,7 +304,7 @@ bool run_bandwidth_test(char *const *arguments) {
                                {"increment", true, NULL},
                                {"demo-suite", false, NULL}}};
     Error error = {0};
-    puts("[CUDA Bandwidth Test] - Starting...");
+    puts("[CUDA Bandwidth BandwidthTest] - Starting...");
     bool ok = sample_arguments_parse(arguments, test.arguments, ARGUMENT_COUNT, &error);
     if (ok && given(&test, HELP) != NULL) {
         print_usage();
@@ -319,9 +317,7 @@ bool run_bandwidth_test(char *const *arguments) {
     if (error.cause != CAUSE_NONE) {
         printf("%s\n%s", error.text, error.cause == CAUSE_INVALID ? "Result = FAIL\n" : "");
     }
-    if (test.compat != NULL) {
-        compat_close(test.compat);
-    }
+    compat_close(test.compat);
     free(test.sizes.items);
     return ok;
 }

@@ -4,47 +4,43 @@
 #include "model/cuda_facts.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-/* The toolkit that dropped the line on launches across devices. */
+/* The first CUDA version whose deviceQuery has no line on launches across devices. */
 #define FIRST_WITHOUT_MULTI_DEVICE 13
 
-#define LINE(name, format, ...) say(facts, "  %-47s" format "\n", name, __VA_ARGS__)
-#define GET(name) get(facts, name)
+#define LINE(name, format, ...) print_line(reader, "  %-47s" format "\n", name, __VA_ARGS__)
+#define GET(name) get_attribute(reader, name)
 #define YES_NO(name) (GET(name) != 0 ? "Yes" : "No")
 
 typedef struct {
     const Device *device;
     const char *missing; /* an attribute that the driver would not give, or NULL */
-} Facts;
+} AttributeReader;
 
-static int get(Facts *facts, const char *name) {
-    if (json_object_get(json_object_get(facts->device->details, "cuda"), name) == NULL) {
-        facts->missing = name;
+static int get_attribute(AttributeReader *reader, const char *name) {
+    if (json_object_get(reader->device->properties[API_CUDA], name) == NULL) {
+        reader->missing = name;
     }
-    return (int)cuda_attribute(facts->device, name);
+    return (int)cuda_attribute(reader->device, name);
 }
 
-/* Falls silent at the first line that would show a missing attribute as 0. */
-PRINTF_LIKE(2) static void say(const Facts *facts, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    if (facts->missing == NULL) {
-        vprintf(format, arguments);
+/* Prints nothing once an attribute is missing, since the line would show it as 0. */
+PRINTF_LIKE(2) static void print_line(const AttributeReader *reader, const char *format, ...) {
+    if (reader->missing == NULL) {
+        WITH_ARGUMENTS(format, vprintf(format, arguments));
     }
-    va_end(arguments);
 }
 
-static void print_size_and_speed(Facts *facts, const char *version) {
-    const Device *const device = facts->device;
+static void print_size_and_speed(AttributeReader *reader, const char *version) {
+    const Device *const device = reader->device;
     LINE("CUDA Driver Version / Runtime Version", "%s / %s", version, version);
     LINE("CUDA Capability Major/Minor version number:", "%d.%d", GET("compute_capability_major"),
          GET("compute_capability_minor"));
     LINE("Total amount of global memory:", "%.0f MBytes (%" PRIu64 " bytes)",
          (double)device->memory_bytes / (double)MIB, device->memory_bytes);
-    say(facts, "  (%03d) Multiprocessors, (%03d) CUDA Cores/MP:    %d CUDA Cores\n",
+    print_line(reader, "  (%03d) Multiprocessors, (%03d) CUDA Cores/MP:    %d CUDA Cores\n",
         GET("multiprocessor_count"), (int)cuda_cores_per_multiprocessor(device), GET("cores"));
     LINE("GPU Max Clock rate:", "%.0f MHz (%0.2f GHz)", (double)((float)GET("clock_rate") * 1e-3F),
          (double)((float)GET("clock_rate") * 1e-6F));
@@ -55,7 +51,7 @@ static void print_size_and_speed(Facts *facts, const char *version) {
     }
 }
 
-static void print_limits(Facts *facts) {
+static void print_limits(AttributeReader *reader) {
     LINE("Maximum Texture Dimension Size (x,y,z)", "1D=(%d), 2D=(%d, %d), 3D=(%d, %d, %d)",
          GET("maximum_texture1d_width"), GET("maximum_texture2d_width"), GET("maximum_texture2d_height"),
          GET("maximum_texture3d_width"), GET("maximum_texture3d_height"), GET("maximum_texture3d_depth"));
@@ -71,15 +67,15 @@ static void print_limits(Facts *facts) {
     LINE("Warp size:", "%d", GET("warp_size"));
     LINE("Maximum number of threads per multiprocessor:", "%d", GET("max_threads_per_multiprocessor"));
     LINE("Maximum number of threads per block:", "%d", GET("max_threads_per_block"));
-    say(facts, "  Max dimension size of a thread block (x,y,z): (%d, %d, %d)\n", GET("max_block_dim_x"),
+    print_line(reader, "  Max dimension size of a thread block (x,y,z): (%d, %d, %d)\n", GET("max_block_dim_x"),
         GET("max_block_dim_y"), GET("max_block_dim_z"));
-    say(facts, "  Max dimension size of a grid size    (x,y,z): (%d, %d, %d)\n", GET("max_grid_dim_x"),
+    print_line(reader, "  Max dimension size of a grid size    (x,y,z): (%d, %d, %d)\n", GET("max_grid_dim_x"),
         GET("max_grid_dim_y"), GET("max_grid_dim_z"));
     LINE("Maximum memory pitch:", "%d bytes", GET("max_pitch"));
     LINE("Texture alignment:", "%d bytes", GET("texture_alignment"));
 }
 
-static void print_features(Facts *facts, const char *version) {
+static void print_features(AttributeReader *reader, const char *version) {
     static const char *const modes[] = {
         "Default (multiple host threads can use ::cudaSetDevice() with device simultaneously)",
         "Exclusive (only one host thread in one process is able to use ::cudaSetDevice() with this device)",
@@ -102,29 +98,29 @@ static void print_features(Facts *facts, const char *version) {
     }
     LINE("Device PCI Domain ID / Bus ID / location ID:", "%d / %d / %d", GET("pci_domain_id"),
          GET("pci_bus_id"), GET("pci_device_id"));
-    say(facts, "  Compute Mode:\n     < %s >\n",
+    print_line(reader, "  Compute Mode:\n     < %s >\n",
         modes[MIN((size_t)GET("compute_mode"), COUNT_OF(modes) - 1)]);
 }
 
 static bool print_devices(const CompatSession *compat) {
     const char *const version = compat->report.sources[API_CUDA].version;
-    printf("Detected %u CUDA Capable device(s)\n", compat->gpu_count);
-    for (uint32_t i = 0; i < compat->gpu_count; i++) {
-        Facts facts = {.device = compat_device(compat, i)};
-        printf("\nDevice %u: \"%s\"\n", i, clean_name(facts.device->name).text);
-        print_size_and_speed(&facts, version);
-        print_limits(&facts);
-        print_features(&facts, version);
-        if (facts.missing != NULL) {
-            fprintf(stderr, "CUDA error at busmeter code=999(failed) \"device %u gave no %s\"\n", i,
-                    facts.missing);
+    printf("Detected %d CUDA Capable device(s)\n", compat->gpu_count);
+    for (Ordinal i = 0; i < compat->gpu_count; i++) {
+        AttributeReader reader = {.device = compat_device(compat, i)};
+        printf("\nDevice %d: \"%s\"\n", i, clean_name(reader.device->name).text);
+        print_size_and_speed(&reader, version);
+        print_limits(&reader);
+        print_features(&reader, version);
+        if (reader.missing != NULL) {
+            fprintf(stderr, "CUDA error at busmeter code=999(failed) \"device %d gave no %s\"\n", i,
+                    reader.missing);
             return false;
         }
     }
-    for (uint32_t i = 0; i < compat->gpu_count; i++) {
-        for (uint32_t peer = 0; peer < compat->gpu_count; peer++) {
+    for (Ordinal i = 0; i < compat->gpu_count; i++) {
+        for (Ordinal peer = 0; peer < compat->gpu_count; peer++) {
             if (peer != i) {
-                printf("> Peer access from %s (GPU%u) -> %s (GPU%u) : %s\n",
+                printf("> Peer access from %s (GPU%d) -> %s (GPU%d) : %s\n",
                        clean_name(compat_device(compat, i)->name).text, i,
                        clean_name(compat_device(compat, peer)->name).text, peer,
                        compat_reaches(compat, i, peer) ? "Yes" : "No");
@@ -132,7 +128,7 @@ static bool print_devices(const CompatSession *compat) {
         }
     }
     printf("\ndeviceQuery, CUDA Driver = CUDART, CUDA Driver Version = %s, CUDA Runtime Version = %s, "
-           "NumDevs = %u\n",
+           "NumDevs = %d\n",
            version, version, compat->gpu_count);
     puts("Result = PASS");
     return true;
@@ -146,11 +142,11 @@ bool run_device_query(char *const *arguments) {
         puts("Result = FAIL");
         return false;
     }
-    const RuntimeError broken = compat_cuda_error(compat);
-    if (broken.code != 0) {
-        printf("cudaGetDeviceCount returned %d\n-> %s\nResult = FAIL\n", broken.code, broken.text);
+    const RuntimeError failure = compat_cuda_error(compat);
+    if (failure.code != 0) {
+        printf("cudaGetDeviceCount returned %d\n-> %s\nResult = FAIL\n", failure.code, failure.text);
     }
-    const bool ok = broken.code == 0 && print_devices(compat);
+    const bool ok = failure.code == 0 && print_devices(compat);
     compat_close(compat);
     return ok;
 }

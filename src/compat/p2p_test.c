@@ -1,10 +1,12 @@
-/* p2pBandwidthLatencyTest, from the CUDA samples. */
+/* The drop-in for p2pBandwidthLatencyTest, from the CUDA samples. */
 #include "compat/compat_session.h"
 #include "compat/sample_arguments.h"
 #include "compat/tools.h"
 #include "model/cuda_facts.h"
 
+#include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 /* The original's size and counts. */
 #define DEFAULT_BYTES 160000000
@@ -12,16 +14,16 @@
 #define LATENCY_COPIES 100
 #define LATENCY_BYTES 16
 
-typedef enum { HELP, P2P_READ, SM_COPY, NUM_ELEMS, ARGUMENT_COUNT } Argument;
-typedef enum { ONE_WAY, BOTH_WAYS, LATENCY } Kind;
+typedef enum { HELP, P2P_READ, SM_COPY, NUM_ELEMS, ARGUMENT_COUNT } P2pArgument;
+typedef enum { ONE_WAY, BOTH_WAYS, LATENCY } P2pMatrixKind;
 
 typedef struct {
     const char *title;
-    Kind kind;
+    P2pMatrixKind kind;
     bool peer_access, reads;
-} Section;
+} P2pSection;
 
-static const Section sections[] = {
+static const P2pSection sections[] = {
     {"Unidirectional P2P=Disabled Bandwidth Matrix (GB/s)", ONE_WAY, false, false},
     {"Unidirectional P2P=Enabled Bandwidth (P2P Writes) Matrix (GB/s)", ONE_WAY, true, false},
     {"Unidirectional P2P=Enabled Bandwidth (P2P Reads) Matrix (GB/s)", ONE_WAY, true, true},
@@ -35,13 +37,13 @@ static const Section sections[] = {
 typedef struct {
     CompatSession *compat;
     bool with_reads, by_kernel;
-    uint64_t bytes; /* or 0 */
-} Test;
+    uint64_t bytes; /* in a copy; 0 lets the plan choose */
+} P2pTest;
 
-static const Result *results_of(const Test *test, const Section *section, End row, End column) {
-    /* Both ways, the pair is the same whichever is the row, and each GPU pulls. */
-    const End one = section->kind == BOTH_WAYS ? MIN(row, column) : row;
-    const End other = row + column - one;
+static const TransferJob *job_of(const P2pTest *test, const P2pSection *section, Ordinal row, Ordinal column) {
+    /* In a two-way matrix each GPU pulls, so a cell and its mirror image share one job. */
+    const Ordinal one = section->kind == BOTH_WAYS ? MIN(row, column) : row;
+    const Ordinal other = row + column - one;
     const bool pulls = section->reads || section->kind == BOTH_WAYS;
     Flow flows[] = {compat_flow(test->compat, pulls ? other : one, pulls ? one : other, one),
                     compat_flow(test->compat, one, other, other)};
@@ -57,27 +59,27 @@ static const Result *results_of(const Test *test, const Section *section, End ro
         section->kind == LATENCY
             ? (JobOptions){.bytes = LATENCY_BYTES, .copies = LATENCY_COPIES}
             : (JobOptions){.bytes = test->bytes, .copies = BANDWIDTH_COPIES, .until_last_ends = true};
-    return compat_results(test->compat, mode, flows, count, job_options);
+    return compat_job(test->compat, mode, flows, count, job_options);
 }
 
-static double cell(const Test *test, const Section *section, End row, End column, bool on_cpu) {
-    const Result *const results = results_of(test, section, row, column);
+static double cell(const P2pTest *test, const P2pSection *section, Ordinal row, Ordinal column, bool on_cpu) {
+    TransferResult *const *const results = job_of(test, section, row, column)->results;
     if (section->kind == LATENCY) {
-        return results[on_cpu].summary.median / 1e3;
+        return results[on_cpu]->base.summary.median / 1e3;
     }
     /* The diagonal counts reads and writes. */
-    return (section->kind == BOTH_WAYS ? results->total : results->summary.median) * (row == column ? 2 : 1);
+    return (section->kind == BOTH_WAYS ? results[0]->total : results[0]->base.summary.median) * (row == column ? 2 : 1);
 }
 
-static void print_matrix(const Test *test, const Section *section, const char *corner, bool on_cpu) {
-    const End count = (End)test->compat->gpu_count;
+static void print_matrix(const P2pTest *test, const P2pSection *section, const char *corner, bool on_cpu) {
+    const Ordinal count = test->compat->gpu_count;
     printf("   %s", corner);
-    for (End column = 0; column < count; column++) {
+    for (Ordinal column = 0; column < count; column++) {
         printf("%6d ", column);
     }
-    for (End row = 0; row < count; row++) {
+    for (Ordinal row = 0; row < count; row++) {
         printf("\n%6d ", row);
-        for (End column = 0; column < count; column++) {
+        for (Ordinal column = 0; column < count; column++) {
             printf("%6.02f ", cell(test, section, row, column, on_cpu));
         }
     }
@@ -85,52 +87,55 @@ static void print_matrix(const Test *test, const Section *section, const char *c
 }
 
 static void print_connectivity(const CompatSession *compat) {
-    const uint32_t count = compat->gpu_count;
-    for (uint32_t i = 0; i < count; i++) {
+    const Ordinal count = compat->gpu_count;
+    for (Ordinal i = 0; i < count; i++) {
         const Device *const device = compat_device(compat, i);
-        printf("Device: %u, %s, pciBusID: %x, pciDeviceID: %x, pciDomainID:%x\n", i,
+        printf("Device: %d, %s, pciBusID: %x, pciDeviceID: %x, pciDomainID:%x\n", i,
                clean_name(device->name).text, (unsigned)cuda_attribute(device, "pci_bus_id"),
                (unsigned)cuda_attribute(device, "pci_device_id"),
                (unsigned)cuda_attribute(device, "pci_domain_id"));
     }
-    for (uint32_t i = 0; i < count * count; i++) {
+    for (Ordinal i = 0; i < count * count; i++) {
         if (i / count != i % count) {
-            printf("Device=%u %s Access Peer Device=%u\n", i / count,
+            printf("Device=%d %s Access Peer Device=%d\n", i / count,
                    compat_reaches(compat, i / count, i % count) ? "CAN" : "CANNOT", i % count);
         }
     }
     printf("\nP2P Connectivity Matrix\n     D\\D");
-    for (uint32_t column = 0; column < count; column++) {
-        printf("%6u", column);
+    for (Ordinal column = 0; column < count; column++) {
+        printf("%6d", column);
     }
-    for (uint32_t row = 0; row < count; row++) {
-        printf("\n%6u\t", row);
-        for (uint32_t column = 0; column < count; column++) {
+    for (Ordinal row = 0; row < count; row++) {
+        printf("\n%6d\t", row);
+        for (Ordinal column = 0; column < count; column++) {
             printf("%6d", row == column || compat_reaches(compat, row, column));
         }
     }
     putchar('\n');
 }
 
-static bool fail(int32_t code, const char *text) {
-    printf("Cuda failure busmeter:%d: '%s'\n", code, text);
+static bool print_failure(int64_t code, const char *text) {
+    printf("Cuda failure busmeter:%" PRId64 ": '%s'\n", code, text);
     return false;
 }
 
-static bool measure(const Test *test) {
+static bool measure(const P2pTest *test) {
     CompatSession *const compat = test->compat;
-    const End count = (End)compat->gpu_count;
+    const Ordinal count = compat->gpu_count;
     compat->plan.largest_default = DEFAULT_BYTES;
     FOR_EACH(section, sections, COUNT_OF(sections)) {
-        for (End i = 0; (test->with_reads || !section->reads) && i < count * count; i++) {
-            results_of(test, section, i / count, i % count);
+        for (Ordinal i = 0; (test->with_reads || !section->reads) && i < count * count; i++) {
+            job_of(test, section, i / count, i % count);
         }
     }
     compat_measure(compat);
 
-    const Result *const failure = compat_first_missing(compat);
+    const TransferResult *const failure = compat_first_missing(compat);
     if (failure != NULL) {
-        return fail(failure->error_code, compat_describe(compat, failure).text);
+        char *const text = compat_describe(compat, failure);
+        print_failure(failure->base.error_code, text);
+        free(text);
+        return false;
     }
     FOR_EACH(section, sections, COUNT_OF(sections)) {
         if (section->reads && !test->with_reads) {
@@ -169,15 +174,15 @@ bool run_p2p_test(char *const *arguments) {
                clean_name(known[NUM_ELEMS].value).text);
         return false;
     }
-    const Test test = {compat_open(BIT(API_CUDA)), known[P2P_READ].value != NULL, known[SM_COPY].value != NULL,
+    const P2pTest test = {compat_open(BIT(API_CUDA)), known[P2P_READ].value != NULL, known[SM_COPY].value != NULL,
                        elements * sizeof(int32_t)};
     if (test.compat == NULL) {
         return false;
     }
-    const RuntimeError broken = compat_cuda_error(test.compat);
-    bool ok = broken.code == 0 || fail(broken.code, broken.text);
+    const RuntimeError failure = compat_cuda_error(test.compat);
+    bool ok = failure.code == 0 || print_failure(failure.code, failure.text);
     if (ok) {
-        puts("[P2P (Peer-to-Peer) GPU Bandwidth Latency Test]");
+        puts("[P2P (Peer-to-Peer) GPU Bandwidth Latency P2pTest]");
         print_connectivity(test.compat);
         ok = measure(&test);
     }

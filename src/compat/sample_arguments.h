@@ -1,5 +1,5 @@
 /* Arguments as the CUDA samples take them: any number of dashes or none, names in any case, the last repeat
- * winning, and strangers ignored. */
+ * winning, and unknown words ignored. */
 #pragma once
 
 #include "util/error.h"
@@ -13,5 +13,5 @@ typedef struct {
 /* Fails only on a near miss of a known name: the original would ignore that, and measure something else. */
 bool sample_arguments_parse(char *const *arguments, SampleArgument *known, size_t count, Error *error);
 
-/* Decimal digits and nothing else, from 0 to SIZE_MAX_BYTES. */
+/* Accepts only decimal digits, from 0 to SIZE_MAX_BYTES. */
 bool parse_digits(const char *text, uint64_t *number);

@@ -5,14 +5,14 @@
 
 typedef struct {
     const char *name;
-    /* `arguments` starts with the name as it was called and ends with NULL. All of them exit 1 on failure. */
+    /* `arguments` starts with the name as it was called and ends with NULL. False means exit code 1. */
     bool (*run)(char *const *arguments);
 } Tool;
 
 extern const Tool tool_table[];
 extern const size_t tool_count;
 
-/* By the last part of a path; NULL if it is none of them. */
+/* The tool that the last part of `path` names, or NULL. */
 const Tool *tool_named(const char *path);
 
 /* Returns the exit code. */

@@ -33,7 +33,7 @@ static ExitCode measure(const Options *options) {
     report_init(&report, "latency");
     Topology topology;
     topology_load(&topology);
-    platform_describe(&topology, &report);
+    platform_describe(&topology, &report.host);
     topology_free(&topology);
     const bool finished = fabric_measure(&report, options->timeout);
     judge(&report);

@@ -1,4 +1,4 @@
-/* gpu_bandwidth_bonanza: its run, and its list of devices. */
+/* The drop-in for gpu_bandwidth_bonanza: its run, and its list of devices. */
 #include "compat/bonanza/bonanza.h"
 
 #include "bench/transfer/paths.h"
@@ -11,46 +11,47 @@
 
 #include <string.h>
 
-/* The original's default; busmeter uses less where less fills the path. */
+/* The original's default. busmeter uses a smaller size if that already fills the path. */
 #define LARGEST_DEFAULT_BYTES (256 * MIB)
 
-static void print_devices(const DeviceOrder *order, Api api, bool memory_types) {
-    const Report *const report = order->report;
+static void print_devices(const Report *report, Api api, bool memory_types) {
+    if (!report->sources[api].tried) {
+        return;
+    }
     const Page page = {.stream = stdout, .report = report};
     bonanza_print_section(api_titles[api]);
-    if (report->sources[api].error.cause != CAUSE_NONE) {
-        printf("Skipped: %s\n", clean_name(report->sources[api].error.text).text);
+    if (report->sources[api].cause != CAUSE_NONE) {
+        print_clean("Skipped: ", report->sources[api].reason, "\n");
     }
-    for (End end = 0, selected = 0; end < (End)report->device_count;
-         selected += report->devices[end++].selected) {
-        const Device *const device = &report->devices[end];
-        if (device->index[api] == NOT_LISTED) {
+    for (uint32_t i = 0, selected = 0; i < report->device_count; selected += report->devices[i++].selected) {
+        const Device *const device = &report->devices[i];
+        if (!device_has_api(device, api)) {
             continue;
         }
-        const json_t *const d3d12 = json_object_get(device->details, "d3d12");
+        const json_t *const d3d12 = device->properties[API_D3D12];
         if (api == API_D3D12) {
             printf("Adapter %d: %s, node %d of %d", (int)json_get_integer(d3d12, "adapter"),
                    clean_name(device->name).text, (int)json_get_integer(d3d12, "node"),
                    (int)json_get_integer(d3d12, "nodes"));
         } else {
             printf("%s %d: %s, UUID %s", api == API_VULKAN ? "Device group" : "Device",
-                   api == API_VULKAN ? device->vulkan_group : device->index[api],
+                   api == API_VULKAN ? device->vulkan_group : device->ordinal.of[api],
                    clean_name(device->name).text, device->uuid);
         }
         printf("%s%s%s\n", device->luid[0] != '\0' ? ", LUID " : "", device->luid,
-               device->selected ? label(", selected as dev %d", selected).text : "");
-        if (memory_types && api == API_VULKAN) {
-            text_vulkan_memory(&page, end, "  ");
+               device->selected ? label(", selected as dev %u", selected).text : "");
+        if (memory_types) {
+            text_vulkan_memory(&page, device->id, "  ");
         }
     }
 }
 
-static void print_management(const Report *report) {
+static void print_nvml(const Report *report) {
     const Page page = {.stream = stdout, .report = report};
     bonanza_print_section("NVML");
-    for (End end = 0; end < (End)report->device_count; end++) {
-        if (json_object_get(report->devices[end].details, "nvml") != NULL) {
-            text_device(&page, end);
+    FOR_EACH_DEVICE(device, report) {
+        if (IS_KNOWN(device->status.index)) {
+            text_device(&page, device->id);
         }
     }
 }
@@ -61,31 +62,25 @@ static bool measure(CompatSession *compat, const BonanzaOptions *options, Error 
     compat->plan.largest_default = LARGEST_DEFAULT_BYTES;
     plan_wishes(&compat->plan, &options->request);
     compat->near_gpus = true;
-    for (size_t i = 0; i < report->result_count; i++) {
-        compat_place(compat, &report->results[i].path.flow);
+    FOR_EACH_RESULT(transfer, report, as_transfer) {
+        compat_place(compat, &transfer->path.flow);
     }
     compat_measure(compat);
-    judge(report, NULL);
+    judge(report);
 
-    DeviceOrder order = {.report = report, .ends = {HOST}, .count = 1};
-    for (End end = 0; end < (End)report->device_count; end++) {
-        if (report->devices[end].selected) {
-            order.ends[order.count++] = end;
+    DeviceOrder order = {.report = report, .endpoints = {HOST}, .count = 1};
+    FOR_EACH_DEVICE(device, report) {
+        if (device->selected) {
+            order.endpoints[order.count++] = device->id;
         }
     }
     const bool saved =
         options->output == NULL || os_write_file(options->output, bonanza_write_csv, &order, error);
-    if (report->sources[API_VULKAN].tried) {
-        print_devices(&order, API_VULKAN, options->memory_types);
-    }
-    if (report->sources[API_D3D12].tried) {
-        print_devices(&order, API_D3D12, false);
-    }
-    if (report->sources[API_CUDA].tried) {
-        print_devices(&order, API_CUDA, false);
-    }
-    if (report->sources[SOURCE_NVML].tried && report->sources[SOURCE_NVML].error.cause == CAUSE_NONE) {
-        print_management(report);
+    print_devices(report, API_VULKAN, options->memory_types);
+    print_devices(report, API_D3D12, false);
+    print_devices(report, API_CUDA, false);
+    if (report->sources[SOURCE_NVML].tried && report->sources[SOURCE_NVML].cause == CAUSE_NONE) {
+        print_nvml(report);
     }
     bonanza_print_results(&order);
     render_complaints(stdout, report);
@@ -113,10 +108,8 @@ bool run_bonanza(char *const *arguments) {
          (options.output == NULL || os_can_write_file(options.output, &error)) &&
          (compat = compat_open(request_apis(&options.request))) != NULL && measure(compat, &options, &error);
     if (error.cause != CAUSE_NONE) {
-        printf("Error: %s\n", clean_name(error.text).text);
+        print_clean("Error: ", error.text, "\n");
     }
-    if (compat != NULL) {
-        compat_close(compat);
-    }
+    compat_close(compat);
     return ok;
 }

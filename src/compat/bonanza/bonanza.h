@@ -20,10 +20,11 @@ bool bonanza_has_d3d12(void);
 /* The host, then the selected GPUs, which that tool calls dev 0, dev 1 and so on. */
 typedef struct {
     const Report *report;
-    End ends[DEVICE_MAX + 1];
+    Endpoint endpoints[DEVICE_MAX + 1];
     size_t count;
 } DeviceOrder;
 
+/* results.c */
 void bonanza_print_results(const DeviceOrder *order);
 void bonanza_write_csv(FILE *stream, const void *order);
 void bonanza_print_section(const char *title);

@@ -1,7 +1,7 @@
 /* gpu_bandwidth_bonanza's list, chart, matrices and CSV. */
 #include "compat/bonanza/bonanza.h"
 
-#include "health/judge.h"
+#include "model/result_lookup.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -21,7 +21,8 @@ static Label name_of(size_t index) {
 }
 
 static const Result *cell_of(const DeviceOrder *order, Api api, size_t from, size_t to) {
-    return matrix_cell(order->report, api, order->ends[from], order->ends[to]);
+    const TransferResult *const cell = matrix_cell(order->report, api, order->endpoints[from], order->endpoints[to], NO_NODE);
+    return cell != NULL ? &cell->base : NULL;
 }
 
 /* GiB/s, or NAN. */
@@ -30,7 +31,7 @@ static double rate_of(const DeviceOrder *order, Api api, size_t from, size_t to)
     return cell != NULL ? cell->summary.median * GIGA / (double)GIB : NAN;
 }
 
-/* The side of that API's matrix: 0 if it did not run. */
+/* The number of rows and of columns in the API's matrix; 0 if the API did not run. */
 static size_t side_of(const DeviceOrder *order, Api api) {
     return cell_of(order, api, 0, 0) == NULL ? 0 : api == API_CPU ? 1 : order->count;
 }
@@ -48,7 +49,7 @@ static void print_path(const DeviceOrder *order, Api api, size_t from, size_t to
     if (result_is_ok(cell)) {
         printf("%7.3f GiB/s.\n", rate_of(order, api, from, to));
     } else {
-        printf("%s: %s.\n", cell->cause == CAUSE_CORRUPT ? "reported data corruption" : result_status(cell),
+        printf("%s: %s.\n", cell->cause == CAUSE_CORRUPT ? "reported data corruption" : cause_status(cell->cause),
                cell->reason);
     }
 }
@@ -155,10 +156,9 @@ static void print_matrix(const DeviceOrder *order, Api api) {
         puts("│");
     }
     print_rule(side, "└", "┴", "┘");
-    for (size_t i = 0; i < order->report->symmetry_count; i++) {
-        if (order->report->symmetries[i].api == api) {
-            printf("%s transfer speed symmetry rating (lower is better): %.2f\n", title_of(api),
-                   order->report->symmetries[i].rating);
+    FOR_EACH(symmetry, order->report->symmetries, order->report->symmetry_count) {
+        if (symmetry->api == api) {
+            printf("%s transfer speed symmetry rating (lower is better): %.2f\n", title_of(api), symmetry->rating);
         }
     }
 }

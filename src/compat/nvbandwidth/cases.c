@@ -13,7 +13,7 @@
 #define PUSHED false
 
 /* clang-format off */
-/* Two kernel tests go by the other end's kernel than their engine twins: `read_by` says which. */
+/* The original's two star reads pull by engine but push by kernel; `read_by` says which. */
 #define SIXTEEN_CASES(suffix, method, read_by)                                                                \
     {"host_to_device_memcpy" suffix, "->", PATTERN_ALONE, IN, PUSHED, method, "Host to each GPU in turn."},     \
     {"device_to_host_memcpy" suffix, "<-", PATTERN_ALONE, OUT, PUSHED, method, "Each GPU to the host in turn."}, \
@@ -53,7 +53,7 @@
     {"host_to_all_batch_memcpy" suffix, "->", PATTERN_ALL, IN, PUSHED, method,                                 \
      "All GPUs copy equal sizes from the host at once."}
 
-const Case nv_cases[] = {
+const NvCase nv_cases[] = {
     SIXTEEN_CASES("_ce", METHOD_ENGINE, PULLED),
     SIXTEEN_CASES("_sm", METHOD_KERNEL, PUSHED),
     {"host_device_latency_sm", "", PATTERN_HOST_CHASE, IN, PULLED, METHOD_KERNEL,
@@ -69,32 +69,36 @@ const Case nv_cases[] = {
 
 const size_t nv_case_count = COUNT_OF(nv_cases);
 
-bool case_is_latency(const Case *test) {
+bool case_is_latency(const NvCase *test) {
     return test->pattern == PATTERN_HOST_CHASE || test->pattern == PATTERN_PAIR_CHASE;
 }
 
-bool case_is_square(const Case *test) {
+static bool is_square(const NvCase *test) {
     return test->pattern == PATTERN_PAIR || test->pattern == PATTERN_PAIR_DUPLEX ||
            test->pattern == PATTERN_PAIR_CHASE;
 }
 
-static bool needs_peers(const Case *test) {
-    return case_is_square(test) || test->pattern == PATTERN_STAR;
+static bool needs_peers(const NvCase *test) {
+    return is_square(test) || test->pattern == PATTERN_STAR;
 }
 
-bool case_is_waived(const Case *test, const CompatSession *compat) {
+bool case_is_waived(const NvCase *test, const CompatSession *compat) {
     bool has_peers = false;
-    for (uint32_t i = 0; i < compat->gpu_count * compat->gpu_count; i++) {
+    for (Ordinal i = 0; i < compat->gpu_count * compat->gpu_count; i++) {
         has_peers = has_peers || compat_reaches(compat, i / compat->gpu_count, i % compat->gpu_count);
     }
     return needs_peers(test) && !has_peers;
 }
 
-uint32_t case_matrix_count(const Case *test) {
+Ordinal case_row_count(const NvCase *test, const CompatSession *compat) {
+    return is_square(test) ? compat->gpu_count : 1;
+}
+
+uint32_t case_matrix_count(const NvCase *test) {
     return test->pattern == PATTERN_PAIR_DUPLEX ? 3 : 1;
 }
 
-Label case_heading(const Case *test, uint32_t matrix) {
+Label case_heading(const NvCase *test, uint32_t matrix) {
     static const char *const words[2][3] = {{" Write1", " Write2", " Total"}, {" Read1", " Read2", " Total"}};
     switch (test->pattern) {
     case PATTERN_HOST_CHASE:
@@ -111,7 +115,7 @@ Label case_heading(const Case *test, uint32_t matrix) {
     }
 }
 
-Label case_sum_key(const Case *test, uint32_t matrix) {
+Label case_sum_key(const NvCase *test, uint32_t matrix) {
     static const char *const endings[2][3] = {{"_write1", "_write2", "_total"},
                                               {"_read1", "_read2", "_total"}};
     return label("%s%s", test->name,
@@ -120,81 +124,80 @@ Label case_sum_key(const Case *test, uint32_t matrix) {
 
 typedef struct {
     const CompatSession *compat;
-    const Case *test;
+    const NvCase *test;
     Flow flows[FLOW_MAX];
     uint32_t count;
     bool all_direct;
-} Flows;
+} NvFlows;
 
-static void add_flow(Flows *flows, End own, End other, bool inward) {
-    const End from = inward ? other : own;
-    const End to = inward ? own : other;
-    const End initiator = other == HOST ? own : flows->test->pulled ? to : from;
+static void add_flow(NvFlows *flows, Ordinal own, Ordinal other, bool inward) {
+    const Ordinal from = inward ? other : own;
+    const Ordinal to = inward ? own : other;
+    const Ordinal initiator = other == HOST_ORDINAL ? own : flows->test->pulled ? to : from;
     flows->flows[flows->count] = compat_flow(flows->compat, from, to, initiator);
     flows->all_direct = flows->all_direct && flows->flows[flows->count].route == ROUTE_DIRECT;
     flows->count++;
 }
 
-/* Flows go in one order whichever test or cell asks, so that those which show the same job share it. */
-static CaseCell gather_host_flows(Flows *flows, End column) {
-    const Case *const test = flows->test;
+/* NvFlows go in one order whichever test or cell asks, so that those which show the same job share it. */
+static NvCell gather_host_flows(NvFlows *flows, Ordinal column) {
+    const NvCase *const test = flows->test;
     const bool everyone = test->pattern == PATTERN_ALL || test->pattern == PATTERN_ALL_DUPLEX;
     const bool duplex = test->pattern == PATTERN_DUPLEX || test->pattern == PATTERN_ALL_DUPLEX;
-    /* The original's one kernel moves both ways in step, which is what a kernel's copy within the host does.
-     */
+    /* The original has one kernel move both ways in step. A kernel's copy from host to host does the same. */
     const bool in_step = duplex && test->method == METHOD_KERNEL;
-    CaseCell cell = {0};
-    for (End gpu = everyone ? 0 : column; gpu <= (everyone ? (End)flows->compat->gpu_count - 1 : column);
+    NvCell cell = {0};
+    for (Ordinal gpu = everyone ? 0 : column; gpu <= (everyone ? flows->compat->gpu_count - 1 : column);
          gpu++) {
-        cell.first = gpu == column ? flows->count : cell.first;
+        cell.flow = gpu == column ? flows->count : cell.flow;
         if (in_step) {
-            flows->flows[flows->count++] = compat_flow(flows->compat, HOST, HOST, gpu);
+            flows->flows[flows->count++] = compat_flow(flows->compat, HOST_ORDINAL, HOST_ORDINAL, gpu);
             continue;
         }
-        add_flow(flows, gpu, HOST, duplex || test->inward);
+        add_flow(flows, gpu, HOST_ORDINAL, duplex || test->inward);
         if (duplex) {
-            add_flow(flows, gpu, HOST, OUT);
+            add_flow(flows, gpu, HOST_ORDINAL, OUT);
         }
     }
-    cell.first += duplex && !in_step && !test->inward;
+    cell.flow += duplex && !in_step && !test->inward;
     return cell;
 }
 
-static CaseCell gather_flows(Flows *flows, uint32_t matrix, End row, End column) {
-    const Case *const test = flows->test;
+static NvCell gather_flows(NvFlows *flows, uint32_t matrix, Ordinal row, Ordinal column) {
+    const NvCase *const test = flows->test;
     switch (test->pattern) {
     case PATTERN_PAIR:
     case PATTERN_PAIR_CHASE:
         add_flow(flows, row, column, test->inward);
-        return (CaseCell){0};
+        return (NvCell){0};
     case PATTERN_PAIR_DUPLEX:
         /* The first matrix shows what arrives at the row, and the second what arrives at the column. */
         add_flow(flows, MIN(row, column), MAX(row, column), IN);
         add_flow(flows, MAX(row, column), MIN(row, column), IN);
-        return matrix == 2 ? (CaseCell){.is_total = true}
-                           : (CaseCell){.first = (row > column) != (matrix == 1)};
+        return matrix == 2 ? (NvCell){.is_total = true}
+                           : (NvCell){.flow = (row > column) != (matrix == 1)};
     case PATTERN_STAR:
-        for (End peer = 0; peer < (End)flows->compat->gpu_count; peer++) {
-            if (compat_reaches(flows->compat, (uint32_t)column, (uint32_t)peer) &&
-                compat_reaches(flows->compat, (uint32_t)peer, (uint32_t)column)) {
+        for (Ordinal peer = 0; peer < flows->compat->gpu_count; peer++) {
+            if (compat_reaches(flows->compat, column, peer) &&
+                compat_reaches(flows->compat, peer, column)) {
                 add_flow(flows, column, peer, test->inward);
             }
         }
-        return (CaseCell){.is_total = flows->count > 1};
+        return (NvCell){.is_total = flows->count > 1};
     case PATTERN_LOCAL:
         add_flow(flows, column, column, IN);
-        return (CaseCell){0};
+        return (NvCell){0};
     default:
         return gather_host_flows(flows, column);
     }
 }
 
-CaseCell case_cell(const Case *test, CompatSession *compat, const NvOptions *options, uint32_t matrix, End row,
-                   End column) {
-    Flows flows = {.compat = compat, .test = test, .all_direct = true};
-    CaseCell cell = gather_flows(&flows, matrix, row, column);
-    if ((case_is_square(test) && row == column) || flows.count == 0 || !flows.all_direct) {
-        return (CaseCell){0};
+NvCell case_cell(const NvCase *test, CompatSession *compat, const NvOptions *options, uint32_t matrix, Ordinal row,
+                   Ordinal column) {
+    NvFlows flows = {.compat = compat, .test = test, .all_direct = true};
+    NvCell cell = gather_flows(&flows, matrix, row, column);
+    if ((is_square(test) && row == column) || flows.count == 0 || !flows.all_direct) {
+        return (NvCell){0};
     }
     const TransferMode mode = {.api = API_CUDA,
                                .metric = case_is_latency(test) ? METRIC_CHASE_TIME : METRIC_RATE,
@@ -205,9 +208,7 @@ CaseCell case_cell(const Case *test, CompatSession *compat, const NvOptions *opt
     if (test->pattern == PATTERN_LOCAL && job_options.copies == 0) {
         job_options.copies = LOCAL_COPIES;
     }
-    cell.job = compat_results(compat, mode, flows.flows, flows.count, job_options);
-    cell.totals = compat_job(compat, cell.job)->totals;
-    cell.job_flows = flows.count;
+    cell.job = compat_job(compat, mode, flows.flows, flows.count, job_options);
     return cell;
 }
 
@@ -219,13 +220,13 @@ static double mean_of(const double *samples, size_t count) {
     return sum / (double)count;
 }
 
-double cell_value(CaseCell cell, bool use_mean) {
+double cell_value(NvCell cell, bool use_mean) {
     if (cell.job == NULL) {
         return NAN;
     }
-    const Result *const result = cell.job + cell.first;
-    const double median = cell.is_total ? result->total : result->summary.median;
+    const TransferResult *const transfer = cell.job->results[cell.flow];
+    const double median = cell.is_total ? transfer->total : transfer->base.summary.median;
     return use_mean && !isnan(median)
-               ? mean_of(cell.is_total ? cell.totals : result->samples, result->sample_count)
+               ? mean_of(cell.is_total ? cell.job->totals : transfer->base.samples, transfer->base.sample_count)
                : median;
 }

@@ -1,4 +1,4 @@
-/* nvbandwidth 0.8: choosing the tests and running them. */
+/* The drop-in for nvbandwidth 0.8: choosing the tests and running them. */
 #include "compat/nvbandwidth/nvbandwidth.h"
 
 #include "compat/sample_arguments.h"
@@ -8,13 +8,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The original's default; busmeter uses less where less fills the path. */
+/* The original's default. busmeter uses a smaller size if that already fills the path. */
 #define LARGEST_DEFAULT_BYTES (512 * MIB)
 
 typedef struct {
-    Choice *items;
+    NvChoice *items;
     size_t count;
-} Choices;
+} NvChoices;
 
 static void print_banner(void) {
     puts("nvbandwidth Version: " NVBANDWIDTH_VERSION "\nBuilt from Git version: " NVBANDWIDTH_GIT_VERSION
@@ -29,9 +29,9 @@ static void print_list(void) {
     }
 }
 
-static Choice choose_by_word(const char *word) {
+static NvChoice choose_by_word(const char *word) {
     uint64_t index = 0;
-    Choice choice = {.typed = word, .by_index = parse_digits(word, &index)};
+    NvChoice choice = {.typed = word, .by_index = parse_digits(word, &index)};
     for (size_t i = 0; i < nv_case_count; i++) {
         if (choice.by_index ? i == index : strcmp(word, nv_cases[i].name) == 0) {
             choice.test = &nv_cases[i];
@@ -40,8 +40,8 @@ static Choice choose_by_word(const char *word) {
     return choice;
 }
 
-static Choices choose(const NvOptions *options) {
-    Choices choices = {0};
+static NvChoices choose(const NvOptions *options) {
+    NvChoices choices = {0};
     for (size_t i = 0; i < options->tests.count; i++) {
         *APPEND(choices.items, choices.count) = choose_by_word(options->tests.items[i]);
     }
@@ -52,78 +52,82 @@ static Choices choose(const NvOptions *options) {
             wanted = wanted || strncmp(nv_cases[i].name, prefix, strlen(prefix)) == 0;
         }
         if (wanted) {
-            *APPEND(choices.items, choices.count) = (Choice){nv_cases[i].name, &nv_cases[i], false};
+            *APPEND(choices.items, choices.count) = (NvChoice){nv_cases[i].name, &nv_cases[i], false};
         }
     }
     return choices;
 }
 
-static void measure(CompatSession *compat, const NvOptions *options, const Choices *choices) {
+static void measure(CompatSession *compat, const NvOptions *options, const NvChoices *choices) {
     compat->near_gpus = !options->disable_affinity;
     compat->plan.verify = !options->skip_verification;
     compat->plan.rule.samples = (uint32_t)options->samples;
     compat->plan.largest_default = LARGEST_DEFAULT_BYTES;
-    const End count = (End)compat->gpu_count;
+    const Ordinal count = compat->gpu_count;
     for (size_t i = 0; i < choices->count; i++) {
-        const Case *const test = choices->items[i].test;
-        for (End cell = 0; test != NULL && cell < (case_is_square(test) ? count : 1) * count; cell++) {
+        const NvCase *const test = choices->items[i].test;
+        for (Ordinal cell = 0; test != NULL && cell < case_row_count(test, compat) * count; cell++) {
             case_cell(test, compat, options, 0, cell / count, cell % count);
         }
     }
     compat_measure(compat);
 }
 
-/* Empty if the run succeeded. */
-static Failure find_failure(const CompatSession *compat, const Choices *choices) {
-    Failure failure = {{0}};
-    const Result *const result = compat_first_failure(compat);
-    bool has_figure = compat->report.result_count == 0; /* everything was waived for want of peers */
-    for (size_t i = 0; i < compat->report.result_count; i++) {
-        has_figure = has_figure || result_is_ok(&compat->report.results[i]);
+/* The result that fails the run, or NULL. An unsupported path fails it only if no path has a figure. */
+static const TransferResult *failed_result(const CompatSession *compat) {
+    const Report *const report = &compat->report;
+    const TransferResult *const failure = compat_first_failure(compat);
+    bool has_figure = false;
+    FOR_EACH(result, report->results, report->result_count) {
+        has_figure = has_figure || result_is_ok(*result);
     }
-    if (result != NULL && result->cause == CAUSE_CORRUPT) {
-        TEXT_SET(failure.text, "ASSERT in expression data == pattern: %s", compat_describe(compat, result).text);
-    } else if (result != NULL || !has_figure) {
-        const Result *const first = result != NULL ? result : compat->report.results;
-        TEXT_SET(failure.text, "[%s] the copy was not measured in expression %s", cause_names[first->cause],
-                 compat_describe(compat, first).text);
+    return has_figure ? failure : compat_first_missing(compat);
+}
+
+static void find_error(NvRun *run) {
+    const TransferResult *const failure = failed_result(run->compat);
+    if (failure != NULL) {
+        char *const text = compat_describe(run->compat, failure);
+        if (failure->base.cause == CAUSE_CORRUPT) {
+            text_assign(&run->error, "ASSERT in expression data == pattern: %s", text);
+        } else {
+            text_assign(&run->error, "[%s] the copy was not measured in expression %s",
+                        cause_names[failure->base.cause], text);
+        }
+        free(text);
     }
-    for (size_t i = 0; i < choices->count && failure.text[0] == '\0'; i++) {
-        if (choices->items[i].test == NULL) {
-            TEXT_SET(failure.text, "There is no test '%s'; --list shows them",
-                     clean_name(choices->items[i].typed).text);
+    FOR_EACH(choice, run->choices, run->choice_count) {
+        if (choice->test == NULL && run->error[0] == '\0') {
+            text_assign(&run->error, "There is no test '%s'; --list shows them", clean_name(choice->typed).text);
         }
     }
-    return failure;
 }
 
 static bool run_tests(const NvOptions *options) {
-    Choices choices = choose(options);
-    NvRun run = {.options = options};
-    Failure failure = {{0}};
+    NvChoices choices = choose(options);
+    NvRun run = {.options = options, .error = no_text};
     if (options->tests.count > 0 && options->prefixes.count > 0) {
-        TEXT_SET(failure.text,
-                 "You cannot specify both testcase and testcasePrefix options at the same time");
+        text_assign(&run.error, "You cannot specify both testcase and testcasePrefix options at the same time");
     } else if ((run.compat = compat_open(BIT(API_CUDA))) == NULL) {
-        TEXT_SET(failure.text, "Nothing was measured");
+        text_assign(&run.error, "Nothing was measured");
     } else if (compat_cuda_error(run.compat).code != 0) {
-        TEXT_SET(failure.text, "[error %d] %s in expression cuInit(0): %s", compat_cuda_error(run.compat).code,
-                 compat_cuda_error(run.compat).text, run.compat->report.sources[API_CUDA].error.text);
+        const RuntimeError failure = compat_cuda_error(run.compat);
+        text_assign(&run.error, "[error %d] %s in expression cuInit(0): %s", failure.code, failure.text,
+                    run.compat->report.sources[API_CUDA].reason);
     } else if (choices.count == 0) {
-        TEXT_SET(failure.text, "Specified list of testcase prefixes did not match any testcases");
+        text_assign(&run.error, "Specified list of testcase prefixes did not match any testcases");
     } else {
         measure(run.compat, options, &choices);
         run.choices = choices.items;
         run.choice_count = choices.count;
-        failure = find_failure(run.compat, &choices);
+        find_error(&run);
     }
-    run.error = failure.text[0] != '\0' ? failure.text : NULL;
     (options->json ? nv_print_json : nv_print_text)(&run);
-    if (run.compat != NULL) {
-        compat_close(run.compat);
-    }
+    const bool ok = run.error[0] == '\0';
+    text_free(run.error);
+    compat_close(run.compat);
     free(choices.items);
-    return run.error == NULL;
+    return ok;
 }
 
 bool run_nvbandwidth(char *const *arguments) {
@@ -136,7 +140,7 @@ bool run_nvbandwidth(char *const *arguments) {
     if (!ok) {
         puts("ERROR: Invalid Arguments ");
         for (; *arguments != NULL; arguments++) {
-            printf("%s ", clean_name(*arguments).text);
+            print_clean("", *arguments, " ");
         }
         puts(":\n");
         nv_print_options();

@@ -10,12 +10,12 @@
 typedef struct {
     const char **items;
     size_t count;
-} Words;
+} NvWords;
 
 typedef struct {
     bool help, list, verbose, skip_verification, disable_affinity, use_mean, json, perf_formatter;
     uint64_t buffer_mib, samples, loop_count; /* 0 where not given */
-    Words tests, prefixes;
+    NvWords tests, prefixes;
 } NvOptions;
 
 /* options.c */
@@ -34,57 +34,55 @@ typedef enum {
     PATTERN_HOST_CHASE,
     PATTERN_PAIR_CHASE,
     PATTERN_LOCAL
-} CasePattern;
+} NvPattern;
 
 typedef struct {
     const char *name;
-    const char *arrow; /* in the heading, where it does not always follow the data */
-    CasePattern pattern;
+    const char *arrow; /* as in the original's heading, which does not always follow the data */
+    NvPattern pattern;
     bool inward; /* the data moves toward the cell's own GPU: the row of a pair, else the column */
     bool pulled; /* between GPUs, the destination moves it */
     Method method;
     const char *description;
-} Case;
+} NvCase;
 
-extern const Case nv_cases[];
+extern const NvCase nv_cases[];
 extern const size_t nv_case_count;
 
-bool case_is_latency(const Case *test);
-bool case_is_square(const Case *test);
-bool case_is_waived(const Case *test, const CompatSession *compat);
-uint32_t case_matrix_count(const Case *test);
-Label case_heading(const Case *test, uint32_t matrix);
-Label case_sum_key(const Case *test, uint32_t matrix);
+bool case_is_latency(const NvCase *test);
+bool case_is_waived(const NvCase *test, const CompatSession *compat);
+Ordinal case_row_count(const NvCase *test, const CompatSession *compat);
+uint32_t case_matrix_count(const NvCase *test);
+Label case_heading(const NvCase *test, uint32_t matrix);
+Label case_sum_key(const NvCase *test, uint32_t matrix);
 
-/* The flows behind one cell: it shows the job's total, or its flow number `first`. */
+/* What one cell shows: the total of its job, or one of the job's flows. */
 typedef struct {
-    const Result *job;    /* NULL for N/A */
-    const double *totals; /* one for each sample */
-    uint32_t job_flows;
-    uint32_t first;
+    const TransferJob *job; /* NULL for N/A */
+    uint32_t flow;
     bool is_total;
+} NvCell;
 
-} CaseCell;
-
-CaseCell case_cell(const Case *test, CompatSession *compat, const NvOptions *options, uint32_t matrix, End row,
-                   End column);
+/* Plans the cell's job, or finds it, as compat_job does. */
+NvCell case_cell(const NvCase *test, CompatSession *compat, const NvOptions *options, uint32_t matrix, Ordinal row,
+                   Ordinal column);
 
 /* NAN for N/A. */
-double cell_value(CaseCell cell, bool use_mean);
+double cell_value(NvCell cell, bool use_mean);
 
 /* output.c */
 typedef struct {
     const char *typed;
-    const Case *test; /* NULL if there is no such test */
+    const NvCase *test; /* NULL if there is no such test */
     bool by_index;
-} Choice;
+} NvChoice;
 
 typedef struct {
     CompatSession *compat;
     const NvOptions *options;
-    const Choice *choices;
+    const NvChoice *choices;
     size_t choice_count;
-    const char *error; /* what makes the run fail, or NULL */
+    const char *error; /* why the run fails; empty if it does not */
 } NvRun;
 
 void nv_print_text(const NvRun *run);

@@ -71,8 +71,7 @@ static const NvOption *find_short(char letter) {
     return NULL;
 }
 
-/* `joined` is a value from the option's own argument, or NULL. Moves `cursor` past any others that it takes.
- */
+/* `joined` is a value within the option's own argument, or NULL. Moves `cursor` past any other values. */
 static bool apply(const NvOption *option, const char *joined, char *const **cursor, NvOptions *options,
                   Error *error) {
     void *const field = (char *)options + option->offset;
@@ -82,7 +81,7 @@ static bool apply(const NvOption *option, const char *joined, char *const **curs
                     joined != NULL ? "takes no value" : "needs a value");
     }
     if (option->takes == TAKES_WORDS) {
-        Words *const words = field;
+        NvWords *const words = field;
         if (joined != NULL) {
             *APPEND(words->items, words->count) = joined;
         }

@@ -8,28 +8,28 @@
 #include <string.h>
 
 typedef struct {
-    uint32_t rows, columns;
+    Ordinal rows, columns;
     double *values; /* NAN for N/A */
     double sum, least, most, average;
     bool has_fault, has_figure;
-} Matrix;
+} NvMatrix;
 
-static bool has_fault(CaseCell cell) {
+static bool has_fault(NvCell cell) {
     bool found = false;
-    for (uint32_t flow = 0; flow < cell.job_flows; flow++) {
-        found = found || (!result_is_ok(&cell.job[flow]) && cell.job[flow].cause != CAUSE_UNSUPPORTED);
+    for (uint32_t flow = 0; cell.job != NULL && flow < cell.job->flow_count; flow++) {
+        found = found || compat_is_failure(cell.job->results[flow]);
     }
     return found;
 }
 
-static Matrix read_matrix(const NvRun *run, const Case *test, uint32_t which) {
-    const uint32_t columns = run->compat->gpu_count;
-    Matrix matrix = {.rows = case_is_square(test) ? columns : 1, .columns = columns, .least = INFINITY};
-    matrix.values = allocate((size_t)matrix.rows * columns, sizeof *matrix.values);
+static NvMatrix read_matrix(const NvRun *run, const NvCase *test, uint32_t which) {
+    const Ordinal columns = run->compat->gpu_count;
+    NvMatrix matrix = {.rows = case_row_count(test, run->compat), .columns = columns, .least = INFINITY};
+    matrix.values = allocate((size_t)matrix.rows * (size_t)columns, sizeof *matrix.values);
     uint32_t figures = 0;
-    for (uint32_t row = 0; row < matrix.rows; row++) {
-        for (uint32_t column = 0; column < columns; column++) {
-            const CaseCell cell = case_cell(test, run->compat, run->options, which, (End)row, (End)column);
+    for (Ordinal row = 0; row < matrix.rows; row++) {
+        for (Ordinal column = 0; column < columns; column++) {
+            const NvCell cell = case_cell(test, run->compat, run->options, which, row, column);
             const double value = cell_value(cell, run->options->use_mean);
             const double counted = isnan(value) ? 0 : value;
             matrix.values[row * columns + column] = value;
@@ -45,21 +45,16 @@ static Matrix read_matrix(const NvRun *run, const Case *test, uint32_t which) {
     return matrix;
 }
 
-typedef enum { STATUS_PASSED, STATUS_WAIVED, STATUS_FAULTY, STATUS_UNKNOWN } Status;
+typedef enum { STATUS_PASSED, STATUS_WAIVED, STATUS_FAULTY, STATUS_UNKNOWN } NvStatus;
 
-/* A test that this machine cannot run at all, for want of kernels say, is waived too. */
-static Status status_of(const NvRun *run, const Case *test) {
+/* A test is also waived if this machine cannot run any of it, for example without kernels. */
+static NvStatus status_of(const NvRun *run, const NvCase *test) {
     if (test == NULL || case_is_waived(test, run->compat)) {
         return test == NULL ? STATUS_UNKNOWN : STATUS_WAIVED;
     }
-    const Matrix matrix = read_matrix(run, test, 0);
+    const NvMatrix matrix = read_matrix(run, test, 0);
     free(matrix.values);
     return matrix.has_fault ? STATUS_FAULTY : matrix.has_figure ? STATUS_PASSED : STATUS_WAIVED;
-}
-
-static Label describe_unknown(const Choice *choice) {
-    return label(choice->by_index ? "Testcase index %.50s out of bound!" : "Testcase %.70s not found!",
-                 clean_name(choice->typed).text);
 }
 
 static int cuda_version(const CompatSession *compat) {
@@ -73,51 +68,54 @@ static const char *driver_version(const CompatSession *compat) {
     return version[0] != '\0' ? version : "unknown";
 }
 
-static CleanName describe_device(const CompatSession *compat, uint32_t ordinal) {
+/* The caller frees the text. */
+static char *describe_device(const CompatSession *compat, Ordinal ordinal) {
     const Device *const device = compat_device(compat, ordinal);
-    CleanName text;
-    TEXT_SET(text.text, "%u: %.200s (%08x:%02x:%02x)", ordinal, clean_name(device->name).text,
+    return text_format("%d: %s (%08x:%02x:%02x)", ordinal, clean_name(device->name).text,
              (unsigned)cuda_attribute(device, "pci_domain_id"),
              (unsigned)cuda_attribute(device, "pci_bus_id"),
              (unsigned)cuda_attribute(device, "pci_device_id"));
-    return text;
 }
 
-static Label sample_end(const CompatSession *compat, End end) {
-    return end == HOST ? label("Host") : label("Device %d", compat->report.devices[end].index[API_CUDA]);
+static Label name_of(const CompatSession *compat, Endpoint endpoint) {
+    return is_host(endpoint) ? label("Host") : label("Device %d", report_device(&compat->report, endpoint)->ordinal.of[API_CUDA]);
 }
 
-static void print_samples(const NvRun *run, const Case *test) {
-    const uint32_t columns = run->compat->gpu_count;
-    for (uint32_t i = 0; i < (case_is_square(test) ? columns : 1) * columns; i++) {
-        const CaseCell cell =
-            case_cell(test, run->compat, run->options, 0, (End)(i / columns), (End)(i % columns));
-        for (size_t sample = 0; cell.job != NULL && sample < cell.job->sample_count; sample++) {
+static void print_sample(const CompatSession *compat, const TransferJob *job, size_t sample) {
+    for (uint32_t i = 0; i < job->flow_count; i++) {
+        const Result *const result = &job->results[i]->base;
+        const Flow *const flow = &job->results[i]->path.flow;
+        if (result_is_ok(result) && sample < result->sample_count) {
+            printf("\tSample %zu: %s -> %s: %.2f GB/s\n", sample, name_of(compat, flow->from).text,
+                   name_of(compat, flow->to).text, result->samples[sample]);
+        }
+    }
+}
 
-            for (const Result *flow = cell.job; flow < cell.job + cell.job_flows; flow++) {
-                if (result_is_ok(flow) && sample < flow->sample_count) {
-                    printf("\tSample %zu: %s -> %s: %.2f GB/s\n", sample,
-                           sample_end(run->compat, flow->path.flow.from).text,
-                           sample_end(run->compat, flow->path.flow.to).text, flow->samples[sample]);
-                }
-            }
+static void print_samples(const NvRun *run, const NvCase *test) {
+    const Ordinal columns = run->compat->gpu_count;
+    for (Ordinal i = 0; i < case_row_count(test, run->compat) * columns; i++) {
+        const NvCell cell =
+            case_cell(test, run->compat, run->options, 0, i / columns, i % columns);
+        for (size_t sample = 0; cell.job != NULL && sample < cell.job->results[0]->base.sample_count; sample++) {
+            print_sample(run->compat, cell.job, sample);
             if (test->pattern == PATTERN_STAR) {
-                printf("\tSample %zu: Total Bandwidth : %.2f GB/s\n", sample, cell.totals[sample]);
+                printf("\tSample %zu: Total Bandwidth : %.2f GB/s\n", sample, cell.job->totals[sample]);
             }
         }
     }
 }
 
-static void print_matrix(const NvRun *run, const Case *test, uint32_t which) {
-    const Matrix matrix = read_matrix(run, test, which);
+static void print_matrix(const NvRun *run, const NvCase *test, uint32_t which) {
+    const NvMatrix matrix = read_matrix(run, test, which);
     const Label key = case_sum_key(test, which);
     printf("%s\n  ", case_heading(test, which).text);
-    for (uint32_t column = 0; column < matrix.columns; column++) {
-        printf("%10u", column);
+    for (Ordinal column = 0; column < matrix.columns; column++) {
+        printf("%10d", column);
     }
-    for (uint32_t i = 0; i < matrix.rows * matrix.columns; i++) {
+    for (Ordinal i = 0; i < matrix.rows * matrix.columns; i++) {
         if (i % matrix.columns == 0) {
-            printf("\n%2u", i / matrix.columns);
+            printf("\n%2d", i / matrix.columns);
         }
         printf("%10s", isnan(matrix.values[i]) ? "N/A" : label("%.2f", matrix.values[i]).text);
     }
@@ -134,10 +132,11 @@ static void print_matrix(const NvRun *run, const Case *test, uint32_t which) {
     free(matrix.values);
 }
 
-static void print_case(const NvRun *run, const Choice *choice) {
-    const Status status = status_of(run, choice->test);
+static void print_case(const NvRun *run, const NvChoice *choice) {
+    const NvStatus status = status_of(run, choice->test);
     if (status == STATUS_UNKNOWN) {
-        printf("ERROR: %s\n", describe_unknown(choice).text);
+        print_clean(choice->by_index ? "ERROR: Testcase index " : "ERROR: Testcase ", choice->typed,
+                    choice->by_index ? " out of bound!\n" : " not found!\n");
     } else if (status == STATUS_WAIVED) {
         puts("Waived: ");
     } else {
@@ -156,26 +155,28 @@ void nv_print_text(const NvRun *run) {
     if (compat != NULL && compat->gpu_count > 0) {
         printf("CUDA Runtime Version: %d\nCUDA Driver Version: %d\nDriver Version: %s\n\n%s\n",
                cuda_version(compat), cuda_version(compat), driver_version(compat),
-               clean_name(compat->report.host_name).text);
-        for (uint32_t i = 0; i < compat->gpu_count; i++) {
-            printf("Device %s\n", describe_device(compat, i).text);
+               clean_name(compat->report.host.name).text);
+        for (Ordinal i = 0; i < compat->gpu_count; i++) {
+            char *const device = describe_device(compat, i);
+            printf("Device %s\n", device);
+            free(device);
         }
         putchar('\n');
         for (size_t i = 0; i < run->choice_count; i++) {
             print_case(run, &run->choices[i]);
         }
     }
-    if (run->error != NULL) {
+    if (run->error[0] != '\0') {
         fprintf(stderr, "%s\n", run->error);
     }
 }
 
-/* Three matrices are stacked, and the other keys describe the last. */
-static void put_matrices(json_t *object, const NvRun *run, const Case *test) {
+/* As in the original, a test's three matrices are stacked, and the other keys describe the last one. */
+static void put_matrices(json_t *object, const NvRun *run, const NvCase *test) {
     for (uint32_t which = 0; which < case_matrix_count(test); which++) {
-        const Matrix matrix = read_matrix(run, test, which);
+        const NvMatrix matrix = read_matrix(run, test, which);
         json_t *row = NULL;
-        for (uint32_t i = 0; i < matrix.rows * matrix.columns; i++) {
+        for (Ordinal i = 0; i < matrix.rows * matrix.columns; i++) {
             if (i % matrix.columns == 0) {
                 row = json_array();
                 json_array_append_new(json_array_at(object, "bandwidth_matrix"), row);
@@ -202,7 +203,7 @@ static void new_line(size_t depth) {
     printf("\n%.*s", (int)depth, "\t\t\t\t\t\t\t\t");
 }
 
-/* As JsonCpp lays it out: DCGM finds the document by its lines. NOLINTNEXTLINE(misc-no-recursion) */
+/* Uses JsonCpp's layout, since DCGM finds the document by its lines. NOLINTNEXTLINE(misc-no-recursion) */
 static void print_json(json_t *value, size_t depth) {
     const size_t count = json_object_size(value) + json_array_size(value);
     if (count == 0) {
@@ -238,14 +239,15 @@ static void put_machine(json_t *document, const NvRun *run) {
     const CompatSession *const compat = run->compat;
     json_put_integer(document, "CUDA Runtime Version", cuda_version(compat));
     json_put_text(document, "Driver Version", driver_version(compat));
-    for (uint32_t i = 0; i < compat->gpu_count; i++) {
-        char text[2 * sizeof(CleanName)];
-        TEXT_SET(text, "%s: (%s)", describe_device(compat, i).text, compat->report.host_name);
+    for (Ordinal i = 0; i < compat->gpu_count; i++) {
+        const char *text = describe_device(compat, i);
+        text_extend(&text, ": (%s)", compat->report.host.name);
         json_array_append_new(json_array_at(document, "GPU Device list"), json_text(text));
+        text_free(text);
     }
     for (size_t i = 0; i < run->choice_count; i++) {
-        const Choice *const choice = &run->choices[i];
-        const Status status = status_of(run, choice->test);
+        const NvChoice *const choice = &run->choices[i];
+        const NvStatus status = status_of(run, choice->test);
         json_t *const object = json_append_object(json_array_at(document, "testcases"));
         json_object_set_new(object, "name",
                             json_text(choice->test != NULL ? choice->test->name : choice->typed));
