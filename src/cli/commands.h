@@ -4,14 +4,12 @@
 #include "cli/options.h"
 
 typedef struct {
-    const char *name;
-    const char *summary;
-    uint32_t bit; /* in Option.commands */
+    const char *name, *usage, *summary, *examples;
+    uint32_t bit;           /* in Option.commands */
+    RunCommand run_command; /* chooses the benchmarks, if it looks at this machine */
     ExitCode (*run)(const Options *options);
-    const char *examples;
     /* Replaces `run` for a command that parses its own arguments. Returns false to have its help printed. */
     bool (*run_raw)(char *const *arguments, int *code);
-    const char *usage;
 } Command;
 
 /* The first is the default. */
@@ -19,11 +17,8 @@ extern const Command command_table[];
 extern const size_t command_count;
 
 /* runs.c */
-ExitCode run_bandwidth(const Options *options);
-ExitCode run_info(const Options *options);
+ExitCode run_on_machine(const Options *options);
 ExitCode run_check(const Options *options);
-ExitCode run_latency(const Options *options);
-ExitCode run_sum(const Options *options);
 ExitCode run_report(const Options *options);
 
 /* Each of these is in the file of its name. */

@@ -4,7 +4,6 @@
 #include "cli/values.h"
 #include "compat/tools.h"
 #include "os/system.h"
-#include "runner/protocol.h"
 #include "runner/worker.h"
 
 #include <string.h>
@@ -31,6 +30,8 @@ static const Command *find_command(char *const **arguments, Error *error) {
 static ExitCode run_with_options(const Command *command, char *const *arguments) {
     Error error;
     Options options = options_default();
+    options.command = command->name;
+    options.request.command = command->run_command;
     ExitCode code = EXIT_OK;
     if (!options_parse(arguments, command->bit, &options, &error)) {
         code = print_error(&error);

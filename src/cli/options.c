@@ -1,11 +1,11 @@
 #include "cli/options.h"
 
 #include "cli/values.h"
-#include "runner/worker_handle.h"
+#include "model/sum_result.h"
+#include "runner/run_limits.h"
 #include "util/units.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define AT(field) offsetof(Options, field)
@@ -34,20 +34,20 @@ const Option option_table[] = {
     {"latency", NULL, value_switch, AT(request.latency), FOR_BANDWIDTH,
      .help = "time small copies and pointer chases instead of rates"},
 
-    {"only", "LIST", value_rows, AT(ladder.only), FOR_LATENCY,
+    {"only", "LIST", value_rows, AT(request.ladder.only), FOR_LATENCY,
      .help = "rows by name, or cpu, memory, storage, network and gpu; default all"},
-    {"dir", "DIR", value_target, AT(ladder.directories), FOR_LATENCY,
+    {"dir", "DIR", value_target, AT(request.ladder.directories), FOR_LATENCY,
      .help = "measure the storage under it, with a scratch file; may be repeated; default the temporary directory on disk"},
-    {"server", "HOST:PORT", value_server, AT(ladder.servers), FOR_LATENCY,
+    {"server", "HOST:PORT", value_server, AT(request.ladder.servers), FOR_LATENCY,
      .help = "also measure the network to where busmeter serve runs; the port is 7337 if left out; may be repeated"},
-    {"dax", "DIR", value_target, AT(ladder.dax_paths), FOR_LATENCY, .help = "measure the persistent memory mounted there"},
-    {"curve", NULL, value_switch, AT(ladder.curve), FOR_LATENCY, .help = "add latency against the size of the working set"},
-    {"cores", NULL, value_switch, AT(ladder.cores), FOR_LATENCY, .help = "add the matrix from core to core"},
-    {"type", "LIST", value_set, AT(sums.types), FOR_SUM, "default f32", ONE_OF(element_names)},
-    {"elements", "LENGTHS", value_lengths, AT(sums.elements), FOR_SUM,
+    {"dax", "DIR", value_target, AT(request.ladder.dax_paths), FOR_LATENCY, .help = "measure the persistent memory mounted there"},
+    {"curve", NULL, value_switch, AT(request.ladder.curve), FOR_LATENCY, .help = "add latency against the size of the working set"},
+    {"cores", NULL, value_switch, AT(request.ladder.cores), FOR_LATENCY, .help = "add the matrix from core to core"},
+    {"type", "LIST", value_set, AT(request.sums.types), FOR_SUM, "default f32", ONE_OF(element_names)},
+    {"elements", "LENGTHS", value_lengths, AT(request.sums.elements), FOR_SUM,
      .help = "a length, a list, or 1e3..1e9 (by tens), which is the default"},
-    {"data", "LIST", value_set, AT(sums.data), FOR_SUM, "default 1/n for floats; integers are uniform", ONE_OF(data_names)},
-    {"experiment", "LIST", value_set, AT(sums.experiments), FOR_SUM,
+    {"data", "LIST", value_set, AT(request.sums.data), FOR_SUM, "default 1/n for floats; integers are uniform", ONE_OF(data_names)},
+    {"experiment", "LIST", value_set, AT(request.sums.experiments), FOR_SUM,
      "in place of the methods side by side; the first three default to 1e7 elements", ONE_OF(experiment_names)},
     {"expect-gpus", "N", value_number, AT(expectations.gpus), FOR_CHECK, "fail if fewer GPUs work",
      .section = "What to expect"},
@@ -89,7 +89,7 @@ const Option option_table[] = {
 const size_t option_count = COUNT_OF(option_table);
 
 Options options_default(void) {
-    Options options = {.request = {.vulkan_group = NOT_LISTED, .dxgi_adapter = NOT_LISTED},
+    Options options = {.request = {.vulkan_group = NO_GROUP, .dxgi_adapter = NO_GROUP},
                      .listen = {LOOPBACK_HOST, DEFAULT_PORT},
                      .timeout = DEFAULT_TIMEOUT_SECONDS,
                      .deadline = INFINITY,
@@ -100,13 +100,8 @@ Options options_default(void) {
 
 void options_free(Options *options) {
     request_free(&options->request);
-    free(options->sums.elements.items);
-    TextList *const lists[] = {
-        &options->outputs,        &options->ladder.only,      &options->ladder.directories,
-        &options->ladder.servers, &options->ladder.dax_paths, &options->inputs};
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        text_list_free(lists[i]);
-    }
+    text_list_free(&options->outputs);
+    text_list_free(&options->inputs);
 }
 
 /* Abbreviations are not accepted, because a new option could make one in a script ambiguous. */

@@ -2,14 +2,12 @@
 #pragma once
 
 #include "bench/latency/net/address.h"
-#include "bench/latency/plan.h"
-#include "bench/sum/plan.h"
+#include "bench/common/run_request.h"
 #include "render/render.h"
 
 typedef struct {
+    const char *command; /* its name */
     RunRequest request;
-    LatencyOptions ladder;
-    SumOptions sums;
     CheckRequest expectations;
     Address listen;
     const char *input; /* a file to judge or to render, or NULL */

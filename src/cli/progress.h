@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "runner/worker_handle.h"
+#include "runner/run_limits.h"
 
 typedef struct {
     uint32_t columns; /* 0 where there is no terminal */

@@ -1,5 +1,6 @@
 #include "cli/values.h"
 
+#include "bench/latency/plan.h"
 #include "util/units.h"
 
 #include <ctype.h>

@@ -1,6 +1,7 @@
 /* The drop-in for bandwidthTest, from the CUDA samples. */
 #include "bench/common/run_request.h"
 #include "compat/compat_session.h"
+#include "compat/printable.h"
 #include "compat/sample_arguments.h"
 #include "compat/tools.h"
 #include "os/file.h"
@@ -176,7 +177,8 @@ static double rate_of(const BandwidthTest *test, BandwidthArgument direction, ui
     for (Ordinal gpu = test->first_gpu; gpu < test->first_gpu + test->gpu_count; gpu++) {
         const Flow flow =
             compat_flow(test->compat, direction == HTOD ? HOST_ORDINAL : gpu, direction == DTOH ? HOST_ORDINAL : gpu, gpu);
-        sum += compat_job(test->compat, mode, &flow, 1, job_options)->results[0]->base.summary.median *
+        const TransferJob *const job = compat_job(test->compat, mode, &flow, 1, job_options);
+        sum += transfer_job_result(job, 0)->base.summary.median *
                (direction == DTOD ? 2 : 1);
     }
     return sum;
@@ -238,16 +240,16 @@ static bool print_failure(const CompatSession *compat, const TransferResult *tra
 }
 
 static bool measure(BandwidthTest *test) {
-    Plan *const plan = &test->compat->plan;
+    TransferPlanner *const planner = &test->compat->planner;
     /* The original's times include the host's queueing of each copy, which dominates at small sizes. */
-    plan->timing_mode = given(test, CPUTIMING) != NULL ? TIMING_HOST : TIMING_OPEN;
-    plan->rule.samples = test->sizes.count > 1 ? SAMPLES_IN_A_SWEEP : 0;
+    planner->timing_mode = given(test, CPUTIMING) != NULL ? TIMING_HOST : TIMING_OPEN;
+    planner->rule.samples = test->sizes.count > 1 ? SAMPLES_IN_A_SWEEP : 0;
     for (BandwidthArgument direction = HTOD; direction <= DTOD; direction++) {
         for (size_t i = 0; wants(test, direction) && i < test->sizes.count; i++) {
             rate_of(test, direction, test->sizes.items[i]);
         }
     }
-    compat_measure(test->compat);
+    session_measure(&test->compat->session);
     const TransferResult *const missing = compat_first_missing(test->compat);
     if (missing != NULL) {
         return print_failure(test->compat, missing);

@@ -1,65 +1,63 @@
-/* What the drop-ins share: a quiet session, CUDA's devices by ordinal, and jobs that are planned once however
- * many of a tool's cells show them. */
+/* What the drop-ins share: a session without a progress bar, CUDA's devices by ordinal, and jobs that are
+ * planned once however many of a tool's cells show them. */
 #pragma once
 
+#include "bench/transfer/plan.h"
 #include "runner/session.h"
+
+/* The tools name GPUs by CUDA ordinal. This stands for the host among them. */
+#define HOST_ORDINAL NO_ORDINAL
 
 typedef struct {
     Report report;
     Session session;
-    Plan plan;
-    End gpus[DEVICE_MAX]; /* by CUDA ordinal */
-    uint32_t gpu_count;
-    bool near_gpus; /* put host memory near each GPU, where the caller's own placement allows */
+    TransferPlanner planner;
+    Endpoint gpus[DEVICE_MAX]; /* by CUDA ordinal */
+    Ordinal gpu_count;
+    bool near_gpus; /* put host memory near each GPU, where this process may run there */
 } CompatSession;
 
-/* NULL, after a message, if BUSMETER_TIMEOUT makes no sense. */
+/* `apis` has a bit for each. Prints why and returns NULL if BUSMETER_TIMEOUT is not a time. */
 CompatSession *compat_open(uint32_t apis);
+/* Accepts NULL. */
 void compat_close(CompatSession *compat);
 
-/* Why CUDA has no devices, as its runtime library would put it; a code of 0 if it has some. */
+/* Error codes of CUDA's runtime library, which the original tools use. */
+enum {
+    RUNTIME_OUT_OF_MEMORY = 2,
+    RUNTIME_INSUFFICIENT_DRIVER = 35,
+    RUNTIME_NO_DEVICE = 100,
+    RUNTIME_UNKNOWN = 999
+};
+
 typedef struct {
     int32_t code;
     const char *text;
 } RuntimeError;
 
+/* Why CUDA has no devices, in the runtime library's words. The code is 0 if it has some. */
 RuntimeError compat_cuda_error(const CompatSession *compat);
 
-const Device *compat_device(const CompatSession *compat, uint32_t ordinal);
-bool compat_reaches(const CompatSession *compat, uint32_t ordinal, uint32_t peer);
+const Device *compat_device(const CompatSession *compat, Ordinal gpu);
+bool compat_reaches(const CompatSession *compat, Ordinal gpu, Ordinal peer);
 
-/* ArgumentKind back the plan's choice of a node for host memory, unless `near_gpus` permits it. */
+/* Clears the NUMA node that the planner chose for host memory, unless `near_gpus` permits it. */
 void compat_place(const CompatSession *compat, Flow *flow);
 
-/* Ends are CUDA ordinals, or HOST. */
-Flow compat_flow(const CompatSession *compat, End from, End to, End initiator);
+/* Turns ordinals into a flow between the report's endpoints. */
+Flow compat_flow(const CompatSession *compat, Ordinal from, Ordinal to, Ordinal initiator);
 
-/* Before compat_measure this plans the job, and the results it returns are blank and soon move. Afterwards it
- * finds them, one for each flow in order. */
-const Result *compat_results(CompatSession *compat, TransferMode mode, const Flow *flows, uint32_t count,
-                           JobOptions job_options);
-/* The job behind such results. */
-const Job *compat_job(const CompatSession *compat, const Result *results);
-void compat_measure(CompatSession *compat);
+/* The job for these flows, which is added to the plan the first time it is asked for. A drop-in asks for each
+ * cell's job before session_measure, and again afterwards to print its results. */
+const TransferJob *compat_job(CompatSession *compat, TransferMode mode, const Flow *flows, uint32_t count,
+                              JobOptions options);
 
-/* The first result that a fault, a lack of memory or a busy GPU kept from its figure; corrupt data comes
- * first. */
-const Result *compat_first_failure(const CompatSession *compat);
+/* Whether it has no figure for any other reason than that this machine does not support the path. */
+bool compat_is_failure(const TransferResult *transfer);
+/* The first result with corrupt data, or else the first failure, or else NULL. */
+const TransferResult *compat_first_failure(const CompatSession *compat);
+/* The same, or else the first unsupported result. For a tool whose table cannot leave a cell out. */
+const TransferResult *compat_first_missing(const CompatSession *compat);
 
-/* The same, or else the first that this machine cannot measure: for a table that has no way to leave one out.
- */
-const Result *compat_first_missing(const CompatSession *compat);
-
-/* Which path it was, and what happened. */
-typedef struct {
-    char text[640];
-} Failure;
-
-Failure compat_describe(const CompatSession *compat, const Result *result);
-
-/* A name that is safe to print. */
-typedef struct {
-    char text[256];
-} CleanName;
-
-CleanName clean_name(const char *name);
+/* Names the path, and says why it has no figure. The caller frees the text. */
+char *compat_describe(const CompatSession *compat, const TransferResult *transfer);

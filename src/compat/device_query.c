@@ -1,5 +1,6 @@
 /* deviceQuery, from the CUDA samples. Build scripts cut its lines by column, so the padding matters. */
 #include "compat/compat_session.h"
+#include "compat/printable.h"
 #include "compat/tools.h"
 #include "model/cuda_facts.h"
 

@@ -1,5 +1,6 @@
 /* The drop-in for p2pBandwidthLatencyTest, from the CUDA samples. */
 #include "compat/compat_session.h"
+#include "compat/printable.h"
 #include "compat/sample_arguments.h"
 #include "compat/tools.h"
 #include "model/cuda_facts.h"
@@ -63,12 +64,13 @@ static const TransferJob *job_of(const P2pTest *test, const P2pSection *section,
 }
 
 static double cell(const P2pTest *test, const P2pSection *section, Ordinal row, Ordinal column, bool on_cpu) {
-    TransferResult *const *const results = job_of(test, section, row, column)->results;
+    /* A latency job's second result is the time that the CPU took to queue a copy. */
+    const TransferResult *const result = transfer_job_result(job_of(test, section, row, column), on_cpu);
     if (section->kind == LATENCY) {
-        return results[on_cpu]->base.summary.median / 1e3;
+        return result->base.summary.median / 1e3;
     }
     /* The diagonal counts reads and writes. */
-    return (section->kind == BOTH_WAYS ? results[0]->total : results[0]->base.summary.median) * (row == column ? 2 : 1);
+    return (section->kind == BOTH_WAYS ? result->total : result->base.summary.median) * (row == column ? 2 : 1);
 }
 
 static void print_matrix(const P2pTest *test, const P2pSection *section, const char *corner, bool on_cpu) {
@@ -122,13 +124,13 @@ static bool print_failure(int64_t code, const char *text) {
 static bool measure(const P2pTest *test) {
     CompatSession *const compat = test->compat;
     const Ordinal count = compat->gpu_count;
-    compat->plan.largest_default = DEFAULT_BYTES;
+    compat->planner.largest_default = DEFAULT_BYTES;
     FOR_EACH(section, sections, COUNT_OF(sections)) {
         for (Ordinal i = 0; (test->with_reads || !section->reads) && i < count * count; i++) {
             job_of(test, section, i / count, i % count);
         }
     }
-    compat_measure(compat);
+    session_measure(&compat->session);
 
     const TransferResult *const failure = compat_first_missing(compat);
     if (failure != NULL) {

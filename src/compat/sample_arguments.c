@@ -1,6 +1,6 @@
 #include "compat/sample_arguments.h"
+#include "compat/printable.h"
 
-#include "compat/compat_session.h"
 #include "util/units.h"
 
 #include <ctype.h>

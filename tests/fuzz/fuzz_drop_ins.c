@@ -61,7 +61,7 @@ static void try_bonanza(char *const *words) {
     Error error = {0};
     if (accepted_cleanly(bonanza_parse(words, &options, &error), &error)) {
         REQUIRE(options.bytes <= SIZE_MAX_BYTES && options.request.sizes.count == (options.bytes > 0));
-        REQUIRE(options.request.vulkan_group >= NOT_LISTED && options.request.duration >= 0);
+        REQUIRE(options.request.vulkan_group >= NO_GROUP && options.request.duration >= 0);
         REQUIRE(options.output == NULL || ends_a_word(options.output, words));
     }
 }

@@ -1,7 +1,9 @@
 /* busmeter's options: what is accepted is fit to plan with. A word that starts with @ stands for the option
  * that its next byte picks from the table, so a new option needs no seed. */
+#include "bench/benchmarks.h"
 #include "cli/options.h"
 #include "fuzz.h"
+#include "model/sum_result.h"
 #include "util/units.h"
 
 #include <math.h>
@@ -17,21 +19,22 @@ static void check_sizes(const Sizes *sizes, uint64_t least, uint64_t most) {
 
 static void check_options(const Options *options) {
     const RunRequest *const request = &options->request;
-    const Expectations *const expectations = &options->expectations;
+    const CheckRequest *const expectations = &options->expectations;
     check_sizes(&request->sizes, 1, SIZE_MAX_BYTES);
-    check_sizes(&options->sums.elements, 0, ELEMENTS_MAX);
+    check_sizes(&request->sums.elements, 0, ELEMENTS_MAX);
     REQUIRE(request->apis < BIT(API_COUNT) && request->traffics < BIT(TRAFFIC_COUNT));
-    REQUIRE(request->vulkan_group >= NOT_LISTED && request->dxgi_adapter >= NOT_LISTED);
-    REQUIRE(options->format < FORMAT_COUNT && options->look.unit < UNIT_COUNT);
+    REQUIRE(request->vulkan_group >= NO_GROUP && request->dxgi_adapter >= NO_GROUP);
+    REQUIRE(options->format < FORMAT_COUNT && options->render.unit < UNIT_COUNT);
     REQUIRE(options->timeout > 0 && isfinite(options->timeout) && options->deadline > 0);
-    REQUIRE(expectations->gpus >= 0 && (expectations->link.generation > 0) == (expectations->link.width > 0));
-    for (size_t span = 0; span < PATH_KIND_COUNT; span++) {
-        REQUIRE(expectations->floors[span] >= 0 && isfinite(expectations->floors[span]));
+    REQUIRE(expectations->gpus <= INT32_MAX && (expectations->link.generation > 0) == (expectations->link.width > 0));
+    FOR_EACH(floor, expectations->floors.of, PATH_KIND_COUNT) {
+        REQUIRE(!(*floor < 0) && !isinf(*floor));
     }
-    Error error = {0};
-    accepted(request_make_sense(request, &error) && ladder_makes_sense(&options->ladder, &error) &&
-                 sums_make_sense(&options->sums, &error),
-             &error);
+    RunRequest each = *request;
+    for (each.command = 0; each.command <= RUN_INFO; each.command++) {
+        Error error = {0};
+        accepted(benchmarks_check_request(&each, &error), &error);
+    }
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

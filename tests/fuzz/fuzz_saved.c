@@ -8,7 +8,7 @@
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room);
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed);
 
-/* Longer than any text that a report holds in place. */
+/* Longer than any Label or other fixed buffer that a name passes through. */
 #define LONG_TEXT_BYTES 1200
 
 static const char odd_values[] =

@@ -56,7 +56,6 @@ static void try_selector(const char *text) {
     Selector again;
     if (accepted(selector_parse(text, &selector, &error), &error)) {
         REQUIRE(strcmp(selector.typed, text) == 0);
-        /* The host is end -1. */
         REQUIRE(selector.number >= 0 || selector.kind == SELECT_UUID);
         const Label written = selector_text(&selector);
         REQUIRE(selector_parse(written.text, &again, &error) && again.kind == selector.kind);

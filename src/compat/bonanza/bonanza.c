@@ -1,5 +1,6 @@
 /* The drop-in for gpu_bandwidth_bonanza: its run, and its list of devices. */
 #include "compat/bonanza/bonanza.h"
+#include "compat/printable.h"
 
 #include "bench/transfer/paths.h"
 #include "compat/compat_session.h"
@@ -59,13 +60,13 @@ static void print_nvml(const Report *report) {
 static bool measure(CompatSession *compat, const BonanzaOptions *options, Error *error) {
     Report *const report = &compat->report;
     request_select_devices(&options->request, report);
-    compat->plan.largest_default = LARGEST_DEFAULT_BYTES;
-    plan_wishes(&compat->plan, &options->request);
+    compat->planner.largest_default = LARGEST_DEFAULT_BYTES;
+    transfer_plan_request(&compat->planner, &options->request);
     compat->near_gpus = true;
     FOR_EACH_RESULT(transfer, report, as_transfer) {
         compat_place(compat, &transfer->path.flow);
     }
-    compat_measure(compat);
+    session_measure(&compat->session);
     judge(report);
 
     DeviceOrder order = {.report = report, .endpoints = {HOST}, .count = 1};
@@ -104,7 +105,7 @@ bool run_bonanza(char *const *arguments) {
         return true;
     }
     CompatSession *compat = NULL;
-    ok = ok && request_make_sense(&options.request, &error) &&
+    ok = ok && request_makes_sense(&options.request, &error) &&
          (options.output == NULL || os_can_write_file(options.output, &error)) &&
          (compat = compat_open(request_apis(&options.request))) != NULL && measure(compat, &options, &error);
     if (error.cause != CAUSE_NONE) {

@@ -1,6 +1,7 @@
 /* gpu_bandwidth_bonanza's options. */
 #include "compat/bonanza/bonanza.h"
-#include "compat/compat_session.h"
+#include "compat/printable.h"
+#include "backend/backend.h"
 #include "compat/sample_arguments.h"
 
 #include <string.h>
@@ -81,7 +82,7 @@ static bool parse_argument(char *const **cursor, BonanzaOptions *options, Error 
 
 bool bonanza_parse(char *const *arguments, BonanzaOptions *options, Error *error) {
     *options = (BonanzaOptions){
-        .request = {.methods = BIT(METHOD_ENGINE), .vulkan_group = NOT_LISTED, .dxgi_adapter = NOT_LISTED}};
+        .request = {.methods = BIT(METHOD_ENGINE), .vulkan_group = NO_GROUP, .dxgi_adapter = NO_GROUP}};
     bool ok = true;
     for (arguments++; ok && *arguments != NULL; arguments++) {
         ok = parse_argument(&arguments, options, error);

@@ -139,7 +139,7 @@ static void add_flow(NvFlows *flows, Ordinal own, Ordinal other, bool inward) {
     flows->count++;
 }
 
-/* NvFlows go in one order whichever test or cell asks, so that those which show the same job share it. */
+/* The order of the flows is the same for every test and cell, so that equal jobs are planned once. */
 static NvCell gather_host_flows(NvFlows *flows, Ordinal column) {
     const NvCase *const test = flows->test;
     const bool everyone = test->pattern == PATTERN_ALL || test->pattern == PATTERN_ALL_DUPLEX;
@@ -224,9 +224,9 @@ double cell_value(NvCell cell, bool use_mean) {
     if (cell.job == NULL) {
         return NAN;
     }
-    const TransferResult *const transfer = cell.job->results[cell.flow];
+    const TransferResult *const transfer = transfer_job_result(cell.job, cell.flow);
     const double median = cell.is_total ? transfer->total : transfer->base.summary.median;
     return use_mean && !isnan(median)
-               ? mean_of(cell.is_total ? cell.job->totals : transfer->base.samples, transfer->base.sample_count)
+               ? mean_of(cell.is_total ? cell.job->base.totals : transfer->base.samples, transfer->base.sample_count)
                : median;
 }

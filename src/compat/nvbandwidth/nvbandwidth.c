@@ -1,5 +1,6 @@
 /* The drop-in for nvbandwidth 0.8: choosing the tests and running them. */
 #include "compat/nvbandwidth/nvbandwidth.h"
+#include "compat/printable.h"
 
 #include "compat/sample_arguments.h"
 #include "compat/tools.h"
@@ -60,9 +61,9 @@ static NvChoices choose(const NvOptions *options) {
 
 static void measure(CompatSession *compat, const NvOptions *options, const NvChoices *choices) {
     compat->near_gpus = !options->disable_affinity;
-    compat->plan.verify = !options->skip_verification;
-    compat->plan.rule.samples = (uint32_t)options->samples;
-    compat->plan.largest_default = LARGEST_DEFAULT_BYTES;
+    compat->planner.verify = !options->skip_verification;
+    compat->planner.rule.samples = (uint32_t)options->samples;
+    compat->planner.largest_default = LARGEST_DEFAULT_BYTES;
     const Ordinal count = compat->gpu_count;
     for (size_t i = 0; i < choices->count; i++) {
         const NvCase *const test = choices->items[i].test;
@@ -70,7 +71,7 @@ static void measure(CompatSession *compat, const NvOptions *options, const NvCho
             case_cell(test, compat, options, 0, cell / count, cell % count);
         }
     }
-    compat_measure(compat);
+    session_measure(&compat->session);
 }
 
 /* The result that fails the run, or NULL. An unsupported path fails it only if no path has a figure. */

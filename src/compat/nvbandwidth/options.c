@@ -1,5 +1,6 @@
 /* nvbandwidth's options, in the forms that Boost lets it take. */
 #include "compat/nvbandwidth/nvbandwidth.h"
+#include "compat/printable.h"
 #include "compat/sample_arguments.h"
 
 #include <stdio.h>

@@ -1,5 +1,6 @@
 /* nvbandwidth's text and JSON. */
 #include "compat/nvbandwidth/nvbandwidth.h"
+#include "compat/printable.h"
 #include "model/cuda_facts.h"
 
 #include <math.h>
@@ -17,7 +18,7 @@ typedef struct {
 static bool has_fault(NvCell cell) {
     bool found = false;
     for (uint32_t flow = 0; cell.job != NULL && flow < cell.job->flow_count; flow++) {
-        found = found || compat_is_failure(cell.job->results[flow]);
+        found = found || compat_is_failure(transfer_job_result(cell.job, flow));
     }
     return found;
 }
@@ -83,8 +84,8 @@ static Label name_of(const CompatSession *compat, Endpoint endpoint) {
 
 static void print_sample(const CompatSession *compat, const TransferJob *job, size_t sample) {
     for (uint32_t i = 0; i < job->flow_count; i++) {
-        const Result *const result = &job->results[i]->base;
-        const Flow *const flow = &job->results[i]->path.flow;
+        const Result *const result = &transfer_job_result(job, i)->base;
+        const Flow *const flow = &transfer_job_result(job, i)->path.flow;
         if (result_is_ok(result) && sample < result->sample_count) {
             printf("\tSample %zu: %s -> %s: %.2f GB/s\n", sample, name_of(compat, flow->from).text,
                    name_of(compat, flow->to).text, result->samples[sample]);
@@ -97,10 +98,10 @@ static void print_samples(const NvRun *run, const NvCase *test) {
     for (Ordinal i = 0; i < case_row_count(test, run->compat) * columns; i++) {
         const NvCell cell =
             case_cell(test, run->compat, run->options, 0, i / columns, i % columns);
-        for (size_t sample = 0; cell.job != NULL && sample < cell.job->results[0]->base.sample_count; sample++) {
+        for (size_t sample = 0; cell.job != NULL && sample < transfer_job_result(cell.job, 0)->base.sample_count; sample++) {
             print_sample(run->compat, cell.job, sample);
             if (test->pattern == PATTERN_STAR) {
-                printf("\tSample %zu: Total Bandwidth : %.2f GB/s\n", sample, cell.job->totals[sample]);
+                printf("\tSample %zu: Total Bandwidth : %.2f GB/s\n", sample, cell.job->base.totals[sample]);
             }
         }
     }
