@@ -38,7 +38,8 @@ bool run_as(char *const *arguments, int *code) {
         *code = tool_run(tool, arguments);
     } else {
         Error error;
-        error_set(&error, CAUSE_INVALID, "as '%s': expected --install and one directory, or one of", excerpt(word).text);
+        error_set(&error, CAUSE_INVALID, "as '%s': expected --install and one directory, or one of",
+                  excerpt(word).text);
         for (size_t i = 0; i < tool_count; i++) {
             TEXT_APPEND(error.text, "%s %s", i > 0 ? "," : "", tool_table[i].name);
         }

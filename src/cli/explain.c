@@ -71,14 +71,14 @@ bool run_explain(char *const *arguments, int *code) {
         return false;
     }
     if (word != NULL && arguments[1] != NULL) {
-        error_set(&error, CAUSE_INVALID,
-                  "unexpected argument '%s'; explain takes one code, and no options",
+        error_set(&error, CAUSE_INVALID, "unexpected argument '%s'; explain takes one code, and no options",
                   excerpt(word[0] == '-' ? word : arguments[1]).text);
     } else if (word != NULL && strcmp(word, "--markdown") == 0) {
         print_markdown();
     } else if (!print_matches(word, &first)) {
         error_set(&error, CAUSE_INVALID,
-                  "'%s' is no exit code, finding or common CUDA error; busmeter explain lists them all", excerpt(word).text);
+                  "'%s' is no exit code, finding or common CUDA error; busmeter explain lists them all",
+                  excerpt(word).text);
     }
     *code = (int)(error.cause != CAUSE_NONE ? print_error(&error) : output_finish(EXIT_OK));
     return true;

@@ -40,10 +40,11 @@ void print_help(const Command *command) {
     }
     print_options(&page, command);
     page_heading(&page, "Exit codes:");
-    page_paragraph(&page, COLOUR_PLAIN, "  ",
-                   "0 done; 1 check or compare found a fault; 2 bad option, input or output; 3 data arrived "
-                   "corrupted; 4 what was asked for could not be measured; 5 a driver would not start, or hung, "
-                   "crashed or failed.");
+    page_paragraph(
+        &page, COLOUR_PLAIN, "  ",
+        "0 done; 1 check or compare found a fault; 2 bad option, input or output; 3 data arrived "
+        "corrupted; 4 what was asked for could not be measured; 5 a driver would not start, or hung, "
+        "crashed or failed.");
 }
 
 void print_version(void) {

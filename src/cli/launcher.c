@@ -4,7 +4,8 @@
 
 #include <stdlib.h>
 
-/* Open MPI's, Hydra's (MPICH and Intel MPI) and Slurm's. Slurm's is last because mpirun's ranks inherit it. */
+/* Open MPI's, Hydra's (MPICH and Intel MPI) and Slurm's. Slurm's is last because mpirun's ranks inherit it.
+ */
 static const char *const local_rank_variables[] = {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
                                                    "SLURM_LOCALID"};
 

@@ -22,8 +22,8 @@ static const Command *find_command(char *const **arguments, Error *error) {
         }
         TEXT_APPEND(names.text, "%s, ", command->name);
     }
-    error_set(error, CAUSE_INVALID, "unknown command '%s'; expected %sor an option from --help", excerpt(word).text,
-              names.text);
+    error_set(error, CAUSE_INVALID, "unknown command '%s'; expected %sor an option from --help",
+              excerpt(word).text, names.text);
     return NULL;
 }
 

@@ -90,10 +90,10 @@ const size_t option_count = COUNT_OF(option_table);
 
 Options options_default(void) {
     Options options = {.request = {.vulkan_group = NO_GROUP, .dxgi_adapter = NO_GROUP},
-                     .listen = {LOOPBACK_HOST, DEFAULT_PORT},
-                     .timeout = DEFAULT_TIMEOUT_SECONDS,
-                     .deadline = INFINITY,
-                     .tolerance = NAN};
+                       .listen = {LOOPBACK_HOST, DEFAULT_PORT},
+                       .timeout = DEFAULT_TIMEOUT_SECONDS,
+                       .deadline = INFINITY,
+                       .tolerance = NAN};
     record_init(&check_request_fields, &options.expectations);
     return options;
 }
@@ -137,9 +137,9 @@ static const Option *find_option(const char *argument, uint32_t command, Error *
 static bool apply(const Option *option, char *const **cursor, Options *options, Error *error) {
     const char *value = strchr(**cursor, '=');
     if (option->value_name == NULL) {
-        return value == NULL
-                   ? option->parse(option, NULL, (char *)options + option->offset, error)
-                   : FAIL(error, CAUSE_INVALID, "'%s': --%s takes no value", excerpt(**cursor).text, option->name);
+        return value == NULL ? option->parse(option, NULL, (char *)options + option->offset, error)
+                             : FAIL(error, CAUSE_INVALID, "'%s': --%s takes no value", excerpt(**cursor).text,
+                                    option->name);
     }
     if (value != NULL) {
         value++;

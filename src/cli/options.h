@@ -1,8 +1,8 @@
 /* The one table of options, which feeds both the parser and --help. */
 #pragma once
 
-#include "bench/latency/net/address.h"
 #include "bench/common/run_request.h"
+#include "bench/latency/net/address.h"
 #include "render/render.h"
 
 typedef struct {

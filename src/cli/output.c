@@ -30,7 +30,8 @@ static bool resolve(const Options *options, const char *pattern, Destination *de
     bool fits = true;
     for (const char *c = pattern; fits && *c != '\0'; c++) {
         const bool is_host = c[0] == '%' && c[1] == 'h';
-        fits = os_format_path(destination->path, "%s%.*s", destination->path, is_host ? (int)sizeof host : 1, is_host ? host : c);
+        fits = os_format_path(destination->path, "%s%.*s", destination->path, is_host ? (int)sizeof host : 1,
+                              is_host ? host : c);
         destination->names_host |= is_host;
         c += is_host || (c[0] == '%' && c[1] == '%');
     }
@@ -40,14 +41,13 @@ static bool resolve(const Options *options, const char *pattern, Destination *de
     /* The extension comes from the pattern, since a host's name may have dots. */
     const char *const dot = strrchr(os_file_name(pattern), '.');
     return dot == NULL || format_of_extension(dot + 1, &destination->format) ||
-           FAIL(
-               error, CAUSE_INVALID,
-               "--output '%s': expected a name that ends in .json, .csv, .md, .html, .prom, .txt or .log",
-               pattern);
+           FAIL(error, CAUSE_INVALID,
+                "--output '%s': expected a name that ends in .json, .csv, .md, .html, .prom, .txt or .log",
+                pattern);
 }
 
-/* A path with %h comes from a cluster job, which has no earlier step to make its directory. In any other path,
- * a missing directory is more likely a mistake. */
+/* A path with %h comes from a cluster job, which has no earlier step to make its directory. In any other
+ * path, a missing directory is more likely a mistake. */
 static bool make_directories(const Destination *destination, Error *error) {
     return !destination->names_host || os_make_parents(destination->path, error);
 }

@@ -72,8 +72,9 @@ static ExitCode check_file(const Options *options, Report *report) {
         !read_report(options->input, report, &error)) {
         return print_error(&error);
     }
-    /* Any expectation on the command line replaces the whole saved request. A saved report that has no request
-     * must not gain an empty one, which would clear the findings that 0.1.0 made from its expectations. */
+    /* Any expectation on the command line replaces the whole saved request. A saved report that has no
+     * request must not gain an empty one, which would clear the findings that 0.1.0 made from its
+     * expectations. */
     if (!check_request_is_empty(&options->expectations) || report->saved == NULL) {
         report->has_request = true;
         report->request = options->expectations;
@@ -95,7 +96,8 @@ ExitCode run_check(const Options *options) {
 
 static ExitCode show_file(const Options *options, Report *report) {
     Error error;
-    if (!read_report(options->input, report, &error) || !outputs_check(options, !report->describes_only, &error)) {
+    if (!read_report(options->input, report, &error) ||
+        !outputs_check(options, !report->describes_only, &error)) {
         return print_error(&error);
     }
     /* Another tool's output gets the verdict that check would give it. */

@@ -94,7 +94,8 @@ static bool choose_devices(BandwidthTest *test, Error *error) {
     if (is(test, DEVICE, "all")) {
         puts("\n!!!!!Cumulative Bandwidth to be computed from all the devices !!!!!!\n");
         test->gpu_count = test->compat->gpu_count;
-    } else if (device != NULL && (!parse_digits(device, &ordinal) || ordinal >= (uint64_t)test->compat->gpu_count)) {
+    } else if (device != NULL &&
+               (!parse_digits(device, &ordinal) || ordinal >= (uint64_t)test->compat->gpu_count)) {
         return FAIL(error, CAUSE_INVALID, "Invalid GPU number '%s' - valid devices are 0 to %d, or all",
                     clean_name(device).text, test->compat->gpu_count - 1);
     }
@@ -112,8 +113,8 @@ static void add_range(Sizes *sizes, uint64_t first, uint64_t last, uint64_t step
     }
 }
 
-static bool read_bound(const BandwidthTest *test, BandwidthArgument argument, const char *if_missing, uint64_t *bytes,
-                       Error *error) {
+static bool read_bound(const BandwidthTest *test, BandwidthArgument argument, const char *if_missing,
+                       uint64_t *bytes, Error *error) {
     const char *const name = test->arguments[argument].name;
     const char *const text = given(test, argument);
     if (text == NULL) {
@@ -175,11 +176,10 @@ static double rate_of(const BandwidthTest *test, BandwidthArgument direction, ui
     const JobOptions job_options = {.bytes = bytes, .copies = direction == DTOD ? LOCAL_COPIES : 0};
     double sum = 0;
     for (Ordinal gpu = test->first_gpu; gpu < test->first_gpu + test->gpu_count; gpu++) {
-        const Flow flow =
-            compat_flow(test->compat, direction == HTOD ? HOST_ORDINAL : gpu, direction == DTOH ? HOST_ORDINAL : gpu, gpu);
+        const Flow flow = compat_flow(test->compat, direction == HTOD ? HOST_ORDINAL : gpu,
+                                      direction == DTOH ? HOST_ORDINAL : gpu, gpu);
         const TransferJob *const job = compat_job(test->compat, mode, &flow, 1, job_options);
-        sum += transfer_job_result(job, 0)->base.summary.median *
-               (direction == DTOD ? 2 : 1);
+        sum += transfer_job_result(job, 0)->base.summary.median * (direction == DTOD ? 2 : 1);
     }
     return sum;
 }
@@ -272,7 +272,8 @@ static bool is_in_demo_suite(const char *program) {
     char folder[PATH_BYTES];
     char resolved[PATH_BYTES];
     return strstr(program, "demo_suite/bandwidthTest") != NULL ||
-           (os_format_path(folder, "%.*s", (int)(name - program), program) && os_resolve_path(folder, resolved) && strcmp(strrchr(resolved, '/'), "/demo_suite") == 0);
+           (os_format_path(folder, "%.*s", (int)(name - program), program) &&
+            os_resolve_path(folder, resolved) && strcmp(strrchr(resolved, '/'), "/demo_suite") == 0);
 }
 
 static bool choose_edition(BandwidthTest *test, const char *program, Error *error) {
@@ -292,19 +293,19 @@ static bool open_session(BandwidthTest *test, Error *error) {
 
 bool run_bandwidth_test(char *const *arguments) {
     BandwidthTest test = {.arguments = {{"help", false, NULL},
-                               {"csv", false, NULL},
-                               {"device", true, NULL},
-                               {"memory", true, NULL},
-                               {"mode", true, NULL},
-                               {"htod", false, NULL},
-                               {"dtoh", false, NULL},
-                               {"dtod", false, NULL},
-                               {"wc", false, NULL},
-                               {"cputiming", false, NULL},
-                               {"start", true, NULL},
-                               {"end", true, NULL},
-                               {"increment", true, NULL},
-                               {"demo-suite", false, NULL}}};
+                                        {"csv", false, NULL},
+                                        {"device", true, NULL},
+                                        {"memory", true, NULL},
+                                        {"mode", true, NULL},
+                                        {"htod", false, NULL},
+                                        {"dtoh", false, NULL},
+                                        {"dtod", false, NULL},
+                                        {"wc", false, NULL},
+                                        {"cputiming", false, NULL},
+                                        {"start", true, NULL},
+                                        {"end", true, NULL},
+                                        {"increment", true, NULL},
+                                        {"demo-suite", false, NULL}}};
     Error error = {0};
     puts("[CUDA Bandwidth BandwidthTest] - Starting...");
     bool ok = sample_arguments_parse(arguments, test.arguments, ARGUMENT_COUNT, &error);

@@ -48,7 +48,8 @@ RuntimeError compat_cuda_error(const CompatSession *compat) {
     if (cuda->error_code != 0) {
         /* The runtime has the same numbers and texts as the driver. */
         const char *const before = strstr(cuda->reason, "): ");
-        return (RuntimeError){(int32_t)cuda->error_code, before != NULL ? before + strlen("): ") : cuda->reason};
+        return (RuntimeError){(int32_t)cuda->error_code,
+                              before != NULL ? before + strlen("): ") : cuda->reason};
     }
     return cuda->cause == CAUSE_UNSUPPORTED
                ? (RuntimeError){RUNTIME_INSUFFICIENT_DRIVER,

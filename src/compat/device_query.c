@@ -42,7 +42,7 @@ static void print_size_and_speed(AttributeReader *reader, const char *version) {
     LINE("Total amount of global memory:", "%.0f MBytes (%" PRIu64 " bytes)",
          (double)device->memory_bytes / (double)MIB, device->memory_bytes);
     print_line(reader, "  (%03d) Multiprocessors, (%03d) CUDA Cores/MP:    %d CUDA Cores\n",
-        GET("multiprocessor_count"), (int)cuda_cores_per_multiprocessor(device), GET("cores"));
+               GET("multiprocessor_count"), (int)cuda_cores_per_multiprocessor(device), GET("cores"));
     LINE("GPU Max Clock rate:", "%.0f MHz (%0.2f GHz)", (double)((float)GET("clock_rate") * 1e-3F),
          (double)((float)GET("clock_rate") * 1e-6F));
     LINE("Memory Clock rate:", "%.0f Mhz", (double)((float)GET("memory_clock_rate") * 1e-3F));
@@ -68,10 +68,10 @@ static void print_limits(AttributeReader *reader) {
     LINE("Warp size:", "%d", GET("warp_size"));
     LINE("Maximum number of threads per multiprocessor:", "%d", GET("max_threads_per_multiprocessor"));
     LINE("Maximum number of threads per block:", "%d", GET("max_threads_per_block"));
-    print_line(reader, "  Max dimension size of a thread block (x,y,z): (%d, %d, %d)\n", GET("max_block_dim_x"),
-        GET("max_block_dim_y"), GET("max_block_dim_z"));
-    print_line(reader, "  Max dimension size of a grid size    (x,y,z): (%d, %d, %d)\n", GET("max_grid_dim_x"),
-        GET("max_grid_dim_y"), GET("max_grid_dim_z"));
+    print_line(reader, "  Max dimension size of a thread block (x,y,z): (%d, %d, %d)\n",
+               GET("max_block_dim_x"), GET("max_block_dim_y"), GET("max_block_dim_z"));
+    print_line(reader, "  Max dimension size of a grid size    (x,y,z): (%d, %d, %d)\n",
+               GET("max_grid_dim_x"), GET("max_grid_dim_y"), GET("max_grid_dim_z"));
     LINE("Maximum memory pitch:", "%d bytes", GET("max_pitch"));
     LINE("Texture alignment:", "%d bytes", GET("texture_alignment"));
 }
@@ -100,7 +100,7 @@ static void print_features(AttributeReader *reader, const char *version) {
     LINE("Device PCI Domain ID / Bus ID / location ID:", "%d / %d / %d", GET("pci_domain_id"),
          GET("pci_bus_id"), GET("pci_device_id"));
     print_line(reader, "  Compute Mode:\n     < %s >\n",
-        modes[MIN((size_t)GET("compute_mode"), COUNT_OF(modes) - 1)]);
+               modes[MIN((size_t)GET("compute_mode"), COUNT_OF(modes) - 1)]);
 }
 
 static bool print_devices(const CompatSession *compat) {

@@ -41,7 +41,8 @@ typedef struct {
     uint64_t bytes; /* in a copy; 0 lets the plan choose */
 } P2pTest;
 
-static const TransferJob *job_of(const P2pTest *test, const P2pSection *section, Ordinal row, Ordinal column) {
+static const TransferJob *job_of(const P2pTest *test, const P2pSection *section, Ordinal row,
+                                 Ordinal column) {
     /* In a two-way matrix each GPU pulls, so a cell and its mirror image share one job. */
     const Ordinal one = section->kind == BOTH_WAYS ? MIN(row, column) : row;
     const Ordinal other = row + column - one;
@@ -70,7 +71,8 @@ static double cell(const P2pTest *test, const P2pSection *section, Ordinal row, 
         return result->base.summary.median / 1e3;
     }
     /* The diagonal counts reads and writes. */
-    return (section->kind == BOTH_WAYS ? result->total : result->base.summary.median) * (row == column ? 2 : 1);
+    return (section->kind == BOTH_WAYS ? result->total : result->base.summary.median) *
+           (row == column ? 2 : 1);
 }
 
 static void print_matrix(const P2pTest *test, const P2pSection *section, const char *corner, bool on_cpu) {
@@ -176,8 +178,8 @@ bool run_p2p_test(char *const *arguments) {
                clean_name(known[NUM_ELEMS].value).text);
         return false;
     }
-    const P2pTest test = {compat_open(BIT(API_CUDA)), known[P2P_READ].value != NULL, known[SM_COPY].value != NULL,
-                       elements * sizeof(int32_t)};
+    const P2pTest test = {compat_open(BIT(API_CUDA)), known[P2P_READ].value != NULL,
+                          known[SM_COPY].value != NULL, elements * sizeof(int32_t)};
     if (test.compat == NULL) {
         return false;
     }

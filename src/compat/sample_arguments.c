@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The originals read a value after any separator, so mode:shmoo is a near miss and not an unknown word. A short
- * name allows fewer edits, since it is close to many ordinary words. */
+/* The originals read a value after any separator, so mode:shmoo is a near miss and not an unknown word. A
+ * short name allows fewer edits, since it is close to many ordinary words. */
 static bool is_near_miss(const char *typed, const char *name) {
     const size_t length = strlen(name);
     if (strncmp(typed, name, length) == 0 && !isalpha((unsigned char)typed[length])) {

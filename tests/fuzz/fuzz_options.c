@@ -26,7 +26,8 @@ static void check_options(const Options *options) {
     REQUIRE(request->vulkan_group >= NO_GROUP && request->dxgi_adapter >= NO_GROUP);
     REQUIRE(options->format < FORMAT_COUNT && options->render.unit < UNIT_COUNT);
     REQUIRE(options->timeout > 0 && isfinite(options->timeout) && options->deadline > 0);
-    REQUIRE(expectations->gpus <= INT32_MAX && (expectations->link.generation > 0) == (expectations->link.width > 0));
+    REQUIRE(expectations->gpus <= INT32_MAX &&
+            (expectations->link.generation > 0) == (expectations->link.width > 0));
     FOR_EACH(floor, expectations->floors.of, PATH_KIND_COUNT) {
         REQUIRE(!(*floor < 0) && !isinf(*floor));
     }

@@ -37,13 +37,15 @@ static void check_reads_back(const Report *report, const char *json, size_t leng
         const Result *const before = report->results[i];
         const Result *const after = again.results[i];
         REQUIRE(after->kind == before->kind && after->cause == before->cause);
-        REQUIRE(as_transfer(before) == NULL || as_transfer(after)->path.bytes == as_transfer(before)->path.bytes);
+        REQUIRE(as_transfer(before) == NULL ||
+                as_transfer(after)->path.bytes == as_transfer(before)->path.bytes);
         for (size_t k = 0; k < 2; k++) {
             REQUIRE(same_endpoint(result_endpoint(after, k), result_endpoint(before, k)));
         }
         /* A result of an unknown kind may have no value. */
         REQUIRE(isnan(before->summary.median) ? !result_is_ok(before) || before->kind == &unknown_kind
-            : fabs(after->summary.median - before->summary.median) <= SAVED_PRECISION * fabs(before->summary.median));
+                                              : fabs(after->summary.median - before->summary.median) <=
+                                                    SAVED_PRECISION * fabs(before->summary.median));
     }
     REQUIRE(report_exit_code(&again) == report_exit_code(report));
     report_free(&again);
@@ -72,9 +74,9 @@ void exercise_report(const uint8_t *data, size_t size, bool as_check) {
     if (accepted(read_and_judge(data, size, as_check, &report, &error), &error)) {
         /* The size stands in for the options, so that an input stays a file that busmeter reads. */
         const RenderOptions options = {.unit = size & 2 ? UNIT_GIB : UNIT_GB,
-                                    .utf8 = (size & 4) != 0,
-                                    .vulkan_memory = (size & 8) != 0,
-                                    .whole = !as_check};
+                                       .utf8 = (size & 4) != 0,
+                                       .vulkan_memory = (size & 8) != 0,
+                                       .whole = !as_check};
         for (Format format = 0; format < FORMAT_COUNT; format++) {
             check_format(&report, format, &options);
         }

@@ -5,7 +5,14 @@
 
 #include <stdio.h>
 
-typedef enum { COMPLETE_NOTHING, COMPLETE_WORD, COMPLETE_LIST, COMPLETE_FILE, COMPLETE_DIRECTORY, COMPLETE_COUNT } Completion;
+typedef enum {
+    COMPLETE_NOTHING,
+    COMPLETE_WORD,
+    COMPLETE_LIST,
+    COMPLETE_FILE,
+    COMPLETE_DIRECTORY,
+    COMPLETE_COUNT
+} Completion;
 
 /* The command's `index`-th option, or NULL past the last. */
 const Option *command_option(const Command *command, size_t index);

@@ -11,9 +11,9 @@ typedef struct {
 } ManualKind;
 
 static const ManualKind kinds[] = {{"man", write_man_page},
-                             {"bash", write_bash_completion},
-                             {"zsh", write_zsh_completion},
-                             {"fish", write_fish_completion}};
+                                   {"bash", write_bash_completion},
+                                   {"zsh", write_zsh_completion},
+                                   {"fish", write_fish_completion}};
 
 static bool write_file(const ManualKind *kind, const char *path) {
     FILE *const stream = fopen(path, "wb");

@@ -46,7 +46,8 @@ static void write_command(FILE *stream, const Command *command) {
         write_option(stream, option);
     }
     if (operand != COMPLETE_NOTHING) {
-        fprintf(stream, " \\\n        \"%s:argument:%s", operand == COMPLETE_FILE ? "*" : "1", actions[operand]);
+        fprintf(stream, " \\\n        \"%s:argument:%s", operand == COMPLETE_FILE ? "*" : "1",
+                actions[operand]);
         write_operand_words(stream, command);
         fputc('"', stream);
     }

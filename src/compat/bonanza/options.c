@@ -1,7 +1,7 @@
 /* gpu_bandwidth_bonanza's options. */
+#include "backend/backend.h"
 #include "compat/bonanza/bonanza.h"
 #include "compat/printable.h"
-#include "backend/backend.h"
 #include "compat/sample_arguments.h"
 
 #include <string.h>

@@ -21,7 +21,8 @@ static Label name_of(size_t index) {
 }
 
 static const Result *cell_of(const DeviceOrder *order, Api api, size_t from, size_t to) {
-    const TransferResult *const cell = matrix_cell(order->report, api, order->endpoints[from], order->endpoints[to], NO_NODE);
+    const TransferResult *const cell =
+        matrix_cell(order->report, api, order->endpoints[from], order->endpoints[to], NO_NODE);
     return cell != NULL ? &cell->base : NULL;
 }
 
@@ -49,7 +50,8 @@ static void print_path(const DeviceOrder *order, Api api, size_t from, size_t to
     if (result_is_ok(cell)) {
         printf("%7.3f GiB/s.\n", rate_of(order, api, from, to));
     } else {
-        printf("%s: %s.\n", cell->cause == CAUSE_CORRUPT ? "reported data corruption" : cause_status(cell->cause),
+        printf("%s: %s.\n",
+               cell->cause == CAUSE_CORRUPT ? "reported data corruption" : cause_status(cell->cause),
                cell->reason);
     }
 }
@@ -158,7 +160,8 @@ static void print_matrix(const DeviceOrder *order, Api api) {
     print_rule(side, "└", "┴", "┘");
     FOR_EACH(symmetry, order->report->symmetries, order->report->symmetry_count) {
         if (symmetry->api == api) {
-            printf("%s transfer speed symmetry rating (lower is better): %.2f\n", title_of(api), symmetry->rating);
+            printf("%s transfer speed symmetry rating (lower is better): %.2f\n", title_of(api),
+                   symmetry->rating);
         }
     }
 }

@@ -174,12 +174,10 @@ static NvCell gather_flows(NvFlows *flows, uint32_t matrix, Ordinal row, Ordinal
         /* The first matrix shows what arrives at the row, and the second what arrives at the column. */
         add_flow(flows, MIN(row, column), MAX(row, column), IN);
         add_flow(flows, MAX(row, column), MIN(row, column), IN);
-        return matrix == 2 ? (NvCell){.is_total = true}
-                           : (NvCell){.flow = (row > column) != (matrix == 1)};
+        return matrix == 2 ? (NvCell){.is_total = true} : (NvCell){.flow = (row > column) != (matrix == 1)};
     case PATTERN_STAR:
         for (Ordinal peer = 0; peer < flows->compat->gpu_count; peer++) {
-            if (compat_reaches(flows->compat, column, peer) &&
-                compat_reaches(flows->compat, peer, column)) {
+            if (compat_reaches(flows->compat, column, peer) && compat_reaches(flows->compat, peer, column)) {
                 add_flow(flows, column, peer, test->inward);
             }
         }
@@ -192,8 +190,8 @@ static NvCell gather_flows(NvFlows *flows, uint32_t matrix, Ordinal row, Ordinal
     }
 }
 
-NvCell case_cell(const NvCase *test, CompatSession *compat, const NvOptions *options, uint32_t matrix, Ordinal row,
-                   Ordinal column) {
+NvCell case_cell(const NvCase *test, CompatSession *compat, const NvOptions *options, uint32_t matrix,
+                 Ordinal row, Ordinal column) {
     NvFlows flows = {.compat = compat, .test = test, .all_direct = true};
     NvCell cell = gather_flows(&flows, matrix, row, column);
     if ((is_square(test) && row == column) || flows.count == 0 || !flows.all_direct) {
@@ -227,6 +225,7 @@ double cell_value(NvCell cell, bool use_mean) {
     const TransferResult *const transfer = transfer_job_result(cell.job, cell.flow);
     const double median = cell.is_total ? transfer->total : transfer->base.summary.median;
     return use_mean && !isnan(median)
-               ? mean_of(cell.is_total ? cell.job->base.totals : transfer->base.samples, transfer->base.sample_count)
+               ? mean_of(cell.is_total ? cell.job->base.totals : transfer->base.samples,
+                         transfer->base.sample_count)
                : median;
 }

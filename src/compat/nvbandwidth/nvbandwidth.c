@@ -99,7 +99,8 @@ static void find_error(NvRun *run) {
     }
     FOR_EACH(choice, run->choices, run->choice_count) {
         if (choice->test == NULL && run->error[0] == '\0') {
-            text_assign(&run->error, "There is no test '%s'; --list shows them", clean_name(choice->typed).text);
+            text_assign(&run->error, "There is no test '%s'; --list shows them",
+                        clean_name(choice->typed).text);
         }
     }
 }
@@ -108,7 +109,8 @@ static bool run_tests(const NvOptions *options) {
     NvChoices choices = choose(options);
     NvRun run = {.options = options, .error = no_text};
     if (options->tests.count > 0 && options->prefixes.count > 0) {
-        text_assign(&run.error, "You cannot specify both testcase and testcasePrefix options at the same time");
+        text_assign(&run.error,
+                    "You cannot specify both testcase and testcasePrefix options at the same time");
     } else if ((run.compat = compat_open(BIT(API_CUDA))) == NULL) {
         text_assign(&run.error, "Nothing was measured");
     } else if (compat_cuda_error(run.compat).code != 0) {

@@ -64,8 +64,8 @@ typedef struct {
 } NvCell;
 
 /* Plans the cell's job, or finds it, as compat_job does. */
-NvCell case_cell(const NvCase *test, CompatSession *compat, const NvOptions *options, uint32_t matrix, Ordinal row,
-                   Ordinal column);
+NvCell case_cell(const NvCase *test, CompatSession *compat, const NvOptions *options, uint32_t matrix,
+                 Ordinal row, Ordinal column);
 
 /* NAN for N/A. */
 double cell_value(NvCell cell, bool use_mean);

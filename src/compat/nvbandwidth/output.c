@@ -73,13 +73,15 @@ static const char *driver_version(const CompatSession *compat) {
 static char *describe_device(const CompatSession *compat, Ordinal ordinal) {
     const Device *const device = compat_device(compat, ordinal);
     return text_format("%d: %s (%08x:%02x:%02x)", ordinal, clean_name(device->name).text,
-             (unsigned)cuda_attribute(device, "pci_domain_id"),
-             (unsigned)cuda_attribute(device, "pci_bus_id"),
-             (unsigned)cuda_attribute(device, "pci_device_id"));
+                       (unsigned)cuda_attribute(device, "pci_domain_id"),
+                       (unsigned)cuda_attribute(device, "pci_bus_id"),
+                       (unsigned)cuda_attribute(device, "pci_device_id"));
 }
 
 static Label name_of(const CompatSession *compat, Endpoint endpoint) {
-    return is_host(endpoint) ? label("Host") : label("Device %d", report_device(&compat->report, endpoint)->ordinal.of[API_CUDA]);
+    return is_host(endpoint)
+               ? label("Host")
+               : label("Device %d", report_device(&compat->report, endpoint)->ordinal.of[API_CUDA]);
 }
 
 static void print_sample(const CompatSession *compat, const TransferJob *job, size_t sample) {
@@ -96,9 +98,9 @@ static void print_sample(const CompatSession *compat, const TransferJob *job, si
 static void print_samples(const NvRun *run, const NvCase *test) {
     const Ordinal columns = run->compat->gpu_count;
     for (Ordinal i = 0; i < case_row_count(test, run->compat) * columns; i++) {
-        const NvCell cell =
-            case_cell(test, run->compat, run->options, 0, i / columns, i % columns);
-        for (size_t sample = 0; cell.job != NULL && sample < transfer_job_result(cell.job, 0)->base.sample_count; sample++) {
+        const NvCell cell = case_cell(test, run->compat, run->options, 0, i / columns, i % columns);
+        for (size_t sample = 0;
+             cell.job != NULL && sample < transfer_job_result(cell.job, 0)->base.sample_count; sample++) {
             print_sample(run->compat, cell.job, sample);
             if (test->pattern == PATTERN_STAR) {
                 printf("\tSample %zu: Total Bandwidth : %.2f GB/s\n", sample, cell.job->base.totals[sample]);
