@@ -6,6 +6,7 @@
 #include "util/units.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define AT(field) offsetof(Options, field)
@@ -151,13 +152,12 @@ static bool apply(const Option *option, char *const **cursor, Options *options, 
     }
     const char *const unit =
         option->parse != value_text && (*cursor)[1] != NULL && is_unit((*cursor)[1]) ? *++*cursor : NULL;
-    const char *text = no_text;
-    text_assign(&text, "%s%s%s", value, unit != NULL ? " " : "", unit != NULL ? unit : "");
+    char *const text = text_format("%s%s%s", value, unit != NULL ? " " : "", unit != NULL ? unit : "");
     const bool ok = option->parse(option, text, (char *)options + option->offset, error);
     if (!ok) {
         error_set(error, CAUSE_INVALID, "--%s '%s': %s", option->name, excerpt(text).text, error->text);
     }
-    text_free(text);
+    free(text);
     return ok;
 }
 

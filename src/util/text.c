@@ -45,6 +45,12 @@ char *text_vformat(const char *format, va_list arguments) {
     return text;
 }
 
+char *text_format(const char *format, ...) {
+    char *text = NULL;
+    WITH_ARGUMENTS(format, text = text_vformat(format, arguments));
+    return text;
+}
+
 void text_free(const char *text) {
     if (text != no_text) {
         free((char *)text);

@@ -23,6 +23,7 @@ void text_vset(char *text, size_t size, const char *format, va_list arguments);
 
 /* The caller frees the result. */
 char *text_copy(const char *text);
+char *text_format(const char *format, ...) PRINTF_LIKE(1);
 char *text_vformat(const char *format, va_list arguments);
 
 /* An owned text is a `const char *` that starts as `no_text`, so that it is never NULL. The old value may be
