@@ -100,9 +100,10 @@ static void renumber_peers(const Report *report, Device *device) {
     }
 }
 
-/* record_merge also copies an empty name and a false flag, so those two keep what the report has. */
+/* record_merge also copies an empty name, zero CPU counts and a false flag, so keep the report's own. */
 static void add_host_facts(HostInfo *host, HostInfo facts) {
     facts.name = host->name;
+    facts.cpu = host->cpu;
     facts.confidential |= host->confidential;
     record_merge(&host_fields, host, &facts);
 }

@@ -13,54 +13,37 @@ static PciAddress read_address(const Nvml *nvml, nvmlDevice_t handle) {
                                                             : (PciAddress){{0}};
 }
 
+/* 0 if the driver does not give the field. */
+static uint32_t read_field(const Nvml *nvml, nvmlDevice_t handle, uint32_t id, uint32_t scope) {
+    nvmlFieldValue_t field = {.fieldId = id, .scopeId = scope};
+    const bool answered = NVML_READ(nvmlDeviceGetFieldValues, handle, 1, &field);
+    return answered && field.nvmlReturn == NVML_SUCCESS ? field.value.uiVal : 0;
+}
+
 /* From NVLink 4 on, a link's speed is a multiple of this, of which one part in 17 is error correction. */
 #define RAW_MEGABYTES_PER_SECOND 26562.5
 
 /* The rate comes from the link's speed, since the codes for its version differ between drivers. */
 static double read_nvlink_rate(const Nvml *nvml, nvmlDevice_t handle, uint32_t index) {
-    nvmlFieldValue_t fields[] = {{.fieldId = NVML_FI_DEV_NVLINK_SPEED_MBPS_COMMON},
-                                 {.fieldId = NVML_FI_DEV_NVLINK_GET_SPEED, .scopeId = index}};
-    for (size_t i = 0; i < COUNT_OF(fields); i++) {
-        if (NVML_READ(nvmlDeviceGetFieldValues, handle, 1, &fields[i]) &&
-            fields[i].nvmlReturn == NVML_SUCCESS && fields[i].value.uiVal > 0) {
-            const double speed = fields[i].value.uiVal;
-            const double multiple = round(speed / RAW_MEGABYTES_PER_SECOND);
-            return fabs(speed - multiple * RAW_MEGABYTES_PER_SECOND) < 2
-                       ? multiple * RAW_MEGABYTES_PER_SECOND * 16 / 17 / 1e3
-                       : speed / 1e3;
-        }
-    }
-    return 0;
+    const uint32_t common = read_field(nvml, handle, NVML_FI_DEV_NVLINK_SPEED_MBPS_COMMON, 0);
+    const double speed = common > 0 ? common : read_field(nvml, handle, NVML_FI_DEV_NVLINK_GET_SPEED, index);
+    const double raw = round(speed / RAW_MEGABYTES_PER_SECOND) * RAW_MEGABYTES_PER_SECOND;
+    return (fabs(speed - raw) < 2 ? raw * 16 / 17 : speed) / 1e3;
 }
 
 static FarEnd read_far_end(const Nvml *nvml, nvmlDevice_t handle, uint32_t index) {
+    static const FarEnd by_type[] = {[NVML_NVLINK_DEVICE_TYPE_GPU] = FAR_END_GPU,
+                                     [NVML_NVLINK_DEVICE_TYPE_IBMNPU] = FAR_END_CPU,
+                                     [NVML_NVLINK_DEVICE_TYPE_SWITCH] = FAR_END_SWITCH};
     nvmlIntNvLinkDeviceType_t type = 0;
-    if (!NVML_READ(nvmlDeviceGetNvLinkRemoteDeviceType, handle, index, &type)) {
-        return FAR_END_UNKNOWN;
-    }
-    switch (type) {
-    case NVML_NVLINK_DEVICE_TYPE_GPU:
-        return FAR_END_GPU;
-    case NVML_NVLINK_DEVICE_TYPE_IBMNPU:
-        return FAR_END_CPU;
-    case NVML_NVLINK_DEVICE_TYPE_SWITCH:
-        return FAR_END_SWITCH;
-    default:
-        return FAR_END_UNKNOWN;
-    }
+    const bool known = NVML_READ(nvmlDeviceGetNvLinkRemoteDeviceType, handle, index, &type);
+    return known && type < COUNT_OF(by_type) ? by_type[type] : FAR_END_UNKNOWN;
 }
 
 static bool has_capability(const Nvml *nvml, nvmlDevice_t handle, uint32_t index,
                            nvmlNvLinkCapability_t which) {
     unsigned int has = 0;
     return NVML_READ(nvmlDeviceGetNvLinkCapability, handle, index, which, &has) && has != 0;
-}
-
-/* A sound link may sleep while it is idle. */
-static bool is_asleep(const Nvml *nvml, nvmlDevice_t handle, uint32_t index) {
-    nvmlFieldValue_t state = {.fieldId = NVML_FI_DEV_NVLINK_GET_STATE, .scopeId = index};
-    return NVML_READ(nvmlDeviceGetFieldValues, handle, 1, &state) && state.nvmlReturn == NVML_SUCCESS &&
-           state.value.uiVal == NVML_NVLINK_STATE_SLEEP;
 }
 
 /* An error on one link says nothing about the next, so every index is tried. */
@@ -71,7 +54,10 @@ static void read_nvlinks(const Nvml *nvml, nvmlDevice_t handle, Links *links) {
             continue;
         }
         NvLink *const link = APPEND(links->nvlinks, links->nvlink_count);
-        *link = (NvLink){.index = index, .active = state != 0 || is_asleep(nvml, handle, index)};
+        link->index = index;
+        /* A sound link may sleep while it is idle. */
+        link->active = state != 0 || read_field(nvml, handle, NVML_FI_DEV_NVLINK_GET_STATE, index) ==
+                                         NVML_NVLINK_STATE_SLEEP;
         if (!link->active) {
             continue;
         }
@@ -133,8 +119,7 @@ static void list_instances(const Nvml *nvml, nvmlDevice_t handle, DeviceList *li
     }
 }
 
-/* Protected PCIe, the mode for several Hopper GPUs, encrypts the host links although ccFeature is 0.
- */
+/* Protected PCIe, the mode for several Hopper GPUs, encrypts the host links although ccFeature is 0. */
 static bool is_confidential(const Nvml *nvml) {
     nvmlConfComputeSystemState_t state = {0};
     nvmlSystemConfComputeSettings_v1_t settings = {.version = nvmlSystemConfComputeSettings_v1};

@@ -35,8 +35,8 @@ static bool find_device(const PciAddress *address, SystemPath *path) {
            os_resolve_path(system_path("/sys/bus/pci/devices/%s", address->text).text, path->text);
 }
 
-/* Moves `path` up. False unless it then names a real bridge; a hypervisor's report made-up links.
- */
+/* Moves `path` up. False unless it then names a real bridge. A hypervisor's bridges do not count, since their
+ * links are made up. */
 static bool climb(SystemPath *path) {
     *strrchr(path->text, '/') = '\0';
     const double vendor = sysfs_number(path->text, "vendor");

@@ -36,6 +36,7 @@ static void describe_cpu(const Topology *topology, const HostFacts *own, CpuInfo
 }
 
 static void describe_nodes(const Topology *topology, const HostFacts *own, HostInfo *host) {
+    host->numa_nodes_state = FACT_KNOWN;
     for (uint32_t i = 0; i < topology->layout.node_count; i++) {
         NumaNode *const node = APPEND_RECORD(host->numa_nodes, host->numa_node_count, numa_node_fields);
         node->id = (uint32_t)topology->layout.nodes[i];

@@ -10,12 +10,17 @@ static const FieldTable cache_fields =
     {FIELD(count)});
 #undef RECORD
 
+/* hwloc finds no sockets or cores on some virtual machines, and a report then says 0. */
+static bool was_counted(const void *cpu) {
+    return ((const CpuInfo *)cpu)->usable_cores > 0;
+}
+
 #define RECORD CpuInfo
 static const FieldTable cpu_fields =
     FIELD_TABLE("cpu",
     {FIELD(model)},
-    {FIELD(sockets)},
-    {FIELD(cores)},
+    {FIELD(sockets), .flags = FIELD_ALWAYS, .applies = was_counted},
+    {FIELD(cores), .flags = FIELD_ALWAYS, .applies = was_counted},
     {FIELD(threads)},
     {FIELD(usable_cores)},
     {LIST(caches, cache_count), .table = &cache_fields});
@@ -57,7 +62,8 @@ const FieldTable host_fields = FIELD_TABLE("host",
     {FIELD(board)},
     {FIELD(bios)},
     {FIELD(cpu), .table = &cpu_fields},
-    {LIST(numa_nodes, numa_node_count), .table = &numa_node_fields, .most = NODE_MAX},
+    {LIST(numa_nodes, numa_node_count), .table = &numa_node_fields, .most = NODE_MAX,
+     .state_offset = offsetof(HostInfo, numa_nodes_state)},
     {FIELD(cuda_toolkit), .table = &toolkit_fields},
     {FIELD(confidential)},
     {LIST(lost_gpus, lost_gpu_count)},

@@ -35,6 +35,7 @@ typedef struct {
     CpuInfo cpu;
     NumaNode *numa_nodes;
     size_t numa_node_count;
+    FactState numa_nodes_state;
     Toolkit cuda_toolkit;
     bool confidential;   /* confidential computing is on, so kernels must keep away from host memory */
     uint32_t *lost_gpus; /* the nvidia-smi indexes of GPUs that do not answer */

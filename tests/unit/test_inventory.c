@@ -3,6 +3,7 @@
 #include "unit.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 static DeviceList lists[SOURCE_COUNT];
 static Report report;
@@ -150,6 +151,43 @@ TEST(one_source_does_not_erase_the_host_facts_of_another) {
     assert_int_equal(report.host.sensors_state, FACT_KNOWN);
 }
 
+/* What the merge writes to standard error. */
+static Label merge_complaints(void) {
+    FILE *const log = tmpfile();
+    const int terminal = dup(STDERR_FILENO);
+    dup2(fileno(log), STDERR_FILENO);
+    report_free(&report);
+    report_init(&report, "test");
+    inventory_merge(lists, &report);
+    dup2(terminal, STDERR_FILENO);
+    close(terminal);
+    clear_lists();
+    Label text = {{0}};
+    assert_true(pread(fileno(log), text.text, sizeof text.text - 1, 0) >= 0);
+    fclose(log);
+    return text;
+}
+
+static void list_full_cuda(void) {
+    for (uint32_t i = 0; i < DEVICE_MAX; i++) {
+        list(API_CUDA, label("%u", i).text, "", "");
+    }
+}
+
+TEST(devices_that_do_not_fit_are_counted_in_a_message) {
+    list_full_cuda();
+    list(API_VULKAN, "7", "", "");
+    assert_string_equal(merge_complaints().text, "");
+
+    list_full_cuda();
+    list(API_VULKAN, "7", "", "");
+    list(API_VULKAN, "new", "", "");
+    lists[API_VULKAN].left_out = 2;
+    assert_string_equal(merge_complaints().text,
+                        "busmeter: leaving out 3 of Vulkan's devices, since a report holds at most 128\n");
+    assert_int_equal(report.device_count, DEVICE_MAX);
+}
+
 int main(void) {
     clear_lists();
     report_init(&report, "test");
@@ -162,6 +200,7 @@ int main(void) {
         cmocka_unit_test(the_order_is_by_address_with_software_last),
         cmocka_unit_test(nvml_lends_links_but_adds_no_gpu_that_cuda_hides),
         cmocka_unit_test(nvml_speaks_for_a_broken_cuda),
+        cmocka_unit_test(devices_that_do_not_fit_are_counted_in_a_message),
         cmocka_unit_test(peers_follow_their_devices_into_the_final_order),
         cmocka_unit_test(one_source_does_not_erase_the_host_facts_of_another),
     };

@@ -5,8 +5,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-/* Divides the pattern's 16 GiB period, and is short enough to search word by word when it holds a difference.
- */
+/* Divides the pattern's 16 GiB period, and is short enough to search word by word for a difference. */
 #define RUN_BYTES (256 * KIB)
 
 typedef struct {

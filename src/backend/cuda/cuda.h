@@ -1,5 +1,4 @@
-/* The CUDA backend's state and functions, for its own files and for benchmarks that launch their own kernels.
- */
+/* The CUDA backend's state and functions, for its files and for benchmarks that launch kernels. */
 #pragma once
 
 #include "backend/backend.h"

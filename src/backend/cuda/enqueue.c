@@ -82,8 +82,7 @@ bool cuda_enqueue(Cuda *cuda, const Transfer *transfer, uint32_t lane, uint64_t 
     case ACTION_CHASE:
         break;
     }
-    /* Multiprocessors differ in distance from the link, so they take turns. A prime step spreads them.
-     */
+    /* Multiprocessors differ in distance from the link, so they take turns. A prime step spreads them. */
     gpu->next_chase_block += 37;
     uint32_t block = gpu->next_chase_block % gpu->multiprocessors;
     uint32_t steps = CHASE_STEPS;

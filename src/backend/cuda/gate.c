@@ -1,5 +1,4 @@
-/* The gate: a kernel that holds a stream until all its work is queued, so that queueing is not timed.
- */
+/* The gate: a kernel that holds a stream until all its work is queued, so that queueing is not timed. */
 #include "backend/cuda/cuda.h"
 
 #include <stdatomic.h>

@@ -15,8 +15,8 @@ static bool is_part_of_address(CUdevice_attribute id) {
            id == CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID;
 }
 
-/* An attribute that the driver lacks is left out. Half a PCI address would name another slot, so it fails.
- */
+/* An attribute that the driver lacks is left out. A gap in the PCI address fails instead, since the rest
+ * would name another slot. */
 static bool read_attributes(const Cuda *cuda, CUdevice handle, json_t *properties, Error *error) {
     for (size_t i = 0; i < COUNT_OF(attributes); i++) {
         const Label key = lower_case(label("%s", attributes[i].name));
@@ -62,8 +62,7 @@ static void take_from_attributes(json_t *properties, CudaGpu *gpu, Device *devic
     device->pci = pci_address(GET("pci_domain_id"), GET("pci_bus_id"), GET("pci_device_id"), 0);
     device->integrated = GET("integrated") != 0;
     device->cache_bytes = gpu->cache_bytes = GET("l2_cache_size");
-    /* Two transfers a cycle, and the clock is in kHz. An integrated GPU's clock is not its memory's.
-     */
+    /* Two transfers a cycle, and the clock is in kHz. An integrated GPU's clock is not its memory's. */
     if (!device->integrated) {
         device->memory_limit = 2e3 * GET("memory_clock_rate") * GET("global_memory_bus_width") / 8 / GIGA;
     }

@@ -2,8 +2,7 @@
 #include "backend/cuda/cuda.h"
 #include "os/system.h"
 
-/* A stream blocks its caller at about a thousand pending operations, and a closed gate lets none end.
- */
+/* A stream blocks its caller at about a thousand pending operations, and a closed gate lets none end. */
 #define GATED_COPIES_MAX 512
 
 static bool set_peer_access(Cuda *cuda, Ordinal device, Ordinal peer, bool wanted, Error *error) {
@@ -192,8 +191,7 @@ bool cuda_time(Driver *driver, const Transfer *transfers, uint32_t count, bool w
                Error *error) {
     Cuda *const cuda = (Cuda *)driver;
     cuda->gate_expiries = warm_up ? 0 : cuda->gate_expiries;
-    /* A warm-up is not gated: the driver loads its own kernels on first use, and waits for the GPU then.
-     */
+    /* A warm-up is not gated: the driver loads its own kernels on first use, and waits for the GPU then. */
     while (!warm_up && can_gate(cuda, transfers, count)) {
         if (!run(cuda, transfers, count, true, timings, error)) {
             return false;

@@ -30,8 +30,7 @@ static D3D12_HEAP_PROPERTIES describe_heap(const D3d12Gpu *gpu, D3D12_HEAP_TYPE 
         .Type = type, .CreationNodeMask = BIT(gpu->node), .VisibleNodeMask = BIT(gpu->node)};
 }
 
-/* Host buffers use a custom heap: an upload heap is only a source, and a read-back heap only a target.
- */
+/* Host buffers use a custom heap: an upload heap is only a source, and a read-back heap only a target. */
 static D3D12_HEAP_PROPERTIES heap_for(const D3d12Gpu *gpu, Place place) {
     D3D12_HEAP_PROPERTIES heap =
         describe_heap(gpu, place.on_host ? D3D12_HEAP_TYPE_CUSTOM : D3D12_HEAP_TYPE_DEFAULT);

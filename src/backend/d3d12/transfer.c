@@ -132,8 +132,7 @@ bool d3d12_time(Driver *driver, const Transfer *transfers, uint32_t count, bool 
                      timings, error);
 }
 
-/* Submitted copies cross a link, so they use COPY queues: one for each way, so that the two overlap.
- */
+/* These copies cross a link, so they use COPY queues: one for each way, so that the two overlap. */
 bool d3d12_submit(Driver *driver, const Transfer *transfer, uint32_t lane, TransferDetails *details,
                   Error *error) {
     Transfer once = *transfer;

@@ -133,6 +133,31 @@ def test_sensors_system_and_toolkit_come_from_the_machines_files(busmeter, tmp_p
     assert "4294967 W (implausible)" in page
 
 
+def test_long_names_are_kept_whole(busmeter, tmp_path):
+    system, chip, sensor = (letter * 300 for letter in "xyz")
+    files = {
+        "etc/os-release": f'PRETTY_NAME="{system}"\n',
+        "sys/class/hwmon/hwmon0/name": f"{chip}\n",
+        "sys/class/hwmon/hwmon0/temp1_input": "45500\n",
+        "sys/class/hwmon/hwmon0/temp1_label": f"{sensor}\n",
+    }
+    write_tree(tmp_path, files)
+    run = busmeter("info", "--api", "cpu", "--format", "json", env={"BUSMETER_SYSROOT": tmp_path})
+    assert run.report["host"]["distribution"] == system
+    assert [(s["chip"], s["name"]) for s in run.report["host"]["sensors"]] == [(chip, sensor)]
+
+
+def test_peers_are_named_by_the_report_whatever_order_cuda_has(info):
+    machine = {"gpus": [{}, {}, {}], "peer": {}}
+    seen = devices(info(machine, "--format", "json", env={"CUDA_VISIBLE_DEVICES": "2,0,1"}))
+    assert [device["apis"]["cuda"] for device in seen] == [1, 2, 0]
+    assert [device["peers"]["cuda"] for device in seen] == [
+        ["gpu1", "gpu2"],
+        ["gpu0", "gpu2"],
+        ["gpu0", "gpu1"],
+    ]
+
+
 def test_vulkan_tables_are_listed(simulate, lavapipes):
     run = simulate({"gpus": [{}], "vulkan": True}, "info", "--api", "vulkan", env=lavapipes)
     assert "queue family 0" in run.out
