@@ -1,6 +1,7 @@
 /* `busmeter as`: running a drop-in, or installing links to them all. */
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/values.h"
 #include "compat/tools.h"
 #include "os/file.h"
 
@@ -13,7 +14,7 @@ static ExitCode install(const char *directory) {
         if (os_link_to_self(directory, tool->name, &error)) {
             printf("%s/%s%s\n", directory, tool->name, os_program_suffix);
         } else {
-            code = print_error(&error);
+            code = print_error("%s", error.text);
             if (!os_exists(directory)) {
                 break; /* every other link would fail with the same message */
             }
@@ -22,28 +23,22 @@ static ExitCode install(const char *directory) {
     return output_finish(code);
 }
 
-bool run_as(char *const *arguments, int *code) {
+ExitCode run_as(char *const *arguments) {
     const char *const word = arguments[0] != NULL ? arguments[0] : "";
     const char *const joined = "--install=";
     const Tool *const tool = tool_named(word);
-    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
-        return false;
-    }
     if (strncmp(word, joined, strlen(joined)) == 0 && word[strlen(joined)] != '\0' && arguments[1] == NULL) {
-        *code = (int)install(word + strlen(joined));
-    } else if (strcmp(word, "--install") == 0 && arguments[1] != NULL && arguments[1][0] != '\0' &&
-               arguments[2] == NULL) {
-        *code = (int)install(arguments[1]);
-    } else if (tool != NULL) {
-        *code = tool_run(tool, arguments);
-    } else {
-        Error error;
-        error_set(&error, CAUSE_INVALID, "as '%s': expected --install and one directory, or one of",
-                  excerpt(word).text);
-        for (size_t i = 0; i < tool_count; i++) {
-            TEXT_APPEND(error.text, "%s %s", i > 0 ? "," : "", tool_table[i].name);
-        }
-        *code = (int)print_error(&error);
+        return install(word + strlen(joined));
     }
-    return true;
+    if (strcmp(word, "--install") == 0 && arguments[1] != NULL && arguments[1][0] != '\0' && arguments[2] == NULL) {
+        return install(arguments[1]);
+    }
+    if (tool != NULL) {
+        return tool_run(tool, arguments);
+    }
+    Description names = {{0}};
+    for (size_t i = 0; i < tool_count; i++) {
+        TEXT_APPEND(names.text, "%s %s", i > 0 ? "," : "", tool_table[i].name);
+    }
+    return print_error("as '%s': expected --install and one directory, or one of%s", excerpt(word).text, names.text);
 }

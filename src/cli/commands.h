@@ -7,9 +7,10 @@ typedef struct {
     const char *name, *usage, *summary, *examples;
     uint32_t bit;           /* in Option.commands */
     RunCommand run_command; /* chooses the benchmarks, if it looks at this machine */
-    ExitCode (*run)(const Options *options);
-    /* Replaces `run` for a command that parses its own arguments. Returns false to have its help printed. */
-    bool (*run_raw)(char *const *arguments, int *code);
+    /* `report` is blank but for the command's name, and the caller frees it. */
+    ExitCode (*run)(const Options *options, Report *report);
+    /* Replaces `run` for a command that parses its own arguments. */
+    ExitCode (*run_raw)(char *const *arguments);
 } Command;
 
 /* The first is the default. */
@@ -17,16 +18,16 @@ extern const Command command_table[];
 extern const size_t command_count;
 
 /* runs.c */
-ExitCode run_on_machine(const Options *options);
-ExitCode run_check(const Options *options);
-ExitCode run_report(const Options *options);
+ExitCode run_on_machine(const Options *options, Report *report);
+ExitCode run_check(const Options *options, Report *report);
+ExitCode run_report(const Options *options, Report *report);
 
 /* Each of these is in the file of its name. */
-ExitCode run_compare(const Options *options);
-ExitCode run_serve(const Options *options);
-bool run_explain(char *const *arguments, int *code);
-bool run_as(char *const *arguments, int *code);
+ExitCode run_compare(const Options *options, Report *report);
+ExitCode run_serve(const Options *options, Report *report);
+ExitCode run_explain(char *const *arguments);
+ExitCode run_as(char *const *arguments);
 
 /* help.c */
-void print_help(const Command *command);
-void print_version(void);
+ExitCode print_help(const Command *command);
+ExitCode print_version(void);

@@ -7,35 +7,29 @@
 
 #include <string.h>
 
-static bool compare_inputs(const TextList *inputs, double tolerance, Report *report, Error *error) {
+ExitCode run_compare(const Options *options, Report *report) {
+    const TextList *const inputs = &options->inputs;
     bool is_fleet = inputs->count > 2;
     size_t streams = 0;
-    for (size_t i = 0; i < inputs->count; i++) {
-        is_fleet = is_fleet || os_is_directory(inputs->items[i]);
-        streams += strcmp(inputs->items[i], "-") == 0;
+    FOR_EACH(input, inputs->items, inputs->count) {
+        is_fleet = is_fleet || os_is_directory(*input);
+        streams += strcmp(*input, "-") == 0;
+    }
+    Error error;
+    if (!outputs_check(options, true, &error)) {
+        return print_error("%s", error.text);
     }
     if (streams > 1) {
-        return FAIL(error, CAUSE_INVALID, "standard input can stand for only one of the files");
+        return print_error("standard input can stand for only one of the files");
     }
     if (is_fleet) {
-        compare_fleet(inputs, tolerance, report);
-        return true;
+        compare_fleet(inputs, options->tolerance, report);
+    } else if (inputs->count == 1 && streams == 0 && !os_exists(inputs->items[0])) {
+        return print_error("%s: there is no such file or directory", inputs->items[0]);
+    } else if (inputs->count != 2) {
+        return print_error("compare needs OLD and NEW, a directory, or three or more files");
+    } else if (!compare_pair(inputs->items[0], inputs->items[1], options->tolerance, report, &error)) {
+        return print_error("%s", error.text);
     }
-    if (inputs->count == 1 && streams == 0 && !os_exists(inputs->items[0])) {
-        return FAIL(error, CAUSE_INVALID, "%s: there is no such file or directory", inputs->items[0]);
-    }
-    return inputs->count == 2
-               ? compare_pair(inputs->items[0], inputs->items[1], tolerance, report, error)
-               : FAIL(error, CAUSE_INVALID, "compare needs OLD and NEW, a directory, or three or more files");
-}
-
-ExitCode run_compare(const Options *options) {
-    Report report;
-    report_init(&report, "compare");
-    Error error;
-    const bool ok = outputs_check(options, true, &error) &&
-                    compare_inputs(&options->inputs, options->tolerance, &report, &error);
-    const ExitCode code = ok ? outputs_write(options, &report) : print_error(&error);
-    report_free(&report);
-    return code;
+    return outputs_write(options, report);
 }

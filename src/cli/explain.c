@@ -32,16 +32,17 @@ static void print_codes(const char *kind, const Code *codes, size_t count, const
 }
 
 /* Prints every entry if `word` is NULL. A small number can be both an exit code and a CUDA error. */
-static bool print_matches(const char *word, bool *first) {
-    print_codes("Exit code", exit_codes, exit_code_count, word, first);
+static bool print_matches(const char *word) {
+    bool first = true;
+    print_codes("Exit code", exit_codes, exit_code_count, word, &first);
     FOR_EACH(kind, finding_kinds, FINDING_COUNT) {
         if (word == NULL || strcasecmp(word, kind->name) == 0) {
             print_entry(label("Finding %s (%s)", kind->name, describe_effect(kind).text).text, kind->meaning,
-                        kind->advice, first);
+                        kind->advice, &first);
         }
     }
-    print_codes("CUDA error", cuda_errors, cuda_error_count, word, first);
-    return !*first;
+    print_codes("CUDA error", cuda_errors, cuda_error_count, word, &first);
+    return !first;
 }
 
 static void print_code_table(const char *title, const Code *codes, size_t count) {
@@ -63,23 +64,17 @@ static void print_markdown(void) {
     print_code_table("CUDA errors", cuda_errors, cuda_error_count);
 }
 
-bool run_explain(char *const *arguments, int *code) {
+ExitCode run_explain(char *const *arguments) {
     const char *const word = arguments[0];
-    bool first = true;
-    Error error = {0};
-    if (word != NULL && (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)) {
-        return false;
-    }
     if (word != NULL && arguments[1] != NULL) {
-        error_set(&error, CAUSE_INVALID, "unexpected argument '%s'; explain takes one code, and no options",
+        return print_error("unexpected argument '%s'; explain takes one code, and no options",
                   excerpt(word[0] == '-' ? word : arguments[1]).text);
-    } else if (word != NULL && strcmp(word, "--markdown") == 0) {
+    }
+    if (word != NULL && strcmp(word, "--markdown") == 0) {
         print_markdown();
-    } else if (!print_matches(word, &first)) {
-        error_set(&error, CAUSE_INVALID,
-                  "'%s' is no exit code, finding or common CUDA error; busmeter explain lists them all",
+    } else if (!print_matches(word)) {
+        return print_error("'%s' is no exit code, finding or common CUDA error; busmeter explain lists them all",
                   excerpt(word).text);
     }
-    *code = (int)(error.cause != CAUSE_NONE ? print_error(&error) : output_finish(EXIT_OK));
-    return true;
+    return output_finish(EXIT_OK);
 }

@@ -1,5 +1,6 @@
 /* --help and --version, from the tables of commands and options. */
 #include "cli/commands.h"
+#include "cli/output.h"
 #include "cli/values.h"
 #include "render/page.h"
 #include "version.h"
@@ -23,7 +24,7 @@ static void print_options(const Page *page, const Command *command) {
     }
 }
 
-void print_help(const Command *command) {
+ExitCode print_help(const Command *command) {
     const Page page = {.stream = stdout};
     const bool is_default = command == command_table;
     printf("Usage: busmeter %s %s\n", is_default ? "[COMMAND]" : command->name, command->usage);
@@ -36,7 +37,7 @@ void print_help(const Command *command) {
     }
     printf("\nExamples:\n%s", command->examples);
     if (command->run_raw != NULL) {
-        return;
+        return output_finish(EXIT_OK);
     }
     print_options(&page, command);
     page_heading(&page, "Exit codes:");
@@ -45,12 +46,14 @@ void print_help(const Command *command) {
         "0 done; 1 check or compare found a fault; 2 bad option, input or output; 3 data arrived "
         "corrupted; 4 what was asked for could not be measured; 5 a driver would not start, or hung, "
         "crashed or failed.");
+    return output_finish(EXIT_OK);
 }
 
-void print_version(void) {
+ExitCode print_version(void) {
     printf("busmeter %s (%s)\nAPIs, each loaded if present:", BUSMETER_VERSION, BUSMETER_COMMIT);
     for (Api api = 0; api < API_CPU; api++) {
         printf("%s %s", api > 0 ? "," : "", api_titles[api]);
     }
     putchar('\n');
+    return output_finish(EXIT_OK);
 }

@@ -40,13 +40,9 @@ bool launcher_skips_task(const Options *options, ExitCode *code) {
         return false;
     }
     if (slurm_divided_the_gpus()) {
-        Error error;
-        error_set(
-            &error, CAUSE_INVALID,
-            "task %ld of this node has GPUs of its own, which the node's one report would lack; start one "
+        *code = print_error("task %ld of this node has GPUs of its own, which the node's one report would lack; start one "
             "task on each node, with --gpus-per-node",
             rank);
-        *code = print_error(&error);
     } else {
         /* Any other code would make mpirun end the task that is measuring. */
         fprintf(stderr, "busmeter: task %ld of this node leaves the measuring and the report to task 0\n",

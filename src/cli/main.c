@@ -8,61 +8,40 @@
 
 #include <string.h>
 
-/* Steps over the command's name, if the arguments start with one. */
-static const Command *find_command(char *const **arguments, Error *error) {
-    const char *const word = **arguments;
-    if (word == NULL || word[0] == '-') {
-        return command_table;
-    }
-    Description names = {{0}};
-    FOR_EACH(command, command_table, command_count) {
-        if (strcmp(word, command->name) == 0) {
-            ++*arguments;
-            return command;
-        }
-        TEXT_APPEND(names.text, "%s, ", command->name);
-    }
-    error_set(error, CAUSE_INVALID, "unknown command '%s'; expected %sor an option from --help",
-              excerpt(word).text, names.text);
-    return NULL;
-}
-
 static ExitCode run_with_options(const Command *command, char *const *arguments) {
     Error error;
     Options options = options_default();
-    options.command = command->name;
     options.request.command = command->run_command;
-    ExitCode code = EXIT_OK;
-    if (!options_parse(arguments, command->bit, &options, &error)) {
-        code = print_error(&error);
-    } else if (options.version) {
-        print_version();
-        code = output_finish(code);
-    } else if (options.help) {
-        print_help(command);
-        code = output_finish(code);
-    } else {
-        code = command->run(&options);
-    }
+    Report report;
+    report_init(&report, command->name);
+    const ExitCode code = !options_parse(arguments, command->bit, &options, &error) ? print_error("%s", error.text)
+        : options.version ? print_version() : options.help ? print_help(command) : command->run(&options, &report);
+    report_free(&report);
     options_free(&options);
     return code;
 }
 
-static int run(char *const *arguments) {
-    Error error;
-    const Command *const command = find_command(&arguments, &error);
-    if (command == NULL) {
-        return (int)print_error(&error);
-    }
+static ExitCode run_command(const Command *command, char *const *arguments) {
     if (command->run_raw == NULL) {
-        return (int)run_with_options(command, arguments);
+        return run_with_options(command, arguments);
     }
-    int code = EXIT_OK;
-    if (!command->run_raw(arguments, &code)) {
-        print_help(command);
-        return (int)output_finish(EXIT_OK);
+    const char *const first = arguments[0] != NULL ? arguments[0] : "";
+    return strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0 ? print_help(command) : command->run_raw(arguments);
+}
+
+static ExitCode run(char *const *arguments) {
+    const char *const word = arguments[0];
+    if (word == NULL || word[0] == '-') {
+        return run_command(command_table, arguments);
     }
-    return code;
+    Description names = {{0}};
+    FOR_EACH(command, command_table, command_count) {
+        if (strcmp(word, command->name) == 0) {
+            return run_command(command, arguments + 1);
+        }
+        TEXT_APPEND(names.text, "%s, ", command->name);
+    }
+    return print_error("unknown command '%s'; expected %sor an option from --help", excerpt(word).text, names.text);
 }
 
 int main(int count, char **arguments) {
@@ -71,7 +50,7 @@ int main(int count, char **arguments) {
         return worker_main(arguments[2]);
     }
     const Tool *const tool = count > 0 ? tool_named(arguments[0]) : NULL;
-    const int code = tool != NULL ? tool_run(tool, arguments) : run(arguments + (count > 0));
+    const ExitCode code = tool != NULL ? tool_run(tool, arguments) : run(arguments + (count > 0));
     os_resume_interrupt();
-    return code;
+    return (int)code;
 }

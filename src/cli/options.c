@@ -9,6 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Units for value_time. */
+#define MILLISECONDS 1
+#define SECONDS 1000
+
 #define AT(field) offsetof(Options, field)
 #define ONE_OF(names) .choices = (names), .number = COUNT_OF(names)
 
@@ -59,14 +63,16 @@ const Option option_table[] = {
     {"tolerance", "PERCENT", value_percent, AT(tolerance), FOR_COMPARE,
      .help = "the change that is let pass on every path; by default from 5 for GPU memory to 30 for host links, and 10 in a fleet"},
 
-    {"duration", "TIME", value_milliseconds, AT(request.duration), FOR_BANDWIDTH,
-     "sample each path this long, not just until it is steady; a bare number is milliseconds", .section = "How"},
+    {"duration", "TIME", value_time, AT(request.duration), FOR_BANDWIDTH,
+     "sample each path this long, not just until it is steady; a bare number is milliseconds",
+     .number = MILLISECONDS, .section = "How"},
     {"no-verify", NULL, value_switch, AT(request.no_verify), FOR_BANDWIDTH, .help = "do not check the data"},
     {"listen", "[HOST:]PORT", value_listener, AT(listen), FOR_SERVE,
      .help = "default 127.0.0.1:7337; the host 0.0.0.0 or [::] lets every network in, and port 0 takes a free one"},
-    {"timeout", "TIME", value_seconds, AT(timeout), FOR_ALL,
-     .help = "give up on a step, or in serve on an idle client, after this; default 10s"},
-    {"deadline", "TIME", value_seconds, AT(deadline), FOR_RUNS, .help = "stop the whole run after this; check's default is 45s"},
+    {"timeout", "TIME", value_time, AT(timeout), FOR_ALL,
+     "give up on a step, or in serve on an idle client, after this; default 10s", .number = SECONDS},
+    {"deadline", "TIME", value_time, AT(deadline), FOR_RUNS,
+     "stop the whole run after this; check's default is 45s", .number = SECONDS},
 
     {"format", "FORMAT", value_choice, AT(format), FOR_REPORTS, "for standard output", ONE_OF(format_names), .section = "Output"},
     {"output", "PATH", value_text, AT(outputs), FOR_REPORTS,

@@ -6,7 +6,6 @@
 #include "render/render.h"
 
 typedef struct {
-    const char *command; /* its name */
     RunRequest request;
     CheckRequest expectations;
     Address listen;
@@ -38,10 +37,13 @@ enum {
 };
 
 typedef struct Option Option;
+/* Writes to `field`, the option's member of Options. `text` is NULL for a switch. */
+typedef bool ValueParser(const Option *option, const char *text, void *field, Error *error);
+
 struct Option {
     const char *name;
     const char *value_name; /* NULL for a switch */
-    bool (*parse)(const Option *option, const char *text, void *field, Error *error);
+    ValueParser *parse;
     size_t offset; /* of its field in Options */
     uint32_t commands;
     const char *help;

@@ -20,5 +20,5 @@ ExitCode outputs_write_whole(const Options *options, const Report *report);
 /* Flushes standard output, and turns a failure to write it into the exit code. */
 ExitCode output_finish(ExitCode code);
 
-/* Prints to standard error, and gives EXIT_USAGE. */
-ExitCode print_error(const Error *error);
+/* Prints a line to standard error, with control characters masked, and returns EXIT_USAGE. */
+ExitCode print_error(const char *format, ...) PRINTF_LIKE(1);

@@ -30,33 +30,29 @@ static void measure(const Options *options, Report *report) {
     progress_end(&progress);
 }
 
-ExitCode run_on_machine(const Options *options) {
+ExitCode run_on_machine(const Options *options, Report *report) {
     Error error;
     ExitCode code = EXIT_OK;
     if (!benchmarks_check_request(&options->request, &error) ||
         !outputs_check(options, options->request.command != RUN_INFO, &error)) {
-        return print_error(&error);
+        return print_error("%s", error.text);
     }
     if (launcher_skips_task(options, &code)) {
         return code;
     }
-    Report report;
-    report_init(&report, options->command);
-    measure(options, &report);
-    judge(&report);
-    code = outputs_write(options, &report);
-    report_free(&report);
-    return code;
+    measure(options, report);
+    judge(report);
+    return outputs_write(options, report);
 }
 
-static ExitCode check_machine(const Options *options) {
+static ExitCode check_machine(const Options *options, Report *report) {
     const RunRequest *const request = &options->request;
     if ((request_apis(request) & ~BIT(API_CPU)) == 0 || !selectors_allow_a_gpu(&request->devices)) {
-        return print_error(&(Error){CAUSE_INVALID, 0, "check is about GPUs, and these options leave none"});
+        return print_error("check is about GPUs, and these options leave none");
     }
     Options bounded = *options;
     bounded.deadline = isinf(options->deadline) ? CHECK_DEADLINE_SECONDS : options->deadline;
-    return run_on_machine(&bounded);
+    return run_on_machine(&bounded, report);
 }
 
 static bool selects_everything(const RunRequest *request, Error *error) {
@@ -70,7 +66,7 @@ static ExitCode check_file(const Options *options, Report *report) {
     Error error;
     if (!selects_everything(&options->request, &error) || !outputs_check(options, true, &error) ||
         !read_report(options->input, report, &error)) {
-        return print_error(&error);
+        return print_error("%s", error.text);
     }
     /* Any expectation on the command line replaces the whole saved request. A saved report that has no
      * request must not gain an empty one, which would clear the findings that 0.1.0 made from its
@@ -83,22 +79,19 @@ static ExitCode check_file(const Options *options, Report *report) {
     return outputs_write(options, report);
 }
 
-ExitCode run_check(const Options *options) {
-    if (options->input == NULL) {
-        return check_machine(options);
-    }
-    Report report;
-    report_init(&report, "check");
-    const ExitCode code = check_file(options, &report);
-    report_free(&report);
-    return code;
+ExitCode run_check(const Options *options, Report *report) {
+    return options->input != NULL ? check_file(options, report) : check_machine(options, report);
 }
 
-static ExitCode show_file(const Options *options, Report *report) {
+ExitCode run_report(const Options *options, Report *report) {
+    if (options->input == NULL) {
+        return print_error("report needs a FILE, or - for standard input");
+    }
+    report_set_command(report, ""); /* so that it takes the saved command */
     Error error;
     if (!read_report(options->input, report, &error) ||
         !outputs_check(options, !report->describes_only, &error)) {
-        return print_error(&error);
+        return print_error("%s", error.text);
     }
     /* Another tool's output gets the verdict that check would give it. */
     if (report->command[0] == '\0') {
@@ -106,15 +99,4 @@ static ExitCode show_file(const Options *options, Report *report) {
     }
     judge(report);
     return outputs_write_whole(options, report);
-}
-
-ExitCode run_report(const Options *options) {
-    if (options->input == NULL) {
-        return print_error(&(Error){CAUSE_INVALID, 0, "report needs a FILE, or - for standard input"});
-    }
-    Report report;
-    report_init(&report, "");
-    const ExitCode code = show_file(options, &report);
-    report_free(&report);
-    return code;
 }

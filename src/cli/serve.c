@@ -9,14 +9,14 @@
 /* A resolver waits 5 s for a name server that is down before it tries the next. */
 #define LOOKUP_SECONDS 10
 
-ExitCode run_serve(const Options *options) {
+ExitCode run_serve(const Options *options, Report *report) {
+    (void)report;
     const Address *const wanted = &options->listen;
     Error error;
     Socket *const listener = os_listen(wanted->host, wanted->port, os_now() + LOOKUP_SECONDS, &error);
     if (listener == NULL) {
-        error_set(&error, CAUSE_INVALID, "cannot listen on %s: %s",
+        return print_error("cannot listen on %s: %s",
                   address_text(wanted->host, wanted->port).text, error.text);
-        return print_error(&error);
     }
     os_catch_interrupts();
     const SocketAddress bound = os_local_address(listener);

@@ -136,14 +136,8 @@ bool value_rows(const Option *option, const char *text, void *field, Error *erro
     return each_item(option, text, field, add_row, error);
 }
 
-bool value_seconds(const Option *option, const char *text, void *field, Error *error) {
-    (void)option;
-    return parse_time(text, 1, field, error);
-}
-
-bool value_milliseconds(const Option *option, const char *text, void *field, Error *error) {
-    (void)option;
-    return parse_time(text, 1e-3, field, error);
+bool value_time(const Option *option, const char *text, void *field, Error *error) {
+    return parse_time(text, option->number / 1e3, field, error);
 }
 
 bool value_link(const Option *option, const char *text, void *field, Error *error) {

@@ -1,26 +1,13 @@
-/* Parsers for the values of options. Each writes to the field that its option names; lists add to it. */
+/* Parsers for the values of options. A repeated list option adds to its list. */
 #pragma once
 
 #include "cli/options.h"
 
-bool value_switch(const Option *option, const char *text, void *field, Error *error);
-bool value_bits(const Option *option, const char *text, void *field, Error *error);
-bool value_choice(const Option *option, const char *text, void *field, Error *error);
-bool value_set(const Option *option, const char *text, void *field, Error *error);
-bool value_number(const Option *option, const char *text, void *field, Error *error);
-bool value_percent(const Option *option, const char *text, void *field, Error *error);
-bool value_text(const Option *option, const char *text, void *field, Error *error);
-bool value_target(const Option *option, const char *text, void *field, Error *error);
-bool value_server(const Option *option, const char *text, void *field, Error *error);
-bool value_listener(const Option *option, const char *text, void *field, Error *error);
-bool value_rows(const Option *option, const char *text, void *field, Error *error);
-bool value_seconds(const Option *option, const char *text, void *field, Error *error);
-bool value_milliseconds(const Option *option, const char *text, void *field, Error *error);
-bool value_selectors(const Option *option, const char *text, void *field, Error *error);
-bool value_link(const Option *option, const char *text, void *field, Error *error);
-bool value_floors(const Option *option, const char *text, void *field, Error *error);
-bool value_lengths(const Option *option, const char *text, void *field, Error *error);
-bool value_sizes(const Option *option, const char *text, void *field, Error *error);
+/* These use the option's `number`: as bits to set, as the count of choices, or as the unit of a bare number. */
+ValueParser value_bits, value_choice, value_set, value_floors, value_sizes, value_time;
+
+ValueParser value_switch, value_number, value_percent, value_lengths, value_link, value_selectors, value_rows;
+ValueParser value_text, value_target, value_server, value_listener;
 
 typedef struct {
     char text[256];

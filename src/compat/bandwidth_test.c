@@ -37,8 +37,10 @@ typedef enum {
     ARGUMENT_COUNT
 } BandwidthArgument;
 
+static const char *const argument_names[ARGUMENT_COUNT] = {"help", "csv", "device=", "memory=", "mode=", "htod", "dtoh", "dtod", "wc", "cputiming", "start=", "end=", "increment=", "demo-suite"};
+
 typedef struct {
-    SampleArgument arguments[ARGUMENT_COUNT];
+    const char *values[ARGUMENT_COUNT]; /* NULL where not given */
     CompatSession *compat;
     Memory memory;
     bool in_megabytes, is_shmoo;
@@ -46,12 +48,8 @@ typedef struct {
     Sizes sizes;
 } BandwidthTest;
 
-static const char *given(const BandwidthTest *test, BandwidthArgument argument) {
-    return test->arguments[argument].value;
-}
-
 static bool is(const BandwidthTest *test, BandwidthArgument argument, const char *value) {
-    return given(test, argument) != NULL && strcmp(given(test, argument), value) == 0;
+    return test->values[argument] != NULL && strcmp(test->values[argument], value) == 0;
 }
 
 static void print_usage(void) {
@@ -70,20 +68,20 @@ static void print_usage(void) {
 }
 
 static bool choose_memory(BandwidthTest *test, Error *error) {
-    if (given(test, MEMORY) != NULL && !is(test, MEMORY, "pinned") && !is(test, MEMORY, "pageable")) {
+    if (test->values[MEMORY] != NULL && !is(test, MEMORY, "pinned") && !is(test, MEMORY, "pageable")) {
         return FAIL(error, CAUSE_INVALID,
                     "Invalid memory mode - valid modes are pageable or pinned" SEE_HELP);
     }
     test->memory = is(test, MEMORY, "pageable") ? MEMORY_PAGEABLE
-                   : given(test, WC) != NULL    ? MEMORY_WRITE_COMBINED
+                   : test->values[WC] != NULL    ? MEMORY_WRITE_COMBINED
                                                 : MEMORY_PINNED;
-    return test->memory != MEMORY_PAGEABLE || given(test, WC) == NULL ||
+    return test->memory != MEMORY_PAGEABLE || test->values[WC] == NULL ||
            FAIL(error, CAUSE_INVALID, "Illegal argument - wc applies to pinned memory only");
 }
 
 static bool choose_devices(BandwidthTest *test, Error *error) {
     const RuntimeError failure = compat_cuda_error(test->compat);
-    const char *const device = given(test, DEVICE);
+    const char *const device = test->values[DEVICE];
     uint64_t ordinal = 0;
     if (failure.code != 0) {
         return FAIL(error, CAUSE_FAILED, "%s returned %d\n-> %s",
@@ -115,17 +113,17 @@ static void add_range(Sizes *sizes, uint64_t first, uint64_t last, uint64_t step
 
 static bool read_bound(const BandwidthTest *test, BandwidthArgument argument, const char *if_missing,
                        uint64_t *bytes, Error *error) {
-    const char *const name = test->arguments[argument].name;
-    const char *const text = given(test, argument);
+    const Label name = sample_argument_name(argument_names[argument]);
+    const char *const text = test->values[argument];
     if (text == NULL) {
         return FAIL(error, CAUSE_INVALID, "Must specify %s" SEE_HELP, if_missing);
     }
     if (text[0] != '-' && !parse_digits(text, bytes)) {
         return FAIL(error, CAUSE_INVALID, "Illegal argument - %s must be a whole number of bytes, not '%s'",
-                    name, clean_name(text).text);
+                    name.text, clean_name(text).text);
     }
     return (text[0] != '-' && *bytes > 0) ||
-           FAIL(error, CAUSE_INVALID, "Illegal argument - %s must be greater than zero", name);
+           FAIL(error, CAUSE_INVALID, "Illegal argument - %s must be greater than zero", name.text);
 }
 
 static bool choose_range(BandwidthTest *test, Error *error) {
@@ -162,7 +160,7 @@ static bool choose_sizes(BandwidthTest *test, Error *error) {
         }
         return true;
     }
-    if (given(test, MODE) != NULL && !is(test, MODE, "quick")) {
+    if (test->values[MODE] != NULL && !is(test, MODE, "quick")) {
         return FAIL(error, CAUSE_INVALID, "Invalid mode - valid modes are quick, range, or shmoo" SEE_HELP);
     }
     puts(" Quick Mode\n");
@@ -191,7 +189,7 @@ static void print_direction(const BandwidthTest *test, BandwidthArgument directi
                                                           [MEMORY_PAGEABLE] = "-Paged",
                                                           [MEMORY_WRITE_COMBINED] = "-Pinned-WriteCombined"};
     const char *const unit = test->in_megabytes ? "MB/s" : "GB/s";
-    const bool as_csv = given(test, CSV) != NULL;
+    const bool as_csv = test->values[CSV] != NULL;
     for (size_t i = 0; test->is_shmoo && i < test->sizes.count * (size_t)test->gpu_count; i++) {
         putchar('.');
     }
@@ -220,8 +218,8 @@ static void print_direction(const BandwidthTest *test, BandwidthArgument directi
 }
 
 static bool wants(const BandwidthTest *test, BandwidthArgument direction) {
-    return given(test, direction) != NULL ||
-           (given(test, HTOD) == NULL && given(test, DTOH) == NULL && given(test, DTOD) == NULL);
+    return test->values[direction] != NULL ||
+           (test->values[HTOD] == NULL && test->values[DTOH] == NULL && test->values[DTOD] == NULL);
 }
 
 static bool print_failure(const CompatSession *compat, const TransferResult *transfer) {
@@ -242,7 +240,7 @@ static bool print_failure(const CompatSession *compat, const TransferResult *tra
 static bool measure(BandwidthTest *test) {
     TransferPlanner *const planner = &test->compat->planner;
     /* The original's times include the host's queueing of each copy, which dominates at small sizes. */
-    planner->timing_mode = given(test, CPUTIMING) != NULL ? TIMING_HOST : TIMING_OPEN;
+    planner->timing_mode = test->values[CPUTIMING] != NULL ? TIMING_HOST : TIMING_OPEN;
     planner->rule.samples = test->sizes.count > 1 ? SAMPLES_IN_A_SWEEP : 0;
     for (BandwidthArgument direction = HTOD; direction <= DTOD; direction++) {
         for (size_t i = 0; wants(test, direction) && i < test->sizes.count; i++) {
@@ -279,7 +277,7 @@ static bool is_in_demo_suite(const char *program) {
 static bool choose_edition(BandwidthTest *test, const char *program, Error *error) {
     const char *const edition = getenv("BUSMETER_BANDWIDTHTEST");
     const bool is_set = edition != NULL && edition[0] != '\0';
-    test->in_megabytes = is_set || given(test, DEMO_SUITE) != NULL || is_in_demo_suite(program);
+    test->in_megabytes = is_set || test->values[DEMO_SUITE] != NULL || is_in_demo_suite(program);
     return !is_set || strcmp(edition, "demo-suite") == 0 ||
            FAIL(error, CAUSE_INVALID,
                 "Invalid BUSMETER_BANDWIDTHTEST '%s' - the one valid value is demo-suite",
@@ -292,24 +290,11 @@ static bool open_session(BandwidthTest *test, Error *error) {
 }
 
 bool run_bandwidth_test(char *const *arguments) {
-    BandwidthTest test = {.arguments = {{"help", false, NULL},
-                                        {"csv", false, NULL},
-                                        {"device", true, NULL},
-                                        {"memory", true, NULL},
-                                        {"mode", true, NULL},
-                                        {"htod", false, NULL},
-                                        {"dtoh", false, NULL},
-                                        {"dtod", false, NULL},
-                                        {"wc", false, NULL},
-                                        {"cputiming", false, NULL},
-                                        {"start", true, NULL},
-                                        {"end", true, NULL},
-                                        {"increment", true, NULL},
-                                        {"demo-suite", false, NULL}}};
+    BandwidthTest test = {0};
     Error error = {0};
     puts("[CUDA Bandwidth BandwidthTest] - Starting...");
-    bool ok = sample_arguments_parse(arguments, test.arguments, ARGUMENT_COUNT, &error);
-    if (ok && given(&test, HELP) != NULL) {
+    bool ok = sample_arguments_parse(arguments, argument_names, test.values, ARGUMENT_COUNT, &error);
+    if (ok && test.values[HELP] != NULL) {
         print_usage();
         puts("Result = PASS");
         return true;

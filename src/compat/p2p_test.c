@@ -156,14 +156,14 @@ static bool measure(const P2pTest *test) {
 }
 
 bool run_p2p_test(char *const *arguments) {
-    SampleArgument known[ARGUMENT_COUNT] = {
-        {"help", false, NULL}, {"p2p_read", false, NULL}, {"sm_copy", false, NULL}, {"numElems", true, NULL}};
+    static const char *const names[ARGUMENT_COUNT] = {"help", "p2p_read", "sm_copy", "numElems="};
+    const char *values[ARGUMENT_COUNT] = {0};
     Error error;
-    if (!sample_arguments_parse(arguments, known, ARGUMENT_COUNT, &error)) {
+    if (!sample_arguments_parse(arguments, names, values, ARGUMENT_COUNT, &error)) {
         puts(error.text);
         return false;
     }
-    if (known[HELP].value != NULL) {
+    if (values[HELP] != NULL) {
         puts("Usage:  p2pBandwidthLatencyTest [OPTION]...\n"
              "This is busmeter, standing in for p2pBandwidthLatencyTest. Every copy is verified.\n\n"
              "  --p2p_read     also measure with the destination pulling\n"
@@ -172,14 +172,14 @@ bool run_p2p_test(char *const *arguments) {
         return true;
     }
     uint64_t elements = 0;
-    if (known[NUM_ELEMS].value != NULL &&
-        (!parse_digits(known[NUM_ELEMS].value, &elements) || elements == 0)) {
+    if (values[NUM_ELEMS] != NULL &&
+        (!parse_digits(values[NUM_ELEMS], &elements) || elements == 0)) {
         printf("Illegal argument - numElems must be a whole number above zero, not '%s'\n",
-               clean_name(known[NUM_ELEMS].value).text);
+               clean_name(values[NUM_ELEMS]).text);
         return false;
     }
-    const P2pTest test = {compat_open(BIT(API_CUDA)), known[P2P_READ].value != NULL,
-                          known[SM_COPY].value != NULL, elements * sizeof(int32_t)};
+    const P2pTest test = {compat_open(BIT(API_CUDA)), values[P2P_READ] != NULL,
+                          values[SM_COPY] != NULL, elements * sizeof(int32_t)};
     if (test.compat == NULL) {
         return false;
     }

@@ -17,26 +17,29 @@ static bool is_near_miss(const char *typed, const char *name) {
     return text_distance(typed, strlen(typed), name) <= (length > 3 ? 2 : length - 2);
 }
 
-bool sample_arguments_parse(char *const *arguments, SampleArgument *known, size_t count, Error *error) {
+Label sample_argument_name(const char *name) {
+    return label("%.*s", (int)strcspn(name, "="), name);
+}
+
+bool sample_arguments_parse(char *const *arguments, const char *const *names, const char **values, size_t count, Error *error) {
     for (arguments++; *arguments != NULL; arguments++) {
         const char *const word = *arguments + strspn(*arguments, "-");
-        const size_t length = strcspn(word, "=");
-        const Label typed = lower_case(label("%.*s", (int)length, word));
-        SampleArgument *found = NULL;
-        const SampleArgument *nearly = NULL;
-        FOR_EACH(argument, known, count) {
-            const Label name = lower_case(label("%s", argument->name));
-            found = strcmp(typed.text, name.text) == 0 ? argument : found;
-            nearly = nearly == NULL && is_near_miss(typed.text, name.text) ? argument : nearly;
+        const Label typed = lower_case(sample_argument_name(word));
+        size_t found = count;
+        size_t nearest = count;
+        for (size_t i = 0; i < count; i++) {
+            const Label name = lower_case(sample_argument_name(names[i]));
+            found = strcmp(typed.text, name.text) == 0 ? i : found;
+            nearest = nearest == count && is_near_miss(typed.text, name.text) ? i : nearest;
         }
-        if (found == NULL && nearly != NULL) {
+        if (found < count && strchr(names[found], '=') == NULL) {
+            values[found] = "";
+        } else if (found < count) {
+            const char *const equals = strchr(word, '=');
+            values[found] = equals != NULL ? equals + 1 : arguments[1] != NULL ? *++arguments : "";
+        } else if (nearest < count) {
             return FAIL(error, CAUSE_INVALID, "Unknown option '%s' - did you mean --%s?",
-                        clean_name(*arguments).text, nearly->name);
-        }
-        if (found != NULL && found->takes_value && word[length] == '=') {
-            found->value = word + length + 1;
-        } else if (found != NULL) {
-            found->value = found->takes_value && arguments[1] != NULL ? *++arguments : "";
+                        clean_name(*arguments).text, sample_argument_name(names[nearest]).text);
         }
     }
     return true;

@@ -4,14 +4,12 @@
 
 #include "util/error.h"
 
-typedef struct {
-    const char *name;
-    bool takes_value;
-    const char *value; /* set if it was given; "" for a switch */
-} SampleArgument;
+/* Each of the `count` names that ends in '=' takes a value. Sets the entry of `values` for each name that is given,
+ * to "" for a switch. Fails only on a near miss of a name, which the original would ignore and then measure the wrong thing. */
+bool sample_arguments_parse(char *const *arguments, const char *const *names, const char **values, size_t count, Error *error);
 
-/* Fails only on a near miss of a known name: the original would ignore that, and measure something else. */
-bool sample_arguments_parse(char *const *arguments, SampleArgument *known, size_t count, Error *error);
+/* One of those names without its '='. */
+Label sample_argument_name(const char *name);
 
 /* Accepts only decimal digits, from 0 to SIZE_MAX_BYTES. */
 bool parse_digits(const char *text, uint64_t *number);

@@ -22,7 +22,7 @@ const Tool *tool_named(const char *path) {
     return NULL;
 }
 
-int tool_run(const Tool *tool, char *const *arguments) {
+ExitCode tool_run(const Tool *tool, char *const *arguments) {
     /* Consumers merge the two streams, so lines must leave in the order written. */
     os_send_lines_at_once();
     const bool ok = tool->run(arguments);
@@ -30,7 +30,7 @@ int tool_run(const Tool *tool, char *const *arguments) {
         if (!os_write_found_no_reader()) {
             fprintf(stderr, "%s: cannot write to standard output\n", tool->name);
         }
-        return 1;
+        return EXIT_FAULT;
     }
-    return ok ? 0 : 1;
+    return ok ? EXIT_OK : EXIT_FAULT;
 }

@@ -1,7 +1,7 @@
 /* The drop-ins. Each turns another tool's arguments into a plan, and the report into that tool's text. */
 #pragma once
 
-#include "util/util.h"
+#include "model/finding_kinds.h"
 
 typedef struct {
     const char *name;
@@ -15,8 +15,7 @@ extern const size_t tool_count;
 /* The tool that the last part of `path` names, or NULL. */
 const Tool *tool_named(const char *path);
 
-/* Returns the exit code. */
-int tool_run(const Tool *tool, char *const *arguments);
+ExitCode tool_run(const Tool *tool, char *const *arguments);
 
 bool run_bandwidth_test(char *const *arguments);
 bool run_device_query(char *const *arguments);

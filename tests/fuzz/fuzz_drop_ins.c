@@ -26,18 +26,17 @@ static bool ends_a_word(const char *value, char *const *words) {
 }
 
 static void try_sample(char *const *words) {
-    SampleArgument known[] = {
-        {"wc", false, NULL}, {"end", true, NULL}, {"mode", true, NULL}, {"numElems", true, NULL}};
+    static const char *const names[] = {"wc", "end=", "mode=", "numElems="};
+    const char *values[COUNT_OF(names)] = {0};
     Error error = {0};
-    if (!accepted_cleanly(sample_arguments_parse(words, known, COUNT_OF(known), &error), &error)) {
+    if (!accepted_cleanly(sample_arguments_parse(words, names, values, COUNT_OF(names), &error), &error)) {
         return;
     }
-    for (const SampleArgument *argument = known; argument < known + COUNT_OF(known); argument++) {
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
         uint64_t number = 0;
-        if (argument->value != NULL && argument->value[0] != '\0') {
-            REQUIRE(argument->takes_value && ends_a_word(argument->value, words));
-            REQUIRE(!parse_digits(argument->value, &number) ||
-                    strtod(argument->value, NULL) == (double)number);
+        if (values[i] != NULL && values[i][0] != '\0') {
+            REQUIRE(strchr(names[i], '=') != NULL && ends_a_word(values[i], words));
+            REQUIRE(!parse_digits(values[i], &number) || strtod(values[i], NULL) == (double)number);
         }
     }
 }

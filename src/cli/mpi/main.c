@@ -11,7 +11,7 @@
 #include <mpi.h>
 #include <stdlib.h>
 
-static void print_usage(void) {
+static ExitCode print_usage(void) {
     const Page page = {.stream = stdout};
     puts("Usage: mpirun -n 2 --map-by node busmeter-mpi [OPTION]...\n"
          "       srun -N 2 busmeter-mpi [OPTION]...\n\n"
@@ -26,6 +26,7 @@ static void print_usage(void) {
                            option_description(option).text);
         }
     }
+    return output_finish(EXIT_OK);
 }
 
 static ExitCode measure(const Options *options) {
@@ -60,12 +61,11 @@ static ExitCode run_first_rank(char *const *arguments) {
     ExitCode code = EXIT_OK;
     const bool parsed = options_parse(arguments, FOR_MPI, &options, &error);
     if (parsed && (options.version || options.help)) {
-        (options.version ? print_version : print_usage)();
-        code = output_finish(code);
+        code = options.version ? print_version() : print_usage();
     } else if (parsed && has_two_ranks(&error) && outputs_check(&options, true, &error)) {
         code = measure(&options);
     } else {
-        code = print_error(&error);
+        code = print_error("%s", error.text);
     }
     options_free(&options);
     fabric_dismiss();
