@@ -30,7 +30,8 @@ ExitCode run_as(char *const *arguments) {
     if (strncmp(word, joined, strlen(joined)) == 0 && word[strlen(joined)] != '\0' && arguments[1] == NULL) {
         return install(word + strlen(joined));
     }
-    if (strcmp(word, "--install") == 0 && arguments[1] != NULL && arguments[1][0] != '\0' && arguments[2] == NULL) {
+    if (strcmp(word, "--install") == 0 && arguments[1] != NULL && arguments[1][0] != '\0' &&
+        arguments[2] == NULL) {
         return install(arguments[1]);
     }
     if (tool != NULL) {
@@ -40,5 +41,6 @@ ExitCode run_as(char *const *arguments) {
     for (size_t i = 0; i < tool_count; i++) {
         TEXT_APPEND(names.text, "%s %s", i > 0 ? "," : "", tool_table[i].name);
     }
-    return print_error("as '%s': expected --install and one directory, or one of%s", excerpt(word).text, names.text);
+    return print_error("as '%s': expected --install and one directory, or one of%s", excerpt(word).text,
+                       names.text);
 }

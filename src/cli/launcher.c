@@ -4,8 +4,7 @@
 
 #include <stdlib.h>
 
-/* Open MPI's, Hydra's (MPICH and Intel MPI) and Slurm's. Slurm's is last because mpirun's ranks inherit it.
- */
+/* Open MPI's, Hydra's (MPICH and Intel MPI) and Slurm's, which is last since mpirun's ranks inherit it. */
 static const char *const local_rank_variables[] = {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
                                                    "SLURM_LOCALID"};
 
@@ -40,7 +39,8 @@ bool launcher_skips_task(const Options *options, ExitCode *code) {
         return false;
     }
     if (slurm_divided_the_gpus()) {
-        *code = print_error("task %ld of this node has GPUs of its own, which the node's one report would lack; start one "
+        *code = print_error(
+            "task %ld of this node has GPUs of its own, which the node's one report would lack; start one "
             "task on each node, with --gpus-per-node",
             rank);
     } else {

@@ -14,8 +14,14 @@ static ExitCode run_with_options(const Command *command, char *const *arguments)
     options.request.command = command->run_command;
     Report report;
     report_init(&report, command->name);
-    const ExitCode code = !options_parse(arguments, command->bit, &options, &error) ? print_error("%s", error.text)
-        : options.version ? print_version() : options.help ? print_help(command) : command->run(&options, &report);
+    ExitCode code;
+    if (!options_parse(arguments, command->bit, &options, &error)) {
+        code = print_error("%s", error.text);
+    } else if (options.version || options.help) {
+        code = options.version ? print_version() : print_help(command);
+    } else {
+        code = command->run(&options, &report);
+    }
     report_free(&report);
     options_free(&options);
     return code;
@@ -26,7 +32,8 @@ static ExitCode run_command(const Command *command, char *const *arguments) {
         return run_with_options(command, arguments);
     }
     const char *const first = arguments[0] != NULL ? arguments[0] : "";
-    return strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0 ? print_help(command) : command->run_raw(arguments);
+    return strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0 ? print_help(command)
+                                                                    : command->run_raw(arguments);
 }
 
 static ExitCode run(char *const *arguments) {
@@ -41,7 +48,8 @@ static ExitCode run(char *const *arguments) {
         }
         TEXT_APPEND(names.text, "%s, ", command->name);
     }
-    return print_error("unknown command '%s'; expected %sor an option from --help", excerpt(word).text, names.text);
+    return print_error("unknown command '%s'; expected %sor an option from --help", excerpt(word).text,
+                       names.text);
 }
 
 int main(int count, char **arguments) {

@@ -68,9 +68,8 @@ static ExitCode check_file(const Options *options, Report *report) {
         !read_report(options->input, report, &error)) {
         return print_error("%s", error.text);
     }
-    /* Any expectation on the command line replaces the whole saved request. A saved report that has no
-     * request must not gain an empty one, which would clear the findings that 0.1.0 made from its
-     * expectations. */
+    /* Any expectation on the command line replaces the whole saved request. A report from 0.1.0 must not
+     * gain an empty request, which would clear the findings that came from its unsaved expectations. */
     if (!check_request_is_empty(&options->expectations) || report->saved == NULL) {
         report->has_request = true;
         report->request = options->expectations;

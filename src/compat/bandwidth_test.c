@@ -37,7 +37,9 @@ typedef enum {
     ARGUMENT_COUNT
 } BandwidthArgument;
 
-static const char *const argument_names[ARGUMENT_COUNT] = {"help", "csv", "device=", "memory=", "mode=", "htod", "dtoh", "dtod", "wc", "cputiming", "start=", "end=", "increment=", "demo-suite"};
+static const char *const argument_names[ARGUMENT_COUNT] = {
+    "help", "csv", "device=",   "memory=", "mode=", "htod",       "dtoh",
+    "dtod", "wc",  "cputiming", "start=",  "end=",  "increment=", "demo-suite"};
 
 typedef struct {
     const char *values[ARGUMENT_COUNT]; /* NULL where not given */
@@ -73,7 +75,7 @@ static bool choose_memory(BandwidthTest *test, Error *error) {
                     "Invalid memory mode - valid modes are pageable or pinned" SEE_HELP);
     }
     test->memory = is(test, MEMORY, "pageable") ? MEMORY_PAGEABLE
-                   : test->values[WC] != NULL    ? MEMORY_WRITE_COMBINED
+                   : test->values[WC] != NULL   ? MEMORY_WRITE_COMBINED
                                                 : MEMORY_PINNED;
     return test->memory != MEMORY_PAGEABLE || test->values[WC] == NULL ||
            FAIL(error, CAUSE_INVALID, "Illegal argument - wc applies to pinned memory only");
@@ -248,7 +250,7 @@ static bool measure(BandwidthTest *test) {
         }
     }
     session_measure(&test->compat->session);
-    const TransferResult *const missing = compat_first_missing(test->compat);
+    const TransferResult *const missing = compat_worst_result(test->compat);
     if (missing != NULL) {
         return print_failure(test->compat, missing);
     }

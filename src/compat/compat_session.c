@@ -119,23 +119,18 @@ bool compat_is_failure(const TransferResult *transfer) {
     return !result_is_ok(transfer) && transfer->base.cause != CAUSE_UNSUPPORTED;
 }
 
-const TransferResult *compat_first_failure(const CompatSession *compat) {
-    const TransferResult *first = NULL;
-    FOR_EACH_RESULT(transfer, &compat->report, as_transfer) {
-        if (transfer->base.cause == CAUSE_CORRUPT) {
-            return transfer;
-        }
-        first = first == NULL && compat_is_failure(transfer) ? transfer : first;
-    }
-    return first;
+static int gravity(const TransferResult *transfer) {
+    return transfer->base.cause == CAUSE_CORRUPT ? 3
+           : compat_is_failure(transfer)         ? 2
+                                                 : !result_is_ok(transfer);
 }
 
-const TransferResult *compat_first_missing(const CompatSession *compat) {
-    const TransferResult *first = compat_first_failure(compat);
+const TransferResult *compat_worst_result(const CompatSession *compat) {
+    const TransferResult *worst = NULL;
     FOR_EACH_RESULT(transfer, &compat->report, as_transfer) {
-        first = first == NULL && !result_is_ok(transfer) ? transfer : first;
+        worst = gravity(transfer) > (worst != NULL ? gravity(worst) : 0) ? transfer : worst;
     }
-    return first;
+    return worst;
 }
 
 static Label describe_endpoint(const CompatSession *compat, Endpoint endpoint) {

@@ -54,10 +54,9 @@ const TransferJob *compat_job(CompatSession *compat, TransferMode mode, const Fl
 
 /* Whether it has no figure for any other reason than that this machine does not support the path. */
 bool compat_is_failure(const TransferResult *transfer);
-/* The first result with corrupt data, or else the first failure, or else NULL. */
-const TransferResult *compat_first_failure(const CompatSession *compat);
-/* The same, or else the first unsupported result. For a tool whose table cannot leave a cell out. */
-const TransferResult *compat_first_missing(const CompatSession *compat);
+/* The first result with corrupt data, or else the first failure, or else the first unsupported one, or NULL.
+ */
+const TransferResult *compat_worst_result(const CompatSession *compat);
 
 /* Names the path, and says why it has no figure. The caller frees the text. */
 char *compat_describe(const CompatSession *compat, const TransferResult *transfer);

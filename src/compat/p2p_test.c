@@ -134,7 +134,7 @@ static bool measure(const P2pTest *test) {
     }
     session_measure(&compat->session);
 
-    const TransferResult *const failure = compat_first_missing(compat);
+    const TransferResult *const failure = compat_worst_result(compat);
     if (failure != NULL) {
         char *const text = compat_describe(compat, failure);
         print_failure(failure->base.error_code, text);
@@ -172,14 +172,13 @@ bool run_p2p_test(char *const *arguments) {
         return true;
     }
     uint64_t elements = 0;
-    if (values[NUM_ELEMS] != NULL &&
-        (!parse_digits(values[NUM_ELEMS], &elements) || elements == 0)) {
+    if (values[NUM_ELEMS] != NULL && (!parse_digits(values[NUM_ELEMS], &elements) || elements == 0)) {
         printf("Illegal argument - numElems must be a whole number above zero, not '%s'\n",
                clean_name(values[NUM_ELEMS]).text);
         return false;
     }
-    const P2pTest test = {compat_open(BIT(API_CUDA)), values[P2P_READ] != NULL,
-                          values[SM_COPY] != NULL, elements * sizeof(int32_t)};
+    const P2pTest test = {compat_open(BIT(API_CUDA)), values[P2P_READ] != NULL, values[SM_COPY] != NULL,
+                          elements * sizeof(int32_t)};
     if (test.compat == NULL) {
         return false;
     }

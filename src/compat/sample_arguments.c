@@ -21,7 +21,8 @@ Label sample_argument_name(const char *name) {
     return label("%.*s", (int)strcspn(name, "="), name);
 }
 
-bool sample_arguments_parse(char *const *arguments, const char *const *names, const char **values, size_t count, Error *error) {
+bool sample_arguments_parse(char *const *arguments, const char *const *names, const char **values,
+                            size_t count, Error *error) {
     for (arguments++; *arguments != NULL; arguments++) {
         const char *const word = *arguments + strspn(*arguments, "-");
         const Label typed = lower_case(sample_argument_name(word));

@@ -4,9 +4,11 @@
 
 #include "util/error.h"
 
-/* Each of the `count` names that ends in '=' takes a value. Sets the entry of `values` for each name that is given,
- * to "" for a switch. Fails only on a near miss of a name, which the original would ignore and then measure the wrong thing. */
-bool sample_arguments_parse(char *const *arguments, const char *const *names, const char **values, size_t count, Error *error);
+/* Each of the `count` names that ends in '=' takes a value. Sets the entry of `values` for each name that is
+ * given, to "" for a switch. Fails only on a near miss of a name, which the original would ignore and then
+ * measure the wrong thing. */
+bool sample_arguments_parse(char *const *arguments, const char *const *names, const char **values,
+                            size_t count, Error *error);
 
 /* One of those names without its '='. */
 Label sample_argument_name(const char *name);

@@ -17,11 +17,6 @@ typedef struct {
     size_t count;
 } NvChoices;
 
-static void print_banner(void) {
-    puts("nvbandwidth Version: " NVBANDWIDTH_VERSION "\nBuilt from Git version: " NVBANDWIDTH_GIT_VERSION
-         "\n");
-}
-
 static void print_list(void) {
     puts("Index, Name:\n\tDescription\n=======================");
     for (size_t i = 0; i < nv_case_count; i++) {
@@ -74,20 +69,14 @@ static void measure(CompatSession *compat, const NvOptions *options, const NvCho
     session_measure(&compat->session);
 }
 
-/* The result that fails the run, or NULL. An unsupported path fails it only if no path has a figure. */
-static const TransferResult *failed_result(const CompatSession *compat) {
-    const Report *const report = &compat->report;
-    const TransferResult *const failure = compat_first_failure(compat);
-    bool has_figure = false;
-    FOR_EACH(result, report->results, report->result_count) {
-        has_figure = has_figure || result_is_ok(*result);
-    }
-    return has_figure ? failure : compat_first_missing(compat);
-}
-
 static void find_error(NvRun *run) {
-    const TransferResult *const failure = failed_result(run->compat);
-    if (failure != NULL) {
+    const TransferResult *const failure = compat_worst_result(run->compat);
+    bool has_figure = false;
+    FOR_EACH_RESULT(transfer, &run->compat->report, as_transfer) {
+        has_figure = has_figure || result_is_ok(transfer);
+    }
+    /* An unsupported path fails the run only if no path has a figure. */
+    if (failure != NULL && (compat_is_failure(failure) || !has_figure)) {
         char *const text = compat_describe(run->compat, failure);
         if (failure->base.cause == CAUSE_CORRUPT) {
             text_assign(&run->error, "ASSERT in expression data == pattern: %s", text);
@@ -138,7 +127,8 @@ bool run_nvbandwidth(char *const *arguments) {
     Error error;
     bool ok = nv_parse(arguments, &options, &error);
     if (!ok || !options.json) {
-        print_banner();
+        puts("nvbandwidth Version: " NVBANDWIDTH_VERSION "\nBuilt from Git version: " NVBANDWIDTH_GIT_VERSION
+             "\n");
     }
     if (!ok) {
         puts("ERROR: Invalid Arguments ");
