@@ -1,6 +1,6 @@
 #include "backend/host.h"
 
-#include "backend/cpu/simd.h"
+#include "backend/simd.h"
 #include "os/system.h"
 #include "util/units.h"
 

@@ -1,5 +1,5 @@
 /* The vector loops against the pattern's plain definition. */
-#include "backend/cpu/simd.h"
+#include "backend/simd.h"
 #include "unit.h"
 #include "util/util.h"
 

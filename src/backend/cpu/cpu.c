@@ -1,6 +1,6 @@
 /* The CPU as an API with no devices. Its engine is the C library's memcpy; its kernels are simd.h. */
 #include "backend/backend.h"
-#include "backend/cpu/simd.h"
+#include "backend/simd.h"
 #include "os/system.h"
 
 #include <math.h>

@@ -65,10 +65,10 @@ static bool d3d12_fill(Driver *driver, Region region, uint64_t bytes, Pattern pa
                        pattern, error);
 }
 
-static bool d3d12_check(Driver *driver, Region region, Layout layout, Pattern pattern, VerifyResult *tally,
+static bool d3d12_check(Driver *driver, Region region, Layout layout, Pattern pattern, VerifyResult *result,
                         Error *error) {
     return bounce_check(driver, &d3d12_gpu(driver, region.buffer->place.device)->staging, region, layout,
-                        pattern, tally, error);
+                        pattern, result, error);
 }
 
 const Backend d3d12_backend = {

@@ -89,7 +89,7 @@ Buffer *d3d12_allocate(Driver *driver, Place place, uint64_t bytes, Error *error
     return buffer;
 }
 
-/* Microsoft means OpenExistingHeapFromAddress for diagnostics, and vkd3d lacks it. */
+/* Microsoft intends OpenExistingHeapFromAddress for diagnostics, and vkd3d lacks it. */
 Buffer *d3d12_pin(Driver *driver, Ordinal device, Buffer *pageable, Error *error) {
     (void)driver, (void)device, (void)pageable;
     error_set(error, CAUSE_UNSUPPORTED, "D3D12 copies only from memory that it allocated");

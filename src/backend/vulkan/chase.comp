@@ -1,4 +1,5 @@
 #version 450
+// Chases pointers through a ring of the pattern, to measure latency.
 #extension GL_GOOGLE_include_directive : require
 #include "common.glsl"
 

@@ -1,4 +1,5 @@
 #version 450
+// Checks a range against the pattern.
 #extension GL_GOOGLE_include_directive : require
 #include "common.glsl"
 

@@ -1,4 +1,5 @@
 #version 450
+// Copies a range.
 #extension GL_GOOGLE_include_directive : require
 #include "common.glsl"
 

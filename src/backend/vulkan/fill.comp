@@ -1,4 +1,5 @@
 #version 450
+// Writes the pattern to a range.
 #extension GL_GOOGLE_include_directive : require
 #include "common.glsl"
 

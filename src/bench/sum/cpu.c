@@ -1,5 +1,5 @@
 /* Timing the CPU's sums. */
-#include "backend/cpu/simd.h"
+#include "backend/simd.h"
 #include "bench/sum/input_pool.h"
 #include "bench/sum/loops.h"
 #include "bench/sum/sum.h"

@@ -1,7 +1,7 @@
 /* The CPU's sums on one core. */
 #pragma once
 
-#include "backend/cpu/simd.h"
+#include "backend/simd.h"
 #include "bench/sum/reference_sum.h"
 
 typedef Total (*SumLoop)(const void *vector, uint64_t elements);

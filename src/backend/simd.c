@@ -1,4 +1,4 @@
-#include "backend/cpu/simd.h"
+#include "backend/simd.h"
 
 #include "util/util.h"
 
@@ -23,14 +23,14 @@ typedef struct {
 #define WIDTH 64
 #define LOAD(memory) _mm512_stream_load_si512((void *)(memory))
 #define STREAM(memory, value) _mm512_stream_si512((__m512i *)(memory), (__m512i)(value))
-#include "backend/cpu/simd_loops.h"
+#include "backend/simd_loops.h"
 
 #define LOOP(name) name##_avx2
 #define TARGET __attribute__((target("avx2")))
 #define WIDTH 32
 #define LOAD(memory) _mm256_stream_load_si256((const __m256i *)(memory))
 #define STREAM(memory, value) _mm256_stream_si256((__m256i *)(memory), (__m256i)(value))
-#include "backend/cpu/simd_loops.h"
+#include "backend/simd_loops.h"
 
 #define BASELINE "SSE2"
 #define STREAM(memory, value) _mm_stream_si128((__m128i *)(memory), (__m128i)(value))
@@ -48,7 +48,7 @@ typedef struct {
 #define TARGET
 #define WIDTH 16
 #define LOAD(memory) (*(const Vector *)(memory))
-#include "backend/cpu/simd_loops.h"
+#include "backend/simd_loops.h"
 
 static SimdLoops widest(void) {
 #ifdef __x86_64__
