@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Units for value_time. */
+/* The units of a bare number for value_time, in milliseconds. */
 #define MILLISECONDS 1
 #define SECONDS 1000
 

@@ -3,8 +3,7 @@
 
 #include "cli/options.h"
 
-/* These use the option's `number`: as bits to set, as the count of choices, or as the unit of a bare number.
- */
+/* These use the option's `number`: bits to set, a count of choices, or the unit of a bare number. */
 ValueParser value_bits, value_choice, value_set, value_floors, value_sizes, value_time;
 
 ValueParser value_switch, value_number, value_percent, value_lengths, value_link, value_selectors, value_rows;

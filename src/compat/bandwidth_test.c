@@ -294,7 +294,7 @@ static bool open_session(BandwidthTest *test, Error *error) {
 bool run_bandwidth_test(char *const *arguments) {
     BandwidthTest test = {0};
     Error error = {0};
-    puts("[CUDA Bandwidth BandwidthTest] - Starting...");
+    puts("[CUDA Bandwidth Test] - Starting...");
     bool ok = sample_arguments_parse(arguments, argument_names, test.values, ARGUMENT_COUNT, &error);
     if (ok && test.values[HELP] != NULL) {
         print_usage();

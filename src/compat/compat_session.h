@@ -54,8 +54,7 @@ const TransferJob *compat_job(CompatSession *compat, TransferMode mode, const Fl
 
 /* Whether it has no figure for any other reason than that this machine does not support the path. */
 bool compat_is_failure(const TransferResult *transfer);
-/* The first result with corrupt data, or else the first failure, or else the first unsupported one, or NULL.
- */
+/* The first corrupt result, or else the first failure, or else the first unsupported one, or NULL. */
 const TransferResult *compat_worst_result(const CompatSession *compat);
 
 /* Names the path, and says why it has no figure. The caller frees the text. */

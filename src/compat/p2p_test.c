@@ -185,7 +185,7 @@ bool run_p2p_test(char *const *arguments) {
     const RuntimeError failure = compat_cuda_error(test.compat);
     bool ok = failure.code == 0 || print_failure(failure.code, failure.text);
     if (ok) {
-        puts("[P2P (Peer-to-Peer) GPU Bandwidth Latency P2pTest]");
+        puts("[P2P (Peer-to-Peer) GPU Bandwidth Latency Test]");
         print_connectivity(test.compat);
         ok = measure(&test);
     }

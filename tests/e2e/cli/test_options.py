@@ -145,3 +145,18 @@ def test_from_to_and_method_narrow_the_plan(measure):
     )
     paths = [(r["from"], r["to"], r["method"]) for r in run.results()]
     assert sorted(paths) == [("gpu1", "gpu0", "kernel"), ("host", "gpu0", "kernel")]
+
+
+@pytest.mark.parametrize("before", [[], ["--api"], ["explain"], ["as"], ["info"]])
+def test_a_long_word_is_quoted_with_a_visible_cut(busmeter, before):
+    run = busmeter(*before, "w" * 500)
+    assert run.code == 2
+    assert re.search(r"'w+\.\.\.'\W+\w", run.err)
+
+
+@pytest.mark.parametrize("command", [["compare"], ["info", "--output"]])
+def test_a_long_path_is_named_in_full(busmeter, tmp_path, command):
+    path = tmp_path.joinpath(*["d" * 100] * 6, "report.xml")
+    run = busmeter(*command, path)
+    assert run.code == 2
+    assert str(path) in run.err

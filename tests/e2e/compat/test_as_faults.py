@@ -123,3 +123,24 @@ def test_host_memory_goes_to_the_gpus_node_only_if_the_caller_may_run_there(
     machine = lopsided(2, numa=[{"id": 0}, {"id": 1, **node}], far_up=4)
     machine["gpus"][1]["numa_node"] = 1
     assert rate in clean_output(drop_in(tool, machine, *switches))
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "line"),
+    [
+        ("nvbandwidth", ["-t"], "ERROR: Testcase {} not found!\n"),
+        ("nvbandwidth", [], "nvbandwidth {} :\n"),
+        ("gpu_bandwidth_bonanza", ["--output"], "{}"),
+    ],
+)
+def test_a_long_argument_is_echoed_in_full(simulate, tool, arguments, line):
+    word = "/".join(["w" * 100] * 6)
+    run = simulate(lopsided(1), "as", tool, *arguments, word)
+    assert run.code == 1
+    assert line.format(word) in run.out
+
+
+def test_a_long_value_is_quoted_with_a_visible_cut(busmeter):
+    run = busmeter("as", "p2pBandwidthLatencyTest", "--numElems=" + "w" * 500)
+    assert run.code == 1
+    assert run.out.endswith("ww...'\n")
