@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import json
 import os
+import random
 import signal
 import struct
 import subprocess
@@ -312,3 +313,42 @@ def test_refuses_a_bad_machine_file(simulator: Simulator, machine: Json, complai
     result = simulator.run(machine, "true")
     assert result.returncode == 125
     assert complaint in result.stderr
+
+
+def inside_deferred(seed: int) -> None:
+    """Does the same random work on device memory and on pinned memory, whose bytes are always real."""
+    cuda, chance = Cuda(), random.Random(seed)
+    unit = 2**18  # the least that is deferred
+    size = 6 * unit
+    stream, device, pinned = cuda.stream(), cuda.device(size), cuda.pinned(size)
+    tallies, outside = cuda.pinned(128), cuda.pinned(size)
+    for _ in range(300):
+        kind = chance.choice(["fill", "fill", "copy", "copy", "set", "check", "check", "down", "up"])
+        length = chance.choice([unit, unit, 2 * unit, 48, unit + 5])
+        start, other = (chance.randrange(4) * unit + chance.choice([0, 0, 0, 32]) for _ in range(2))
+        position, pattern = chance.choice([start, start, 2**34 - 64]), chance.choice([1, 1, 2])
+        flip = chance.choice([0, 0, 0, 2**32 - 1])
+        ctypes.memset(tallies, 0, 128)
+        fetched = []
+        # The reference gets its work in pieces that are too small for any shortcut.
+        for base, tally, piece in ((device, tallies, size), (pinned, tallies + 64, unit // 2)):
+            if kind == "copy":
+                cuda.call("cuMemcpyAsync", base + start, base + other, length, stream)
+            elif kind == "set":
+                cuda.call("cuMemsetD8Async", base + start + 3, 7, length, stream)
+            elif kind in ("down", "up"):
+                ends = (outside, base + start) if kind == "down" else (base + start, outside)
+                cuda.call("cuMemcpyAsync", *ends, length, stream)
+            for done in range(0, length, piece) if kind in ("fill", "check") else ():
+                work = (base + start + done, position + done, min(piece, length - done), pattern)
+                cuda.launch(f"{kind}_kernel", stream, *work, flip if kind == "fill" else tally)
+            cuda.call("cuStreamSynchronize", stream)
+            fetched.append(ctypes.string_at(outside, length))
+        assert fetched[0] == fetched[1]
+        assert ctypes.string_at(tallies, 24) == ctypes.string_at(tallies + 64, 24)
+    assert cuda.read(device, size) == ctypes.string_at(pinned, size)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_deferred_patterns_behave_as_real_bytes(simulator: Simulator, seed: int) -> None:
+    simulator.check(ONE, inside_deferred, seed)

@@ -1,6 +1,7 @@
 #include "cuda/data.h"
 
 #include "common/calls.h"
+#include "cuda/deferred.h"
 #include "cuda/host_kernels.h"
 #include "cuda/launch.h"
 
@@ -70,11 +71,36 @@ static void blank(uint8_t *data, const Operation *operation) {
     memset(data, operation->damage == DAMAGE_ONES ? 0xFF : 0, operation->bytes);
 }
 
-static void write_intact(const Operation *operation) {
+/* The run of the pattern that a fill writes or a check expects. The counter jumps every 16 GiB. */
+static bool own_pattern(const Operation *operation, PatternRun *run) {
+    *run = (PatternRun){pattern_counter(operation->position, operation->seed), operation->value};
+    const uint64_t last = operation->position + operation->bytes - 1;
+    return operation->position % PATTERN_BLOCK_BYTES == 0 && operation->position >> 34 == last >> 34;
+}
+
+/* Does a large fill, or a large copy of the pattern, without the bytes of device memory. */
+static bool write_as_pattern(const Operation *operation) {
+    const uint64_t bytes = operation->bytes;
+    const uint8_t *const source = operation->from.data;
+    PatternRun run;
+    if (!is_deferrable(operation->to.data, bytes) ||
+        (operation->from.device == NULL && operation->to.device == NULL)) {
+        return false;
+    }
+    if (operation->kind == OPERATION_FILL
+            ? !own_pattern(operation, &run)
+            : !is_deferrable(source, bytes) || !find_pattern(source, bytes, &run)) {
+        return false;
+    }
+    (operation->to.kind == MEMORY_DEVICE ? defer_pattern : write_pattern)(operation->to.data, bytes, run);
+    return true;
+}
+
+static void write_bytes(const Operation *operation, bool in_place) {
     uint8_t *const destination = operation->to.data;
     const uint8_t *const source = operation->from.data;
-    const bool in_place = overlaps(source, operation->bytes, destination, operation->bytes);
-    forget_overlapping(destination, operation->bytes);
+    write_deferred(source, operation->bytes);
+    discard_deferred(destination, operation->bytes);
     if (operation->kind == OPERATION_MEMSET) {
         memset(destination, (int)operation->value, operation->bytes);
     } else if (operation->kind == OPERATION_FILL) {
@@ -87,6 +113,15 @@ static void write_intact(const Operation *operation) {
         /* In a sanitized program memmove is several times slower. */
         memcpy(destination, source, operation->bytes);
     }
+}
+
+static void write_intact(const Operation *operation) {
+    const bool in_place =
+        overlaps(operation->from.data, operation->bytes, operation->to.data, operation->bytes);
+    forget_overlapping(operation->to.data, operation->bytes);
+    if (in_place || !write_as_pattern(operation)) {
+        write_bytes(operation, in_place);
+    }
     if (!in_place) {
         remember(operation);
     }
@@ -96,6 +131,7 @@ static void write_intact(const Operation *operation) {
 static void run_write(const Operation *operation) {
     if (is_blanked(operation)) {
         forget_overlapping(operation->to.data, operation->bytes);
+        discard_deferred(operation->to.data, operation->bytes);
         blank(operation->to.data, operation);
         return;
     }
@@ -104,6 +140,8 @@ static void run_write(const Operation *operation) {
     }
     if (operation->damage == DAMAGE_FLIP) {
         const uint64_t middle = operation->bytes / 2;
+        write_deferred(operation->from.data, operation->bytes);
+        write_deferred(operation->to.data + middle, 1);
         const uint32_t intact =
             operation->from.data != NULL
                 ? operation->from.data[middle]
@@ -123,14 +161,29 @@ static void run_reading_kernel(const Operation *operation, const uint8_t *source
     }
 }
 
+static bool holds_own_pattern(const Operation *check) {
+    PatternRun expected;
+    PatternRun found;
+    return is_deferrable(check->from.data, check->bytes) && own_pattern(check, &expected) &&
+           find_pattern(check->from.data, check->bytes, &found) && found.counter == expected.counter &&
+           found.flip == 0;
+}
+
 static void run_intact_check(const Operation *operation) {
     VerifyResult *const tally = operation->tally;
-    if (operation->bytes > PATTERN_BLOCK_BYTES && is_repeat(operation)) {
+    const bool repeat = is_repeat(operation);
+    if (operation->bytes > PATTERN_BLOCK_BYTES && (repeat || holds_own_pattern(operation))) {
         /* Known to be clean: all that is left to do is the tally's head and its count. */
-        check_kernel(operation->from.data, operation->position, PATTERN_BLOCK_BYTES, operation->seed, tally);
-        tally->checked_bytes += operation->bytes - PATTERN_BLOCK_BYTES;
+        _Alignas(PATTERN_BLOCK_BYTES) uint8_t head[PATTERN_BLOCK_BYTES];
+        fill_kernel(head, operation->position, sizeof(head), operation->seed, 0);
+        check_kernel(head, operation->position, sizeof(head), operation->seed, tally);
+        tally->checked_bytes += operation->bytes - sizeof(head);
+        if (!repeat) {
+            remember(operation);
+        }
         return;
     }
+    write_deferred(operation->from.data, operation->bytes);
     const uint64_t bad_before = tally->bad_words;
     run_reading_kernel(operation, operation->from.data);
     if (tally->bad_words == bad_before) {
@@ -143,6 +196,10 @@ static void run_read(const Operation *operation) {
     uint8_t *const source = operation->from.data;
     const bool chase = operation->kind == OPERATION_CHASE;
     forget_overlapping(operation->tally, sizeof(VerifyResult));
+    write_deferred(operation->tally, sizeof(VerifyResult));
+    if (chase || operation->damage == DAMAGE_FLIP) {
+        write_deferred(source, operation->bytes);
+    }
     if (is_blanked(operation)) {
         uint8_t *const seen = allocate_zeroed(operation->bytes);
         blank(seen, operation);
@@ -164,6 +221,7 @@ static void run_read(const Operation *operation) {
 void move_data(const Operation *operation) {
     if (operation->kind == OPERATION_CALL) {
         result_count = 0;
+        write_all_deferred();
         operation->call(operation);
         return;
     }

@@ -2,6 +2,7 @@
 
 #include "common/calls.h"
 #include "common/ledger.h"
+#include "cuda/deferred.h"
 #include "cuda/scheduler.h"
 #include "preload/hooks.h"
 
@@ -100,6 +101,7 @@ static CUresult release(const void *start, Origin origin, CUresult unknown) {
         pinned_bytes -= region->bytes;
     }
     if (origin != FROM_REGISTER) {
+        discard_deferred(region->start, region->mapped_bytes);
         munmap(region->start, region->mapped_bytes);
     }
     *link = region->next;
