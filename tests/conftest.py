@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 pytest.register_assert_rewrite("support")
+from support import simulator  # noqa: E402
 from support.program import BUSMETER, ROOT, SIMULATOR, VALIDATION, execute, shim  # noqa: E402
 
 pytest_plugins = ["support.edited_reports", "support.wine"]
@@ -33,20 +34,9 @@ def simulated_command(tmp_path):
 
 
 @pytest.fixture
-def simulate(simulated_command, tmp_path):
-    """simulate(machine, *arguments) runs it on a simulated machine, whose driver must see no misuse."""
-
-    def run(machine, *arguments, program=BUSMETER, env=None, **options):
-        stats = tmp_path / "stats.json"
-        env = {"BUSMETER_SIM_STATS": stats, "CUDA_VISIBLE_DEVICES": None, **(env or {})}
-        done = execute([*simulated_command(machine), program, *arguments], env=env, **options)
-        assert done.code != 125, done.err
-        done.stats = json.loads(stats.read_text())
-        assert done.stats["gate_timeouts"] == 0
-        assert done.stats["rejected"] == {}
-        return done
-
-    return run
+def simulate():
+    """simulate(machine, *arguments) runs it on a simulated machine."""
+    return simulator.simulate
 
 
 @pytest.fixture

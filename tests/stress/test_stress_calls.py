@@ -5,7 +5,8 @@ import re
 
 import pytest
 from pytest import approx
-from support.stress import DROP_INS, EVERYTHING, EXHAUSTIVE, PAIR, SEED, Stage, words
+from support.simulator import SimulatedMachine
+from support.stress import DROP_INS, EVERYTHING, EXHAUSTIVE, PAIR, SEED, words
 
 # So little memory that every default size shrinks.
 MACHINE = {**PAIR, "free_memory": 3 * 2**20}
@@ -18,8 +19,8 @@ IDENTITY = ("test", "api", "name", "from", "to", "method", "memory", "operation"
 
 
 @pytest.fixture
-def stage(tmp_path):
-    return Stage(MACHINE, tmp_path / "machine")
+def machine(tmp_path):
+    return SimulatedMachine(MACHINE, tmp_path / "machine")
 
 
 def failures(name, calls, listing):
@@ -87,17 +88,17 @@ def check_drop_in(run, sound, failure):
 
 
 @pytest.mark.parametrize("name", EVERYTHING)
-def test_whichever_call_fails_nothing_is_invented_or_left_behind(stage, name):
-    listing = stage.run(*words("info")).stats["calls"]
-    sound = stage.run(*words(name))
+def test_whichever_call_fails_nothing_is_invented_or_left_behind(machine, name):
+    listing = machine.run(*words("info")).stats["calls"]
+    sound = machine.run(*words(name))
     assert sound.stats["calls"].keys() >= listing.keys() > {"cuInit", "nvmlInit_v2"}
     # Each context keeps one block for the results of checks, which goes with it.
     kept = sound.stats["leaks"]
     assert kept in ({}, {"cuMemAlloc_v2": 1}, {"cuMemAlloc_v2": 2})
     struck, problems = 0, []
     for failure in failures(name, sound.stats["calls"], listing):
-        stage.fail(failure)
-        run = stage.run(*words(name))
+        machine.fail(failure)
+        run = machine.run(*words(name))
         struck += run.stats["failed_calls"] == {failure["name"]: 1}
         try:
             (check_drop_in if name in DROP_INS else check_report)(run, sound, failure)
@@ -113,8 +114,8 @@ def test_whichever_call_fails_nothing_is_invented_or_left_behind(stage, name):
 
 
 def test_whichever_attribute_is_refused_none_is_invented(tmp_path):
-    stage = Stage({"gpus": [{"pci": "0002:18:03.0"}]}, tmp_path / "machine")
-    sound = stage.run(*words("info"))
+    machine = SimulatedMachine({"gpus": [{"pci": "0002:18:03.0"}]}, tmp_path / "machine")
+    sound = machine.run(*words("info"))
     for nth in range(1, sound.stats["calls"]["cuDeviceGetAttribute"] + 1):
-        stage.fail({"name": "cuDeviceGetAttribute", "nth": nth, "error": 801})
-        check_facts(stage.run(*words("info")).report["devices"], sound.report["devices"])
+        machine.fail({"name": "cuDeviceGetAttribute", "nth": nth, "error": 801})
+        check_facts(machine.run(*words("info")).report["devices"], sound.report["devices"])

@@ -7,7 +7,8 @@ import signal
 import time
 
 import pytest
-from support.stress import EXHAUSTIVE, PAIR, SEED, Stage, words
+from support.simulator import SimulatedMachine
+from support.stress import EXHAUSTIVE, PAIR, SEED, words
 
 SIGNALS = [signal.SIGKILL, signal.SIGTERM, signal.SIGINT]
 KILLS = 60 if EXHAUSTIVE else 3
@@ -18,7 +19,7 @@ FILES = [f"{number}.json" for number in range(24)]
 pytestmark = pytest.mark.parametrize("number", SIGNALS, ids=lambda number: number.name)
 
 
-def kill_and_inspect(stage, arguments, folder, number, wait):
+def kill_and_inspect(machine, arguments, folder, number, wait):
     """Every second file is there beforehand."""
     folder.mkdir()
     for name in FILES[1::2]:
@@ -26,10 +27,10 @@ def kill_and_inspect(stage, arguments, folder, number, wait):
     outputs = [word for name in FILES for word in ("--output", name)]
     # A shell starts a background job, which this test may be part of, with SIGINT ignored.
     options = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
-    process = stage.start(*arguments, *outputs, cwd=folder, env={"TMPDIR": folder}, **options)
+    process = machine.start(*arguments, *outputs, cwd=folder, env={"TMPDIR": folder}, **options)
     wait(process)
     process.send_signal(number)
-    run = stage.finish(process)
+    run = machine.finish(process)
     assert run.code in (0, -number), run.err
     assert set(FILES[1::2]) <= set(os.listdir(folder))
     for file in folder.iterdir():
@@ -44,13 +45,13 @@ def kill_and_inspect(stage, arguments, folder, number, wait):
 
 @pytest.mark.parametrize("name", ["bandwidth", "check", "sum", "storage", "info"])
 def test_at_any_moment(tmp_path, name, number):
-    stage = Stage(PAIR, tmp_path / "machine")
+    machine = SimulatedMachine(PAIR, tmp_path / "machine")
     arguments = ["latency", "--only", "storage-write-4k", "--dir", "."] if name == "storage" else words(name)
     chance = random.Random(f"{SEED} {name} {number}")
     # Evenly on a logarithmic scale, from before the first worker starts until the shorter runs have ended.
     moments = [0, *(10 ** chance.uniform(-2.7, -0.5) for _ in range(KILLS))]
     codes = [
-        kill_and_inspect(stage, arguments, tmp_path / str(i), number, lambda _, at=at: time.sleep(at))
+        kill_and_inspect(machine, arguments, tmp_path / str(i), number, lambda _, at=at: time.sleep(at))
         for i, at in enumerate(moments)
     ]
     assert -number in codes
@@ -58,9 +59,9 @@ def test_at_any_moment(tmp_path, name, number):
 
 @pytest.mark.parametrize("command", ["info", "report"])
 def test_while_the_files_are_being_written(tmp_path, command, number):
-    stage = Stage({"gpus": [{}] * 8}, tmp_path / "machine")
+    machine = SimulatedMachine({"gpus": [{}] * 8}, tmp_path / "machine")
     saved = tmp_path / "saved.json"
-    stage.run("info", "--output", saved)
+    machine.run("info", "--output", saved)
     arguments = ["report", saved] if command == "report" else [command]
     chance = random.Random(f"{SEED} {command} {number}")
     for attempt in range(KILLS):
@@ -71,5 +72,5 @@ def test_while_the_files_are_being_written(tmp_path, command, number):
                 time.sleep(0.0005)
             time.sleep(chance.uniform(0, 0.005))
 
-        kill_and_inspect(stage, arguments, folder, number, wait)
+        kill_and_inspect(machine, arguments, folder, number, wait)
         assert (folder / FILES[0]).exists()

@@ -4,7 +4,8 @@ import re
 
 import pytest
 from pytest import approx
-from support.stress import EXHAUSTIVE, Stage
+from support.simulator import SimulatedMachine
+from support.stress import EXHAUSTIVE
 
 COUNT = 64
 GPUS = [f"gpu{i}" for i in range(COUNT)]
@@ -14,8 +15,8 @@ AS_JSON = ("--format", "json")
 
 
 @pytest.fixture
-def stage(tmp_path):
-    return Stage(MACHINE, tmp_path / "machine")
+def machine(tmp_path):
+    return SimulatedMachine(MACHINE, tmp_path / "machine")
 
 
 def assert_readable(text):
@@ -23,35 +24,35 @@ def assert_readable(text):
     assert set(re.findall(r"\bgpu\d+", text)) == set(GPUS)
 
 
-def test_every_gpu_is_listed(stage):
-    devices = stage.run("info", *AS_JSON).report["devices"]
+def test_every_gpu_is_listed(machine):
+    devices = machine.run("info", *AS_JSON).report["devices"]
     assert [device["id"] for device in devices] == GPUS
     assert {len(device["peers"]["cuda"]) for device in devices} == {COUNT - 1}
     assert len({device["pci"] for device in devices}) == COUNT
-    assert_readable(stage.run("info").out)
-    assert stage.run("as", "deviceQuery").out.count("> Peer access") == COUNT * (COUNT - 1)
+    assert_readable(machine.run("info").out)
+    assert machine.run("as", "deviceQuery").out.count("> Peer access") == COUNT * (COUNT - 1)
 
 
-def test_the_last_gpu_reaches_every_other_and_all_run_together(stage, tmp_path):
+def test_the_last_gpu_reaches_every_other_and_all_run_together(machine, tmp_path):
     saved = tmp_path / "saved.json"
-    assert_readable(stage.run(*BRIEFLY, "--from", "host,63", "--output", saved).out)
-    alone = stage.run("report", saved, *AS_JSON)
+    assert_readable(machine.run(*BRIEFLY, "--from", "host,63", "--output", saved).out)
+    alone = machine.run("report", saved, *AS_JSON)
     assert [r["to"] for r in alone.results(source="gpu63", status="ok", route="direct")][-63:] == GPUS[:-1]
-    together = stage.run(*BRIEFLY, "--traffic", "all-duplex", *AS_JSON)
+    together = machine.run(*BRIEFLY, "--traffic", "all-duplex", *AS_JSON)
     assert len(together.results(status="ok")) == 2 * COUNT
     for run in (alone, together):
         rates = [run.result(source="host", target=gpu)["value"] for gpu in GPUS]
         assert rates == approx([gpu["up"] for gpu in MACHINE["gpus"]], rel=0.001)
 
 
-def test_a_failure_among_all_of_them_counts_the_copies_that_it_does_not_name(stage):
-    stage.fail({"name": "cuEventElapsedTime", "error": 999})
-    run = stage.run(*BRIEFLY, "--traffic", "all-duplex", *AS_JSON)
+def test_a_failure_among_all_of_them_counts_the_copies_that_it_does_not_name(machine):
+    machine.fail({"name": "cuEventElapsedTime", "error": 999})
+    run = machine.run(*BRIEFLY, "--traffic", "all-duplex", *AS_JSON)
     assert run.findings("failed")[0]["message"].endswith("gpu7 -> host and 112 more.")
 
 
 def test_buffers_for_many_gpus_get_more_time_than_one(tmp_path):
-    machine = {**MACHINE, "gpus": [{}] * 5, "fail_call": {"name": "cuMemHostRegister_v2", "error": "hang"}}
+    hanging = {**MACHINE, "gpus": [{}] * 5, "fail_call": {"name": "cuMemHostRegister_v2", "error": "hang"}}
     arguments = (
         "--api",
         "cuda",
@@ -64,19 +65,19 @@ def test_buffers_for_many_gpus_get_more_time_than_one(tmp_path):
         "--timeout",
         "1s",
     )
-    run = Stage(machine, tmp_path / "machine").run(*arguments, *AS_JSON)
+    run = SimulatedMachine(hanging, tmp_path / "machine").run(*arguments, *AS_JSON)
     assert "no answer within 2 s" in run.findings("hung")[0]["message"]
 
 
-def test_check_plans_every_path_and_stops_at_its_deadline(stage):
-    run = stage.run("check", "--deadline", "2s", "--expect-gpus", COUNT, *AS_JSON)
+def test_check_plans_every_path_and_stops_at_its_deadline(machine):
+    run = machine.run("check", "--deadline", "2s", "--expect-gpus", COUNT, *AS_JSON)
     assert (run.code, [finding["code"] for finding in run.findings()]) == (4, ["stopped"])
     assert len({(r["from"], r["to"]) for r in run.results()}) == (COUNT + 1) ** 2 - 1
 
 
 @pytest.mark.skipif(not EXHAUSTIVE, reason="takes minutes; set BUSMETER_STRESS=all")
 @pytest.mark.parametrize("arguments", ["--api cuda", "check --deadline 1h"])
-def test_a_whole_run_finishes(stage, arguments):
-    run = stage.run(*arguments.split(), patience=3600)
+def test_a_whole_run_finishes(machine, arguments):
+    run = machine.run(*arguments.split(), timeout=3600)
     assert (run.code, run.err) == (0, ""), run.out
     assert_readable(run.out)

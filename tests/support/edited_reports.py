@@ -5,19 +5,16 @@ import re
 
 import pytest
 
-from support.program import BUSMETER, SIMULATOR, execute
+from support.simulator import SMALL_BUFFERS, simulate
 
 FIGURES = ("value", "low", "high", "peak", "trough")
 NVLINKED = {"gpus": [{"nvlinks": {"count": 18}}] * 4, "peer": {"access": True}}
 
 
 @pytest.fixture(scope="session")
-def four_gpus(tmp_path_factory):
+def four_gpus():
     """The report of a check on a sound machine."""
-    machine = save(tmp_path_factory.mktemp("four") / "machine.json", NVLINKED)
-    return execute(
-        [SIMULATOR, machine, BUSMETER, "check", "--format", "json"], {"CUDA_VISIBLE_DEVICES": None}
-    ).report
+    return simulate({**NVLINKED, **SMALL_BUFFERS}, "check", "--format", "json").report
 
 
 def copied(report):

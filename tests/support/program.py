@@ -67,12 +67,16 @@ class Run:
         return [f for f in self.report["findings"] if code in (None, f["code"])]
 
 
+def environment(changes=None):
+    """This process's environment in the C locale. A variable that `changes` sets to None is removed."""
+    merged = {**os.environ, "LC_ALL": "C", **(changes or {})}
+    return {key: str(value) for key, value in merged.items() if value is not None}
+
+
 def execute(command, env=None, **options):
-    """Runs a command. A variable that `env` sets to None is removed."""
-    merged = {**os.environ, "LC_ALL": "C", **(env or {})}
     done = subprocess.run(
         [str(word) for word in command],
-        env={key: str(value) for key, value in merged.items() if value is not None},
+        env=environment(env),
         capture_output=True,
         text=True,
         errors="surrogateescape",

@@ -4,6 +4,7 @@ import random
 import re
 
 import pytest
+from support.simulator import SMALL_BUFFERS
 
 X16 = {"gen": 5, "width": 16}
 SOCKETS = [{"id": 0}, {"id": 1}]
@@ -20,7 +21,7 @@ def trained(gen, width):
     return {"gen": gen, "width": width, "card": X16, "slot": X16}
 
 
-def graver_than_notes(run):
+def warnings_and_failures(run):
     return [" ".join([f["code"], *f["devices"]]) for f in run.findings() if f["severity"] != "note"]
 
 
@@ -33,7 +34,8 @@ def said(run, code):
 def check(simulate, tmp_path):
     """Runs check, and holds its text, JSON and exit code against each other. The text is in `page`."""
 
-    def run(machine, *arguments, **options):
+    def run(machine, *arguments, default_sizes=False, **options):
+        machine = machine if default_sizes else {**SMALL_BUFFERS, **machine}
         saved = tmp_path / "report.json"
         done = simulate(machine, "check", "--output", saved, *arguments, **options)
         done.page, done.out = done.out, saved.read_text()
@@ -41,7 +43,7 @@ def check(simulate, tmp_path):
         assert max(map(len, lines)) <= 80
         assert done.report["verdict"] in VERDICTS[done.code]
         assert lines[-2] == "" and lines[-1].startswith(done.report["verdict"] + ": ")
-        assert (done.report["verdict"] == "pass") == (done.code == 0 and not graver_than_notes(done))
+        assert (done.report["verdict"] == "pass") == (done.code == 0 and not warnings_and_failures(done))
         addresses = {device["id"]: device["pci"] for device in done.report["devices"]}
         for finding in done.findings():
             assert finding["advice"]
@@ -57,14 +59,14 @@ def cases(**table):
 
 
 def expect(run, code, findings, *phrases):
-    assert (run.code, graver_than_notes(run)) == (code, findings), run.page
+    assert (run.code, warnings_and_failures(run)) == (code, findings), run.page
     messages = " ".join(finding["message"] for finding in run.findings())
     for phrase in phrases:
         assert phrase in messages
 
 
 def test_a_sound_pair_is_measured_every_way_and_shown_with_its_expected_range(check):
-    run = check({"gpus": [{}, {}], **NVSWITCH})
+    run = check({"gpus": [{}, {}], **NVSWITCH}, default_sizes=True)
     assert run.findings() == []
     assert run.page.endswith("\npass: no fault found\n")
     assert re.search(r"gpu1 +55.4 +55.2 +45-63 +88% +1500\S* +1039-1676 +89% +395\S* +324-450 +88%", run.page)
@@ -323,7 +325,7 @@ def test_peer_access_that_cannot_be_enabled_points_at_the_small_bar1(check):
 
 UPLOAD = {"from": "host", "to": "gpu0", "method": "engine"}
 # Two to warm up, and the six that a steady path takes.
-ONE_LOOK = 8
+ONE_ATTEMPT = 8
 
 
 def test_one_slow_sample_passes_with_a_note(check):
@@ -331,26 +333,26 @@ def test_one_slow_sample_passes_with_a_note(check):
     assert (run.code, [finding["code"] for finding in run.findings()]) == (0, ["dip"])
 
 
-@pytest.mark.parametrize(("samples", "findings"), [(ONE_LOOK, []), (9999, ["host-link-slow gpu0"])])
-def test_a_slow_path_fails_only_if_it_is_slow_on_a_second_look(check, samples, findings):
-    run = check({"gpus": [{}], "faults": [{"kind": "dip", "samples": samples, **UPLOAD}]})
+@pytest.mark.parametrize(("samples", "findings"), [(ONE_ATTEMPT, []), (9999, ["host-link-slow gpu0"])])
+def test_a_slow_path_fails_only_if_it_is_slow_when_retried(check, samples, findings):
+    run = check({"gpus": [{}], "faults": [{"kind": "dip", "samples": samples, **UPLOAD}]}, default_sizes=True)
     expect(run, len(findings), findings)
     timed = {(c["from"], c["method"]): c["count"] for c in run.stats["copies"] if c["bytes"] == 2**25}
     assert timed["host", "engine"] > timed["host", "kernel"]
 
 
 def test_a_spell_that_slows_host_link_and_peers_alike_passes(check):
-    spell = {"kind": "dip", "samples": ONE_LOOK, "slowdown": 10, "method": "engine", "initiator": "gpu0"}
+    spell = {"kind": "dip", "samples": ONE_ATTEMPT, "slowdown": 10, "method": "engine", "initiator": "gpu0"}
     # The upload is also measured beside the other GPU's, which takes longer to warm up.
-    upload = {**spell, "from": "host", "samples": 2 * ONE_LOOK + 3}
+    upload = {**spell, "from": "host", "samples": 2 * ONE_ATTEMPT + 3}
     faults = [upload, {**spell, "from": "gpu0", "to": "gpu1", "route": "direct"}]
     assert check({"gpus": [{}, {}], "peer": {}, "faults": faults}).code == 0
 
 
-@pytest.mark.parametrize("after", [3, ONE_LOOK + 3], ids=["first", "second"])
-def test_corruption_in_either_look_at_a_slow_path_stands(check, after):
+@pytest.mark.parametrize("after", [3, ONE_ATTEMPT + 3], ids=["first", "second"])
+def test_corruption_in_either_attempt_at_a_slow_path_stands(check, after):
     faults = [
-        {"kind": "dip", "samples": ONE_LOOK, **UPLOAD},
+        {"kind": "dip", "samples": ONE_ATTEMPT, **UPLOAD},
         {"kind": "corrupt-once", "after": after, **UPLOAD},
     ]
     expect(check({"gpus": [{}], "faults": faults}), 3, ["corrupt gpu0"])
@@ -427,7 +429,7 @@ def test_only_visible_gpus_are_judged_and_each_by_its_own_link(check):
 
 
 def test_bandwidth_has_the_same_findings_but_exits_0(check, simulate):
-    machine = {"gpus": [gpu(27, pcie=trained(5, 8), local=700)]}
+    machine = {"gpus": [gpu(27, pcie=trained(5, 8), local=700)], **SMALL_BUFFERS}
     judged = check(machine)
     measured = simulate(machine, "bandwidth", "--api", "cuda", "--format", "json")
     assert (judged.code, measured.code) == (1, 0)
@@ -458,14 +460,14 @@ def test_in_a_random_machine_the_gpu_with_the_fault_is_blamed(check, seed):
 
 @pytest.mark.parametrize("links", [NVSWITCH, {"peer": {}}], ids=["nvlink", "pcie"])
 def test_eight_gpus_pass_within_ten_simulated_seconds(check, links):
-    run = check({"gpus": [{}] * 8, **links})
+    run = check({"gpus": [{}] * 8, **links}, default_sizes=True)
     assert run.findings() == []
     assert run.stats["simulated_seconds"] <= 10
 
 
 def test_a_large_cache_does_not_lengthen_peer_copies(check):
     """Eight GPUs with real caches would take too much memory to simulate, but have 56 such paths."""
-    run = check({"gpus": [{"l2": 4 * 2**20}, {}], "peer": {}})
+    run = check({"gpus": [{"l2": 4 * 2**20}, {}], "peer": {}}, default_sizes=True)
     copies = [copy for copy in run.stats["copies"] if (copy["from"], copy["to"]) == ("gpu0", "gpu1")]
     gen3_x16 = 12e9
     assert 0 < 56 * sum(copy["bytes"] * copy["count"] for copy in copies) / gen3_x16 <= 6

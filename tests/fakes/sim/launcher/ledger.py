@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import errno
+import os
 import struct
+from collections.abc import Iterator
 from pathlib import Path
 
 from .section import Json
@@ -33,9 +36,23 @@ def _copy(description: str, count: int) -> Json:
     }
 
 
+def _written_entries(path: Path) -> Iterator[tuple[int, int, bytes]]:
+    """Skips the file's holes, which are nearly all of it."""
+    with path.open("rb", buffering=0) as file:
+        end = 0
+        while True:
+            try:
+                start = file.seek(end, os.SEEK_DATA)
+            except OSError as error:
+                if error.errno != errno.ENXIO:
+                    raise
+                return
+            end = file.seek(start, os.SEEK_HOLE)
+            yield from ENTRY.iter_unpack(os.pread(file.fileno(), end - start, start))
+
+
 def statistics(path: Path) -> Json:
-    entries = ENTRY.iter_unpack(path.read_bytes())
-    counters = {key.rstrip(b"\0").decode(): value for used, value, key in entries if used}
+    counters = {key.rstrip(b"\0").decode(): value for used, value, key in _written_entries(path) if used}
 
     def family(prefix: str) -> dict[str, int]:
         return {key[len(prefix) :]: counters[key] for key in sorted(counters) if key.startswith(prefix)}

@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 
 from . import ledger, libraries, numa, sysfs
@@ -24,13 +25,13 @@ def _joined(*parts: str | None) -> str:
     return ":".join(part for part in parts if part)
 
 
-def prepare(machine: Json, root: Path) -> dict[str, str]:
-    """Fills `root` and returns the environment that points at it."""
+def prepare(machine: Json, root: Path, inherited: Mapping[str, str]) -> dict[str, str]:
+    """Fills `root`, and returns the `inherited` environment with the variables that point at it."""
     libraries.install(machine, root / "lib")
     sysfs.build(machine, root)
     ledger.create(root / "ledger", len(machine["gpus"]))
     (root / "machine.json").write_text(json.dumps(machine))
-    environment = dict(os.environ)
+    environment = dict(inherited)
     preload = [libraries.built("libsim-clock.so")]
     if machine["numa"]:
         numa.write_topology(machine["numa"], root / "topology.xml")
@@ -49,9 +50,9 @@ def prepare(machine: Json, root: Path) -> dict[str, str]:
         "BUSMETER_SYSROOT": str(root),
         "BUSMETER_SIM_MACHINE": str(root / "machine.json"),
         "BUSMETER_SIM_LEDGER": str(root / "ledger"),
-        "LD_LIBRARY_PATH": _joined(str(root / "lib"), os.environ.get("LD_LIBRARY_PATH")),
-        "LD_PRELOAD": _joined(*map(str, preload), os.environ.get("LD_PRELOAD")),
-        "ASAN_OPTIONS": _joined(os.environ.get("ASAN_OPTIONS"), "verify_asan_link_order=0"),
+        "LD_LIBRARY_PATH": _joined(str(root / "lib"), inherited.get("LD_LIBRARY_PATH")),
+        "LD_PRELOAD": _joined(*map(str, preload), inherited.get("LD_PRELOAD")),
+        "ASAN_OPTIONS": _joined(inherited.get("ASAN_OPTIONS"), "verify_asan_link_order=0"),
     }
 
 
@@ -91,7 +92,7 @@ def main(arguments: list[str]) -> int:
     try:
         machine = read_machine(json.loads(Path(arguments[0]).read_text()))
         with tempfile.TemporaryDirectory(prefix="busmeter-sim-") as folder:
-            code = _run(arguments[1:], prepare(machine, Path(folder)))
+            code = _run(arguments[1:], prepare(machine, Path(folder), os.environ))
             if destination := os.environ.get("BUSMETER_SIM_STATS"):
                 Path(destination).write_text(json.dumps(ledger.statistics(Path(folder, "ledger")), indent=1))
     except (MachineError, OSError, ValueError) as error:
