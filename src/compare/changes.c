@@ -1,167 +1,151 @@
 #include "compare/changes.h"
 
-#include "health/health.h"
+#include "model/limits.h"
 
 #include <string.h>
 
-typedef enum { BY_BOTH, BY_UUID, BY_ADDRESS, BY_MODEL, BY_ORDER, CLUE_COUNT } Clue;
+/* In the order tried: a card that moved is found by its UUID, one that was replaced by its address, and
+ * another machine's by model and order. */
+typedef enum { BY_UUID_AND_ADDRESS, BY_UUID, BY_ADDRESS, BY_MODEL, BY_ORDER, MATCH_KEY_COUNT } MatchKey;
 
 static bool agree(const char *a, const char *b) {
     return a[0] != '\0' && strcmp(a, b) == 0;
 }
 
-static bool fits(Clue clue, const Device *a, const Device *b) {
-    const bool has_uuid = agree(a->uuid, b->uuid);
-    const bool has_address = agree(a->pci.text, b->pci.text);
-    const bool fit[CLUE_COUNT] = {has_uuid && has_address, has_uuid, has_address, agree(a->name, b->name),
-                                  true};
-    return fit[clue] && a->software == b->software;
+static bool match_by(MatchKey key, const Device *a, const Device *b) {
+    const bool same_uuid = agree(a->uuid, b->uuid);
+    const bool same_address = agree(a->pci.text, b->pci.text);
+    const bool matches[MATCH_KEY_COUNT] = {same_uuid && same_address, same_uuid, same_address,
+                                           agree(a->name, b->name), true};
+    return matches[key] && a->software == b->software;
 }
 
-static bool is_present(const Run *run, End end) {
-    return run->node.gpus[end].is_card || run->report.devices[end].software;
+static bool needs_match(const PairedRun *run, const Device *device) {
+    return !is_gpu(run->matches[device->id.index]) &&
+           (run->node.gpus[device->id.index].is_card || device->software);
 }
 
-/* A card that moved is followed, one that was replaced is found by its slot, and another machine's by order.
- */
-void match_gpus(const Run *old, const Run *new, End matches[DEVICE_MAX]) {
-    bool taken[DEVICE_MAX] = {false};
-    for (size_t i = 0; i < DEVICE_MAX; i++) {
-        matches[i] = NO_MATCH;
-    }
-    for (Clue clue = 0; clue < CLUE_COUNT; clue++) {
-        for (End was = 0; was < (End)old->report.device_count; was++) {
-            for (End is = 0; is < (End) new->report.device_count &&matches[was] == NO_MATCH; is++) {
-                if (!taken[is] && is_present(old, was) && is_present(new, is) &&
-                    fits(clue, &old->report.devices[was], &new->report.devices[is])) {
-                    matches[was] = is;
-                    taken[is] = true;
+void match_gpus(PairedRun *old, PairedRun *new) {
+    for (MatchKey key = 0; key < MATCH_KEY_COUNT; key++) {
+        FOR_EACH_DEVICE(was, &old->report) {
+            FOR_EACH_DEVICE(is, &new->report) {
+                if (needs_match(old, was) && needs_match(new, is) && match_by(key, was, is)) {
+                    old->matches[was->id.index] = is->id;
+                    new->matches[is->id.index] = was->id;
                 }
             }
         }
     }
 }
 
-/* What only one of the runs knows is no change. */
-static void add_change(json_t *changes, const char *what, End end, const char *was, const char *is) {
+/* A fact that only one of the runs knows is no change. */
+static void add_change(Comparison *comparison, const char *what, Endpoint device, const char *was,
+                       const char *is) {
     if (was[0] != '\0' && is[0] != '\0' && strcmp(was, is) != 0) {
-        json_t *const change = json_append_object(changes);
-        json_put_text(change, "what", what);
-        json_put_text(change, "device", end != HOST ? end_name(end).text : NULL);
-        json_put_text(change, "old", was);
-        json_put_text(change, "new", is);
+        *APPEND(comparison->changes, comparison->change_count) = (MachineChange){
+            .what = text_copy(what), .old = text_copy(was), .new = text_copy(is), .device = device};
     }
 }
 
 static const char *driver_state(const SourceState *state) {
-    const Cause cause = state->error.cause;
-    return !state->tried           ? ""
-           : cause == CAUSE_NONE   ? state->version
-           : cause_is_fault(cause) ? "broken"
-                                   : "absent";
+    return !state->tried                  ? ""
+           : state->cause == CAUSE_NONE   ? state->version
+           : cause_is_fault(state->cause) ? "broken"
+                                          : "absent";
 }
 
-static void add_host_changes(json_t *changes, const Run *old, const Run *new) {
-    static const char *const facts[][2] = {
-        {"os", "system"}, {"kernel", "kernel"}, {"product", "product"}, {"bios", "firmware"}};
-    add_change(changes, "host", HOST, old->report.host_name, new->report.host_name);
-    add_change(changes, "busmeter", HOST, node_text(&old->node, "version"), node_text(&new->node, "version"));
-    add_change(changes, "CPU", HOST, old->node.cpu, new->node.cpu);
-    for (size_t i = 0; i < COUNT_OF(facts); i++) {
-        add_change(changes, facts[i][1], HOST, json_get_text(old->report.host, facts[i][0]),
-                   json_get_text(new->report.host, facts[i][0]));
-    }
+static void add_host_changes(Comparison *comparison, const PairedRun *old, const PairedRun *new) {
+    const HostInfo *const was = &old->report.host;
+    const HostInfo *const is = &new->report.host;
+    add_change(comparison, "host", NO_ENDPOINT, was->name, is->name);
+    add_change(comparison, "busmeter", NO_ENDPOINT, old->node.run.version, new->node.run.version);
+    add_change(comparison, "CPU", NO_ENDPOINT, was->cpu.model, is->cpu.model);
+    add_change(comparison, "system", NO_ENDPOINT, was->os, is->os);
+    add_change(comparison, "kernel", NO_ENDPOINT, was->kernel, is->kernel);
+    add_change(comparison, "product", NO_ENDPOINT, was->product, is->product);
+    add_change(comparison, "firmware", NO_ENDPOINT, was->bios, is->bios);
     for (Source source = 0; source <= SOURCE_NVML; source++) {
         /* NVML's version is the one that people call the driver's. */
-        add_change(changes, label("%s driver", source == SOURCE_NVML ? "NVIDIA" : source_title(source)).text,
-                   HOST, driver_state(&old->report.sources[source]),
+        const Label what = label("%s driver", source == SOURCE_NVML ? "NVIDIA" : source_title(source));
+        add_change(comparison, what.text, NO_ENDPOINT, driver_state(&old->report.sources[source]),
                    driver_state(&new->report.sources[source]));
     }
-    add_change(changes, "confidential computing", HOST, old->report.confidential ? "on" : "off",
-               new->report.confidential ? "on" : "off");
+    add_change(comparison, "confidential computing", NO_ENDPOINT, was->confidential ? "on" : "off",
+               is->confidential ? "on" : "off");
+    add_change(comparison, "GPUs", NO_ENDPOINT, label("%u", old->node.run.gpus).text,
+               label("%u", new->node.run.gpus).text);
 }
 
-typedef enum {
-    FACT_LINK,
-    FACT_BRIDGE,
-    FACT_NVLINKS,
-    FACT_PEERS,
-    FACT_NODE,
-    FACT_IOMMU,
-    FACT_ECC,
-    FACT_POWER,
-    FACT_VULKAN,
-    FACT_COUNT
-} Fact;
+/* Each is empty if it is unknown. */
+typedef struct {
+    Label link, bridge, nvlinks, peers, numa_node, iommu, ecc, power_limit;
+} GpuFacts;
 
-static const char *const fact_names[FACT_COUNT] = {"link",         "narrowest bridge", "active NVLinks",
-                                                   "direct peers", "NUMA node",        "IOMMU",
-                                                   "ECC",          "power limit",      "Vulkan driver"};
-
-static void describe_links(const Run *run, End end, Label facts[FACT_COUNT]) {
-    const Device *const device = &run->report.devices[end];
-    if (device->links.loaded.generation > 0) {
+static GpuFacts describe_gpu(const Report *report, const Device *device) {
+    GpuFacts facts = {0};
+    if (device->links.pcie.loaded.generation > 0) {
         const Hop hop = narrowest_hop(device);
-        facts[FACT_LINK] = link_name(device->links.loaded);
-        facts[FACT_BRIDGE] = hop.pci != NULL ? link_name(hop.trained) : label("none");
+        facts.link = link_name(device->links.pcie.loaded);
+        facts.bridge = hop.pci != NULL ? link_name(hop.trained) : label("none");
     }
     if (device->links.nvlink_count > 0) {
-        facts[FACT_NVLINKS] = label("%u", run->node.gpus[end].nvlinks);
+        facts.nvlinks = label("%u", active_nvlinks(&device->links));
     }
-    if (run->report.origin[0] == '\0') {
+    if (!report_is_imported(report)) {
         size_t peers = 0;
-        for (size_t i = 0; i < run->report.device_count; i++) {
-            peers += device_reaches(device, &run->report.devices[i], device_first_api(device));
+        FOR_EACH_DEVICE(peer, report) {
+            peers += device_reaches(device, peer, device_first_api(device));
         }
-        facts[FACT_PEERS] = label("%zu", peers);
+        facts.peers = label("%zu", peers);
     }
-}
-
-static void describe_gpu(const Run *run, End end, Label facts[FACT_COUNT]) {
-    const Device *const device = &run->report.devices[end];
-    describe_links(run, end, facts);
     if (device->numa_node != NO_NODE) {
-        facts[FACT_NODE] = label("%d", device->numa_node);
+        facts.numa_node = label("%d", device->numa_node);
     }
-    facts[FACT_IOMMU] = label("%s", json_get_text(device->details, "iommu"));
-    if (json_is_boolean(nvml_fact(device, "ecc"))) {
-        facts[FACT_ECC] = label("%s", json_is_true(nvml_fact(device, "ecc")) ? "on" : "off");
+    if (device->iommu != IOMMU_UNREAD) {
+        facts.iommu = label("%s", iommu_names[device->iommu]);
     }
-    if (json_is_number(nvml_fact(device, "power_limit_watts"))) {
-        facts[FACT_POWER] = label("%.0f W", json_number_value(nvml_fact(device, "power_limit_watts")));
+    if (IS_KNOWN(device->status.ecc)) {
+        facts.ecc = label("%s", device->status.ecc.value ? "on" : "off");
     }
-    facts[FACT_VULKAN] =
-        label("%s", json_get_text(json_object_get(device->details, "vulkan"), "driver_version"));
+    if (IS_KNOWN(device->status.power_limit_watts)) {
+        facts.power_limit = label("%.0f W", device->status.power_limit_watts.value);
+    }
+    return facts;
 }
 
-static void add_gpu_changes(json_t *changes, const Run *old, End was, const Run *new, End is) {
-    const Device *const before = &old->report.devices[was];
-    const Device *const after = &new->report.devices[is];
-    add_change(changes, "number", is, end_name(was).text, end_name(is).text);
-    add_change(changes, "model", is, before->name, after->name);
-    add_change(changes, "UUID", is, before->uuid, after->uuid);
-    add_change(changes, "PCI address", is, before->pci.text, after->pci.text);
-    Label facts[2][FACT_COUNT] = {0};
-    describe_gpu(old, was, facts[0]);
-    describe_gpu(new, is, facts[1]);
-    /* The count of peers falls with the count of GPUs, which is told once. */
-    if (old->node.card_count != new->node.card_count) {
-        facts[0][FACT_PEERS] = facts[1][FACT_PEERS];
+static void add_gpu_changes(Comparison *comparison, const PairedRun *old, const Device *was,
+                            const PairedRun *new) {
+    const Endpoint gpu = old->matches[was->id.index];
+    const Device *const is = report_device(&new->report, gpu);
+    const GpuFacts before = describe_gpu(&old->report, was);
+    const GpuFacts after = describe_gpu(&new->report, is);
+    add_change(comparison, "number", gpu, endpoint_name(was->id).text, endpoint_name(gpu).text);
+    add_change(comparison, "model", gpu, was->name, is->name);
+    add_change(comparison, "UUID", gpu, was->uuid, is->uuid);
+    add_change(comparison, "PCI address", gpu, was->pci.text, is->pci.text);
+    add_change(comparison, "link", gpu, before.link.text, after.link.text);
+    add_change(comparison, "narrowest bridge", gpu, before.bridge.text, after.bridge.text);
+    add_change(comparison, "active NVLinks", gpu, before.nvlinks.text, after.nvlinks.text);
+    /* Another count of GPUs changes every GPU's count of peers, and is listed only once. */
+    if (old->node.run.gpus == new->node.run.gpus) {
+        add_change(comparison, "direct peers", gpu, before.peers.text, after.peers.text);
     }
-    for (Fact fact = 0; fact < FACT_COUNT; fact++) {
-        add_change(changes, fact_names[fact], is, facts[0][fact].text, facts[1][fact].text);
+    add_change(comparison, "NUMA node", gpu, before.numa_node.text, after.numa_node.text);
+    add_change(comparison, "IOMMU", gpu, before.iommu.text, after.iommu.text);
+    add_change(comparison, "ECC", gpu, before.ecc.text, after.ecc.text);
+    add_change(comparison, "power limit", gpu, before.power_limit.text, after.power_limit.text);
+    for (Api api = 0; api < API_COUNT; api++) {
+        add_change(comparison, label("%s driver", api_titles[api]).text, gpu,
+                   json_get_text(was->properties[api], "driver_version"),
+                   json_get_text(is->properties[api], "driver_version"));
     }
 }
 
-json_t *list_changes(const Run *old, const Run *new, const End *matches) {
-    json_t *const changes = json_array();
-    add_host_changes(changes, old, new);
-    add_change(changes, "GPUs", HOST, label("%zu", old->node.card_count).text,
-               label("%zu", new->node.card_count).text);
-    for (End was = 0; was < (End)old->report.device_count; was++) {
-        if (matches[was] != NO_MATCH) {
-            add_gpu_changes(changes, old, was, new, matches[was]);
+void list_changes(const PairedRun *old, const PairedRun *new, Comparison *comparison) {
+    add_host_changes(comparison, old, new);
+    FOR_EACH_DEVICE(was, &old->report) {
+        if (is_gpu(old->matches[was->id.index])) {
+            add_gpu_changes(comparison, old, was, new);
         }
     }
-    return changes;
 }

@@ -6,12 +6,10 @@
 typedef struct {
     Report report;
     Node node;
-} Run;
+    Endpoint matches[DEVICE_MAX]; /* each device's number in the other run, or NO_ENDPOINT */
+} PairedRun;
 
-#define NO_MATCH (-2)
+/* Sets both runs' matches, which start as NO_ENDPOINT. */
+void match_gpus(PairedRun *old, PairedRun *new);
 
-/* For each old device, its number in the new run, or NO_MATCH. */
-void match_gpus(const Run *old, const Run *new, End matches[DEVICE_MAX]);
-
-/* An array of {what, device, old, new}. */
-json_t *list_changes(const Run *old, const Run *new, const End *matches);
+void list_changes(const PairedRun *old, const PairedRun *new, Comparison *comparison);

@@ -1,43 +1,49 @@
 #include "compare/deviations.h"
 
+#include "util/units.h"
+
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-static bool involves(const Entry *entry, End end) {
-    return entry->ends[END_FROM] == end || entry->ends[END_TO] == end || entry->ends[END_INITIATOR] == end;
+static bool involves(const Entry *entry, Endpoint endpoint) {
+    bool found = false;
+    FOR_EACH(own, entry->endpoints, entry->kind->endpoint_count) {
+        found = found || same_endpoint(*own, endpoint);
+    }
+    return found;
 }
 
-/* The GPU on the most paths takes them, and so on with the rest. Returns how many GPUs that took. */
-static size_t blame(Lapses *lapses, size_t device_count) {
-    for (size_t i = 0; i < lapses->count; i++) {
-        lapses->items[i].blamed = HOST;
-    }
-    for (size_t taken = 0;; taken++) {
-        End culprit = HOST;
+/* Blames the GPU that is on the most paths for all of them, and repeats with the rest. Returns the number of
+ * GPUs blamed. */
+static size_t blame(Deviations *deviations, size_t device_count) {
+    for (size_t blamed = 0;; blamed++) {
+        Endpoint culprit = NO_ENDPOINT;
         size_t most = 0;
-        for (End end = 0; end < (End)device_count; end++) {
+        for (size_t gpu = 0; gpu < device_count; gpu++) {
             size_t count = 0;
-            for (size_t i = 0; i < lapses->count; i++) {
-                count += lapses->items[i].blamed == HOST && involves(lapses->items[i].entry, end);
+            FOR_EACH(deviation, deviations->items, deviations->count) {
+                count += !is_gpu(deviation->blamed) && involves(deviation->entry, gpu_endpoint(gpu));
             }
-            culprit = count > most ? end : culprit;
+            culprit = count > most ? gpu_endpoint(gpu) : culprit;
             most = MAX(most, count);
         }
-        if (culprit == HOST) {
-            return taken;
+        if (most == 0) {
+            return blamed;
         }
-        for (Lapse *lapse = lapses->items; lapse < lapses->items + lapses->count; lapse++) {
-            lapse->blamed =
-                lapse->blamed == HOST && involves(lapse->entry, culprit) ? culprit : lapse->blamed;
+        FOR_EACH(deviation, deviations->items, deviations->count) {
+            if (!is_gpu(deviation->blamed) && involves(deviation->entry, culprit)) {
+                deviation->blamed = culprit;
+            }
         }
     }
 }
 
 static int by_blame(const void *a, const void *b) {
-    const Lapse *const left = a;
-    const Lapse *const right = b;
-    if (left->blamed != right->blamed) {
-        return left->blamed < right->blamed ? -1 : 1;
+    const Deviation *const left = a;
+    const Deviation *const right = b;
+    if (!same_endpoint(left->blamed, right->blamed)) {
+        return endpoint_compare(left->blamed, right->blamed);
     }
     if (left->shortfall != right->shortfall) {
         return left->shortfall > right->shortfall ? -1 : 1;
@@ -45,85 +51,93 @@ static int by_blame(const void *a, const void *b) {
     return entry_compare(left->entry, right->entry);
 }
 
-typedef struct {
-    char text[480];
-} Words;
+/* Such as "55.4 GB/s" or "1.2 us". */
+static Label describe_figure(const EntryKind *kind, double value) {
+    return strcmp(kind->unit, "ns") == 0 ? format_time(value / GIGA)
+                                         : label("%.*g %s", value < 999.5 ? 3 : 4, value, kind->unit);
+}
 
-/* What is different about the GPUs of this path. */
-static Words visible_causes(const Node *node, const Lapse *lapse, const char *reference) {
-    const Entry *const entry = lapse->entry;
-    const bool is_peer = entry->ends[END_FROM] != HOST && entry->ends[END_TO] != HOST;
-    Words causes = {{0}};
-    if (entry->is_detour && !lapse->reference->is_detour) {
-        TEXT_APPEND(causes.text, " It has no peer access, and is staged through the host.");
+static void describe_deviation(const char **text, const Deviation *deviation, const char *reference) {
+    const Entry *const entry = deviation->entry;
+    if (entry->cause != CAUSE_NONE) {
+        text_extend(text, "%s is now %s: %s.", entry_title(entry).text, cause_status(entry->cause),
+                    entry->reason);
+        return;
     }
-    for (size_t i = END_FROM; i <= END_TO && entry->ends[END_FROM] != entry->ends[END_TO]; i++) {
-        if (entry->ends[i] == HOST) {
+    const double other = deviation->reference->value;
+    text_extend(text, "%s is %s, %s%s %s %s.", entry_title(entry).text,
+                describe_figure(entry->kind, entry->value).text,
+                other > 0 ? label("%.0f%% ", 100 * fabs(entry->value - other) / other).text : "",
+                entry->value < other ? "below" : "above", reference,
+                describe_figure(entry->kind, other).text);
+}
+
+/* Says how the links of a transfer's GPUs differ from those of the reference. */
+static void describe_links(const char **text, const Node *node, const Deviation *deviation,
+                           const char *reference) {
+    const Endpoint *const ends = deviation->entry->endpoints;
+    const bool is_peer = is_gpu(ends[ENTRY_FROM]) && is_gpu(ends[ENTRY_TO]);
+    if (!deviation->entry->kind->is_transfer || same_endpoint(ends[ENTRY_FROM], ends[ENTRY_TO])) {
+        return;
+    }
+    if (deviation->entry->is_detour && !deviation->reference->is_detour) {
+        text_extend(text, " It has no peer access, and is staged through the host.");
+    }
+    for (size_t i = ENTRY_FROM; i <= ENTRY_TO; i++) {
+        if (!is_gpu(ends[i])) {
             continue;
         }
-        const Gpu *const own = &node->gpus[entry->ends[i]];
-        const Gpu *const other = &lapse->reference_node->gpus[lapse->reference->ends[i]];
+        const NodeGpu *const own = &node->gpus[ends[i].index];
+        const NodeGpu *const other =
+            &deviation->reference_node->gpus[deviation->reference->endpoints[i].index];
         if (own->link.generation > 0 && other->link.generation > 0 &&
             (own->link.generation != other->link.generation || own->link.width != other->link.width)) {
-            TEXT_APPEND(causes.text, " The link of %s is %s, against %s %s.", end_name(entry->ends[i]).text,
+            text_extend(text, " The link of %s is %s, against %s %s.", endpoint_name(ends[i]).text,
                         link_name(own->link).text, reference, link_name(other->link).text);
         }
         if (is_peer && own->nvlinks != other->nvlinks) {
-            TEXT_APPEND(causes.text, " %s has %u active NVLinks, against %s %u.",
-                        end_name(entry->ends[i]).text, own->nvlinks, reference, other->nvlinks);
+            text_extend(text, " %s has %u active NVLinks, against %s %u.", endpoint_name(ends[i]).text,
+                        own->nvlinks, reference, other->nvlinks);
         }
     }
-    return causes;
 }
 
-static Words describe_lapse(const Kind *kind, const Lapse *lapse, const char *reference) {
-    const Entry *const entry = lapse->entry;
-    const double other = lapse->reference->value;
-    Words words = {{0}};
-    TEXT_SET(words.text, "%.200s is ", entry_title(kind, entry).text);
-    if (entry->cause != CAUSE_NONE) {
-        TEXT_APPEND(words.text, "now %s: %s", cause_status(entry->cause), entry->reason);
-        return words;
+/* The far end of the worst path, if all the paths share it with the GPU that is blamed. */
+static Endpoint shared_peer(const Deviation *deviations, size_t count) {
+    const Endpoint *const ends = deviations->entry->endpoints;
+    const Endpoint peer = ends[same_endpoint(ends[ENTRY_FROM], deviations->blamed) ? ENTRY_TO : ENTRY_FROM];
+    bool is_shared = is_gpu(deviations->blamed);
+    FOR_EACH(deviation, deviations, count) {
+        is_shared = is_shared && involves(deviation->entry, peer);
     }
-    TEXT_APPEND(words.text, "%s, %s%s %s %s", figure_words(kind, entry->value).text,
-                other > 0 ? label("%.0f%% ", 100 * fabs(entry->value - other) / other).text : "",
-                entry->value < other ? "below" : "above", reference, figure_words(kind, other).text);
-    return words;
+    return is_shared ? peer : NO_ENDPOINT;
 }
 
-/* The far end of the worst path, if all the paths are between those two GPUs. */
-static End shared_peer(const Lapse *lapses, size_t count) {
-    const End *const ends = lapses->entry->ends;
-    End peer = ends[END_FROM] == lapses->blamed ? ends[END_TO] : ends[END_FROM];
-    for (size_t i = 0; i < count; i++) {
-        peer = involves(lapses[i].entry, peer) ? peer : HOST;
-    }
-    return peer;
-}
-
-void lapses_report(Lapses *lapses, Report *report, const Node *node, const Catalogue *catalogue,
-                   FindingCode code, const char *reference) {
-    if (lapses->count == 0) {
+void deviations_report(Deviations *deviations, Report *report, const Node *node, FindingCode code,
+                       const char *reference) {
+    if (deviations->count == 0) {
         return;
     }
-    const bool is_everywhere = blame(lapses, node->device_count) >= MAX(node->card_count, 2);
-    for (size_t i = 0; i < lapses->count && is_everywhere; i++) {
-        lapses->items[i].blamed = HOST;
+    const bool is_everywhere = blame(deviations, node->device_count) >= MAX(node->run.gpus, 2);
+    for (size_t i = 0; i < deviations->count && is_everywhere; i++) {
+        deviations->items[i].blamed = NO_ENDPOINT;
     }
-    qsort(lapses->items, lapses->count, sizeof *lapses->items, by_blame);
-    for (size_t first = 0, next = 0; first < lapses->count; first = next) {
-        const Lapse *const worst = &lapses->items[first];
-        const End blamed = worst->blamed;
-        while (next < lapses->count && lapses->items[next].blamed == blamed) {
+    qsort(deviations->items, deviations->count, sizeof *deviations->items, by_blame);
+    for (size_t first = 0, next = 0; first < deviations->count; first = next) {
+        const Deviation *const worst = &deviations->items[first];
+        while (next < deviations->count && same_endpoint(deviations->items[next].blamed, worst->blamed)) {
             next++;
         }
         const size_t more = next - first - 1;
-        const Label where = blamed != HOST ? label(" of %s", end_name(blamed).text)
-                                           : label("%s", is_everywhere ? ", on every GPU" : "");
-        node_add_finding(
-            report, node, code, blamed, blamed != HOST ? shared_peer(worst, more + 1) : HOST, "%s.%s%s",
-            describe_lapse(&catalogue->kinds[worst->entry->kind], worst, reference).text,
-            more > 0 ? label(" Likewise %zu more path%s%s.", more, plural(more), where.text).text : "",
-            visible_causes(node, worst, reference).text);
+        const char *text = no_text;
+        describe_deviation(&text, worst, reference);
+        if (more > 0) {
+            const char *const where = is_gpu(worst->blamed) ? " of " : is_everywhere ? ", on every GPU" : "";
+            text_extend(&text, " Likewise %zu more path%s%s%s.", more, plural(more), where,
+                        endpoint_name(worst->blamed).text);
+        }
+        describe_links(&text, node, worst, reference);
+        node_add_finding(report, node, code, worst->blamed, shared_peer(worst, more + 1), "%s", text);
+        text_free(text);
     }
 }

@@ -1,4 +1,4 @@
-/* From a node's bad figures to a few findings: a GPU that is slow on fourteen paths is one. */
+/* Sums up a node's deviating figures in a few findings: a GPU that is slow on fourteen paths makes one. */
 #pragma once
 
 #include "compare/node.h"
@@ -8,15 +8,15 @@ typedef struct {
     const Entry *reference; /* the old run's, or the group's median */
     const Node *reference_node;
     double shortfall;
-    End blamed; /* a GPU, or HOST for none or all */
-} Lapse;
+    Endpoint blamed; /* a GPU, or NO_ENDPOINT for none or all */
+} Deviation;
 
 typedef struct {
-    Lapse *items;
+    Deviation *items;
     size_t count;
-} Lapses;
+} Deviations;
 
-/* Sets `blamed`, and sorts by it, each GPU's worst first. Then adds a finding for each GPU, or one for all if
- * every GPU has one. `reference` is what the figures are held against, such as "the group's". */
-void lapses_report(Lapses *lapses, Report *report, const Node *node, const Catalogue *catalogue,
-                   FindingCode code, const char *reference);
+/* Sets `blamed` and sorts by it, each GPU's worst first. Then adds a finding for each GPU, or one for all if
+ * every GPU has one. `reference` names what the figures were held against, such as "the group's". */
+void deviations_report(Deviations *deviations, Report *report, const Node *node, FindingCode code,
+                       const char *reference);

@@ -1,160 +1,79 @@
 #include "compare/entry.h"
 
-#include "health/judge.h"
-#include "render/render.h"
+#include "compare/tolerance.h"
+#include "model/result_lookup.h"
 #include "util/units.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-void catalogue_free(Catalogue *catalogue) {
-    for (size_t i = 0; i < catalogue->count; i++) {
-        json_decref(catalogue->kinds[i].keys);
-        free(catalogue->kinds[i].words);
-    }
-    free(catalogue->kinds);
-    json_decref(catalogue->indexes);
-}
-
-static bool find_kind(const Catalogue *catalogue, const char *key, uint32_t *index) {
-    const json_t *const found = json_object_get(catalogue->indexes, key);
-    *index = found != NULL ? (uint32_t)json_integer_value(found) : (uint32_t)catalogue->count;
-    return found != NULL;
-}
-
-static void add_kind(Catalogue *catalogue, const char *key, Kind kind) {
-    catalogue->indexes = catalogue->indexes != NULL ? catalogue->indexes : json_object();
-    json_object_set_new_nocheck(catalogue->indexes, key, json_integer((json_int_t)catalogue->count));
-    *APPEND(catalogue->kinds, catalogue->count) = kind;
-}
-
-/* Takes `result` over. */
-static json_t *identity_keys(json_t *result, bool keeps_size) {
-    static const char *const names[] = {"test",      "name",    "api",   "method",    "memory",
-                                        "operation", "traffic", "route", "numa_node", "bytes"};
-    json_t *const keys = json_object();
-    const size_t own = COUNT_OF(names) - !keeps_size;
-    for (size_t i = 0; i < own + reading_identity_key_count; i++) {
-        const char *const name = i < own ? names[i] : reading_identity_keys[i - own];
-        json_t *const value = json_object_get(result, name);
-        if (json_is_string(value) || json_is_integer(value)) {
-            json_object_set(keys, name, value);
-        }
-    }
-    json_decref(result);
-    return keys;
-}
-
-static bool is_pulled(const Flow *flow) {
-    return flow_kind(flow) == PATH_PEER && flow->initiator == flow->to;
-}
-
-static Label describe_path(const Path *path) {
-    const TransferMode *const mode = &path->mode;
-    const char *const parts[] = {
-        mode->figure != METRIC_RATE ? metric_names[mode->figure] : NULL,
-        mode->operation != OPERATION_COPY ? operation_names[mode->operation] : NULL,
-        mode->memory != MEMORY_PINNED && mode->api != API_CPU ? memory_names[mode->memory] : NULL,
-        path->flow.route == ROUTE_STAGED ? "staged" : NULL,
-        is_pulled(&path->flow) ? "pulled" : NULL,
-        mode->traffic != TRAFFIC_ALONE ? traffic_names[mode->traffic] : NULL};
-    Label words = label("%s %s", api_titles[mode->api], method_names[mode->method]);
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        if (parts[i] != NULL) {
-            TEXT_APPEND(words.text, ", %s", parts[i]);
-        }
-    }
-    if (path->flow.numa_node != NO_NODE) {
-        TEXT_APPEND(words.text, ", node %d", path->flow.numa_node);
-    }
-    return words;
-}
-
-static uint32_t kind_of_path(Catalogue *catalogue, const Path *path) {
-    const TransferMode *const mode = &path->mode;
-    const Label key = label("%u %u %u %u %u %u %u %u %d %d", mode->api, mode->figure, mode->method,
-                            mode->memory, mode->operation, mode->traffic, path->flow.route,
-                            flow_kind(&path->flow), is_pulled(&path->flow), path->flow.numa_node);
-    uint32_t index = 0;
-    if (!find_kind(catalogue, key.text, &index)) {
-        add_kind(catalogue, key.text,
-                 (Kind){identity_keys(result_to_json(&(Result){.path = *path}), false),
-                        text_copy(describe_path(path).text), true, mode->figure != METRIC_RATE});
-    }
-    return index;
-}
-
-static Entry entry_with(Summary summary, Cause cause, const char *reason) {
-    const bool has_interval = !isnan(summary.low) && !isnan(summary.high);
-    return (Entry){.value = summary.median,
-                   .low = has_interval ? summary.low : summary.median,
-                   .high = has_interval ? summary.high : summary.median,
-                   .has_interval = has_interval,
-                   .cause = cause,
-                   .reason = reason};
-}
-
-/* Without peer access the default route is the staged one. Other tools do not always say which they have. */
+/* Without peer access the default route is the staged one. Other tools do not always say which they took. */
 static bool is_detour(const Report *report, const Path *path) {
     const Flow *const flow = &path->flow;
-    return flow_kind(flow) == PATH_PEER && flow->route == ROUTE_STAGED && report->origin[0] == '\0' &&
-           !device_reaches(&report->devices[flow->from], &report->devices[flow->to], path->mode.api);
+    return flow_kind(flow) == PATH_PEER && flow->route == ROUTE_STAGED && !report_is_imported(report) &&
+           !device_reaches(report_device(report, flow->from), report_device(report, flow->to),
+                           path->mode.api);
 }
 
-static Entry entry_of_result(const Report *report, const Result *result, Catalogue *catalogue) {
-    Path path = result->path;
-    Entry entry = entry_with(result->summary, result->cause, result->reason);
-    entry.is_detour = is_detour(report, &path);
-    path.flow.route = entry.is_detour ? ROUTE_DIRECT : path.flow.route;
-    /* The node beside a GPU is one place, whatever number the firmware gives it. */
-    if (report_node_count(report) <= 1 ||
-        (path.flow.initiator != HOST &&
-         path.flow.numa_node == report->devices[path.flow.initiator].numa_node)) {
-        path.flow.numa_node = NO_NODE;
+/* Transfers that do the same job on two machines can differ in route, NUMA node and size. */
+static void identify_transfer(Entry *entry, const Report *report, const TransferResult *transfer,
+                              KindIndex *index) {
+    TransferResult general = *transfer;
+    Flow *const flow = &general.path.flow;
+    entry->is_detour = is_detour(report, &transfer->path);
+    flow->route = entry->is_detour ? ROUTE_DIRECT : flow->route;
+    /* A GPU's own node matches whatever number the firmware gives it. */
+    if (report->host.numa_node_count <= 1 ||
+        (is_gpu(flow->initiator) && flow->numa_node == report_device(report, flow->initiator)->numa_node)) {
+        flow->numa_node = NO_NODE;
     }
-    entry.kind = kind_of_path(catalogue, &path);
-    entry.ends[END_FROM] = path.flow.from;
-    entry.ends[END_TO] = path.flow.to;
-    entry.ends[END_INITIATOR] = path.flow.initiator;
-    entry.bytes = path.bytes;
-    entry.drift = drift_of_result(report, result);
-    entry.is_any_size =
-        path.mode.figure == METRIC_RATE && (!result_is_ok(result) || result_is_ample(report, result));
-    return entry;
+    entry->kind = kind_index_find(index, &general.base, entry->endpoints);
+    entry->bytes = transfer->path.bytes;
+    entry->is_any_size = transfer->path.mode.metric == METRIC_RATE &&
+                         (!result_is_ok(transfer) || transfer_is_large_enough(report, transfer));
 }
 
-static Entry entry_of_reading(const Reading *reading, Catalogue *catalogue) {
-    Reading anywhere = *reading;
-    anywhere.device = HOST;
-    ReadingTitle words = reading_title(&anywhere);
-    /* What a cache served says nothing of what lies behind it. */
-    TEXT_APPEND(words.text, "%s", json_is_true(json_object_get(reading->facts, "cached")) ? ", cached" : "");
-    char key[sizeof words.text + sizeof(Label)];
-    TEXT_SET(key, "%s %d %s", test_names[reading->test], reading->device == HOST, words.text);
-    Entry entry = entry_with(reading->summary, reading->cause, reading->reason);
-    if (!find_kind(catalogue, key, &entry.kind)) {
-        add_kind(catalogue, key,
-                 (Kind){identity_keys(reading_to_json(reading), reading_is_on_curve(reading)),
-                        text_copy(words.text), false, reading->test == TEST_LATENCY});
-    }
-    entry.ends[END_FROM] = entry.ends[END_TO] = HOST;
-    entry.ends[END_INITIATOR] = reading->device;
-    entry.drift = drift_of_reading(reading);
-    entry.is_any_size = true;
-    return entry;
-}
-
-int entry_compare_series(const Entry *a, const Entry *b) {
-    if (a->kind != b->kind) {
-        return a->kind < b->kind ? -1 : 1;
-    }
-    for (size_t i = 0; i < END_COUNT; i++) {
-        if (a->ends[i] != b->ends[i]) {
-            return a->ends[i] < b->ends[i] ? -1 : 1;
+static bool used_busy_gpu(const Report *report, const Result *result) {
+    Endpoint endpoint;
+    for (size_t i = 0; (endpoint = result_endpoint(result, i)).kind != ENDPOINT_NONE; i++) {
+        if (is_gpu(endpoint) && gpu_is_busy(report_device(report, endpoint))) {
+            return true;
         }
     }
-    return 0;
+    return false;
+}
+
+static Entry entry_of(const Report *report, const Result *result, KindIndex *index, bool any_busy) {
+    Entry entry = {
+        .cause = result->cause, .tolerance = (uint8_t)tolerance_class(report, result), .is_any_size = true};
+    if (as_transfer(result) != NULL) {
+        identify_transfer(&entry, report, as_transfer(result), index);
+    } else {
+        entry.kind = kind_index_find(index, result, entry.endpoints);
+    }
+    if (!result_is_ok(result)) {
+        entry.reason = result->reason;
+    } else if (any_busy && used_busy_gpu(report, result)) {
+        entry.cause = CAUSE_BUSY;
+        entry.reason = "the GPU was busy with other work";
+    } else {
+        const bool has_interval = !isnan(result->summary.low) && !isnan(result->summary.high);
+        entry.value = entry.kind->is_unknown ? NAN : result->summary.median;
+        entry.low = has_interval ? result->summary.low : NAN;
+        entry.high = has_interval ? result->summary.high : NAN;
+    }
+    return entry;
+}
+
+int entry_compare_series(const void *a, const void *b) {
+    const Entry *const left = a;
+    const Entry *const right = b;
+    int order = (left->kind->order > right->kind->order) - (left->kind->order < right->kind->order);
+    for (size_t i = 0; i < ENTRY_ENDPOINTS && order == 0; i++) {
+        order = endpoint_compare(left->endpoints[i], right->endpoints[i]);
+    }
+    return order;
 }
 
 int entry_compare(const void *a, const void *b) {
@@ -164,86 +83,90 @@ int entry_compare(const void *a, const void *b) {
     return order != 0 ? order : (left->bytes > right->bytes) - (left->bytes < right->bytes);
 }
 
-/* Of two with one identity, such as on two queues: a fault, or else the better figure. */
-static bool prevails(const Kind *kind, const Entry *a, const Entry *b) {
-    if (a->cause == CAUSE_NONE && b->cause == CAUSE_NONE) {
-        return shortfall(kind, a->value, b->value) > 0;
+/* Two results can share an identity, such as on two queues. A fault is kept, or else the better figure. */
+static bool replaces(const Entry *entry, const Entry *kept) {
+    if (entry->cause == CAUSE_NONE && kept->cause == CAUSE_NONE) {
+        return shortfall(entry->kind, entry->value, kept->value) > 0;
     }
-    return cause_is_fault(a->cause) || (a->cause == CAUSE_NONE && !cause_is_fault(b->cause));
+    return cause_is_fault(entry->cause) || (entry->cause == CAUSE_NONE && !cause_is_fault(kept->cause));
 }
 
-static void put_in_order(Entries *entries, const Catalogue *catalogue) {
-    qsort(entries->items, entries->count, sizeof *entries->items, entry_compare);
+static void sort_and_merge(Entries *entries) {
+    Entry *const items = entries->items;
+    qsort(items, entries->count, sizeof *items, entry_compare);
     size_t kept = 0;
-    for (const Entry *entry = entries->items; entry < entries->items + entries->count; entry++) {
-        if (kept == 0 || entry_compare(&entries->items[kept - 1], entry) != 0) {
-            entries->items[kept++] = *entry;
-        } else if (prevails(&catalogue->kinds[entry->kind], entry, &entries->items[kept - 1])) {
-            entries->items[kept - 1] = *entry;
+    FOR_EACH(entry, items, entries->count) {
+        if (kept == 0 || entry_compare(&items[kept - 1], entry) != 0) {
+            items[kept++] = *entry;
+        } else if (replaces(entry, &items[kept - 1])) {
+            items[kept - 1] = *entry;
         }
     }
     entries->count = kept;
     for (size_t i = 1; i < kept; i++) {
-        if (entry_compare_series(&entries->items[i - 1], &entries->items[i]) == 0) {
-            entries->items[i - 1].is_any_size = entries->items[i].is_any_size = false;
+        if (entry_compare_series(&items[i - 1], &items[i]) == 0) {
+            items[i - 1].is_any_size = items[i].is_any_size = false;
         }
     }
 }
 
-static void add_entry(Entries *entries, const Report *report, Entry entry) {
-    for (size_t i = 0; i < END_COUNT; i++) {
-        if (entry.cause == CAUSE_NONE && entry.ends[i] != HOST &&
-            gpu_is_busy(&report->devices[entry.ends[i]])) {
-            entry.cause = CAUSE_BUSY;
-            entry.reason = "the GPU was busy with other work";
+Entries entries_of(const Report *report, KindIndex *index) {
+    bool any_busy = false;
+    FOR_EACH_DEVICE(device, report) {
+        any_busy = any_busy || gpu_is_busy(device);
+    }
+    Entries entries = {allocate(report->result_count, sizeof *entries.items), 0};
+    FOR_EACH(result, report->results, report->result_count) {
+        /* A derived row is the difference of rows that are compared, and is far noisier than they are. */
+        if (as_latency(*result) == NULL || !as_latency(*result)->derived) {
+            entries.items[entries.count++] = entry_of(report, *result, index, any_busy);
         }
     }
-    entries->items[entries->count++] = entry;
-}
-
-Entries entries_of(const Report *report, Catalogue *catalogue) {
-    Entries entries = {allocate(report->result_count + report->reading_count, sizeof *entries.items), 0};
-    for (size_t i = 0; i < report->result_count; i++) {
-        add_entry(&entries, report, entry_of_result(report, &report->results[i], catalogue));
-    }
-    for (size_t i = 0; i < report->reading_count; i++) {
-        /* The rows that it comes from are compared, and their difference is far noisier than they are. */
-        if (!report->readings[i].derived) {
-            add_entry(&entries, report, entry_of_reading(&report->readings[i], catalogue));
-        }
-    }
-    put_in_order(&entries, catalogue);
+    sort_and_merge(&entries);
     return entries;
 }
 
-double shortfall(const Kind *kind, double reference, double value) {
-    const double worse_by = kind->is_latency ? value - reference : reference - value;
+bool entry_renumber(Entry *entry, const Endpoint *numbers) {
+    bool has_all = true;
+    FOR_EACH(endpoint, entry->endpoints, entry->kind->endpoint_count) {
+        *endpoint = is_gpu(*endpoint) ? numbers[endpoint->index] : *endpoint;
+        has_all = has_all && endpoint->kind != ENDPOINT_NONE;
+    }
+    return has_all;
+}
+
+double shortfall(const EntryKind *kind, double reference, double value) {
+    const double worse_by = kind->higher_is_better ? reference - value : value - reference;
     return worse_by == 0 ? 0 : reference > 0 ? worse_by / reference : copysign(INFINITY, worse_by);
 }
 
-double entry_best(const Kind *kind, const Entry *entry) {
-    return kind->is_latency ? fmin(entry->low, entry->value) : fmax(entry->high, entry->value);
+double entry_best(const Entry *entry) {
+    return entry->kind->higher_is_better ? fmax(entry->high, entry->value) : fmin(entry->low, entry->value);
 }
 
-double entry_worst(const Kind *kind, const Entry *entry) {
-    return kind->is_latency ? fmax(entry->high, entry->value) : fmin(entry->low, entry->value);
+double entry_worst(const Entry *entry) {
+    return entry->kind->higher_is_better ? fmin(entry->low, entry->value) : fmax(entry->high, entry->value);
 }
 
-static Label any_end_name(End end) {
-    return label("%s", end == HOST ? "host" : "GPU");
-}
-
-static ReadingTitle title_with(const Kind *kind, const Entry *entry, Label (*name)(End)) {
-    const End *const ends = entry->ends;
-    ReadingTitle title = {{0}};
-    if (kind->is_path && ends[END_FROM] == ends[END_TO] && ends[END_TO] != HOST) {
-        TEXT_SET(title.text, "within %s ", name(ends[END_TO]).text);
-    } else if (kind->is_path) {
-        TEXT_SET(title.text, "%s -> %s ", name(ends[END_FROM]).text, name(ends[END_TO]).text);
+static Title title_with(const Entry *entry, Label (*name)(Endpoint)) {
+    const EntryKind *const kind = entry->kind;
+    const Endpoint from = entry->endpoints[ENTRY_FROM];
+    const Endpoint to = entry->endpoints[ENTRY_TO];
+    const Endpoint initiator = entry->endpoints[ENTRY_INITIATOR];
+    Title title = {{0}};
+    if (kind->is_transfer && is_gpu(to) && same_endpoint(from, to)) {
+        TEXT_SET(title.text, "within %s ", name(to).text);
+    } else if (kind->is_transfer) {
+        TEXT_SET(title.text, "%s -> %s ", name(from).text, name(to).text);
     }
-    TEXT_APPEND(title.text, "%s", kind->words);
-    if (ends[END_INITIATOR] != ends[END_FROM] && ends[END_INITIATOR] != ends[END_TO]) {
-        TEXT_APPEND(title.text, " on %s", name(ends[END_INITIATOR]).text);
+    TEXT_APPEND(title.text, "%s", kind->title);
+    if (kind->is_transfer && !same_endpoint(initiator, from) && !same_endpoint(initiator, to)) {
+        TEXT_APPEND(title.text, " on %s", name(initiator).text);
+    }
+    for (size_t i = 0; i < kind->endpoint_count && !kind->is_transfer; i++) {
+        const char *const key = kind->endpoint_keys[i];
+        TEXT_APPEND(title.text, " %s %s", strcmp(key, "device") == 0 ? "on" : key,
+                    name(entry->endpoints[i]).text);
     }
     if (!entry->is_any_size) {
         TEXT_APPEND(title.text, " at %s", format_size(entry->bytes).text);
@@ -251,32 +174,29 @@ static ReadingTitle title_with(const Kind *kind, const Entry *entry, Label (*nam
     return title;
 }
 
-ReadingTitle entry_title(const Kind *kind, const Entry *entry) {
-    return title_with(kind, entry, end_name);
+Title entry_title(const Entry *entry) {
+    return title_with(entry, endpoint_name);
 }
 
-ReadingTitle entry_kind_title(const Kind *kind, const Entry *entry) {
-    return title_with(kind, entry, any_end_name);
+static Label name_without_number(Endpoint endpoint) {
+    return is_gpu(endpoint) ? label("GPU") : endpoint_name(endpoint);
 }
 
-json_t *entry_to_json(const Kind *kind, const Entry *entry) {
-    static const char *const end_keys[END_COUNT] = {"from", "to", "initiator"};
-    json_t *const row = json_object();
-    json_put_text(row, "path", entry_title(kind, entry).text);
-    json_object_update(row, kind->keys);
-    for (size_t i = 0; i < END_COUNT && kind->is_path; i++) {
-        json_put_text(row, end_keys[i], end_name(entry->ends[i]).text);
-    }
-    if (!kind->is_path && entry->ends[END_INITIATOR] != HOST) {
-        json_put_text(row, "device", end_name(entry->ends[END_INITIATOR]).text);
+Title entry_kind_title(const Entry *entry) {
+    return title_with(entry, name_without_number);
+}
+
+ComparedPath *comparison_add_path(Comparison *comparison, const Entry *entry) {
+    const EntryKind *const kind = entry->kind;
+    ComparedPath *const row = APPEND_RECORD(comparison->paths, comparison->path_count, compared_path_fields);
+    row->path = text_copy(entry_title(entry).text);
+    row->unit = text_copy(kind->unit);
+    row->identity = json_copy(kind->identity);
+    for (size_t i = 0; i < kind->endpoint_count; i++) {
+        json_put_text(row->identity, kind->endpoint_keys[i], endpoint_name(entry->endpoints[i]).text);
     }
     if (!entry->is_any_size) {
-        json_put_integer(row, "bytes", (int64_t)entry->bytes);
+        json_put_integer(row->identity, "bytes", (int64_t)entry->bytes);
     }
-    json_put_text(row, "unit", kind->is_latency ? "ns" : "GB/s");
     return row;
-}
-
-Label figure_words(const Kind *kind, double value) {
-    return kind->is_latency ? format_time(value / GIGA) : label("%.*g GB/s", value < 999.5 ? 3 : 4, value);
 }

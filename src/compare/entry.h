@@ -1,36 +1,23 @@
-/* Transfers, rows of the ladder and sums in one small form, of which a fleet has millions. */
+/* A result of any kind in one small form, of which a fleet has millions. */
 #pragma once
 
-#include "compare/tolerance.h"
-
-/* A result's identity without its GPUs and its size. */
-typedef struct {
-    json_t *keys; /* as in the JSON report */
-    char *words;
-    bool is_path, is_latency;
-} Kind;
+#include "compare/entry_kind.h"
+#include "model/result_json.h"
 
 typedef struct {
-    Kind *kinds;
-    size_t count;
-    json_t *indexes; /* by a text that is unique to the kind */
-} Catalogue;
-
-void catalogue_free(Catalogue *catalogue);
-
-enum { END_FROM, END_TO, END_INITIATOR, END_COUNT };
-
-typedef struct {
-    uint32_t kind;
-    End ends[END_COUNT]; /* a reading has only the last: its device */
-    uint64_t bytes;
-    double value, low, high; /* without an interval, all the same */
-    const char *reason;      /* lives as long as the report */
+    const EntryKind *kind;
+    Endpoint endpoints[ENTRY_ENDPOINTS]; /* NO_ENDPOINT after the kind's last */
+    uint64_t bytes;                      /* of a transfer; otherwise 0 */
+    union {
+        struct {
+            double value, low, high; /* without a cause; the interval may be NAN */
+        };
+        const char *reason; /* with a cause; lasts only as long as the report */
+    };
     Cause cause;
-    Drift drift;
-    bool has_interval;
-    bool is_any_size; /* its path's only size, and so large that another would give about the same */
-    bool is_detour;   /* staged for want of peer access, and so in the place of the direct path */
+    uint8_t tolerance; /* a ToleranceClass */
+    bool is_any_size;  /* its path's only size, and so large that another would give about the same */
+    bool is_detour;    /* staged for want of peer access, so it stands in for the direct path */
 } Entry;
 
 typedef struct {
@@ -38,25 +25,25 @@ typedef struct {
     size_t count;
 } Entries;
 
-Entries entries_of(const Report *report, Catalogue *catalogue);
+Entries entries_of(const Report *report, KindIndex *index);
 
-/* Both order entries by kind and GPUs; only the second tells sizes apart. */
-int entry_compare_series(const Entry *a, const Entry *b);
+/* For qsort and bsearch. Both order entries by kind and endpoints; only the second tells sizes apart. */
+int entry_compare_series(const void *a, const void *b);
 int entry_compare(const void *a, const void *b);
 
-/* The share of `reference` by which `value` is worse: negative if it is better, and infinite from zero. */
-double shortfall(const Kind *kind, double reference, double value);
+/* Gives the entry's GPUs their numbers in another report. False if `numbers` has none for one of them. */
+bool entry_renumber(Entry *entry, const Endpoint *numbers);
 
-/* The end of its interval that flatters it most, and the other. */
-double entry_best(const Kind *kind, const Entry *entry);
-double entry_worst(const Kind *kind, const Entry *entry);
+/* The share of `reference` by which `value` is worse: negative if it is better, and infinite from zero. */
+double shortfall(const EntryKind *kind, double reference, double value);
+
+/* The better and the worse end of its interval. */
+double entry_best(const Entry *entry);
+double entry_worst(const Entry *entry);
 
 /* Such as "host -> gpu0 CUDA engine"; or, for all of its kind, "host -> GPU CUDA engine". */
-ReadingTitle entry_title(const Kind *kind, const Entry *entry);
-ReadingTitle entry_kind_title(const Kind *kind, const Entry *entry);
+Title entry_title(const Entry *entry);
+Title entry_kind_title(const Entry *entry);
 
-/* The start of a row of the comparison's paths: its title, identity and unit. */
-json_t *entry_to_json(const Kind *kind, const Entry *entry);
-
-/* Such as "55.4 GB/s" or "1.2 us". */
-Label figure_words(const Kind *kind, double value);
+/* Adds a path with the entry's title, identity and unit. The pointer lasts until the next is added. */
+ComparedPath *comparison_add_path(Comparison *comparison, const Entry *entry);

@@ -1,43 +1,39 @@
-/* The steps of comparing a fleet. */
+/* A fleet that is being compared, and the steps that fleet.c takes with it. */
 #pragma once
 
 #include "compare/deviations.h"
 #include "util/text_list.h"
 
-#define NO_PLACE (-2)
-
 typedef struct {
     Node node;
     const char *model; /* of most of its GPUs; NULL if it has none */
-    uint32_t group;    /* from 1 */
-    End *places;       /* for each device, its number in a whole node of the group, or NO_PLACE */
-    Lapses lapses;
+    Endpoint *places;  /* each device's number in a complete node of the group, or NO_ENDPOINT */
+    Deviations outliers;
     bool was_compared;
-} Member;
+} FleetMember;
 
 typedef struct {
     uint32_t id;
-    Member **members;
+    FleetMember **members; /* those with the most GPUs first, so the first is complete */
     size_t count;
-    const Member *whole; /* one that has all its GPUs */
-} Group;
+} FleetGroup;
 
 typedef struct {
     Report *report;
     double tolerance;
-    Catalogue catalogue;
-    Member *members;
+    KindIndex kinds;
+    FleetMember *members;
     size_t count;
-    Member **grouped; /* what the groups point into */
-    Group *groups;
+    FleetMember **grouped; /* what the groups point into */
+    FleetGroup *groups;
     size_t group_count;
 } Fleet;
 
-/* gather.c: adds the members, and notes the files that are unreadable or ignored. */
+/* gather.c: adds the members, and lists the files that are unreadable or ignored. */
 void fleet_gather(Fleet *fleet, const TextList *inputs);
 
 /* groups.c: adds the groups and the members' places, and reports missing GPUs. */
 void fleet_group(Fleet *fleet);
 
-/* outliers.c: adds the group's paths and its members' lapses. */
-void fleet_find_outliers(Fleet *fleet, const Group *group);
+/* outliers.c: adds the group's paths to the comparison, and their outliers to its members. */
+void fleet_find_outliers(Fleet *fleet, const FleetGroup *group);

@@ -1,41 +1,47 @@
-/* Finds and reads a fleet's files, a batch at a time, and keeps little of each. */
+/* Finds and reads a fleet's files, a batch at a time, and keeps only a Node of each. */
 #include "compare/fleet.h"
 #include "os/directory.h"
 #include "os/file.h"
 #include "os/thread_pool.h"
-#include "render/render.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
-/* Parsing is nearly all the work. This many also hide a network file system's waits, and spare a login node.
- */
+/* Parsing is nearly all the work. Four threads hide a network file system's waits, yet spare a login node. */
 #define READERS 4
 /* Enough that the readers seldom wait for each other; few enough that their reports take about 10 MB. */
 #define BATCH_FILES 32
 
 static void add_unreadable(Fleet *fleet, const char *path, const char *reason) {
-    json_t *const row = json_append_object(json_array_at(fleet->report->comparison, "unreadable"));
-    json_put_text(row, "file", path);
-    json_put_text(row, "reason", reason);
-    report_add_finding(fleet->report, FINDING_UNREADABLE, HOST, HOST, "%.500s: %s.", path, reason);
+    Comparison *const comparison = &fleet->report->comparison;
+    *APPEND(comparison->unreadable, comparison->unreadable_count) =
+        (UnreadableFile){text_copy(path), text_copy(reason)};
+    report_add_finding(fleet->report, FINDING_UNREADABLE, NO_ENDPOINT, NO_ENDPOINT, "%s: %s.", path, reason);
 }
 
-/* Other tools write text and CSV too, so those two are told by how they start. A pipe can be read only once,
- * and has no extension. */
+/* `extensions` ends with NULL. */
+static bool has_extension(const char *path, const char *const *extensions) {
+    const char *const dot = strrchr(os_file_name(path), '.');
+    while (dot != NULL && *extensions != NULL && strcasecmp(dot + 1, *extensions) != 0) {
+        extensions++;
+    }
+    return dot != NULL && *extensions != NULL;
+}
+
+/* Whether busmeter wrote the file in a format that it cannot read back. Other tools write text and CSV too,
+ * so those are told by how they start. A pipe has no extension, and so is not read twice. */
 static bool is_rendered_report(const char *path) {
     static const char *const openings[] = {"busmeter ", "host,started,test,", "record,"};
-    const char *const dot = strrchr(os_file_name(path), '.');
-    Format format = FORMAT_JSON;
-    if (dot == NULL || !format_of_extension(dot + 1, &format) || format == FORMAT_JSON) {
-        return false;
+    if (!has_extension(path, (const char *const[]){"txt", "log", "csv", NULL})) {
+        return has_extension(path, (const char *const[]){"md", "markdown", "html", "htm", "prom", NULL});
     }
     char start[32] = "";
-    bool is_ours = format != FORMAT_TEXT && format != FORMAT_CSV;
     os_read_text(path, start, sizeof start);
-    for (size_t i = 0; i < COUNT_OF(openings); i++) {
-        is_ours = is_ours || strncmp(start, openings[i], strlen(openings[i])) == 0;
+    bool is_ours = false;
+    FOR_EACH(opening, openings, COUNT_OF(openings)) {
+        is_ours = is_ours || strncmp(start, *opening, strlen(*opening)) == 0;
     }
     return is_ours;
 }
@@ -46,54 +52,53 @@ typedef struct {
     Node node;
     Error error;
     bool is_ignored, is_unreadable;
-} Job;
+} FleetFile;
 
 typedef struct {
-    Job jobs[BATCH_FILES];
+    FleetFile files[BATCH_FILES];
     size_t count;
     atomic_size_t next;
-} Batch;
+} FileBatch;
 
-static void read_batch(void *context, uint32_t member) {
-    (void)member;
-    Batch *const batch = context;
+static void read_batch(void *context, uint32_t thread) {
+    (void)thread;
+    FileBatch *const batch = context;
     for (size_t i = 0; (i = atomic_fetch_add(&batch->next, 1)) < batch->count;) {
-        Job *const job = &batch->jobs[i];
-        job->is_ignored = is_rendered_report(job->path);
-        job->is_unreadable = !job->is_ignored && !node_read(job->path, &job->report, &job->node, &job->error);
+        FleetFile *const file = &batch->files[i];
+        file->is_ignored = is_rendered_report(file->path);
+        file->is_unreadable =
+            !file->is_ignored && !node_read(file->path, &file->report, &file->node, &file->error);
     }
 }
 
-static void finish_job(Fleet *fleet, Job *job) {
-    if (job->is_unreadable) {
-        add_unreadable(fleet, job->path, job->error.text);
-    } else if (job->is_ignored || job->report.comparison != NULL) {
-        json_array_append_new(json_array_at(fleet->report->comparison, "ignored"), json_text(job->path));
+static void add_file(Fleet *fleet, FleetFile *file) {
+    Comparison *const comparison = &fleet->report->comparison;
+    if (file->is_unreadable) {
+        add_unreadable(fleet, file->path, file->error.text);
+    } else if (file->is_ignored || report_is_comparison(&file->report)) {
+        *APPEND(comparison->ignored, comparison->ignored_count) = text_copy(file->path);
     } else {
-        job->node.entries = entries_of(&job->report, &fleet->catalogue);
-        for (size_t i = 0; i < job->node.entries.count; i++) {
-            job->node.entries.items[i].reason = NULL;
-        }
-        APPEND(fleet->members, fleet->count)->node = job->node;
+        file->node.entries = entries_of(&file->report, &fleet->kinds);
+        APPEND(fleet->members, fleet->count)->node = file->node;
     }
-    report_free(&job->report);
+    report_free(&file->report);
 }
 
-/* Only the reading is shared out, so that the result does not depend on which thread is quicker. */
+/* The threads only read. Files are added in order, so that the result does not depend on timing. */
 static void read_files(Fleet *fleet, const TextList *paths) {
     ThreadPool *const pool = thread_pool_create();
     const uint32_t readers = thread_pool_grow(pool, READERS);
-    Batch *const batch = allocate(1, sizeof *batch);
+    FileBatch *const batch = allocate(1, sizeof *batch);
     for (size_t first = 0; first < paths->count; first += batch->count) {
         batch->count = MIN(paths->count - first, BATCH_FILES);
         atomic_store(&batch->next, 0);
         for (size_t i = 0; i < batch->count; i++) {
-            batch->jobs[i] = (Job){.path = paths->items[first + i]};
-            report_init(&batch->jobs[i].report, "");
+            batch->files[i] = (FleetFile){.path = paths->items[first + i]};
+            report_init(&batch->files[i].report, "");
         }
         thread_pool_run(pool, readers, read_batch, batch);
         for (size_t i = 0; i < batch->count; i++) {
-            finish_job(fleet, &batch->jobs[i]);
+            add_file(fleet, &batch->files[i]);
         }
     }
     free(batch);
@@ -124,12 +129,13 @@ static void add_directory(Fleet *fleet, TextList *paths, json_t *seen, const cha
         qsort(names.items, names.count, sizeof *names.items, by_name);
     }
     for (size_t i = 0; i < names.count; i++) {
-        /* Among the hidden files are the drafts of runs that are writing, or were killed at it. */
+        /* Hidden files include the drafts of runs that are still writing, or that were killed. */
         if (names.items[i][0] != '.') {
-            char path[PATH_BYTES];
-            TEXT_SET(path, "%s%s%s", directory, os_file_name(directory)[0] != '\0' ? "/" : "",
-                     names.items[i]);
+            const char *path = no_text;
+            text_assign(&path, "%s%s%s", directory, os_file_name(directory)[0] != '\0' ? "/" : "",
+                        names.items[i]);
             add_path(paths, seen, path);
+            text_free(path);
         }
     }
     text_list_free(&names);

@@ -1,10 +1,10 @@
-/* Sorts a fleet into like machines, by nothing that a fault could change. */
+/* Sorts a fleet into groups of like machines, using only facts that no fault could change. */
 #include "compare/fleet.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* So many nodes with the same lesser count of GPUs may be built that way, if they are not a mere sprinkling.
+/* Nodes with fewer GPUs than their group may be built that way, if they are this many and this large a share.
  */
 #define DESIGN_MIN_NODES 3
 #define DESIGN_MIN_SHARE 0.1
@@ -12,9 +12,9 @@
 static const char *commonest_model(const Node *node) {
     const char *model = NULL;
     size_t most = 0;
-    for (const Gpu *gpu = node->gpus; gpu < node->gpus + node->device_count; gpu++) {
+    FOR_EACH(gpu, node->gpus, node->device_count) {
         size_t count = 0;
-        for (const Gpu *other = gpu; other < node->gpus + node->device_count && gpu->is_card; other++) {
+        for (const NodeGpu *other = gpu; other < node->gpus + node->device_count && gpu->is_card; other++) {
             count += other->is_card && strcmp(gpu->model, other->model) == 0;
         }
         model = count > most ? gpu->model : model;
@@ -24,13 +24,13 @@ static const char *commonest_model(const Node *node) {
 }
 
 /* By command, tool and CPU. */
-static int compare_platforms(const Member *a, const Member *b) {
-    int order = strcmp(node_text(&a->node, "command"), node_text(&b->node, "command"));
-    order = order != 0 ? order : strcmp(node_text(&a->node, "origin"), node_text(&b->node, "origin"));
+static int compare_platforms(const FleetMember *a, const FleetMember *b) {
+    int order = strcmp(a->node.run.command, b->node.run.command);
+    order = order != 0 ? order : strcmp(a->node.run.origin, b->node.run.origin);
     return order != 0 ? order : strcmp(a->node.cpu, b->node.cpu);
 }
 
-static int compare_models(const Member *a, const Member *b) {
+static int compare_models(const FleetMember *a, const FleetMember *b) {
     const int order = compare_platforms(a, b);
     if (order != 0 || a->model == NULL || b->model == NULL) {
         return order != 0 ? order : (a->model == NULL) - (b->model == NULL);
@@ -38,19 +38,19 @@ static int compare_models(const Member *a, const Member *b) {
     return strcmp(a->model, b->model);
 }
 
-/* Then the most GPUs first, and otherwise as they were read. */
+/* By platform and model, then the most GPUs first, and otherwise as they were read. */
 static int by_design(const void *a, const void *b) {
-    const Member *const left = *(Member *const *)a;
-    const Member *const right = *(Member *const *)b;
+    const FleetMember *const left = *(FleetMember *const *)a;
+    const FleetMember *const right = *(FleetMember *const *)b;
     const int order = compare_models(left, right);
-    if (order != 0 || left->node.card_count != right->node.card_count) {
-        return order != 0 ? order : left->node.card_count > right->node.card_count ? -1 : 1;
+    if (order != 0 || left->node.run.gpus != right->node.run.gpus) {
+        return order != 0 ? order : left->node.run.gpus > right->node.run.gpus ? -1 : 1;
     }
     return (left > right) - (left < right);
 }
 
-static size_t count_alike(Member *const *members, size_t count,
-                          int (*compare)(const Member *, const Member *)) {
+static size_t count_alike(FleetMember *const *members, size_t count,
+                          int (*compare)(const FleetMember *, const FleetMember *)) {
     size_t alike = 1;
     while (alike < count && compare(members[0], members[alike]) == 0) {
         alike++;
@@ -58,13 +58,14 @@ static size_t count_alike(Member *const *members, size_t count,
     return alike;
 }
 
-static int compare_counts(const Member *a, const Member *b) {
-    return compare_models(a, b) != 0 || a->node.card_count != b->node.card_count;
+static int compare_counts(const FleetMember *a, const FleetMember *b) {
+    return compare_models(a, b) != 0 || a->node.run.gpus != b->node.run.gpus;
 }
 
-/* A check that found no GPU at all belongs with the commonest GPU of its platform, unless such nodes are so
- * many that they must be meant to have none. Other commands need not have looked for GPUs. */
-static void adopt_bare_nodes(Member **members, size_t count) {
+/* Gives a node without GPUs the commonest model of its platform, so that it is reported as having lost them.
+ * That applies to any node that failed, and to a check unless such nodes are the most. Other commands need
+ * not have looked for GPUs. */
+static void assign_nodes_without_gpus(FleetMember **members, size_t count) {
     const char *model = NULL;
     size_t most = 0;
     size_t first = 0;
@@ -76,121 +77,125 @@ static void adopt_bare_nodes(Member **members, size_t count) {
     const bool is_design = count - first >= DESIGN_MIN_NODES && count - first > most;
     for (size_t i = first; i < count; i++) {
         const Node *const node = &members[i]->node;
-        if (node_has_verdict(node, "fail") ||
-            (!is_design && strcmp(node_text(node, "command"), "check") == 0)) {
+        if (node->run.verdict == VERDICT_FAIL || (!is_design && strcmp(node->run.command, "check") == 0)) {
             members[i]->model = model;
         }
     }
 }
 
-/* Whether `count` nodes with `gpus` each are another kind of machine than the group, and not ones that lost
- * some.
- */
-static bool is_own_design(const Group *group, size_t gpus, size_t count) {
+static const Node *complete_node(const FleetGroup *group) {
+    return &group->members[0]->node;
+}
+
+/* Whether `count` nodes with `gpus` each are another kind of machine, and not members that lost GPUs. */
+static bool is_other_design(const FleetGroup *group, size_t gpus, size_t count) {
     const bool are_most = count > group->count;
-    if (gpus == 0 || 2 * gpus > group->whole->node.card_count) {
+    if (gpus == 0 || 2 * gpus > complete_node(group)->run.gpus) {
         return gpus > 0 && are_most && count >= DESIGN_MIN_NODES;
     }
     return are_most ||
            (count >= DESIGN_MIN_NODES && (double)count >= DESIGN_MIN_SHARE * (double)group->count);
 }
 
-static End end_at(const Node *node, const PciAddress *pci) {
-    for (End end = 0; end < (End)node->device_count && pci->text[0] != '\0'; end++) {
-        if (strcmp(node->gpus[end].pci.text, pci->text) == 0) {
-            return end;
+static Endpoint gpu_at(const Node *node, const PciAddress *pci) {
+    for (size_t i = 0; i < node->device_count && pci->text[0] != '\0'; i++) {
+        if (strcmp(node->gpus[i].pci.text, pci->text) == 0) {
+            return gpu_endpoint(i);
         }
     }
-    return NO_PLACE;
+    return NO_ENDPOINT;
 }
 
-/* A whole node that has a GPU at each address where this one has, or NULL. */
-static const Node *find_layout(const Group *group, const Node *node) {
-    const size_t gpus = group->whole->node.card_count;
-    for (size_t i = 0; i < group->count && group->members[i]->node.card_count == gpus; i++) {
-        const Node *const whole = &group->members[i]->node;
+/* A complete node that has a GPU at each address where this one has, or NULL. */
+static const Node *find_layout(const FleetGroup *group, const Node *node) {
+    const size_t gpus = complete_node(group)->run.gpus;
+    for (size_t i = 0; i < group->count && group->members[i]->node.run.gpus == gpus; i++) {
+        const Node *const complete = &group->members[i]->node;
         bool fits = true;
-        for (const Gpu *gpu = node->gpus; gpu < node->gpus + node->device_count && fits; gpu++) {
-            fits = !gpu->is_card || end_at(whole, &gpu->pci) != NO_PLACE;
+        for (const NodeGpu *gpu = node->gpus; gpu < node->gpus + node->device_count && fits; gpu++) {
+            fits = !gpu->is_card || is_gpu(gpu_at(complete, &gpu->pci));
         }
         if (fits) {
-            return whole;
+            return complete;
         }
     }
     return NULL;
 }
 
-static void report_missing(Fleet *fleet, const Group *group, const Node *node, const Node *layout) {
-    char addresses[sizeof(Label) * 2] = "";
+static void report_missing(Fleet *fleet, const FleetGroup *group, const Node *node, const Node *layout) {
+    const char *addresses = no_text;
     for (size_t i = 0; layout != NULL && i < layout->device_count; i++) {
-        const Gpu *const gpu = &layout->gpus[i];
-        if (gpu->is_card && gpu->pci.text[0] != '\0' && end_at(node, &gpu->pci) == NO_PLACE) {
-            TEXT_APPEND(addresses, "%s %s", addresses[0] == '\0' ? "; none is at" : ",", gpu->pci.text);
+        const NodeGpu *const gpu = &layout->gpus[i];
+        if (gpu->is_card && gpu->pci.text[0] != '\0' && !is_gpu(gpu_at(node, &gpu->pci))) {
+            text_extend(&addresses, "%s %s", addresses[0] == '\0' ? "; none is at" : ",", gpu->pci.text);
         }
     }
-    node_add_finding(fleet->report, node, FINDING_GPU_MISSING, HOST, HOST,
-                     "it has %zu GPU%s, where its group has %zu%s.", node->card_count,
-                     plural(node->card_count), group->whole->node.card_count, addresses);
+    node_add_finding(fleet->report, node, FINDING_GPU_MISSING, NO_ENDPOINT, NO_ENDPOINT,
+                     "it has %u GPU%s, where its group has %u%s.", node->run.gpus, plural(node->run.gpus),
+                     complete_node(group)->run.gpus, addresses);
+    text_free(addresses);
 }
 
-/* The GPUs after a missing one have other numbers, so their addresses must place them. */
-static void place(Fleet *fleet, const Group *group, Member *member) {
-    const Node *const node = &member->node;
-    const Node *const whole = &group->whole->node;
-    const size_t missing = whole->card_count - node->card_count;
+/* The GPUs after a missing one have other numbers, so a node that lacks one is placed by PCI addresses. */
+static void place_gpus(Fleet *fleet, const FleetGroup *group, FleetMember *member) {
+    Node *const node = &member->node;
+    const Node *const complete = complete_node(group);
+    const uint32_t missing = complete->run.gpus - node->run.gpus;
     const Node *const layout = missing > 0 ? find_layout(group, node) : NULL;
-    member->group = group->id;
     member->places = allocate(node->device_count, sizeof *member->places);
-    for (End end = 0; end < (End)node->device_count; end++) {
-        const Gpu *const gpu = &node->gpus[end];
-        const End at = missing == 0 ? end : layout != NULL ? end_at(layout, &gpu->pci) : NO_PLACE;
+    for (size_t i = 0; i < node->device_count; i++) {
+        const NodeGpu *const gpu = &node->gpus[i];
+        const Endpoint at = missing == 0     ? gpu_endpoint(i)
+                            : layout != NULL ? gpu_at(layout, &gpu->pci)
+                                             : NO_ENDPOINT;
         const bool is_like = (member->model != NULL && strcmp(gpu->model, member->model) == 0) ||
-                             (at != NO_PLACE && at < (End)whole->device_count &&
-                              strcmp(gpu->model, whole->gpus[at].model) == 0);
-        member->places[end] = is_like ? at : NO_PLACE;
+                             (is_gpu(at) && at.index < complete->device_count &&
+                              strcmp(gpu->model, complete->gpus[at.index].model) == 0);
+        member->places[i] = is_like ? at : NO_ENDPOINT;
     }
-    json_put_integer(node->record, "group", group->id);
-    json_put_integer(node->record, "missing_gpus", (int64_t)missing);
+    node->run.group = group->id;
+    node->run.missing_gpus = missing;
     if (missing > 0) {
         report_missing(fleet, group, node, layout);
     }
 }
 
 static int by_size(const void *a, const void *b) {
-    const Group *const left = a;
-    const Group *const right = b;
+    const FleetGroup *const left = a;
+    const FleetGroup *const right = b;
     if (left->count != right->count) {
         return left->count > right->count ? -1 : 1;
     }
     return (left->members > right->members) - (left->members < right->members);
 }
 
-static void describe_group(const Group *group, json_t *row) {
-    const Node *const node = &group->whole->node;
-    json_put_integer(row, "id", group->id);
-    json_put_text(row, "command", node_text(node, "command"));
-    json_put_text(row, "origin", node_text(node, "origin"));
-    json_put_text(row, "gpu", group->whole->model);
-    json_put_integer(row, "gpus", (int64_t)node->card_count);
-    json_put_text(row, "cpu", node->cpu);
-    json_put_integer(row, "nodes", (int64_t)group->count);
+static ComparedGroup describe_group(const FleetGroup *group) {
+    const Node *const node = complete_node(group);
+    const char *const model = group->members[0]->model;
+    return (ComparedGroup){.id = group->id,
+                           .gpus = node->run.gpus,
+                           .nodes = (uint32_t)group->count,
+                           .command = text_copy(node->run.command),
+                           .origin = text_copy(node->run.origin),
+                           .gpu = model != NULL ? text_copy(model) : no_text,
+                           .cpu = text_copy(node->cpu)};
 }
 
 static void form_groups(Fleet *fleet) {
-    Member **const members = fleet->grouped;
-    qsort(members, fleet->count, sizeof(Member *), by_design);
+    FleetMember **const members = fleet->grouped;
+    qsort(members, fleet->count, sizeof(FleetMember *), by_design);
     for (size_t first = 0, alike = 0; first < fleet->count; first += alike) {
         alike = count_alike(members + first, fleet->count - first, compare_platforms);
-        adopt_bare_nodes(members + first, alike);
+        assign_nodes_without_gpus(members + first, alike);
     }
-    qsort(members, fleet->count, sizeof(Member *), by_design);
-    Group *group = NULL;
+    qsort(members, fleet->count, sizeof(FleetMember *), by_design);
+    FleetGroup *group = NULL;
     for (size_t first = 0, alike = 0; first < fleet->count; first += alike) {
         alike = count_alike(members + first, fleet->count - first, compare_counts);
-        if (group == NULL || compare_models(group->whole, members[first]) != 0 ||
-            is_own_design(group, members[first]->node.card_count, alike)) {
+        if (group == NULL || compare_models(group->members[0], members[first]) != 0 ||
+            is_other_design(group, members[first]->node.run.gpus, alike)) {
             group = APPEND(fleet->groups, fleet->group_count);
-            *group = (Group){.members = members + first, .whole = members[first]};
+            *group = (FleetGroup){.members = members + first};
         }
         group->count += alike;
     }
@@ -200,18 +205,19 @@ void fleet_group(Fleet *fleet) {
     if (fleet->count == 0) {
         return;
     }
-    fleet->grouped = allocate(fleet->count, sizeof(Member *));
+    fleet->grouped = allocate(fleet->count, sizeof(FleetMember *));
     for (size_t i = 0; i < fleet->count; i++) {
         fleet->members[i].model = commonest_model(&fleet->members[i].node);
         fleet->grouped[i] = &fleet->members[i];
     }
     form_groups(fleet);
     qsort(fleet->groups, fleet->group_count, sizeof *fleet->groups, by_size);
-    for (Group *group = fleet->groups; group < fleet->groups + fleet->group_count; group++) {
+    Comparison *const comparison = &fleet->report->comparison;
+    FOR_EACH(group, fleet->groups, fleet->group_count) {
         group->id = (uint32_t)(group - fleet->groups) + 1;
-        describe_group(group, json_append_object(json_array_at(fleet->report->comparison, "groups")));
+        *APPEND(comparison->groups, comparison->group_count) = describe_group(group);
         for (size_t i = 0; i < group->count; i++) {
-            place(fleet, group, group->members[i]);
+            place_gpus(fleet, group, group->members[i]);
         }
     }
 }

@@ -2,165 +2,129 @@
 
 #include "health/judge.h"
 #include "import/import.h"
-#include "import/saved.h"
+#include "import/input.h"
 #include "os/file.h"
-#include "render/render.h"
 
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* As many as leave room for a host's name on the line. */
 #define CODES_NAMED 3
 
-static bool decides(const json_t *finding, const char *verdict) {
-    const FindingCode code = finding_code_named(json_get_text(finding, "code"));
-    if (strcmp(verdict, "inconclusive") == 0) {
-        return code != FINDING_COUNT && finding_kinds[code].exit_code == EXIT_INCONCLUSIVE;
-    }
-    return strcmp(json_get_text(finding, "severity"), verdict) == 0;
+/* A saved finding counts by the severity that it had then, as the saved verdict did. */
+static bool explains(const Finding *finding, Verdict verdict) {
+    const char *const severity = finding->saved != NULL ? json_get_text(finding->saved, "severity")
+                                                        : severity_names[finding->severity];
+    return verdict == VERDICT_INCONCLUSIVE ? finding->exit_code == EXIT_INCONCLUSIVE
+                                           : strcmp(severity, verdict_names[verdict]) == 0;
 }
 
-/* From the JSON, so that a later version's findings are named too. */
-static void keep_verdict(Node *node, const char *verdict, const json_t *findings) {
-    char codes[sizeof(Label) * (CODES_NAMED + 1)] = "";
+static void explain_verdict(Node *node, const Report *report) {
+    ComparedRun *const run = &node->run;
     size_t count = 0;
-    json_put_text(node->record, "verdict", verdict);
-    for (size_t i = 0; i < json_array_size(findings); i++) {
-        const json_t *const finding = json_array_get(findings, i);
-        if (!decides(finding, verdict) || ++count > CODES_NAMED) {
+    FOR_EACH(finding, report->findings, report->finding_count) {
+        if (!explains(finding, run->verdict) || ++count > CODES_NAMED) {
             continue;
         }
-        TEXT_APPEND(codes, "%s%.40s", count > 1 ? ", " : "", json_get_text(finding, "code"));
-        const json_t *const devices = json_object_get(finding, "devices");
-        for (size_t k = 0; k < MIN(json_array_size(devices), COUNT_OF(node->suspects)); k++) {
-            const Fields quiet = {.error = &(Error){0}};
-            const End end = fields_end(&quiet, "devices", json_array_get(devices, k), node->device_count);
-            TEXT_APPEND(codes, " %s %s", k == 0 ? "on" : "and", end_name(end).text);
-            node->suspects[k] = count == 1 ? end : node->suspects[k];
+        text_extend(&run->codes, "%s%s", count > 1 ? ", " : "", finding->name);
+        for (size_t i = 0; i < MIN(finding->device_count, COUNT_OF(node->suspects)); i++) {
+            text_extend(&run->codes, " %s %s", i == 0 ? "on" : "and",
+                        endpoint_name(finding->devices[i]).text);
+            node->suspects[i] = count == 1 ? finding->devices[i] : node->suspects[i];
         }
         if (count == 1) {
-            json_put_text(node->record, "reason", json_get_text(finding, "message"));
+            run->reason = text_copy(finding->message);
         }
     }
     if (count > CODES_NAMED) {
-        TEXT_APPEND(codes, ", and %zu more", count - CODES_NAMED);
+        text_extend(&run->codes, ", and %zu more", count - CODES_NAMED);
     }
-    json_put_text(node->record, "codes", codes);
 }
 
-static bool is_verdict(const char *text) {
-    return strcmp(text, "pass") == 0 || strcmp(text, "warn") == 0 || strcmp(text, "fail") == 0 ||
-           strcmp(text, "inconclusive") == 0;
-}
-
-/* A saved verdict stands, since it may rest on options that only that run had. */
-static void find_verdict(Node *node, Report *report, const json_t *saved) {
-    if (is_verdict(json_get_text(saved, "verdict"))) {
-        keep_verdict(node, json_get_text(saved, "verdict"), json_object_get(saved, "findings"));
-        return;
+/* A saved verdict stands: the run was judged by its own request, which a report from 0.1.0 does not hold. But
+ * the figures of an unknown kind are not compared, so a fault among them must show in the verdict. */
+static Verdict find_verdict(Report *report) {
+    bool stands = report->saved_verdict != VERDICT_COUNT;
+    FOR_EACH(result, report->results, report->result_count) {
+        if ((*result)->kind == &unknown_kind && cause_is_fault((*result)->cause)) {
+            stands = report->saved_verdict == VERDICT_FAIL;
+        }
     }
-    judge(report, NULL);
-    json_t *const findings = json_array();
-    for (size_t i = 0; i < report->finding_count; i++) {
-        json_array_append_new(findings, finding_to_json(report, &report->findings[i]));
+    if (stands) {
+        return report->saved_verdict;
     }
-    keep_verdict(node, report_verdict(report), findings);
-    json_decref(findings);
+    judge(report);
+    return report_verdict(report);
 }
 
 static void keep_gpus(Node *node, const Report *report) {
     node->gpus = allocate(report->device_count, sizeof *node->gpus);
-    node->device_count = report->device_count;
-    for (size_t i = 0; i < report->device_count; i++) {
-        const Device *const device = &report->devices[i];
-        Gpu *const gpu = &node->gpus[i];
-        *gpu = (Gpu){.model = text_copy(device->name),
-                     .pci = device->pci,
-                     .link = device->links.loaded,
-                     .is_card = !device->software && (device->selected || report->origin[0] == '\0')};
-        for (uint32_t k = 0; k < device->links.nvlink_count; k++) {
-            gpu->nvlinks += device->links.nvlinks[k].active;
-        }
-        node->card_count += gpu->is_card;
+    FOR_EACH_DEVICE(device, report) {
+        const bool is_card = !device->software && (device->selected || !report_is_imported(report));
+        node->gpus[node->device_count++] = (NodeGpu){.model = text_copy(device->name),
+                                                     .pci = device->pci,
+                                                     .link = device->links.pcie.loaded,
+                                                     .nvlinks = active_nvlinks(&device->links),
+                                                     .is_card = is_card};
+        node->run.gpus += is_card;
     }
 }
 
 bool node_read(const char *path, Report *report, Node *node, Error *error) {
-    *node = (Node){.suspects = {HOST, HOST}};
-    json_t *saved = NULL;
-    const bool ok = read_report_and_json(path, report, &saved, error);
-    if (ok && report->comparison == NULL) {
-        if (report->command[0] == '\0') {
-            TEXT_SET(report->command, "check");
-            report->is_check = true;
-        }
-        node->record = json_object();
-        json_put_text(node->record, "file", path);
-        json_put_text(node->record, "host",
-                      report->host_name[0] != '\0' ? report->host_name : os_file_name(path));
-        json_put_text(node->record, "command", report->command);
-        json_put_text(node->record, "origin", report->origin);
-        json_put_text(node->record, "version", report->origin[0] == '\0' ? report->version : NULL);
-        json_put_text(node->record, "started", report->started);
-        node->cpu = text_copy(json_get_text(json_object_get(report->host, "cpu"), "model"));
-        keep_gpus(node, report);
-        json_put_integer(node->record, "gpus", (int64_t)node->card_count);
-        find_verdict(node, report, saved);
+    size_t length = 0;
+    char *const bytes = input_load(path, &length, error);
+    const bool ok = bytes != NULL && read_bytes(bytes, length, report, error);
+    if (!ok || report_is_comparison(report)) {
+        return ok;
     }
-    json_decref(saved);
-    return ok;
+    if (report->command[0] == '\0') {
+        report_set_command(report, "check");
+    }
+    ComparedRun *const run = record_init(&compared_run_fields, &node->run);
+    run->file = text_copy(path);
+    run->host = text_copy(report->host.name[0] != '\0' ? report->host.name : os_file_name(path));
+    run->command = text_copy(report->command);
+    run->origin = text_copy(report->origin);
+    run->version = text_copy(report_is_imported(report) ? "" : report->version);
+    run->started = text_copy(report->started);
+    run->verdict = find_verdict(report);
+    explain_verdict(node, report);
+    node->cpu = text_copy(report->host.cpu.model);
+    keep_gpus(node, report);
+    return true;
 }
 
 void node_free(Node *node) {
-    for (size_t i = 0; i < node->device_count; i++) {
-        free(node->gpus[i].model);
+    FOR_EACH(gpu, node->gpus, node->device_count) {
+        text_free(gpu->model);
     }
-    json_decref(node->record);
-    free(node->cpu);
+    record_free(&compared_run_fields, &node->run);
+    text_free(node->cpu);
     free(node->gpus);
     free(node->entries.items);
 }
 
-bool node_has_verdict(const Node *node, const char *verdict) {
-    return strcmp(node_text(node, "verdict"), verdict) == 0;
+void node_hand_over_run(Node *node, ComparedRun *run) {
+    *run = node->run;
+    record_init(&compared_run_fields, &node->run);
 }
 
-void node_add_finding(Report *report, const Node *node, FindingCode code, End first, End second,
+void node_add_finding(Report *report, const Node *node, FindingCode code, Endpoint first, Endpoint second,
                       const char *format, ...) {
-    char text[sizeof report->findings->message];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    const char *const host = node_text(node, "host");
-    if (node->shares_host) {
-        report_add_finding(report, code, first, second, "%.255s (%.255s): %s", host, node_text(node, "file"),
-                           text);
-    } else {
-        report_add_finding(report, code, first, second, "%.255s: %s", host, text);
-    }
-    TEXT_SET(report->findings[report->finding_count - 1].host, "%s", host);
+    char *text = NULL;
+    WITH_ARGUMENTS(format, text = text_vformat(format, arguments));
+    const ComparedRun *const run = &node->run;
+    Finding *const finding =
+        node->shares_host
+            ? report_add_finding(report, code, first, second, "%s (%s): %s", run->host, run->file, text)
+            : report_add_finding(report, code, first, second, "%s: %s", run->host, text);
+    finding->host = text_copy(run->host);
+    free(text);
 }
 
 void node_report_verdict(Report *report, const Node *node, FindingCode code) {
-    const char *const codes = node_text(node, "codes");
+    const ComparedRun *const run = &node->run;
     node_add_finding(report, node, code, node->suspects[0], node->suspects[1], "its verdict is %s%s%s.%s%s",
-                     node_text(node, "verdict"), codes[0] != '\0' ? ", for " : "", codes,
-                     node_text(node, "reason")[0] != '\0' ? " " : "", node_text(node, "reason"));
-}
-
-/* A comparison's codes are declared from the gravest down. */
-void findings_put_in_order(Report *report) {
-    Finding *sorted = NULL;
-    size_t count = 0;
-    for (FindingCode code = 0; code < FINDING_COUNT; code++) {
-        for (size_t i = 0; i < report->finding_count; i++) {
-            if (report->findings[i].code == code) {
-                *APPEND(sorted, count) = report->findings[i];
-            }
-        }
-    }
-    free(report->findings);
-    report->findings = sorted;
+                     verdict_names[run->verdict], run->codes[0] != '\0' ? ", for " : "", run->codes,
+                     run->reason[0] != '\0' ? " " : "", run->reason);
 }

@@ -1,44 +1,39 @@
-/* What a comparison keeps of one saved run. */
+/* What a comparison keeps of one saved run, after its report is freed. */
 #pragma once
 
 #include "compare/entry.h"
 
 typedef struct {
-    char *model;
+    const char *model;
     PciAddress pci;
     PcieLink link;
     uint32_t nvlinks; /* active */
     bool is_card;     /* neither a software device, nor a number that another tool passed over */
-} Gpu;
+} NodeGpu;
 
+/* Starts zeroed. */
 typedef struct {
-    json_t *record; /* its file, host, verdict and the like, as the comparison shows them */
-    char *cpu;
-    Gpu *gpus;
-    size_t device_count, card_count;
-    End suspects[2]; /* the GPUs of the finding behind its verdict, or HOST */
+    ComparedRun run; /* its `gpus` counts only the cards */
+    const char *cpu;
+    NodeGpu *gpus;
+    size_t device_count;
+    Endpoint suspects[2]; /* the GPUs of the finding behind its verdict */
     Entries entries;
-    bool shares_host; /* with another report, so that it takes its file to tell which is meant */
+    bool shares_host; /* another report has the same host name, so findings name the file too */
 } Node;
 
 /* Fills in all but the entries, so that several threads can read at once. `report` comes from report_init
- * with no command; it and `node` are the caller's to free either way. A saved comparison succeeds with an
- * empty node, and leaves the comparison in `report`. */
+ * with no command; it and `node` are the caller's to free either way. A saved comparison succeeds and leaves
+ * the node empty. The error does not name the file. */
 bool node_read(const char *path, Report *report, Node *node, Error *error);
 void node_free(Node *node);
 
-static inline const char *node_text(const Node *node, const char *key) {
-    return json_get_text(node->record, key);
-}
+/* Moves the node's `run` to a record that owns nothing yet. */
+void node_hand_over_run(Node *node, ComparedRun *run);
 
-bool node_has_verdict(const Node *node, const char *verdict);
-
-/* Its message starts with the name of the node. */
-void node_add_finding(Report *report, const Node *node, FindingCode code, End first, End second,
+/* The message starts with the name of the node. */
+void node_add_finding(Report *report, const Node *node, FindingCode code, Endpoint first, Endpoint second,
                       const char *format, ...) PRINTF_LIKE(6);
 
-/* Its saved verdict, with the reason. */
+/* Adds a finding that gives the node's own verdict and the reason for it. */
 void node_report_verdict(Report *report, const Node *node, FindingCode code);
-
-/* Gravest first, and otherwise as they were added. */
-void findings_put_in_order(Report *report);

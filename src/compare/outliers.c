@@ -1,121 +1,121 @@
-/* Each path's distribution over a group, and the figures that fall out of it. */
+/* Works out each path's distribution over a group, and finds the figures that fall out of it. */
 #include "compare/fleet.h"
-#include "util/statistics.h"
+#include "compare/tolerance.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-/* From a median absolute deviation to a standard one; few values make it too small by (n - 0.8) / n. */
+/* Converts a median absolute deviation to a standard one. With n values it is low by a factor (n - 0.8) / n.
+ */
 #define DEVIATION_SCALE 1.4826
 #define DEVIATION_BIAS 0.8
 /* The median gap between the best two of so many normal figures, in deviations. */
 #define BEST_GAP_OF_THREE 0.70
 #define BEST_GAP_OF_FOUR 0.59
-/* The median strays too: its variance is this over n times a figure's. */
+/* The median of n figures scatters too. Its variance is a single figure's times this, over n. */
 #define MEDIAN_VARIANCE 1.57
-/* With this, normal scatter names a sound node in about one comparison of 300, once its deviation is known.
- */
-#define CAUTION 20
-/* Scatter that stops short, as under a link's limit, needs less room than its deviation suggests. */
-#define REACH_FACTOR 2
+/* Widens the bar so that known, normal scatter names a sound node in about one comparison of 300. */
+#define FALSE_ALARM_ODDS 20
+/* Bounded scatter, as under a link's limit, needs less room than its standard deviation suggests. So the
+ * spread is at most this many times the widest gap of a sound figure. */
+#define WIDEST_GAP_FACTOR 2
 /* No drift explains a rate this far down, and a link at half its rate must not hide in any scatter. */
 #define WIDEST_RATE_BAR 0.4
-/* A figure this far down fails wherever the scatter lets it be told, and is a warning elsewhere. */
+/* A figure this far down is a warning even where the scatter is too wide to call it an outlier. */
 #define NOTABLE_SHORTFALL 0.15
 /* Two nodes have no median, and their difference scatters this much more than one does. */
 #define TWO_NODE_FACTOR 1.4
 
+/* One member's figure. It repeats the sort keys, so that sorting millions does not follow pointers. */
 typedef struct {
-    uint64_t bytes; /* 0 for any */
-    double demerit; /* lower is better */
     uint32_t kind;
-    End places[END_COUNT];
+    uint32_t places; /* its GPUs' places in the group, as the digits of one number */
+    uint64_t bytes;  /* 0 for any */
+    double rank;     /* lower is better */
     const Entry *entry;
-    Member *member;
-} Point;
+    FleetMember *member;
+} FleetPoint;
 
 /* One path across the group, best first; or all the paths of one kind and size. */
 typedef struct {
-    const Point *items;
+    const FleetPoint *items;
     size_t count;
-} Points;
+} FleetPoints;
 
-/* What lies far down and yet within the scatter. */
+/* The figures that lie far down, and yet within the scatter. */
 typedef struct {
     size_t count;
-    const Point *worst;
+    const FleetPoint *worst;
     double shortfall, bar;
-} Doubts;
+} Borderline;
 
 typedef struct {
     Fleet *fleet;
-    const Group *group;
+    const FleetGroup *group;
     size_t figures;
-    double reaches[DRIFT_COUNT]; /* over all kinds, which is steadier than over one */
-    Doubts doubts;
-} Survey;
+    double spreads[TOLERANCE_COUNT]; /* over all kinds of a class, which is steadier than over one */
+    Borderline borderline;
+} GroupStats;
 
 #define ORDER_BY(a, b)                                                                                       \
     if ((a) != (b))                                                                                          \
     return (a) < (b) ? -1 : 1
 
-static int compare_kinds(const Point *a, const Point *b) {
+static int compare_kinds(const FleetPoint *a, const FleetPoint *b) {
     ORDER_BY(a->kind, b->kind);
     ORDER_BY(a->bytes, b->bytes);
     return 0;
 }
 
-static int compare_paths(const Point *a, const Point *b) {
+static int compare_paths(const FleetPoint *a, const FleetPoint *b) {
     ORDER_BY(compare_kinds(a, b), 0);
-    for (size_t i = 0; i < END_COUNT; i++) {
-        ORDER_BY(a->places[i], b->places[i]);
-    }
+    ORDER_BY(a->places, b->places);
     return 0;
 }
 
-static int by_path_and_merit(const void *a, const void *b) {
-    const Point *const left = a;
-    const Point *const right = b;
+static int by_path_and_rank(const void *a, const void *b) {
+    const FleetPoint *const left = a;
+    const FleetPoint *const right = b;
     ORDER_BY(compare_paths(left, right), 0);
-    ORDER_BY(left->demerit, right->demerit);
+    ORDER_BY(left->rank, right->rank);
     ORDER_BY(left->member, right->member);
     return 0;
 }
 
 /* Takes the leading points that are alike off `rest`. */
-static Points take_alike(Points *rest, int (*compare)(const Point *, const Point *)) {
-    Points alike = {rest->items, 1};
+static FleetPoints take_alike(FleetPoints *rest, int (*compare)(const FleetPoint *, const FleetPoint *)) {
+    FleetPoints alike = {rest->items, 1};
     while (alike.count < rest->count && compare(alike.items, &alike.items[alike.count]) == 0) {
         alike.count++;
     }
-    *rest = (Points){rest->items + alike.count, rest->count - alike.count};
+    *rest = (FleetPoints){rest->items + alike.count, rest->count - alike.count};
     return alike;
 }
 
-static size_t add_points(const Catalogue *catalogue, Member *member, Point *points) {
-    const Entries *const entries = &member->node.entries;
+static size_t add_points(FleetMember *member, FleetPoint *points) {
     size_t count = 0;
-    for (const Entry *entry = entries->items; entry < entries->items + entries->count; entry++) {
-        Point point = {.bytes = entry->is_any_size ? 0 : entry->bytes,
-                       .demerit = catalogue->kinds[entry->kind].is_latency ? entry->value : -entry->value,
-                       .kind = entry->kind,
-                       .entry = entry,
-                       .member = member};
-        bool counts = entry->cause == CAUSE_NONE;
-        for (size_t i = 0; i < END_COUNT; i++) {
-            point.places[i] = entry->ends[i] == HOST ? HOST : member->places[entry->ends[i]];
-            counts = counts && point.places[i] != NO_PLACE;
+    FOR_EACH(entry, member->node.entries.items, member->node.entries.count) {
+        Entry placed = *entry;
+        if (entry->cause != CAUSE_NONE || entry->kind->is_unknown ||
+            !entry_renumber(&placed, member->places)) {
+            continue;
         }
-        if (counts) {
-            points[count++] = point;
+        uint32_t places = 0;
+        FOR_EACH(endpoint, placed.endpoints, ENTRY_ENDPOINTS) {
+            places = places * (1 + DEVICE_MAX) + (is_gpu(*endpoint) ? 1 + endpoint->index : 0);
         }
+        points[count++] = (FleetPoint){.kind = entry->kind->order,
+                                       .places = places,
+                                       .bytes = entry->is_any_size ? 0 : entry->bytes,
+                                       .rank = entry->kind->higher_is_better ? -entry->value : entry->value,
+                                       .entry = entry,
+                                       .member = member};
     }
     return count;
 }
 
-/* Of two in the middle the better one, so that a group that is half sick is still held to its sound half. */
-static const Point *median_of(Points path) {
+/* Takes the better of two in the middle, so that a group that is half faulty is held to its sound half. */
+static const FleetPoint *median_of(FleetPoints path) {
     return &path.items[(path.count - 1) / 2];
 }
 
@@ -124,17 +124,13 @@ static double lower_median(double *values, size_t count) {
     return values[(count - 1) / 2];
 }
 
-static const Kind *kind_of(const Survey *survey, Points points) {
-    return &survey->fleet->catalogue.kinds[points.items->kind];
-}
-
-static bool can_judge(Points path) {
+static bool can_judge(FleetPoints path) {
     return path.count >= 2 && median_of(path)->entry->value > 0;
 }
 
-/* From the distances to the median, the best figure's first. Among three or four, one sick node would double
- * the median distance, so there it is taken from the best figure's, whose typical size in deviations is
- * known. */
+/* Estimates the standard deviation from the gaps to the median, which start with the best figure's. Among
+ * three or four nodes, one faulty node would double the median gap, so only the best figure's gap is used
+ * there. */
 static double deviation_of(double *gaps, size_t count) {
     if (count == 3 || count == 4) {
         return gaps[0] / (count == 3 ? BEST_GAP_OF_THREE : BEST_GAP_OF_FOUR);
@@ -142,22 +138,22 @@ static double deviation_of(double *gaps, size_t count) {
     return DEVIATION_SCALE * (double)count / ((double)count - DEVIATION_BIAS) * lower_median(gaps, count);
 }
 
-/* How far down ordinary scatter takes a figure, from all the paths in `rest` that drift alike: three nodes
- * would tell little from one. */
-static double scatter_reach(const Survey *survey, Points rest, Drift drift) {
-    const double tolerance = fleet_tolerance(drift, survey->fleet->tolerance);
+/* How far down ordinary scatter takes a figure. It pools all the paths of a class in `rest`, because one path
+ * of three nodes tells little. */
+static double normal_spread(const GroupStats *stats, FleetPoints rest, ToleranceClass class) {
+    const double tolerance = fleet_tolerance(class, stats->fleet->tolerance);
     double *const gaps = allocate(rest.count, sizeof *gaps);
     double *deviations = NULL;
     size_t paths = 0;
     double widest = 0;
     while (rest.count > 0) {
-        const Points path = take_alike(&rest, compare_paths);
+        const FleetPoints path = take_alike(&rest, compare_paths);
         const Entry *const median = median_of(path)->entry;
-        if (!can_judge(path) || median->drift != drift) {
+        if (!can_judge(path) || median->tolerance != class) {
             continue;
         }
         for (size_t i = 0; i < path.count; i++) {
-            const double gap = shortfall(kind_of(survey, path), median->value, path.items[i].entry->value);
+            const double gap = shortfall(median->kind, median->value, path.items[i].entry->value);
             gaps[i] = fabs(gap);
             widest = gap <= tolerance ? fmax(widest, gaps[i]) : widest;
         }
@@ -167,108 +163,104 @@ static double scatter_reach(const Survey *survey, Points rest, Drift drift) {
     const double deviation = paths > 0 ? lower_median(deviations, paths) : 0;
     free(gaps);
     free(deviations);
-    return fmin(deviation * sqrt(2 * log(CAUTION * (double)survey->figures)), REACH_FACTOR * widest);
+    return fmin(deviation * sqrt(2 * log(FALSE_ALARM_ODDS * (double)stats->figures)),
+                WIDEST_GAP_FACTOR * widest);
 }
 
-static size_t judge_path(const Kind *kind, Points path, double bar, double tolerance, Doubts *doubts) {
-    const Point *const median = median_of(path);
-    size_t outliers = 0;
-    for (const Point *point = path.items; point < path.items + path.count; point++) {
+static uint32_t judge_path(FleetPoints path, double bar, double tolerance, Borderline *borderline) {
+    const FleetPoint *const median = median_of(path);
+    uint32_t outliers = 0;
+    FOR_EACH(point, path.items, path.count) {
         const Entry *const entry = point->entry;
         const double allowance = entry->bytes != median->entry->bytes ? OTHER_SIZE_ALLOWANCE : 0;
-        const double gap = shortfall(kind, median->entry->value, entry->value);
-        /* A noisy run is given the benefit of half the bar. */
-        const bool is_sure = shortfall(kind, median->entry->value, entry_best(kind, entry)) > bar / 2;
+        const double gap = shortfall(entry->kind, median->entry->value, entry->value);
+        /* The whole interval must be worse by half the bar, so that a noisy run is not an outlier. */
+        const bool is_sure = shortfall(entry->kind, median->entry->value, entry_best(entry)) > bar / 2;
         if (gap > bar + allowance && is_sure) {
-            Lapses *const lapses = &point->member->lapses;
-            *APPEND(lapses->items, lapses->count) =
-                (Lapse){entry, median->entry, &median->member->node, gap, HOST};
+            Deviations *const list = &point->member->outliers;
+            *APPEND(list->items, list->count) =
+                (Deviation){entry, median->entry, &median->member->node, gap, NO_ENDPOINT};
             outliers++;
         } else if (gap > fmax(tolerance, NOTABLE_SHORTFALL) + allowance) {
-            *doubts = gap > doubts->shortfall ? (Doubts){doubts->count, point, gap, bar} : *doubts;
-            doubts->count++;
+            *borderline =
+                gap > borderline->shortfall ? (Borderline){borderline->count, point, gap, bar} : *borderline;
+            borderline->count++;
         }
     }
     return outliers;
 }
 
-static double quantile(const Kind *kind, Points path, double share) {
-    const size_t rank = (size_t)lround(share * (double)(path.count - 1));
-    return path.items[kind->is_latency ? rank : path.count - 1 - rank].entry->value;
-}
-
-static json_t *describe_path(const Kind *kind, Points path, const Group *group) {
+static ComparedPath *add_row(const GroupStats *stats, FleetPoints path) {
+    static const double shares[QUANTILE_COUNT] = {0, 0.05, 0.5, 0.95, 1};
     Entry typical = *median_of(path)->entry;
-    memcpy(typical.ends, path.items->places, sizeof typical.ends);
-    json_t *const row = entry_to_json(kind, &typical);
+    entry_renumber(&typical, median_of(path)->member->places);
+    ComparedPath *const row = comparison_add_path(&stats->fleet->report->comparison, &typical);
     if (typical.is_detour) {
-        json_put_text(row, "route", route_names[ROUTE_STAGED]);
+        json_put_text(row->identity, "route", route_names[ROUTE_STAGED]);
     }
-    json_put_integer(row, "group", group->id);
-    json_put_text(row, "kind", entry_kind_title(kind, &typical).text);
-    json_put_integer(row, "nodes", (int64_t)path.count);
-    json_put_real(row, "minimum", quantile(kind, path, 0));
-    json_put_real(row, "p5", quantile(kind, path, 0.05));
-    json_put_real(row, "median", typical.value);
-    json_put_real(row, "p95", quantile(kind, path, 0.95));
-    json_put_real(row, "maximum", quantile(kind, path, 1));
+    row->group = stats->group->id;
+    row->kind = text_copy(entry_kind_title(&typical).text);
+    row->nodes = (uint32_t)path.count;
+    for (size_t i = 0; i < QUANTILE_COUNT; i++) {
+        const size_t below = (size_t)lround(shares[i] * (double)(path.count - 1));
+        const Entry *const entry =
+            path.items[typical.kind->higher_is_better ? path.count - 1 - below : below].entry;
+        row->quantiles[i] = round_figure(i == QUANTILE_MEDIAN ? typical.value : entry->value);
+    }
     return row;
 }
 
-static void judge_kind(Survey *survey, Points rest) {
-    const Kind *const kind = kind_of(survey, rest);
-    Points others = rest;
-    const Drift drift = median_of(take_alike(&others, compare_paths))->entry->drift;
-    double reach = fmax(scatter_reach(survey, rest, drift), survey->reaches[drift]);
-    reach = kind->is_latency ? reach : fmin(reach, WIDEST_RATE_BAR);
+static void judge_kind(GroupStats *stats, FleetPoints rest) {
+    FleetPoints others = rest;
+    const Entry *const first = median_of(take_alike(&others, compare_paths))->entry;
+    double spread = fmax(normal_spread(stats, rest, first->tolerance), stats->spreads[first->tolerance]);
+    spread = first->kind->higher_is_better ? fmin(spread, WIDEST_RATE_BAR) : spread;
     while (rest.count > 0) {
-        const Points path = take_alike(&rest, compare_paths);
-        json_t *const row = describe_path(kind, path, survey->group);
-        size_t outliers = 0;
-        if (can_judge(path)) {
-            const double tolerance = fleet_tolerance(median_of(path)->entry->drift, survey->fleet->tolerance);
-            const double bar = fmax(tolerance * (path.count == 2 ? TWO_NODE_FACTOR : 1), reach);
-            json_put_real(row, "tolerance", 100 * bar);
-            outliers = judge_path(kind, path, bar, tolerance, &survey->doubts);
-            for (size_t i = 0; i < path.count; i++) {
-                path.items[i].member->was_compared = true;
-            }
+        const FleetPoints path = take_alike(&rest, compare_paths);
+        ComparedPath *const row = add_row(stats, path);
+        if (!can_judge(path)) {
+            continue;
         }
-        json_put_integer(row, "outliers", (int64_t)outliers);
-        json_array_append_new(json_array_at(survey->fleet->report->comparison, "paths"), row);
+        const double tolerance = fleet_tolerance(median_of(path)->entry->tolerance, stats->fleet->tolerance);
+        const double bar = fmax(tolerance * (path.count == 2 ? TWO_NODE_FACTOR : 1), spread);
+        row->tolerance = round_figure(100 * bar);
+        row->outliers = judge_path(path, bar, tolerance, &stats->borderline);
+        FOR_EACH(point, path.items, path.count) {
+            point->member->was_compared = true;
+        }
     }
 }
 
-static void report_doubts(Fleet *fleet, const Group *group, const Doubts *doubts) {
-    const Entry *const entry = doubts->worst->entry;
-    node_add_finding(fleet->report, &doubts->worst->member->node, FINDING_WIDE_SCATTER,
-                     entry->ends[END_INITIATOR], HOST,
-                     "%.300s is %.0f%% worse than the median, which the scatter of group %u, or of its own "
+static void report_borderline(Fleet *fleet, const FleetGroup *group, const Borderline *borderline) {
+    const Entry *const entry = borderline->worst->entry;
+    node_add_finding(fleet->report, &borderline->worst->member->node, FINDING_WIDE_SCATTER,
+                     entry->endpoints[entry->kind->is_transfer ? ENTRY_INITIATOR : 0], NO_ENDPOINT,
+                     "%s is %.0f%% worse than the median, which the scatter of group %u, or of its own "
                      "samples, may explain; the bar is %.0f%%. The group has %zu such figure%s.",
-                     entry_title(&fleet->catalogue.kinds[entry->kind], entry).text, 100 * doubts->shortfall,
-                     group->id, 100 * doubts->bar, doubts->count, plural(doubts->count));
+                     entry_title(entry).text, 100 * borderline->shortfall, group->id, 100 * borderline->bar,
+                     borderline->count, plural(borderline->count));
 }
 
-void fleet_find_outliers(Fleet *fleet, const Group *group) {
+void fleet_find_outliers(Fleet *fleet, const FleetGroup *group) {
     size_t room = 0;
     for (size_t i = 0; i < group->count; i++) {
         room += group->members[i]->node.entries.count;
     }
-    Point *const points = allocate(room, sizeof *points);
+    FleetPoint *const points = allocate(room, sizeof *points);
     size_t count = 0;
     for (size_t i = 0; i < group->count; i++) {
-        count += add_points(&fleet->catalogue, group->members[i], points + count);
+        count += add_points(group->members[i], points + count);
     }
-    qsort(points, count, sizeof *points, by_path_and_merit);
-    Survey survey = {.fleet = fleet, .group = group, .figures = MAX(count, 1)};
-    for (Drift drift = 0; drift < DRIFT_COUNT; drift++) {
-        survey.reaches[drift] = scatter_reach(&survey, (Points){points, count}, drift);
+    qsort(points, count, sizeof *points, by_path_and_rank);
+    GroupStats stats = {.fleet = fleet, .group = group, .figures = MAX(count, 1)};
+    for (ToleranceClass class = 0; class < TOLERANCE_COUNT; class ++) {
+        stats.spreads[class] = normal_spread(&stats, (FleetPoints){points, count}, class);
     }
-    for (Points rest = {points, count}; rest.count > 0;) {
-        judge_kind(&survey, take_alike(&rest, compare_kinds));
+    for (FleetPoints rest = {points, count}; rest.count > 0;) {
+        judge_kind(&stats, take_alike(&rest, compare_kinds));
     }
-    if (survey.doubts.worst != NULL) {
-        report_doubts(fleet, group, &survey.doubts);
+    if (stats.borderline.worst != NULL) {
+        report_borderline(fleet, group, &stats.borderline);
     }
     free(points);
 }

@@ -1,48 +1,50 @@
 #include "compare/tolerance.h"
 
-#include "health/judge.h"
+#include "model/result_lookup.h"
+#include "model/sum_result.h"
 
 #include <math.h>
 #include <string.h>
 
-/* From here on a sum takes a hundred times as long as its launch. */
-#define AMPLE_ELEMENTS 100000000
+/* From this length on, a sum takes a hundred times as long as its launch. */
+#define LONG_SUM_ELEMENTS 100000000
 
-/* A fleet's 10% lies between the few percent by which sound nodes differ and the 15% that must fail. It can
- * be that narrow for host links, because a group that drifts shows it and widens its own bar. */
+/* A fleet's 10% lies between the few percent by which sound nodes differ and the 15% that must fail. Host
+ * links can have it too, because a group whose links drift gets a wider bar from its own scatter. */
 static const struct {
     double pair, fleet;
-} tolerances[DRIFT_COUNT] = {
-    [DRIFT_GPU] = {0.05, 0.10},       /* repeats to 0.1%, but clocks follow the temperature */
-    [DRIFT_PEER] = {0.10, 0.10},      /* sound NVLinks give 81 to 91% of their limit */
-    [DRIFT_HOST_LINK] = {0.30, 0.10}, /* on a shared host a sound link gives 40 to 55 GB/s */
-    [DRIFT_CORE] = {0.40, 0.40},      /* in one guest, L2 moved by 25% and memory by 37% within a minute */
-    [DRIFT_SHARED] = {0.30, 0.30},    /* neighbours take their share of memory and of the last cache */
-    [DRIFT_ERRATIC] = {1.00, 1.00},   /* drives, networks and schedulers all serve others too */
-    [DRIFT_PLACED] = {5.00, 5.00},    /* two cores of a guest share a cache in one run, and not in the next */
+} tolerances[TOLERANCE_COUNT] = {
+    [TOLERANCE_GPU] = {0.05, 0.10},       /* repeats to 0.1%, but clocks follow the temperature */
+    [TOLERANCE_PEER] = {0.10, 0.10},      /* sound NVLinks give 81 to 91% of their limit */
+    [TOLERANCE_HOST_LINK] = {0.30, 0.10}, /* on a shared host a sound link gives 40 to 55 GB/s */
+    [TOLERANCE_CORE] = {0.40, 0.40},      /* in one guest, L2 moved by 25% and memory by 37% in a minute */
+    [TOLERANCE_SHARED] = {0.30, 0.30},    /* neighbours take their share of memory and of the last cache */
+    [TOLERANCE_ERRATIC] = {1.00, 1.00},   /* drives, networks and schedulers all serve others too */
+    [TOLERANCE_PLACED] = {5.00, 5.00},    /* a guest's two cores share a cache in some runs only */
 };
 
-double pair_tolerance(Drift drift, double asked) {
-    return isnan(asked) ? tolerances[drift].pair : asked;
+double pair_tolerance(ToleranceClass class, double asked) {
+    return isnan(asked) ? tolerances[class].pair : asked;
 }
 
-double fleet_tolerance(Drift drift, double asked) {
-    return isnan(asked) ? tolerances[drift].fleet : asked;
+double fleet_tolerance(ToleranceClass class, double asked) {
+    return isnan(asked) ? tolerances[class].fleet : asked;
 }
 
-Drift drift_of_result(const Report *report, const Result *result) {
-    const TransferMode *const mode = &result->path.mode;
-    const Flow *const flow = &result->path.flow;
-    if (flow->initiator == HOST || report->devices[flow->initiator].software ||
-        report->devices[flow->initiator].integrated || mode->figure == METRIC_COPY_TIME ||
-        mode->figure == METRIC_QUEUE_TIME) {
-        return DRIFT_SHARED;
+static ToleranceClass class_of_transfer(const Report *report, const TransferResult *transfer) {
+    const TransferMode *const mode = &transfer->path.mode;
+    const Flow *const flow = &transfer->path.flow;
+    const Device *const device = is_gpu(flow->initiator) ? report_device(report, flow->initiator) : NULL;
+    if (device == NULL || device->software || device->integrated || mode->metric == METRIC_COPY_TIME ||
+        mode->metric == METRIC_QUEUE_TIME) {
+        return TOLERANCE_SHARED;
     }
     if (flow_touches_host(flow) || flow->route == ROUTE_STAGED) {
-        return mode->traffic == TRAFFIC_ALONE && mode->memory == MEMORY_PINNED ? DRIFT_HOST_LINK
-                                                                               : DRIFT_SHARED;
+        return mode->traffic == TRAFFIC_ALONE && mode->memory == MEMORY_PINNED ? TOLERANCE_HOST_LINK
+                                                                               : TOLERANCE_SHARED;
     }
-    return flow_kind(flow) == PATH_WITHIN_GPU && result_is_ample(report, result) ? DRIFT_GPU : DRIFT_PEER;
+    return flow_kind(flow) == PATH_WITHIN_GPU && transfer_is_large_enough(report, transfer) ? TOLERANCE_GPU
+                                                                                            : TOLERANCE_PEER;
 }
 
 static bool starts_with_any(const char *name, const char *const *starts) {
@@ -54,24 +56,34 @@ static bool starts_with_any(const char *name, const char *const *starts) {
     return false;
 }
 
-#define IS_NAMED(reading, ...) starts_with_any((reading)->name, (const char *const[]){__VA_ARGS__, NULL})
+#define IS_NAMED(row, ...) starts_with_any((row)->name, (const char *const[]){__VA_ARGS__, NULL})
 
-Drift drift_of_reading(const Reading *reading) {
-    if (reading->device != HOST) {
-        if (IS_NAMED(reading, "gpu-launch", "gpu-upload", "gpu-download", "gpu-nvlink", "memcpy",
-                     "one-pass-")) {
-            return DRIFT_SHARED; /* the host takes part */
-        }
-        return reading->test == TEST_SUM && json_get_integer(reading->facts, "elements") >= AMPLE_ELEMENTS
-                   ? DRIFT_GPU
-                   : DRIFT_PEER;
+static ToleranceClass class_of_latency(const LatencyResult *row) {
+    if (is_gpu(row->device)) {
+        const bool involves_host = IS_NAMED(row, "gpu-launch", "gpu-upload", "gpu-download", "gpu-nvlink");
+        return involves_host ? TOLERANCE_SHARED : TOLERANCE_PEER;
     }
-    if (IS_NAMED(reading, "clock-read", "fp-", "branch-", "snappy-", "l1", "l2", "memory-") ||
-        strcmp(reading->name, "mutex") == 0) {
-        return DRIFT_CORE;
+    if (IS_NAMED(row, "clock-read", "fp-", "branch-", "snappy-", "l1", "l2", "memory-") ||
+        strcmp(row->name, "mutex") == 0) {
+        return TOLERANCE_CORE;
     }
-    if (IS_NAMED(reading, "mutex-handover", "wake-spinning", "l3-", CORE_PAIR)) {
-        return DRIFT_PLACED;
+    return IS_NAMED(row, "mutex-handover", "wake-spinning", "l3-", CORE_PAIR) ? TOLERANCE_PLACED
+                                                                              : TOLERANCE_ERRATIC;
+}
+
+static ToleranceClass class_of_sum(const SumResult *sum) {
+    const SumMethod method = sum->params.method;
+    if (!is_gpu(sum->device) || method == SUM_MEMCPY || method == SUM_ONE_PASS_WAIT ||
+        method == SUM_ONE_PASS_UPLOAD) {
+        return TOLERANCE_SHARED; /* the host takes part */
     }
-    return reading->test == TEST_SUM ? DRIFT_SHARED : DRIFT_ERRATIC;
+    return sum->params.vector.elements >= LONG_SUM_ELEMENTS ? TOLERANCE_GPU : TOLERANCE_PEER;
+}
+
+/* Three kinds span several classes. Any other has the one that its ResultKind names. */
+ToleranceClass tolerance_class(const Report *report, const Result *result) {
+    return as_transfer(result) != NULL  ? class_of_transfer(report, as_transfer(result))
+           : as_latency(result) != NULL ? class_of_latency(as_latency(result))
+           : as_sum(result) != NULL     ? class_of_sum(as_sum(result))
+                                        : result->kind->tolerance;
 }

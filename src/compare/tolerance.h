@@ -3,23 +3,11 @@
 
 #include "model/report.h"
 
-typedef enum {
-    DRIFT_GPU,
-    DRIFT_PEER,
-    DRIFT_HOST_LINK,
-    DRIFT_CORE,
-    DRIFT_SHARED,
-    DRIFT_ERRATIC,
-    DRIFT_PLACED,
-    DRIFT_COUNT
-} Drift;
-
-/* Added where two sizes are compared: the most that the cost of starting an ample copy takes. */
+/* Added where two sizes are compared: the largest share of a large copy that starting it can take. */
 #define OTHER_SIZE_ALLOWANCE 0.05
 
-Drift drift_of_result(const Report *report, const Result *result);
-Drift drift_of_reading(const Reading *reading);
+ToleranceClass tolerance_class(const Report *report, const Result *result);
 
-/* Shares. `asked` stands, unless it is NAN. */
-double pair_tolerance(Drift drift, double asked);
-double fleet_tolerance(Drift drift, double asked);
+/* Both give a share: `asked`, or the class's own if that is NAN. */
+double pair_tolerance(ToleranceClass class, double asked);
+double fleet_tolerance(ToleranceClass class, double asked);

@@ -3,9 +3,27 @@
 
 #include "render/page.h"
 
-/* text/comparison.c and text/fleet.c */
+#include <math.h>
+#include <string.h>
+
+/* text/comparison.c */
 void text_comparison(const Page *page);
+/* text/fleet.c */
+void text_fleet(const Page *page);
 
 /* comparison_data.c */
 void csv_comparison(FILE *stream, const Comparison *comparison);
 void prometheus_comparison(FILE *stream, const Comparison *comparison);
+
+/* Empty for NAN. A rate comes without its unit, which the table's heading gives. */
+static inline Label compared_figure(const Page *page, const char *unit, double value) {
+    return isnan(value)                ? label("%s", "")
+           : value == 0                ? label("0")
+           : strcmp(unit, "ns") == 0   ? time_label(value)
+           : strcmp(unit, "GB/s") == 0 ? page_rate(page, value)
+                                       : label("%.4g %s", value, unit);
+}
+
+static inline Label compared_percent(double percent) {
+    return isnan(percent) ? label("%s", "") : label("%+.*f%%", fabs(percent) < 99.95, percent);
+}

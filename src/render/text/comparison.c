@@ -1,110 +1,80 @@
 /* The page of `busmeter compare` for two runs. */
 #include "render/comparison.h"
-#include "model/comparison.h"
+
 #include "util/units.h"
 
-#include <math.h>
-#include <string.h>
-
-Label text_comparison_figure(const Page *page, const json_t *row, const char *key) {
-    const double value = comparison_number(row, key);
-    if (isnan(value) || value == 0) {
-        return label("%s", value == 0 ? "0" : "");
-    }
-    return strcmp(json_get_text(row, "unit"), "ns") == 0 ? format_time(value / GIGA) : page_rate(page, value);
+static void text_run(const Page *page, const char *lead, const ComparedRun *run) {
+    const bool is_own = run->origin[0] == '\0';
+    page_paragraph(page, COLOUR_BOLD, lead, "%s: %s%s%s%s%s, verdict %s", run->file,
+                   is_own ? run->command : run->origin, is_own ? " on " : "", is_own ? run->host : "",
+                   run->started[0] != '\0' ? ", " : "", run->started,
+                   run->verdict < VERDICT_COUNT ? verdict_names[run->verdict] : "unknown");
 }
 
-Label text_comparison_percent(const json_t *row) {
-    const double percent = comparison_number(row, "percent");
-    return isnan(percent) ? label("%s", "") : label("%+.*f%%", fabs(percent) < 99.95, percent);
+static Label describe_figure(const Page *page, const ComparedPath *row, const PathFigure *figure) {
+    return isnan(figure->value) ? excerpt(figure->status) : compared_figure(page, row->unit, figure->value);
 }
 
-static void text_run(const Page *page, const char *side) {
-    const json_t *const run = json_object_get(page->report->comparison, side);
-    const char *const origin = json_get_text(run, "origin");
-    const char *const started = json_get_text(run, "started");
-    const bool is_own = origin[0] == '\0';
-    page_paragraph(page, COLOUR_BOLD, label("  %s  ", side).text, "%s: %s%s%s%s%s, verdict %s",
-                   json_get_text(run, "file"), is_own ? json_get_text(run, "command") : origin,
-                   is_own ? " on " : "", is_own ? json_get_text(run, "host") : "",
-                   started[0] != '\0' ? ", " : "", started, json_get_text(run, "verdict"));
-}
-
-static void text_changes(const Page *page) {
-    const json_t *const changes = json_object_get(page->report->comparison, "changes");
-    if (json_array_size(changes) > 0) {
-        page_heading(page, "Changes in the machine");
-    }
-    for (size_t i = 0; i < json_array_size(changes); i++) {
-        const json_t *const change = json_array_get(changes, i);
-        const char *const device = json_get_text(change, "device");
-        page_paragraph(
-            page, COLOUR_PLAIN,
-            label("  %s%s%s: ", device, device[0] != '\0' ? " " : "", json_get_text(change, "what")).text,
-            "%s -> %s", json_get_text(change, "old"), json_get_text(change, "new"));
-    }
-}
-
-static Label describe_side(const Page *page, const json_t *row, const char *side) {
-    const Label figure = text_comparison_figure(page, row, label("%s_value", side).text);
-    return figure.text[0] != '\0' ? figure : label("%s", json_get_text(row, label("%s_status", side).text));
-}
-
-static Label describe_means(const json_t *row) {
-    const int64_t sizes[] = {json_get_integer(row, "old_bytes"), json_get_integer(row, "new_bytes")};
-    const bool detours[] = {json_object_get(row, "old_route") != NULL,
-                            json_object_get(row, "new_route") != NULL};
+static Label describe_route_and_size(const PathFigure *old, const PathFigure *new) {
+    const bool was_staged = old->route[0] != '\0';
+    const bool is_staged = new->route[0] != '\0';
     Label words = {{0}};
-    if (detours[0] || detours[1]) {
-        words = label(" (%sstaged)", detours[0] == detours[1] ? "" : detours[1] ? "now " : "was ");
+    if (was_staged || is_staged) {
+        words = label(" (%sstaged)", was_staged == is_staged ? "" : is_staged ? "now " : "was ");
     }
-    if (sizes[0] > 0 && sizes[1] > 0 && sizes[0] != sizes[1]) {
-        TEXT_APPEND(words.text, " (%s, now %s)", format_size((uint64_t)sizes[0]).text,
-                    format_size((uint64_t)sizes[1]).text);
+    if (old->bytes > 0 && new->bytes > 0 && old->bytes != new->bytes) {
+        TEXT_APPEND(words.text, " (%s, now %s)", format_size(old->bytes).text, format_size(new->bytes).text);
     }
     return words;
 }
 
-static void add_path(const Page *page, Table *table, const json_t *row, Change change) {
-    const Colour ink = change <= CHANGE_WORSE    ? COLOUR_RED
-                       : change <= CHANGE_MENDED ? COLOUR_GREEN
-                                                 : COLOUR_PLAIN;
-    const double tolerance = comparison_number(row, "tolerance");
-    table_add(table, ink, "%s", change_names[change]);
-    TABLE_ADD(table, describe_side(page, row, "old").text, describe_side(page, row, "new").text);
-    table_add(table, ink, "%s", text_comparison_percent(row).text);
-    TABLE_ADD(table, isnan(tolerance) ? "" : label("%.3g%%", tolerance).text);
-    table_add(table, COLOUR_PLAIN, "%s%s", json_get_text(row, "path"), describe_means(row).text);
+static void add_path(const Page *page, Table *table, const ComparedPath *row) {
+    const Colour colour = row->outcome <= CHANGE_WORSE    ? COLOUR_RED
+                          : row->outcome <= CHANGE_MENDED ? COLOUR_GREEN
+                                                          : COLOUR_PLAIN;
+    table_add(table, colour, "%s", change_names[row->outcome]);
+    TABLE_ADD(table, describe_figure(page, row, &row->old).text, describe_figure(page, row, &row->new).text);
+    table_add(table, colour, "%s", compared_percent(row->percent).text);
+    TABLE_ADD(table, isnan(row->tolerance) ? "" : label("%.3g%%", row->tolerance).text);
+    table_add(table, COLOUR_PLAIN, "%s%s", row->path, describe_route_and_size(&row->old, &row->new).text);
 }
 
-static void text_pair(const Page *page) {
-    const json_t *const paths = json_object_get(page->report->comparison, "paths");
-    page_heading(page, "Runs");
-    text_run(page, "old");
-    text_run(page, "new");
-    text_changes(page);
+static void text_paths(const Page *page, const Comparison *comparison) {
     Table table = {.alignment = "lrrrrl"};
     TABLE_ADD(&table, "", "old", "new", "change", "allowed", "path");
-    char tally[sizeof(Label) * 3] = "";
+    const char *tally = no_text;
     for (Change change = 0; change < CHANGE_COUNT; change++) {
         size_t count = 0;
-        for (size_t i = 0; i < json_array_size(paths); i++) {
-            const json_t *const row = json_array_get(paths, i);
-            const bool fits = strcmp(json_get_text(row, "outcome"), change_names[change]) == 0;
-            count += fits;
-            if (fits && (change < CHANGE_SAME || page->look.whole)) {
-                add_path(page, &table, row, change);
+        FOR_EACH(row, comparison->paths, comparison->path_count) {
+            count += row->outcome == change;
+            if (row->outcome == change && (change < CHANGE_SAME || page->options.whole)) {
+                add_path(page, &table, row);
             }
         }
-        if (count > 0) {
-            TEXT_APPEND(tally, "%s%zu %s", tally[0] != '\0' ? ", " : "", count, change_names[change]);
-        }
+        join_item(&tally, ", ", count > 0 ? label("%zu %s", count, change_names[change]).text : "");
     }
     page_heading(page, "Paths (rates in %s)", page_rate_unit(page).text);
     page_paragraph(page, COLOUR_PLAIN, "  ", "%s", tally[0] != '\0' ? tally : "none");
     table_print(page, &table);
+    text_free(tally);
 }
 
 void text_comparison(const Page *page) {
-    (comparison_is_pair(page->report->comparison) ? text_pair : text_fleet)(page);
+    const Comparison *const comparison = &page->report->comparison;
+    if (comparison->mode == COMPARISON_FLEET) {
+        text_fleet(page);
+        return;
+    }
+    page_heading(page, "Runs");
+    text_run(page, "  old  ", &comparison->old);
+    text_run(page, "  new  ", &comparison->new);
+    if (comparison->change_count > 0) {
+        page_heading(page, "Changes in the machine");
+    }
+    FOR_EACH(change, comparison->changes, comparison->change_count) {
+        const Label lead = label("  %s%s%s: ", endpoint_name(change->device).text,
+                                 is_gpu(change->device) ? " " : "", change->what);
+        page_paragraph(page, COLOUR_PLAIN, lead.text, "%s -> %s", change->old, change->new);
+    }
+    text_paths(page, comparison);
 }
