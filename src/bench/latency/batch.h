@@ -1,17 +1,14 @@
 /* Timing work that is far shorter than a reading of the clock. */
 #pragma once
 
-#include "bench/common/worker_context.h"
+#include "bench/latency/probe.h"
 
-/* Of one pass: hundreds of samples, and a dozen such rows in three passes within a second. */
+/* The length of one pass. It gives hundreds of samples, and three passes of a dozen rows take under 1 s. */
 #define BATCH_PASS_SECONDS 0.02
-/* With three passes, enough for an interval, however slow the machine. */
+/* Three passes then give enough samples for an interval, however slow the machine. */
 #define BATCH_LEAST_SAMPLES 4
 
-typedef void (*Work)(void *context, uint64_t laps);
+typedef void (*BatchWork)(void *context, uint64_t laps);
 
-/* Adds samples of the time of a step, of which a lap has `lap_steps`, and the cycle time around them. */
-void batch_sample(Outcome *outcome, Work work, void *context, uint32_t lap_steps);
-
-/* The same numbers on every platform, with no pattern that a branch predictor could find (SplitMix64). */
-uint64_t batch_random(uint64_t *state);
+/* Times batches of laps, and adds the time of one step as each sample. Also sets the cycle time. */
+void batch_sample(Probe *probe, BatchWork work, void *context, uint32_t lap_steps);

@@ -2,8 +2,8 @@
 
 #include <float.h>
 
-/* The FMA chain runs through a factor, since some cores pass on the addend sooner. A branch tests a register,
- * so that no load adds to the time to resolve it, and is aligned clear of Intel's jump erratum. */
+/* The FMA chain depends on a factor, since some cores forward the addend sooner. A branch tests a register,
+ * so that no load delays it, and is aligned to avoid Intel's jump erratum. */
 #if defined(__x86_64__)
 #define FP_REGISTER "x"
 #define INTEGER_ADD "add %[operand], %[value]"

@@ -3,11 +3,11 @@
 
 #include "util/util.h"
 
-/* The loop's own instructions run beside the chain, and a lap still fits the smallest micro-op cache. */
+/* Long enough to hide the loop's own instructions, and short enough for the smallest micro-op cache. */
 #define CHAIN_LAP_STEPS 64
 
-/* Returns the steps taken, as the chain's own result counts them. */
-typedef uint64_t (*Chain)(uint64_t laps);
+/* Returns the number of steps taken, worked out from the chain's result, so that the caller can check it. */
+typedef uint64_t (*CpuChain)(uint64_t laps);
 
 /* A step is one cycle. */
 uint64_t chain_integer_add(uint64_t laps);
@@ -19,5 +19,5 @@ uint64_t chain_fp_fma(uint64_t laps); /* only if chain_has_fma */
 
 bool chain_has_fma(void);
 
-/* One conditional branch for each bit of the words, taken if the bit is clear. Returns how many were not. */
+/* Runs one branch for each bit of the words, taken if the bit is clear. Returns how many were not taken. */
 uint64_t chain_branches(const uint64_t *words, size_t count);

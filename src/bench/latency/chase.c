@@ -4,12 +4,12 @@
 
 #include <math.h>
 
-/* After three, every bit of a place depends on every bit of its step. */
+/* After three rounds, every bit of the output depends on every bit of the input. */
 #define SHUFFLE_ROUNDS 3
 #define ODD_MULTIPLIER UINT64_C(0x9E3779B97F4A7C15)
 
-/* A permutation of the nodes that needs no table. Each operation is one-to-one on numbers of `bits` bits, and
- * so is repeating them until the result is in range. */
+/* Permutes the nodes without a table. Each operation is one-to-one on numbers of `bits` bits, and repeating
+ * them until the result is in range keeps that property. */
 static uint64_t shuffle(const Chase *chase, uint64_t index) {
     const int bits = 64 - __builtin_clzll((chase->nodes - 1) | 1);
     const uint64_t mask = UINT64_MAX >> (64 - bits);
@@ -51,7 +51,7 @@ void chase_flush(const Chase *chase) {
     }
 }
 
-/* A sanitizer's checks would be timed too. */
+/* Not sanitized, since the sanitizer's checks would be timed too. */
 __attribute__((no_sanitize("address", "undefined"))) static void *follow(void *at, uint64_t steps) {
 #pragma GCC unroll 16
     for (uint64_t i = 0; i < steps; i++) {

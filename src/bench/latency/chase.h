@@ -4,10 +4,10 @@
 #include "util/error.h"
 
 #define CHASE_LINE_BYTES UINT64_C(64)
-/* Prefetchers fetch a line's neighbour, and some CPUs have lines this long. */
+/* Keeps data apart: prefetchers fetch a line's neighbour too, and some CPUs have lines this long. */
 #define CHASE_PAIR_BYTES UINT64_C(128)
-/* For a single lap, in which a prefetcher's guesses within a page would all pay off: one node to a page,
- * moving on by a line so as to use every set of a cache. */
+/* The stride for a single lap, which a prefetcher would speed up if nodes shared a page. The extra line
+ * spreads the nodes over every set of a cache. */
 #define CHASE_SPARSE_BYTES (4 * KIB + CHASE_LINE_BYTES)
 
 typedef struct {
@@ -17,17 +17,17 @@ typedef struct {
     void *at;
 } Chase;
 
-/* Links a node every `stride` bytes, of which there must be one at least. It writes the first pointer of each
- * node and nothing else, in the order of the cycle, so caches are left as after a lap. */
+/* Links a node every `stride` bytes; there must be room for one. It writes only each node's first pointer,
+ * in the order of the cycle, so the caches are left as they would be after a lap. */
 Chase chase_build(uint8_t *memory, uint64_t bytes, uint64_t stride, uint64_t seed);
 
 /* The node that the chase is at after `step` steps, found without reading memory. */
 void **chase_node(const Chase *chase, uint64_t step);
 
-/* Takes its nodes out of every cache. */
+/* Evicts the nodes from every cache. */
 void chase_flush(const Chase *chase);
 
-/* Goes on for `steps` steps. Gives ns a step, the time to read the clock included. */
+/* Takes `steps` more steps, and returns the ns for each. That includes the time to read the clock. */
 double chase_time(Chase *chase, uint64_t steps);
 
 /* Fails with CAUSE_CORRUPT unless the pointers have led where they should. */

@@ -1,34 +1,34 @@
-#include "bench/latency/coherence.h"
-
+/* The rows for cache lines that another core holds. */
 #include "bench/latency/cycle.h"
 #include "bench/latency/pinned_threads.h"
 #include "bench/latency/preemption.h"
+#include "bench/latency/rows.h"
 #include "bench/latency/working_set.h"
 #include "inventory/cores.h"
 #include "os/system.h"
 
 #include <inttypes.h>
 
-/* Their lines fit any L2, and their pages any second-level TLB. */
+/* The nodes' lines fit any L2, and their pages any second-level TLB. */
 #define LAP_NODES 500
 #define LAP_BYTES (LAP_NODES * CHASE_SPARSE_BYTES)
 #define LAP_SECONDS 0.05
 #define LAPS_MIN 8
-/* Reading this many times its size empties an L2, whatever that prefers to keep. */
+/* Reading this many times its size empties an L2, whatever its replacement policy. */
 #define EVICTING_L2S 3
-/* A line's address picks the part of the L3 that keeps track of it, which may be near or far. */
-#define RALLY_LINES 32
-#define RALLY_TRIPS 100
+/* A line's address picks the L3 slice that tracks it, which may be near or far, so several lines are timed. */
+#define PING_PONG_LINES 32
+#define PING_PONG_TRIPS 100
 
-/* Member 1 writes a new chain, member 2 reads it if there is one, and member 0 times one lap of it. */
+/* Thread 1 writes a new chain, thread 2 (if there is one) reads it, and thread 0 times one lap of it. */
 typedef struct {
-    Baton turn;
-    WorkingSet set; /* the chain, and then what member 0 reads to be rid of its copy */
+    SpinCounter turn;
+    WorkingSet set; /* the chain, followed by any memory that thread 0 reads to evict its copy */
     Chase chase;
-    Outcome *outcome;
+    Probe *probe;
     Error *error;
     bool intact;
-} Relay;
+} SharedChain;
 
 static void read_lines(const volatile uint8_t *memory, uint64_t bytes, uint64_t stride) {
     for (uint64_t offset = 0; offset < bytes; offset += stride) {
@@ -36,181 +36,177 @@ static void read_lines(const volatile uint8_t *memory, uint64_t bytes, uint64_t 
     }
 }
 
-static void prepare_laps(Crew *crew, Relay *relay, uint32_t member) {
-    for (uint64_t turn = member; crew_await(crew, &relay->turn, turn); turn += crew->size) {
-        if (member == 1) {
-            relay->chase = chase_build(relay->set.memory, LAP_BYTES, CHASE_SPARSE_BYTES, turn);
+static void prepare_laps(PinnedThreads *threads, SharedChain *chain, uint32_t thread) {
+    for (uint64_t turn = thread; pinned_threads_wait(threads, &chain->turn, turn); turn += threads->count) {
+        if (thread == 1) {
+            chain->chase = chase_build(chain->set.memory, LAP_BYTES, CHASE_SPARSE_BYTES, turn);
         } else {
-            read_lines(relay->set.memory, LAP_BYTES, CHASE_SPARSE_BYTES);
+            read_lines(chain->set.memory, LAP_BYTES, CHASE_SPARSE_BYTES);
         }
-        baton_pass(&relay->turn, turn + 1);
+        spin_counter_set(&chain->turn, turn + 1);
     }
 }
 
-static void time_laps(Crew *crew, Relay *relay) {
-    const WorkingSet set = relay->set;
+static void time_laps(PinnedThreads *threads, SharedChain *chain) {
+    const WorkingSet set = chain->set;
     const double clock_ns = clock_read_ns();
     const double deadline = os_now() + LAP_SECONDS;
-    for (uint64_t turn = 0; relay->intact && outcome_wants_more(relay->outcome, LAPS_MIN, deadline);
-         turn += crew->size) {
-        baton_pass(&relay->turn, turn + 1);
-        if (!crew_await(crew, &relay->turn, turn + crew->size)) {
+    for (uint64_t turn = 0; chain->intact && probe_wants_more(chain->probe, LAPS_MIN, deadline);
+         turn += threads->count) {
+        spin_counter_set(&chain->turn, turn + 1);
+        if (!pinned_threads_wait(threads, &chain->turn, turn + threads->count)) {
             return;
         }
         if (set.bytes > LAP_BYTES) {
             read_lines(set.memory, LAP_BYTES, CHASE_SPARSE_BYTES);
             read_lines(set.memory + LAP_BYTES, set.bytes - LAP_BYTES, CHASE_LINE_BYTES);
         }
-        Chase chase = relay->chase;
-        outcome_add(relay->outcome, chase_time(&chase, LAP_NODES) - clock_ns / LAP_NODES);
-        relay->intact = chase_check(&chase, relay->error);
+        Chase chase = chain->chase;
+        probe_add_sample(chain->probe, chase_time(&chase, LAP_NODES) - clock_ns / LAP_NODES);
+        chain->intact = chase_check(&chase, chain->error);
     }
 }
 
-static void run_relay(Crew *crew, void *context, uint32_t member) {
-    if (member == 0) {
-        time_laps(crew, context);
+static void run_laps(PinnedThreads *threads, void *context, uint32_t thread) {
+    if (thread == 0) {
+        time_laps(threads, context);
     } else {
-        prepare_laps(crew, context, member);
+        prepare_laps(threads, context, thread);
     }
 }
 
-static void note_cpus(const Crew *crew, Outcome *outcome) {
-    json_put_integer(outcome->facts, "from_cpu", crew->cpus[0]);
-    json_put_integer(outcome->facts, "to_cpu", crew->cpus[1]);
-}
-
-static bool measure_laps(Crew *crew, uint64_t evicting_bytes, Outcome *outcome, Error *error) {
-    Relay relay = {.outcome = outcome, .error = error, .intact = true};
-    if (!working_set_create(&relay.set, crew->topology, LAP_BYTES + evicting_bytes, PAGES_HUGE,
-                            crew->topology->shape.home_node, error)) {
+static bool measure_laps(PinnedThreads *threads, uint64_t evicting_bytes, Probe *probe, Error *error) {
+    SharedChain chain = {.probe = probe, .error = error, .intact = true};
+    if (!working_set_create(&chain.set, probe->topology, LAP_BYTES + evicting_bytes, PAGES_HUGE,
+                            probe->topology->layout.home_node, error)) {
         return false;
     }
-    const RunLimits watch = disturbance_watch(crew->topology);
-    const bool ok = crew_run(crew, run_relay, &relay, error) && relay.intact;
-    working_set_free(&relay.set);
-    outcome->cycle_ns = cycle_ns();
-    note_cpus(crew, outcome);
-    outcome_detail(outcome, "CPU %" PRId32 " reads what CPU %" PRId32 " wrote%s", crew->cpus[0],
-                   crew->cpus[1],
-                   crew->size > 2       ? label(" and CPU %" PRId32 " read", crew->cpus[2]).text
+    const PreemptionWatch watch = preemption_watch(probe->topology);
+    const bool ok = pinned_threads_run(threads, run_laps, &chain, error) && chain.intact;
+    working_set_free(&chain.set);
+    probe->cycle_ns = cycle_ns();
+    probe->result->from_cpu = threads->cpus[0];
+    probe->result->to_cpu = threads->cpus[1];
+    probe_add_detail(probe, "CPU %" PRId32 " reads what CPU %" PRId32 " wrote%s", threads->cpus[0], threads->cpus[1],
+                   threads->count > 2       ? label(" and CPU %" PRId32 " read", threads->cpus[2]).text
                    : evicting_bytes > 0 ? ", for the second time, after evicting its own copy"
                                         : "");
-    disturbance_note(&watch, outcome);
+    preemption_report(&watch, probe);
     return ok;
 }
 
-static bool suits(const Crew *crew, uint32_t core, Distance distance) {
-    bool suitable = true;
-    for (uint32_t member = 0; member < crew->size; member++) {
-        suitable = suitable && core_distance(crew->topology, crew->cores[member], core) == distance;
-    }
-    return suitable;
-}
-
-static bool has_two_cores(const WorkerContext *worker, Error *error) {
-    return worker->host->topology.shape.cores > 1 ||
-           FAIL(error, CAUSE_UNSUPPORTED, "it needs two cores, and this process may use one");
-}
-
-/* Core 0 and others, up to `most` in all, that are at `distance` from each other. */
-static bool gather(const WorkerContext *worker, Distance distance, uint32_t most, Crew *crew, Error *error) {
-    *crew = (Crew){.topology = &worker->host->topology, .size = 1};
-    for (uint32_t core = 1; core < crew->topology->shape.cores && crew->size < most; core++) {
-        if (suits(crew, core, distance)) {
-            crew->cores[crew->size++] = core;
+/* Chooses core 0 and others, up to `most` in all, that are all at `distance` from each other. */
+static bool choose_cores(const Topology *topology, Distance distance, uint32_t most, PinnedThreads *threads, Error *error) {
+    *threads = (PinnedThreads){.topology = topology, .count = 1};
+    for (uint32_t core = 1; core < topology->layout.cores && threads->count < most; core++) {
+        bool suits = true;
+        for (uint32_t i = 0; i < threads->count; i++) {
+            suits = suits && core_distance(topology, threads->cores[i], core) == distance;
+        }
+        if (suits) {
+            threads->cores[threads->count++] = core;
         }
     }
-    if (crew->size > 1) {
+    if (threads->count > 1) {
         return true;
     }
     if (distance == DISTANCE_OTHER_SOCKET) {
         return FAIL(error, CAUSE_UNSUPPORTED,
                     "it needs cores on two sockets, and this process has them on one");
     }
-    return has_two_cores(worker, error) &&
+    return require_two_cores(topology, error) &&
            FAIL(error, CAUSE_UNSUPPORTED,
                 "it needs a core that shares an L3 but no L2 with the first, and this process has none");
 }
 
-bool coherence_shared(WorkerContext *worker, const Task *task, Outcome *outcome, Error *error) {
-    (void)task;
-    Crew crew;
-    if (!gather(worker, DISTANCE_SAME_L3, CREW_MAX, &crew, error)) {
+/* A third core makes the line shared. Without one, thread 0 reads the line and then evicts its own copy. */
+static bool measure_shared(Probe *probe, Error *error) {
+    PinnedThreads threads;
+    if (!choose_cores(probe->topology, DISTANCE_SAME_L3, PINNED_THREADS_MAX, &threads, error)) {
         return false;
     }
-    if (crew.size == CREW_MAX) {
-        return measure_laps(&crew, 0, outcome, error);
+    if (threads.count == PINNED_THREADS_MAX) {
+        return measure_laps(&threads, 0, probe, error);
     }
-    const uint64_t l2 = core_cache_bytes(crew.topology, 0, 2);
+    const uint64_t l2 = core_cache_bytes(probe->topology, 0, 2);
     if (l2 == 0) {
         return FAIL(error, CAUSE_UNSUPPORTED,
                     "the system reports no size for the L2, and without that it needs three cores");
     }
-    return measure_laps(&crew, EVICTING_L2S * l2, outcome, error);
+    return measure_laps(&threads, EVICTING_L2S * l2, probe, error);
 }
 
-bool coherence_modified(WorkerContext *worker, const Task *task, Outcome *outcome, Error *error) {
-    (void)task;
-    Crew crew;
-    return gather(worker, DISTANCE_SAME_L3, 2, &crew, error) && measure_laps(&crew, 0, outcome, error);
-}
-
-bool coherence_remote(WorkerContext *worker, const Task *task, Outcome *outcome, Error *error) {
-    (void)task;
-    Crew crew;
-    return gather(worker, DISTANCE_OTHER_SOCKET, 2, &crew, error) && measure_laps(&crew, 0, outcome, error);
+static bool measure_modified(Probe *probe, Error *error) {
+    const Distance *const distance = probe->params;
+    PinnedThreads threads;
+    return choose_cores(probe->topology, *distance, 2, &threads, error) && measure_laps(&threads, 0, probe, error);
 }
 
 typedef struct {
-    Baton *batons;
-    Outcome *outcome;
-} Rally;
+    SpinCounter *counters;
+    Probe *probe;
+} LinePingPong;
 
-/* Member 0 makes the count odd, and member 1 makes it even. Trips are counted from 1. */
-static bool play(Crew *crew, Baton *baton, uint32_t member, uint64_t first, uint64_t last) {
+/* Thread 0 makes the count odd, and thread 1 makes it even. Trips are counted from 1. */
+static bool run_trips(PinnedThreads *threads, SpinCounter *counter, uint32_t thread, uint64_t first, uint64_t last) {
     for (uint64_t trip = first; trip <= last; trip++) {
-        if (member == 0) {
-            baton_pass(baton, 2 * trip - 1);
+        if (thread == 0) {
+            spin_counter_set(counter, 2 * trip - 1);
         }
-        if (!crew_await(crew, baton, 2 * trip - member)) {
+        if (!pinned_threads_wait(threads, counter, 2 * trip - thread)) {
             return false;
         }
-        if (member == 1) {
-            baton_pass(baton, 2 * trip);
+        if (thread == 1) {
+            spin_counter_set(counter, 2 * trip);
         }
     }
     return true;
 }
 
-static void run_rally(Crew *crew, void *context, uint32_t member) {
-    const Rally rally = *(const Rally *)context;
+static void run_ping_pong(PinnedThreads *threads, void *context, uint32_t thread) {
+    const LinePingPong lines = *(const LinePingPong *)context;
     const double clock_ns = clock_read_ns();
-    for (uint32_t line = 0; line < RALLY_LINES; line++) {
-        Baton *const baton = &rally.batons[line];
-        /* The first trip is not timed: it finds the other core at this line. */
-        const bool met = play(crew, baton, member, 1, 1);
+    for (uint32_t line = 0; line < PING_PONG_LINES; line++) {
+        SpinCounter *const counter = &lines.counters[line];
+        /* The first trip is not timed, since it waits for the other core to reach this line. */
+        const bool met = run_trips(threads, counter, thread, 1, 1);
         const double start = os_now();
-        if (!met || !play(crew, baton, member, 2, 1 + RALLY_TRIPS)) {
+        if (!met || !run_trips(threads, counter, thread, 2, 1 + PING_PONG_TRIPS)) {
             return;
         }
-        if (member == 0) {
-            outcome_add(rally.outcome, ((os_now() - start) * GIGA - clock_ns) / (2 * RALLY_TRIPS));
+        if (thread == 0) {
+            probe_add_sample(lines.probe, ((os_now() - start) * GIGA - clock_ns) / (2 * PING_PONG_TRIPS));
         }
     }
 }
 
-bool coherence_ping_pong(WorkerContext *worker, const Task *task, Outcome *outcome, Error *error) {
-    Crew crew = {.topology = &worker->host->topology, .size = 2, .cores = {task->cores[0], task->cores[1]}};
-    topology_pin_to_core(crew.topology, crew.cores[0]); /* to touch the lines first */
+static bool measure_ping_pong(Probe *probe, Error *error) {
+    const Topology *const topology = probe->topology;
+    LatencyResult *const result = probe->result;
+    PinnedThreads threads = {.topology = topology, .count = 2, .cores = {(uint32_t)result->from_core, (uint32_t)result->to_core}};
+    topology_pin_to_core(topology, threads.cores[0]); /* so that this core touches the lines first */
     WorkingSet set;
-    if (!has_two_cores(worker, error) ||
-        !working_set_create(&set, crew.topology, RALLY_LINES * sizeof(Baton), PAGES_SMALL, NO_NODE, error)) {
+    if (!require_two_cores(topology, error) ||
+        !working_set_create(&set, topology, PING_PONG_LINES * sizeof(SpinCounter), PAGES_SMALL, NO_NODE, error)) {
         return false;
     }
-    Rally rally = {(Baton *)set.memory, outcome};
-    const bool ok = crew_run(&crew, run_rally, &rally, error);
+    LinePingPong lines = {(SpinCounter *)set.memory, probe};
+    const bool ok = pinned_threads_run(&threads, run_ping_pong, &lines, error);
     working_set_free(&set);
-    note_cpus(&crew, outcome);
+    result->from_cpu = threads.cpus[0];
+    result->to_cpu = threads.cpus[1];
     return ok;
 }
+
+static const LatencyRow rows[] = {
+    {"l3-shared", "Line shared in another core", SECTION_CPU, measure_shared, 25, "65 cycles", .multi_pass = true},
+    {"l3-modified", "Line modified in another core", SECTION_CPU, measure_modified, 29, "75 cycles",
+     &(const Distance){DISTANCE_SAME_L3}, .multi_pass = true},
+    {"l3-remote", "Line modified on another socket", SECTION_CPU, measure_modified, 40,
+     "100 to 300 cycles, or 40 to 116 ns", &(const Distance){DISTANCE_OTHER_SOCKET}, .multi_pass = true},
+    {"socket-hop", "Hop to another socket", SECTION_CPU, .quoted_ns = 40, .from = "l3-remote",
+     .minus = "l3-modified"},
+    {CORE_PAIR, "Ping-pong on one line, one way", SECTION_CPU, measure_ping_pong, .scope = ROW_PER_CORE_PAIR},
+};
+
+const LatencyRowTable coherence_rows = {rows, COUNT_OF(rows)};

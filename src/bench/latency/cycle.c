@@ -8,7 +8,7 @@
 /* About 0.1 ms: long against a tick of the clock, and short enough to fall between interrupts. */
 #define BATCH_LAPS 5000
 #define BATCH_READS 32
-/* The fastest counts, since a disturbance only adds time. */
+/* The fastest batch is used, since a disturbance only adds time. */
 #define BATCHES 10
 
 double cycle_ns(void) {

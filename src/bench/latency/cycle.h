@@ -1,4 +1,4 @@
-/* The core's own clock, which no timer counts, and the cost of the timer. */
+/* Measuring the core's cycle time, and the cost of reading the clock. */
 #pragma once
 
 /* The calling core's present cycle time. Takes about 1 ms. */

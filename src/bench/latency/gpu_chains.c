@@ -1,23 +1,29 @@
-/* Timing dependent operations within one GPU thread. */
+/* The probes that time a chain of dependent operations in one GPU thread, on the GPU's cycle counter. */
 #include "bench/latency/gpu.h"
 
 #include "util/units.h"
 
 #include <inttypes.h>
 
+/* A third of the smallest L1 since Maxwell. */
+#define L1_BYTES (8 * KIB)
+/* One page, which keeps address translation out of the figure. A small GPU gets a quarter of its L2. */
+#define L2_BYTES (2 * MIB)
+#define GLOBAL_MIN_BYTES (256 * MIB)
+#define GLOBAL_CACHES 4
 #define RING_THREADS 256
-/* A ring of up to this many L2s is walked once before it is timed. That takes at most half a second, and so
- * stays clear of a display's watchdog. A larger one never hits, once the writing of it has been flushed. */
+/* A ring of up to this many L2s is walked once before it is timed, which takes at most 0.5 s and so stays
+ * clear of a display's watchdog. A larger ring never hits, once its writes are flushed from the cache. */
 #define WARMED_CACHES 2
 
 typedef struct {
-    Chain chain;
+    GpuChain chain;
     uint64_t start;
     uint32_t operand; /* for a ring, the steps that warm it */
     uint64_t expected_end;
-} Run;
+} ChainLaunch;
 
-static bool record(const ChainTimes *times, const Run *run, Outcome *outcome, Error *error) {
+static bool add_samples(const ChainTimes *times, const ChainLaunch *run, Probe *probe, Error *error) {
     if (times->end != run->expected_end) {
         return FAIL(error, CAUSE_CORRUPT, "the chain ended at 0x%" PRIx64 ", not at 0x%" PRIx64, times->end,
                     run->expected_end);
@@ -25,14 +31,14 @@ static bool record(const ChainTimes *times, const Run *run, Outcome *outcome, Er
     if (times->all_nanoseconds == 0 || times->all_cycles == 0) {
         return FAIL(error, CAUSE_UNSUPPORTED, "the GPU's clock did not advance");
     }
-    outcome->cycle_ns = (double)times->all_nanoseconds / (double)times->all_cycles;
+    probe->cycle_ns = (double)times->all_nanoseconds / (double)times->all_cycles;
     for (size_t i = 0; i < CHAIN_SAMPLES; i++) {
-        outcome_add(outcome, (double)times->cycles[i] / CHAIN_STEPS * outcome->cycle_ns);
+        probe_add_sample(probe, (double)times->cycles[i] / CHAIN_STEPS * probe->cycle_ns);
     }
     return true;
 }
 
-static bool run_chain(Cuda *cuda, int32_t device, Run run, Outcome *outcome, Error *error) {
+static bool run_chain(Cuda *cuda, Ordinal device, ChainLaunch run, Probe *probe, Error *error) {
     Buffer *const buffer = cuda_allocate(&cuda->driver, place_on_gpu(device), sizeof(ChainTimes), error);
     if (buffer == NULL) {
         return false;
@@ -47,32 +53,44 @@ static bool run_chain(Cuda *cuda, int32_t device, Run run, Outcome *outcome, Err
                                 (void *[]){&run.chain, &run.start, &run.operand, &address}, error) &&
                     cuda_wait(&cuda->driver, device, 0, error) &&
                     CU(cuMemcpyDtoH_v2, &times, address, sizeof times) &&
-                    record(&times, &run, outcome, error);
+                    add_samples(&times, &run, probe, error);
     cuda_release(&cuda->driver, buffer);
     return ok;
 }
 
-bool gpu_time_core(WorkerContext *worker, const Task *task, Chain chain, uint32_t start, uint32_t operand,
-                   Outcome *outcome, Error *error) {
-    return run_chain((Cuda *)worker->driver, task->device, (Run){chain, start, operand, 0}, outcome, error);
+bool measure_gpu_core(Probe *probe, Error *error) {
+    const GpuCoreParams *const params = probe->params;
+    if (params->chain == CHAIN_SHARED_LOAD && params->start == 1) {
+        probe_add_detail(probe, "a warp, each thread in a bank of its own");
+    } else if (params->chain == CHAIN_SHARED_LOAD) {
+        probe_add_detail(probe, "a warp, all %d threads in one bank", SHARED_BANKS);
+    }
+    const ChainLaunch run = {params->chain, params->start, params->operand, 0};
+    return run_chain((Cuda *)probe->worker->driver, probe->worker->gpu, run, probe, error);
 }
 
-bool gpu_time_ring(WorkerContext *worker, const Task *task, Chain chain, uint64_t bytes, Outcome *outcome,
-                   Error *error) {
-    Cuda *const cuda = (Cuda *)worker->driver;
-    const int32_t device = task->device;
+bool measure_gpu_ring(Probe *probe, Error *error) {
+    const GpuRingParams *const params = probe->params;
+    Cuda *const cuda = (Cuda *)probe->worker->driver;
+    const Ordinal device = probe->worker->gpu;
+    const uint64_t l2 = cuda->gpus[device].cache_bytes;
+    const uint64_t sizes[] = {[RING_IN_L1] = L1_BYTES,
+                              [RING_IN_L2] = CLAMP(l2 / 4, L1_BYTES, L2_BYTES),
+                              [RING_BEYOND_L2] = MAX(GLOBAL_CACHES * l2, GLOBAL_MIN_BYTES),
+                              [RING_ON_CURVE] = probe->result->bytes};
+    const uint64_t bytes = sizes[params->size];
     uint32_t nodes = (uint32_t)(bytes / RING_NODE_BYTES);
-    const uint64_t warmed_bytes = WARMED_CACHES * cuda->gpus[device].cache_bytes;
+    const uint64_t warmed_bytes = WARMED_CACHES * l2;
     const uint64_t flush_bytes = bytes > warmed_bytes ? warmed_bytes : 0;
-    outcome->bytes = bytes;
-    outcome_detail(outcome, "a random chase through %s", format_size(bytes).text);
-    Buffer *const buffer = cuda_allocate(worker->driver, place_on_gpu(device), bytes + flush_bytes, error);
+    probe->result->bytes = bytes;
+    probe_add_detail(probe, "a random chase through %s", format_size(bytes).text);
+    Buffer *const buffer = cuda_allocate(&cuda->driver, place_on_gpu(device), bytes + flush_bytes, error);
     if (buffer == NULL) {
         return false;
     }
     CUdeviceptr ring = cuda_kernel_address((Region){buffer, 0});
     /* One step more than whole laps, so that a chain which never moved cannot end in the right place. */
-    Run run = {.chain = chain, .start = ring, .operand = 1 + (flush_bytes > 0 ? 0 : nodes)};
+    ChainLaunch run = {.chain = params->chain, .start = ring, .operand = 1 + (flush_bytes > 0 ? 0 : nodes)};
     uint32_t last = 0;
     for (uint32_t step = 0; step <= CHAIN_SAMPLES * CHAIN_STEPS; step++) {
         last = ring_next(last, nodes);
@@ -83,8 +101,8 @@ bool gpu_time_ring(WorkerContext *worker, const Task *task, Chain chain, uint64_
                     cuda_launch(cuda, device, 0, kernel, divide_up(nodes, RING_THREADS), RING_THREADS,
                                 (void *[]){&ring, &ring, &nodes}, error) &&
                     (flush_bytes == 0 ||
-                     cuda_fill(worker->driver, (Region){buffer, bytes}, flush_bytes, (Pattern){0}, error)) &&
-                    run_chain(cuda, device, run, outcome, error);
-    cuda_release(worker->driver, buffer);
+                     cuda_fill(&cuda->driver, (Region){buffer, bytes}, flush_bytes, (Pattern){0}, error)) &&
+                    run_chain(cuda, device, run, probe, error);
+    cuda_release(&cuda->driver, buffer);
     return ok;
 }

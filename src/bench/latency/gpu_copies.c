@@ -1,4 +1,4 @@
-/* The time of one copy over a link, from the call to the end of the wait. */
+/* The probe that times one verified copy over a link, from the call to the end of the wait. */
 #include "bench/latency/gpu.h"
 
 #include "bench/transfer/verify.h"
@@ -9,9 +9,6 @@
 /* An idle link drops to a lower speed, and takes a few copies to come back. */
 #define WARM_UPS 20
 
-static Place place_of(const Task *task, End end) {
-    return end == HOST ? place_pinned_for(task->device) : place_on_gpu(end);
-}
 
 static bool take_sample(Driver *driver, const Transfer *copy, double *seconds, Error *error) {
     const Backend *const backend = driver->backend;
@@ -31,12 +28,19 @@ static bool take_sample(Driver *driver, const Transfer *copy, double *seconds, E
            (checked.corruption[0] == '\0' || FAIL(error, CAUSE_CORRUPT, "%s", checked.corruption));
 }
 
-bool gpu_time_copy(WorkerContext *worker, const Task *task, End from, End to, Outcome *outcome,
-                   Error *error) {
+bool measure_gpu_copy(Probe *probe, Error *error) {
+    const GpuCopyParams direction = *(const GpuCopyParams *)probe->params;
+    const WorkerContext *const worker = probe->worker;
     Driver *const driver = worker->driver;
-    Buffer *const buffers[] = {cuda_allocate(driver, place_of(task, from), COPY_BYTES, error),
-                               cuda_allocate(driver, place_of(task, to), COPY_BYTES, error)};
-    Transfer copy = {.device = task->device,
+    if (direction == GPU_COPY_TO_PEER && worker->peer == NO_ORDINAL) {
+        return FAIL(error, CAUSE_UNSUPPORTED, "needs a second GPU, joined by NVLink and with peer access");
+    }
+    const Place own = place_on_gpu(worker->gpu);
+    const Place other = direction == GPU_COPY_TO_PEER ? place_on_gpu(worker->peer) : place_pinned_for(worker->gpu);
+    const bool is_upload = direction == GPU_COPY_UPLOAD;
+    Buffer *const buffers[] = {cuda_allocate(driver, is_upload ? other : own, COPY_BYTES, error),
+                               cuda_allocate(driver, is_upload ? own : other, COPY_BYTES, error)};
+    Transfer copy = {.device = worker->gpu,
                      .source = {buffers[0], 0},
                      .destination = {buffers[1], 0},
                      .layout = {COPY_BYTES, 1},
@@ -46,7 +50,7 @@ bool gpu_time_copy(WorkerContext *worker, const Task *task, End from, End to, Ou
         double seconds = 0;
         ok = take_sample(driver, &copy, &seconds, error);
         if (copy.seed >= WARM_UPS) {
-            outcome_add(outcome, seconds * GIGA);
+            probe_add_sample(probe, seconds * GIGA);
         }
     }
     for (size_t i = 0; i < COUNT_OF(buffers); i++) {
@@ -54,8 +58,8 @@ bool gpu_time_copy(WorkerContext *worker, const Task *task, End from, End to, Ou
             cuda_release(driver, buffers[i]);
         }
     }
-    outcome->bytes = COPY_BYTES;
-    outcome_detail(outcome, "one verified copy%s and the wait for it",
-                   from == HOST || to == HOST ? " of pinned memory" : "");
+    probe->result->bytes = COPY_BYTES;
+    probe_add_detail(probe, "one verified copy%s and the wait for it",
+                   other.on_host ? " of pinned memory" : "");
     return ok;
 }

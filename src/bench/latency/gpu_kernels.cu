@@ -1,5 +1,5 @@
-/* The kernels of the ladder's GPU rows. A host compiler can build them too, given its own gpu_steps.h. All do
- * a fixed amount of work. */
+/* The kernels of the ladder's GPU rows. Each does a fixed amount of work. A host compiler can build them too,
+ * if it is given its own version of gpu_steps.h. */
 #include "bench/latency/gpu_kernels.h"
 
 #ifdef __CUDA__
@@ -21,8 +21,8 @@ KERNEL void ring_kernel(uint8_t *ring, uint64_t address, uint32_t nodes) {
     }
 }
 
-/* A loop's branch hides behind a load. */
-PATTERN_FUNCTION uint64_t walk(Chain chain, uint64_t at, uint64_t zero) {
+/* The loop's branch costs nothing here, since it runs while a load is waited for. */
+PATTERN_FUNCTION uint64_t walk(GpuChain chain, uint64_t at, uint64_t zero) {
 #pragma GCC unroll 16
     for (uint32_t step = 0; step < CHAIN_STEPS; step++) {
         at = step_through_memory(chain, at, zero);
@@ -30,12 +30,12 @@ PATTERN_FUNCTION uint64_t walk(Chain chain, uint64_t at, uint64_t zero) {
     return at;
 }
 
-PATTERN_FUNCTION void time_walks(Chain chain, uint64_t at, uint64_t zero, uint32_t warm_steps,
+PATTERN_FUNCTION void time_walks(GpuChain chain, uint64_t at, uint64_t zero, uint32_t warm_steps,
                                  ChainTimes *times) {
     for (uint32_t step = 0; step < warm_steps; step++) {
         at = step_through_memory(chain, at, zero);
     }
-    /* Kept here, since a store to memory could push a node out of the cache. */
+    /* The samples stay local until the end, since a store to memory could evict a node. */
     uint32_t cycles[CHAIN_SAMPLES];
 #pragma GCC unroll 1
     for (uint32_t sample = 0; sample < CHAIN_SAMPLES; sample++) {
@@ -49,7 +49,7 @@ PATTERN_FUNCTION void time_walks(Chain chain, uint64_t at, uint64_t zero, uint32
     times->end = at;
 }
 
-PATTERN_FUNCTION uint64_t time_loop(Chain chain, uint32_t *value, uint32_t operand, uint32_t blocks) {
+PATTERN_FUNCTION uint64_t time_loop(GpuChain chain, uint32_t *value, uint32_t operand, uint32_t blocks) {
     const uint64_t start = device_cycles();
 #pragma GCC unroll 1
     for (uint32_t lap = 0; lap < CHAIN_STEPS / UNROLLED; lap++) {
@@ -61,8 +61,9 @@ PATTERN_FUNCTION uint64_t time_loop(Chain chain, uint32_t *value, uint32_t opera
     return device_cycles() - start;
 }
 
-/* The branch would not hide behind these, so a sample is the difference of two loops with as many laps. */
-PATTERN_FUNCTION void time_slopes(Chain chain, uint32_t start, uint32_t operand, ChainTimes *times) {
+/* These steps are too quick to hide a loop's branch. So a sample is the difference between two loops that
+ * have the same number of laps, but not of steps. */
+PATTERN_FUNCTION void time_slopes(GpuChain chain, uint32_t start, uint32_t operand, ChainTimes *times) {
     uint32_t value = start;
     /* The first round only fetches the instructions. */
 #pragma GCC unroll 1
@@ -78,7 +79,7 @@ PATTERN_FUNCTION void time_slopes(Chain chain, uint32_t start, uint32_t operand,
     }
 }
 
-PATTERN_FUNCTION void note_clocks(uint64_t first_nanosecond, uint64_t first_cycle, ChainTimes *times) {
+PATTERN_FUNCTION void store_clocks(uint64_t first_nanosecond, uint64_t first_cycle, ChainTimes *times) {
     const uint64_t cycles = device_cycles() - first_cycle;
     const uint64_t nanoseconds = device_nanoseconds() - first_nanosecond;
     if (thread_index() == 0) {
@@ -87,8 +88,8 @@ PATTERN_FUNCTION void note_clocks(uint64_t first_nanosecond, uint64_t first_cycl
     }
 }
 
-/* One thread, from a node of a ring. It has no shared memory, which would be taken out of its L1. */
-KERNEL void walk_kernel(Chain chain, uint64_t start, uint32_t warm_steps, ChainTimes *times) {
+/* One thread walks a ring from `start`. The kernel uses no shared memory, which would shrink the L1. */
+KERNEL void walk_kernel(GpuChain chain, uint64_t start, uint32_t warm_steps, ChainTimes *times) {
     const uint64_t first_nanosecond = device_nanoseconds();
     const uint64_t first_cycle = device_cycles();
     const uint64_t zero = thread_index();
@@ -99,14 +100,14 @@ KERNEL void walk_kernel(Chain chain, uint64_t start, uint32_t warm_steps, ChainT
     } else {
         time_walks(CHAIN_ATOMIC, start, zero, warm_steps, times);
     }
-    note_clocks(first_nanosecond, first_cycle, times);
+    store_clocks(first_nanosecond, first_cycle, times);
 }
 
-/* One warp, from a stride in shared memory or a value that `operand` leaves as it is. */
-KERNEL void slope_kernel(Chain chain, uint64_t start, uint32_t operand, ChainTimes *times) {
+/* One warp runs a chain. `start` is a stride in shared memory, or a value that `operand` leaves as it is. */
+KERNEL void slope_kernel(GpuChain chain, uint64_t start, uint32_t operand, ChainTimes *times) {
     const uint64_t first_nanosecond = device_nanoseconds();
     const uint64_t first_cycle = device_cycles();
-    /* A value that the whole warp shared would go to its scalar unit instead. */
+    /* Each thread has its own value, since a value that the warp shared would go to its scalar unit. */
     const uint32_t value = (uint32_t)start + thread_index();
     if (chain == CHAIN_SHARED_LOAD) {
         time_slopes(CHAIN_SHARED_LOAD, start_in_shared((uint32_t)start), 0, times);
@@ -117,5 +118,5 @@ KERNEL void slope_kernel(Chain chain, uint64_t start, uint32_t operand, ChainTim
     } else {
         time_slopes(CHAIN_SHIFT, value, operand, times);
     }
-    note_clocks(first_nanosecond, first_cycle, times);
+    store_clocks(first_nanosecond, first_cycle, times);
 }

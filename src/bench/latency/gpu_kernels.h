@@ -4,17 +4,17 @@
 #include "backend/pattern.h"
 
 typedef enum {
-    CHAIN_CACHED_LOAD, /* through L1 */
-    CHAIN_GLOBAL_LOAD, /* past L1 */
+    CHAIN_CACHED_LOAD, /* may hit in L1 */
+    CHAIN_GLOBAL_LOAD, /* bypasses L1 */
     CHAIN_ATOMIC,
-    CHAIN_SHARED_LOAD, /* from here on, without a ring */
+    CHAIN_SHARED_LOAD, /* this and the rest need no ring */
     CHAIN_ADD,
     CHAIN_MULTIPLY,
     CHAIN_SHIFT
-} Chain;
+} GpuChain;
 
 #define CHAIN_SAMPLES 32
-/* Dependent operations in a sample: two clock reads then cost under 0.2% of the quickest. */
+/* The operations in one sample. Two clock reads then cost under 0.2% of the quickest sample. */
 #define CHAIN_STEPS 1024
 /* One node of a ring for each line of the cache. */
 #define RING_NODE_BYTES 128
@@ -22,12 +22,12 @@ typedef enum {
 
 typedef struct {
     uint64_t cycles[CHAIN_SAMPLES];
-    uint64_t all_cycles, all_nanoseconds; /* of the whole kernel, which give its clock's rate */
+    uint64_t all_cycles, all_nanoseconds; /* of the whole kernel; their ratio is the cycle time */
     uint64_t end;                         /* where the chain led */
 } ChainTimes;
 
-/* A ring is a congruential sequence over the next power of two. With these constants that is one whole cycle,
- * and it stays one when the nodes past the end are stepped over. */
+/* A ring of pointers follows a congruential sequence modulo the next power of two. These constants make that
+ * one whole cycle, and skipping the nodes past the end keeps it one. */
 PATTERN_FUNCTION uint32_t ring_next(uint32_t node, uint32_t nodes) {
     uint32_t mask = 0;
     while (mask < nodes - 1) {

@@ -10,8 +10,8 @@ PATTERN_FUNCTION uint64_t device_cycles(void) {
     return now;
 }
 
-/* `zero` is one that the assembler cannot know, so that an atomic stays one. */
-PATTERN_FUNCTION uint64_t step_through_memory(Chain chain, uint64_t at, uint64_t zero) {
+/* The assembler must not know that `zero` is zero, or it would turn the atomic into a load. */
+PATTERN_FUNCTION uint64_t step_through_memory(GpuChain chain, uint64_t at, uint64_t zero) {
     if (chain == CHAIN_CACHED_LOAD) {
         __asm__ volatile("ld.global.ca.u64 %0, [%0];" : "+l"(at)::"memory");
     } else if (chain == CHAIN_GLOBAL_LOAD) {
@@ -22,8 +22,7 @@ PATTERN_FUNCTION uint64_t step_through_memory(Chain chain, uint64_t at, uint64_t
     return at;
 }
 
-/* Gives the thread a word of shared memory that holds its own address, `stride` words after its neighbour's.
- */
+/* Gives each thread a word of shared memory that holds its own address. The words are `stride` apart. */
 PATTERN_FUNCTION uint32_t start_in_shared(uint32_t stride) {
     static __attribute__((shared)) uint32_t words[SHARED_BANKS * SHARED_BANKS];
     uint64_t address = 0;
@@ -32,7 +31,7 @@ PATTERN_FUNCTION uint32_t start_in_shared(uint32_t stride) {
     return (uint32_t)address;
 }
 
-PATTERN_FUNCTION uint32_t step_in_core(Chain chain, uint32_t value, uint32_t operand) {
+PATTERN_FUNCTION uint32_t step_in_core(GpuChain chain, uint32_t value, uint32_t operand) {
     if (chain == CHAIN_SHARED_LOAD) {
         __asm__ volatile("ld.volatile.shared.u32 %0, [%0];" : "+r"(value)::"memory");
     } else if (chain == CHAIN_ADD) {

@@ -1,7 +1,7 @@
 /* A CPU's idle states, as Linux's cpuidle shows them. Other systems show none. */
 #pragma once
 
-#include "util/util.h"
+#include "util/text.h"
 
 /* Linux allows ten. */
 #define IDLE_STATES_MAX 16
@@ -9,7 +9,7 @@
 
 typedef struct {
     Label name;                      /* unique among the CPU's states */
-    double latency_us, residency_us; /* as declared; NAN if not */
+    double latency_us, residency_us; /* as the kernel declares them, or NAN */
     bool is_disabled;
 } IdleState;
 
@@ -28,5 +28,5 @@ typedef struct {
 
 IdleUsage idle_usage(const IdleStates *states);
 
-/* The state that was used between the two readings; NO_IDLE_STATE unless there was exactly one. */
+/* The state that was used between `before` and `after`; NO_IDLE_STATE unless there was exactly one. */
 int32_t idle_state_used(const IdleStates *states, const IdleUsage *before, const IdleUsage *after);

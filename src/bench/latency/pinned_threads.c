@@ -6,74 +6,79 @@
 
 #include <inttypes.h>
 
-/* Far longer than any task, and short of the time-out at which busy cores would pass for a hang. */
-#define PATIENCE_SECONDS 4
-/* Longer than a line takes between any two cores, so that a timed wait never reads the clock. */
-#define SPINS_PER_LOOK 16384
+/* Far longer than any task, but shorter than a step's time-out, so that busy cores do not look like a hang. */
+#define TIMEOUT_SECONDS 4
+/* These spins outlast a line's trip between any two cores, so a timed wait never reads the clock. */
+#define SPINS_PER_CLOCK_READ 16384
 
 typedef struct {
-    Crew *crew;
+    PinnedThreads *threads;
     ThreadPool *pool;
-    CrewTask task;
+    PinnedTask task;
     void *context;
-} Shift;
+} PinnedThreadArgs;
 
-/* With no pause instruction, whose own 40 ns on some CPUs would be timed. */
-bool crew_await(Crew *crew, const Baton *baton, uint64_t count) {
-    while (!crew->dismissed) {
-        for (uint32_t spin = 0; spin < SPINS_PER_LOOK; spin++) {
-            if (atomic_load_explicit(&baton->count, memory_order_acquire) == count) {
+bool require_two_cores(const Topology *topology, Error *error) {
+    return topology->layout.cores > 1 ||
+           FAIL(error, CAUSE_UNSUPPORTED, "it needs two cores, and this process may use one");
+}
+
+/* The loop has no pause instruction, which takes 40 ns on some CPUs and would be timed. */
+bool pinned_threads_wait(PinnedThreads *threads, const SpinCounter *counter, uint64_t count) {
+    while (!threads->stopping) {
+        for (uint32_t spin = 0; spin < SPINS_PER_CLOCK_READ; spin++) {
+            if (atomic_load_explicit(&counter->count, memory_order_acquire) == count) {
                 return true;
             }
         }
-        if (os_now() > crew->deadline) {
-            crew->starved = true;
-            crew->dismissed = true;
+        if (os_now() > threads->deadline) {
+            threads->timed_out = true;
+            threads->stopping = true;
         }
     }
     return false;
 }
 
-static void confirm(Crew *crew, uint32_t member) {
-    crew->cpus[member] = core_confirm(crew->topology, crew->cores[member]);
-    if (crew->cpus[member] == NO_CPU) {
-        crew->strayed = true;
+static void confirm_core(PinnedThreads *threads, uint32_t thread) {
+    threads->cpus[thread] = core_confirm(threads->topology, threads->cores[thread]);
+    if (threads->cpus[thread] == NO_CPU) {
+        threads->migrated = true;
     }
 }
 
-static void work(void *context, uint32_t member) {
-    const Shift *const shift = context;
-    Crew *const crew = shift->crew;
-    topology_pin_to_core(crew->topology, crew->cores[member]);
-    confirm(crew, member);
-    thread_pool_barrier(shift->pool);
-    if (!crew->strayed) {
-        shift->task(crew, shift->context, member);
-        confirm(crew, member);
+static void run_thread(void *context, uint32_t thread) {
+    const PinnedThreadArgs *const args = context;
+    PinnedThreads *const threads = args->threads;
+    topology_pin_to_core(threads->topology, threads->cores[thread]);
+    confirm_core(threads, thread);
+    thread_pool_barrier(args->pool);
+    if (!threads->migrated) {
+        args->task(threads, args->context, thread);
+        confirm_core(threads, thread);
     }
-    if (member == 0) {
-        crew->dismissed = true;
+    if (thread == 0) {
+        threads->stopping = true;
     }
 }
 
-bool crew_run(Crew *crew, CrewTask task, void *context, Error *error) {
-    /* Not the host's team, which would wake every core up to the last that is needed. */
-    Shift shift = {crew, thread_pool_create(), task, context};
-    const bool is_whole = thread_pool_grow(shift.pool, crew->size) == crew->size;
-    crew->deadline = os_now() + PATIENCE_SECONDS;
-    if (is_whole) {
-        thread_pool_run(shift.pool, crew->size, work, &shift);
+bool pinned_threads_run(PinnedThreads *threads, PinnedTask task, void *context, Error *error) {
+    /* A pool of its own: the host's pool would wake every core up to the last one that is needed. */
+    PinnedThreadArgs args = {threads, thread_pool_create(), task, context};
+    const bool has_threads = thread_pool_grow(args.pool, threads->count) == threads->count;
+    threads->deadline = os_now() + TIMEOUT_SECONDS;
+    if (has_threads) {
+        thread_pool_run(args.pool, threads->count, run_thread, &args);
     }
-    thread_pool_destroy(shift.pool);
-    if (!is_whole) {
+    thread_pool_destroy(args.pool);
+    if (!has_threads) {
         return FAIL(error, CAUSE_UNSUPPORTED, "the system refused another thread; see ulimit -u");
     }
-    if (crew->strayed) {
+    if (threads->migrated) {
         return FAIL(error, CAUSE_UNSUPPORTED,
                     "the system did not keep the threads on their cores; run where CPU affinity works");
     }
-    return !crew->starved || FAIL(error, CAUSE_UNSUPPORTED,
+    return !threads->timed_out || FAIL(error, CAUSE_UNSUPPORTED,
                                   "CPUs %" PRId32 " and %" PRId32
                                   " were too busy to answer each other; try again when they are idle",
-                                  crew->cpus[0], crew->cpus[1]);
+                                  threads->cpus[0], threads->cpus[1]);
 }

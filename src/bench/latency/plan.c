@@ -1,320 +1,236 @@
 #include "bench/latency/plan.h"
 
+#include "bench/latency/idle.h"
 #include "bench/latency/net/client.h"
-#include "bench/latency/rows.h"
-#include "health/judge.h"
+#include "model/limits.h"
 
-#include <math.h>
 #include <string.h>
 #include <strings.h>
 
-/* A disturbance of a second or two then spoils one pass, which the others outvote. */
+/* A disturbance of a second or two then spoils only one pass, which does not move the median. */
 #define PASSES 3
 #define CURVE_FIRST_BYTES (4 * KIB)
-/* Far enough past the last cache for the curve to flatten, within the ladder's 2 GiB. */
+/* A curve ends far enough past the last cache to flatten, and within the ladder's 2 GiB. */
 #define CURVE_CACHES 8
 #define CURVE_LAST_MIN_BYTES (256 * MIB)
 #define CURVE_LAST_MAX_BYTES GIB
 
-static bool names_row(const char *word, const Row *row) {
-    const bool is_extra = row->each == EACH_SIZE || row->each == EACH_CORE_PAIR;
+/* An option that asks for rows. */
+typedef struct {
+    const char *name;
+    RowScope scope; /* of the rows that it is for; ROW_ONCE stands for --only */
+} RowOption;
+
+static const RowOption target_options[] = {{"dir", ROW_PER_DIRECTORY}, {"server", ROW_PER_SERVER}, {"dax", ROW_PER_DAX_PATH}};
+
+/* Empty for rows whose targets the user does not give. */
+static TextList targets_of(const LatencyOptions *options, RowScope scope) {
+    return scope == ROW_PER_DIRECTORY  ? options->directories
+           : scope == ROW_PER_SERVER   ? options->servers
+           : scope == ROW_PER_DAX_PATH ? options->dax_paths
+                                       : (TextList){0};
+}
+
+/* The curves and the core pairs run only when asked for, and not as part of a section. */
+static bool is_extra(const LatencyRow *row) {
+    return row->scope == ROW_PER_SIZE || row->scope == ROW_PER_CORE_PAIR;
+}
+
+static bool names_row(const char *word, const LatencyRow *row) {
     return strcasecmp(word, row->name) == 0 ||
-           (!is_extra && strcasecmp(word, section_names[row->section]) == 0);
+           (!is_extra(row) && strcasecmp(word, section_names[row->section]) == 0);
 }
 
 bool ladder_knows(const char *word, Error *error) {
     const char *nearest = "l1";
-    for (size_t i = 0; i < row_count(); i++) {
-        if (names_row(word, row_at(i))) {
+    FOR_EACH_ROW(row) {
+        if (names_row(word, row)) {
             return true;
         }
-        if (text_distance(word, strlen(word), row_at(i)->name) < text_distance(word, strlen(word), nearest)) {
-            nearest = row_at(i)->name;
+        if (text_distance(word, strlen(word), row->name) < text_distance(word, strlen(word), nearest)) {
+            nearest = row->name;
         }
     }
     return FAIL(error, CAUSE_INVALID,
                 "expected cpu, memory, storage, network, gpu, or the name of a row, such as %s", nearest);
 }
 
-static bool is_named(const LatencyOptions *request, const Row *row) {
-    bool named = request->only.count == 0 && row->each != EACH_SIZE && row->each != EACH_CORE_PAIR;
-    for (size_t i = 0; i < request->only.count; i++) {
-        named = named || names_row(request->only.items[i], row);
+static bool is_named(const LatencyOptions *options, const LatencyRow *row) {
+    bool named = options->only.count == 0 && !is_extra(row);
+    FOR_EACH(word, options->only.items, options->only.count) {
+        named = named || names_row(*word, row);
     }
     return named;
 }
 
-/* A derived row brings those that it needs, and --curve follows --only to the CPU, the GPU or both. */
-static bool is_wanted(const LatencyOptions *request, const Row *row) {
-    bool wanted = is_named(request, row) || (row->each == EACH_CORE_PAIR && request->cores);
-    for (size_t i = 0; i < row_count() && !wanted; i++) {
-        const Row *const other = row_at(i);
+/* A derived row brings the rows that it needs. --curve follows --only to the CPU, the GPU or both. */
+static bool is_wanted(const LatencyOptions *options, const LatencyRow *row) {
+    bool wanted = is_named(options, row) || (row->scope == ROW_PER_CORE_PAIR && options->cores);
+    FOR_EACH_ROW(other) {
         const bool feeds = (other->from != NULL && strcmp(other->from, row->name) == 0) ||
                            (other->minus != NULL && strcmp(other->minus, row->name) == 0);
-        const bool is_its_curve = row->each == EACH_SIZE && request->curve &&
+        const bool is_its_curve = row->scope == ROW_PER_SIZE && options->curve &&
                                   (row->section == SECTION_GPU) == (other->section == SECTION_GPU);
-        wanted = (feeds || is_its_curve) && is_named(request, other);
+        wanted = wanted || ((feeds || is_its_curve) && is_named(options, other));
     }
     return wanted;
 }
 
-bool ladder_wants_gpus(const LatencyOptions *request) {
+static bool wants_gpus(const LatencyOptions *options) {
     bool wanted = false;
-    for (size_t i = 0; i < row_count(); i++) {
-        wanted = wanted || (row_at(i)->section == SECTION_GPU && is_wanted(request, row_at(i)));
+    FOR_EACH_ROW(row) {
+        wanted = wanted || (row->section == SECTION_GPU && is_wanted(options, row));
     }
     return wanted;
 }
 
-/* NULL for rows whose targets are not the user's to give. */
-static const TextList *targets_of(const LatencyOptions *request, Each each) {
-    static const TextList none = {0};
-    return each == EACH_DIRECTORY  ? &request->directories
-           : each == EACH_SERVER   ? &request->servers
-           : each == EACH_DAX_PATH ? &request->dax_paths
-                                   : &none;
+uint32_t ladder_apis(const RunRequest *request) {
+    return BIT(API_CPU) | (wants_gpus(&request->ladder) ? BIT(api_with(API_RUNS_PTX)) : 0);
 }
 
-static const struct {
-    Each each;
-    const char *option;
-} target_options[] = {{EACH_DIRECTORY, "dir"}, {EACH_SERVER, "server"}, {EACH_DAX_PATH, "dax"}};
-
-bool ladder_makes_sense(const LatencyOptions *request, Error *error) {
-    for (size_t k = 0; k < COUNT_OF(target_options); k++) {
-        bool is_used = targets_of(request, target_options[k].each)->count == 0;
-        for (size_t i = 0; i < row_count(); i++) {
-            is_used = is_used || (row_at(i)->each == target_options[k].each && is_wanted(request, row_at(i)));
+bool ladder_check_request(const RunRequest *request, Error *error) {
+    FOR_EACH(option, target_options, COUNT_OF(target_options)) {
+        bool is_used = targets_of(&request->ladder, option->scope).count == 0;
+        FOR_EACH_ROW(row) {
+            is_used = is_used || (row->scope == option->scope && is_wanted(&request->ladder, row));
         }
         if (!is_used) {
-            return FAIL(error, CAUSE_INVALID, "--only leaves out every row that --%s is for",
-                        target_options[k].option);
+            return FAIL(error, CAUSE_INVALID, "--only leaves out every row that --%s is for", option->name);
         }
     }
-    return true;
+    return request->devices.count == 0 || wants_gpus(&request->ladder) ||
+           FAIL(error, CAUSE_INVALID, "--only leaves out every row that --device is for");
 }
 
-typedef struct {
-    Errands *errands;
-    const CpuLayout *shape;
-    const LatencyOptions *request;
-    Task task;
-} Builder;
-
-static Reading *add(const Builder *builder) {
-    const Task *const task = &builder->task;
-    const Row *const row = row_at(task->row);
-    Reading *const reading = errands_add_reading(builder->errands, TEST_LATENCY, row->name, task->device);
-    reading->bytes = task->bytes;
-    reading->derived = row->probe == NULL;
-    json_put_text(reading->facts, "target", task->target);
-    json_put_text(reading->facts, "section", section_names[row->section]);
-    json_put_text(reading->facts, "title", row->title);
-    json_put_real(reading->facts, "quoted_ns", row->quoted_ns > 0 ? row->quoted_ns : NAN);
-    json_put_text(reading->facts, "quoted_also", row->quoted_also);
-    if (row->section == SECTION_GPU && task->device == HOST) {
-        const Error error = errands_no_gpu(builder->errands->report);
-        reading_fail(reading, &error);
-    } else if (row->probe != NULL) {
-        Errand *const errand = errands_add_task(builder->errands, task, row->repeats ? PASSES : 1);
-        /* A silent server is a reason to skip, and must not pass for a hang under a short --timeout. */
-        errand->extra_seconds = row->each == EACH_SERVER ? REACH_SECONDS + 2 * ECHO_SECONDS : 0;
-        errand->shares_target = row->each == EACH_DIRECTORY || row->each == EACH_DAX_PATH;
+static Endpoint nvlink_peer(const Report *report, Endpoint gpu, Api api) {
+    FOR_EACH_DEVICE(peer, report) {
+        if (!same_endpoint(peer->id, gpu) && device_reaches(report_device(report, gpu), peer, api) &&
+            nvlink_limit(report, gpu, peer->id) != 0) {
+            return peer->id;
+        }
     }
-    return reading;
+    return NO_ENDPOINT;
 }
 
-static void add_curve(Builder *builder) {
-    const End gpu = builder->task.device;
-    const bool lacks_gpu = gpu == HOST && row_at(builder->task.row)->section == SECTION_GPU;
-    const uint64_t cache =
-        gpu != HOST ? builder->errands->report->devices[gpu].cache_bytes : builder->shape->cache_bytes;
-    const uint64_t last = lacks_gpu ? CURVE_FIRST_BYTES
+/* Adds one result and, unless it is derived or skipped, its job. */
+static LatencyResult *add_result(Plan *plan, const LatencyRow *row, Endpoint gpu, const char *target) {
+    const Api api = row->section == SECTION_GPU ? api_with(API_RUNS_PTX) : API_CPU;
+    LatencyResult *const result = row_add_result(row, plan->report);
+    result->device = gpu;
+    text_assign(&result->target, "%s", target);
+    if (row->section == SECTION_GPU && !is_gpu(gpu)) {
+        const Error error = plan_no_gpu_error(plan, api);
+        result_fail(&result->base, &error);
+    } else if (!result->derived) {
+        Job *const job = plan_add_job(plan, &latency_benchmark, &result->base, api, gpu);
+        job->activity = label("%s", row->name);
+        job->passes = row->multi_pass ? PASSES : 1;
+        /* A silent server is a reason to skip, and must not look like a hang under a short --timeout. */
+        job->extra_seconds = row->scope == ROW_PER_SERVER ? CONNECT_SECONDS + 2 * ECHO_SECONDS : 0;
+        job->resource = row->scope == ROW_PER_DIRECTORY || row->scope == ROW_PER_DAX_PATH ? text_copy(target) : NULL;
+        result->peer = row->scope == ROW_PER_NVLINK_PEER ? nvlink_peer(plan->report, gpu, api) : NO_ENDPOINT;
+        job->ranks[0].peer = result->peer;
+    }
+    return result;
+}
+
+static void add_curve(Plan *plan, const LatencyRow *row, Endpoint gpu) {
+    const uint64_t cache = is_gpu(gpu) ? report_device(plan->report, gpu)->cache_bytes : plan->cpu_layout.cache_bytes;
+    const uint64_t last = row->section == SECTION_GPU && !is_gpu(gpu) ? CURVE_FIRST_BYTES
                                     : CLAMP(cache * CURVE_CACHES, CURVE_LAST_MIN_BYTES, CURVE_LAST_MAX_BYTES);
     /* Two points an octave: each power of two, and one and a half times that. */
     for (uint64_t bytes = CURVE_FIRST_BYTES; bytes <= last; bytes += bytes / (bytes % 3 == 0 ? 3 : 2)) {
-        builder->task.bytes = bytes;
-        add(builder);
+        add_result(plan, row, gpu, "")->bytes = bytes;
     }
 }
 
-static void add_core_pairs(Builder *builder) {
-    uint32_t *const cores = builder->task.cores;
-    /* With one core, the probe gets one pair to refuse. */
-    for (cores[1] = 1; cores[1] < MAX(builder->shape->cores, 2); cores[1]++) {
-        for (cores[0] = 0; cores[0] < cores[1]; cores[0]++) {
-            json_t *const facts = add(builder)->facts;
-            json_put_integer(facts, "from_core", cores[0]);
-            json_put_integer(facts, "to_core", cores[1]);
+/* With one core, the probe still gets one pair, so that it can say why it skips the row. */
+static void add_core_pairs(Plan *plan, const LatencyRow *row) {
+    for (int32_t to = 1; to < (int32_t)MAX(plan->cpu_layout.cores, 2); to++) {
+        for (int32_t from = 0; from < to; from++) {
+            LatencyResult *const result = add_result(plan, row, NO_ENDPOINT, "");
+            result->from_core = from;
+            result->to_core = to;
         }
     }
 }
 
-static void add_idle_states(Builder *builder) {
-    Label name = {{0}};
-    for (uint32_t i = 0; idle_state_name(i, &name) || i == 0; i++) {
-        TEXT_SET(builder->task.target, "%s", name.text);
-        add(builder);
-    }
-}
-
-static End nvlink_peer(const Report *report, End gpu) {
-    for (End peer = 0; gpu != HOST && peer < (End)report->device_count; peer++) {
-        if (peer != gpu && device_reaches(&report->devices[gpu], &report->devices[peer], API_CUDA) &&
-            nvlink_limit(report, gpu, peer) != 0) {
-            return peer;
+static void add_row(Plan *plan, const LatencyRow *row, Endpoint gpu, const char *target) {
+    if (row->scope == ROW_PER_SIZE) {
+        add_curve(plan, row, gpu);
+    } else if (row->scope == ROW_PER_CORE_PAIR) {
+        add_core_pairs(plan, row);
+    } else if (row->scope == ROW_PER_IDLE_STATE) {
+        const IdleStates idle = idle_states(0);
+        for (uint32_t i = 0; i < MAX(idle.count, 1); i++) {
+            add_result(plan, row, gpu, idle.states[i].name.text);
         }
-    }
-    return HOST;
-}
-
-static void add_row(Builder *builder) {
-    switch (row_at(builder->task.row)->each) {
-    case EACH_SIZE:
-        add_curve(builder);
-        break;
-    case EACH_CORE_PAIR:
-        add_core_pairs(builder);
-        break;
-    case EACH_IDLE_STATE:
-        add_idle_states(builder);
-        break;
-    case EACH_NVLINK_PEER:
-        builder->task.peer = nvlink_peer(builder->errands->report, builder->task.device);
-        json_put_text(add(builder)->facts, "peer",
-                      builder->task.peer != HOST ? end_name(builder->task.peer).text : NULL);
-        break;
-    default:
-        add(builder);
+    } else {
+        add_result(plan, row, gpu, target);
     }
 }
 
-/* The rows of one section that have an `index`-th target; rows with no targets count as having one. */
-static bool add_rows(Builder *builder, Section section, size_t index, End gpu) {
+/* Adds the section's rows that have an `index`-th target, and returns whether there were any. */
+static bool add_rows(Plan *plan, const LatencyOptions *options, Section section, size_t index, Endpoint gpu) {
     bool any = false;
-    for (uint32_t i = 0; i < row_count(); i++) {
-        const Row *const row = row_at(i);
-        const TextList *const targets = targets_of(builder->request, row->each);
-        /* Loopback comes before the servers, as their baseline. */
-        const size_t blanks = targets->count == 0 || row->each == EACH_SERVER;
-        if (row->section == section && index < blanks + targets->count && is_wanted(builder->request, row)) {
-            builder->task = (Task){.test = TEST_LATENCY, .row = i, .device = gpu, .peer = HOST};
-            TEXT_SET(builder->task.target, "%s", index < blanks ? "" : targets->items[index - blanks]);
-            add_row(builder);
+    FOR_EACH_ROW(row) {
+        const TextList targets = targets_of(options, row->scope);
+        /* A row without targets has one empty target. Loopback has it too, as the servers' baseline. */
+        const size_t blanks = targets.count == 0 || row->scope == ROW_PER_SERVER;
+        if (row->section == section && index < blanks + targets.count && is_wanted(options, row)) {
+            add_row(plan, row, gpu, index < blanks ? "" : targets.items[index - blanks]);
             any = true;
         }
     }
     return any;
 }
 
-void plan_ladder(Errands *errands, const CpuLayout *shape, const LatencyOptions *request,
-                 bool gpus_are_named) {
-    Builder builder = {.errands = errands, .shape = shape, .request = request};
-    /* Target by target, so that rows share one scratch file or connection. */
+void ladder_plan(Plan *plan, const RunRequest *request) {
+    /* Target by target, so that consecutive rows share one scratch file. */
     for (Section section = 0; section < SECTION_GPU; section++) {
-        for (size_t index = 0; add_rows(&builder, section, index, HOST); index++) {
+        for (size_t index = 0; add_rows(plan, &request->ladder, section, index, NO_ENDPOINT); index++) {
         }
     }
-    End gpus[DEVICE_MAX] = {HOST};
-    const size_t count = errands_choose_gpus(errands->report, gpus_are_named, gpus);
+    Endpoint gpus[DEVICE_MAX] = {NO_ENDPOINT};
+    const size_t count = plan_choose_gpus(plan, api_with(API_RUNS_PTX), request->devices.count > 0, gpus);
     for (size_t i = 0; i < MAX(count, 1); i++) {
-        add_rows(&builder, SECTION_GPU, 0, gpus[i]);
+        add_rows(plan, &request->ladder, SECTION_GPU, 0, gpus[i]);
     }
 }
 
-static const Row *row_of(const Reading *reading) {
-    size_t i = 0;
-    while (strcmp(row_at(i)->name, reading->name) != 0) {
-        i++;
-    }
-    return row_at(i);
-}
-
-/* Fails the derived reading if that one has no figure. */
-static const Reading *find_source(const Report *report, Reading *derived, const char *name) {
-    const Reading *source = report->readings;
-    while (strcmp(source->name, name) != 0 || source->device != derived->device) {
-        source++;
-    }
-    if (!reading_is_ok(source)) {
-        Error error;
-        error_set(&error, CAUSE_UNSUPPORTED, "%s", source->reason);
-        reading_fail(derived, &error);
-    }
-    return source;
-}
-
-static void derive(const Report *report, Reading *reading) {
-    const Row *const row = row_of(reading);
-    const Reading *const from = find_source(report, reading, row->from);
-    const Reading *const minus = row->minus != NULL ? find_source(report, reading, row->minus) : NULL;
-    const double value = from->summary.median - (minus != NULL ? minus->summary.median : 0);
-    if (value <= 0) {
-        Error error;
-        error_set(&error, CAUSE_UNSUPPORTED,
-                  "%s took no longer than %s; a virtual machine's topology may be fiction", row->from,
-                  minus != NULL ? row->minus : "nothing");
-        reading_fail(reading, &error);
-    } else if (reading_is_ok(reading)) {
-        reading->summary.median = value;
-        reading->cycles = from->cycles * value / from->summary.median;
-        json_put_text(reading->facts, "detail",
-                      minus != NULL ? label("%s less %s", row->from, row->minus).text
-                                    : label("the cycles of %s", row->from).text);
-    }
-}
-
-typedef struct {
-    const char *option, *value;
-    Each each; /* EACH_MACHINE for --only */
-} Wish;
-
-static bool serves(const Reading *reading, const Wish *wish) {
-    const Row *const row = row_of(reading);
-    if (wish->each == EACH_MACHINE) {
-        return names_row(wish->value, row);
-    }
-    return row->each == wish->each &&
-           (wish->value[0] == '\0' || strcmp(reading_text(reading, "target"), wish->value) == 0);
-}
-
-/* A fault or an interrupt has a finding of its own. */
-static void report_if_unmet(Report *report, Wish wish) {
-    const Reading *first = NULL;
-    for (const Reading *reading = report->readings; reading < report->readings + report->reading_count;
-         reading++) {
-        if (serves(reading, &wish)) {
-            if (reading->cause != CAUSE_UNSUPPORTED && reading->cause != CAUSE_NO_ROOM) {
+/* Only skips count, since a fault or an interrupt has a finding of its own. */
+static void report_if_unmet(Report *report, RowOption option, const char *value) {
+    const Result *first = NULL;
+    FOR_EACH_RESULT(result, report, as_latency) {
+        const LatencyRow *const row = row_named(result->name);
+        if (option.scope == ROW_ONCE ? names_row(value, row)
+                : row->scope == option.scope && (value[0] == '\0' || strcmp(result->target, value) == 0)) {
+            if (result->base.cause != CAUSE_UNSUPPORTED && result->base.cause != CAUSE_NO_ROOM) {
                 return;
             }
-            first = first != NULL ? first : reading;
+            first = first != NULL ? first : &result->base;
         }
     }
     if (first != NULL) {
-        report_add_finding(report, FINDING_NOT_POSSIBLE, HOST, HOST,
-                           "Nothing that --%s%s%.200s asked for could be measured: %s.", wish.option,
-                           wish.value[0] != '\0' ? " " : "", wish.value, first->reason);
+        report_add_finding(report, FINDING_NOT_POSSIBLE, NO_ENDPOINT, NO_ENDPOINT,
+                           "Nothing that --%s%s%s asked for could be measured: %s.", option.name,
+                           value[0] != '\0' ? " " : "", value, first->reason);
     }
 }
 
-void ladder_conclude(const LatencyOptions *request, Report *report) {
-    for (size_t i = 0; i < report->reading_count; i++) {
-        if (report->readings[i].derived && reading_is_ok(&report->readings[i])) {
-            derive(report, &report->readings[i]);
-        }
-    }
+void ladder_report_unmet(Report *report, const LatencyOptions *options) {
     const size_t before = report->finding_count;
-    for (size_t k = 0; k < COUNT_OF(target_options); k++) {
-        const TextList *const targets = targets_of(request, target_options[k].each);
-        for (size_t i = 0; i < targets->count; i++) {
-            report_if_unmet(report,
-                            (Wish){target_options[k].option, targets->items[i], target_options[k].each});
+    FOR_EACH(option, target_options, COUNT_OF(target_options)) {
+        const TextList targets = targets_of(options, option->scope);
+        FOR_EACH(target, targets.items, targets.count) {
+            report_if_unmet(report, *option, *target);
         }
     }
-    if (request->cores) {
-        report_if_unmet(report, (Wish){"cores", "", EACH_CORE_PAIR});
+    if (options->cores) {
+        report_if_unmet(report, (RowOption){"cores", ROW_PER_CORE_PAIR}, "");
     }
-    for (size_t i = 0, found = report->finding_count; found == before && i < request->only.count; i++) {
-        report_if_unmet(report, (Wish){"only", request->only.items[i], EACH_MACHINE});
+    /* --only is blamed only if no other option was. */
+    for (size_t i = 0, found = report->finding_count; found == before && i < options->only.count; i++) {
+        report_if_unmet(report, (RowOption){"only", ROW_ONCE}, options->only.items[i]);
     }
 }

@@ -1,23 +1,18 @@
-/* What `busmeter latency` measures. */
+/* What `busmeter latency` measures: choosing the rows from the options, and adding their results and jobs. */
 #pragma once
 
-#include "bench/common/job.h"
-#include "util/text_list.h"
+#include "bench/common/benchmark.h"
+#include "bench/latency/rows.h"
 
-typedef struct {
-    TextList only; /* names of rows and of sections; none means the whole ladder */
-    TextList directories, servers, dax_paths;
-    bool curve, cores;
-} LatencyOptions;
+extern const Benchmark latency_benchmark;
 
-/* Whether `word` names a row or a section; if not, says which there are. */
+/* Whether `word`, from --only, names a row or a section. If not, the error suggests one. */
 bool ladder_knows(const char *word, Error *error);
-/* Refuses options whose rows --only leaves out. */
-bool ladder_makes_sense(const LatencyOptions *request, Error *error);
-bool ladder_wants_gpus(const LatencyOptions *request);
 
-void plan_ladder(Errands *errands, const CpuLayout *shape, const LatencyOptions *request,
-                 bool gpus_are_named);
+/* The hooks of latency_benchmark. */
+bool ladder_check_request(const RunRequest *request, Error *error);
+uint32_t ladder_apis(const RunRequest *request);
+void ladder_plan(Plan *plan, const RunRequest *request);
 
-/* After measuring: works out the derived rows, and adds a finding for each wish that got no figure. */
-void ladder_conclude(const LatencyOptions *request, Report *report);
+/* After measuring: adds a finding for each option whose rows were all skipped. */
+void ladder_report_unmet(Report *report, const LatencyOptions *options);

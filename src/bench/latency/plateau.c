@@ -4,7 +4,7 @@
 
 /* The slowest L3s take about half as long as memory. */
 #define CACHE_SHARE_OF_MEMORY 0.6
-/* From one point to the next, the fading hits of the level below and misses in the TLB add up to this. */
+/* On a plateau, latency still rises this much a point, from fewer lower-level hits and more TLB misses. */
 #define FLAT_RATIO 1.1
 
 bool plateau_is_below_memory(double ns, double memory_ns) {

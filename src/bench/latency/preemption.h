@@ -1,17 +1,17 @@
-/* Telling the reader when something else had the core during a row. */
+/* Noticing that another process or a hypervisor took the core while a row was measured. */
 #pragma once
 
-#include "bench/common/worker_context.h"
+#include "bench/latency/probe.h"
 #include "os/interference.h"
 
 typedef struct {
     int32_t cpu;
     double start;
     Interference before;
-} RunLimits;
+} PreemptionWatch;
 
 /* For the calling thread, on core 0. */
-RunLimits disturbance_watch(const Topology *topology);
+PreemptionWatch preemption_watch(const Topology *topology);
 
-/* Adds to the outcome only what was enough to matter. */
-void disturbance_note(const RunLimits *watch, Outcome *outcome);
+/* Adds the context switches and the steal time since `watch` to the result, if they are enough to matter. */
+void preemption_report(const PreemptionWatch *watch, Probe *probe);

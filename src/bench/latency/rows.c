@@ -1,30 +1,44 @@
 #include "bench/latency/rows.h"
 
-const char *const section_names[SECTION_COUNT] = {"cpu", "memory", "storage", "network", "gpu"};
+#include <math.h>
+#include <string.h>
 
-static const RowTable *const tables[] = {&core_rows,       &cache_rows,   &wake_rows,    &memory_rows,
-                                         &persistent_rows, &storage_rows, &network_rows, &gpu_rows};
+static const LatencyRowTable *const tables[] = {&core_rows, &cache_rows, &coherence_rows, &wake_rows, &memory_rows,
+    &persistent_rows, &storage_rows, &network_rows, &gpu_rows};
+
+const LatencyRow *row_at(size_t index) {
+    FOR_EACH(table, tables, COUNT_OF(tables)) {
+        if (index < (*table)->count) {
+            return &(*table)->rows[index];
+        }
+        index -= (*table)->count;
+    }
+    return NULL;
+}
 
 size_t row_count(void) {
     size_t count = 0;
-    for (size_t i = 0; i < COUNT_OF(tables); i++) {
-        count += tables[i]->count;
+    while (row_at(count) != NULL) {
+        count++;
     }
     return count;
 }
 
-const Row *row_at(size_t index) {
-    size_t table = 0;
-    for (; index >= tables[table]->count; table++) {
-        index -= tables[table]->count;
+const LatencyRow *row_named(const char *name) {
+    size_t i = 0;
+    while (row_at(i) != NULL && strcmp(row_at(i)->name, name) != 0) {
+        i++;
     }
-    return &tables[table]->rows[index];
+    return row_at(i);
 }
 
-bool latency_probe(WorkerContext *worker, const Task *task, Outcome *outcome, Error *error) {
-    const bool ok = row_at(task->row)->probe(worker, task, outcome, error);
-    if (task->device == HOST) {
-        topology_pin_to_core(&worker->host->topology, 0); /* where the next probe expects to start */
-    }
-    return ok;
+LatencyResult *row_add_result(const LatencyRow *row, Report *report) {
+    LatencyResult *const result = report_add_result(report, result_new(&latency_kind));
+    text_assign(&result->name, "%s", row->name);
+    text_assign(&result->title, "%s", row->title);
+    text_assign(&result->quoted_also, "%s", row->quoted_also != NULL ? row->quoted_also : "");
+    result->quoted_ns = row->quoted_ns > 0 ? row->quoted_ns : NAN;
+    result->section = row->section;
+    result->derived = row->measure == NULL;
+    return result;
 }

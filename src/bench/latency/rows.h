@@ -1,58 +1,45 @@
 /* The rows of the latency ladder. Each file of probes has a table of its own, and rows.c lists the tables. */
 #pragma once
 
-#include "bench/common/worker_context.h"
+#include "bench/latency/probe.h"
 
+/* What a row is repeated for, and the member of its result that says which one is meant. */
 typedef enum {
-    SECTION_CPU,
-    SECTION_MEMORY,
-    SECTION_STORAGE,
-    SECTION_NETWORK,
-    SECTION_GPU,
-    SECTION_COUNT
-} Section;
-extern const char *const section_names[SECTION_COUNT];
-
-/* What a row is measured once for. */
-typedef enum {
-    EACH_MACHINE,
-    EACH_DIRECTORY,  /* Task.target; empty for the system's temporary directory on disk */
-    EACH_SERVER,     /* Task.target; empty for loopback */
-    EACH_DAX_PATH,   /* Task.target; empty if none was named */
-    EACH_IDLE_STATE, /* Task.target, as idle_state_name gives it; empty if the system shows none */
-    EACH_SIZE,       /* Task.bytes, with --curve */
-    EACH_CORE_PAIR,  /* Task.cores, with --cores */
-    EACH_NVLINK_PEER /* Task.peer: one GPU at the far end of an NVLink, or HOST if there is none */
-} Each;
+    ROW_ONCE,
+    ROW_PER_DIRECTORY,  /* `target`; empty for the system's temporary directory on disk */
+    ROW_PER_SERVER,     /* `target`; empty for loopback */
+    ROW_PER_DAX_PATH,   /* `target`; empty if none was named */
+    ROW_PER_IDLE_STATE, /* `target`; empty if the system shows none */
+    ROW_PER_SIZE,       /* `bytes`, with --curve */
+    ROW_PER_CORE_PAIR,  /* `from_core` and `to_core`, with --cores, as topology_pin_to_core counts cores */
+    ROW_PER_NVLINK_PEER /* `peer`: the first GPU at the far end of an NVLink, if there is one */
+} RowScope;
 
 typedef struct {
-    const char *name;
-    const char *title;
+    const char *name, *title;
     Section section;
-    Probe probe; /* its samples are in ns. Without one the row is derived */
-    /* From the table that the ladder follows: 0 where that asks a question, and its other figures in words.
-     */
-    double quoted_ns;
-    const char *quoted_also;
-    Each each;
-    bool repeats;      /* quick to set up, so it is sampled in several passes spread over the run */
-    const char *from;  /* a derived row is this one... */
-    const char *minus; /* ...less this one, if given */
-} Row;
+    ProbeFunction measure;   /* NULL for a derived row */
+    double quoted_ns;        /* from the published table that the ladder follows; 0 where that has no figure */
+    const char *quoted_also; /* that table's other figures, in words */
+    const void *params;      /* for `measure` */
+    RowScope scope;
+    bool multi_pass;          /* it is quick to set up, so it is sampled in several passes over the run */
+    const char *from, *minus; /* a derived row is the row `from`, less the row `minus` if that is given */
+} LatencyRow;
 
 typedef struct {
-    const Row *rows;
+    const LatencyRow *rows;
     size_t count;
-} RowTable;
+} LatencyRowTable;
 
-extern const RowTable core_rows, cache_rows, wake_rows, memory_rows, persistent_rows, storage_rows,
-    network_rows, gpu_rows;
+extern const LatencyRowTable core_rows, cache_rows, coherence_rows, wake_rows, memory_rows, persistent_rows,
+    storage_rows, network_rows, gpu_rows;
 
+/* In the ladder's order. NULL past the last. */
+const LatencyRow *row_at(size_t index);
 size_t row_count(void);
-const Row *row_at(size_t index);
+/* NULL if no row has that name. */
+const LatencyRow *row_named(const char *name);
 
-/* The `index`-th of the idle states that the system shows, from the lightest; false past the last. */
-bool idle_state_name(uint32_t index, Label *name);
-
-/* In a worker. */
-bool latency_probe(WorkerContext *worker, const Task *task, Outcome *outcome, Error *error);
+/* Adds a result for the row to the report, with the row's title and quoted figures. */
+LatencyResult *row_add_result(const LatencyRow *row, Report *report);

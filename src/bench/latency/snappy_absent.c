@@ -1,8 +1,8 @@
 /* In place of snappy.c, where the build found no libsnappy. */
-#include "bench/latency/core.h"
+#include "bench/latency/cpu_probes.h"
 
-bool probe_snappy(WorkerContext *worker, const Task *task, Outcome *outcome, Error *error) {
-    (void)worker, (void)task, (void)outcome;
+bool measure_snappy(Probe *probe, Error *error) {
+    (void)probe;
     return FAIL(error, CAUSE_UNSUPPORTED,
                 "this build has no libsnappy; install its development package and build again");
 }

@@ -1,31 +1,28 @@
 #include "bench/latency/thread_pair.h"
 
-uint64_t duet_ask(Duet *duet) {
-    const uint64_t turn = duet->asked.count + 1;
-    baton_pass(&duet->asked, turn);
+uint64_t thread_pair_start_turn(ThreadPair *pair) {
+    const uint64_t turn = pair->started.count + 1;
+    spin_counter_set(&pair->started, turn);
     return turn;
 }
 
-void duet_await(Duet *duet) {
-    crew_await(&duet->crew, &duet->answered, duet->asked.count);
+void thread_pair_finish_turn(ThreadPair *pair) {
+    pinned_threads_wait(&pair->threads, &pair->finished, pair->started.count);
 }
 
-static void play(Crew *crew, void *context, uint32_t member) {
-    Duet *const duet = context;
-    if (member != FOLLOWER) {
-        duet->lead(duet);
+static void run_thread(PinnedThreads *threads, void *context, uint32_t thread) {
+    ThreadPair *const pair = context;
+    if (thread != FOLLOWER) {
+        pair->lead(pair);
         return;
     }
-    for (uint64_t turn = 1; crew_await(crew, &duet->asked, turn); turn++) {
-        duet->follow(duet, turn);
-        baton_pass(&duet->answered, turn);
+    for (uint64_t turn = 1; pinned_threads_wait(threads, &pair->started, turn); turn++) {
+        pair->follow(pair, turn);
+        spin_counter_set(&pair->finished, turn);
     }
 }
 
-bool duet_run(const WorkerContext *worker, Duet *duet, Error *error) {
-    if (worker->host->topology.shape.cores < 2) {
-        return FAIL(error, CAUSE_UNSUPPORTED, "it needs two cores, and this process may use one");
-    }
-    duet->crew = (Crew){.topology = &worker->host->topology, .size = 2, .cores = {0, FOLLOWER}};
-    return crew_run(&duet->crew, play, duet, error);
+bool thread_pair_run(const Topology *topology, ThreadPair *pair, Error *error) {
+    pair->threads = (PinnedThreads){.topology = topology, .count = 2, .cores = {0, FOLLOWER}};
+    return require_two_cores(topology, error) && pinned_threads_run(&pair->threads, run_thread, pair, error);
 }

@@ -1,24 +1,23 @@
-/* A crew of two, on cores 0 and 1: the caller leads, and asks the follower for one turn at a time. */
+/* Two threads pinned to cores 0 and 1. The caller leads, and gives the follower one turn at a time. */
 #pragma once
 
-#include "bench/common/worker_context.h"
 #include "bench/latency/pinned_threads.h"
 
 #define FOLLOWER 1
 
-typedef struct Duet Duet;
-struct Duet {
-    void (*lead)(Duet *duet);
-    void (*follow)(Duet *duet, uint64_t turn); /* between turns the follower spins */
+typedef struct ThreadPair ThreadPair;
+struct ThreadPair {
+    void (*lead)(ThreadPair *pair);
+    void (*follow)(ThreadPair *pair, uint64_t turn); /* between turns the follower spins */
     void *context;
-    Crew crew;
-    Baton asked, answered;
+    PinnedThreads threads;
+    SpinCounter started, finished;
 };
 
-/* Fails as crew_run does, or for want of a second core. */
-bool duet_run(const WorkerContext *worker, Duet *duet, Error *error);
+/* Fails as pinned_threads_run does, or if there is no second core. */
+bool thread_pair_run(const Topology *topology, ThreadPair *pair, Error *error);
 
-/* For the leader. Returns the number of the turn that it starts, from 1. */
-uint64_t duet_ask(Duet *duet);
-/* If the follower takes too long, this and all later waits end at once, and duet_run fails. */
-void duet_await(Duet *duet);
+/* For the leader: starts the follower's next turn, and returns its number, from 1. */
+uint64_t thread_pair_start_turn(ThreadPair *pair);
+/* Waits for that turn to end. After a time-out all later waits end at once, and thread_pair_run fails. */
+void thread_pair_finish_turn(ThreadPair *pair);

@@ -1,12 +1,11 @@
 /* How long wide vector units take to reach full speed after a rest. */
 #include "bench/latency/chains.h"
-#include "bench/latency/core.h"
+#include "bench/latency/cpu_probes.h"
 #include "os/system.h"
-#include "util/statistics.h"
 
 /* A core that is warming up issues at a quarter of its rate, or halts. A busy SMT sibling takes only half. */
 #define SLOW_FACTOR 2.5
-/* Some microseconds at full speed: what is slow after that is an interrupt. */
+/* Some microseconds at full speed. A slow block after that is an interrupt, and not the warm-up. */
 #define STEADY_BLOCKS 32
 /* Cold instruction caches and predictors can cost this much. */
 #define DETECTABLE_NS 1000
@@ -28,13 +27,13 @@ double warm_up_ns(const double *blocks_ns, size_t count) {
 
 /* Three times as long as the units are known to stay awake. */
 #define REST_SECONDS 2e-3
-/* About 0.15 us each, and in all several times the longest known warm-up. */
+/* A block takes about 0.15 us, and all of them take several times the longest known warm-up. */
 #define BLOCK_LAPS 64
 #define BLOCKS 2000
-/* Odd, so that the median is one of them. */
-#define TRIALS 41
+/* Odd, so that the median is one of the samples. */
+#define SAMPLES 41
 
-/* Twelve independent chains fill two pipes: in one chain, a lower rate of issue would hide in the latency. */
+/* Twelve independent chains fill two pipes. A single chain's latency would hide a lower rate of issue. */
 #define EACH_CHAIN(instruction) ".irp n,0,1,2,3,4,5,6,7,8,9,10,11\n" instruction "\n.endr\n"
 #define LOAD(vector) "vbroadcastsd %[factor], %%" vector "12\n"
 #define START(vector) EACH_CHAIN("vmovapd %%" vector "12, %%" vector "\\n")
@@ -58,14 +57,14 @@ static void block_512(void) {
     FMA_BLOCK("zmm");
 }
 
-/* The system's clock may be slower than a block, or tick too seldom. */
+/* The time-stamp counter is used, since the system's clock may be slower than a block, or too coarse. */
 static uint64_t read_counter(void) {
     __builtin_ia32_lfence();
     return __builtin_ia32_rdtsc();
 }
 
-/* Nothing from the rest on may call the C library's string functions, which use the wide units. */
-static double run_trial(void (*block)(void)) {
+/* Once the rest has begun, nothing may call the C library's string functions: they use the wide units. */
+static double time_warm_up(void (*block)(void)) {
     uint64_t stamps[BLOCKS + 1] = {0};
     const double start = os_now();
     const uint64_t start_stamp = read_counter();
@@ -84,27 +83,26 @@ static double run_trial(void (*block)(void)) {
     return warm_up_ns(blocks_ns, BLOCKS);
 }
 
-bool probe_avx_warm_up(WorkerContext *worker, const Task *task, Outcome *outcome, Error *error) {
-    (void)worker, (void)task;
+bool measure_avx_warm_up(Probe *probe, Error *error) {
     if (!chain_has_fma()) {
         return FAIL(error, CAUSE_UNSUPPORTED,
                     "this CPU has no AVX with FMA; in a virtual machine, pass the host's CPU type through");
     }
-    const int32_t bits = __builtin_cpu_supports("avx512f") ? 512 : 256;
-    for (uint32_t trial = 0; trial < TRIALS; trial++) {
-        outcome_add(outcome, run_trial(bits == 512 ? block_512 : block_256));
+    const uint32_t bits = __builtin_cpu_supports("avx512f") ? 512 : 256;
+    for (uint32_t i = 0; i < SAMPLES; i++) {
+        probe_add_sample(probe, time_warm_up(bits == 512 ? block_512 : block_256));
     }
-    const bool is_detected = summarise(outcome->samples, outcome->count).median > 0;
-    json_put_integer(outcome->facts, "vector_bits", bits);
-    outcome_detail(outcome, "%s %d-bit FMA after %.0f ms of scalar code",
+    const bool is_detected = probe_median(probe) > 0;
+    probe->result->vector_bits = bits;
+    probe_add_detail(probe, "%s %u-bit FMA after %.0f ms of scalar code",
                    is_detected ? "the time to full speed of" : "none detected in", bits, REST_SECONDS * 1e3);
     return true;
 }
 
 #else
 
-bool probe_avx_warm_up(WorkerContext *worker, const Task *task, Outcome *outcome, Error *error) {
-    (void)worker, (void)task, (void)outcome;
+bool measure_avx_warm_up(Probe *probe, Error *error) {
+    (void)probe;
     return FAIL(error, CAUSE_UNSUPPORTED, "only x86-64 CPUs have AVX");
 }
 

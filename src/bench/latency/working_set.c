@@ -9,24 +9,24 @@
 
 #include <math.h>
 
-/* Leaves the rest of the ladder its part of 2 GiB. */
+/* The whole ladder must stay within 2 GiB. */
 #define BUDGET_BYTES (1536 * MIB)
 #define TOUCH_STRIDE (4 * KIB)
-/* Well inside a step's time-out, past which slow page faults would pass for a hang. */
+/* Well inside a step's time-out, so that slow page faults do not look like a hang. */
 #define TOUCH_SECONDS 5
-/* Fewer small pages than this leave the median where it was. */
+/* With this share in one page size, the other pages do not move the median. */
 #define NEARLY_ALL 0.95
-/* Laps write back what building left dirty, and let a cache settle on what it keeps. */
+/* Warm-up laps write back the lines that building left dirty, and let the caches settle. */
 #define WARM_LAPS 3
 #define WARM_SECONDS 0.04
 #define WARM_BATCH_STEPS 4096
-/* A sample is long against a reading of the clock, and yet most fall between interrupts. */
+/* A sample is long compared with a clock read, but most samples still fall between interrupts. */
 #define SAMPLE_MIN_NS 100e3
 #define SAMPLE_CLOCK_READINGS 1000
 #define SAMPLES_MIN 30
 
 uint64_t working_set_room(void) {
-    const uint64_t half = os_free_memory() / 2; /* a system that runs out kills rather than refuses */
+    const uint64_t half = os_free_memory() / 2; /* out of memory, a system kills rather than refuses */
     return MIN(half, BUDGET_BYTES);
 }
 
@@ -43,7 +43,7 @@ static bool touch(const WorkingSet *set) {
 
 bool working_set_create(WorkingSet *set, const Topology *topology, uint64_t bytes, PageKind pages,
                         int32_t node, Error *error) {
-    /* One huge page is no more than bookkeeping, and not worth reading several files for. */
+    /* Finding the free memory reads several files, which is not worth it for one huge page or less. */
     if (bytes > HUGE_PAGE_BYTES && bytes > working_set_room()) {
         return FAIL(error, CAUSE_NO_ROOM,
                     "it needs %s, which is over half of the free memory; free some, or raise the job's limit",
@@ -72,17 +72,17 @@ void working_set_free(WorkingSet *set) {
     set->memory = NULL;
 }
 
-void working_set_note_pages(const WorkingSet *set, Outcome *outcome) {
+void working_set_report_pages(const WorkingSet *set, Probe *probe) {
     const PageInfo pages = os_pages_at(set->memory);
     if (isnan(pages.huge_share)) {
-        outcome_detail(outcome, "page size unknown");
+        probe_add_detail(probe, "page size unknown");
         return;
     }
     const uint64_t commonest = pages.huge_share > 0.5 ? pages.huge_bytes : pages.small_bytes;
     const double share = MAX(pages.huge_share, 1 - pages.huge_share);
-    json_put_integer(outcome->facts, "page_bytes", (int64_t)commonest);
-    json_put_real(outcome->facts, "huge_page_share", pages.huge_share);
-    outcome_detail(outcome, "%s%s pages", share < NEARLY_ALL ? label("%.0f%% in ", share * 100).text : "",
+    probe->result->page_bytes = commonest;
+    probe->result->huge_page_share = pages.huge_share;
+    probe_add_detail(probe, "%s%s pages", share < NEARLY_ALL ? label("%.0f%% in ", share * 100).text : "",
                    format_size(commonest).text);
 }
 
@@ -98,20 +98,20 @@ static uint64_t warm_up(Chase *chase) {
     return (uint64_t)(fmax(SAMPLE_MIN_NS, SAMPLE_CLOCK_READINGS * clock_read_ns()) / fastest) + 1;
 }
 
-bool working_set_sample(WorkingSet set, double seconds, Outcome *outcome, Error *error) {
+bool working_set_sample(WorkingSet set, double seconds, Probe *probe, Error *error) {
     Chase chase = chase_build(set.memory, set.bytes, CHASE_LINE_BYTES, set.bytes);
     const uint64_t steps = warm_up(&chase);
-    for (const double deadline = os_now() + seconds; outcome_wants_more(outcome, SAMPLES_MIN, deadline);) {
-        outcome_add(outcome, chase_time(&chase, steps));
+    for (const double deadline = os_now() + seconds; probe_wants_more(probe, SAMPLES_MIN, deadline);) {
+        probe_add_sample(probe, chase_time(&chase, steps));
     }
-    outcome->cycle_ns = cycle_ns();
+    probe->cycle_ns = cycle_ns();
     return chase_check(&chase, error);
 }
 
-bool working_set_measure(WorkingSet set, const Topology *topology, double seconds, Outcome *outcome,
+bool working_set_measure(WorkingSet set, double seconds, Probe *probe,
                          Error *error) {
-    const RunLimits watch = disturbance_watch(topology);
-    const bool ok = working_set_sample(set, seconds, outcome, error);
-    disturbance_note(&watch, outcome);
+    const PreemptionWatch watch = preemption_watch(probe->topology);
+    const bool ok = working_set_sample(set, seconds, probe, error);
+    preemption_report(&watch, probe);
     return ok;
 }

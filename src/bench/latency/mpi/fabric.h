@@ -3,8 +3,7 @@
 
 #include "model/report.h"
 
-/* On rank 0: adds a reading for each other rank. False if an exchange was left unfinished, which only
- * MPI_Abort can clear up. */
+/* On rank 0: adds a result for each other rank. False if an exchange hung, which only MPI_Abort can end. */
 bool fabric_measure(Report *report, double timeout);
 
 /* On rank 0, whether or not it has measured: ends fabric_echo everywhere. */

@@ -13,7 +13,7 @@ static bool consists_of(const char *text, const char *characters) {
     return text[0] != '\0' && text[strspn(text, characters)] == '\0';
 }
 
-/* A resolver takes 7337, 10.1, 010.0.0.1 and 0x7f for addresses, and none is the host that was meant. */
+/* A resolver accepts 7337, 10.1, 010.0.0.1 and 0x7f as addresses, but none is the host that a user meant. */
 static bool ends_in_number(const char *host) {
     const char *const dot = strrchr(host, '.');
     const char *const last = dot != NULL ? dot + 1 : host;

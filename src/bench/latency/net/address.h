@@ -1,4 +1,4 @@
-/* HOST:PORT, as people type it. */
+/* Parsing and printing HOST:PORT. Nothing here asks a name server. */
 #pragma once
 
 #include "util/error.h"
@@ -13,7 +13,7 @@ typedef struct {
     uint16_t port;
 } Address;
 
-/* HOST[:PORT], with an IPv6 host in brackets. Neither this nor the next asks a name server. */
+/* HOST[:PORT], with an IPv6 host in brackets. */
 bool address_parse_server(const char *text, Address *address, Error *error);
 /* [HOST:]PORT. The host is loopback by default, and the port may be 0. */
 bool address_parse_listener(const char *text, Address *address, Error *error);
@@ -24,5 +24,5 @@ typedef struct {
 
 AddressText address_text(const char *host, uint16_t port);
 
-/* For a host in numbers, as the system writes it. */
+/* `host` is a numeric address, as the system writes it. */
 bool address_is_loopback(const char *host);

@@ -1,19 +1,20 @@
 #include "bench/latency/net/ping_pong.h"
 
 #include "backend/pattern.h"
+#include "bench/common/worker_context.h"
 #include "os/system.h"
 
 #include <math.h>
 #include <string.h>
 
-/* Lets the cores speed up and the buffers settle. A slow link has spent it on the greeting. */
+/* Lets the cores speed up and the buffers settle. On a slow link, the handshake has used up this time. */
 #define WARM_UP_SECONDS 0.02
-/* Two rows in three passes then fit the network's 1.5 s. Loopback fills an outcome sooner. */
+/* Two rows in three passes then fit the network's 1.5 s. Loopback reaches the sample limit sooner. */
 #define SAMPLING_SECONDS 0.15
 /* Three passes then give the six samples that an interval needs, and a link of 150 ms takes under 4 s. */
 #define LEAST_SAMPLES 2
 
-/* Every word differs from that of the last message, which is what the echo's buffer still holds. */
+/* Every word differs from the last message's, so that stale data in the echo's buffer fails the check. */
 static void write_request(uint8_t *message, uint32_t bytes, uint32_t serial) {
     wire_write_header(message, (WireHeader){WIRE_REQUEST, bytes});
     for (uint32_t at = WIRE_HEADER_BYTES; at < bytes; at += (uint32_t)sizeof(uint32_t)) {
@@ -34,27 +35,27 @@ static bool check_echo(const uint8_t *expected, const uint8_t *echo, uint32_t by
                 expected[at]);
 }
 
-bool rally_play(const Rally *rally, Outcome *outcome, Error *error) {
+bool ping_pong_measure(const PingPong *ping_pong, LatencyResult *result, Error *error) {
     _Alignas(64) uint8_t request[WIRE_MAX_BYTES];
     _Alignas(64) uint8_t echo[WIRE_MAX_BYTES] = {0};
-    const double warm = rally->began + WARM_UP_SECONDS;
+    const double warm = ping_pong->began + WARM_UP_SECONDS;
     const double end = fmax(warm, os_now()) + SAMPLING_SECONDS;
-    for (uint32_t serial = 1; outcome_wants_more(outcome, LEAST_SAMPLES, end); serial++) {
-        write_request(request, rally->bytes, serial);
+    for (uint32_t serial = 1; result_wants_samples(&result->base, LEAST_SAMPLES, end); serial++) {
+        write_request(request, ping_pong->bytes, serial);
         const double start = os_now();
-        if (!rally->exchange(rally->context, request, echo, rally->bytes, error)) {
+        if (!ping_pong->exchange(ping_pong->context, request, echo, ping_pong->bytes, error)) {
             return false;
         }
         const double seconds = os_now() - start;
-        wire_write_header(request, (WireHeader){WIRE_ECHO, rally->bytes});
-        if (!check_echo(request, echo, rally->bytes, error)) {
+        wire_write_header(request, (WireHeader){WIRE_ECHO, ping_pong->bytes});
+        if (!check_echo(request, echo, ping_pong->bytes, error)) {
             return false;
         }
         if (start >= warm) {
-            outcome_add(outcome, seconds * GIGA / (rally->one_way ? 2 : 1));
+            result_add_sample(&result->base, seconds * GIGA / (ping_pong->one_way ? 2 : 1));
         }
     }
-    outcome->bytes = rally->bytes;
-    json_put_flag(outcome->facts, "verified", true);
+    result->bytes = ping_pong->bytes;
+    result->verified = flag_fact(true, true);
     return true;
 }

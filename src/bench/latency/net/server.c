@@ -10,77 +10,77 @@
 #include <string.h>
 
 /* Well within the usual limit of 1,024 descriptors. */
-#define SEATS 256
-/* A run needs one at a time. This lets a node's jobs overlap, and keeps one host from taking all. */
-#define SEATS_PER_HOST 16
-#define LOOK_AGAIN_SECONDS 0.01
+#define CLIENTS_MAX 256
+/* A run needs one connection at a time. This lets a node's jobs overlap, but no host take every slot. */
+#define CLIENTS_PER_HOST 16
+#define POLL_SECONDS 0.01
 
 typedef struct {
     atomic_bool taken; /* the rest may be written only while this is false */
     Socket *socket;
     SocketAddress client;
-    double patience;
-} Seat;
+    double timeout;
+} ClientSlot;
 
 static void *serve_client(void *context) {
-    Seat *const seat = context;
-    Socket *const socket = seat->socket;
-    stream_echo(socket, seat->patience);
-    seat->taken = false; /* first, so that a client that sees the end can come straight back */
+    ClientSlot *const slot = context;
+    Socket *const socket = slot->socket;
+    stream_echo(socket, slot->timeout);
+    slot->taken = false; /* before closing, so that a client can reconnect at once */
     os_close_socket(socket);
     return NULL;
 }
 
-static Seat *find_seat(Seat *seats, const SocketAddress *client) {
-    Seat *vacant = NULL;
+static ClientSlot *find_free_slot(ClientSlot *slots, const SocketAddress *client) {
+    ClientSlot *free_slot = NULL;
     uint32_t held = 0;
-    for (Seat *seat = seats; seat < seats + SEATS; seat++) {
-        if (seat->taken) {
-            held += strcmp(seat->client.host, client->host) == 0;
+    for (ClientSlot *slot = slots; slot < slots + CLIENTS_MAX; slot++) {
+        if (slot->taken) {
+            held += strcmp(slot->client.host, client->host) == 0;
         } else {
-            vacant = seat;
+            free_slot = slot;
         }
     }
-    return held < SEATS_PER_HOST ? vacant : NULL;
+    return held < CLIENTS_PER_HOST ? free_slot : NULL;
 }
 
-static bool admit(Seat *seats, Socket *socket, double patience) {
+static bool start_client(ClientSlot *slots, Socket *socket, double timeout) {
     const SocketAddress client = os_peer_address(socket);
-    Seat *const seat = find_seat(seats, &client);
-    if (seat == NULL) {
+    ClientSlot *const slot = find_free_slot(slots, &client);
+    if (slot == NULL) {
         return false;
     }
-    seat->socket = socket;
-    seat->client = client;
-    seat->patience = patience;
-    seat->taken = true;
-    if (!os_run_detached(serve_client, seat)) {
-        seat->taken = false;
+    slot->socket = socket;
+    slot->client = client;
+    slot->timeout = timeout;
+    slot->taken = true;
+    if (!os_run_detached(serve_client, slot)) {
+        slot->taken = false;
         return false;
     }
     return true;
 }
 
 /* A new connection has room for these few bytes, so this does not wait. */
-static void turn_away(Socket *socket) {
+static void refuse_client(Socket *socket) {
     uint8_t message[WIRE_HEADER_BYTES];
     wire_write_header(message, (WireHeader){WIRE_FULL, sizeof message});
     os_send(socket, message, sizeof message);
     os_close_socket(socket);
 }
 
-void server_run(Socket *listener, double patience) {
-    Seat *const seats = allocate(SEATS, sizeof *seats);
+void server_run(Socket *listener, double timeout) {
+    ClientSlot *const slots = allocate(CLIENTS_MAX, sizeof *slots);
     while (!os_interrupted()) {
         Socket *const socket = os_accept(listener);
-        if (socket != NULL && !admit(seats, socket, patience)) {
-            turn_away(socket);
+        if (socket != NULL && !start_client(slots, socket, timeout)) {
+            refuse_client(socket);
         }
     }
-    for (const Seat *seat = seats; seat < seats + SEATS; seat++) {
-        while (seat->taken) {
-            os_sleep(LOOK_AGAIN_SECONDS);
+    for (const ClientSlot *slot = slots; slot < slots + CLIENTS_MAX; slot++) {
+        while (slot->taken) {
+            os_sleep(POLL_SECONDS);
         }
     }
-    free(seats);
+    free(slots);
 }

@@ -1,7 +1,7 @@
-/* The far end of the network rows. */
+/* The echo server behind `busmeter serve`. */
 #pragma once
 
 #include "os/socket.h"
 
-/* Echoes for each client until an interrupt, and returns when all have been dropped. */
-void server_run(Socket *listener, double patience);
+/* Serves until an interrupt, and returns once every client is dropped. `timeout` is stream_echo's. */
+void server_run(Socket *listener, double timeout);

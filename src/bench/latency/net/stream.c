@@ -19,22 +19,22 @@ StreamStatus stream_send(Socket *socket, const uint8_t *data, size_t size, doubl
             return STREAM_DONE;
         }
         if (is_over(deadline)) {
-            return STREAM_LATE;
+            return STREAM_TIMED_OUT;
         }
     }
 }
 
-StreamStatus stream_receive(Socket *socket, uint8_t inbox[WIRE_MAX_BYTES], size_t *count, WireHeader *header,
+StreamStatus stream_receive(Socket *socket, uint8_t buffer[WIRE_MAX_BYTES], size_t *count, WireHeader *header,
                             double deadline) {
     for (;;) {
-        const WireStatus status = wire_parse(inbox, *count, header);
+        const WireStatus status = wire_parse(buffer, *count, header);
         if (status != WIRE_PARTIAL) {
             return status == WIRE_WHOLE ? STREAM_DONE : STREAM_MALFORMED;
         }
         if (is_over(deadline)) {
-            return STREAM_LATE;
+            return STREAM_TIMED_OUT;
         }
-        const int64_t received = os_receive(socket, inbox + *count, WIRE_MAX_BYTES - *count);
+        const int64_t received = os_receive(socket, buffer + *count, WIRE_MAX_BYTES - *count);
         if (received == SOCKET_ENDED) {
             return STREAM_CLOSED;
         }
@@ -42,20 +42,20 @@ StreamStatus stream_receive(Socket *socket, uint8_t inbox[WIRE_MAX_BYTES], size_
     }
 }
 
-void stream_echo(Socket *socket, double patience) {
-    uint8_t inbox[WIRE_MAX_BYTES] = {0};
+void stream_echo(Socket *socket, double timeout) {
+    uint8_t buffer[WIRE_MAX_BYTES] = {0};
     WireHeader header = {0};
     for (size_t count = 0; !os_interrupted();) {
-        const double deadline = os_now() + patience;
-        if (stream_receive(socket, inbox, &count, &header, deadline) != STREAM_DONE ||
+        const double deadline = os_now() + timeout;
+        if (stream_receive(socket, buffer, &count, &header, deadline) != STREAM_DONE ||
             header.kind != WIRE_REQUEST) {
             return;
         }
-        wire_write_header(inbox, (WireHeader){WIRE_ECHO, header.bytes});
-        if (stream_send(socket, inbox, header.bytes, deadline) != STREAM_DONE) {
+        wire_write_header(buffer, (WireHeader){WIRE_ECHO, header.bytes});
+        if (stream_send(socket, buffer, header.bytes, deadline) != STREAM_DONE) {
             return;
         }
         count -= header.bytes;
-        memmove(inbox, inbox + header.bytes, count);
+        memmove(buffer, buffer + header.bytes, count);
     }
 }

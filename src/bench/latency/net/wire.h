@@ -1,5 +1,5 @@
-/* The messages of busmeter serve, as pure functions of bytes. A message is "busm", the version 1, its kind,
- * its whole length in two bytes with the high one first, and then any payload. */
+/* The message format of `busmeter serve`; no I/O. A message is "busm", the version 1, a byte for its kind, its
+ * whole length as two big-endian bytes, and then any payload. */
 #pragma once
 
 #include "util/util.h"
@@ -13,7 +13,7 @@ typedef enum { WIRE_REQUEST = 1, WIRE_ECHO, WIRE_FULL } WireKind;
 
 typedef enum {
     WIRE_WHOLE,
-    WIRE_PARTIAL, /* sound so far */
+    WIRE_PARTIAL, /* valid so far */
     WIRE_MALFORMED
 } WireStatus;
 
@@ -22,7 +22,7 @@ typedef struct {
     uint32_t bytes; /* with the header */
 } WireHeader;
 
-/* Looks at the first message in `size` bytes of any origin. Fills in `header` when that is whole. */
+/* Parses the first message in `size` untrusted bytes. Fills in `header` if the message is whole. */
 WireStatus wire_parse(const uint8_t *data, size_t size, WireHeader *header);
 
 void wire_write_header(uint8_t *message, WireHeader header);

@@ -1,0 +1,12 @@
+#include "bench/latency/probe.h"
+
+double probe_median(const Probe *probe) {
+    return summarise(probe->result->base.samples, probe->result->base.sample_count).median;
+}
+
+void probe_add_detail(Probe *probe, const char *format, ...) {
+    char *phrase = NULL;
+    WITH_ARGUMENTS(format, phrase = text_vformat(format, arguments));
+    text_extend(&probe->result->detail, "%s%s", probe->result->detail[0] != '\0' ? ", " : "", phrase);
+    text_free(phrase);
+}

@@ -1,0 +1,30 @@
+/* A probe measures one row of the ladder once, in a worker. This is all that it may read and write. */
+#pragma once
+
+#include "bench/common/worker_context.h"
+#include "model/latency_result.h"
+
+
+typedef struct {
+    WorkerContext *worker;
+    const Topology *topology;
+    const void *params;    /* the row's own, for a function that serves several rows */
+    LatencyResult *result; /* says what to measure, and takes the samples, in ns, and the other keys */
+    double cycle_ns;       /* the cycle time of the core that ran it; 0 where cycles mean nothing */
+} Probe;
+
+/* A failure with CAUSE_UNSUPPORTED or CAUSE_NO_ROOM skips the row. Its text says why, and what to change. */
+typedef bool (*ProbeFunction)(Probe *probe, Error *error);
+
+static inline void probe_add_sample(Probe *probe, double ns) {
+    result_add_sample(&probe->result->base, ns);
+}
+
+/* True until there are `least` samples and `deadline` has passed. */
+static inline bool probe_wants_more(const Probe *probe, uint32_t least, double deadline) {
+    return result_wants_samples(&probe->result->base, least, deadline);
+}
+
+double probe_median(const Probe *probe);
+/* Adds a phrase to the result's `detail`, which the text report prints. */
+void probe_add_detail(Probe *probe, const char *format, ...) PRINTF_LIKE(2);
