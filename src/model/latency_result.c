@@ -2,6 +2,7 @@
 
 #include "util/units.h"
 
+#include <math.h>
 #include <string.h>
 
 const char *const section_names[SECTION_COUNT] = {"cpu", "memory", "storage", "network", "gpu"};
@@ -27,11 +28,45 @@ static const FieldTable latency_fields = FIELD_TABLE("ladder_row",
     {FIELD(cached), .column = 32},
     {FIELD(loopback), .column = 54},
     {FIELD(landed_node), .column = 38},
-    {FIELD(cached_because)}, {FIELD(involuntary_switches)}, {FIELD(steal_seconds)}, {FIELD(clock_source)}, {FIELD(write_back)},
-    {FIELD(slow_clock)}, {FIELD(plateau)}, {FIELD(compression_ratio)}, {FIELD(huge_page_share)}, {FIELD(declared_ns)},
-    {FIELD(working_set_bytes)}, {FIELD(wanted_bytes)}, {FIELD(page_bytes)}, {FIELD(vector_bits)}, {FIELD(from_cpu)}, {FIELD(to_cpu)},
-    {FIELD(echo_core)}, {FIELD(directory)}, {FIELD(file_system)}, {FIELD(storage_device)}, {FIELD(storage_model)}, {FIELD(sync_method)},
-    {FIELD(file_bytes)}, {FIELD(network_mount)}, {FIELD(address)}, {FIELD(from_host)}, {FIELD(to_host)});
+    {FIELD(cached_because)},
+    {FIELD(involuntary_switches)},
+    {FIELD(steal_seconds)},
+    {FIELD(clock_source)},
+    {FIELD(write_back)},
+    {FIELD(slow_clock)},
+    {FIELD(plateau)},
+    {FIELD(compression_ratio)},
+    {FIELD(huge_page_share)},
+    {FIELD(declared_ns)},
+    {FIELD(working_set_bytes)},
+    {FIELD(wanted_bytes)},
+    {FIELD(page_bytes)},
+    {FIELD(vector_bits)},
+    {FIELD(from_cpu)},
+    {FIELD(to_cpu)},
+    {FIELD(echo_core)},
+    {FIELD(directory)},
+    {FIELD(file_system)},
+    {FIELD(storage_device)},
+    {FIELD(storage_model)},
+    {FIELD(sync_method)},
+    {FIELD(file_bytes)},
+    {FIELD(network_mount)},
+    {FIELD(address)},
+    {FIELD(from_host)},
+    {FIELD(to_host)},
+    {FIELD(cycle_ns_total), .flags = FIELD_INTERNAL});
+
+void latency_summarise(LatencyResult *row) {
+    Result *const base = &row->base;
+    result_summarise(base);
+    FOR_EACH(sample, base->samples, base->sample_count) {
+        row->minimum = fmin(row->minimum, *sample);
+    }
+    if (row->cycle_ns_total > 0) {
+        row->cycles = base->summary.median * (double)base->sample_count / row->cycle_ns_total;
+    }
+}
 
 bool latency_is_on_curve(const LatencyResult *row) {
     return strcmp(row->name, CPU_CURVE) == 0 || strcmp(row->name, GPU_CURVE) == 0;

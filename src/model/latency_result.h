@@ -28,7 +28,8 @@ typedef struct {
 
     bool derived; /* from other rows */
     double minimum;
-    double cycles; /* the median, on the clock of the core that ran it */
+    double cycles;         /* the median, in cycles of the core that ran it */
+    double cycle_ns_total; /* the cycle time of each sample's pass, summed over the samples */
     Section section;
     const char *title, *detail;
     double quoted_ns; /* with `quoted_also`, from the table that the ladder follows */
@@ -59,6 +60,9 @@ extern const Gauge latency_gauges[];
 static inline LatencyResult *as_latency(const Result *result) {
     return result->kind == &latency_kind ? (LatencyResult *)result : NULL;
 }
+
+/* Sets the summary, `minimum` and `cycles` from the samples. */
+void latency_summarise(LatencyResult *row);
 
 bool latency_is_on_curve(const LatencyResult *row);
 bool latency_is_on_ladder(const LatencyResult *row);

@@ -1,6 +1,6 @@
-#include "bench/latency/batch.h"
+#include "bench/latency/random.h"
 #include "bench/latency/chains.h"
-#include "bench/latency/core.h"
+#include "bench/latency/cpu_probes.h"
 #include "bench/latency/idle.h"
 #include "bench/latency/rows.h"
 #include "unit.h"
@@ -8,7 +8,7 @@
 #include <string.h>
 
 TEST(twice_the_laps_take_twice_the_steps_of_each_chain) {
-    const Chain chains[] = {chain_integer_add, chain_fp_add, chain_fp_multiply, chain_fp_fma};
+    const CpuChain chains[] = {chain_integer_add, chain_fp_add, chain_fp_multiply, chain_fp_fma};
     for (size_t i = 0; i < COUNT_OF(chains) - !chain_has_fma(); i++) {
         for (uint64_t laps = 1; laps <= 65536; laps *= 2) {
             assert_int_equal(chains[i](laps), laps * CHAIN_LAP_STEPS);
@@ -21,7 +21,7 @@ TEST(every_bit_decides_one_branch_and_half_of_the_random_ones_are_taken) {
     uint64_t words[1000];
     uint64_t seed = 0;
     for (size_t i = 0; i < COUNT_OF(words); i++) {
-        words[i] = batch_random(&seed);
+        words[i] = random_next(&seed);
     }
     assert_in_range(chain_branches(words, COUNT_OF(words)), 31500, 32500);
 }
@@ -29,10 +29,10 @@ TEST(every_bit_decides_one_branch_and_half_of_the_random_ones_are_taken) {
 typedef struct {
     size_t from, to;
     double ns;
-} Stretch;
+} SlowBlocks;
 
-/* Blocks take 100 ns, but for the two stretches. */
-static double warm_up_with(Stretch first, Stretch second) {
+/* Blocks take 100 ns, but for the two slow ranges. */
+static double warm_up_with(SlowBlocks first, SlowBlocks second) {
     double blocks[1000];
     for (size_t i = 0; i < COUNT_OF(blocks); i++) {
         blocks[i] = i >= first.from && i < first.to     ? first.ns
@@ -43,14 +43,14 @@ static double warm_up_with(Stretch first, Stretch second) {
 }
 
 TEST(a_warm_up_lasts_through_the_throttling_and_a_halt_soon_after) {
-    assert_close(warm_up_with((Stretch){0, 20, 400}, (Stretch){0}), 8000);
-    assert_close(warm_up_with((Stretch){0, 20, 400}, (Stretch){25, 26, 11000}), 8000 + 500 + 11000);
+    assert_close(warm_up_with((SlowBlocks){0, 20, 400}, (SlowBlocks){0}), 8000);
+    assert_close(warm_up_with((SlowBlocks){0, 20, 400}, (SlowBlocks){25, 26, 11000}), 8000 + 500 + 11000);
 }
 
 TEST(a_cold_start_an_interrupt_or_a_busy_sibling_is_no_warm_up) {
-    assert_close(warm_up_with((Stretch){0, 1, 600}, (Stretch){0}), 0);
-    assert_close(warm_up_with((Stretch){100, 101, 30000}, (Stretch){900, 901, 30000}), 0);
-    assert_close(warm_up_with((Stretch){0, 300, 200}, (Stretch){0}), 0);
+    assert_close(warm_up_with((SlowBlocks){0, 1, 600}, (SlowBlocks){0}), 0);
+    assert_close(warm_up_with((SlowBlocks){100, 101, 30000}, (SlowBlocks){900, 901, 30000}), 0);
+    assert_close(warm_up_with((SlowBlocks){0, 300, 200}, (SlowBlocks){0}), 0);
 }
 
 static int32_t used(double light, double middle, double deep) {
@@ -76,11 +76,10 @@ TEST(a_cpu_without_fma_skips_the_rows_that_use_it) {
     const unsigned features = cpu_model.features;
     cpu_model.features = 0;
     size_t skipped = 0;
-    for (size_t i = 0; i < row_count(); i++) {
-        const Row *const row = row_at(i);
+    FOR_EACH_ROW(row) {
         if (strcmp(row->name, "fp-fma") == 0 || strcmp(row->name, "avx-warm-up") == 0) {
             Error error;
-            assert_false(row->probe(NULL, NULL, NULL, &error));
+            assert_false(row->measure(&(Probe){.params = row->params}, &error));
             assert_int_equal(error.cause, CAUSE_UNSUPPORTED);
             assert_non_null(strstr(error.text, "FMA"));
             skipped++;

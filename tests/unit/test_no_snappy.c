@@ -1,12 +1,12 @@
 /* Linked as a build without libsnappy is. */
-#include "bench/latency/core.h"
+#include "bench/latency/cpu_probes.h"
 #include "unit.h"
 
 #include <string.h>
 
 TEST(the_row_is_skipped_and_names_the_library) {
     Error error;
-    assert_false(probe_snappy(NULL, NULL, NULL, &error));
+    assert_false(measure_snappy(NULL, &error));
     assert_int_equal(error.cause, CAUSE_UNSUPPORTED);
     assert_non_null(strstr(error.text, "libsnappy"));
 }

@@ -1,4 +1,4 @@
-/* The CPU's sums, the true sums, and the audit that holds one against the other. */
+/* The CPU's sums, the true sums, and the check that holds one against the other. */
 #include "bench/sum/loops.h"
 #include "unit.h"
 
@@ -12,9 +12,9 @@ static void *write_vector(Vector vector) {
     return memory;
 }
 
-static bool passes(SumMethod method, Vector vector, Total sum) {
-    Audit audit = audit_begin(&(SumParams){.method = method, .vector = vector});
-    return audit_check(&audit, sum, &(Error){0});
+static bool passes(SumMethod method, Vector vector, SumTotal sum) {
+    SumCheck check = sum_check_begin(&(SumParams){.method = method, .vector = vector});
+    return sum_check_add(&check, sum, &(Error){0});
 }
 
 TEST(uniform_sums_are_exact_at_any_length) {
@@ -27,8 +27,8 @@ TEST(uniform_sums_are_exact_at_any_length) {
                                              : random_below(&seed, 20000)};
         void *const memory = write_vector(vector);
         assert_int_equal(sum_simd(type, (Load)random_below(&seed, LOAD_COUNT))(memory, vector.elements).whole,
-                         true_sum(vector).whole);
-        assert_int_equal(sum_sequential(type)(memory, vector.elements).whole, true_sum(vector).whole);
+                         reference_sum(vector).whole);
+        assert_int_equal(sum_sequential(type)(memory, vector.elements).whole, reference_sum(vector).whole);
         free(memory);
     }
 }
@@ -56,31 +56,31 @@ TEST(integers_are_widened_before_they_are_added) {
 }
 
 TEST(the_harmonic_series_agrees_with_its_terms_and_with_known_values) {
-    const double before = true_sum((Vector){ELEMENT_F64, DATA_HARMONIC, 9999}).real;
-    assert_true(fabs(true_sum((Vector){ELEMENT_F64, DATA_HARMONIC, 10000}).real - before - 1e-4) < 1e-14);
-    assert_close(true_sum((Vector){ELEMENT_F64, DATA_HARMONIC, 1000000000}).real, 21.300481502347944);
+    const double before = reference_sum((Vector){ELEMENT_F64, DATA_HARMONIC, 9999}).real;
+    assert_true(fabs(reference_sum((Vector){ELEMENT_F64, DATA_HARMONIC, 10000}).real - before - 1e-4) < 1e-14);
+    assert_close(reference_sum((Vector){ELEMENT_F64, DATA_HARMONIC, 1000000000}).real, 21.300481502347944);
 }
 
 TEST(a_length_past_32_bits_has_its_own_elements_and_sum) {
     const Vector vector = {ELEMENT_I32, DATA_UNIFORM, (UINT64_C(1) << 32) + 1};
     const Vector shorter = {ELEMENT_I32, DATA_UNIFORM, vector.elements - 1};
-    assert_int_equal(true_sum(vector).whole - true_sum(shorter).whole, uniform_element(shorter.elements));
+    assert_int_equal(reference_sum(vector).whole - reference_sum(shorter).whole, uniform_element(shorter.elements));
     assert_int_not_equal(uniform_element(shorter.elements), uniform_element(0));
 }
 
-TEST(the_audit_refuses_a_sum_that_is_off_or_that_changes) {
+TEST(the_check_refuses_a_sum_that_is_off_or_that_changes) {
     const Vector floats = {ELEMENT_F32, DATA_HARMONIC, 100000000};
     const Vector integers = {ELEMENT_I64, DATA_UNIFORM, ELEMENTS_MAX};
-    const double truth = true_sum(floats).real;
-    assert_true(passes(SUM_ONE_PASS, floats, (Total){.real = truth * (1 + 0.9e-6)}));
-    assert_false(passes(SUM_ONE_PASS, floats, (Total){.real = truth * (1 + 1.1e-6)}));
-    assert_false(passes(SUM_SEQUENTIAL, floats, (Total){.real = NAN}));
-    assert_true(passes(SUM_SEQUENTIAL, floats, (Total){.real = 15.403683}));
-    assert_false(passes(SUM_SIMD, integers, (Total){.whole = true_sum(integers).whole + 1}));
+    const double reference = reference_sum(floats).real;
+    assert_true(passes(SUM_ONE_PASS, floats, (SumTotal){.real = reference * (1 + 0.9e-6)}));
+    assert_false(passes(SUM_ONE_PASS, floats, (SumTotal){.real = reference * (1 + 1.1e-6)}));
+    assert_false(passes(SUM_SEQUENTIAL, floats, (SumTotal){.real = NAN}));
+    assert_true(passes(SUM_SEQUENTIAL, floats, (SumTotal){.real = 15.403683}));
+    assert_false(passes(SUM_SIMD, integers, (SumTotal){.whole = reference_sum(integers).whole + 1}));
     for (SumMethod method = SUM_ONE_PASS_UPLOAD; method <= SUM_ATOMIC; method++) {
-        Audit audit = audit_begin(&(SumParams){.method = method, .vector = floats});
-        assert_true(audit_check(&audit, (Total){.real = truth}, &(Error){0}));
-        assert_int_equal(audit_check(&audit, (Total){.real = nextafter(truth, 0)}, &(Error){0}),
+        SumCheck check = sum_check_begin(&(SumParams){.method = method, .vector = floats});
+        assert_true(sum_check_add(&check, (SumTotal){.real = reference}, &(Error){0}));
+        assert_int_equal(sum_check_add(&check, (SumTotal){.real = nextafter(reference, 0)}, &(Error){0}),
                          method == SUM_ATOMIC);
     }
 }
@@ -92,7 +92,7 @@ int main(void) {
         cmocka_unit_test(integers_are_widened_before_they_are_added),
         cmocka_unit_test(the_harmonic_series_agrees_with_its_terms_and_with_known_values),
         cmocka_unit_test(a_length_past_32_bits_has_its_own_elements_and_sum),
-        cmocka_unit_test(the_audit_refuses_a_sum_that_is_off_or_that_changes),
+        cmocka_unit_test(the_check_refuses_a_sum_that_is_off_or_that_changes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

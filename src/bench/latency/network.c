@@ -107,8 +107,7 @@ static void release_error(Driver *driver, void *error) {
  * that the next row does not wait for it again. */
 static bool measure(Probe *probe, uint32_t bytes, bool one_way, Error *error) {
     const char *const target = probe->result->target;
-    const char *key = no_text;
-    text_assign(&key, "server %s", target);
+    const char *const key = text_format( "server %s", target);
     const Error *const known = worker_cache_find(probe->worker, key);
     PingPongRun run = {.ping_pong = {.exchange = client_exchange, .bytes = bytes, .one_way = one_way},
                        .deadline = os_now() + CONNECT_SECONDS,

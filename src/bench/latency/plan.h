@@ -4,6 +4,9 @@
 #include "bench/common/benchmark.h"
 #include "bench/latency/rows.h"
 
+/* Bounds --dir, --server and --dax, so that an Error that quotes one still has room for its reason. */
+#define TARGET_BYTES 1024
+
 extern const Benchmark latency_benchmark;
 
 /* Whether `word`, from --only, names a row or a section. If not, the error suggests one. */

@@ -16,20 +16,13 @@ const LatencyRow *row_at(size_t index) {
     return NULL;
 }
 
-size_t row_count(void) {
-    size_t count = 0;
-    while (row_at(count) != NULL) {
-        count++;
-    }
-    return count;
-}
-
 const LatencyRow *row_named(const char *name) {
-    size_t i = 0;
-    while (row_at(i) != NULL && strcmp(row_at(i)->name, name) != 0) {
-        i++;
+    FOR_EACH_ROW(row) {
+        if (strcmp(row->name, name) == 0) {
+            return row;
+        }
     }
-    return row_at(i);
+    return NULL;
 }
 
 LatencyResult *row_add_result(const LatencyRow *row, Report *report) {

@@ -37,7 +37,10 @@ extern const LatencyRowTable core_rows, cache_rows, coherence_rows, wake_rows, m
 
 /* In the ladder's order. NULL past the last. */
 const LatencyRow *row_at(size_t index);
-size_t row_count(void);
+#define FOR_EACH_ROW(row)                                                                                    \
+    for (size_t row##_index = 0; row_at(row##_index) != NULL; row##_index++)                                 \
+        for (const LatencyRow *row = row_at(row##_index); row != NULL; row = NULL)
+
 /* NULL if no row has that name. */
 const LatencyRow *row_named(const char *name);
 

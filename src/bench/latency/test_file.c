@@ -162,8 +162,7 @@ static void release(Driver *driver, void *kept) {
 }
 
 TestFile *test_file_get(WorkerContext *worker, const char *directory, bool persistent, Error *error) {
-    const char *key = no_text;
-    text_assign(&key, "%s %s", persistent ? "persistent" : "storage", directory);
+    const char *const key = text_format( "%s %s", persistent ? "persistent" : "storage", directory);
     TestFile *file = worker_cache_find(worker, key);
     if (file == NULL) {
         file = allocate(1, sizeof *file);

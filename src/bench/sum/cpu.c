@@ -2,15 +2,14 @@
 #include "backend/simd.h"
 #include "bench/sum/input_pool.h"
 #include "bench/sum/loops.h"
-#include "bench/sum/sum.h"
-#include "os/system.h"
+#include "bench/sum/measure.h"
 
 #include <stdlib.h>
 
-/* A sample of small sums covers this much, some 20 us, so that the clock's own cost stays out of it. */
+/* A sample of small sums covers this many bytes, or some 20 us, so that reading the clock adds little. */
 #define SAMPLE_BYTES_WANTED (256 * KIB)
 #define CALLS_MAX 256
-/* Waking the threads takes as long. */
+/* Waking the threads makes each call long enough by itself. */
 #define THREADED_CALLS_MAX 4
 
 typedef struct {
@@ -18,95 +17,94 @@ typedef struct {
     SumLoop loop;
     const uint8_t *vector;
     uint64_t bytes;
-    uint32_t members;
-    Total *parts; /* one for each member */
-} Job;
+    uint32_t threads;
+    SumTotal *parts; /* one for each thread */
+} CpuSum;
 
 typedef struct {
-    const Job *job;
-    Total sum;
-} Share;
+    const CpuSum *work;
+    SumTotal sum;
+} PartialSum;
 
-static void add_stretch(void *context, uint64_t offset, uint64_t bytes) {
-    Share *const share = context;
-    const Job *const job = share->job;
+static void add_range(void *context, uint64_t offset, uint64_t bytes) {
+    PartialSum *const share = context;
+    const CpuSum *const work = share->work;
     share->sum =
-        total_add(job->type, share->sum, job->loop(job->vector + offset, bytes / element_bytes(job->type)));
+        sum_total_add(work->type, share->sum, work->loop(work->vector + offset, bytes / element_bytes(work->type)));
 }
 
-static void add_share(void *context, uint32_t member) {
-    const Job *const job = context;
-    Share share = {job, {0}};
-    host_visit_share(job->bytes, member, job->members, add_stretch, &share);
-    job->parts[member] = share.sum;
+static void add_share(void *context, uint32_t thread) {
+    const CpuSum *const work = context;
+    PartialSum share = {work, {0}};
+    host_visit_share(work->bytes, thread, work->threads, add_range, &share);
+    work->parts[thread] = share.sum;
 }
 
-static Total add_up(ThreadPool *pool, Job *job) {
-    if (job->members == 1) {
-        return job->loop(job->vector, job->bytes / element_bytes(job->type));
+static SumTotal add_up(ThreadPool *pool, CpuSum *work) {
+    if (work->threads == 1) {
+        return work->loop(work->vector, work->bytes / element_bytes(work->type));
     }
-    thread_pool_run(pool, job->members, add_share, job);
-    Total sum = {0};
-    for (uint32_t i = 0; i < job->members; i++) {
-        sum = total_add(job->type, sum, job->parts[i]);
+    thread_pool_run(pool, work->threads, add_share, work);
+    SumTotal sum = {0};
+    for (uint32_t i = 0; i < work->threads; i++) {
+        sum = sum_total_add(work->type, sum, work->parts[i]);
     }
     return sum;
 }
 
-static bool take_sample(ThreadPool *pool, Job *job, Stock *stock, Audit *audit, Outcome *outcome,
+static bool take_sample(ThreadPool *pool, CpuSum *work, InputPool *inputs, SumCheck *check, SumResult *result,
                         Error *error) {
     const uint64_t calls =
-        CLAMP(SAMPLE_BYTES_WANTED / stock->stride, 1, job->members > 1 ? THREADED_CALLS_MAX : CALLS_MAX);
-    Total sums[CALLS_MAX];
+        CLAMP(SAMPLE_BYTES_WANTED / inputs->stride, 1, work->threads > 1 ? THREADED_CALLS_MAX : CALLS_MAX);
+    SumTotal sums[CALLS_MAX];
     const double start = os_now();
     for (uint64_t call = 0; call < calls; call++) {
-        job->vector = stock->buffer->pieces[0] + stock_take(stock).offset;
-        sums[call] = add_up(pool, job);
+        work->vector = inputs->buffer->pieces[0] + input_pool_next(inputs).offset;
+        sums[call] = add_up(pool, work);
     }
-    outcome_add(outcome, (os_now() - start) / (double)calls * GIGA);
+    result_add_sample(&result->base, (os_now() - start) / (double)calls * GIGA);
     bool ok = true;
     for (uint64_t call = 0; ok && call < calls; call++) {
-        ok = audit_check(audit, sums[call], error);
+        ok = sum_check_add(check, sums[call], error);
     }
     return ok;
 }
 
-static void release(Driver *driver, void *stock) {
-    stock_free(stock, driver);
-    free(stock);
+static void release(Driver *driver, void *inputs) {
+    input_pool_free(inputs, driver);
+    free(inputs);
 }
 
-bool sum_on_cpu(WorkerContext *worker, const Task *task, Outcome *outcome, Error *error) {
-    const SumParams *const order = &task->sum;
-    const Element type = order->vector.type;
-    const CpuLayout *const shape = &worker->host->topology.shape;
-    if (lab_find(worker, "sum") == NULL) {
-        lab_keep(worker, "sum", allocate(1, sizeof(Stock)), release);
+bool sum_on_cpu(WorkerContext *worker, SumResult *result, Error *error) {
+    const SumParams *const order = &result->params;
+    const Element type = params->vector.type;
+    const CpuLayout *const layout = &worker->host->topology.layout;
+    if (worker_cache_find(worker, "sum") == NULL) {
+        worker_cache_keep(worker, "sum", allocate(1, sizeof(InputPool)), release);
     }
-    Stock *const stock = worker->kept;
-    const bool is_threaded = order->method == SUM_THREADS;
-    if (!stock_prepare(stock, worker->driver, (Place){HOST, true, MEMORY_PAGEABLE, NO_NODE}, order->vector,
-                       shape->total_cache_bytes, error)) {
+    InputPool *const inputs = worker->cached;
+    const bool is_threaded = params->method == SUM_THREADS;
+    if (!input_pool_prepare(inputs, worker->driver, (Place){NO_ORDINAL, true, MEMORY_PAGEABLE, NO_NODE}, params->vector,
+                       layout->total_cache_bytes, error)) {
         return false;
     }
-    stock_write(stock, worker->host);
-    Job job = {.type = type,
-               .loop = order->method == SUM_SEQUENTIAL ? sum_sequential(type)
+    input_pool_write(inputs, worker->host);
+    CpuSum work = {.type = type,
+               .loop = params->method == SUM_SEQUENTIAL ? sum_sequential(type)
                                                        : sum_simd(type, simd_quickest_load()),
-               .bytes = vector_bytes(order->vector),
-               .members = is_threaded ? worker->host->threads : 1};
-    job.parts = allocate(job.members, sizeof *job.parts);
-    Audit audit = audit_begin(order);
+               .bytes = vector_bytes(params->vector),
+               .threads = is_threaded ? worker->host->threads : 1};
+    work.parts = allocate(work.threads, sizeof *work.parts);
+    SumCheck check = sum_check_begin(params);
     bool ok = true;
-    for (const double start = os_now(); ok && sum_wants_more(outcome, start);) {
-        ok = take_sample(worker->host->pool, &job, stock, &audit, outcome, error);
+    for (const double start = os_now(); ok && sum_wants_more(result, start);) {
+        ok = take_sample(worker->host->pool, &work, inputs, &check, result, error);
     }
-    free(job.parts);
-    audit_report(&audit, outcome->facts);
-    json_put_flag(outcome->facts, "cached",
-                  stock_may_be_cached(stock, is_threaded ? shape->total_cache_bytes : shape->cache_bytes));
-    json_put_text(outcome->facts, "clock", "host");
-    json_put_integer(outcome->facts, "threads", job.members);
-    json_put_text(outcome->facts, "instructions", order->method == SUM_SEQUENTIAL ? "scalar" : simd_name());
+    free(work.parts);
+    sum_check_report(&check, result);
+    result->cached = input_pool_may_be_cached(inputs, is_threaded ? layout->total_cache_bytes : layout->cache_bytes);
+    result->host_clock = true;
+    result->threads = work.threads;
+    text_assign(&result->instructions, "%s", params->method == SUM_SEQUENTIAL ? "scalar" : simd_name());
     return ok;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backend/backend.h"
-#include "model/sum_params.h"
+#include "model/sum_result.h"
 
 typedef struct {
     Buffer *buffer; /* NULL at first */
@@ -10,14 +10,14 @@ typedef struct {
     Vector vector;
     uint64_t stride; /* bytes from one copy to the next */
     uint64_t copies, next;
-} Stock;
+} InputPool;
 
-/* Makes room for as many copies as outsize `cache_bytes`, keeping a buffer that is large enough. They still
- * have to be written, unless is_written. */
-bool stock_prepare(Stock *stock, Driver *driver, Place place, Vector vector, uint64_t cache_bytes,
+/* Makes room for enough copies to exceed `cache_bytes`, reusing the buffer if it is large enough. The caller
+ * must then write them, unless `is_written` is set. */
+bool input_pool_prepare(InputPool *inputs, Driver *driver, Place place, Vector vector, uint64_t cache_bytes,
                    Error *error);
-/* For a stock in host memory, on all the host's threads. */
-void stock_write(Stock *stock, HostContext *host);
-Region stock_take(Stock *stock);
-bool stock_may_be_cached(const Stock *stock, uint64_t cache_bytes);
-void stock_free(Stock *stock, Driver *driver);
+/* Writes the copies of a pool in host memory, on all the host's threads. */
+void input_pool_write(InputPool *inputs, HostContext *host);
+Region input_pool_next(InputPool *inputs);
+bool input_pool_may_be_cached(const InputPool *inputs, uint64_t cache_bytes);
+void input_pool_free(InputPool *inputs, Driver *driver);

@@ -4,14 +4,12 @@ extern const unsigned char sum_atomic_sm60_ptx[];
 
 #define WARP_THREADS 32
 
-/* The study's middle launch. */
+/* The block size of the second of the study's three launches. */
 #define MIDDLE_THREADS 256
-/* The quickest on Hopper for a grid that the GPU holds at once. A longer one does better with the largest
- * blocks. */
+/* The quickest block size on Hopper for a grid that is resident at once. Longer grids use the largest. */
 #define ONE_PASS_THREADS 512
-/* Blocks that wait their turn let quick multiprocessors take more of them, which gains 1%. Each thread
- * still needs this many loads to outweigh its block's start and end, and more waves only give the last block
- * more to add. */
+/* With several waves of blocks, quick multiprocessors take more of them, which gains 1%. Each thread still
+ * needs this many loads to outweigh its block's start and end. More waves only give the last block more to add. */
 #define WAVE_MIN_LOADS 16
 #define WAVES_MAX 16
 
@@ -19,7 +17,7 @@ static bool is_one_pass(SumMethod method) {
     return method == SUM_ONE_PASS || method == SUM_ONE_PASS_WAIT || method == SUM_ONE_PASS_UPLOAD;
 }
 
-static Grid one_pass_grid(const CudaGpu *gpu, uint64_t bytes) {
+static SumGrid one_pass_grid(const CudaGpu *gpu, uint64_t bytes) {
     const uint64_t loads = divide_up(MAX(bytes, 1), PATTERN_BLOCK_BYTES);
     const uint64_t resident =
         (uint64_t)gpu->multiprocessors * MAX(gpu->threads_per_multiprocessor, SUM_BLOCK_MAX_THREADS);
@@ -27,33 +25,33 @@ static Grid one_pass_grid(const CudaGpu *gpu, uint64_t bytes) {
     const bool largest_fit = gpu->threads_per_multiprocessor % SUM_BLOCK_MAX_THREADS == 0;
     const uint64_t threads = waves > 1 && largest_fit ? SUM_BLOCK_MAX_THREADS
                                                       : MIN(round_up(loads, WARP_THREADS), ONE_PASS_THREADS);
-    return (Grid){(uint32_t)MIN(divide_up(loads, threads * ONE_PASS_LOADS),
+    return (SumGrid){(uint32_t)MIN(divide_up(loads, threads * ONE_PASS_LOADS),
                                 MIN(waves * resident / threads, SUM_GRID_MAX_BLOCKS)),
                   (uint32_t)threads};
 }
 
-static Grid study_grid(uint64_t elements, Launch launch) {
-    return (Grid){
+static SumGrid study_grid(uint64_t elements, Launch launch) {
+    return (SumGrid){
         (uint32_t)CLAMP(divide_up(elements, (uint64_t)launch.block * launch.duty), 1, launch.grid_limit),
         launch.block};
 }
 
-bool launcher_begin(Launcher *launcher, Cuda *cuda, int32_t device, const SumParams *order,
+bool launcher_begin(SumLauncher *launcher, Cuda *cuda, Ordinal device, const SumParams *params,
                     CUdeviceptr scratch, Error *error) {
-    const bool is_atomic = order->method == SUM_ATOMIC;
-    const Vector vector = order->vector;
+    const bool is_atomic = params->method == SUM_ATOMIC;
+    const Vector vector = params->vector;
     const Label name = label("%s_%s",
-                             is_one_pass(order->method) ? "one_pass"
+                             is_one_pass(params->method) ? "one_pass"
                              : is_atomic                ? "atomic"
                                                         : "study",
                              element_names[vector.type]);
-    *launcher = (Launcher){.cuda = cuda,
+    *launcher = (SumLauncher){.cuda = cuda,
                            .device = device,
-                           .order = *order,
+                           .params = *params,
                            .scratch = scratch,
-                           .grid = is_one_pass(order->method)
+                           .grid = is_one_pass(params->method)
                                        ? one_pass_grid(&cuda->gpus[device], vector_bytes(vector))
-                                       : study_grid(vector.elements, order->launch)};
+                                       : study_grid(vector.elements, params->launch)};
     launcher->first =
         cuda_kernel(cuda, device, is_atomic ? sum_atomic_sm60_ptx : sum_kernels_ptx, name.text, error);
     if (launcher->first == NULL && is_atomic && error->cause == CAUSE_UNSUPPORTED) {
@@ -66,42 +64,42 @@ bool launcher_begin(Launcher *launcher, Cuda *cuda, int32_t device, const SumPar
     return launcher->second != NULL;
 }
 
-uint32_t launcher_outputs(const Launcher *launcher) {
-    return launcher->order.method == SUM_MEMCPY ? launcher->grid.blocks : 1;
+uint32_t launcher_outputs(const SumLauncher *launcher) {
+    return launcher->params.method == SUM_MEMCPY ? launcher->grid.blocks : 1;
 }
 
-static bool launch(const Launcher *launcher, CUfunction kernel, Grid grid, uint32_t shared_bytes,
+static bool launch(const SumLauncher *launcher, CUfunction kernel, SumGrid grid, uint32_t shared_bytes,
                    void **arguments, Error *error) {
     Cuda *const cuda = launcher->cuda;
     return CU(cuLaunchKernel, kernel, grid.blocks, 1, 1, grid.threads, 1, 1, shared_bytes,
               cuda->gpus[launcher->device].lanes[0].stream, arguments, NULL);
 }
 
-static bool launch_study(const Launcher *launcher, CUfunction kernel, Grid grid, CUdeviceptr from,
+static bool launch_study(const SumLauncher *launcher, CUfunction kernel, SumGrid grid, CUdeviceptr from,
                          uint64_t count, CUdeviceptr to, Error *error) {
-    Launch options = launcher->order.launch;
+    Launch options = launcher->params.launch;
     return launch(launcher, kernel, grid, grid.threads * (uint32_t)sizeof(double),
                   (void *[]){&from, &count, &to, &options.reads, &options.reduction}, error);
 }
 
-/* One block, whose size is a power of two however many sums there are, as halving needs. */
-static bool launch_last(const Launcher *launcher, CUdeviceptr partials, uint32_t count, CUdeviceptr result,
+/* Launches one block. Its size is a power of two whatever the count, since the halving needs that. */
+static bool launch_last(const SumLauncher *launcher, CUdeviceptr partials, uint32_t count, CUdeviceptr result,
                         Error *error) {
-    Grid grid = {1, WARP_THREADS};
+    SumGrid grid = {1, WARP_THREADS};
     while (grid.threads < MIN(count, SUM_BLOCK_MAX_THREADS)) {
         grid.threads *= 2;
     }
     return launch_study(launcher, launcher->second, grid, partials, count, result, error);
 }
 
-bool launcher_enqueue(const Launcher *launcher, CUdeviceptr vector, CUdeviceptr outputs, Error *error) {
+bool launcher_enqueue(const SumLauncher *launcher, CUdeviceptr vector, CUdeviceptr outputs, Error *error) {
     Cuda *const cuda = launcher->cuda;
-    const Grid grid = launcher->grid;
-    uint64_t elements = launcher->order.vector.elements;
+    const SumGrid grid = launcher->grid;
+    uint64_t elements = launcher->params.vector.elements;
     CUdeviceptr partials = launcher->scratch;
     CUdeviceptr slots = partials + 2 * SUM_ROUND_BYTES;
-    const Grid middle = {(uint32_t)divide_up(grid.blocks, MIDDLE_THREADS), MIDDLE_THREADS};
-    switch (launcher->order.method) {
+    const SumGrid middle = {(uint32_t)divide_up(grid.blocks, MIDDLE_THREADS), MIDDLE_THREADS};
+    switch (launcher->params.method) {
     case SUM_MEMCPY:
         return launch_study(launcher, launcher->first, grid, vector, elements, outputs, error);
     case SUM_ATOMIC:

@@ -4,7 +4,7 @@
 #include "backend/simd.h"
 #include "bench/sum/reference_sum.h"
 
-typedef Total (*SumLoop)(const void *vector, uint64_t elements);
+typedef SumTotal (*SumLoop)(const void *vector, uint64_t elements);
 
 /* One scalar accumulator: of the element's type for floats, as in the study, and of 64 bits for integers. */
 SumLoop sum_sequential(Element type);

@@ -114,7 +114,7 @@ PATTERN_FUNCTION typename Sum::Total add_every_grid(const Type *__restrict__ vec
 template <typename Sum, typename Type>
 PATTERN_FUNCTION typename Sum::Total add_up_as_in_study(const Type *vector, uint64_t elements, uint32_t reads,
                                                         Reduction reduction) {
-    /* Sized at the launch, so that small blocks are not held back by room that they do not use. */
+    /* The launch sets the size, so that small blocks do not reserve shared memory that they never use. */
     extern __attribute__((shared)) uint64_t room[];
     typename Sum::Total *const sums = (typename Sum::Total *)room;
     sums[thread_index()] = reads == 1   ? add_every_grid<1, Sum>(vector, elements)

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* From here on, the series below is right to the last bit of a long double. */
+/* With this many terms or more, the asymptotic expansion is right to the last bit of a long double. */
 #define EXPANSION_MIN_TERMS 10000
 #define EULER_GAMMA 0.577215664901532860606512L
 /* A float is added to at most 15 others before its sum is widened or compensated: 16 roundings of 2^-24. */
@@ -24,75 +24,72 @@ static double harmonic_number(uint64_t terms) {
     return (double)sum;
 }
 
-Total true_sum(Vector vector) {
+SumTotal reference_sum(Vector vector) {
     if (vector.data == DATA_HARMONIC) {
-        return (Total){.real = harmonic_number(vector.elements)};
+        return (SumTotal){.real = harmonic_number(vector.elements)};
     }
     uint64_t sum = vector.elements / UNIFORM_PERIOD * ((uint64_t)UNIFORM_PERIOD * (UNIFORM_PERIOD - 1) / 2);
     for (uint64_t i = 0; i < vector.elements % UNIFORM_PERIOD; i++) {
         sum += uniform_element(i);
     }
-    return element_is_real(vector.type) ? (Total){.real = (double)sum * UNIFORM_REAL_SCALE}
-                                        : (Total){.whole = (int64_t)sum};
+    return element_is_real(vector.type) ? (SumTotal){.real = (double)sum * UNIFORM_REAL_SCALE}
+                                        : (SumTotal){.whole = (int64_t)sum};
 }
 
-static double bound_of(const SumParams *order) {
-    const bool is_single = order->vector.type == ELEMENT_F32;
-    if (!element_is_real(order->vector.type)) {
+static double bound_of(const SumParams *params) {
+    const bool is_single = params->vector.type == ELEMENT_F32;
+    if (!element_is_real(params->vector.type)) {
         return 0;
     }
     const double bound = is_single ? F32_BOUND : F64_BOUND;
-    /* One accumulator can lose half a unit in the last place to every element, and at worst all of the sum.
-     */
-    const double plain = (double)order->vector.elements * (is_single ? FLT_EPSILON : DBL_EPSILON) / 2;
-    return order->method == SUM_SEQUENTIAL ? CLAMP(plain, bound, 1) : bound;
+    /* One accumulator can lose half a unit in the last place at every element, and at worst everything. */
+    const double plain = (double)params->vector.elements * (is_single ? FLT_EPSILON : DBL_EPSILON) / 2;
+    return params->method == SUM_SEQUENTIAL ? CLAMP(plain, bound, 1) : bound;
 }
 
-Audit audit_begin(const SumParams *order) {
-    return (Audit){.order = *order, .truth = true_sum(order->vector), .bound = bound_of(order)};
+SumCheck sum_check_begin(const SumParams *params) {
+    return (SumCheck){.params = *params, .reference = reference_sum(params->vector), .bound = bound_of(params)};
 }
 
-static double error_of(const Audit *audit, Total sum) {
-    if (sum.whole == audit->truth.whole) {
+static double error_of(const SumCheck *check, SumTotal sum) {
+    if (sum.whole == check->reference.whole) {
         return 0;
     }
-    return element_is_real(audit->order.vector.type)
-               ? fabs(sum.real - audit->truth.real) / MAX(audit->truth.real, DBL_MIN)
+    return element_is_real(check->params.vector.type)
+               ? fabs(sum.real - check->reference.real) / MAX(check->reference.real, DBL_MIN)
                : INFINITY;
 }
 
-static Label describe(const Audit *audit, Total sum) {
-    return element_is_real(audit->order.vector.type) ? label("%.17g", sum.real)
+static Label describe(const SumCheck *check, SumTotal sum) {
+    return element_is_real(check->params.vector.type) ? label("%.17g", sum.real)
                                                      : label("%" PRId64, sum.whole);
 }
 
-bool audit_check(Audit *audit, Total sum, Error *error) {
-    if (audit->count++ == 0) {
-        audit->first = audit->worst = sum;
+bool sum_check_add(SumCheck *check, SumTotal sum, Error *error) {
+    if (check->count++ == 0) {
+        check->first = check->worst = sum;
     }
-    if (!(error_of(audit, sum) <= audit->bound)) {
-        return FAIL(error, CAUSE_CORRUPT, "the sum is %s, and the truth %s", describe(audit, sum).text,
-                    describe(audit, audit->truth).text);
+    if (!(error_of(check, sum) <= check->bound)) {
+        return FAIL(error, CAUSE_CORRUPT, "the sum is %s, and the truth %s", describe(check, sum).text,
+                    describe(check, check->reference).text);
     }
-    if (error_of(audit, sum) > error_of(audit, audit->worst)) {
-        audit->worst = sum;
+    if (error_of(check, sum) > error_of(check, check->worst)) {
+        check->worst = sum;
     }
     /* Atomic additions land in any order. */
-    return audit->order.method == SUM_ATOMIC || sum.whole == audit->first.whole ||
+    return check->params.method == SUM_ATOMIC || sum.whole == check->first.whole ||
            FAIL(error, CAUSE_CORRUPT, "the same sum came out as %s and then as %s",
-                describe(audit, audit->first).text, describe(audit, sum).text);
+                describe(check, check->first).text, describe(check, sum).text);
 }
 
-static void put_total(json_t *facts, const char *key, const Audit *audit, Total sum) {
-    json_object_set_new(facts, key,
-                        element_is_real(audit->order.vector.type) ? json_real(sum.real)
-                                                                  : json_integer(sum.whole));
+static json_t *total_to_json(const SumCheck *check, SumTotal sum) {
+    return element_is_real(check->params.vector.type) ? json_real(sum.real) : json_integer(sum.whole);
 }
 
-void audit_report(const Audit *audit, json_t *facts) {
-    put_total(facts, "sum", audit, audit->worst);
-    put_total(facts, "true_sum", audit, audit->truth);
-    json_put_real(facts, "relative_error", error_of(audit, audit->worst));
-    json_put_real(facts, "error_bound", audit->bound);
-    json_put_flag(facts, "verified", true);
+void sum_check_report(const SumCheck *check, SumResult *result) {
+    result->sum = total_to_json(check, check->worst);
+    result->true_sum = total_to_json(check, check->reference);
+    result->relative_error = error_of(check, check->worst);
+    result->error_bound = check->bound;
+    result->verified = true;
 }

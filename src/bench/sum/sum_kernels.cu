@@ -2,12 +2,12 @@
 #include "bench/sum/reduce.cuh"
 
 /* Writes `copies` of a vector, `stride` bytes apart. */
-KERNEL void vector_kernel(uint8_t *stock, uint64_t stride, uint64_t copies, uint64_t elements, Element type,
+KERNEL void vector_kernel(uint8_t *pool, uint64_t stride, uint64_t copies, uint64_t elements, Element type,
                           Data data) {
     const uint64_t grid = (uint64_t)grid_size() * block_size();
     for (uint64_t i = (uint64_t)block_index() * block_size() + thread_index(); i < copies * elements;
          i += grid) {
-        write_element(stock + i / elements * stride, type, data, i % elements);
+        write_element(pool + i / elements * stride, type, data, i % elements);
     }
 }
 
@@ -27,8 +27,7 @@ template <typename Total> PATTERN_FUNCTION Total add_up_block(Total value, volat
 
 typedef uint32_t Words __attribute__((ext_vector_type(4)));
 
-/* Zeros unless `wanted`. The compiler's own form is a branch, behind which each load would wait for the last.
- */
+/* Gives zeros unless `wanted`. The compiler would use a branch, and each load would wait for the last. */
 PATTERN_FUNCTION Words load_if(const void *address, bool wanted) {
     uint32_t a = 0, b = 0, c = 0, d = 0;
     __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %5, 0; @p ld.global.nc.v4.u32 {%0, %1, %2, %3}, [%4]; }"
@@ -72,10 +71,10 @@ PATTERN_FUNCTION typename Sum::Total add_up_tiles(const Type *__restrict__ vecto
     return sum.total();
 }
 
-/* A slot holds a block's sum XORed with this, so that zero means empty: it is a NaN, and an integer that no
- * sum reaches. With the sum as its own flag no fence is needed, which saves a microsecond. */
+/* A slot holds a block's sum XORed with this mask, so that zero means empty: the mask is a NaN, and an integer
+ * that no sum reaches. Since the sum is its own flag, no fence is needed, which saves a microsecond. */
 #define SLOT_MASK 0xFFF5A5A5A5A5A5A5ULL
-/* Several seconds. After that the sum is left wrong, and its check fails. */
+/* These polls take several seconds. After them the sum is left wrong, and its check fails. */
 #define POLLS_MAX (1U << 24)
 
 template <typename Total> PATTERN_FUNCTION Total take_from_slot(volatile uint64_t *slot) {

@@ -1,4 +1,4 @@
-/* The vectors that are summed, as both the CPU and the CUDA kernels know them. */
+/* The elements of the vectors that are summed. Both the CPU's code and the CUDA kernels include this. */
 #pragma once
 
 #include "backend/pattern.h"

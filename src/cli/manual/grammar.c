@@ -56,8 +56,8 @@ void write_value_words(FILE *stream, const Option *option) {
         for (size_t i = 0; i < SECTION_COUNT; i++) {
             fprintf(stream, " %s", section_names[i]);
         }
-        for (size_t i = 0; i < row_count(); i++) {
-            fprintf(stream, " %s", row_at(i)->name);
+        FOR_EACH_ROW(row) {
+            fprintf(stream, " %s", row->name);
         }
     }
 }

@@ -35,7 +35,7 @@ static uint64_t device_nanoseconds(void) {
     return core.cycles / CYCLES_PER_NANOSECOND;
 }
 
-static uint64_t step_through_memory(Chain chain, uint64_t at, uint64_t zero) {
+static uint64_t step_through_memory(GpuChain chain, uint64_t at, uint64_t zero) {
     if (core.bytes > core.gpu->l2) {
         core.cycles += (uint64_t)(core.gpu->local_latency * 1e9 * CYCLES_PER_NANOSECOND + 0.5);
     } else if (chain == CHAIN_ATOMIC) {
@@ -52,7 +52,7 @@ static uint32_t start_in_shared(uint32_t stride) {
     return 0;
 }
 
-static uint32_t step_in_core(Chain chain, uint32_t value, uint32_t operand) {
+static uint32_t step_in_core(GpuChain chain, uint32_t value, uint32_t operand) {
     (void)operand;
     core.cycles +=
         chain == CHAIN_SHARED_LOAD ? SHARED_CYCLES + CONFLICT_CYCLES * core.conflicts : CORE_CYCLES;
@@ -61,8 +61,8 @@ static uint32_t step_in_core(Chain chain, uint32_t value, uint32_t operand) {
 
 void empty_kernel(void);
 void ring_kernel(uint8_t *ring, uint64_t address, uint32_t nodes);
-void walk_kernel(Chain chain, uint64_t start, uint32_t warm_steps, ChainTimes *times);
-void slope_kernel(Chain chain, uint64_t start, uint32_t operand, ChainTimes *times);
+void walk_kernel(GpuChain chain, uint64_t start, uint32_t warm_steps, ChainTimes *times);
+void slope_kernel(GpuChain chain, uint64_t start, uint32_t operand, ChainTimes *times);
 
 #include "bench/latency/gpu_kernels.cu"
 
@@ -95,7 +95,7 @@ static void run_chain(const Operation *operation) {
     core.gpu = gpu_of(operation->initiator);
     core.conflicts = (uint32_t)arguments[3] - 1;
     (arguments[0] < CHAIN_SHARED_LOAD ? walk_kernel : slope_kernel)(
-        (Chain)arguments[0], arguments[1], (uint32_t)arguments[2], (ChainTimes *)(void *)operation->to.data);
+        (GpuChain)arguments[0], arguments[1], (uint32_t)arguments[2], (ChainTimes *)(void *)operation->to.data);
 }
 
 void describe_chain(Launch *launch) {
