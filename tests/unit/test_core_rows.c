@@ -1,7 +1,7 @@
-#include "bench/latency/random.h"
 #include "bench/latency/chains.h"
 #include "bench/latency/cpu_probes.h"
 #include "bench/latency/idle.h"
+#include "bench/latency/random.h"
 #include "bench/latency/rows.h"
 #include "unit.h"
 

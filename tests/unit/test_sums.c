@@ -57,14 +57,16 @@ TEST(integers_are_widened_before_they_are_added) {
 
 TEST(the_harmonic_series_agrees_with_its_terms_and_with_known_values) {
     const double before = reference_sum((Vector){ELEMENT_F64, DATA_HARMONIC, 9999}).real;
-    assert_true(fabs(reference_sum((Vector){ELEMENT_F64, DATA_HARMONIC, 10000}).real - before - 1e-4) < 1e-14);
+    assert_true(fabs(reference_sum((Vector){ELEMENT_F64, DATA_HARMONIC, 10000}).real - before - 1e-4) <
+                1e-14);
     assert_close(reference_sum((Vector){ELEMENT_F64, DATA_HARMONIC, 1000000000}).real, 21.300481502347944);
 }
 
 TEST(a_length_past_32_bits_has_its_own_elements_and_sum) {
     const Vector vector = {ELEMENT_I32, DATA_UNIFORM, (UINT64_C(1) << 32) + 1};
     const Vector shorter = {ELEMENT_I32, DATA_UNIFORM, vector.elements - 1};
-    assert_int_equal(reference_sum(vector).whole - reference_sum(shorter).whole, uniform_element(shorter.elements));
+    assert_int_equal(reference_sum(vector).whole - reference_sum(shorter).whole,
+                     uniform_element(shorter.elements));
     assert_int_not_equal(uniform_element(shorter.elements), uniform_element(0));
 }
 

@@ -30,4 +30,3 @@ void batch_sample(Probe *probe, BatchWork work, void *context, uint32_t lap_step
     }
     probe->cycle_ns = (cycle_before + cycle_ns()) / 2;
 }
-

@@ -33,7 +33,8 @@ static bool measure_fixed(Probe *probe, uint64_t bytes, Error *error) {
 }
 
 /* Gives the sizes of the cache at `level` and of the one below it. A working set must fall between them. */
-static bool find_sizes(const Topology *topology, uint32_t level, uint64_t *below, uint64_t *bytes, Error *error) {
+static bool find_sizes(const Topology *topology, uint32_t level, uint64_t *below, uint64_t *bytes,
+                       Error *error) {
     *below = core_cache_bytes(topology, 0, level - 1);
     *bytes = core_cache_bytes(topology, 0, level);
     if (*below == 0 || *bytes == 0) {

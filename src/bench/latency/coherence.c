@@ -16,7 +16,8 @@
 #define LAPS_MIN 8
 /* Reading this many times its size empties an L2, whatever its replacement policy. */
 #define EVICTING_L2S 3
-/* A line's address picks the L3 slice that tracks it, which may be near or far, so several lines are timed. */
+/* A line's address picks the L3 slice that tracks it, which may be near or far, so several lines are timed.
+ */
 #define PING_PONG_LINES 32
 #define PING_PONG_TRIPS 100
 
@@ -87,16 +88,18 @@ static bool measure_laps(PinnedThreads *threads, uint64_t evicting_bytes, Probe 
     probe->cycle_ns = cycle_ns();
     probe->result->from_cpu = threads->cpus[0];
     probe->result->to_cpu = threads->cpus[1];
-    probe_add_detail(probe, "CPU %" PRId32 " reads what CPU %" PRId32 " wrote%s", threads->cpus[0], threads->cpus[1],
-                   threads->count > 2       ? label(" and CPU %" PRId32 " read", threads->cpus[2]).text
-                   : evicting_bytes > 0 ? ", for the second time, after evicting its own copy"
-                                        : "");
+    probe_add_detail(probe, "CPU %" PRId32 " reads what CPU %" PRId32 " wrote%s", threads->cpus[0],
+                     threads->cpus[1],
+                     threads->count > 2   ? label(" and CPU %" PRId32 " read", threads->cpus[2]).text
+                     : evicting_bytes > 0 ? ", for the second time, after evicting its own copy"
+                                          : "");
     preemption_report(&watch, probe);
     return ok;
 }
 
 /* Chooses core 0 and others, up to `most` in all, that are all at `distance` from each other. */
-static bool choose_cores(const Topology *topology, Distance distance, uint32_t most, PinnedThreads *threads, Error *error) {
+static bool choose_cores(const Topology *topology, Distance distance, uint32_t most, PinnedThreads *threads,
+                         Error *error) {
     *threads = (PinnedThreads){.topology = topology, .count = 1};
     for (uint32_t core = 1; core < topology->layout.cores && threads->count < most; core++) {
         bool suits = true;
@@ -139,7 +142,8 @@ static bool measure_shared(Probe *probe, Error *error) {
 static bool measure_modified(Probe *probe, Error *error) {
     const Distance *const distance = probe->params;
     PinnedThreads threads;
-    return choose_cores(probe->topology, *distance, 2, &threads, error) && measure_laps(&threads, 0, probe, error);
+    return choose_cores(probe->topology, *distance, 2, &threads, error) &&
+           measure_laps(&threads, 0, probe, error);
 }
 
 typedef struct {
@@ -148,7 +152,8 @@ typedef struct {
 } LinePingPong;
 
 /* Thread 0 makes the count odd, and thread 1 makes it even. Trips are counted from 1. */
-static bool run_trips(PinnedThreads *threads, SpinCounter *counter, uint32_t thread, uint64_t first, uint64_t last) {
+static bool run_trips(PinnedThreads *threads, SpinCounter *counter, uint32_t thread, uint64_t first,
+                      uint64_t last) {
     for (uint64_t trip = first; trip <= last; trip++) {
         if (thread == 0) {
             spin_counter_set(counter, 2 * trip - 1);
@@ -183,11 +188,13 @@ static void run_ping_pong(PinnedThreads *threads, void *context, uint32_t thread
 static bool measure_ping_pong(Probe *probe, Error *error) {
     const Topology *const topology = probe->topology;
     LatencyResult *const result = probe->result;
-    PinnedThreads threads = {.topology = topology, .count = 2, .cores = {(uint32_t)result->from_core, (uint32_t)result->to_core}};
+    PinnedThreads threads = {
+        .topology = topology, .count = 2, .cores = {(uint32_t)result->from_core, (uint32_t)result->to_core}};
     topology_pin_to_core(topology, threads.cores[0]); /* so that this core touches the lines first */
     WorkingSet set;
     if (!require_two_cores(topology, error) ||
-        !working_set_create(&set, topology, PING_PONG_LINES * sizeof(SpinCounter), PAGES_SMALL, NO_NODE, error)) {
+        !working_set_create(&set, topology, PING_PONG_LINES * sizeof(SpinCounter), PAGES_SMALL, NO_NODE,
+                            error)) {
         return false;
     }
     LinePingPong lines = {(SpinCounter *)set.memory, probe};
@@ -199,7 +206,8 @@ static bool measure_ping_pong(Probe *probe, Error *error) {
 }
 
 static const LatencyRow rows[] = {
-    {"l3-shared", "Line shared in another core", SECTION_CPU, measure_shared, 25, "65 cycles", .multi_pass = true},
+    {"l3-shared", "Line shared in another core", SECTION_CPU, measure_shared, 25, "65 cycles",
+     .multi_pass = true},
     {"l3-modified", "Line modified in another core", SECTION_CPU, measure_modified, 29, "75 cycles",
      &(const Distance){DISTANCE_SAME_L3}, .multi_pass = true},
     {"l3-remote", "Line modified on another socket", SECTION_CPU, measure_modified, 40,

@@ -31,7 +31,8 @@ static bool measure_clock_read(Probe *probe, Error *error) {
     (void)error;
     batch_sample(probe, read_clock, NULL, 1);
     const SystemPath sources = system_path("/sys/devices/system/clocksource/clocksource0");
-    const Label source = os_has_unix_tree() ? sysfs_text(sources.text, "current_clocksource") : (Label){{0}};
+    const SysfsText source =
+        os_has_unix_tree() ? sysfs_text(sources.text, "current_clocksource") : (SysfsText){{0}};
     const bool is_slow = probe_median(probe) > SLOW_CLOCK_NS;
     text_assign(&probe->result->clock_source, "%s", source.text);
     probe->result->slow_clock = flag_fact(true, is_slow);
@@ -55,7 +56,8 @@ static void run_chain(void *context, uint64_t laps) {
 static bool measure_chain(Probe *probe, Error *error) {
     const CpuChain chain = *(const CpuChain *)probe->params;
     if (chain == chain_fp_fma && !chain_has_fma()) {
-        return FAIL(error, CAUSE_UNSUPPORTED,
+        return FAIL(
+            error, CAUSE_UNSUPPORTED,
             "this CPU has no FMA instructions; in a virtual machine, pass the host's CPU type through");
     }
     Arithmetic arithmetic = {.chain = chain};
@@ -100,14 +102,18 @@ static bool measure_mispredict(Probe *probe, Error *error) {
 
 static const LatencyRow rows[] = {
     {"clock-read", "Reading the clock", SECTION_CPU, measure_clock_read, .multi_pass = true},
-    {"fp-add", "Floating-point add", SECTION_CPU, measure_chain, 1.5, "4 cycles", &(const CpuChain){chain_fp_add}, .multi_pass = true},
-    {"fp-multiply", "Floating-point multiply", SECTION_CPU, measure_chain, 1.5, "4 cycles", &(const CpuChain){chain_fp_multiply}, .multi_pass = true},
-    {"fp-fma", "Fused multiply-add", SECTION_CPU, measure_chain, 1.5, "4 cycles", &(const CpuChain){chain_fp_fma}, .multi_pass = true},
+    {"fp-add", "Floating-point add", SECTION_CPU, measure_chain, 1.5, "4 cycles",
+     &(const CpuChain){chain_fp_add}, .multi_pass = true},
+    {"fp-multiply", "Floating-point multiply", SECTION_CPU, measure_chain, 1.5, "4 cycles",
+     &(const CpuChain){chain_fp_multiply}, .multi_pass = true},
+    {"fp-fma", "Fused multiply-add", SECTION_CPU, measure_chain, 1.5, "4 cycles",
+     &(const CpuChain){chain_fp_fma}, .multi_pass = true},
     {"branch-mispredict", "Branch mispredict", SECTION_CPU, measure_mispredict, 6, "15 to 20 cycles",
      .multi_pass = true},
     {"pipeline-depth", "Pipeline depth, as the time to refill it", SECTION_CPU, .from = "branch-mispredict"},
     {"mutex", "Mutex lock and unlock", SECTION_CPU, measure_mutex, 25, .multi_pass = true},
-    {"mutex-handover", "Mutex last held by another core", SECTION_CPU, measure_mutex_handover, .multi_pass = true},
+    {"mutex-handover", "Mutex last held by another core", SECTION_CPU, measure_mutex_handover,
+     .multi_pass = true},
     {"snappy-1k", "Compress 1 KiB with Snappy", SECTION_CPU, measure_snappy, 3000, .multi_pass = true},
 };
 

@@ -9,17 +9,32 @@
 #define CALLS_IN_BATCH 32
 #define LAUNCHES_IN_SERIES 256
 
-#define RING(...) SECTION_GPU, measure_gpu_ring, .params = &(const GpuRingParams){__VA_ARGS__}
-#define CORE(...) SECTION_GPU, measure_gpu_core, .params = &(const GpuCoreParams){__VA_ARGS__}
-#define LAUNCH(...) SECTION_GPU, measure_gpu_launch, .params = &(const GpuLaunchParams){__VA_ARGS__}
-#define COPY(...) SECTION_GPU, measure_gpu_copy, .params = &(const GpuCopyParams){__VA_ARGS__}
+#define RING(...)                                                                                            \
+    SECTION_GPU, measure_gpu_ring, .params = &(const GpuRingParams) {                                        \
+        __VA_ARGS__                                                                                          \
+    }
+#define CORE(...)                                                                                            \
+    SECTION_GPU, measure_gpu_core, .params = &(const GpuCoreParams) {                                        \
+        __VA_ARGS__                                                                                          \
+    }
+#define LAUNCH(...)                                                                                          \
+    SECTION_GPU, measure_gpu_launch, .params = &(const GpuLaunchParams) {                                    \
+        __VA_ARGS__                                                                                          \
+    }
+#define COPY(...)                                                                                            \
+    SECTION_GPU, measure_gpu_copy, .params = &(const GpuCopyParams) {                                        \
+        __VA_ARGS__                                                                                          \
+    }
 
 static const LatencyRow rows[] = {
-    {"gpu-shared", "GPU shared memory", CORE(CHAIN_SHARED_LOAD, 1, 0), .quoted_ns = 30, .quoted_also = "30 to 90 cycles"},
-    {"gpu-shared-conflict", "GPU shared memory with bank conflicts", CORE(CHAIN_SHARED_LOAD, SHARED_BANKS, 0)},
+    {"gpu-shared", "GPU shared memory", CORE(CHAIN_SHARED_LOAD, 1, 0), .quoted_ns = 30,
+     .quoted_also = "30 to 90 cycles"},
+    {"gpu-shared-conflict", "GPU shared memory with bank conflicts",
+     CORE(CHAIN_SHARED_LOAD, SHARED_BANKS, 0)},
     {"gpu-l1", "GPU L1 hit", RING(CHAIN_CACHED_LOAD, RING_IN_L1)},
     {"gpu-l2", "GPU L2 hit", RING(CHAIN_GLOBAL_LOAD, RING_IN_L2)},
-    {"gpu-global", "GPU global memory", RING(CHAIN_GLOBAL_LOAD, RING_BEYOND_L2), .quoted_ns = 200, .quoted_also = "200 to 800 cycles"},
+    {"gpu-global", "GPU global memory", RING(CHAIN_GLOBAL_LOAD, RING_BEYOND_L2), .quoted_ns = 200,
+     .quoted_also = "200 to 800 cycles"},
     {"gpu-atomic", "GPU atomic add in global memory, uncontended", RING(CHAIN_ATOMIC, RING_IN_L2)},
     {"gpu-fp-add", "GPU floating-point add", CORE(CHAIN_ADD, FLOAT_ONE, 0)},
     {"gpu-fp-multiply", "GPU floating-point multiply", CORE(CHAIN_MULTIPLY, FLOAT_ONE, FLOAT_ONE)},

@@ -9,7 +9,6 @@
 /* An idle link drops to a lower speed, and takes a few copies to come back. */
 #define WARM_UPS 20
 
-
 static bool take_sample(Driver *driver, const Transfer *copy, double *seconds, Error *error) {
     const Backend *const backend = driver->backend;
     FlowSample checked = {.details = transfer_details_blank()};
@@ -36,7 +35,8 @@ bool measure_gpu_copy(Probe *probe, Error *error) {
         return FAIL(error, CAUSE_UNSUPPORTED, "needs a second GPU, joined by NVLink and with peer access");
     }
     const Place own = place_on_gpu(worker->gpu);
-    const Place other = direction == GPU_COPY_TO_PEER ? place_on_gpu(worker->peer) : place_pinned_for(worker->gpu);
+    const Place other =
+        direction == GPU_COPY_TO_PEER ? place_on_gpu(worker->peer) : place_pinned_for(worker->gpu);
     const bool is_upload = direction == GPU_COPY_UPLOAD;
     Buffer *const buffers[] = {cuda_allocate(driver, is_upload ? other : own, COPY_BYTES, error),
                                cuda_allocate(driver, is_upload ? own : other, COPY_BYTES, error)};
@@ -60,6 +60,6 @@ bool measure_gpu_copy(Probe *probe, Error *error) {
     }
     probe->result->bytes = COPY_BYTES;
     probe_add_detail(probe, "one verified copy%s and the wait for it",
-                   other.on_host ? " of pinned memory" : "");
+                     other.on_host ? " of pinned memory" : "");
     return ok;
 }

@@ -24,7 +24,8 @@ bool measure_gpu_launch(Probe *probe, Error *error) {
     bool ok = kernel != NULL;
     for (uint32_t sample = 0; ok && sample < WARM_UPS + SAMPLES; sample++) {
         const double start = os_now();
-        for (uint32_t i = 0; ok && i < params.launches; i++) { ok = cuda_launch(cuda, device, 0, kernel, 1, 1, (void *[]){NULL}, error);
+        for (uint32_t i = 0; ok && i < params.launches; i++) {
+            ok = cuda_launch(cuda, device, 0, kernel, 1, 1, (void *[]){NULL}, error);
         }
         const double queued = os_now();
         ok = ok && CU(cuStreamSynchronize, stream);
@@ -76,8 +77,7 @@ bool measure_gpu_relaunch(Probe *probe, Error *error) {
     Cuda *const cuda = (Cuda *)probe->worker->driver;
     CUfunction kernel = cuda_enter(cuda, device, 0, error) != NULL ? link_relaunch(cuda, error) : NULL;
     Buffer *const buffer =
-        kernel != NULL ? cuda_allocate(&cuda->driver, place_on_gpu(device), sizeof(uint32_t), error)
-                       : NULL;
+        kernel != NULL ? cuda_allocate(&cuda->driver, place_on_gpu(device), sizeof(uint32_t), error) : NULL;
     if (buffer == NULL) {
         return false;
     }

@@ -5,8 +5,8 @@ typedef struct {
     uint32_t x, y, z;
 } LaunchExtent;
 
-extern "C" __attribute__((device)) void *__cudaCDP2GetParameterBufferV2(void *kernel, LaunchExtent grid,
-                                                                        LaunchExtent block, uint32_t shared_bytes);
+extern "C" __attribute__((device)) void *
+__cudaCDP2GetParameterBufferV2(void *kernel, LaunchExtent grid, LaunchExtent block, uint32_t shared_bytes);
 extern "C" __attribute__((device)) int __cudaCDP2LaunchDeviceV2(void *parameters, void *stream);
 
 /* The stream whose kernels start once their parent has ended. */

@@ -13,13 +13,13 @@ IdleStates idle_states(int32_t cpu) {
     IdleStates found = {.cpu = cpu};
     for (; os_has_unix_tree() && found.count < IDLE_STATES_MAX; found.count++) {
         const SystemPath path = state_path(cpu, found.count);
-        Label name = sysfs_text(path.text, "name");
+        Label name = excerpt(sysfs_text(path.text, "name").text); /* the kernel allows 15 bytes */
         if (name.text[0] == '\0') {
             break;
         }
         for (uint32_t i = 0; i < found.count; i++) {
             if (strcmp(found.states[i].name.text, name.text) == 0) {
-                TEXT_APPEND(name.text, "#%u", found.count); /* the kernel cuts names short */
+                TEXT_APPEND(name.text, "#%u", found.count); /* cut names may collide */
             }
         }
         found.states[found.count] = (IdleState){.name = name,

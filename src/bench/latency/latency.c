@@ -9,20 +9,29 @@ static bool run(WorkerContext *worker, const void *params, void *record, Error *
     LatencyResult *const result = record;
     const LatencyRow *const row = row_named(result->name);
     Probe probe = {worker, &worker->host->topology, row->params, result, 0};
-    text_assign(&result->detail, "%s", ""); /* each pass writes its own */
     const bool ok = row->measure(&probe, error);
-    result->cycle_ns_total = fmax(result->cycle_ns_total, 0) + probe.cycle_ns * (double)result->base.sample_count;
+    result->cycle_ns_total = probe.cycle_ns * (double)result->base.sample_count;
     if (row->section != SECTION_GPU) {
         topology_pin_to_core(probe.topology, 0); /* where the next probe expects to start */
     }
     return ok;
 }
 
+/* The merge replaces every known field, but the cycle times must add up over the passes. */
+static void record_pass(Job *job, const Rank *rank, void *reply, double seconds) {
+    (void)job, (void)seconds;
+    LatencyResult *const pass = reply;
+    pass->cycle_ns_total += fmax(as_latency(rank->result)->cycle_ns_total, 0);
+    result_merge_pass(rank->result, &pass->base);
+}
+
 /* Finds the row `name` on the same device, and skips the derived row if that has no figure. The plan always
  * holds a derived row's sources. */
 static const LatencyResult *find_source(const Report *report, LatencyResult *derived, const char *name) {
     const LatencyResult *source = NULL;
-    for (size_t i = 0; source == NULL || strcmp(source->name, name) != 0 || !same_endpoint(source->device, derived->device); i++) {
+    for (size_t i = 0;
+         source == NULL || strcmp(source->name, name) != 0 || !same_endpoint(source->device, derived->device);
+         i++) {
         source = as_latency(report->results[i]);
     }
     if (!result_is_ok(source)) {
@@ -73,4 +82,5 @@ const Benchmark latency_benchmark = {.name = "latency",
                                      .run = run,
                                      .check_request = ladder_check_request,
                                      .apis = ladder_apis,
-                                     .conclude = conclude};
+                                     .conclude = conclude,
+                                     .record = record_pass};

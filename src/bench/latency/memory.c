@@ -37,7 +37,7 @@ static int32_t locate(const Topology *topology, const WorkingSet *set) {
 }
 
 static bool report_node(const Topology *topology, const WorkingSet *set, int32_t wanted, Probe *probe,
-                      Error *error) {
+                        Error *error) {
     if (topology->layout.node_count < 2) {
         return true;
     }
@@ -58,7 +58,7 @@ static bool report_node(const Topology *topology, const WorkingSet *set, int32_t
     if (landed != NO_NODE) {
         probe->result->landed_node = landed;
         probe_add_detail(probe, "node %" PRId32 " on %s", landed,
-                       core_is_far_from_node(topology, 0, landed) ? "another socket" : "no other socket");
+                         core_is_far_from_node(topology, 0, landed) ? "another socket" : "no other socket");
     } else {
         probe_add_detail(probe, "node unconfirmed");
     }
@@ -137,7 +137,7 @@ static bool measure_beyond_cache(Probe *probe, Error *error) {
     } else if (bytes < BEYOND_CACHES * cache) {
         probe->result->wanted_bytes = BEYOND_CACHES * cache;
         probe_add_detail(probe, "no room for %d times the last cache of %s", BEYOND_CACHES,
-                       format_size(cache).text);
+                         format_size(cache).text);
     }
     return measure_row(probe, (MemoryChase){bytes, PAGES_HUGE, ONLY_PASS_SECONDS}, layout->home_node, error);
 }
@@ -153,11 +153,14 @@ static const MemoryChase in_64 = {64 * MIB, PAGES_HUGE, PASS_SECONDS};
 static const MemoryChase in_256 = {256 * MIB, PAGES_HUGE, PASS_SECONDS};
 
 static const LatencyRow rows[] = {
-    {"memory-64mb", "Random read in 64 MiB", SECTION_MEMORY, measure_local, 46, LESS_L1, &in_64, .multi_pass = true},
-    {"memory-256mb", "Random read in 256 MiB", SECTION_MEMORY, measure_local, 75, LESS_L1, &in_256, .multi_pass = true},
-    {"memory-beyond-cache", "Random read far beyond the last cache", SECTION_MEMORY, .measure = measure_beyond_cache},
-    {"memory-64mb-remote", "Random read in 64 MiB of another node", SECTION_MEMORY, measure_remote, 70, LESS_L1,
-     &in_64, .multi_pass = true},
+    {"memory-64mb", "Random read in 64 MiB", SECTION_MEMORY, measure_local, 46, LESS_L1, &in_64,
+     .multi_pass = true},
+    {"memory-256mb", "Random read in 256 MiB", SECTION_MEMORY, measure_local, 75, LESS_L1, &in_256,
+     .multi_pass = true},
+    {"memory-beyond-cache", "Random read far beyond the last cache", SECTION_MEMORY,
+     .measure = measure_beyond_cache},
+    {"memory-64mb-remote", "Random read in 64 MiB of another node", SECTION_MEMORY, measure_remote, 70,
+     LESS_L1, &in_64, .multi_pass = true},
     {"memory-256mb-remote", "Random read in 256 MiB of another node", SECTION_MEMORY, measure_remote, 120,
      LESS_L1, &in_256, .multi_pass = true},
     {"memory-256mb-small-pages", "Random read in 256 MiB without huge pages", SECTION_MEMORY, measure_local,

@@ -13,9 +13,9 @@
 #define SMALL_MESSAGE_BYTES 64
 
 typedef struct {
-    PingPong ping_pong;        /* its context is the socket */
+    PingPong ping_pong;  /* its context is the socket */
     Socket *echo_socket; /* over loopback only */
-    double deadline;    /* for the answer to the handshake */
+    double deadline;     /* for the answer to the handshake */
     Probe *probe;
     Error *error;
     bool ok;
@@ -25,7 +25,7 @@ static void run_client(PingPongRun *run) {
     Socket *const socket = run->ping_pong.context;
     run->ping_pong.began = os_now();
     run->ok = client_handshake(socket, run->deadline, run->error) &&
-                ping_pong_measure(&run->ping_pong, run->probe->result, run->error);
+              ping_pong_measure(&run->ping_pong, run->probe->result, run->error);
     os_close_socket(socket);
 }
 
@@ -71,7 +71,7 @@ static bool measure_loopback(HostContext *host, PingPongRun *run) {
     run->probe->result->loopback = flag_fact(true, true);
     run->probe->result->echo_core = shares_core ? 0 : 1;
     probe_add_detail(run->probe, "TCP to a thread on %s core, with no wire",
-                   shares_core ? "the same" : "another");
+                     shares_core ? "the same" : "another");
     thread_pool_run(host->pool, 2, run_either_end, run);
     return run->ok;
 }
@@ -107,7 +107,7 @@ static void release_error(Driver *driver, void *error) {
  * that the next row does not wait for it again. */
 static bool measure(Probe *probe, uint32_t bytes, bool one_way, Error *error) {
     const char *const target = probe->result->target;
-    const char *const key = text_format( "server %s", target);
+    const char *const key = text_format("server %s", target);
     const Error *const known = worker_cache_find(probe->worker, key);
     PingPongRun run = {.ping_pong = {.exchange = client_exchange, .bytes = bytes, .one_way = one_way},
                        .deadline = os_now() + CONNECT_SECONDS,
@@ -115,9 +115,11 @@ static bool measure(Probe *probe, uint32_t bytes, bool one_way, Error *error) {
                        .error = error};
     if (known != NULL) {
         *error = *known;
-    } else if (!(target[0] == '\0' ? measure_loopback(probe->worker->host, &run) : measure_server(target, &run)) &&
+    } else if (!(target[0] == '\0' ? measure_loopback(probe->worker->host, &run)
+                                   : measure_server(target, &run)) &&
                error->cause == CAUSE_UNSUPPORTED) {
-        worker_cache_keep(probe->worker, key, memcpy(allocate(1, sizeof *error), error, sizeof *error), release_error);
+        worker_cache_keep(probe->worker, key, memcpy(allocate(1, sizeof *error), error, sizeof *error),
+                          release_error);
     }
     text_free(key);
     return run.ok;
@@ -136,7 +138,8 @@ static bool measure_4k(Probe *probe, Error *error) {
 /* Only busmeter-mpi measures this row; see mpi/fabric.c. */
 static bool skip_fabric(Probe *probe, Error *error) {
     (void)probe;
-    return FAIL(error, CAUSE_UNSUPPORTED,
+    return FAIL(
+        error, CAUSE_UNSUPPORTED,
         "needs MPI and a second node; build busmeter-mpi with make mpi, and run mpirun -n 2 --map-by node "
         "busmeter-mpi, or srun -N 2 busmeter-mpi");
 }
@@ -144,9 +147,12 @@ static bool skip_fabric(Probe *probe, Error *error) {
 /* The small message goes first, so that a path which loses only full-sized packets still gives one figure. */
 static const LatencyRow rows[] = {
     {"network-round-trip", "Network round trip", SECTION_NETWORK, measure_round_trip, 500000,
-     "within a datacenter; 150 ms from California to the Netherlands and back", .scope = ROW_PER_SERVER, .multi_pass = true},
-    {"network-4k", "Send 4 KiB over the network", SECTION_NETWORK, measure_4k, 10000, "over 10 Gb/s Ethernet", .scope = ROW_PER_SERVER, .multi_pass = true},
-    {"fabric-4k", "Send 4 KiB over an HPC fabric", SECTION_NETWORK, skip_fabric, 1040, .quoted_also = "MVAPICH2 over 100 Gb/s Omni-Path or EDR InfiniBand"},
+     "within a datacenter; 150 ms from California to the Netherlands and back", .scope = ROW_PER_SERVER,
+     .multi_pass = true},
+    {"network-4k", "Send 4 KiB over the network", SECTION_NETWORK, measure_4k, 10000, "over 10 Gb/s Ethernet",
+     .scope = ROW_PER_SERVER, .multi_pass = true},
+    {"fabric-4k", "Send 4 KiB over an HPC fabric", SECTION_NETWORK, skip_fabric, 1040,
+     .quoted_also = "MVAPICH2 over 100 Gb/s Omni-Path or EDR InfiniBand"},
 };
 
 const LatencyRowTable network_rows = {rows, COUNT_OF(rows)};

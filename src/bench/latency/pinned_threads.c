@@ -6,7 +6,8 @@
 
 #include <inttypes.h>
 
-/* Far longer than any task, but shorter than a step's time-out, so that busy cores do not look like a hang. */
+/* Far longer than any task, but shorter than a step's time-out, so that busy cores do not look like a hang.
+ */
 #define TIMEOUT_SECONDS 4
 /* These spins outlast a line's trip between any two cores, so a timed wait never reads the clock. */
 #define SPINS_PER_CLOCK_READ 16384
@@ -78,7 +79,7 @@ bool pinned_threads_run(PinnedThreads *threads, PinnedTask task, void *context, 
                     "the system did not keep the threads on their cores; run where CPU affinity works");
     }
     return !threads->timed_out || FAIL(error, CAUSE_UNSUPPORTED,
-                                  "CPUs %" PRId32 " and %" PRId32
-                                  " were too busy to answer each other; try again when they are idle",
-                                  threads->cpus[0], threads->cpus[1]);
+                                       "CPUs %" PRId32 " and %" PRId32
+                                       " were too busy to answer each other; try again when they are idle",
+                                       threads->cpus[0], threads->cpus[1]);
 }

@@ -21,7 +21,8 @@ typedef struct {
     RowScope scope; /* of the rows that it is for; ROW_ONCE stands for --only */
 } RowOption;
 
-static const RowOption target_options[] = {{"dir", ROW_PER_DIRECTORY}, {"server", ROW_PER_SERVER}, {"dax", ROW_PER_DAX_PATH}};
+static const RowOption target_options[] = {
+    {"dir", ROW_PER_DIRECTORY}, {"server", ROW_PER_SERVER}, {"dax", ROW_PER_DAX_PATH}};
 
 /* Empty for rows whose targets the user does not give. */
 static TextList targets_of(const LatencyOptions *options, RowScope scope) {
@@ -127,7 +128,8 @@ static LatencyResult *add_result(Plan *plan, const LatencyRow *row, Endpoint gpu
         job->passes = row->multi_pass ? PASSES : 1;
         /* A silent server is a reason to skip, and must not look like a hang under a short --timeout. */
         job->extra_seconds = row->scope == ROW_PER_SERVER ? CONNECT_SECONDS + 2 * ECHO_SECONDS : 0;
-        job->resource = row->scope == ROW_PER_DIRECTORY || row->scope == ROW_PER_DAX_PATH ? text_copy(target) : NULL;
+        job->resource =
+            row->scope == ROW_PER_DIRECTORY || row->scope == ROW_PER_DAX_PATH ? text_copy(target) : NULL;
         result->peer = row->scope == ROW_PER_NVLINK_PEER ? nvlink_peer(plan->report, gpu, api) : NO_ENDPOINT;
         job->ranks[0].peer = result->peer;
     }
@@ -135,9 +137,11 @@ static LatencyResult *add_result(Plan *plan, const LatencyRow *row, Endpoint gpu
 }
 
 static void add_curve(Plan *plan, const LatencyRow *row, Endpoint gpu) {
-    const uint64_t cache = is_gpu(gpu) ? report_device(plan->report, gpu)->cache_bytes : plan->cpu_layout.cache_bytes;
-    const uint64_t last = row->section == SECTION_GPU && !is_gpu(gpu) ? CURVE_FIRST_BYTES
-                                    : CLAMP(cache * CURVE_CACHES, CURVE_LAST_MIN_BYTES, CURVE_LAST_MAX_BYTES);
+    const uint64_t cache =
+        is_gpu(gpu) ? report_device(plan->report, gpu)->cache_bytes : plan->cpu_layout.cache_bytes;
+    const uint64_t last = row->section == SECTION_GPU && !is_gpu(gpu)
+                              ? CURVE_FIRST_BYTES
+                              : CLAMP(cache * CURVE_CACHES, CURVE_LAST_MIN_BYTES, CURVE_LAST_MAX_BYTES);
     /* Two points an octave: each power of two, and one and a half times that. */
     for (uint64_t bytes = CURVE_FIRST_BYTES; bytes <= last; bytes += bytes / (bytes % 3 == 0 ? 3 : 2)) {
         add_result(plan, row, gpu, "")->bytes = bytes;
@@ -203,7 +207,8 @@ static void report_if_unmet(Report *report, RowOption option, const char *value)
     const Result *first = NULL;
     FOR_EACH_RESULT(result, report, as_latency) {
         const LatencyRow *const row = row_named(result->name);
-        if (option.scope == ROW_ONCE ? names_row(value, row)
+        if (option.scope == ROW_ONCE
+                ? names_row(value, row)
                 : row->scope == option.scope && (value[0] == '\0' || strcmp(result->target, value) == 0)) {
             if (result->base.cause != CAUSE_UNSUPPORTED && result->base.cause != CAUSE_NO_ROOM) {
                 return;

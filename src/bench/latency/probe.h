@@ -4,7 +4,6 @@
 #include "bench/common/worker_context.h"
 #include "model/latency_result.h"
 
-
 typedef struct {
     WorkerContext *worker;
     const Topology *topology;

@@ -3,8 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-static const LatencyRowTable *const tables[] = {&core_rows, &cache_rows, &coherence_rows, &wake_rows, &memory_rows,
-    &persistent_rows, &storage_rows, &network_rows, &gpu_rows};
+static const LatencyRowTable *const tables[] = {&core_rows,    &cache_rows,   &coherence_rows,
+                                                &wake_rows,    &memory_rows,  &persistent_rows,
+                                                &storage_rows, &network_rows, &gpu_rows};
 
 const LatencyRow *row_at(size_t index) {
     FOR_EACH(table, tables, COUNT_OF(tables)) {

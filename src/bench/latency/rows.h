@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bench/latency/probe.h"
+#include "model/report.h"
 
 /* What a row is repeated for, and the member of its result that says which one is meant. */
 typedef enum {
@@ -18,8 +19,8 @@ typedef enum {
 typedef struct {
     const char *name, *title;
     Section section;
-    ProbeFunction measure;   /* NULL for a derived row */
-    double quoted_ns;        /* from the published table that the ladder follows; 0 where that has no figure */
+    ProbeFunction measure; /* NULL for a derived row */
+    double quoted_ns;      /* from the published table that the ladder follows; 0 where that has no figure */
     const char *quoted_also; /* that table's other figures, in words */
     const void *params;      /* for `measure` */
     RowScope scope;

@@ -75,8 +75,7 @@ static bool read_back(const AccessSeries *series, Error *error) {
     const double deadline = os_now() + READ_BACK_SECONDS;
     for (size_t i = 0; i < series->count && (i == 0 || os_now() < deadline); i++) {
         const uint64_t offset = series->offsets[i];
-        if (!os_scratch_access(file->scratch, ACCESS_READ, offset, file->buffer, series->bytes,
-                               error) ||
+        if (!os_scratch_access(file->scratch, ACCESS_READ, offset, file->buffer, series->bytes, error) ||
             !test_file_check(file, offset, file->buffer, series->bytes, error)) {
             return false;
         }
@@ -106,7 +105,8 @@ static void describe(const AccessSeries *series, Probe *probe) {
     test_file_describe(file, probe);
     probe->result->cached = flag_fact(true, cached != NULL);
     text_assign(&probe->result->cached_because, "%s", cached != NULL ? cached : "");
-    probe_add_detail(probe, "%s%s", cached != NULL ? "cached since " : "direct I/O", probe->result->cached_because);
+    probe_add_detail(probe, "%s%s", cached != NULL ? "cached since " : "direct I/O",
+                     probe->result->cached_because);
     if (series->access == ACCESS_DURABLE_WRITE) {
         text_assign(&probe->result->sync_method, "%s", os_scratch_sync_method(file->scratch));
         probe_add_detail(probe, "%s", os_scratch_sync_method(file->scratch));
@@ -141,7 +141,10 @@ static bool measure(Probe *probe, Error *error) {
     return true;
 }
 
-#define ACCESS(...) SECTION_STORAGE, measure, .scope = ROW_PER_DIRECTORY, .params = &(const StorageParams){__VA_ARGS__}
+#define ACCESS(...)                                                                                          \
+    SECTION_STORAGE, measure, .scope = ROW_PER_DIRECTORY, .params = &(const StorageParams) {                 \
+        __VA_ARGS__                                                                                          \
+    }
 
 /* Reads come first, since writes scatter the file where a file system copies on write. */
 static const LatencyRow rows[] = {
@@ -149,9 +152,11 @@ static const LatencyRow rows[] = {
      .quoted_also = "that is an NVMe SSD's p99; SATA SSD 500 us at p99.9, hard disk 10 ms"},
     {"storage-read-1mb", "Read 1 MiB in sequence", ACCESS(ACCESS_READ, MIB), .quoted_ns = 208e3,
      .quoted_also = "that is 1 MB from an NVMe SSD; SATA SSD 1.8 ms, hard disk 5 ms"},
-    {"storage-write-4k", "Write 4 KiB at random", ACCESS(ACCESS_WRITE, SCRATCH_BLOCK_BYTES), .quoted_ns = 30e3,
+    {"storage-write-4k", "Write 4 KiB at random", ACCESS(ACCESS_WRITE, SCRATCH_BLOCK_BYTES),
+     .quoted_ns = 30e3,
      .quoted_also = "that is an NVMe SSD's best case, with p99 at 500 us; SATA SSD 500 us at p99.9"},
-    {"storage-write-4k-durable", "Write 4 KiB at random, durably", ACCESS(ACCESS_DURABLE_WRITE, SCRATCH_BLOCK_BYTES)},
+    {"storage-write-4k-durable", "Write 4 KiB at random, durably",
+     ACCESS(ACCESS_DURABLE_WRITE, SCRATCH_BLOCK_BYTES)},
 };
 
 const LatencyRowTable storage_rows = {rows, COUNT_OF(rows)};

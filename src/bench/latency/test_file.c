@@ -43,7 +43,7 @@ void test_file_new_contents(TestFile *file, uint64_t offset, uint8_t *data, uint
 }
 
 bool test_file_check(const TestFile *file, uint64_t offset, const uint8_t *data, uint64_t bytes,
-                    Error *error) {
+                     Error *error) {
     for (uint64_t at = 0; at < bytes; at += SCRATCH_BLOCK_BYTES) {
         const uint64_t origin = block_origin(file, (offset + at) / SCRATCH_BLOCK_BYTES);
         const uint64_t *const words = (const uint64_t *)(data + at);
@@ -66,8 +66,8 @@ static void close_file(TestFile *file) {
 }
 
 static bool choose_size(TestFile *file, Error *error) {
-    const uint64_t free_bytes = MIN(os_scratch_free_bytes(file->scratch),
-                                    file->volume.is_memory ? os_free_memory() : UINT64_MAX);
+    const uint64_t free_bytes =
+        MIN(os_scratch_free_bytes(file->scratch), file->volume.is_memory ? os_free_memory() : UINT64_MAX);
     const uint64_t limit = os_file_size_limit();
     if (free_bytes < FILE_MIN_BYTES * FREE_SPACE_PARTS) {
         return FAIL(error, CAUSE_NO_ROOM, "it is nearly full, with %s free where %s are needed",
@@ -162,7 +162,7 @@ static void release(Driver *driver, void *kept) {
 }
 
 TestFile *test_file_get(WorkerContext *worker, const char *directory, bool persistent, Error *error) {
-    const char *const key = text_format( "%s %s", persistent ? "persistent" : "storage", directory);
+    const char *const key = text_format("%s %s", persistent ? "persistent" : "storage", directory);
     TestFile *file = worker_cache_find(worker, key);
     if (file == NULL) {
         file = allocate(1, sizeof *file);
@@ -172,7 +172,8 @@ TestFile *test_file_get(WorkerContext *worker, const char *directory, bool persi
         }
     }
     text_free(key);
-    if (file->scratch != NULL) { return file;
+    if (file->scratch != NULL) {
+        return file;
     }
     *error = file->failure;
     test_file_prefix_error(file, error);
@@ -191,7 +192,7 @@ void test_file_describe(const TestFile *file, Probe *probe) {
     probe->result->file_bytes = file->bytes;
 
     probe_add_detail(probe, "%s file in %s, %s", format_size(file->bytes).text, file->directory,
-                   volume->file_system.text[0] != '\0' ? volume->file_system.text : "unknown file system");
+                     volume->file_system.text[0] != '\0' ? volume->file_system.text : "unknown file system");
     if (volume->device.text[0] != '\0') {
         text_extend(&probe->result->detail, " on %s", volume->device.text);
     }

@@ -27,7 +27,7 @@ uint64_t test_file_random_offset(TestFile *file);
 void test_file_new_contents(TestFile *file, uint64_t offset, uint8_t *data, uint64_t bytes);
 /* Fails with CAUSE_CORRUPT unless `data` is what that part should hold. */
 bool test_file_check(const TestFile *file, uint64_t offset, const uint8_t *data, uint64_t bytes,
-                    Error *error);
+                     Error *error);
 
 /* Adds the directory, the device, the file system and the file's size. */
 void test_file_describe(const TestFile *file, Probe *probe);

@@ -165,7 +165,7 @@ static void lead_state(ThreadPair *pair) {
               states.cpu);
 }
 
-static bool run_wakes( WakeTest *test, void (*lead)(ThreadPair *pair), Error *error) {
+static bool run_wakes(WakeTest *test, void (*lead)(ThreadPair *pair), Error *error) {
     if (!os_wake_event_open(&test->signal.event)) {
         return FAIL(error, CAUSE_NO_ROOM, "the system would not make an object for a thread to wait on");
     }
@@ -183,9 +183,8 @@ static bool measure_spinning(Probe *probe, Error *error) {
 
 static bool measure_idle(Probe *probe, Error *error) {
     probe_add_detail(probe, "core 0 wakes a thread on core 1 after %.0f ms, interrupt and scheduler included",
-                   IDLE_GAP_SECONDS * 1e3);
-    return run_wakes(&(WakeTest){.signal.sleeps = true, .probe = probe}, lead_idle,
-                     error);
+                     IDLE_GAP_SECONDS * 1e3);
+    return run_wakes(&(WakeTest){.signal.sleeps = true, .probe = probe}, lead_idle, error);
 }
 
 static bool measure_state(Probe *probe, Error *error) {
@@ -194,8 +193,7 @@ static bool measure_state(Probe *probe, Error *error) {
             error, CAUSE_UNSUPPORTED,
             "the system shows no idle states, which takes Linux with a cpuidle driver; see wake-idle");
     }
-    return run_wakes(&(WakeTest){.signal.sleeps = true, .probe = probe}, lead_state,
-                     error);
+    return run_wakes(&(WakeTest){.signal.sleeps = true, .probe = probe}, lead_state, error);
 }
 
 static const LatencyRow rows[] = {
@@ -208,4 +206,3 @@ static const LatencyRow rows[] = {
 };
 
 const LatencyRowTable wake_rows = {rows, COUNT_OF(rows)};
-

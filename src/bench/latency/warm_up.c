@@ -95,7 +95,8 @@ bool measure_avx_warm_up(Probe *probe, Error *error) {
     const bool is_detected = probe_median(probe) > 0;
     probe->result->vector_bits = bits;
     probe_add_detail(probe, "%s %u-bit FMA after %.0f ms of scalar code",
-                   is_detected ? "the time to full speed of" : "none detected in", bits, REST_SECONDS * 1e3);
+                     is_detected ? "the time to full speed of" : "none detected in", bits,
+                     REST_SECONDS * 1e3);
     return true;
 }
 

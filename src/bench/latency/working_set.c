@@ -83,7 +83,7 @@ void working_set_report_pages(const WorkingSet *set, Probe *probe) {
     probe->result->page_bytes = commonest;
     probe->result->huge_page_share = pages.huge_share;
     probe_add_detail(probe, "%s%s pages", share < NEARLY_ALL ? label("%.0f%% in ", share * 100).text : "",
-                   format_size(commonest).text);
+                     format_size(commonest).text);
 }
 
 /* Returns how many steps make a sample. */
@@ -108,8 +108,7 @@ bool working_set_sample(WorkingSet set, double seconds, Probe *probe, Error *err
     return chase_check(&chase, error);
 }
 
-bool working_set_measure(WorkingSet set, double seconds, Probe *probe,
-                         Error *error) {
+bool working_set_measure(WorkingSet set, double seconds, Probe *probe, Error *error) {
     const PreemptionWatch watch = preemption_watch(probe->topology);
     const bool ok = working_set_sample(set, seconds, probe, error);
     preemption_report(&watch, probe);

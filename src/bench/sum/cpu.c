@@ -29,8 +29,8 @@ typedef struct {
 static void add_range(void *context, uint64_t offset, uint64_t bytes) {
     PartialSum *const share = context;
     const CpuSum *const work = share->work;
-    share->sum =
-        sum_total_add(work->type, share->sum, work->loop(work->vector + offset, bytes / element_bytes(work->type)));
+    share->sum = sum_total_add(work->type, share->sum,
+                               work->loop(work->vector + offset, bytes / element_bytes(work->type)));
 }
 
 static void add_share(void *context, uint32_t thread) {
@@ -76,7 +76,7 @@ static void release(Driver *driver, void *inputs) {
 }
 
 bool sum_on_cpu(WorkerContext *worker, SumResult *result, Error *error) {
-    const SumParams *const order = &result->params;
+    const SumParams *const params = &result->params;
     const Element type = params->vector.type;
     const CpuLayout *const layout = &worker->host->topology.layout;
     if (worker_cache_find(worker, "sum") == NULL) {
@@ -84,16 +84,16 @@ bool sum_on_cpu(WorkerContext *worker, SumResult *result, Error *error) {
     }
     InputPool *const inputs = worker->cached;
     const bool is_threaded = params->method == SUM_THREADS;
-    if (!input_pool_prepare(inputs, worker->driver, (Place){NO_ORDINAL, true, MEMORY_PAGEABLE, NO_NODE}, params->vector,
-                       layout->total_cache_bytes, error)) {
+    if (!input_pool_prepare(inputs, worker->driver, (Place){NO_ORDINAL, true, MEMORY_PAGEABLE, NO_NODE},
+                            params->vector, layout->total_cache_bytes, error)) {
         return false;
     }
     input_pool_write(inputs, worker->host);
     CpuSum work = {.type = type,
-               .loop = params->method == SUM_SEQUENTIAL ? sum_sequential(type)
-                                                       : sum_simd(type, simd_quickest_load()),
-               .bytes = vector_bytes(params->vector),
-               .threads = is_threaded ? worker->host->threads : 1};
+                   .loop = params->method == SUM_SEQUENTIAL ? sum_sequential(type)
+                                                            : sum_simd(type, simd_quickest_load()),
+                   .bytes = vector_bytes(params->vector),
+                   .threads = is_threaded ? worker->host->threads : 1};
     work.parts = allocate(work.threads, sizeof *work.parts);
     SumCheck check = sum_check_begin(params);
     bool ok = true;
@@ -102,7 +102,8 @@ bool sum_on_cpu(WorkerContext *worker, SumResult *result, Error *error) {
     }
     free(work.parts);
     sum_check_report(&check, result);
-    result->cached = input_pool_may_be_cached(inputs, is_threaded ? layout->total_cache_bytes : layout->cache_bytes);
+    result->cached =
+        input_pool_may_be_cached(inputs, is_threaded ? layout->total_cache_bytes : layout->cache_bytes);
     result->host_clock = true;
     result->threads = work.threads;
     text_assign(&result->instructions, "%s", params->method == SUM_SEQUENTIAL ? "scalar" : simd_name());

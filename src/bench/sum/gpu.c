@@ -1,8 +1,8 @@
 /* Timing the GPU's sums. */
 #include "bench/sum/input_pool.h"
 #include "bench/sum/launches.h"
-#include "bench/sum/reference_sum.h"
 #include "bench/sum/measure.h"
+#include "bench/sum/reference_sum.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -80,14 +80,13 @@ static bool write_inputs(Cuda *cuda, Ordinal device, InputPool *inputs, Error *e
     CUdeviceptr address = cuda_kernel_address((Region){inputs->buffer, 0});
     Vector *const vector = &inputs->vector;
     /* With one element a thread, the copies are written in order, so the first ones leave the cache first. */
-    inputs->is_written =
-        kernel != NULL &&
-        cuda_launch(cuda, device, 0, kernel, divide_up(inputs->copies * vector->elements, FILL_THREADS),
-                    FILL_THREADS,
-                    (void *[]){&address, &inputs->stride, &inputs->copies, &vector->elements, &vector->type,
-                               &vector->data},
-                    error) &&
-        cuda_wait(&cuda->driver, device, 0, error);
+    inputs->is_written = kernel != NULL &&
+                         cuda_launch(cuda, device, 0, kernel,
+                                     divide_up(inputs->copies * vector->elements, FILL_THREADS), FILL_THREADS,
+                                     (void *[]){&address, &inputs->stride, &inputs->copies, &vector->elements,
+                                                &vector->type, &vector->data},
+                                     error) &&
+                         cuda_wait(&cuda->driver, device, 0, error);
     return inputs->is_written;
 }
 
@@ -172,11 +171,12 @@ static bool take_sample(SumRun *run, bool warm_up, double *seconds, Error *error
     return ok;
 }
 
-static bool prepare_inputs(WorkerContext *worker, const SumParams *params, SumBuffers *buffers, Error *error) {
+static bool prepare_inputs(WorkerContext *worker, const SumParams *params, SumBuffers *buffers,
+                           Error *error) {
     Cuda *const cuda = (Cuda *)worker->driver;
     const Vector vector = params->vector;
     if (!input_pool_prepare(&buffers->inputs, worker->driver, place_on_gpu(worker->gpu), vector,
-                       cuda->gpus[worker->gpu].cache_bytes, error) ||
+                            cuda->gpus[worker->gpu].cache_bytes, error) ||
         !write_inputs(cuda, worker->gpu, &buffers->inputs, error)) {
         return false;
     }
@@ -185,7 +185,7 @@ static bool prepare_inputs(WorkerContext *worker, const SumParams *params, SumBu
     }
     /* One copy is enough, since a GPU reads host memory no faster when it is in the CPU's cache. */
     if (!input_pool_prepare(&buffers->host_inputs, worker->driver, place_pinned_for(worker->gpu), vector, 0,
-                       error)) {
+                            error)) {
         return false;
     }
     input_pool_write(&buffers->host_inputs, worker->host);
@@ -194,11 +194,11 @@ static bool prepare_inputs(WorkerContext *worker, const SumParams *params, SumBu
 
 bool sum_on_gpu(WorkerContext *worker, SumResult *result, Error *error) {
     Cuda *const cuda = (Cuda *)worker->driver;
-    const SumParams *const order = &result->params;
+    const SumParams *const params = &result->params;
     SumRun run = {.buffers = get_buffers(worker, worker->gpu, error),
-                   .check = sum_check_begin(params),
-                   .calls = is_waited_for(params->method)                     ? 1
-                            : vector_bytes(params->vector) >= LONG_CALL_BYTES ? LONG_CALLS
+                  .check = sum_check_begin(params),
+                  .calls = is_waited_for(params->method)                     ? 1
+                           : vector_bytes(params->vector) >= LONG_CALL_BYTES ? LONG_CALLS
                                                                              : CALLS_MAX};
     double seconds = 0;
     bool ok = run.buffers != NULL && prepare_inputs(worker, params, run.buffers, error) &&

@@ -31,14 +31,14 @@ static bool make_room(InputPool *inputs, Driver *driver, Place place, uint64_t w
 }
 
 bool input_pool_prepare(InputPool *inputs, Driver *driver, Place place, Vector vector, uint64_t cache_bytes,
-                   Error *error) {
+                        Error *error) {
     if (inputs->is_written && inputs->vector.type == vector.type && inputs->vector.data == vector.data &&
         inputs->vector.elements == vector.elements) {
         return true;
     }
     *inputs = (InputPool){.buffer = inputs->buffer,
-                     .vector = vector,
-                     .stride = round_up(MAX(vector_bytes(vector), 1), COPY_ALIGNMENT)};
+                          .vector = vector,
+                          .stride = round_up(MAX(vector_bytes(vector), 1), COPY_ALIGNMENT)};
     const uint64_t wanted = round_up(CLAMP(POOL_CACHES * cache_bytes, 1, POOL_MAX_BYTES), inputs->stride);
     if ((inputs->buffer == NULL || inputs->buffer->bytes < wanted) &&
         !make_room(inputs, driver, place, wanted, error)) {

@@ -15,7 +15,7 @@ typedef struct {
 /* Makes room for enough copies to exceed `cache_bytes`, reusing the buffer if it is large enough. The caller
  * must then write them, unless `is_written` is set. */
 bool input_pool_prepare(InputPool *inputs, Driver *driver, Place place, Vector vector, uint64_t cache_bytes,
-                   Error *error);
+                        Error *error);
 /* Writes the copies of a pool in host memory, on all the host's threads. */
 void input_pool_write(InputPool *inputs, HostContext *host);
 Region input_pool_next(InputPool *inputs);

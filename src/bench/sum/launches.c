@@ -9,7 +9,8 @@ extern const unsigned char sum_atomic_sm60_ptx[];
 /* The quickest block size on Hopper for a grid that is resident at once. Longer grids use the largest. */
 #define ONE_PASS_THREADS 512
 /* With several waves of blocks, quick multiprocessors take more of them, which gains 1%. Each thread still
- * needs this many loads to outweigh its block's start and end. More waves only give the last block more to add. */
+ * needs this many loads to outweigh its block's start and end. More waves only give the last block more to
+ * add. */
 #define WAVE_MIN_LOADS 16
 #define WAVES_MAX 16
 
@@ -26,8 +27,8 @@ static SumGrid one_pass_grid(const CudaGpu *gpu, uint64_t bytes) {
     const uint64_t threads = waves > 1 && largest_fit ? SUM_BLOCK_MAX_THREADS
                                                       : MIN(round_up(loads, WARP_THREADS), ONE_PASS_THREADS);
     return (SumGrid){(uint32_t)MIN(divide_up(loads, threads * ONE_PASS_LOADS),
-                                MIN(waves * resident / threads, SUM_GRID_MAX_BLOCKS)),
-                  (uint32_t)threads};
+                                   MIN(waves * resident / threads, SUM_GRID_MAX_BLOCKS)),
+                     (uint32_t)threads};
 }
 
 static SumGrid study_grid(uint64_t elements, Launch launch) {
@@ -42,16 +43,16 @@ bool launcher_begin(SumLauncher *launcher, Cuda *cuda, Ordinal device, const Sum
     const Vector vector = params->vector;
     const Label name = label("%s_%s",
                              is_one_pass(params->method) ? "one_pass"
-                             : is_atomic                ? "atomic"
-                                                        : "study",
+                             : is_atomic                 ? "atomic"
+                                                         : "study",
                              element_names[vector.type]);
     *launcher = (SumLauncher){.cuda = cuda,
-                           .device = device,
-                           .params = *params,
-                           .scratch = scratch,
-                           .grid = is_one_pass(params->method)
-                                       ? one_pass_grid(&cuda->gpus[device], vector_bytes(vector))
-                                       : study_grid(vector.elements, params->launch)};
+                              .device = device,
+                              .params = *params,
+                              .scratch = scratch,
+                              .grid = is_one_pass(params->method)
+                                          ? one_pass_grid(&cuda->gpus[device], vector_bytes(vector))
+                                          : study_grid(vector.elements, params->launch)};
     launcher->first =
         cuda_kernel(cuda, device, is_atomic ? sum_atomic_sm60_ptx : sum_kernels_ptx, name.text, error);
     if (launcher->first == NULL && is_atomic && error->cause == CAUSE_UNSUPPORTED) {

@@ -20,7 +20,7 @@ typedef struct {
     Ordinal device;
     SumParams params;
     CUdeviceptr scratch;
-    SumGrid grid;                /* of the first launch */
+    SumGrid grid;             /* of the first launch */
     CUfunction first, second; /* the second adds up partial sums */
 } SumLauncher;
 

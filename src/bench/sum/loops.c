@@ -7,18 +7,18 @@
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define DEFINE_SEQUENTIAL(name, Type, Accumulator, field, constraint)                                        \
-    static SumTotal name(const void *vector, uint64_t elements) {                                               \
+    static SumTotal name(const void *vector, uint64_t elements) {                                            \
         Accumulator sum = 0;                                                                                 \
         for (uint64_t i = 0; i < elements; i++) {                                                            \
             sum += ((const Type *)vector)[i];                                                                \
             constraint;                                                                                      \
         }                                                                                                    \
-        return (SumTotal){.field = sum};                                                                        \
+        return (SumTotal){.field = sum};                                                                     \
     }
 
 /* Elements are added as `Run`, `lanes` at a time, and those sums as `Wide`. */
 #define DEFINE_SIMD(name, target, in_order, lanes, Type, Run, Wide, field)                                   \
-    target static SumTotal name(const void *vector, uint64_t elements) {                                        \
+    target static SumTotal name(const void *vector, uint64_t elements) {                                     \
         typedef Type Loaded __attribute__((vector_size((lanes) * sizeof(Type)), aligned(1), may_alias));     \
         typedef Run Running __attribute__((vector_size((lanes) * sizeof(Run))));                             \
         typedef Wide Widened __attribute__((vector_size((lanes) * sizeof(Wide))));                           \
@@ -46,7 +46,7 @@
         for (uint64_t i = part * SIMD_STREAMS * (lanes); i < elements; i++) {                                \
             sum += ((const Type *)vector)[i];                                                                \
         }                                                                                                    \
-        return (SumTotal){.field = sum};                                                                        \
+        return (SumTotal){.field = sum};                                                                     \
     }
 
 #define DEFINE_TYPES(set, target, in_order, width)                                                           \

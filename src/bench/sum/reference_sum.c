@@ -48,7 +48,8 @@ static double bound_of(const SumParams *params) {
 }
 
 SumCheck sum_check_begin(const SumParams *params) {
-    return (SumCheck){.params = *params, .reference = reference_sum(params->vector), .bound = bound_of(params)};
+    return (SumCheck){
+        .params = *params, .reference = reference_sum(params->vector), .bound = bound_of(params)};
 }
 
 static double error_of(const SumCheck *check, SumTotal sum) {
@@ -62,7 +63,7 @@ static double error_of(const SumCheck *check, SumTotal sum) {
 
 static Label describe(const SumCheck *check, SumTotal sum) {
     return element_is_real(check->params.vector.type) ? label("%.17g", sum.real)
-                                                     : label("%" PRId64, sum.whole);
+                                                      : label("%" PRId64, sum.whole);
 }
 
 bool sum_check_add(SumCheck *check, SumTotal sum, Error *error) {

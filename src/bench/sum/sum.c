@@ -65,10 +65,12 @@ static void add(const SumPlanner *planner, SumMethod method, Launch launch) {
         result_fail(&result->base, &error);
         return;
     }
-    Job *const job = plan_add_job(planner->plan, &sum_benchmark, &result->base, planner->api, planner->device);
+    Job *const job =
+        plan_add_job(planner->plan, &sum_benchmark, &result->base, planner->api, planner->device);
     job->activity = label("%s", sum_method_names[method]);
     job->extra_seconds = floor((double)planner->vector.elements / SLOWEST_ELEMENTS_PER_SECOND);
-    /* The CPU's worker ends before the GPUs' stage, since an upload needs the memory that its vectors hold. */
+    /* The CPU's worker ends before the GPUs' stage, since an upload needs the memory that its vectors hold.
+     */
     job->stage = on_gpu;
 }
 

@@ -71,8 +71,9 @@ PATTERN_FUNCTION typename Sum::Total add_up_tiles(const Type *__restrict__ vecto
     return sum.total();
 }
 
-/* A slot holds a block's sum XORed with this mask, so that zero means empty: the mask is a NaN, and an integer
- * that no sum reaches. Since the sum is its own flag, no fence is needed, which saves a microsecond. */
+/* A slot holds a block's sum XORed with this mask, so that zero means empty: the mask is a NaN, and an
+ * integer that no sum reaches. Since the sum is its own flag, no fence is needed, which saves a microsecond.
+ */
 #define SLOT_MASK 0xFFF5A5A5A5A5A5A5ULL
 /* These polls take several seconds. After them the sum is left wrong, and its check fails. */
 #define POLLS_MAX (1U << 24)

@@ -13,7 +13,8 @@
 /* A healthy exchange ends within so many polls, and so never reads the clock. */
 #define POLLS_PER_CLOCK 1024
 
-/* Rank 0 sends TAG_START, which is answered with the host's name, then any number of TAG_PING, then TAG_STOP. */
+/* Rank 0 sends TAG_START, which is answered with the host's name, then any number of TAG_PING, then TAG_STOP.
+ */
 typedef enum { TAG_START, TAG_PING, TAG_STOP, TAG_EXIT } FabricTag;
 
 typedef struct {
@@ -46,7 +47,7 @@ static void send_tag(int rank, FabricTag tag) {
 /* Polls, as a blocking call would, but gives up on a rank that does not answer. */
 /* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it knows no way to end a request but a wait. */
 static bool round_trip(FabricPeer *peer, FabricTag tag, const void *request, int request_bytes, void *answer,
-                     int answer_bytes, Error *error) {
+                       int answer_bytes, Error *error) {
     MPI_Request requests[2];
     MPI_Status statuses[COUNT_OF(requests)];
     MPI_Isend(request, request_bytes, MPI_BYTE, peer->rank, (int)tag, MPI_COMM_WORLD, &requests[0]);
@@ -86,8 +87,9 @@ static bool measure_peer(FabricPeer *peer, LatencyResult *result, Error *error) 
     text_assign(&result->to_host, "%s", theirs.text);
     result->loopback = flag_fact(true, is_here);
     text_assign(&result->detail, "half an MPI round trip from %s to %s%s", ours.text, theirs.text,
-                   is_here ? ", one host, with no fabric" : "");
-    const bool ok = ping_pong_measure(&(PingPong){exchange, peer, LARGE_MESSAGE_BYTES, true, os_now()}, result, error);
+                is_here ? ", one host, with no fabric" : "");
+    const bool ok =
+        ping_pong_measure(&(PingPong){exchange, peer, LARGE_MESSAGE_BYTES, true, os_now()}, result, error);
     if (!peer->stuck) {
         send_tag(peer->rank, TAG_STOP);
     }

@@ -7,8 +7,8 @@
 #define LARGE_MESSAGE_BYTES 4096
 
 /* Sends a request of `bytes`, and waits for its echo. */
-typedef bool (*PingPongExchange)(void *context, const uint8_t *request, uint8_t echo[WIRE_MAX_BYTES], uint32_t bytes,
-                         Error *error);
+typedef bool (*PingPongExchange)(void *context, const uint8_t *request, uint8_t echo[WIRE_MAX_BYTES],
+                                 uint32_t bytes, Error *error);
 
 typedef struct {
     PingPongExchange exchange;

@@ -1,5 +1,5 @@
-/* The message format of `busmeter serve`; no I/O. A message is "busm", the version 1, a byte for its kind, its
- * whole length as two big-endian bytes, and then any payload. */
+/* The message format of `busmeter serve`; no I/O. A message is "busm", the version 1, a byte for its kind,
+ * its whole length as two big-endian bytes, and then any payload. */
 #pragma once
 
 #include "util/util.h"
