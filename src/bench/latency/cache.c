@@ -38,13 +38,11 @@ static bool find_sizes(const Topology *topology, uint32_t level, uint64_t *below
     *below = core_cache_bytes(topology, 0, level - 1);
     *bytes = core_cache_bytes(topology, 0, level);
     if (*below == 0 || *bytes == 0) {
-        return FAIL(error, CAUSE_UNSUPPORTED,
-                    "the system reports no L%u, or not its size; --curve shows the levels that there are",
+        return SKIP(error, "the system reports no L%u, or not its size; --curve shows the levels that there are",
                     *bytes == 0 ? level : level - 1);
     }
     return *bytes >= sweep_l2s[0] * *below ||
-           FAIL(error, CAUSE_UNSUPPORTED,
-                "the L%u is too little larger than the L%u to be told from it; --curve shows both", level,
+           SKIP(error, "the L%u is too little larger than the L%u to be told from it; --curve shows both", level,
                 level - 1);
 }
 
@@ -125,8 +123,7 @@ static bool measure_plateau(PlateauSearch *search, Probe *probe, Error *error) {
         }
         probe->result->base.sample_count = 0;
     }
-    return FAIL(error, CAUSE_UNSUPPORTED,
-                "beyond the L2 it was nearly as slow as memory, so others may be filling the L3; "
+    return SKIP(error, "beyond the L2 it was nearly as slow as memory, so others may be filling the L3; "
                 "try again when the host is idle, or see --curve");
 }
 
@@ -146,10 +143,8 @@ static bool measure_l3(Probe *probe, Error *error) {
     return ok;
 }
 
-static const LatencyRow rows[] = {
+const LatencyRow cache_rows[] = {
     {"l1", "L1 hit", SECTION_CPU, measure_l1, 1.5, "4 cycles", .multi_pass = true},
     {"l2", "L2 hit", SECTION_CPU, measure_l2, 5, "12 to 17 cycles", .multi_pass = true},
     {"l3", "L3 hit, line unshared", SECTION_CPU, measure_l3, 16, "42 cycles", .multi_pass = true},
-};
-
-const LatencyRowTable cache_rows = {rows, COUNT_OF(rows)};
+    {0}};

@@ -1,11 +1,10 @@
 /* The rows for cache lines that another core holds. */
-#include "bench/latency/cycle.h"
+#include "bench/latency/timing.h"
 #include "bench/latency/pinned_threads.h"
 #include "bench/latency/preemption.h"
 #include "bench/latency/rows.h"
 #include "bench/latency/working_set.h"
 #include "inventory/cores.h"
-#include "os/system.h"
 
 #include <inttypes.h>
 
@@ -16,8 +15,7 @@
 #define LAPS_MIN 8
 /* Reading this many times its size empties an L2, whatever its replacement policy. */
 #define EVICTING_L2S 3
-/* A line's address picks the L3 slice that tracks it, which may be near or far, so several lines are timed.
- */
+/* Several lines are timed, since a line's address picks its L3 slice, which may be near or far. */
 #define PING_PONG_LINES 32
 #define PING_PONG_TRIPS 100
 
@@ -114,12 +112,10 @@ static bool choose_cores(const Topology *topology, Distance distance, uint32_t m
         return true;
     }
     if (distance == DISTANCE_OTHER_SOCKET) {
-        return FAIL(error, CAUSE_UNSUPPORTED,
-                    "it needs cores on two sockets, and this process has them on one");
+        return SKIP(error, "it needs cores on two sockets, and this process has them on one");
     }
     return require_two_cores(topology, error) &&
-           FAIL(error, CAUSE_UNSUPPORTED,
-                "it needs a core that shares an L3 but no L2 with the first, and this process has none");
+           SKIP(error, "it needs a core that shares an L3 but no L2 with the first, and this process has none");
 }
 
 /* A third core makes the line shared. Without one, thread 0 reads the line and then evicts its own copy. */
@@ -133,8 +129,7 @@ static bool measure_shared(Probe *probe, Error *error) {
     }
     const uint64_t l2 = core_cache_bytes(probe->topology, 0, 2);
     if (l2 == 0) {
-        return FAIL(error, CAUSE_UNSUPPORTED,
-                    "the system reports no size for the L2, and without that it needs three cores");
+        return SKIP(error, "the system reports no size for the L2, and without that it needs three cores");
     }
     return measure_laps(&threads, EVICTING_L2S * l2, probe, error);
 }
@@ -205,7 +200,7 @@ static bool measure_ping_pong(Probe *probe, Error *error) {
     return ok;
 }
 
-static const LatencyRow rows[] = {
+const LatencyRow coherence_rows[] = {
     {"l3-shared", "Line shared in another core", SECTION_CPU, measure_shared, 25, "65 cycles",
      .multi_pass = true},
     {"l3-modified", "Line modified in another core", SECTION_CPU, measure_modified, 29, "75 cycles",
@@ -215,6 +210,4 @@ static const LatencyRow rows[] = {
     {"socket-hop", "Hop to another socket", SECTION_CPU, .quoted_ns = 40, .from = "l3-remote",
      .minus = "l3-modified"},
     {CORE_PAIR, "Ping-pong on one line, one way", SECTION_CPU, measure_ping_pong, .scope = ROW_PER_CORE_PAIR},
-};
-
-const LatencyRowTable coherence_rows = {rows, COUNT_OF(rows)};
+    {0}};

@@ -1,13 +1,12 @@
 /* The rows for what one core does by itself: arithmetic, branches, locks and compression. */
 
-#include "bench/latency/batch.h"
+#include "bench/latency/timing.h"
 #include "bench/latency/chains.h"
 #include "bench/latency/cpu_probes.h"
-#include "bench/latency/cycle.h"
+#include "bench/latency/timing.h"
 #include "bench/latency/random.h"
 #include "bench/latency/rows.h"
 #include "inventory/sysfs.h"
-#include "os/system.h"
 
 #include <math.h>
 
@@ -56,9 +55,7 @@ static void run_chain(void *context, uint64_t laps) {
 static bool measure_chain(Probe *probe, Error *error) {
     const CpuChain chain = *(const CpuChain *)probe->params;
     if (chain == chain_fp_fma && !chain_has_fma()) {
-        return FAIL(
-            error, CAUSE_UNSUPPORTED,
-            "this CPU has no FMA instructions; in a virtual machine, pass the host's CPU type through");
+        return SKIP(error, "this CPU has no FMA instructions; in a virtual machine, pass the host's CPU type through");
     }
     Arithmetic arithmetic = {.chain = chain};
     batch_sample(probe, run_chain, &arithmetic, CHAIN_LAP_STEPS);
@@ -100,7 +97,7 @@ static bool measure_mispredict(Probe *probe, Error *error) {
     return true;
 }
 
-static const LatencyRow rows[] = {
+const LatencyRow core_rows[] = {
     {"clock-read", "Reading the clock", SECTION_CPU, measure_clock_read, .multi_pass = true},
     {"fp-add", "Floating-point add", SECTION_CPU, measure_chain, 1.5, "4 cycles",
      &(const CpuChain){chain_fp_add}, .multi_pass = true},
@@ -115,6 +112,4 @@ static const LatencyRow rows[] = {
     {"mutex-handover", "Mutex last held by another core", SECTION_CPU, measure_mutex_handover,
      .multi_pass = true},
     {"snappy-1k", "Compress 1 KiB with Snappy", SECTION_CPU, measure_snappy, 3000, .multi_pass = true},
-};
-
-const LatencyRowTable core_rows = {rows, COUNT_OF(rows)};
+    {0}};

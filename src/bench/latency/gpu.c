@@ -26,7 +26,7 @@
         __VA_ARGS__                                                                                          \
     }
 
-static const LatencyRow rows[] = {
+const LatencyRow gpu_rows[] = {
     {"gpu-shared", "GPU shared memory", CORE(CHAIN_SHARED_LOAD, 1, 0), .quoted_ns = 30,
      .quoted_also = "30 to 90 cycles"},
     {"gpu-shared-conflict", "GPU shared memory with bank conflicts",
@@ -53,6 +53,4 @@ static const LatencyRow rows[] = {
     {GPU_CURVE, "GPU load by working set", RING(CHAIN_CACHED_LOAD, RING_ON_CURVE), .scope = ROW_PER_SIZE},
     /* This comes last, since the device runtime reserves memory and slows later launches. */
     {"gpu-launch-device", "Launching a kernel from a kernel", SECTION_GPU, .measure = measure_gpu_relaunch},
-};
-
-const LatencyRowTable gpu_rows = {rows, COUNT_OF(rows)};
+    {0}};

@@ -29,7 +29,7 @@ static bool add_samples(const ChainTimes *times, const ChainLaunch *run, Probe *
                     run->expected_end);
     }
     if (times->all_nanoseconds == 0 || times->all_cycles == 0) {
-        return FAIL(error, CAUSE_UNSUPPORTED, "the GPU's clock did not advance");
+        return SKIP(error, "the GPU's clock did not advance");
     }
     probe->cycle_ns = (double)times->all_nanoseconds / (double)times->all_cycles;
     for (size_t i = 0; i < CHAIN_SAMPLES; i++) {

@@ -2,7 +2,6 @@
 #include "bench/latency/gpu.h"
 
 #include "bench/transfer/verify.h"
-#include "os/system.h"
 
 #define COPY_BYTES 1000000
 #define SAMPLES 200
@@ -32,7 +31,7 @@ bool measure_gpu_copy(Probe *probe, Error *error) {
     const WorkerContext *const worker = probe->worker;
     Driver *const driver = worker->driver;
     if (direction == GPU_COPY_TO_PEER && worker->peer == NO_ORDINAL) {
-        return FAIL(error, CAUSE_UNSUPPORTED, "needs a second GPU, joined by NVLink and with peer access");
+        return SKIP(error, "needs a second GPU, joined by NVLink and with peer access");
     }
     const Place own = place_on_gpu(worker->gpu);
     const Place other =

@@ -2,10 +2,8 @@
 #include "bench/latency/gpu.h"
 
 #include "inventory/platform.h"
-#include "os/system.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #define SAMPLES 200
 /* The first launch loads the kernel, and the next few wake the GPU. */
@@ -37,21 +35,14 @@ bool measure_gpu_launch(Probe *probe, Error *error) {
 }
 
 /* A toolkit that does not suit the driver or the GPU is no fault of the machine's. */
-static CUfunction link_relaunch(Cuda *cuda, Error *error) {
+static bool link_relaunch(Cuda *cuda, CUfunction *kernel, Error *error) {
     const SystemPath library = platform_find_device_runtime();
     if (library.text[0] == '\0') {
-        error_set(
-            error, CAUSE_UNSUPPORTED,
-            "needs the device runtime (cudadevrt) of a CUDA toolkit, 12 or later; set CUDA_HOME to one");
-        return NULL;
+        return SKIP(error, "needs the device runtime (cudadevrt) of a CUDA toolkit, 12 or later; set CUDA_HOME to one");
     }
-    CUfunction kernel = cuda_linked_kernel(cuda, gpu_relaunch_ptx, library.text, "relaunch_kernel", error);
-    if (kernel == NULL) {
-        error_set(error, CAUSE_UNSUPPORTED,
-                  "%s did not link; it must be of CUDA 12 or later, and no newer than the driver: %s",
+    *kernel = cuda_linked_kernel(cuda, gpu_relaunch_ptx, library.text, "relaunch_kernel", error);
+    return *kernel != NULL || SKIP(error, "%s did not link; it must be of CUDA 12 or later, and no newer than the driver: %s",
                   library.text, error->text);
-    }
-    return kernel;
 }
 
 static bool time_chain(Cuda *cuda, Ordinal device, CUfunction kernel, CUdeviceptr counter, uint8_t length,
@@ -69,15 +60,17 @@ static bool time_chain(Cuda *cuda, Ordinal device, CUfunction kernel, CUdevicept
     }
     *seconds = os_now() - start;
     return CU(cuMemcpyDtoH_v2, &left, counter, sizeof left) &&
-           (left == 0 || FAIL(error, CAUSE_UNSUPPORTED, "the device runtime refused a launch"));
+           (left == 0 || SKIP(error, "the device runtime refused a launch"));
 }
 
 bool measure_gpu_relaunch(Probe *probe, Error *error) {
     const Ordinal device = probe->worker->gpu;
     Cuda *const cuda = (Cuda *)probe->worker->driver;
-    CUfunction kernel = cuda_enter(cuda, device, 0, error) != NULL ? link_relaunch(cuda, error) : NULL;
-    Buffer *const buffer =
-        kernel != NULL ? cuda_allocate(&cuda->driver, place_on_gpu(device), sizeof(uint32_t), error) : NULL;
+    CUfunction kernel = NULL;
+    if (cuda_enter(cuda, device, 0, error) == NULL || !link_relaunch(cuda, &kernel, error)) {
+        return false;
+    }
+    Buffer *const buffer = cuda_allocate(&cuda->driver, place_on_gpu(device), sizeof(uint32_t), error);
     if (buffer == NULL) {
         return false;
     }

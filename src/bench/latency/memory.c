@@ -2,7 +2,6 @@
 #include "bench/latency/rows.h"
 #include "bench/latency/working_set.h"
 #include "inventory/cores.h"
-#include "os/system.h"
 #include "util/units.h"
 
 #include <inttypes.h>
@@ -36,22 +35,20 @@ static int32_t locate(const Topology *topology, const WorkingSet *set) {
     return node;
 }
 
-static bool report_node(const Topology *topology, const WorkingSet *set, int32_t wanted, Probe *probe,
-                        Error *error) {
+static bool report_node(Probe *probe, const WorkingSet *set, int32_t wanted, Error *error) {
+    const Topology *const topology = probe->topology;
     if (topology->layout.node_count < 2) {
         return true;
     }
     const int32_t landed = locate(topology, set);
     /* Containers often forbid asking. First touch puts pages on the home node, so that needs no proof. */
     if (landed == NO_NODE && wanted != topology->layout.home_node) {
-        return FAIL(error, CAUSE_UNSUPPORTED,
-                    "the system did not confirm that the pages are on node %" PRId32
+        return SKIP(error, "the system did not confirm that the pages are on node %" PRId32
                     "; that node needs free memory, and a container must allow mbind and move_pages",
                     wanted);
     }
     if (landed != NO_NODE && wanted != NO_NODE && landed != wanted) {
-        return FAIL(error, CAUSE_UNSUPPORTED,
-                    "pages meant for node %" PRId32 " landed on node %" PRId32
+        return SKIP(error, "pages meant for node %" PRId32 " landed on node %" PRId32
                     "; the node needs free memory, and a container must allow mbind",
                     wanted, landed);
     }
@@ -75,7 +72,7 @@ static bool measure_on_node(Probe *probe, MemoryChase chase, int32_t node, Error
     }
     probe->result->bytes = set.bytes;
     working_set_report_pages(&set, probe);
-    const bool ok = report_node(probe->topology, &set, node, probe, error) &&
+    const bool ok = report_node(probe, &set, node, error) &&
                     working_set_measure(set, chase.seconds, probe, error);
     working_set_free(&set);
     return ok;
@@ -110,15 +107,13 @@ static int32_t remote_node(const Topology *topology) {
 static bool measure_remote(Probe *probe, Error *error) {
     const Topology *const topology = probe->topology;
     if (topology->layout.node_count < 2) {
-        return FAIL(error, CAUSE_UNSUPPORTED, "it needs two NUMA nodes, and this process may use one");
+        return SKIP(error, "it needs two NUMA nodes, and this process may use one");
     }
     if (topology->layout.inherits_policy) {
-        return FAIL(error, CAUSE_UNSUPPORTED,
-                    "an inherited policy decides where memory goes; run without --membind or --interleave");
+        return SKIP(error, "an inherited policy decides where memory goes; run without --membind or --interleave");
     }
     if (core_confirm(topology, 0) == NO_CPU) {
-        return FAIL(error, CAUSE_UNSUPPORTED,
-                    "the system did not keep a thread on its core, so no node is known to be remote; "
+        return SKIP(error, "the system did not keep a thread on its core, so no node is known to be remote; "
                     "run where CPU affinity works");
     }
     return measure_row(probe, *(const MemoryChase *)probe->params, remote_node(topology), error);
@@ -152,7 +147,7 @@ static bool measure_curve_point(Probe *probe, Error *error) {
 static const MemoryChase in_64 = {64 * MIB, PAGES_HUGE, PASS_SECONDS};
 static const MemoryChase in_256 = {256 * MIB, PAGES_HUGE, PASS_SECONDS};
 
-static const LatencyRow rows[] = {
+const LatencyRow memory_rows[] = {
     {"memory-64mb", "Random read in 64 MiB", SECTION_MEMORY, measure_local, 46, LESS_L1, &in_64,
      .multi_pass = true},
     {"memory-256mb", "Random read in 256 MiB", SECTION_MEMORY, measure_local, 75, LESS_L1, &in_256,
@@ -166,6 +161,4 @@ static const LatencyRow rows[] = {
     {"memory-256mb-small-pages", "Random read in 256 MiB without huge pages", SECTION_MEMORY, measure_local,
      .params = &(const MemoryChase){256 * MIB, PAGES_SMALL, ONLY_PASS_SECONDS}},
     {CPU_CURVE, "Random read in a working set", SECTION_MEMORY, measure_curve_point, .scope = ROW_PER_SIZE},
-};
-
-const LatencyRowTable memory_rows = {rows, COUNT_OF(rows)};
+    {0}};

@@ -4,7 +4,6 @@
 #include "bench/latency/net/ping_pong.h"
 #include "bench/latency/net/stream.h"
 #include "bench/latency/rows.h"
-#include "os/system.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -53,7 +52,7 @@ static bool connect_to_self(PingPongRun *run) {
     os_close_socket(listener);
     if (socket != NULL && run->echo_socket == NULL) {
         os_close_socket(socket);
-        return FAIL(run->error, CAUSE_UNSUPPORTED, "the connection never arrived");
+        return SKIP(run->error, "the connection never arrived");
     }
     run->ping_pong.context = socket;
     return socket != NULL;
@@ -64,7 +63,7 @@ static bool measure_loopback(HostContext *host, PingPongRun *run) {
         return FAIL(run->error, CAUSE_NO_ROOM, "the system has no thread to spare for the echo");
     }
     if (!connect_to_self(run)) {
-        return FAIL(run->error, CAUSE_UNSUPPORTED, "cannot use %s: %s; is the loopback interface up?",
+        return SKIP(run->error, "cannot use %s: %s; is the loopback interface up?",
                     LOOPBACK_HOST, run->error->text);
     }
     const bool shares_core = host->topology.layout.cores < 2;
@@ -105,11 +104,13 @@ static void release_error(Driver *driver, void *error) {
 
 /* Each pass connects anew, since a server drops idle clients. A failure to reach the server is cached, so
  * that the next row does not wait for it again. */
-static bool measure(Probe *probe, uint32_t bytes, bool one_way, Error *error) {
+static bool measure(Probe *probe, Error *error) {
+    const PingPong *const params = probe->params;
+    probe_add_detail(probe, "%s", params->one_way ? "half a round trip" : label("%u bytes each way", params->bytes).text);
     const char *const target = probe->result->target;
     const char *const key = text_format("server %s", target);
     const Error *const known = worker_cache_find(probe->worker, key);
-    PingPongRun run = {.ping_pong = {.exchange = client_exchange, .bytes = bytes, .one_way = one_way},
+    PingPongRun run = {.ping_pong = *params,
                        .deadline = os_now() + CONNECT_SECONDS,
                        .probe = probe,
                        .error = error};
@@ -125,34 +126,19 @@ static bool measure(Probe *probe, uint32_t bytes, bool one_way, Error *error) {
     return run.ok;
 }
 
-static bool measure_round_trip(Probe *probe, Error *error) {
-    probe_add_detail(probe, "%d bytes each way", SMALL_MESSAGE_BYTES);
-    return measure(probe, SMALL_MESSAGE_BYTES, false, error);
-}
-
-static bool measure_4k(Probe *probe, Error *error) {
-    probe_add_detail(probe, "half a round trip");
-    return measure(probe, LARGE_MESSAGE_BYTES, true, error);
-}
-
 /* Only busmeter-mpi measures this row; see mpi/fabric.c. */
 static bool skip_fabric(Probe *probe, Error *error) {
     (void)probe;
-    return FAIL(
-        error, CAUSE_UNSUPPORTED,
-        "needs MPI and a second node; build busmeter-mpi with make mpi, and run mpirun -n 2 --map-by node "
+    return SKIP(error, "needs MPI and a second node; build busmeter-mpi with make mpi, and run mpirun -n 2 --map-by node "
         "busmeter-mpi, or srun -N 2 busmeter-mpi");
 }
 
 /* The small message goes first, so that a path which loses only full-sized packets still gives one figure. */
-static const LatencyRow rows[] = {
-    {"network-round-trip", "Network round trip", SECTION_NETWORK, measure_round_trip, 500000,
-     "within a datacenter; 150 ms from California to the Netherlands and back", .scope = ROW_PER_SERVER,
+const LatencyRow network_rows[] = {
+    {"network-round-trip", "Network round trip", SECTION_NETWORK, measure, 500000, "within a datacenter; 150 ms from California to the Netherlands and back", &(const PingPong){client_exchange, .bytes = SMALL_MESSAGE_BYTES}, .scope = ROW_PER_SERVER,
      .multi_pass = true},
-    {"network-4k", "Send 4 KiB over the network", SECTION_NETWORK, measure_4k, 10000, "over 10 Gb/s Ethernet",
+    {"network-4k", "Send 4 KiB over the network", SECTION_NETWORK, measure, 10000, "over 10 Gb/s Ethernet", &(const PingPong){client_exchange, .bytes = LARGE_MESSAGE_BYTES, .one_way = true},
      .scope = ROW_PER_SERVER, .multi_pass = true},
     {"fabric-4k", "Send 4 KiB over an HPC fabric", SECTION_NETWORK, skip_fabric, 1040,
      .quoted_also = "MVAPICH2 over 100 Gb/s Omni-Path or EDR InfiniBand"},
-};
-
-const LatencyRowTable network_rows = {rows, COUNT_OF(rows)};
+    {0}};

@@ -2,7 +2,6 @@
 #include "bench/latency/chase.h"
 #include "bench/latency/rows.h"
 #include "bench/latency/test_file.h"
-#include "os/system.h"
 #include "os/write_back.h"
 
 /* Optane reads and buffers this much at a time, so closer nodes would help each other. */
@@ -56,13 +55,14 @@ static bool sample_writes(PmemRegion *region, uint64_t first, Probe *probe, Erro
     return true;
 }
 
-static bool measure(Probe *probe, PmemSampler sample, Error *error) {
+static bool measure(Probe *probe, Error *error) {
+    const PmemSampler sample = *(const PmemSampler *)probe->params;
     PmemRegion region = {.lines = os_write_back()};
     if (probe->result->target[0] == '\0') {
-        return FAIL(error, CAUSE_UNSUPPORTED, "name a directory on persistent memory with --dax");
+        return SKIP(error, "name a directory on persistent memory with --dax");
     }
     if (region.lines.persist == NULL) {
-        return FAIL(error, CAUSE_UNSUPPORTED, "cache lines are written back only on x86-64 and aarch64");
+        return SKIP(error, "cache lines are written back only on x86-64 and aarch64");
     }
     const TestFile *const file = test_file_get(probe->worker, probe->result->target, true, error);
     if (file == NULL) {
@@ -80,28 +80,14 @@ static bool measure(Probe *probe, PmemSampler sample, Error *error) {
         }
     }
     test_file_describe(file, probe);
-    return true;
-}
-
-static bool measure_read(Probe *probe, Error *error) {
-    return measure(probe, sample_reads, error);
-}
-
-static bool measure_write(Probe *probe, Error *error) {
-    if (!measure(probe, sample_writes, error)) {
-        return false;
+    if (sample == sample_writes) {
+        text_assign(&probe->result->write_back, "%s", region.lines.instructions);
+        probe_add_detail(probe, "a store to a cached line, then %s", region.lines.instructions);
     }
-    const char *const instructions = os_write_back().instructions;
-    text_assign(&probe->result->write_back, "%s", instructions);
-    probe_add_detail(probe, "a store to a cached line, then %s", instructions);
     return true;
 }
 
-static const LatencyRow rows[] = {
-    {"pmem-read", "Persistent memory, random read", SECTION_MEMORY, measure_read, .quoted_ns = 305,
-     .quoted_also = "that is Intel Optane", .scope = ROW_PER_DAX_PATH},
-    {"pmem-write", "Persistent memory, random write", SECTION_MEMORY, measure_write, .quoted_ns = 94,
-     .quoted_also = "that is Intel Optane", .scope = ROW_PER_DAX_PATH},
-};
-
-const LatencyRowTable persistent_rows = {rows, COUNT_OF(rows)};
+const LatencyRow persistent_rows[] = {
+    {"pmem-read", "Persistent memory, random read", SECTION_MEMORY, measure, 305, "that is Intel Optane", &(const PmemSampler){sample_reads}, .scope = ROW_PER_DAX_PATH},
+    {"pmem-write", "Persistent memory, random write", SECTION_MEMORY, measure, 94, "that is Intel Optane", &(const PmemSampler){sample_writes}, .scope = ROW_PER_DAX_PATH},
+    {0}};

@@ -1,13 +1,11 @@
 #include "bench/latency/pinned_threads.h"
 
+#include "bench/latency/probe.h"
 #include "inventory/cores.h"
-#include "os/system.h"
-#include "os/thread_pool.h"
 
 #include <inttypes.h>
 
-/* Far longer than any task, but shorter than a step's time-out, so that busy cores do not look like a hang.
- */
+/* Far longer than any task, but within a step's time-out, so that busy cores do not look like a hang. */
 #define TIMEOUT_SECONDS 4
 /* These spins outlast a line's trip between any two cores, so a timed wait never reads the clock. */
 #define SPINS_PER_CLOCK_READ 16384
@@ -21,7 +19,7 @@ typedef struct {
 
 bool require_two_cores(const Topology *topology, Error *error) {
     return topology->layout.cores > 1 ||
-           FAIL(error, CAUSE_UNSUPPORTED, "it needs two cores, and this process may use one");
+           SKIP(error, "it needs two cores, and this process may use one");
 }
 
 /* The loop has no pause instruction, which takes 40 ns on some CPUs and would be timed. */
@@ -72,14 +70,12 @@ bool pinned_threads_run(PinnedThreads *threads, PinnedTask task, void *context, 
     }
     thread_pool_destroy(args.pool);
     if (!has_threads) {
-        return FAIL(error, CAUSE_UNSUPPORTED, "the system refused another thread; see ulimit -u");
+        return SKIP(error, "the system refused another thread; see ulimit -u");
     }
     if (threads->migrated) {
-        return FAIL(error, CAUSE_UNSUPPORTED,
-                    "the system did not keep the threads on their cores; run where CPU affinity works");
+        return SKIP(error, "the system did not keep the threads on their cores; run where CPU affinity works");
     }
-    return !threads->timed_out || FAIL(error, CAUSE_UNSUPPORTED,
-                                       "CPUs %" PRId32 " and %" PRId32
+    return !threads->timed_out || SKIP(error, "CPUs %" PRId32 " and %" PRId32
                                        " were too busy to answer each other; try again when they are idle",
                                        threads->cpus[0], threads->cpus[1]);
 }

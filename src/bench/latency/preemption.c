@@ -1,7 +1,6 @@
 #include "bench/latency/preemption.h"
 
 #include "inventory/cores.h"
-#include "os/system.h"
 
 #include <inttypes.h>
 

@@ -3,6 +3,7 @@
 
 #include "bench/common/worker_context.h"
 #include "model/latency_result.h"
+#include "os/system.h"
 
 typedef struct {
     WorkerContext *worker;
@@ -14,6 +15,7 @@ typedef struct {
 
 /* A failure with CAUSE_UNSUPPORTED or CAUSE_NO_ROOM skips the row. Its text says why, and what to change. */
 typedef bool (*ProbeFunction)(Probe *probe, Error *error);
+#define SKIP(error, ...) FAIL(error, CAUSE_UNSUPPORTED, __VA_ARGS__)
 
 static inline void probe_add_sample(Probe *probe, double ns) {
     result_add_sample(&probe->result->base, ns);

@@ -3,19 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-static const LatencyRowTable *const tables[] = {&core_rows,    &cache_rows,   &coherence_rows,
-                                                &wake_rows,    &memory_rows,  &persistent_rows,
-                                                &storage_rows, &network_rows, &gpu_rows};
-
-const LatencyRow *row_at(size_t index) {
-    FOR_EACH(table, tables, COUNT_OF(tables)) {
-        if (index < (*table)->count) {
-            return &(*table)->rows[index];
-        }
-        index -= (*table)->count;
-    }
-    return NULL;
-}
+const LatencyRow *const row_tables[] = {core_rows, cache_rows, coherence_rows, wake_rows, memory_rows,
+    persistent_rows, storage_rows, network_rows, gpu_rows, NULL};
 
 const LatencyRow *row_named(const char *name) {
     FOR_EACH_ROW(row) {

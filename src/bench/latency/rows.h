@@ -28,19 +28,15 @@ typedef struct {
     const char *from, *minus; /* a derived row is the row `from`, less the row `minus` if that is given */
 } LatencyRow;
 
-typedef struct {
-    const LatencyRow *rows;
-    size_t count;
-} LatencyRowTable;
+/* Each table ends with an empty row. */
+extern const LatencyRow core_rows[], cache_rows[], coherence_rows[], wake_rows[], memory_rows[], persistent_rows[],
+    storage_rows[], network_rows[], gpu_rows[];
+/* In the ladder's order. Ends with NULL. */
+extern const LatencyRow *const row_tables[];
 
-extern const LatencyRowTable core_rows, cache_rows, coherence_rows, wake_rows, memory_rows, persistent_rows,
-    storage_rows, network_rows, gpu_rows;
-
-/* In the ladder's order. NULL past the last. */
-const LatencyRow *row_at(size_t index);
 #define FOR_EACH_ROW(row)                                                                                    \
-    for (size_t row##_index = 0; row_at(row##_index) != NULL; row##_index++)                                 \
-        for (const LatencyRow *row = row_at(row##_index); row != NULL; row = NULL)
+    for (const LatencyRow *const *row##_table = row_tables; *row##_table != NULL; row##_table++)             \
+        for (const LatencyRow *row = *row##_table; row->name != NULL; row++)
 
 /* NULL if no row has that name. */
 const LatencyRow *row_named(const char *name);

@@ -1,5 +1,5 @@
 /* The probe that compresses blocks of text with libsnappy. */
-#include "bench/latency/batch.h"
+#include "bench/latency/timing.h"
 #include "bench/latency/cpu_probes.h"
 #include "bench/latency/random.h"
 
@@ -65,7 +65,7 @@ static bool decompresses_intact(const SnappyCorpus *corpus, size_t block) {
 
 static bool check(const SnappyCorpus *corpus, Probe *probe, Error *error) {
     if (corpus->was_refused) {
-        return FAIL(error, CAUSE_UNSUPPORTED, "this version of libsnappy refused to compress a block");
+        return SKIP(error, "this version of libsnappy refused to compress a block");
     }
     size_t packed_bytes = 0;
     for (size_t i = 0; i < BLOCKS; i++) {

@@ -3,6 +3,5 @@
 
 bool measure_snappy(Probe *probe, Error *error) {
     (void)probe;
-    return FAIL(error, CAUSE_UNSUPPORTED,
-                "this build has no libsnappy; install its development package and build again");
+    return SKIP(error, "this build has no libsnappy; install its development package and build again");
 }

@@ -1,7 +1,6 @@
 /* The rows for storage: reads and writes of a scratch file, each timed by itself. */
 #include "bench/latency/rows.h"
 #include "bench/latency/test_file.h"
-#include "os/system.h"
 
 #include <string.h>
 
@@ -147,7 +146,7 @@ static bool measure(Probe *probe, Error *error) {
     }
 
 /* Reads come first, since writes scatter the file where a file system copies on write. */
-static const LatencyRow rows[] = {
+const LatencyRow storage_rows[] = {
     {"storage-read-4k", "Read 4 KiB at random", ACCESS(ACCESS_READ, SCRATCH_BLOCK_BYTES), .quoted_ns = 120e3,
      .quoted_also = "that is an NVMe SSD's p99; SATA SSD 500 us at p99.9, hard disk 10 ms"},
     {"storage-read-1mb", "Read 1 MiB in sequence", ACCESS(ACCESS_READ, MIB), .quoted_ns = 208e3,
@@ -157,6 +156,4 @@ static const LatencyRow rows[] = {
      .quoted_also = "that is an NVMe SSD's best case, with p99 at 500 us; SATA SSD 500 us at p99.9"},
     {"storage-write-4k-durable", "Write 4 KiB at random, durably",
      ACCESS(ACCESS_DURABLE_WRITE, SCRATCH_BLOCK_BYTES)},
-};
-
-const LatencyRowTable storage_rows = {rows, COUNT_OF(rows)};
+    {0}};

@@ -2,7 +2,6 @@
 
 #include "bench/latency/random.h"
 #include "inventory/sysfs.h"
-#include "os/system.h"
 #include "util/units.h"
 
 #include <inttypes.h>

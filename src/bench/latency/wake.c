@@ -1,5 +1,5 @@
 /* The rows for waking a thread on another core that spins, sleeps, or sleeps in a given idle state. */
-#include "bench/latency/batch.h"
+#include "bench/latency/timing.h"
 #include "bench/latency/chains.h"
 #include "bench/latency/cpu_probes.h"
 #include "bench/latency/idle.h"
@@ -7,7 +7,6 @@
 #include "bench/latency/rows.h"
 #include "bench/latency/thread_pair.h"
 #include "inventory/cores.h"
-#include "os/system.h"
 #include "os/thread.h"
 
 #include <math.h>
@@ -130,8 +129,7 @@ static bool sample_state(ThreadPair *pair, IdleStates *states, int32_t wanted, E
     Probe *const probe = test->probe;
     const IdleState *const state = &states->states[wanted];
     if (state->is_disabled) {
-        return FAIL(error, CAUSE_UNSUPPORTED,
-                    "this idle state is disabled; root can run cpupower idle-set -e %d", wanted);
+        return SKIP(error, "this idle state is disabled; root can run cpupower idle-set -e %d", wanted);
     }
     const double first_gap = fmax(state->residency_us * 1e-6 * GAP_MARGIN, SHORTEST_GAP_SECONDS);
     const double deadline = os_now() + STATE_SECONDS;
@@ -142,9 +140,7 @@ static bool sample_state(ThreadPair *pair, IdleStates *states, int32_t wanted, E
         states->cpu = test->signal.woke_on;
     } while (probe->result->base.sample_count < STATE_SAMPLES && os_now() < deadline);
     if (probe->result->base.sample_count < INTERVAL_MIN_SAMPLES) {
-        return FAIL(
-            error, CAUSE_UNSUPPORTED,
-            "the kernel seldom or never chose this idle state; a busy core, its governor or a limit set "
+        return SKIP(error, "the kernel seldom or never chose this idle state; a busy core, its governor or a limit set "
             "through /dev/cpu_dma_latency can rule it out");
     }
     probe->result->declared_ns = state->latency_us * 1e3;
@@ -189,20 +185,16 @@ static bool measure_idle(Probe *probe, Error *error) {
 
 static bool measure_state(Probe *probe, Error *error) {
     if (probe->result->target[0] == '\0') {
-        return FAIL(
-            error, CAUSE_UNSUPPORTED,
-            "the system shows no idle states, which takes Linux with a cpuidle driver; see wake-idle");
+        return SKIP(error, "the system shows no idle states, which takes Linux with a cpuidle driver; see wake-idle");
     }
     return run_wakes(&(WakeTest){.signal.sleeps = true, .probe = probe}, lead_state, error);
 }
 
-static const LatencyRow rows[] = {
+const LatencyRow wake_rows[] = {
     {"wake-spinning", "Wake a spinning thread", SECTION_CPU, measure_spinning, .multi_pass = true},
     {"wake-idle", "Wake a sleeping thread", SECTION_CPU, measure_idle, .multi_pass = true},
     {"wake-state", "Wake from an idle state", SECTION_CPU, measure_state,
      .quoted_also = "0.5 us from C1, 15 us from C3, 30 us from C6", .scope = ROW_PER_IDLE_STATE},
     {"avx-warm-up", "Warm up the AVX units", SECTION_CPU, measure_avx_warm_up, 14000,
      .quoted_also = "on Skylake, whose units sleep after about 675 us"},
-};
-
-const LatencyRowTable wake_rows = {rows, COUNT_OF(rows)};
+    {0}};

@@ -1,7 +1,6 @@
 /* How long wide vector units take to reach full speed after a rest. */
 #include "bench/latency/chains.h"
 #include "bench/latency/cpu_probes.h"
-#include "os/system.h"
 
 /* A core that is warming up issues at a quarter of its rate, or halts. A busy SMT sibling takes only half. */
 #define SLOW_FACTOR 2.5
@@ -85,8 +84,7 @@ static double time_warm_up(void (*block)(void)) {
 
 bool measure_avx_warm_up(Probe *probe, Error *error) {
     if (!chain_has_fma()) {
-        return FAIL(error, CAUSE_UNSUPPORTED,
-                    "this CPU has no AVX with FMA; in a virtual machine, pass the host's CPU type through");
+        return SKIP(error, "this CPU has no AVX with FMA; in a virtual machine, pass the host's CPU type through");
     }
     const uint32_t bits = __builtin_cpu_supports("avx512f") ? 512 : 256;
     for (uint32_t i = 0; i < SAMPLES; i++) {
@@ -104,7 +102,7 @@ bool measure_avx_warm_up(Probe *probe, Error *error) {
 
 bool measure_avx_warm_up(Probe *probe, Error *error) {
     (void)probe;
-    return FAIL(error, CAUSE_UNSUPPORTED, "only x86-64 CPUs have AVX");
+    return SKIP(error, "only x86-64 CPUs have AVX");
 }
 
 #endif

@@ -1,10 +1,9 @@
 #include "bench/latency/working_set.h"
 
 #include "bench/latency/chase.h"
-#include "bench/latency/cycle.h"
+#include "bench/latency/timing.h"
 #include "bench/latency/preemption.h"
 #include "os/pages.h"
-#include "os/system.h"
 #include "util/units.h"
 
 #include <math.h>

@@ -72,8 +72,7 @@ PATTERN_FUNCTION typename Sum::Total add_up_tiles(const Type *__restrict__ vecto
 }
 
 /* A slot holds a block's sum XORed with this mask, so that zero means empty: the mask is a NaN, and an
- * integer that no sum reaches. Since the sum is its own flag, no fence is needed, which saves a microsecond.
- */
+ * integer that no sum reaches. The sum is its own flag, so no fence is needed, which saves 1 us. */
 #define SLOT_MASK 0xFFF5A5A5A5A5A5A5ULL
 /* These polls take several seconds. After them the sum is left wrong, and its check fails. */
 #define POLLS_MAX (1U << 24)

@@ -13,8 +13,7 @@
 /* A healthy exchange ends within so many polls, and so never reads the clock. */
 #define POLLS_PER_CLOCK 1024
 
-/* Rank 0 sends TAG_START, which is answered with the host's name, then any number of TAG_PING, then TAG_STOP.
- */
+/* Each rank gets TAG_START, which it answers with its host's name, then many TAG_PING, then TAG_STOP. */
 typedef enum { TAG_START, TAG_PING, TAG_STOP, TAG_EXIT } FabricTag;
 
 typedef struct {

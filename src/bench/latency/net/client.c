@@ -37,8 +37,7 @@ bool client_handshake(Socket *socket, double deadline, Error *error) {
                                    : "the server is not busmeter serve; check the port");
 }
 
-/* Any answer counts as an echo, since the handshake has identified the server. The caller checks the bytes.
- */
+/* Any answer counts as an echo, since the handshake identified the server. The caller checks the bytes. */
 bool client_exchange(void *context, const uint8_t *request, uint8_t echo[WIRE_MAX_BYTES], uint32_t bytes,
                      Error *error) {
     WireHeader header = {0};

@@ -1,5 +1,4 @@
-/* The client of `busmeter serve`. A server's failure is CAUSE_UNSUPPORTED, since this host is not at fault.
- */
+/* The client of `busmeter serve`. Failures have CAUSE_UNSUPPORTED, since this host is not at fault. */
 #pragma once
 
 #include "bench/latency/net/address.h"

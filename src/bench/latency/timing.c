@@ -1,13 +1,39 @@
-#include "bench/latency/batch.h"
+#include "bench/latency/timing.h"
 
-#include "bench/latency/cycle.h"
-#include "os/system.h"
+#include "bench/latency/chains.h"
 
 #include <math.h>
 
 /* A batch's length. Most batches fall between interrupts, and a clock that ticks every 100 ns suffices. */
 #define LEAST_NS 50e3
 #define LEAST_CLOCK_READS 1000
+/* A calibration run takes about 0.1 ms: many ticks of the clock, but short enough to miss most interrupts. */
+#define CALIBRATION_LAPS 5000
+#define CALIBRATION_READS 32
+/* The fastest run is used, since a disturbance only adds time. */
+#define CALIBRATION_RUNS 10
+
+double cycle_ns(void) {
+    double fastest = INFINITY;
+    for (uint32_t run = 0; run < CALIBRATION_RUNS; run++) {
+        const double start = os_now();
+        chain_integer_add(CALIBRATION_LAPS);
+        fastest = fmin(fastest, os_now() - start);
+    }
+    return (fastest * GIGA - clock_read_ns()) / (CALIBRATION_LAPS * CHAIN_LAP_STEPS);
+}
+
+double clock_read_ns(void) {
+    double fastest = INFINITY;
+    for (uint32_t run = 0; run < CALIBRATION_RUNS; run++) {
+        const double start = os_now();
+        for (uint32_t read = 1; read < CALIBRATION_READS; read++) {
+            os_now();
+        }
+        fastest = fmin(fastest, os_now() - start);
+    }
+    return fastest * GIGA / CALIBRATION_READS;
+}
 
 static double time_ns(BatchWork work, void *context, uint64_t laps) {
     const double start = os_now();

@@ -8,6 +8,11 @@
 /* Three passes then give enough samples for an interval, however slow the machine. */
 #define BATCH_LEAST_SAMPLES 4
 
+/* The calling core's present cycle time. Takes about 1 ms. */
+double cycle_ns(void);
+/* What one call of os_now adds to a timed span. Takes a few hundred such calls. */
+double clock_read_ns(void);
+
 typedef void (*BatchWork)(void *context, uint64_t laps);
 
 /* Times batches of laps, and adds the time of one step as each sample. Also sets the cycle time. */
