@@ -38,12 +38,13 @@ static bool find_sizes(const Topology *topology, uint32_t level, uint64_t *below
     *below = core_cache_bytes(topology, 0, level - 1);
     *bytes = core_cache_bytes(topology, 0, level);
     if (*below == 0 || *bytes == 0) {
-        return SKIP(error, "the system reports no L%u, or not its size; --curve shows the levels that there are",
+        return SKIP(error,
+                    "the system reports no L%u, or not its size; --curve shows the levels that there are",
                     *bytes == 0 ? level : level - 1);
     }
     return *bytes >= sweep_l2s[0] * *below ||
-           SKIP(error, "the L%u is too little larger than the L%u to be told from it; --curve shows both", level,
-                level - 1);
+           SKIP(error, "the L%u is too little larger than the L%u to be told from it; --curve shows both",
+                level, level - 1);
 }
 
 static bool measure_l1(Probe *probe, Error *error) {
@@ -124,7 +125,7 @@ static bool measure_plateau(PlateauSearch *search, Probe *probe, Error *error) {
         probe->result->base.sample_count = 0;
     }
     return SKIP(error, "beyond the L2 it was nearly as slow as memory, so others may be filling the L3; "
-                "try again when the host is idle, or see --curve");
+                       "try again when the host is idle, or see --curve");
 }
 
 /* A guest, or a job beside others, may get only a small part of the L3, so the size is searched for. */

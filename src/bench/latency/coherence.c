@@ -1,8 +1,8 @@
 /* The rows for cache lines that another core holds. */
-#include "bench/latency/timing.h"
 #include "bench/latency/pinned_threads.h"
 #include "bench/latency/preemption.h"
 #include "bench/latency/rows.h"
+#include "bench/latency/timing.h"
 #include "bench/latency/working_set.h"
 #include "inventory/cores.h"
 
@@ -115,7 +115,8 @@ static bool choose_cores(const Topology *topology, Distance distance, uint32_t m
         return SKIP(error, "it needs cores on two sockets, and this process has them on one");
     }
     return require_two_cores(topology, error) &&
-           SKIP(error, "it needs a core that shares an L3 but no L2 with the first, and this process has none");
+           SKIP(error,
+                "it needs a core that shares an L3 but no L2 with the first, and this process has none");
 }
 
 /* A third core makes the line shared. Without one, thread 0 reads the line and then evicts its own copy. */

@@ -1,11 +1,10 @@
 /* The rows for what one core does by itself: arithmetic, branches, locks and compression. */
 
-#include "bench/latency/timing.h"
 #include "bench/latency/chains.h"
 #include "bench/latency/cpu_probes.h"
-#include "bench/latency/timing.h"
 #include "bench/latency/random.h"
 #include "bench/latency/rows.h"
+#include "bench/latency/timing.h"
 #include "inventory/sysfs.h"
 
 #include <math.h>
@@ -55,7 +54,9 @@ static void run_chain(void *context, uint64_t laps) {
 static bool measure_chain(Probe *probe, Error *error) {
     const CpuChain chain = *(const CpuChain *)probe->params;
     if (chain == chain_fp_fma && !chain_has_fma()) {
-        return SKIP(error, "this CPU has no FMA instructions; in a virtual machine, pass the host's CPU type through");
+        return SKIP(
+            error,
+            "this CPU has no FMA instructions; in a virtual machine, pass the host's CPU type through");
     }
     Arithmetic arithmetic = {.chain = chain};
     batch_sample(probe, run_chain, &arithmetic, CHAIN_LAP_STEPS);

@@ -38,11 +38,14 @@ bool measure_gpu_launch(Probe *probe, Error *error) {
 static bool link_relaunch(Cuda *cuda, CUfunction *kernel, Error *error) {
     const SystemPath library = platform_find_device_runtime();
     if (library.text[0] == '\0') {
-        return SKIP(error, "needs the device runtime (cudadevrt) of a CUDA toolkit, 12 or later; set CUDA_HOME to one");
+        return SKIP(
+            error,
+            "needs the device runtime (cudadevrt) of a CUDA toolkit, 12 or later; set CUDA_HOME to one");
     }
     *kernel = cuda_linked_kernel(cuda, gpu_relaunch_ptx, library.text, "relaunch_kernel", error);
-    return *kernel != NULL || SKIP(error, "%s did not link; it must be of CUDA 12 or later, and no newer than the driver: %s",
-                  library.text, error->text);
+    return *kernel != NULL ||
+           SKIP(error, "%s did not link; it must be of CUDA 12 or later, and no newer than the driver: %s",
+                library.text, error->text);
 }
 
 static bool time_chain(Cuda *cuda, Ordinal device, CUfunction kernel, CUdeviceptr counter, uint8_t length,

@@ -43,12 +43,14 @@ static bool report_node(Probe *probe, const WorkingSet *set, int32_t wanted, Err
     const int32_t landed = locate(topology, set);
     /* Containers often forbid asking. First touch puts pages on the home node, so that needs no proof. */
     if (landed == NO_NODE && wanted != topology->layout.home_node) {
-        return SKIP(error, "the system did not confirm that the pages are on node %" PRId32
+        return SKIP(error,
+                    "the system did not confirm that the pages are on node %" PRId32
                     "; that node needs free memory, and a container must allow mbind and move_pages",
                     wanted);
     }
     if (landed != NO_NODE && wanted != NO_NODE && landed != wanted) {
-        return SKIP(error, "pages meant for node %" PRId32 " landed on node %" PRId32
+        return SKIP(error,
+                    "pages meant for node %" PRId32 " landed on node %" PRId32
                     "; the node needs free memory, and a container must allow mbind",
                     wanted, landed);
     }
@@ -72,8 +74,8 @@ static bool measure_on_node(Probe *probe, MemoryChase chase, int32_t node, Error
     }
     probe->result->bytes = set.bytes;
     working_set_report_pages(&set, probe);
-    const bool ok = report_node(probe, &set, node, error) &&
-                    working_set_measure(set, chase.seconds, probe, error);
+    const bool ok =
+        report_node(probe, &set, node, error) && working_set_measure(set, chase.seconds, probe, error);
     working_set_free(&set);
     return ok;
 }
@@ -110,11 +112,12 @@ static bool measure_remote(Probe *probe, Error *error) {
         return SKIP(error, "it needs two NUMA nodes, and this process may use one");
     }
     if (topology->layout.inherits_policy) {
-        return SKIP(error, "an inherited policy decides where memory goes; run without --membind or --interleave");
+        return SKIP(error,
+                    "an inherited policy decides where memory goes; run without --membind or --interleave");
     }
     if (core_confirm(topology, 0) == NO_CPU) {
         return SKIP(error, "the system did not keep a thread on its core, so no node is known to be remote; "
-                    "run where CPU affinity works");
+                           "run where CPU affinity works");
     }
     return measure_row(probe, *(const MemoryChase *)probe->params, remote_node(topology), error);
 }

@@ -1,9 +1,8 @@
 /* The probes of a mutex: one that stays on its core, and one that another core held last. */
-#include "bench/latency/timing.h"
 #include "bench/latency/chase.h"
 #include "bench/latency/cpu_probes.h"
-#include "bench/latency/timing.h"
 #include "bench/latency/thread_pair.h"
+#include "bench/latency/timing.h"
 #include "os/thread.h"
 
 /* A lap then lasts hundreds of clock reads, and the lines still fit any L1. */

@@ -63,8 +63,8 @@ static bool measure_loopback(HostContext *host, PingPongRun *run) {
         return FAIL(run->error, CAUSE_NO_ROOM, "the system has no thread to spare for the echo");
     }
     if (!connect_to_self(run)) {
-        return SKIP(run->error, "cannot use %s: %s; is the loopback interface up?",
-                    LOOPBACK_HOST, run->error->text);
+        return SKIP(run->error, "cannot use %s: %s; is the loopback interface up?", LOOPBACK_HOST,
+                    run->error->text);
     }
     const bool shares_core = host->topology.layout.cores < 2;
     run->probe->result->loopback = flag_fact(true, true);
@@ -106,14 +106,13 @@ static void release_error(Driver *driver, void *error) {
  * that the next row does not wait for it again. */
 static bool measure(Probe *probe, Error *error) {
     const PingPong *const params = probe->params;
-    probe_add_detail(probe, "%s", params->one_way ? "half a round trip" : label("%u bytes each way", params->bytes).text);
+    probe_add_detail(probe, "%s",
+                     params->one_way ? "half a round trip" : label("%u bytes each way", params->bytes).text);
     const char *const target = probe->result->target;
     const char *const key = text_format("server %s", target);
     const Error *const known = worker_cache_find(probe->worker, key);
-    PingPongRun run = {.ping_pong = *params,
-                       .deadline = os_now() + CONNECT_SECONDS,
-                       .probe = probe,
-                       .error = error};
+    PingPongRun run = {
+        .ping_pong = *params, .deadline = os_now() + CONNECT_SECONDS, .probe = probe, .error = error};
     if (known != NULL) {
         *error = *known;
     } else if (!(target[0] == '\0' ? measure_loopback(probe->worker->host, &run)
@@ -129,15 +128,20 @@ static bool measure(Probe *probe, Error *error) {
 /* Only busmeter-mpi measures this row; see mpi/fabric.c. */
 static bool skip_fabric(Probe *probe, Error *error) {
     (void)probe;
-    return SKIP(error, "needs MPI and a second node; build busmeter-mpi with make mpi, and run mpirun -n 2 --map-by node "
+    return SKIP(
+        error,
+        "needs MPI and a second node; build busmeter-mpi with make mpi, and run mpirun -n 2 --map-by node "
         "busmeter-mpi, or srun -N 2 busmeter-mpi");
 }
 
 /* The small message goes first, so that a path which loses only full-sized packets still gives one figure. */
 const LatencyRow network_rows[] = {
-    {"network-round-trip", "Network round trip", SECTION_NETWORK, measure, 500000, "within a datacenter; 150 ms from California to the Netherlands and back", &(const PingPong){client_exchange, .bytes = SMALL_MESSAGE_BYTES}, .scope = ROW_PER_SERVER,
+    {"network-round-trip", "Network round trip", SECTION_NETWORK, measure, 500000,
+     "within a datacenter; 150 ms from California to the Netherlands and back",
+     &(const PingPong){client_exchange, .bytes = SMALL_MESSAGE_BYTES}, .scope = ROW_PER_SERVER,
      .multi_pass = true},
-    {"network-4k", "Send 4 KiB over the network", SECTION_NETWORK, measure, 10000, "over 10 Gb/s Ethernet", &(const PingPong){client_exchange, .bytes = LARGE_MESSAGE_BYTES, .one_way = true},
+    {"network-4k", "Send 4 KiB over the network", SECTION_NETWORK, measure, 10000, "over 10 Gb/s Ethernet",
+     &(const PingPong){client_exchange, .bytes = LARGE_MESSAGE_BYTES, .one_way = true},
      .scope = ROW_PER_SERVER, .multi_pass = true},
     {"fabric-4k", "Send 4 KiB over an HPC fabric", SECTION_NETWORK, skip_fabric, 1040,
      .quoted_also = "MVAPICH2 over 100 Gb/s Omni-Path or EDR InfiniBand"},

@@ -88,6 +88,8 @@ static bool measure(Probe *probe, Error *error) {
 }
 
 const LatencyRow persistent_rows[] = {
-    {"pmem-read", "Persistent memory, random read", SECTION_MEMORY, measure, 305, "that is Intel Optane", &(const PmemSampler){sample_reads}, .scope = ROW_PER_DAX_PATH},
-    {"pmem-write", "Persistent memory, random write", SECTION_MEMORY, measure, 94, "that is Intel Optane", &(const PmemSampler){sample_writes}, .scope = ROW_PER_DAX_PATH},
+    {"pmem-read", "Persistent memory, random read", SECTION_MEMORY, measure, 305, "that is Intel Optane",
+     &(const PmemSampler){sample_reads}, .scope = ROW_PER_DAX_PATH},
+    {"pmem-write", "Persistent memory, random write", SECTION_MEMORY, measure, 94, "that is Intel Optane",
+     &(const PmemSampler){sample_writes}, .scope = ROW_PER_DAX_PATH},
     {0}};

@@ -18,8 +18,7 @@ typedef struct {
 } PinnedThreadArgs;
 
 bool require_two_cores(const Topology *topology, Error *error) {
-    return topology->layout.cores > 1 ||
-           SKIP(error, "it needs two cores, and this process may use one");
+    return topology->layout.cores > 1 || SKIP(error, "it needs two cores, and this process may use one");
 }
 
 /* The loop has no pause instruction, which takes 40 ns on some CPUs and would be timed. */
@@ -73,9 +72,11 @@ bool pinned_threads_run(PinnedThreads *threads, PinnedTask task, void *context, 
         return SKIP(error, "the system refused another thread; see ulimit -u");
     }
     if (threads->migrated) {
-        return SKIP(error, "the system did not keep the threads on their cores; run where CPU affinity works");
+        return SKIP(error,
+                    "the system did not keep the threads on their cores; run where CPU affinity works");
     }
-    return !threads->timed_out || SKIP(error, "CPUs %" PRId32 " and %" PRId32
+    return !threads->timed_out || SKIP(error,
+                                       "CPUs %" PRId32 " and %" PRId32
                                        " were too busy to answer each other; try again when they are idle",
                                        threads->cpus[0], threads->cpus[1]);
 }

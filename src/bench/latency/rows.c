@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-const LatencyRow *const row_tables[] = {core_rows, cache_rows, coherence_rows, wake_rows, memory_rows,
-    persistent_rows, storage_rows, network_rows, gpu_rows, NULL};
+const LatencyRow *const row_tables[] = {core_rows,       cache_rows,   coherence_rows, wake_rows, memory_rows,
+                                        persistent_rows, storage_rows, network_rows,   gpu_rows,  NULL};
 
 const LatencyRow *row_named(const char *name) {
     FOR_EACH_ROW(row) {

@@ -29,8 +29,8 @@ typedef struct {
 } LatencyRow;
 
 /* Each table ends with an empty row. */
-extern const LatencyRow core_rows[], cache_rows[], coherence_rows[], wake_rows[], memory_rows[], persistent_rows[],
-    storage_rows[], network_rows[], gpu_rows[];
+extern const LatencyRow core_rows[], cache_rows[], coherence_rows[], wake_rows[], memory_rows[],
+    persistent_rows[], storage_rows[], network_rows[], gpu_rows[];
 /* In the ladder's order. Ends with NULL. */
 extern const LatencyRow *const row_tables[];
 

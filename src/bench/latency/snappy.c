@@ -1,7 +1,7 @@
 /* The probe that compresses blocks of text with libsnappy. */
-#include "bench/latency/timing.h"
 #include "bench/latency/cpu_probes.h"
 #include "bench/latency/random.h"
+#include "bench/latency/timing.h"
 
 #include <snappy-c.h>
 #include <stdlib.h>

@@ -1,11 +1,11 @@
 /* The rows for waking a thread on another core that spins, sleeps, or sleeps in a given idle state. */
-#include "bench/latency/timing.h"
 #include "bench/latency/chains.h"
 #include "bench/latency/cpu_probes.h"
 #include "bench/latency/idle.h"
 #include "bench/latency/random.h"
 #include "bench/latency/rows.h"
 #include "bench/latency/thread_pair.h"
+#include "bench/latency/timing.h"
 #include "inventory/cores.h"
 #include "os/thread.h"
 
@@ -140,7 +140,9 @@ static bool sample_state(ThreadPair *pair, IdleStates *states, int32_t wanted, E
         states->cpu = test->signal.woke_on;
     } while (probe->result->base.sample_count < STATE_SAMPLES && os_now() < deadline);
     if (probe->result->base.sample_count < INTERVAL_MIN_SAMPLES) {
-        return SKIP(error, "the kernel seldom or never chose this idle state; a busy core, its governor or a limit set "
+        return SKIP(
+            error,
+            "the kernel seldom or never chose this idle state; a busy core, its governor or a limit set "
             "through /dev/cpu_dma_latency can rule it out");
     }
     probe->result->declared_ns = state->latency_us * 1e3;
@@ -185,7 +187,8 @@ static bool measure_idle(Probe *probe, Error *error) {
 
 static bool measure_state(Probe *probe, Error *error) {
     if (probe->result->target[0] == '\0') {
-        return SKIP(error, "the system shows no idle states, which takes Linux with a cpuidle driver; see wake-idle");
+        return SKIP(
+            error, "the system shows no idle states, which takes Linux with a cpuidle driver; see wake-idle");
     }
     return run_wakes(&(WakeTest){.signal.sleeps = true, .probe = probe}, lead_state, error);
 }

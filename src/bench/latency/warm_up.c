@@ -84,7 +84,8 @@ static double time_warm_up(void (*block)(void)) {
 
 bool measure_avx_warm_up(Probe *probe, Error *error) {
     if (!chain_has_fma()) {
-        return SKIP(error, "this CPU has no AVX with FMA; in a virtual machine, pass the host's CPU type through");
+        return SKIP(error,
+                    "this CPU has no AVX with FMA; in a virtual machine, pass the host's CPU type through");
     }
     const uint32_t bits = __builtin_cpu_supports("avx512f") ? 512 : 256;
     for (uint32_t i = 0; i < SAMPLES; i++) {

@@ -1,8 +1,8 @@
 #include "bench/latency/working_set.h"
 
 #include "bench/latency/chase.h"
-#include "bench/latency/timing.h"
 #include "bench/latency/preemption.h"
+#include "bench/latency/timing.h"
 #include "os/pages.h"
 #include "util/units.h"
 
