@@ -84,9 +84,49 @@ def test_a_figure_that_could_not_be_read_back_is_never_saved():
     assert read(saved.out).report["devices"] == saved.report["devices"]
 
 
-def test_what_is_unknown_is_ignored():
-    text = edited(("later", [1]), (*RESULT, "later", {}), ("results", 1, "test", "later"))
-    assert len(read(text).results()) == len(read(edited()).results()) - 1
+def test_later_keys_are_carried_through():
+    report = read(edited(("later", [1]), (*RESULT, "later", {}), (*DEVICE, "later", 2))).report
+    assert (report["later"], report["results"][0]["later"], report["devices"][0]["later"]) == ([1], {}, 2)
+
+
+@pytest.mark.parametrize("key", ["test", "api", "method"])
+def test_a_later_result_is_carried_through_and_listed_as_not_checked(key):
+    text = edited((*RESULT, key, "later"))
+    report = json.loads(read(text).out)
+    assert report["results"][0] == json.loads(text)["results"][0]
+    assert len(report["results"]) == len(read(edited()).results())
+    assert [c for c in report["checks"] if c["outcome"] == "skipped" and "later" in c["name"] + c["reason"]]
+
+
+def sound():
+    return json.loads((ROOT / "tests" / "promises" / "0.1.0" / "reports" / "check-pass.json").read_text())
+
+
+@pytest.mark.parametrize(("status", "code"), [("skipped", 0), ("corrupt", 3), ("hung", 4), ("failed", 4)])
+def test_the_status_of_a_later_result_is_honoured(status, code):
+    report = sound()
+    report["results"].append({"test": "later", "device": "gpu0", "status": status, "reason": "why"})
+    assert read(json.dumps(report)).code == code
+
+
+@pytest.mark.parametrize(
+    ("severity", "verdict", "code"),
+    [("note", "pass", 0), ("warn", "warn", 0), ("fail", "fail", 1), ("graver", "fail", 1)],
+)
+def test_the_severity_of_a_later_finding_is_honoured(severity, verdict, code):
+    report = sound()
+    finding = {"code": "later", "severity": severity, "devices": ["gpu0"], "message": "M.", "advice": "A."}
+    report["findings"].append(finding)
+    run = read(json.dumps(report))
+    opened = json.loads(run.out)
+    assert (opened["verdict"], run.code) == (verdict, code)
+    assert [f for f in opened["findings"] if finding.items() <= f.items()]
+
+
+def test_long_names_and_messages_come_back_whole():
+    name = "x" * 3000
+    report = read(edited((*DEVICE, "name", name), ("host", "name", name))).report
+    assert (report["devices"][0]["name"], report["host"]["name"]) == (name, name)
 
 
 def test_only_findings_that_rest_on_the_request_are_kept():
@@ -118,17 +158,22 @@ def test_only_findings_that_rest_on_the_request_are_kept():
         ((*RESULT, "value", "55"), "results[0].value"),
         ((*RESULT, "unit", "MB/s"), "results[0].unit"),
         ((*RESULT, "bytes", 0), "results[0].bytes"),
-        ((*RESULT, "method", "magic"), "results[0].method"),
+        ((*RESULT, "method", "Engine"), "results[0].method"),
         ((*DEVICE, "id", "gpu1"), "devices[0].id"),
         ((*DEVICE, "apis", "cuda", 128), "devices[0].apis.cuda"),
         ((*DEVICE, "nvlinks", [{}] * 37), "devices[0].nvlinks"),
         ((*DEVICE, "nvml", {"implausible": [1]}), "implausible"),
-        ((*DEVICE, "vulkan", {"heaps": [{"flags": [None]}]}), "flags"),
     ],
 )
 def test_damage_is_named(change, cause):
     run = read(edited(change))
     assert run.code == 2 and cause in run.err
+
+
+def test_a_property_sheet_of_any_shape_is_shown(busmeter):
+    report = edited(("command", "info"), (*DEVICE, "vulkan", {"heaps": [{"flags": [None]}]}))
+    run = busmeter("report", "-", input=report)
+    assert run.code == 0 and "gpu0" in run.out
 
 
 def test_a_report_is_whole_and_alone():
