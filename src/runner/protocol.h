@@ -1,31 +1,65 @@
-/* Messages between busmeter and its workers. Both ends are one binary, so payloads are plain structs. */
+/* Messages between busmeter and its workers. Each is a 4-byte little-endian length and a JSON object. */
 #pragma once
 
 #include "bench/common/worker_context.h"
-#include "bench/transfer/transfer_params.h"
-#include "util/error.h"
 
-#define WORKER_FLAG "--worker"
+#define PROTOCOL_VERSION 1
+#define MESSAGE_HEADER_BYTES 4
 
+/* Each kind lists the members of Message that it uses. */
 typedef enum {
-    /* To a worker. */
-    MESSAGE_ORDER,       /* Order; answered by SAMPLE or ERROR */
-    MESSAGE_TASK,        /* Task; answered by OUTCOME or ERROR */
-    MESSAGE_READ_VITALS, /* PciAddress; answered by VITALS */
-    /* From a worker, which starts by sending its devices and then READY or ERROR. */
-    MESSAGE_STEP,    /* Step */
-    MESSAGE_DEVICE,  /* Device, then its details as JSON text */
-    MESSAGE_READY,   /* Listing, without its devices, then its host facts as JSON text */
-    MESSAGE_SAMPLE,  /* Sample */
-    MESSAGE_OUTCOME, /* Outcome, then its facts as JSON text */
-    MESSAGE_VITALS,  /* Vitals */
-    MESSAGE_ERROR    /* Error */
+    /* To a worker. It answers `run` and `read` with `done` or `error`, and the other two not at all. */
+    MESSAGE_RUN,   /* benchmark to params; body is the planned result */
+    MESSAGE_READ,  /* body is a GpuReading to fill in */
+    MESSAGE_WATCH, /* the same, but again after every interval */
+    MESSAGE_STOP,  /* ends all watching */
+    /* From a worker. It starts with `hello`, and then `devices` or `error`. */
+    MESSAGE_HELLO,     /* version */
+    MESSAGE_DEVICES,   /* body is a DeviceList */
+    MESSAGE_STEP,      /* step, gpu */
+    MESSAGE_TELEMETRY, /* body is a GpuReading */
+    MESSAGE_DONE,      /* samples; body is the result, the benchmark's reply or a GpuReading */
+    MESSAGE_ERROR,     /* cause, error_code, text */
+    MESSAGE_KIND_COUNT
 } MessageKind;
 
 typedef struct {
     MessageKind kind;
-    uint32_t bytes;
-} MessageHeader;
+    json_t *body;
+    const char *benchmark;
+    uint32_t rank, rank_count;
+    Ordinal gpu, peer;
+    bool confidential;
+    json_t *params;
+    double interval;
+    uint32_t version;
+    StepKind step;
+    double *samples;
+    size_t sample_count;
+    Cause cause;
+    int64_t error_code;
+    const char *text;
+} Message;
 
-/* A length beyond this comes from a worker whose memory is damaged. */
-#define MESSAGE_MAX_BYTES (256 * KIB)
+typedef struct {
+    Endpoint gpu;
+    PciAddress pci;
+    double time; /* on the worker's clock */
+    DeviceStatus status;
+    PcieLink link;
+} GpuReading;
+
+extern const FieldTable gpu_reading_fields;
+/* Each completes "while ...". */
+extern const char *const step_names[STEP_COUNT];
+
+/* `table` and `body` may be NULL. */
+Message message_new(MessageKind kind, const FieldTable *table, const void *body);
+void message_free(Message *message);
+
+/* Frees the message, and returns its header and text, which the caller frees. */
+char *message_encode(Message *message, size_t *bytes);
+/* The bytes that follow a header, or 0 if no sound message is that long. */
+size_t message_length(const char header[MESSAGE_HEADER_BYTES]);
+/* False if the text is no message. The caller frees `message` either way. */
+bool message_decode(const char *text, size_t length, Message *message);

@@ -1,117 +1,95 @@
 #include "runner/retry.h"
 
-#include "bench/transfer/check_plan.h"
-#include "os/system.h"
-#include "runner/telemetry.h"
-
+#include <math.h>
 #include <stdlib.h>
 
-/* Lets a neighbour's burst pass before the second look. */
-#define PAUSE_SECONDS 0.25
-
-static Result *results_of(const Plan *plan, const Job *job) {
-    return &plan->report->results[job->first_result];
-}
-
-/* Only a job that is slow and otherwise whole: wrong data is never given a second chance. */
-static bool deserves_second_look(const Plan *plan, const Job *job) {
+/* Wrong data is never retried: a second copy that arrives intact would not excuse the first. */
+static bool deserves_retry(const Job *job) {
     bool suspect = false;
-    for (const Result *result = results_of(plan, job); result < results_of(plan, job) + job->result_count;
-         result++) {
-        if (!result_is_ok(result)) {
+    FOR_EACH(result, job->results, job->result_count) {
+        if (!result_is_ok(*result) || (*result)->discarded_count > 0) {
             return false;
         }
-        suspect = suspect || result->suspect;
+        suspect = suspect || (*result)->suspect;
     }
     return suspect;
 }
 
-/* What a job had before it was measured again. */
-typedef struct {
-    bool is_spent;   /* it has had its second look */
-    Result *results; /* NULL unless that look is under way */
-    double *totals;
-    size_t total_count;
-} FirstLook;
-
-static void set_aside(Plan *plan, Job *job, FirstLook *first) {
-    *first = (FirstLook){true, allocate(job->result_count, sizeof(Result)), job->totals, job->total_count};
-    for (uint32_t i = 0; i < job->result_count; i++) {
-        first->results[i] = results_of(plan, job)[i];
-        results_of(plan, job)[i].samples = NULL;
+/* Gives `to` the fields, samples and summary of `from`, which must have a figure. */
+static void move_measurement(Result *to, Result *from) {
+    const FieldTable *const fields = from->kind->fields;
+    FOR_EACH(field, fields->fields, fields->count) {
+        field_clear(field, to);
     }
-    job->totals = NULL;
-    plan_restart(plan, job);
+    record_merge(fields, to, from);
+    free(to->samples);
+    to->samples = from->samples;
+    to->sample_count = from->sample_count;
+    to->summary = from->summary;
+    to->cause = CAUSE_NONE;
+    to->error_code = 0;
+    text_assign(&to->reason, "%s", "");
+    from->samples = NULL;
 }
 
-/* Of two looks, the better stands: a machine cannot be made faster by accident. A fault stands too. */
-static bool first_stands(const Result *first, const Result *second, uint32_t count) {
+static double job_total(const Job *job) {
+    return job->result_count > 1 ? summarise(job->totals, job->total_count).median : NAN;
+}
+
+bool retry_begin(Job *job) {
+    if (!deserves_retry(job)) {
+        return false;
+    }
+    Job *const first = job->first_attempt = allocate(1, sizeof *first);
+    first->totals = job->totals;
+    first->total_count = job->total_count;
+    job->totals = NULL;
+    FOR_EACH(result, job->results, job->result_count) {
+        move_measurement(*APPEND(first->results, first->result_count) = result_new((*result)->kind), *result);
+    }
+    job_restart(job);
+    return true;
+}
+
+/* Keep the better figure, since noise only ever makes one worse. If the retry hit a fault, keep that. */
+static bool first_is_kept(const Job *first, const Job *second) {
     bool is_whole = true;
-    for (uint32_t i = 0; i < count; i++) {
-        if (cause_is_fault(second[i].cause)) {
+    FOR_EACH(result, second->results, second->result_count) {
+        if (cause_is_fault((*result)->cause)) {
             return false;
         }
-        is_whole = is_whole && result_is_ok(&second[i]);
+        is_whole = is_whole && result_is_ok(*result);
     }
-    return !is_whole ||
-           (count > 1 ? first->total > second->total : first->summary.median > second->summary.median);
+    const double lead = isnan(job_total(first))
+                            ? first->results[0]->summary.median - second->results[0]->summary.median
+                            : job_total(first) - job_total(second);
+    return !is_whole || (first->results[0]->kind->higher_is_better ? lead > 0 : lead < 0);
 }
 
-static void keep_better(const Plan *plan, Job *job, FirstLook *first) {
-    Result *const second = results_of(plan, job);
-    const bool restore = first_stands(first->results, second, job->result_count);
-    for (uint32_t i = 0; i < job->result_count; i++) {
-        const Result dropped = restore ? second[i] : first->results[i];
-        second[i] = restore ? first->results[i] : second[i];
-        free(dropped.samples);
-        free(dropped.reason);
+void retry_end(Job *job) {
+    Job *const first = job->first_attempt;
+    if (first == NULL) {
+        return;
     }
-    free(restore ? job->totals : first->totals);
+    const bool restore = first_is_kept(first, job);
+    const Job *const loser = restore ? job : first;
+    const double total = job_total(loser);
+    for (size_t i = 0; i < job->result_count; i++) {
+        const Result *const lost = loser->results[i];
+        Result *const result = job->results[i];
+        *APPEND(result->discarded, result->discarded_count) = (Attempt){
+            lost->summary.median, result_is_ok(lost) ? total : NAN, lost->sample_count, text_copy(lost->reason)};
+        if (restore) {
+            move_measurement(result, first->results[i]);
+        }
+        result_free(first->results[i]);
+    }
+    free(loser->totals);
     if (restore) {
         job->totals = first->totals;
         job->total_count = first->total_count;
     }
     free(first->results);
-    first->results = NULL;
-}
-
-/* Returns whether anything was measured again. */
-static bool look_again(Session *session, Plan *plan, FirstLook *firsts) {
-    bool any = false;
-    for (size_t i = 0; i < plan->job_count; i++) {
-        if (!firsts[i].is_spent && deserves_second_look(plan, &plan->jobs[i])) {
-            set_aside(plan, &plan->jobs[i], &firsts[i]);
-            any = true;
-        }
-    }
-    if (!any) {
-        return false;
-    }
-    os_sleep(PAUSE_SECONDS);
-    session_measure(session, plan);
-    for (size_t i = 0; i < plan->job_count; i++) {
-        if (firsts[i].results != NULL) {
-            keep_better(plan, &plan->jobs[i], &firsts[i]);
-        }
-    }
-    return true;
-}
-
-void session_check(Session *session, const Expectations *expectations, bool shuns_peer_access) {
-    vitals_wait_until_idle(session);
-    Plan plan = {.report = session->report, .shape = &session->shape, .shuns_peer_access = shuns_peer_access};
-    plan_checkup(&plan);
-    session_measure(session, &plan);
-    const size_t planned = plan.job_count;
-    plan_staged_comparisons(&plan);
-    if (plan.job_count > planned) {
-        session_measure(session, &plan);
-    }
-    /* Clearing one path can cast suspicion on others, which its finding had accounted for. */
-    FirstLook *const firsts = allocate(plan.job_count, sizeof *firsts);
-    do {
-        judge(session->report, expectations);
-    } while (look_again(session, &plan, firsts));
-    free(firsts);
-    plan_free(&plan);
+    free(first);
+    job->first_attempt = NULL;
 }

@@ -1,8 +1,11 @@
-/* Carrying out `busmeter check`. */
+/* Measuring a suspect job once more. The attempt that loses stays in the result's `discarded`. */
 #pragma once
 
-#include "health/judge.h"
-#include "runner/session.h"
+#include "bench/common/plan.h"
 
-/* Measures, and measures again whatever would fail. The report is left to be judged once more. */
-void session_check(Session *session, const Expectations *expectations, bool shuns_peer_access);
+/* If the job is slow and otherwise sound, and has had no retry, saves its figures and restarts it. Returns
+ * whether it did. */
+bool retry_begin(Job *job);
+
+/* After such a job has run again: keeps the better attempt. Does nothing to any other job. */
+void retry_end(Job *job);

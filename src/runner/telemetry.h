@@ -1,13 +1,30 @@
-/* Readings of a GPU that change during a run. */
+/* Readings of the GPUs during a run, through the NVML worker. Without one, only sysfs is read. */
 #pragma once
 
-#include "runner/session.h"
+#include "model/report.h"
+#include "runner/worker_pool.h"
 
-/* Straight after traffic: an idle link drops to Gen1 to save power, and throttling ends with the load. */
-void vitals_read_loaded(Session *session, End end);
+/* The most readings that a report keeps for one GPU: all of a default check's. */
+#define TELEMETRY_POINTS_MAX 512
+
+typedef struct {
+    Report *report;
+    double first_time;
+    uint64_t readings[DEVICE_MAX]; /* of each GPU so far, kept or not */
+} TelemetryRecorder;
+
+/* Has the selected GPUs read at intervals, until telemetry_stop. Readings are recorded whenever the pool
+ * waits for a worker. Neither call waits. */
+void telemetry_start(WorkerPool *pool, TelemetryRecorder *recorder);
+void telemetry_stop(WorkerPool *pool);
+/* Adds a reading to the report. A full series drops every other point, and from then on keeps half as many. */
+void telemetry_record(TelemetryRecorder *recorder, const GpuReading *reading);
+
+/* Call straight after traffic: an idle link drops to Gen1 to save power, and throttling ends with the load. */
+void telemetry_read_loaded_link(WorkerPool *pool, Report *report, Endpoint gpu);
 
 /* Notes how far each selected GPU's error counters have risen since the session opened. */
-void vitals_read_gains(Session *session);
+void telemetry_read_gains(WorkerPool *pool, Report *report);
 
 /* Gives the selected GPUs a few seconds to finish other work, and notes how busy they then are. */
-void vitals_wait_until_idle(Session *session);
+void telemetry_wait_until_idle(WorkerPool *pool, Report *report);

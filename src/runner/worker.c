@@ -1,164 +1,196 @@
 #include "runner/worker.h"
 
-#include "bench/latency/rows.h"
-#include "bench/sum/sum.h"
-#include "bench/transfer/transfer.h"
+#include "bench/benchmarks.h"
 #include "inventory/nvml.h"
 #include "inventory/sensors.h"
 #include "os/process.h"
+#include "os/system.h"
 #include "runner/protocol.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 /* A failure to send needs no handling: the parent has gone, and the next read ends the worker. */
-static void send_parts(MessageKind kind, const void *first, size_t first_bytes, const void *second,
-                       size_t second_bytes) {
-    const MessageHeader header = {kind, (uint32_t)(first_bytes + second_bytes)};
-    char *const message = allocate(1, sizeof header + header.bytes);
-    memcpy(message, &header, sizeof header);
-    memcpy(message + sizeof header, first, first_bytes);
-    memcpy(message + sizeof header + first_bytes, second, second_bytes);
-    os_parent_write(message, sizeof header + header.bytes);
-    free(message);
+static void send_to_parent(Message message) {
+    size_t bytes = 0;
+    char *const encoded = message_encode(&message, &bytes);
+    os_parent_write(encoded, bytes);
+    free(encoded);
 }
 
-static void send_message(MessageKind kind, const void *payload, size_t bytes) {
-    send_parts(kind, payload, bytes, "", 0);
-}
-
-static void send_with_json(MessageKind kind, const void *payload, size_t bytes, const json_t *json) {
-    char *const text = json_dumps(json, JSON_COMPACT);
-    send_parts(kind, payload, bytes, text != NULL ? text : "", text != NULL ? strlen(text) : 0);
+/* Replaces `message` with the next one. False at the end of the stream. */
+static bool receive(Message *message) {
+    char header[MESSAGE_HEADER_BYTES];
+    message_free(message);
+    const size_t length = os_parent_read(header, sizeof header) ? message_length(header) : 0;
+    char *const text = allocate(1, length);
+    const bool ok = length > 0 && os_parent_read(text, length) && message_decode(text, length, message);
     free(text);
-}
-
-typedef union {
-    TransferParams order;
-    Task task;
-    PciAddress address;
-} Question;
-
-static bool receive(MessageKind *kind, Question *question) {
-    MessageHeader header = {0};
-    const bool ok = os_parent_read(&header, sizeof header) && header.bytes <= sizeof *question &&
-                    os_parent_read(question, header.bytes);
-    *kind = header.kind;
     return ok;
 }
 
-static void announce(Step step) {
-    send_message(MESSAGE_STEP, &step, sizeof step);
+static void send_step(Step step) {
+    Message message = message_new(MESSAGE_STEP, NULL, NULL);
+    message.step = step.kind;
+    message.gpu = step.gpu;
+    send_to_parent(message);
 }
 
-static void report_start(DeviceList *listing, const Error *error) {
-    if (error->cause != CAUSE_NONE) {
-        send_message(MESSAGE_ERROR, error, sizeof *error);
+static void send_error(const Error *error) {
+    Message message = message_new(MESSAGE_ERROR, NULL, NULL);
+    message.cause = error->cause;
+    message.error_code = error->code;
+    message.text = text_copy(error->text);
+    send_to_parent(message);
+}
+
+static void send_start(bool started, const DeviceList *list, const Error *error) {
+    if (started) {
+        send_to_parent(message_new(MESSAGE_DEVICES, &device_list_fields, list));
     } else {
-        for (size_t i = 0; i < listing->device_count; i++) {
-            send_with_json(MESSAGE_DEVICE, &listing->devices[i], sizeof(Device), listing->devices[i].details);
-        }
-        send_with_json(MESSAGE_READY, listing, sizeof *listing, listing->host_facts);
+        send_error(error);
     }
-    device_list_free(listing);
 }
 
-static bool answer_order(TransferContext *mover, const TransferParams *order, Error *error) {
-    Sample *const sample = allocate(1, sizeof *sample);
-    const bool ok = transfer_context_sample(mover, order, sample, error);
+/* The peer is opened after the step has moved on, so that a failure there costs only this job. */
+static bool open_rank(WorkerContext *worker, const Message *request, Error *error) {
+    worker->driver->confidential = request->confidential;
+    worker->rank = request->rank;
+    worker->rank_count = request->rank_count;
+    worker->gpu = request->gpu;
+    worker->peer = request->peer;
+    return worker_open_gpu(worker, worker->gpu, error) &&
+           (worker->peer == NO_ORDINAL || worker->driver->backend->open(worker->driver, worker->peer, error));
+}
+
+static bool run_for_reply(WorkerContext *worker, const Benchmark *benchmark, const void *params, Error *error) {
+    void *const reply = record_new(benchmark->reply);
+    const bool ok = benchmark->run(worker, params, reply, error);
     if (ok) {
-        send_message(MESSAGE_SAMPLE, sample, SAMPLE_BYTES(order->flow_count));
+        send_to_parent(message_new(MESSAGE_DONE, benchmark->reply, reply));
     }
-    free(sample);
+    record_delete(benchmark->reply, reply);
     return ok;
 }
 
-static bool open_gpu(Driver *driver, int32_t device, StepKind step, Error *error) {
-    announce((Step){step, device});
-    return device == HOST || driver->backend->open(driver, device, error);
-}
-
-static bool answer_task(WorkerContext *worker, const Task *task, Error *error) {
-    static const Probe probes[TEST_COUNT] = {[TEST_LATENCY] = latency_probe, [TEST_SUM] = sum_probe};
-    Outcome *const outcome = allocate(1, sizeof *outcome);
-    outcome->facts = json_object();
-    worker->driver->confidential = task->confidential;
-    /* Trouble with the peer is this task's alone, and does not cost the GPU its others. */
-    const bool ok = open_gpu(worker->driver, task->device, STEP_OPENING, error) &&
-                    open_gpu(worker->driver, task->peer, STEP_PROBING, error) &&
-                    probes[task->test](worker, task, outcome, error);
+static bool run_for_result(WorkerContext *worker, const Benchmark *benchmark, const void *params,
+                           json_t *planned, Error *error) {
+    const FieldTable *const fields = benchmark->kind->fields;
+    Result *const result = result_new(benchmark->kind);
+    const bool ok = record_read_message(fields, result, planned, error) &&
+                    benchmark->run(worker, params, result, error);
     if (ok) {
-        send_with_json(MESSAGE_OUTCOME, outcome, sizeof *outcome, outcome->facts);
+        Message done = message_new(MESSAGE_DONE, fields, result);
+        done.samples = result->samples;
+        done.sample_count = MIN(result->sample_count, PASS_SAMPLES_MAX);
+        result->samples = NULL;
+        send_to_parent(done);
     }
-    json_decref(outcome->facts);
-    free(outcome);
+    result_free(result);
     return ok;
 }
 
-static void serve_orders(Driver *driver) {
-    TransferContext *const mover = transfer_context_create(driver, announce);
-    WorkerContext worker = {.driver = driver, .host = driver->host};
-    Question question;
-    for (MessageKind kind = 0; receive(&kind, &question);) {
-        Error error = {0};
-        if (!(kind == MESSAGE_TASK ? answer_task(&worker, &question.task, &error)
-                                   : answer_order(mover, &question.order, &error))) {
-            send_message(MESSAGE_ERROR, &error, sizeof error);
-        }
+static bool run_benchmark(WorkerContext *worker, const Message *request, Error *error) {
+    const Benchmark *const *row = benchmarks;
+    while (*row != NULL && strcmp((*row)->name, request->benchmark) != 0) {
+        row++;
     }
-    lab_clear(&worker);
-    transfer_context_destroy(mover);
+    const Benchmark *const benchmark = *row;
+    if (benchmark == NULL) {
+        return FAIL(error, CAUSE_FAILED, "the worker has no benchmark '%s'", request->benchmark);
+    }
+    void *const params = record_new(benchmark->params);
+    const bool ok = (params == NULL || record_read_message(benchmark->params, params, request->params, error)) &&
+                    open_rank(worker, request, error) &&
+                    (benchmark->reply != NULL ? run_for_reply(worker, benchmark, params, error)
+                                              : run_for_result(worker, benchmark, params, request->body, error));
+    record_delete(benchmark->params, params);
+    return ok;
 }
 
-static void serve_api(const Backend *backend) {
+static void serve_api(const Backend *backend, DeviceList *list, Message *request) {
     HostContext host;
     host_start(&host);
-    DeviceList listing = {0};
     Error error = {0};
-    Driver *const driver = backend->start(&host, &listing, &error);
-    report_start(&listing, &error);
-    if (driver != NULL) {
-        serve_orders(driver);
-        backend->stop(driver);
+    WorkerContext worker = {.driver = backend->start(&host, list, &error), .host = &host, .announce = send_step};
+    send_start(worker.driver != NULL, list, &error);
+    if (worker.driver != NULL) {
+        while (receive(request)) {
+            error = (Error){0};
+            if (!run_benchmark(&worker, request, &error)) {
+                send_error(&error);
+            }
+        }
+        worker_cache_clear(&worker);
+        backend->stop(worker.driver);
     }
     host_stop(&host);
 }
 
-static void serve_nvml(void) {
-    Nvml nvml = {0};
-    DeviceList listing = {0};
-    Error error = {0};
-    const bool started = nvml_start(&nvml, &error);
-    if (started) {
-        nvml_list(&nvml, &listing);
-    }
-    report_start(&listing, &error);
-    Question question;
-    for (MessageKind kind = 0; started && receive(&kind, &question);) {
-        const Vitals vitals = nvml_vitals(&nvml, &question.address);
-        send_message(MESSAGE_VITALS, &vitals, sizeof vitals);
-    }
+/* Telemetry leaves out the counters and the link, whose queries hold up the driver for longer. */
+static void send_reading(const Nvml *nvml, MessageKind kind, GpuReading reading) {
+    const bool is_telemetry = kind == MESSAGE_TELEMETRY;
+    nvml_read_status(nvml, &reading.pci, STATUS_THROTTLING | (is_telemetry ? STATUS_SENSORS : STATUS_COUNTERS),
+                     &reading.status, is_telemetry ? NULL : &reading.link);
+    reading.time = os_now();
+    send_to_parent(message_new(kind, &gpu_reading_fields, &reading));
 }
 
-static void serve_sensors(void) {
-    DeviceList listing = {.host_facts = json_object()};
-    sensors_read(listing.host_facts);
-    report_start(&listing, &(Error){0});
+/* Watched GPUs are read one at a time, spread over the interval, so a request waits for one at most. */
+static void serve_nvml(DeviceList *list, Message *request) {
+    Error error = {0};
+    Nvml *const nvml = nvml_start(list, &error);
+    send_start(nvml != NULL, list, &error);
+    if (nvml == NULL) {
+        return;
+    }
+    GpuReading *watched = NULL;
+    size_t count = 0;
+    size_t turn = 0;
+    double interval = 0;
+    double due = 0;
+    while (receive(request)) {
+        GpuReading reading = {0};
+        record_read_message(&gpu_reading_fields, &reading, request->body, &error);
+        if (request->kind == MESSAGE_READ) {
+            send_reading(nvml, MESSAGE_DONE, reading);
+        } else if (request->kind == MESSAGE_WATCH) {
+            *APPEND(watched, count) = reading;
+            interval = request->interval;
+        } else {
+            count = 0;
+        }
+        while (count > 0 && !os_parent_has_sent(MAX(due - os_now(), 0))) {
+            send_reading(nvml, MESSAGE_TELEMETRY, watched[turn++ % count]);
+            due = os_now() + interval / (double)count;
+        }
+    }
+    free(watched);
+    nvml_stop(nvml);
 }
 
 int worker_main(const char *name) {
-    for (Source source = 0; source < SOURCE_COUNT; source++) {
-        if (strcmp(name, source_name(source)) == 0) {
-            os_become_child();
-            if (source == SOURCE_NVML) {
-                serve_nvml();
-            } else if (source == SOURCE_SENSORS) {
-                serve_sensors();
-            } else {
-                serve_api(backends[source]);
-            }
-            return EXIT_OK;
-        }
+    const Source source = source_named(name);
+    if (source == SOURCE_COUNT) {
+        return EXIT_USAGE;
     }
-    return EXIT_USAGE;
+    os_become_child();
+    Message hello = message_new(MESSAGE_HELLO, NULL, NULL);
+    hello.version = PROTOCOL_VERSION;
+    send_to_parent(hello);
+
+    DeviceList list;
+    record_init(&device_list_fields, &list);
+    Message request = message_new(MESSAGE_KIND_COUNT, NULL, NULL);
+    if (source == SOURCE_NVML) {
+        serve_nvml(&list, &request);
+    } else if (source == SOURCE_SENSORS) {
+        sensors_read(&list.host);
+        send_start(true, &list, NULL);
+    } else {
+        serve_api(backends[source], &list, &request);
+    }
+    message_free(&request);
+    record_free(&device_list_fields, &list);
+    return EXIT_OK;
 }

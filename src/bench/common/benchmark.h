@@ -32,7 +32,7 @@ struct Benchmark {
 
     /* For a benchmark that steers its jobs between runs. */
     size_t job_size;         /* of its own struct that starts with a Job */
-    const FieldTable *reply; /* what `run` fills in, in place of a result; needs `record` */
+    const FieldTable *reply; /* filled in place of a result; `record` then keeps the job's `sampling` */
     /* Updates the job's `params` and `extra_seconds` before each run. */
     void (*prepare)(const Plan *plan, Job *job);
     /* Takes a rank's reply, in place of result_merge_pass. `seconds` is how long the run took. */

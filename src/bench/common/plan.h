@@ -12,26 +12,30 @@ typedef struct {
     Api api;
     Endpoint gpu, peer; /* opened before the benchmark runs; anything but a GPU means none */
     Result *result;     /* ranks that share a result pool their samples */
+    json_t *planned;    /* the runner's copy of the result before its first pass */
 } Rank;
 
 /* One run of a job is a call of its benchmark's `run` on all its ranks at once. */
-typedef struct {
+typedef struct Job {
     const Benchmark *benchmark;
     Rank *ranks; /* each has a worker of its own; if one fails, the job ends */
     size_t rank_count;
     Result **results; /* the report owns them */
     size_t result_count;
+    size_t side_result_count; /* the last so many, which the stopping rule ignores */
     void *params; /* an initialised record of the benchmark's `params` table, or NULL */
 
     /* A planner may change these. */
     uint32_t passes;      /* runs, each a whole measurement, spread over the stage; 1 at first */
-    StopRule rule;        /* replaces `passes` if that is 0; the benchmark's `record` must update `sampling` */
+    StopRule rule;        /* replaces `passes` if that is 0 */
     double extra_seconds; /* that each step may take, beyond --timeout */
     double deadline;      /* on os_now's clock, when the job stops with what it has; INFINITY at first */
     uint32_t stage;       /* stages run in turn, and the workers that a stage does not use are closed */
     uint64_t footprint;   /* a stage runs its largest jobs first, so that buffers are allocated once */
     char *resource;       /* owned, or NULL; once a job hangs, others with the same text fail untried */
-    Label activity;       /* for the progress bar; the first result's title at first */
+    Label activity;       /* for the progress bar; the benchmark's name at first */
+    Endpoint *gpus;       /* owned: further GPUs that the benchmark opens itself */
+    size_t gpu_count;
     Endpoint *pcie_gpus;  /* owned: the GPUs whose PCIe links it loads, which are read after each round */
     size_t pcie_gpu_count;
 
@@ -40,6 +44,7 @@ typedef struct {
     SamplingState sampling; /* `samples` counts the runs that gave figures */
     double *totals;         /* for results that are measured together: their total in each sample */
     size_t total_count;
+    struct Job *first_attempt; /* during a retry: the earlier results and totals */
 } Job;
 
 typedef struct {
@@ -60,6 +65,11 @@ void plan_free(Plan *plan);
 
 /* Copies the known fields of one pass over those of `result`, and appends its samples. */
 void result_merge_pass(Result *result, const Result *pass);
+
+/* NO_ORDINAL for anything but a GPU that `api` lists. */
+static inline Ordinal endpoint_ordinal(const Report *report, Api api, Endpoint endpoint) {
+    return is_gpu(endpoint) ? report_device(report, endpoint)->ordinal.of[api] : NO_ORDINAL;
+}
 
 /* The first API with that capability. */
 Api api_with(ApiCapability capability);

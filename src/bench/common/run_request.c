@@ -12,6 +12,11 @@ void request_free(RunRequest *request) {
     free(request->from.items);
     free(request->to.items);
     free(request->sizes.items);
+    free(request->sums.elements.items);
+    text_list_free(&request->ladder.only);
+    text_list_free(&request->ladder.directories);
+    text_list_free(&request->ladder.servers);
+    text_list_free(&request->ladder.dax_paths);
 }
 
 uint32_t request_apis(const RunRequest *request) {
@@ -22,15 +27,15 @@ uint32_t request_apis(const RunRequest *request) {
     return apis & ~request->excluded_apis;
 }
 
-/* Whether the user chose, and chose nothing outside `allowed`. */
+/* Whether the set is not empty, and has nothing outside `allowed`. */
 static bool only(uint32_t set, uint32_t allowed) {
     return set != 0 && (set & ~allowed) == 0;
 }
 
-typedef enum { ENDS_UNKNOWN, ENDS_SAME, ENDS_DIFFER } Ends;
+typedef enum { ENDS_UNKNOWN, ENDS_SAME, ENDS_DIFFER } EndsMatch;
 
-/* As far as can be told without the machine: gpu0 and cuda:1 may be one device. */
-static Ends compare_ends(const RunRequest *request) {
+/* Whether --from and --to name one device. Without the machine, gpu0 and cuda:1 may or may not be. */
+static EndsMatch compare_ends(const RunRequest *request) {
     const Selector *const from = request->from.items;
     const Selector *const to = request->to.items;
     if (request->from.count != 1 || request->to.count != 1 || from->kind != to->kind ||
@@ -40,7 +45,7 @@ static Ends compare_ends(const RunRequest *request) {
     return from->number == to->number && strcmp(from->id, to->id) == 0 ? ENDS_SAME : ENDS_DIFFER;
 }
 
-bool request_make_sense(const RunRequest *request, Error *error) {
+bool request_makes_sense(const RunRequest *request, Error *error) {
     const uint32_t apis = request_apis(request);
     const bool gpus = (apis & ~BIT(API_CPU)) != 0 && selectors_allow_a_gpu(&request->devices);
     const bool from_gpu = gpus && selectors_allow_a_gpu(&request->from);
@@ -50,7 +55,7 @@ bool request_make_sense(const RunRequest *request, Error *error) {
     const bool on_cpu = from_host && to_host && (apis & BIT(API_CPU)) != 0 &&
                         !only(request->traffics, ~(BIT(TRAFFIC_ALONE) | BIT(TRAFFIC_ALL)));
     const uint32_t among_peers = BIT(TRAFFIC_ALL_TO_ONE) | BIT(TRAFFIC_ONE_TO_ALL) | BIT(TRAFFIC_PAIRS);
-    const Ends ends = compare_ends(request);
+    const EndsMatch ends = compare_ends(request);
     const bool peers =
         from_gpu && to_gpu && ends != ENDS_SAME && !only(request->traffics, BIT(TRAFFIC_ALL_DUPLEX));
     const bool host_link =
@@ -64,11 +69,11 @@ bool request_make_sense(const RunRequest *request, Error *error) {
     } rules[] = {
         {apis == 0 || (request->apis & request->excluded_apis) != 0,
          "an API is both chosen with --api and turned off"},
-        {request->vulkan_group != NOT_LISTED && (apis & BIT(API_VULKAN)) == 0,
+        {request->vulkan_group != NO_GROUP && (apis & BIT(API_VULKAN)) == 0,
          "--vulkan-device-group needs Vulkan, which is turned off"},
-        {request->dxgi_adapter != NOT_LISTED && (apis & BIT(API_D3D12)) == 0,
+        {request->dxgi_adapter != NO_GROUP && (apis & BIT(API_D3D12)) == 0,
          "--dxgi-adapter needs D3D12, which is turned off; outside Windows, --api d3d12 turns it on"},
-        {request->dxgi_adapter != NOT_LISTED && request->vulkan_group != NOT_LISTED,
+        {request->dxgi_adapter != NO_GROUP && request->vulkan_group != NO_GROUP,
          "--dxgi-adapter and --vulkan-device-group both choose the GPUs; give one"},
         {apis == BIT(API_CPU) && request->devices.count > 0 && selectors_allow_a_gpu(&request->devices),
          "--device names a GPU, but no GPU API is chosen"},
@@ -107,51 +112,4 @@ bool request_make_sense(const RunRequest *request, Error *error) {
         }
     }
     return true;
-}
-
-/* The first of the results in which an option has a say, unless one of them came to more than a refusal. */
-static const Result *first_if_all_refused(const Report *report, bool (*concerns)(const Path *path)) {
-    const Result *first = NULL;
-    for (const Result *result = report->results; result < report->results + report->result_count; result++) {
-        if (concerns(&result->path)) {
-            if (result->cause != CAUSE_UNSUPPORTED) {
-                return NULL;
-            }
-            first = first != NULL ? first : result;
-        }
-    }
-    return first;
-}
-
-static bool is_between_gpus(const Path *path) {
-    return flow_kind(&path->flow) == PATH_PEER;
-}
-
-static bool crosses_host_link(const Path *path) {
-    return flow_kind(&path->flow) == PATH_TO_GPU || flow_kind(&path->flow) == PATH_TO_HOST;
-}
-
-static bool is_any_path(const Path *path) {
-    (void)path;
-    return true;
-}
-
-void request_report_unmet(const RunRequest *request, Report *report) {
-    const struct {
-        const char *name;
-        bool given;
-        bool (*concerns)(const Path *path);
-    } options[] = {{"route", request->routes != 0, is_between_gpus},
-                   {"initiator", request->initiators != 0, is_between_gpus},
-                   {"memory", request->memories != 0, crosses_host_link}};
-    /* Where nothing at all was measured, the judge says so. */
-    for (size_t i = 0; i < COUNT_OF(options) && first_if_all_refused(report, is_any_path) == NULL; i++) {
-        const Result *const refused =
-            options[i].given ? first_if_all_refused(report, options[i].concerns) : NULL;
-        if (refused != NULL) {
-            report_add_finding(report, FINDING_NOT_POSSIBLE, HOST, HOST,
-                               "Nothing that --%s asked for could be measured: %s.", options[i].name,
-                               refused->reason);
-        }
-    }
 }

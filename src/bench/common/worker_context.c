@@ -2,50 +2,48 @@
 
 #include "os/system.h"
 
-#include <stdarg.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-void outcome_add(Outcome *outcome, double sample) {
-    if (outcome->count < OUTCOME_SAMPLES_MAX) {
-        outcome->samples[outcome->count++] = sample;
+void worker_begin_step(const WorkerContext *worker, StepKind kind) {
+    worker->announce((Step){kind, NO_ORDINAL});
+}
+
+bool worker_open_gpu(WorkerContext *worker, Ordinal gpu, Error *error) {
+    if (gpu == NO_ORDINAL || worker->is_open[gpu]) {
+        return true;
     }
-}
-
-void outcome_detail(Outcome *outcome, const char *format, ...) {
-    char text[2 * TARGET_BYTES];
-    const char *const before = json_get_text(outcome->facts, "detail");
-    TEXT_SET(text, "%s%s", before, before[0] != '\0' ? ", " : "");
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text + strlen(text), sizeof text - strlen(text), format, arguments);
-    va_end(arguments);
-    json_put_text(outcome->facts, "detail", text);
-}
-
-bool outcome_wants_more(const Outcome *outcome, uint32_t least, double deadline) {
-    return outcome->count < least || (outcome->count < OUTCOME_SAMPLES_MAX && os_now() < deadline);
-}
-
-void *lab_find(WorkerContext *worker, const char *key) {
-    if (strcmp(worker->kept_key, key) != 0) {
-        lab_clear(worker);
+    worker->announce((Step){STEP_OPENING, gpu});
+    worker->is_open[gpu] = worker->driver->backend->open(worker->driver, gpu, error);
+    if (worker->is_open[gpu]) {
+        worker_begin_step(worker, STEP_MEASURING);
     }
-    return worker->kept;
+    return worker->is_open[gpu];
 }
 
-void lab_keep(WorkerContext *worker, const char *key, void *kept,
-              void (*release)(Driver *driver, void *kept)) {
-    lab_clear(worker);
-    TEXT_SET(worker->kept_key, "%s", key);
-    worker->kept = kept;
+void *worker_cache_find(WorkerContext *worker, const char *key) {
+    if (worker->cache_key != NULL && strcmp(worker->cache_key, key) != 0) {
+        worker_cache_clear(worker);
+    }
+    return worker->cached;
+}
+
+void worker_cache_keep(WorkerContext *worker, const char *key, void *cached, CacheRelease release) {
+    worker_cache_clear(worker);
+    worker->cache_key = text_copy(key);
+    worker->cached = cached;
     worker->release = release;
 }
 
-void lab_clear(WorkerContext *worker) {
-    if (worker->kept != NULL) {
-        worker->release(worker->driver, worker->kept);
+void worker_cache_clear(WorkerContext *worker) {
+    if (worker->cached != NULL) {
+        worker->release(worker->driver, worker->cached);
     }
-    worker->kept = NULL;
-    worker->kept_key[0] = '\0';
+    free(worker->cache_key);
+    worker->cache_key = NULL;
+    worker->cached = NULL;
+}
+
+bool result_wants_samples(const Result *result, uint32_t least, double deadline) {
+    return result->sample_count < least || (result->sample_count < PASS_SAMPLES_MAX && os_now() < deadline);
 }
