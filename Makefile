@@ -1,22 +1,28 @@
-# A thin front to CMake. Variables: BUILD, PREFIX, DESTDIR, CMAKE_FLAGS, PYTEST_FLAGS, FUZZ_SECONDS.
+# A thin front to CMake. Variables: BUILD, PREFIX, DESTDIR, JOBS, TEST_JOBS, CMAKE_FLAGS, PYTEST_FLAGS, FUZZ_SECONDS.
 BUILD ?= build
 PREFIX ?= /usr/local
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 # The distribution's Python is the one that its pytest package installs into.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+PYTEST = BUSMETER_BUILD=$(BUILD) $(PYTHON) -m pytest -q
+# One more than there are cores, since many tests sleep until a time-out.
+TEST_JOBS ?= $(shell expr $(JOBS) + 1)
+CTEST = ctest --parallel $(JOBS) --output-on-failure --no-tests=error --test-dir
 MINGW = x86_64-w64-mingw32
 # What a cross build installs as its man page and completions, since it cannot run the program that writes them.
 MANUAL = -DBUSMETER_MANUAL=$(abspath $(BUILD))/manual
 RELEASE_TOOLS = $(abspath $(BUILD))/toolchain/bin
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all run mpi standalone windows aarch64 test test-gpu test-cluster test-browser test-prometheus test-windows test-aarch64 lint install clean
-.PHONY: toolchain x86_64 dist test-dist test-fuzz
+.PHONY: all run mpi standalone windows x86_64 aarch64 toolchain dist install clean
+.PHONY: test test-unit test-gpu test-browser test-cluster test-prometheus test-fuzz test-windows test-aarch64 test-dist
+.PHONY: lint lint-quick lint-tidy lint-windows
 
+# $(call build,PURPOSES FOR scripts/packages,CMAKE FLAGS,TARGET)
 define build
 	@scripts/packages $(1)
 	@cmake -S . -B $(BUILD) --log-level=WARNING $(2) $(CMAKE_FLAGS) >/dev/null
-	@cmake --build $(BUILD) --parallel $(JOBS)
+	@cmake --build $(BUILD) --parallel $(JOBS) $(if $(3),--target $(3))
 endef
 
 all:
@@ -55,25 +61,29 @@ dist: all x86_64 aarch64 windows
 
 test:
 	$(call build,build test,-DBUSMETER_TESTS=ON)
-	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error
-	BUSMETER_BUILD=$(BUILD) $(PYTHON) -m pytest -q -n $(JOBS) $(PYTEST_FLAGS)
+	$(CTEST) $(BUILD)
+	$(PYTEST) -n $(TEST_JOBS) $(PYTEST_FLAGS)
+
+test-unit:
+	$(call build,build test,-DBUSMETER_TESTS=ON,unit-tests)
+	$(CTEST) $(BUILD)
 
 test-gpu:
 	$(call build,build test)
-	BUSMETER_BUILD=$(BUILD) $(PYTHON) -m pytest -q -m gpu $(PYTEST_FLAGS)
+	$(PYTEST) -m gpu $(PYTEST_FLAGS)
 
 test-browser:
 	$(call build,build test browser)
-	BUSMETER_BUILD=$(BUILD) $(PYTHON) -m pytest -q -m browser $(PYTEST_FLAGS)
+	$(PYTEST) -m browser $(PYTEST_FLAGS)
 
 test-cluster:
 	$(call build,build test cluster,-DBUSMETER_TESTS=ON)
-	BUSMETER_BUILD=$(BUILD) $(PYTHON) -m pytest -q -m cluster $(PYTEST_FLAGS)
+	$(PYTEST) -m cluster $(PYTEST_FLAGS)
 
 test-prometheus:
 	$(call build,build test)
 	@scripts/unpack $(BUILD)/prometheus prometheus prometheus-node-exporter
-	BUSMETER_BUILD=$(BUILD) $(PYTHON) -m pytest -q -m prometheus $(PYTEST_FLAGS)
+	$(PYTEST) -m prometheus $(PYTEST_FLAGS)
 
 # A short, seeded run, or FUZZ_SECONDS for each target. An input that fails is left in build/fuzz/tests/fuzz.
 test-fuzz:
@@ -81,27 +91,38 @@ test-fuzz:
 	@CC=clang cmake -S . -B $(BUILD)/fuzz --log-level=WARNING -DCMAKE_BUILD_TYPE=Debug -DBUSMETER_FUZZ=ON \
 		-DFUZZ_SECONDS=$(FUZZ_SECONDS) $(CMAKE_FLAGS) >/dev/null
 	@cmake --build $(BUILD)/fuzz --parallel $(JOBS) --target fuzzers
-	ctest --test-dir $(BUILD)/fuzz --parallel $(JOBS) --output-on-failure --no-tests=error
+	$(CTEST) $(BUILD)/fuzz
 
 test-windows: WINDOWS_FLAGS = -DBUSMETER_TESTS=ON
 test-windows: windows
 	@scripts/packages test wine
-	BUSMETER_BUILD=$(BUILD) $(PYTHON) -m pytest -q -n $(JOBS) -m windows $(PYTEST_FLAGS)
+	$(PYTEST) -n $(JOBS) -m windows $(PYTEST_FLAGS)
 
 test-aarch64: LINUX_FLAGS = -DBUSMETER_TESTS=ON
 test-aarch64: aarch64
 	@scripts/packages test qemu
-	BUSMETER_BUILD=$(BUILD) $(PYTHON) -m pytest -q -m aarch64 $(PYTEST_FLAGS)
+	$(PYTEST) -n $(JOBS) -m aarch64 $(PYTEST_FLAGS)
 
 test-dist: LINUX_FLAGS = -DBUSMETER_TESTS=ON
 test-dist: dist
 	@scripts/packages test qemu wine test-dist
-	BUSMETER_BUILD=$(BUILD) $(PYTHON) -m pytest -q -m dist $(PYTEST_FLAGS)
+	$(PYTEST) -m dist $(PYTEST_FLAGS)
 
-lint: WINDOWS_FLAGS = -DBUSMETER_TESTS=ON -DBUSMETER_STRICT=ON
-lint: windows
+lint: lint-quick lint-tidy lint-windows
+
+# All the lint that needs no build.
+lint-quick:
+	@scripts/packages build lint
+	scripts/lint quick $(BUILD)
+
+lint-tidy:
 	$(call build,build test lint,-DBUSMETER_TESTS=ON -DBUSMETER_STRICT=ON)
-	scripts/lint $(BUILD)
+	scripts/lint tidy $(BUILD)
+
+lint-windows: WINDOWS_FLAGS = -DBUSMETER_TESTS=ON -DBUSMETER_STRICT=ON
+lint-windows: windows
+	@scripts/packages lint
+	scripts/lint windows $(BUILD)
 
 install: all
 	cmake --install $(BUILD) --prefix $(PREFIX)

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -28,7 +29,7 @@ def simulated_command(tmp_path):
     def prefix(machine):
         path = tmp_path / "machine.json"
         path.write_text(json.dumps(machine))
-        return [SIMULATOR, path]
+        return [sys.executable, "-S", SIMULATOR, path]
 
     return prefix
 

@@ -1,10 +1,14 @@
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 
+add_custom_target(unit-tests)
+add_dependencies(unit-tests keep_loaded)
+
 file(GLOB unit_sources CONFIGURE_DEPENDS test_*.c)
 foreach(source IN LISTS unit_sources)
     get_filename_component(name "${source}" NAME_WE)
     add_executable(${name} "${source}")
     target_link_libraries(${name} PRIVATE core PkgConfig::cmocka)
+    add_dependencies(unit-tests ${name})
     add_test(NAME ${name} COMMAND ${name})
 endforeach()
 

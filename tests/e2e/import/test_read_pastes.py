@@ -1,11 +1,10 @@
 """Outputs as people paste them must read as the originals do, and damaged ones must not crash."""
 
-import json
 import random
 import re
 
 import pytest
-from support.program import BUSMETER, SIMULATOR, execute
+from support.simulator import simulate
 from support.tool_outputs import HOST_MATRIX, MACHINE, read
 
 TESTS = ["-t", "0", "4", "6", "8", "12", "18", "32", "34"]
@@ -31,13 +30,8 @@ PREFIXES = [
 
 
 @pytest.fixture(scope="module")
-def outputs(tmp_path_factory):
-    machine = tmp_path_factory.mktemp("pastes") / "machine.json"
-    machine.write_text(json.dumps(MACHINE))
-    env = {"CUDA_VISIBLE_DEVICES": None}
-    return {
-        name: execute([SIMULATOR, machine, BUSMETER, *words], env).out for name, words in COMMANDS.items()
-    }
+def outputs():
+    return {name: simulate(MACHINE, *words).out for name, words in COMMANDS.items()}
 
 
 def mangle(text, rng):

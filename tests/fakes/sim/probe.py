@@ -6,9 +6,9 @@ probe.py FILE FUNCTION JSON_ARGUMENTS.
 
 from __future__ import annotations
 
+import ast
 import ctypes
 import json
-import runpy
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -108,6 +108,20 @@ class Cuda(Library):
         return buffer.raw
 
 
+def load_without_pytest(path: str) -> dict[str, Any]:
+    """Leaves out pytest and what it decorates, since importing it takes longer than a test."""
+    with open(path, encoding="utf-8") as file:
+        module = ast.parse(file.read())
+    module.body = [
+        node
+        for node in module.body
+        if not (isinstance(node, ast.FunctionDef) and node.decorator_list)
+        and not (isinstance(node, ast.Import) and node.names[0].name == "pytest")
+    ]
+    names = {"__file__": path}
+    exec(compile(module, path, "exec"), names)
+    return names
+
+
 if __name__ == "__main__":
-    arguments: list[Any] = json.loads(sys.argv[3])
-    runpy.run_path(sys.argv[1])[sys.argv[2]](*arguments)
+    load_without_pytest(sys.argv[1])[sys.argv[2]](*json.loads(sys.argv[3]))

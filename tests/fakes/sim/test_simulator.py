@@ -39,7 +39,7 @@ class Simulator:
         self.file.write_text(json.dumps(machine))
         environment = {key: value for key, value in os.environ.items() if not key.startswith("CUDA_")}
         environment |= variables | {"BUSMETER_SIM_STATS": str(self.statistics)}
-        arguments = [sys.executable, str(RUN), str(self.file), *command]
+        arguments = [sys.executable, "-S", str(RUN), str(self.file), *command]
         return subprocess.run(
             arguments, env=environment, capture_output=True, text=True, timeout=60, check=False
         )
@@ -51,7 +51,7 @@ class Simulator:
 
 
 def command_for(inside: Callable[..., None], *arguments: object) -> list[str]:
-    return [sys.executable, str(SIM / "probe.py"), __file__, inside.__name__, json.dumps(arguments)]
+    return [sys.executable, "-S", str(SIM / "probe.py"), __file__, inside.__name__, json.dumps(arguments)]
 
 
 @pytest.fixture
