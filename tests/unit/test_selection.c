@@ -12,15 +12,14 @@ static Label selection(const char *machine, const char *device_name, int32_t gro
     report_init(&report, "test");
     report.sources[API_CUDA].tried = true;
     for (int32_t i = 0; machine[i] != '\0'; i++) {
-        Device *const device = APPEND(report.devices, report.device_count);
-        *device = device_blank();
-        device->index[API_VULKAN] = device->vulkan_group = i;
-        device->index[API_CUDA] = machine[i] == 'C' ? i : NOT_LISTED;
+        Device *const device = report_add_device(&report);
+        device->ordinal.of[API_VULKAN] = device->vulkan_group = i;
+        device->ordinal.of[API_CUDA] = machine[i] == 'C' ? i : NO_ORDINAL;
         device->nvidia = machine[i] == 'C' || machine[i] == 'N';
         device->software = machine[i] == 'S';
     }
     Selector selector;
-    RunRequest request = {.vulkan_group = group, .dxgi_adapter = NOT_LISTED};
+    RunRequest request = {.vulkan_group = group, .dxgi_adapter = NO_GROUP};
     if (device_name != NULL) {
         assert_true(selector_parse(device_name, &selector, &(Error){0}));
         request.devices = (Selectors){&selector, 1};
@@ -37,19 +36,19 @@ static Label selection(const char *machine, const char *device_name, int32_t gro
 
 TEST(every_gpu_of_every_group_is_the_default) {
     unsetenv("CUDA_VISIBLE_DEVICES");
-    assert_string_equal(selection("CNA", NULL, NOT_LISTED).text, "CNA");
+    assert_string_equal(selection("CNA", NULL, NO_GROUP).text, "CNA");
 }
 
 TEST(software_is_measured_only_when_alone_or_named) {
-    assert_string_equal(selection("AS", NULL, NOT_LISTED).text, "A-");
-    assert_string_equal(selection("SS", NULL, NOT_LISTED).text, "SS");
-    assert_string_equal(selection("AS", "vulkan:1", NOT_LISTED).text, "-S");
+    assert_string_equal(selection("AS", NULL, NO_GROUP).text, "A-");
+    assert_string_equal(selection("SS", NULL, NO_GROUP).text, "SS");
+    assert_string_equal(selection("AS", "vulkan:1", NO_GROUP).text, "-S");
 }
 
 TEST(a_gpu_hidden_from_cuda_is_measured_only_when_named) {
     setenv("CUDA_VISIBLE_DEVICES", "0", 1);
-    assert_string_equal(selection("CNAS", NULL, NOT_LISTED).text, "C-A-");
-    assert_string_equal(selection("CNAS", "1", NOT_LISTED).text, "-N--");
+    assert_string_equal(selection("CNAS", NULL, NO_GROUP).text, "C-A-");
+    assert_string_equal(selection("CNAS", "1", NO_GROUP).text, "-N--");
 }
 
 TEST(a_group_selects_its_members) {
@@ -57,7 +56,7 @@ TEST(a_group_selects_its_members) {
 }
 
 TEST(a_name_that_matches_nothing_selects_nothing) {
-    assert_string_equal(selection("CA", "cuda:1", NOT_LISTED).text, "-- with a finding");
+    assert_string_equal(selection("CA", "cuda:1", NO_GROUP).text, "-- with a finding");
     assert_string_equal(selection("CA", NULL, 2).text, "-- with a finding");
 }
 
