@@ -84,6 +84,14 @@ void record_free(const FieldTable *table, void *record) {
     }
 }
 
+void *record_new(const FieldTable *table) {
+    return table != NULL ? record_init(table, allocate(1, table->size)) : NULL;
+}
+
+void record_delete(const FieldTable *table, void *record) {
+    records_free(table, record, record != NULL);
+}
+
 void *records_free(const FieldTable *table, void *items, size_t count) {
     for (size_t i = 0; i < count; i++) {
         record_free(table, (char *)items + i * table->size);

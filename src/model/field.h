@@ -102,6 +102,10 @@ void *record_init(const FieldTable *table, void *record);
 /* Frees what the fields own, and not the record itself. */
 void record_free(const FieldTable *table, void *record);
 
+/* The same for a record on the heap. A NULL table stands for no record. */
+void *record_new(const FieldTable *table);
+void record_delete(const FieldTable *table, void *record);
+
 /* Adds an initialised record to a list, and gives its address. */
 #define APPEND_RECORD(items, count, table) ((__typeof__(items))record_init(&(table), APPEND(items, count)))
 /* Frees a list of records, and leaves it empty. */

@@ -7,7 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* What failed once while starting or opening would cost every later job the same wait, so it is remembered. */
+/* What failed once while starting or opening would cost every later job the same wait, so it is remembered.
+ */
 typedef struct {
     Plan *plan;
     WorkerPool *pool;
@@ -59,7 +60,8 @@ static void handle_failure(JobRunner *runner, Job *job, const WorkerHandle *work
         runner->halted[worker->source] = error;
     } else if (step.kind == STEP_OPENING && step.gpu >= 0 && step.gpu < DEVICE_MAX) {
         runner->lost[worker->source][step.gpu] = error;
-    } else if (error.cause == CAUSE_NO_ROOM && job->benchmark->shrink != NULL && job->benchmark->shrink(job)) {
+    } else if (error.cause == CAUSE_NO_ROOM && job->benchmark->shrink != NULL &&
+               job->benchmark->shrink(job)) {
         job_restart(job);
         return;
     }
@@ -88,7 +90,8 @@ static Message run_request_for(const JobRunner *runner, const Job *job, Rank *ra
     request.gpu = ordinal_of(runner, rank->api, rank->gpu);
     request.peer = ordinal_of(runner, rank->api, rank->peer);
     request.confidential = runner->plan->report->host.confidential;
-    request.params = job->params != NULL ? record_to_json(benchmark->params, job->params, WRITE_MESSAGE) : NULL;
+    request.params =
+        job->params != NULL ? record_to_json(benchmark->params, job->params, WRITE_MESSAGE) : NULL;
     return request;
 }
 
@@ -195,15 +198,18 @@ static void run_round(JobRunner *runner, Job *job) {
     job->done = job->done || (job->passes > 0 ? job->sampling.rounds >= job->passes
                                               : stop_rule_is_met(&job->rule, &job->sampling));
     runner->done = others + job_progress(job);
-    for (size_t i = 0; i < job->pcie_gpu_count && job->sampling.samples > 0; i++) {
-        telemetry_read_loaded_link(runner->pool, runner->plan->report, job->pcie_gpus[i]);
+    FOR_EACH_DEVICE(device, runner->plan->report) {
+        if (job->benchmark->loads_link != NULL && job->sampling.samples > 0 &&
+            job->benchmark->loads_link(runner->plan, job, device->id)) {
+            telemetry_read_loaded_link(runner->pool, runner->plan->report, device->id);
+        }
     }
 }
 
 /* A stage's elements point into the plan's list of jobs, so equal footprints keep the plan's order. */
 static int compare_largest_first(const void *a, const void *b) {
-    Job **const left = *(Job **const *)a;
-    Job **const right = *(Job **const *)b;
+    Job **const left = *(Job * *const *)a;
+    Job **const right = *(Job * *const *)b;
     if ((*left)->footprint != (*right)->footprint) {
         return (*left)->footprint > (*right)->footprint ? -1 : 1;
     }
@@ -233,7 +239,8 @@ static void close_unused_workers(const WorkerPool *pool, Job **const *stage, siz
         }
     }
     FOR_EACH(worker, pool->workers, pool->count) {
-        if ((*worker)->step.kind != STEP_STARTING && ((*worker)->index > 0 || !(used & BIT((*worker)->source)))) {
+        if ((*worker)->step.kind != STEP_STARTING &&
+            ((*worker)->index > 0 || !(used & BIT((*worker)->source)))) {
             pool_close_worker(pool, *worker);
         }
     }

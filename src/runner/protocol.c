@@ -33,7 +33,8 @@ static const FieldTable message_fields = FIELD_TABLE("message",
 #undef RECORD
 
 #define RECORD GpuReading
-const FieldTable gpu_reading_fields = FIELD_TABLE("gpu_reading",
+const FieldTable gpu_reading_fields =
+    FIELD_TABLE("gpu_reading",
     {FIELD(gpu)},
     {FIELD_AS("pci", pci.text)},
     {FIELD(time)},
@@ -80,7 +81,8 @@ size_t message_length(const char header[MESSAGE_HEADER_BYTES]) {
 bool message_decode(const char *text, size_t length, Message *message) {
     json_t *const object = json_loadb(text, length, 0, NULL);
     Error error;
-    const bool ok = record_read_message(&message_fields, record_init(&message_fields, message), object, &error);
+    const bool ok =
+        record_read_message(&message_fields, record_init(&message_fields, message), object, &error);
     json_decref(object);
     return ok && message->kind != MESSAGE_KIND_COUNT;
 }

@@ -77,8 +77,9 @@ void retry_end(Job *job) {
     for (size_t i = 0; i < job->result_count; i++) {
         const Result *const lost = loser->results[i];
         Result *const result = job->results[i];
-        *APPEND(result->discarded, result->discarded_count) = (Attempt){
-            lost->summary.median, result_is_ok(lost) ? total : NAN, lost->sample_count, text_copy(lost->reason)};
+        *APPEND(result->discarded, result->discarded_count) =
+            (Attempt){lost->summary.median, result_is_ok(lost) ? total : NAN, lost->sample_count,
+                      text_copy(lost->reason)};
         if (restore) {
             move_measurement(result, first->results[i]);
         }

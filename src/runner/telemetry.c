@@ -40,7 +40,8 @@ static GpuReading read_gpu(WorkerPool *pool, Report *report, const Device *devic
 /* Throttling comes and goes, so every reason that was seen is kept. */
 static void note_throttling(DeviceStatus *status, CountFact reasons) {
     if (IS_KNOWN(reasons)) {
-        status->throttle_reasons_loaded = count_fact(true, status->throttle_reasons_loaded.value | reasons.value);
+        status->throttle_reasons_loaded =
+            count_fact(true, status->throttle_reasons_loaded.value | reasons.value);
     }
 }
 
@@ -58,7 +59,6 @@ static void drop_every_other_point(Telemetry *telemetry) {
 
 void telemetry_record(TelemetryRecorder *recorder, const GpuReading *reading) {
     Report *const report = recorder->report;
-    note_throttling(&report_device(report, reading->gpu)->status, reading->status.throttle_reasons);
     recorder->first_time = report->telemetry_count == 0 ? reading->time : recorder->first_time;
     size_t index = 0;
     while (index < report->telemetry_count && !same_endpoint(report->telemetry[index].device, reading->gpu)) {

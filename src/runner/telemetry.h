@@ -17,10 +17,12 @@ typedef struct {
  * waits for a worker. Neither call waits. */
 void telemetry_start(WorkerPool *pool, TelemetryRecorder *recorder);
 void telemetry_stop(WorkerPool *pool);
-/* Adds a reading to the report. A full series drops every other point, and from then on keeps half as many. */
+/* Adds a reading to the report. A full series drops every other point, and from then on keeps half as many.
+ */
 void telemetry_record(TelemetryRecorder *recorder, const GpuReading *reading);
 
-/* Call straight after traffic: an idle link drops to Gen1 to save power, and throttling ends with the load. */
+/* Call straight after traffic: an idle link drops to Gen1 to save power, and throttling ends with the load.
+ */
 void telemetry_read_loaded_link(WorkerPool *pool, Report *report, Endpoint gpu);
 
 /* Notes how far each selected GPU's error counters have risen since the session opened. */

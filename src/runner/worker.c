@@ -63,7 +63,8 @@ static bool open_rank(WorkerContext *worker, const Message *request, Error *erro
            (worker->peer == NO_ORDINAL || worker->driver->backend->open(worker->driver, worker->peer, error));
 }
 
-static bool run_for_reply(WorkerContext *worker, const Benchmark *benchmark, const void *params, Error *error) {
+static bool run_for_reply(WorkerContext *worker, const Benchmark *benchmark, const void *params,
+                          Error *error) {
     void *const reply = record_new(benchmark->reply);
     const bool ok = benchmark->run(worker, params, reply, error);
     if (ok) {
@@ -77,8 +78,8 @@ static bool run_for_result(WorkerContext *worker, const Benchmark *benchmark, co
                            json_t *planned, Error *error) {
     const FieldTable *const fields = benchmark->kind->fields;
     Result *const result = result_new(benchmark->kind);
-    const bool ok = record_read_message(fields, result, planned, error) &&
-                    benchmark->run(worker, params, result, error);
+    const bool ok =
+        record_read_message(fields, result, planned, error) && benchmark->run(worker, params, result, error);
     if (ok) {
         Message done = message_new(MESSAGE_DONE, fields, result);
         done.samples = result->samples;
@@ -100,10 +101,11 @@ static bool run_benchmark(WorkerContext *worker, const Message *request, Error *
         return FAIL(error, CAUSE_FAILED, "the worker has no benchmark '%s'", request->benchmark);
     }
     void *const params = record_new(benchmark->params);
-    const bool ok = (params == NULL || record_read_message(benchmark->params, params, request->params, error)) &&
-                    open_rank(worker, request, error) &&
-                    (benchmark->reply != NULL ? run_for_reply(worker, benchmark, params, error)
-                                              : run_for_result(worker, benchmark, params, request->body, error));
+    const bool ok =
+        (params == NULL || record_read_message(benchmark->params, params, request->params, error)) &&
+        open_rank(worker, request, error) &&
+        (benchmark->reply != NULL ? run_for_reply(worker, benchmark, params, error)
+                                  : run_for_result(worker, benchmark, params, request->body, error));
     record_delete(benchmark->params, params);
     return ok;
 }
@@ -112,7 +114,8 @@ static void serve_api(const Backend *backend, DeviceList *list, Message *request
     HostContext host;
     host_start(&host);
     Error error = {0};
-    WorkerContext worker = {.driver = backend->start(&host, list, &error), .host = &host, .announce = send_step};
+    WorkerContext worker = {
+        .driver = backend->start(&host, list, &error), .host = &host, .announce = send_step};
     send_start(worker.driver != NULL, list, &error);
     if (worker.driver != NULL) {
         while (receive(request)) {
@@ -130,8 +133,8 @@ static void serve_api(const Backend *backend, DeviceList *list, Message *request
 /* Telemetry leaves out the counters and the link, whose queries hold up the driver for longer. */
 static void send_reading(const Nvml *nvml, MessageKind kind, GpuReading reading) {
     const bool is_telemetry = kind == MESSAGE_TELEMETRY;
-    nvml_read_status(nvml, &reading.pci, STATUS_THROTTLING | (is_telemetry ? STATUS_SENSORS : STATUS_COUNTERS),
-                     &reading.status, is_telemetry ? NULL : &reading.link);
+    nvml_read_status(nvml, &reading.pci, is_telemetry ? STATUS_SENSORS : STATUS_COUNTERS, &reading.status,
+                     is_telemetry ? NULL : &reading.link);
     reading.time = os_now();
     send_to_parent(message_new(kind, &gpu_reading_fields, &reading));
 }

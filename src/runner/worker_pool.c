@@ -24,7 +24,8 @@ WorkerHandle *pool_worker(WorkerPool *pool, Source source, uint32_t index) {
         }
     }
     WorkerHandle *const worker = *APPEND(pool->workers, pool->count) = allocate(1, sizeof *worker);
-    *worker = (WorkerHandle){.source = source, .index = index, .answer = message_new(MESSAGE_DONE, NULL, NULL)};
+    *worker =
+        (WorkerHandle){.source = source, .index = index, .answer = message_new(MESSAGE_DONE, NULL, NULL)};
     return worker;
 }
 
@@ -37,8 +38,8 @@ static Label end_worker(WorkerHandle *worker, double seconds) {
 }
 
 static bool report_death(WorkerHandle *worker) {
-    return FAIL(&worker->error, CAUSE_CRASHED, "the %s worker died while %s (%s)", source_title(worker->source),
-                step_names[worker->step.kind], end_worker(worker, 1).text);
+    return FAIL(&worker->error, CAUSE_CRASHED, "the %s worker died while %s (%s)",
+                source_title(worker->source), step_names[worker->step.kind], end_worker(worker, 1).text);
 }
 
 static bool may_continue(const WorkerPool *pool, double deadline, Error *error) {
@@ -48,7 +49,8 @@ static bool may_continue(const WorkerPool *pool, double deadline, Error *error) 
         return FAIL(error, CAUSE_STOPPED, "the run was interrupted");
     }
     return os_now() < MIN(limits->deadline, deadline) ||
-           FAIL(error, CAUSE_STOPPED, "the %s reached its deadline", deadline < limits->deadline ? "job" : "run");
+           FAIL(error, CAUSE_STOPPED, "the %s reached its deadline",
+                deadline < limits->deadline ? "job" : "run");
 }
 
 static bool handle_error(const WorkerPool *pool, WorkerHandle *worker, const Message *message) {
@@ -73,7 +75,9 @@ static bool handle_message(const WorkerPool *pool, WorkerHandle *worker, Message
         worker->step = (Step){MIN(message->step, STEP_MEASURING), message->gpu};
         return true;
     case MESSAGE_TELEMETRY:
-        pool->on_telemetry(pool->telemetry_context, message->body);
+        if (pool->on_telemetry != NULL) {
+            pool->on_telemetry(pool->telemetry_context, message->body);
+        }
         return true;
     case MESSAGE_ERROR:
         return handle_error(pool, worker, message);
@@ -119,7 +123,8 @@ static bool poll_worker(const WorkerPool *pool, WorkerHandle *worker, double wai
         return false;
     }
     const bool is_starting = worker->step.kind <= STEP_OPENING;
-    const double allowed = pool->limits.step_seconds * (is_starting ? START_TIMEOUT_FACTOR : 1) + extra_seconds;
+    const double allowed =
+        pool->limits.step_seconds * (is_starting ? START_TIMEOUT_FACTOR : 1) + extra_seconds;
     if (worker->silent_seconds <= allowed) {
         return true;
     }
@@ -184,7 +189,8 @@ static WorkerHandle *wait_for(WorkerPool *pool, WorkerHandle *const *workers, si
 bool pool_launch(const WorkerPool *pool, WorkerHandle *worker) {
     worker->step = (Step){STEP_STARTING, NO_ORDINAL};
     worker->silent_seconds = 0;
-    worker->child = os_start_child(WORKER_FLAG, source_name(worker->source), pool->limits.log, &worker->error);
+    worker->child =
+        os_start_child(WORKER_FLAG, source_name(worker->source), pool->limits.log, &worker->error);
     worker->is_busy = worker->child != NULL;
     return worker->is_busy;
 }
@@ -236,7 +242,8 @@ bool worker_send(WorkerHandle *worker, Message *message) {
 }
 
 /* No request is sent until every worker is ready, so that the ranks of a job start together. */
-static WorkerHandle *start_all(WorkerPool *pool, WorkerHandle *const *workers, Message *requests, size_t count) {
+static WorkerHandle *start_all(WorkerPool *pool, WorkerHandle *const *workers, Message *requests,
+                               size_t count) {
     FOR_EACH(worker, workers, count) {
         if ((*worker)->child == NULL && !pool_launch(pool, *worker)) {
             return *worker;
@@ -258,8 +265,9 @@ static WorkerHandle *start_all(WorkerPool *pool, WorkerHandle *const *workers, M
 
 WorkerHandle *pool_ask(WorkerPool *pool, WorkerHandle *const *workers, Message *requests, size_t count,
                        double extra_seconds, double deadline) {
-    WorkerHandle *failed =
-        may_continue(pool, deadline, &workers[0]->error) ? start_all(pool, workers, requests, count) : workers[0];
+    WorkerHandle *failed = may_continue(pool, deadline, &workers[0]->error)
+                               ? start_all(pool, workers, requests, count)
+                               : workers[0];
     failed = failed != NULL ? failed : wait_for(pool, workers, count, extra_seconds, deadline);
     for (size_t i = 0; i < count; i++) {
         message_free(&requests[i]);

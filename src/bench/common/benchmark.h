@@ -37,6 +37,8 @@ struct Benchmark {
     void (*prepare)(const Plan *plan, Job *job);
     /* Takes a rank's reply, in place of result_merge_pass. `seconds` is how long the run took. */
     void (*record)(Job *job, const Rank *rank, void *reply, double seconds);
+    /* Whether the job loads that GPU's PCIe link, which the runner then reads after each round. */
+    bool (*loads_link)(const Plan *plan, const Job *job, Endpoint gpu);
     /* Makes the job need less memory, and returns whether it could. The runner then restarts the job. */
     bool (*shrink)(Job *job);
     /* After the job's results have been summarised. */

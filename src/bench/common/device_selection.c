@@ -13,8 +13,9 @@ static bool is_hidden(const Report *report, const Device *device) {
 /* A second Vulkan driver may list a card again. Measured twice, it would compete with itself for its link. */
 static bool is_repeat(const Report *report, const Device *device) {
     FOR_EACH_DEVICE(other, report) {
-        if (device_has_api(other, API_VULKAN) && other->ordinal.of[API_VULKAN] < device->ordinal.of[API_VULKAN] &&
-            device->pci.text[0] != '\0' && strcmp(other->pci.text, device->pci.text) == 0) {
+        if (device_has_api(other, API_VULKAN) &&
+            other->ordinal.of[API_VULKAN] < device->ordinal.of[API_VULKAN] && device->pci.text[0] != '\0' &&
+            strcmp(other->pci.text, device->pci.text) == 0) {
             return !device_has_api(device, API_CUDA);
         }
     }
@@ -65,7 +66,8 @@ static void select_group(const char *kind, int32_t (*group_of)(const Device *), 
         }
     }
     if (!found) {
-        report_add_finding(report, FINDING_NO_DEVICE, NO_ENDPOINT, NO_ENDPOINT, "There is no %s %d.", kind, group);
+        report_add_finding(report, FINDING_NO_DEVICE, NO_ENDPOINT, NO_ENDPOINT, "There is no %s %d.", kind,
+                           group);
     }
 }
 

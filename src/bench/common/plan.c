@@ -6,7 +6,8 @@
 #include <stdlib.h>
 
 Job *plan_add_job(Plan *plan, const Benchmark *benchmark, Result *result, Api api, Endpoint gpu) {
-    Job *const job = *APPEND(plan->jobs, plan->job_count) = allocate(1, MAX(benchmark->job_size, sizeof *job));
+    Job *const job = *APPEND(plan->jobs, plan->job_count) =
+        allocate(1, MAX(benchmark->job_size, sizeof *job));
     *job = (Job){.benchmark = benchmark,
                  .params = record_new(benchmark->params),
                  .passes = 1,
@@ -16,14 +17,18 @@ Job *plan_add_job(Plan *plan, const Benchmark *benchmark, Result *result, Api ap
     return job;
 }
 
-Rank *job_add_rank(Job *job, Result *result, Api api, Endpoint gpu) {
-    bool is_new = true;
+void job_add_result(Job *job, Result *result) {
+    bool is_new = result != NULL;
     FOR_EACH(known, job->results, job->result_count) {
         is_new = is_new && *known != result;
     }
     if (is_new) {
         *APPEND(job->results, job->result_count) = result;
     }
+}
+
+Rank *job_add_rank(Job *job, Result *result, Api api, Endpoint gpu) {
+    job_add_result(job, result);
     Rank *const rank = APPEND(job->ranks, job->rank_count);
     *rank = (Rank){.api = api, .gpu = gpu, .result = result};
     return rank;
@@ -49,7 +54,6 @@ void plan_free(Plan *plan) {
         free(job->results);
         free(job->resource);
         free(job->gpus);
-        free(job->pcie_gpus);
         free(job->totals);
         free(job);
     }
@@ -84,8 +88,8 @@ size_t plan_choose_gpus(const Plan *plan, Api api, bool are_named, Endpoint gpus
 Error plan_no_gpu_error(const Plan *plan, Api api) {
     const SourceState *const state = &plan->report->sources[api];
     Error error;
-    error_set(&error, CAUSE_UNSUPPORTED, "needs %s GPU; %s: %s", api_can(api, API_RUNS_PTX) ? "an NVIDIA" : "a",
-              api_titles[api],
+    error_set(&error, CAUSE_UNSUPPORTED, "needs %s GPU; %s: %s",
+              api_can(api, API_RUNS_PTX) ? "an NVIDIA" : "a", api_titles[api],
               !state->tried                ? "turned off"
               : state->cause != CAUSE_NONE ? state->reason
                                            : "none of its GPUs is selected");

@@ -23,7 +23,7 @@ typedef struct Job {
     Result **results; /* the report owns them */
     size_t result_count;
     size_t side_result_count; /* the last so many, which the stopping rule ignores */
-    void *params; /* an initialised record of the benchmark's `params` table, or NULL */
+    void *params;             /* an initialised record of the benchmark's `params` table, or NULL */
 
     /* A planner may change these. */
     uint32_t passes;      /* runs, each a whole measurement, spread over the stage; 1 at first */
@@ -34,10 +34,8 @@ typedef struct Job {
     uint64_t footprint;   /* a stage runs its largest jobs first, so that buffers are allocated once */
     char *resource;       /* owned, or NULL; once a job hangs, others with the same text fail untried */
     Label activity;       /* for the progress bar; the benchmark's name at first */
-    Endpoint *gpus;       /* owned: further GPUs that the benchmark opens itself */
+    Endpoint *gpus;       /* owned: further endpoints, whose GPUs the benchmark opens itself */
     size_t gpu_count;
-    Endpoint *pcie_gpus;  /* owned: the GPUs whose PCIe links it loads, which are read after each round */
-    size_t pcie_gpu_count;
 
     /* Kept while it runs. */
     bool done;
@@ -55,10 +53,13 @@ typedef struct {
     uint32_t group_count; /* the group numbers that results have been given */
 } Plan;
 
-/* Adds a job of one rank for a result that is already in the report. */
+/* Adds a job of one rank for a result that is already in the report. A benchmark that has a `reply` may give
+ * NULL, and add the results itself. */
 Job *plan_add_job(Plan *plan, const Benchmark *benchmark, Result *result, Api api, Endpoint gpu);
 /* `result` is one that the job already has, or another of the report's. */
 Rank *job_add_rank(Job *job, Result *result, Api api, Endpoint gpu);
+/* Does nothing for NULL, or for a result that the job already has. */
+void job_add_result(Job *job, Result *result);
 /* Forgets the job's samples, so that it is measured afresh. */
 void job_restart(Job *job);
 void plan_free(Plan *plan);

@@ -9,19 +9,19 @@ static bool same_memory(Place a, Place b) {
     return a.on_host ? b.on_host : !b.on_host && a.device == b.device;
 }
 
-static Arena *find_arena(Arenas *arenas, const Driver *driver, const Claim *claim) {
-    const Place place = claim->place;
+static Arena *find_arena(Arenas *arenas, const Driver *driver, const BufferRequest *request) {
+    const Place place = request->place;
     const bool has_owner = driver->backend->host_buffers_have_owners && place.memory != MEMORY_PAGEABLE;
     for (size_t i = 0; i < arenas->count; i++) {
         Arena *const arena = &arenas->items[i];
-        if (same_memory(arena->place, place) && arena->is_destination == claim->is_destination &&
+        if (same_memory(arena->place, place) && arena->is_destination == request->is_destination &&
             arena->place.memory == place.memory && arena->place.node == place.node &&
             (!has_owner || arena->place.device == place.device)) {
             return arena;
         }
     }
     Arena *const arena = APPEND(arenas->items, arenas->count);
-    *arena = (Arena){.place = place, .is_destination = claim->is_destination};
+    *arena = (Arena){.place = place, .is_destination = request->is_destination};
     return arena;
 }
 
@@ -36,7 +36,7 @@ Buffer *allocate_in_place(Driver *driver, Place place, uint64_t bytes, Error *er
     }
     if (buffer != NULL) {
         const bool has_choice =
-            place.node != NO_NODE || (place.device != HOST && topology->shape.node_count > 1);
+            place.node != NO_NODE || (place.device != NO_ORDINAL && topology->layout.node_count > 1);
         buffer->landed_node = place.on_host && has_choice ? topology_locate(topology, buffer->pieces[0],
                                                                             MIN(bytes, buffer->piece_bytes))
                                                           : NO_NODE;
@@ -52,7 +52,7 @@ static void empty(Arena *arena, Driver *driver) {
 }
 
 static bool must_grow(const Arena *arena) {
-    return arena->claimed > (arena->buffer != NULL ? arena->buffer->bytes : 0);
+    return arena->needed_bytes > (arena->buffer != NULL ? arena->buffer->bytes : 0);
 }
 
 bool place_free_bytes(Driver *driver, Place place, uint64_t *bytes, Error *error) {
@@ -63,18 +63,18 @@ bool place_free_bytes(Driver *driver, Place place, uint64_t *bytes, Error *error
     return driver->backend->free_bytes(driver, place.device, bytes, error);
 }
 
-/* Looks before allocating, since a host that is out of memory kills rather than refuses. */
+/* Checks before allocating, since a host that is out of memory kills the process instead of refusing. */
 static bool make_room(Arenas *arenas, Driver *driver, Place place, bool frugal, Error *error) {
     uint64_t available = 0;
     uint64_t needed = 0;
     for (int attempt = 0; attempt < 2; attempt++) {
-        /* The second attempt gives up what other paths left behind. */
+        /* The second attempt also frees the buffers that other paths left behind. */
         needed = 0;
         for (size_t i = 0; i < arenas->count; i++) {
             Arena *const arena = &arenas->items[i];
             if (same_memory(arena->place, place) && (attempt > 0 || must_grow(arena))) {
                 empty(arena, driver);
-                needed += arena->claimed;
+                needed += arena->needed_bytes;
             }
         }
         if (!place_free_bytes(driver, place, &available, error)) {
@@ -94,12 +94,12 @@ static bool fill_arenas(Arenas *arenas, Driver *driver, Place place, Error *erro
         if (!same_memory(arena->place, place) || !must_grow(arena)) {
             continue;
         }
-        arena->buffer = allocate_in_place(driver, arena->place, arena->claimed, error);
+        arena->buffer = allocate_in_place(driver, arena->place, arena->needed_bytes, error);
         if (arena->buffer == NULL) {
             uint64_t available = 0;
             if (error->cause == CAUSE_NO_ROOM && place_free_bytes(driver, place, &available, &(Error){0})) {
                 error_set(error, CAUSE_NO_ROOM, "%s of %s memory was refused while %s is free: %s",
-                          format_size(arena->claimed).text, place.on_host ? "host" : "GPU",
+                          format_size(arena->needed_bytes).text, place.on_host ? "host" : "GPU",
                           format_size(available).text, error->text);
             }
             return false;
@@ -129,10 +129,10 @@ static bool grow_arenas(Arenas *arenas, Driver *driver, bool frugal, bool *was_r
 }
 
 /* Memories may share a limit that none of them reports, such as that on the address space. */
-static bool give_up_surplus(Arenas *arenas, Driver *driver) {
+static bool release_surplus(Arenas *arenas, Driver *driver) {
     bool any = false;
     for (Arena *arena = arenas->items; arena < arenas->items + arenas->count; arena++) {
-        if (arena->buffer != NULL && arena->buffer->bytes > arena->claimed) {
+        if (arena->buffer != NULL && arena->buffer->bytes > arena->needed_bytes) {
             empty(arena, driver);
             any = true;
         }
@@ -140,24 +140,24 @@ static bool give_up_surplus(Arenas *arenas, Driver *driver) {
     return any;
 }
 
-bool arenas_assign(Arenas *arenas, Driver *driver, const Claim *claims, size_t count, uint64_t bytes,
-                   bool frugal, Error *error) {
+bool arenas_assign(Arenas *arenas, Driver *driver, const BufferRequest *requests, size_t count,
+                   uint64_t bytes, bool frugal, Error *error) {
     for (size_t i = 0; i < arenas->count; i++) {
-        arenas->items[i].claimed = 0;
+        arenas->items[i].needed_bytes = 0;
     }
     for (size_t i = 0; i < count; i++) {
-        Arena *const arena = find_arena(arenas, driver, &claims[i]);
-        claims[i].region->offset = arena->claimed;
-        arena->claimed += round_up(bytes, SLOT_ALIGNMENT);
+        Arena *const arena = find_arena(arenas, driver, &requests[i]);
+        requests[i].region->offset = arena->needed_bytes;
+        arena->needed_bytes += round_up(bytes, SLOT_ALIGNMENT);
     }
     bool was_refused = false;
     if (!grow_arenas(arenas, driver, frugal, &was_refused, error) &&
-        !(was_refused && give_up_surplus(arenas, driver) &&
+        !(was_refused && release_surplus(arenas, driver) &&
           grow_arenas(arenas, driver, frugal, &was_refused, error))) {
         return false;
     }
     for (size_t i = 0; i < count; i++) {
-        claims[i].region->buffer = find_arena(arenas, driver, &claims[i])->buffer;
+        requests[i].region->buffer = find_arena(arenas, driver, &requests[i])->buffer;
     }
     return true;
 }

@@ -8,7 +8,7 @@ typedef struct {
     Place place;
     bool is_destination;
     Buffer *buffer;
-    uint64_t claimed; /* by the sample in hand */
+    uint64_t needed_bytes; /* by the current sample */
 } Arena;
 
 typedef struct {
@@ -20,11 +20,11 @@ typedef struct {
     Place place;
     bool is_destination;
     Region *region; /* to be filled in */
-} Claim;
+} BufferRequest;
 
-/* Gives each claim `bytes` of its own. When `frugal`, takes no more than half of what is free. */
-bool arenas_assign(Arenas *arenas, Driver *driver, const Claim *claims, size_t count, uint64_t bytes,
-                   bool frugal, Error *error);
+/* Gives each request `bytes` of its own. When `frugal`, takes no more than half of what is free. */
+bool arenas_assign(Arenas *arenas, Driver *driver, const BufferRequest *requests, size_t count,
+                   uint64_t bytes, bool frugal, Error *error);
 void arenas_free(Arenas *arenas, Driver *driver);
 
 bool place_free_bytes(Driver *driver, Place place, uint64_t *bytes, Error *error);

@@ -1,6 +1,7 @@
 #include "bench/transfer/check_plan.h"
 
-#include "health/judge.h"
+#include "model/limits.h"
+#include "model/result_lookup.h"
 
 /* Eight GPUs have 224 ways of copying between them, so each gets just enough to fill its link to 98%. */
 #define NVLINK_BYTES (128 * MIB)
@@ -8,117 +9,132 @@
 /* A staged copy cannot beat the host links, so only a direct one well under them can lose to it by half. */
 #define WORTH_COMPARING_SHARE 0.5
 
+/* Plans for the GPUs that are checked through one API. */
 typedef struct {
+    TransferPlanner planner;
     Api api;
-    End gpus[DEVICE_MAX];
+    Endpoint gpus[DEVICE_MAX];
     uint32_t count;
-} Members;
+} CheckPlanner;
 
-/* CUDA where there is CUDA, and another API for the rest. */
-static Members members_of(const Report *report, Api api) {
-    Members members = {.api = api};
-    for (End end = 0; end < (End)report->device_count; end++) {
-        const Device *const device = &report->devices[end];
+/* An API without kernels cannot measure GPU memory, so it is used only if the request asks for it. */
+uint32_t check_apis(const RunRequest *request) {
+    uint32_t with_kernels = 0;
+    for (Api api = 0; api < API_CPU; api++) {
+        with_kernels |= api_can(api, API_HAS_KERNELS) ? BIT(api) : 0;
+    }
+    const bool is_asked_for =
+        request->apis != 0 || request->dxgi_adapter != NO_GROUP || request->excluded_apis == with_kernels;
+    return is_asked_for ? BIT(API_CPU) - 1 : with_kernels;
+}
+
+/* Each GPU is checked through the first API that lists it. */
+static CheckPlanner planner_for(Plan *plan, const RunRequest *request, Api api) {
+    CheckPlanner check = {
+        .planner = {.plan = plan, .verify = true, .avoids_peer_access = request->routes == BIT(ROUTE_STAGED)},
+        .api = api};
+    FOR_EACH_DEVICE(device, plan->report) {
         if (device_first_api(device) == api && device->selected && !device->software &&
             !gpu_is_busy(device)) {
-            members.gpus[members.count++] = end;
+            check.gpus[check.count++] = device->id;
         }
     }
-    return members;
+    return check;
 }
 
-static void add(Plan *plan, TransferMode mode, const Flow *flows, uint32_t count) {
-    JobOptions job_options = {0};
+static Flow flow_between(const CheckPlanner *check, Endpoint from, Endpoint to) {
+    return transfer_plan_flow(&check->planner, check->api, from, to);
+}
+
+static void add(const CheckPlanner *check, TransferMode mode, const Flow *flows, uint32_t count) {
+    TransferPlanner planner = check->planner;
+    JobOptions options = {0};
     if (flow_kind(flows) == PATH_PEER) {
-        /* Left to itself, the plan would make up for a smaller copy by repeating it. */
-        job_options.copies = count == 1 ? 1 : 0;
-        plan->largest_default =
-            nvlink_limit(plan->report, flows->from, flows->to) > 0 ? NVLINK_BYTES : PCIE_PEER_BYTES;
+        /* Otherwise the planner would make up for a smaller copy by repeating it. */
+        options.copies = count == 1 ? 1 : 0;
+        planner.largest_default =
+            nvlink_limit(planner.plan->report, flows->from, flows->to) > 0 ? NVLINK_BYTES : PCIE_PEER_BYTES;
     }
-    plan_add(plan, mode, flows, count, job_options);
-    plan->largest_default = 0;
+    mode.api = check->api;
+    transfer_plan_add(&planner, mode, flows, count, options);
 }
 
-static void add_both_methods(Plan *plan, Api api, Flow flow) {
+static void add_both_methods(const CheckPlanner *check, Flow flow) {
     for (Method method = 0; method < METHOD_COUNT; method++) {
-        add(plan, (TransferMode){.api = api, .method = method}, &flow, 1);
+        add(check, (TransferMode){.method = method}, &flow, 1);
     }
 }
 
-static void add_alone(Plan *plan, const Members *members) {
-    const Api api = members->api;
-    for (uint32_t i = 0; i < members->count; i++) {
-        const End gpu = members->gpus[i];
-        add_both_methods(plan, api, plan_flow(plan, api, HOST, gpu));
-        add_both_methods(plan, api, plan_flow(plan, api, gpu, HOST));
-        for (uint32_t k = 0; k < members->count; k++) {
-            const Flow pushed = plan_flow(plan, api, gpu, members->gpus[k]);
-            const Flow pulled = plan_flow_by(plan, api, pushed, pushed.to);
-            add_both_methods(plan, api, pushed);
+static void add_alone(const CheckPlanner *check) {
+    for (uint32_t i = 0; i < check->count; i++) {
+        const Endpoint gpu = check->gpus[i];
+        add_both_methods(check, flow_between(check, HOST, gpu));
+        add_both_methods(check, flow_between(check, gpu, HOST));
+        for (uint32_t k = 0; k < check->count; k++) {
+            const Flow pushed = flow_between(check, gpu, check->gpus[k]);
+            const Flow pulled = transfer_plan_flow_by(&check->planner, check->api, pushed, pushed.to);
+            add_both_methods(check, pushed);
             /* Some machines corrupt only what a kernel reads from a peer. */
             if (k != i && pulled.route == ROUTE_DIRECT) {
-                add_both_methods(plan, api, pulled);
+                add_both_methods(check, pulled);
             }
         }
     }
 }
 
-static void add_together(Plan *plan, const Members *members) {
-    const Api api = members->api;
-    const uint32_t half = members->count / 2;
+static void add_together(const CheckPlanner *check) {
+    const uint32_t half = check->count / 2;
     Flow flows[DEVICE_MAX];
-    for (uint32_t upward = 0; upward < 2 && members->count > 1; upward++) {
-        for (uint32_t i = 0; i < members->count; i++) {
-            flows[i] =
-                plan_flow(plan, api, upward ? HOST : members->gpus[i], upward ? members->gpus[i] : HOST);
+    for (uint32_t upward = 0; upward < 2 && check->count > 1; upward++) {
+        for (uint32_t i = 0; i < check->count; i++) {
+            flows[i] = flow_between(check, upward ? HOST : check->gpus[i], upward ? check->gpus[i] : HOST);
         }
-        add(plan, (TransferMode){.api = api, .traffic = TRAFFIC_ALL}, flows, members->count);
+        add(check, (TransferMode){.traffic = TRAFFIC_ALL}, flows, check->count);
     }
     for (uint32_t variant = 0; variant < 4; variant++) {
         const uint32_t back = variant / 2;
         uint32_t count = 0;
         for (uint32_t i = 0; i < half; i++) {
             const Flow flow =
-                plan_flow(plan, api, members->gpus[i + back * half], members->gpus[i + (1 - back) * half]);
-            flows[count] = plan_flow_by(plan, api, flow, variant % 2 == 0 ? flow.from : flow.to);
+                flow_between(check, check->gpus[i + back * half], check->gpus[i + (1 - back) * half]);
+            flows[count] = transfer_plan_flow_by(&check->planner, check->api, flow,
+                                                 variant % 2 == 0 ? flow.from : flow.to);
             count += flows[count].route == ROUTE_DIRECT;
         }
         if (count > 1) {
-            add(plan, (TransferMode){.api = api, .traffic = TRAFFIC_PAIRS}, flows, count);
+            add(check, (TransferMode){.traffic = TRAFFIC_PAIRS}, flows, count);
         }
     }
 }
 
-void plan_checkup(Plan *plan) {
-    plan->verify = true;
+void check_plan_paths(Plan *plan, const RunRequest *request) {
     for (Api api = 0; api < API_CPU; api++) {
-        const Members members = members_of(plan->report, api);
-        add_alone(plan, &members);
-        add_together(plan, &members);
+        const CheckPlanner check = planner_for(plan, request, api);
+        add_alone(&check);
+        add_together(&check);
     }
 }
 
-static bool is_worth_comparing(const Report *report, Api api, End from, End to) {
-    const Result *const cell = matrix_cell(report, api, from, to);
-    const Result *const direct = evidence_for(report, from, to, METHOD_ENGINE, ROUTE_DIRECT);
-    const Result *const down = judged_figure(report, from, HOST);
-    if (cell != NULL && cell->cause == CAUSE_CORRUPT) {
+static bool is_worth_comparing(const Report *report, Api api, Endpoint from, Endpoint to) {
+    const TransferResult *const cell = matrix_cell(report, api, from, to, NO_NODE);
+    const TransferResult *const direct = best_copy(report, from, to, METHOD_ENGINE, ROUTE_DIRECT);
+    const TransferResult *const down = judged_copy(report, from, HOST);
+    if (cell != NULL && cell->base.cause == CAUSE_CORRUPT) {
         return cell->path.flow.route == ROUTE_DIRECT;
     }
     return direct != NULL && down != NULL &&
-           direct->summary.median < down->summary.median * WORTH_COMPARING_SHARE;
+           direct->base.summary.median < down->base.summary.median * WORTH_COMPARING_SHARE;
 }
 
-void plan_staged_comparisons(Plan *plan) {
+void check_plan_staged_copies(Plan *plan, const RunRequest *request) {
     for (Api api = 0; api < API_CPU; api++) {
-        const Members members = members_of(plan->report, api);
-        for (uint32_t i = 0; i < members.count * members.count; i++) {
-            Flow flow =
-                plan_flow(plan, api, members.gpus[i / members.count], members.gpus[i % members.count]);
-            if (flow.from != flow.to && flow.route == ROUTE_DIRECT &&
+        const CheckPlanner check = planner_for(plan, request, api);
+        for (uint32_t i = 0; i < check.count * check.count; i++) {
+            Flow flow = flow_between(&check, check.gpus[i / check.count], check.gpus[i % check.count]);
+            if (flow_kind(&flow) == PATH_PEER && flow.route == ROUTE_DIRECT &&
                 is_worth_comparing(plan->report, api, flow.from, flow.to)) {
                 flow.route = ROUTE_STAGED;
-                add(plan, (TransferMode){.api = api}, &flow, 1);
+                add(&check, (TransferMode){0}, &flow, 1);
             }
         }
     }

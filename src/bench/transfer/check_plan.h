@@ -3,8 +3,11 @@
 
 #include "bench/transfer/plan.h"
 
-/* Host links, GPU memory and every pair, by both methods and from both ends; then flows that run together. */
-void plan_checkup(Plan *plan);
+/* The APIs that a check needs, a bit each. */
+uint32_t check_apis(const RunRequest *request);
 
-/* Staged copies for the pairs whose direct ones turned out slow or wrong, to hold them against. */
-void plan_staged_comparisons(Plan *plan);
+/* Host links, GPU memory and every pair, by both methods and from both ends; then flows that run together. */
+void check_plan_paths(Plan *plan, const RunRequest *request);
+
+/* Staged copies for the pairs whose direct ones were slow or wrong, to compare them with. */
+void check_plan_staged_copies(Plan *plan, const RunRequest *request);

@@ -5,5 +5,5 @@
 #include "bench/transfer/staging.h"
 #include "bench/transfer/transfer_params.h"
 
-bool drive_from_host(Relays *relays, Driver *driver, const TransferParams *order, const Transfer *transfers,
-                     Timing *timings, Error *error);
+bool time_on_host(StagingAreas *areas, Driver *driver, const TransferParams *params,
+                  const Transfer *transfers, Timing *timings, Error *error);

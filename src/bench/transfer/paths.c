@@ -1,27 +1,26 @@
 #include "bench/transfer/paths.h"
 
-#include "backend/backend.h"
 #include "model/cuda_facts.h"
 
-/* Goes down from traffic to ends to variants, narrowing `style` and `flows` on the way. */
+/* Goes down from traffic to ends to variants, narrowing `mode` and `flows` on the way. */
 typedef struct {
-    Plan *plan;
+    const TransferPlanner *planner;
     const RunRequest *request;
-    End gpus[DEVICE_MAX]; /* selected, and listed by this API */
+    Endpoint gpus[DEVICE_MAX]; /* selected, and listed by this API */
     uint32_t gpu_count;
     TransferMode mode;
     Flow flows[FLOW_MAX];
     uint32_t flow_count;
-} Builder;
+} PathBuilder;
 
 static bool has(uint32_t set, uint32_t value, uint32_t by_default) {
     return ((set != 0 ? set : by_default) & BIT(value)) != 0;
 }
 
-static void add_methods_and_sizes(Builder *builder) {
+static void add_methods_and_sizes(PathBuilder *builder) {
     const RunRequest *const request = builder->request;
     TransferMode mode = builder->mode;
-    const bool needs_kernel = mode.operation != OPERATION_COPY || mode.figure == METRIC_CHASE_TIME;
+    const bool needs_kernel = mode.operation != OPERATION_COPY || mode.metric == METRIC_CHASE_TIME;
     const bool needs_engine =
         mode.api != API_CPU && (mode.memory == MEMORY_PAGEABLE || mode.memory == MEMORY_PIPELINED);
     for (mode.method = 0; mode.method < METHOD_COUNT; mode.method++) {
@@ -30,28 +29,28 @@ static void add_methods_and_sizes(Builder *builder) {
             continue;
         }
         for (size_t i = 0; i < MAX(request->sizes.count, 1); i++) {
-            const JobOptions job_options = {.bytes = request->sizes.count > 0 ? request->sizes.items[i] : 0,
-                                            .route_is_fixed = request->routes != 0};
-            plan_add(builder->plan, mode, builder->flows, builder->flow_count, job_options);
+            const JobOptions options = {.bytes = request->sizes.count > 0 ? request->sizes.items[i] : 0,
+                                        .route_is_fixed = request->routes != 0};
+            transfer_plan_add(builder->planner, mode, builder->flows, builder->flow_count, options);
         }
     }
 }
 
-static void add_nodes(Builder *builder) {
-    const CpuLayout *const shape = builder->plan->shape;
-    if (!builder->request->numa || shape->node_count == 0) {
+static void add_nodes(PathBuilder *builder) {
+    const CpuLayout *const cpus = &builder->planner->plan->cpu_layout;
+    if (!builder->request->numa || cpus->node_count == 0) {
         add_methods_and_sizes(builder);
         return;
     }
-    for (uint32_t node = 0; node < shape->node_count; node++) {
+    for (uint32_t node = 0; node < cpus->node_count; node++) {
         for (uint32_t i = 0; i < builder->flow_count; i++) {
-            builder->flows[i].numa_node = shape->nodes[node];
+            builder->flows[i].numa_node = cpus->nodes[node];
         }
         add_methods_and_sizes(builder);
     }
 }
 
-static void add_memories(Builder *builder) {
+static void add_memories(PathBuilder *builder) {
     for (Memory memory = 0; memory < MEMORY_COUNT; memory++) {
         if (has(builder->request->memories, memory, BIT(MEMORY_PINNED))) {
             builder->mode.memory = memory;
@@ -61,7 +60,7 @@ static void add_memories(Builder *builder) {
     builder->mode.memory = MEMORY_PINNED;
 }
 
-static void add_routes(Builder *builder) {
+static void add_routes(PathBuilder *builder) {
     if (builder->request->routes == 0) {
         add_methods_and_sizes(builder);
     }
@@ -75,13 +74,13 @@ static void add_routes(Builder *builder) {
     }
 }
 
-static void add_initiators(Builder *builder) {
+static void add_initiators(PathBuilder *builder) {
     for (Initiator side = 0; side < INITIATOR_COUNT; side++) {
         if (has(builder->request->initiators, side, BIT(INITIATOR_SOURCE))) {
             for (uint32_t i = 0; i < builder->flow_count; i++) {
                 Flow *const flow = &builder->flows[i];
-                *flow = plan_flow_by(builder->plan, builder->mode.api, *flow,
-                                     side == INITIATOR_SOURCE ? flow->from : flow->to);
+                *flow = transfer_plan_flow_by(builder->planner, builder->mode.api, *flow,
+                                              side == INITIATOR_SOURCE ? flow->from : flow->to);
             }
             add_routes(builder);
         }
@@ -89,90 +88,90 @@ static void add_initiators(Builder *builder) {
 }
 
 /* The GPU at the receiving end does the chasing, in memory that it must reach directly. */
-static void add_chase(Builder *builder, Flow flow) {
-    if (flow.to == HOST || flow.from == flow.to) {
+static void add_chase(PathBuilder *builder, Flow flow) {
+    if (is_host(flow.to) || same_endpoint(flow.from, flow.to)) {
         return;
     }
-    builder->flows[0] = plan_flow_by(builder->plan, builder->mode.api, flow, flow.to);
+    builder->flows[0] = transfer_plan_flow_by(builder->planner, builder->mode.api, flow, flow.to);
     builder->flows[0].route = ROUTE_DIRECT;
-    builder->mode.figure = METRIC_CHASE_TIME;
-    (flow.from == HOST ? add_nodes : add_methods_and_sizes)(builder);
-    builder->mode.figure = METRIC_COPY_TIME;
+    builder->mode.metric = METRIC_CHASE_TIME;
+    (is_host(flow.from) ? add_nodes : add_methods_and_sizes)(builder);
+    builder->mode.metric = METRIC_COPY_TIME;
 }
 
-/* Adds the flows gathered so far, which are all of one span, and starts afresh. */
-static void add_gathered(Builder *builder) {
+/* Adds the flows gathered so far, which are all of one kind, and starts afresh. */
+static void add_gathered(PathBuilder *builder) {
     if (builder->flow_count == 0) {
         return;
     }
     const Flow first = builder->flows[0];
-    const PathKind span = flow_kind(&first);
-    if (span == PATH_PEER) {
+    const PathKind kind = flow_kind(&first);
+    if (kind == PATH_PEER) {
         add_initiators(builder);
-    } else if (span == PATH_TO_GPU || span == PATH_TO_HOST) {
+    } else if (kind == PATH_TO_GPU || kind == PATH_TO_HOST) {
         add_memories(builder);
     } else {
         add_methods_and_sizes(builder);
     }
-    if (builder->mode.figure == METRIC_COPY_TIME) {
+    if (builder->mode.metric == METRIC_COPY_TIME) {
         add_chase(builder, first);
     }
     builder->flow_count = 0;
 }
 
-static bool is_wanted(const Builder *builder, End from, End to) {
-    const Report *const report = builder->plan->report;
+static bool is_wanted(const PathBuilder *builder, Endpoint from, Endpoint to) {
+    const Report *const report = builder->planner->plan->report;
     return selectors_allow(&builder->request->from, report, from) &&
            selectors_allow(&builder->request->to, report, to);
 }
 
-static void push(Builder *builder, End from, End to) {
-    builder->flows[builder->flow_count++] = plan_flow(builder->plan, builder->mode.api, from, to);
+static void push(PathBuilder *builder, Endpoint from, Endpoint to) {
+    builder->flows[builder->flow_count++] = transfer_plan_flow(builder->planner, builder->mode.api, from, to);
 }
 
-static void gather(Builder *builder, End from, End to) {
+static void gather(PathBuilder *builder, Endpoint from, Endpoint to) {
     if (is_wanted(builder, from, to)) {
         push(builder, from, to);
     }
 }
 
-static void gather_both_ways(Builder *builder, End one, End other) {
+static void gather_both_ways(PathBuilder *builder, Endpoint one, Endpoint other) {
     if (is_wanted(builder, one, other) || is_wanted(builder, other, one)) {
         push(builder, one, other);
         push(builder, other, one);
     }
 }
 
-static void add_single(Builder *builder, End from, End to) {
-    if (builder->mode.operation == OPERATION_COPY || from == to) {
+static void add_single(PathBuilder *builder, Endpoint from, Endpoint to) {
+    if (builder->mode.operation == OPERATION_COPY || same_endpoint(from, to)) {
         gather(builder, from, to);
         add_gathered(builder);
     }
 }
 
-static End first_usable_gpu(const Builder *builder) {
+static Endpoint first_usable_gpu(const PathBuilder *builder) {
     for (uint32_t i = 0; i < builder->gpu_count; i++) {
-        if (builder->mode.api != API_CUDA ||
-            !cuda_is_prohibited(&builder->plan->report->devices[builder->gpus[i]])) {
+        if (!api_can(builder->mode.api, API_RUNS_PTX) ||
+            !cuda_is_prohibited(report_device(builder->planner->plan->report, builder->gpus[i]))) {
             return builder->gpus[i];
         }
     }
     return builder->gpus[0];
 }
 
-static void add_alone(Builder *builder) {
-    const End *const gpus = builder->gpus;
+static void add_alone(PathBuilder *builder) {
+    const Endpoint *const gpus = builder->gpus;
     const RunRequest *const request = builder->request;
     /* A driver's copy within the host would take most of a sweep's time, so there it has to be asked for. */
     const bool within_host_fits =
         request->sizes.count < SWEEP_MIN_SIZES ||
         (!selectors_allow_a_gpu(&request->from) && !selectors_allow_a_gpu(&request->to));
     if (within_host_fits && builder->mode.operation == OPERATION_COPY &&
-        builder->mode.figure == METRIC_RATE && has(builder->request->memories, MEMORY_PINNED, UINT32_MAX) &&
+        builder->mode.metric == METRIC_RATE && has(builder->request->memories, MEMORY_PINNED, UINT32_MAX) &&
         is_wanted(builder, HOST, HOST)) {
         const Flow within_host = {.from = HOST, .to = HOST};
-        builder->flows[builder->flow_count++] =
-            plan_flow_by(builder->plan, builder->mode.api, within_host, first_usable_gpu(builder));
+        builder->flows[builder->flow_count++] = transfer_plan_flow_by(builder->planner, builder->mode.api,
+                                                                      within_host, first_usable_gpu(builder));
         add_gathered(builder);
     }
     for (uint32_t i = 0; i < builder->gpu_count; i++) {
@@ -189,7 +188,7 @@ static void add_alone(Builder *builder) {
     }
 }
 
-static void add_duplex(Builder *builder) {
+static void add_duplex(PathBuilder *builder) {
     for (uint32_t i = 0; i < builder->gpu_count; i++) {
         gather_both_ways(builder, HOST, builder->gpus[i]);
         add_gathered(builder);
@@ -203,35 +202,35 @@ static void add_duplex(Builder *builder) {
 }
 
 /* Every other GPU to or from `hub`, at once. */
-static void add_star(Builder *builder, End hub, bool inward) {
+static void add_star(PathBuilder *builder, Endpoint hub, bool inward) {
     for (uint32_t i = 0; i < builder->gpu_count; i++) {
-        if (builder->gpus[i] != hub) {
+        if (!same_endpoint(builder->gpus[i], hub)) {
             gather(builder, inward ? builder->gpus[i] : hub, inward ? hub : builder->gpus[i]);
         }
     }
     add_gathered(builder);
 }
 
-static void add_all(Builder *builder) {
+static void add_all(PathBuilder *builder) {
     add_star(builder, HOST, false);
     add_star(builder, HOST, true);
 }
 
-static void add_all_duplex(Builder *builder) {
+static void add_all_duplex(PathBuilder *builder) {
     for (uint32_t i = 0; i < builder->gpu_count; i++) {
         gather_both_ways(builder, HOST, builder->gpus[i]);
     }
     add_gathered(builder);
 }
 
-static void add_stars(Builder *builder) {
+static void add_stars(PathBuilder *builder) {
     for (uint32_t i = 0; i < builder->gpu_count; i++) {
         add_star(builder, builder->gpus[i], builder->mode.traffic == TRAFFIC_ALL_TO_ONE);
     }
 }
 
 /* The first half to the second, and then back. Neighbours share a switch, so this loads the uplinks. */
-static void add_pairs(Builder *builder) {
+static void add_pairs(PathBuilder *builder) {
     const uint32_t half = builder->gpu_count / 2;
     for (uint32_t back = 0; back < 2; back++) {
         for (uint32_t i = 0; i < half; i++) {
@@ -241,7 +240,7 @@ static void add_pairs(Builder *builder) {
     }
 }
 
-static void add_cpu(Builder *builder) {
+static void add_cpu(PathBuilder *builder) {
     const Traffic traffic = builder->mode.traffic;
     if ((traffic == TRAFFIC_ALONE || traffic == TRAFFIC_ALL) && !builder->request->latency &&
         is_wanted(builder, HOST, HOST)) {
@@ -254,8 +253,8 @@ static void add_cpu(Builder *builder) {
     }
 }
 
-static void add_api(Builder *builder) {
-    static void (*const adders[TRAFFIC_COUNT])(Builder *) = {
+static void add_api(PathBuilder *builder) {
+    static void (*const adders[TRAFFIC_COUNT])(PathBuilder *) = {
         [TRAFFIC_ALONE] = add_alone,      [TRAFFIC_DUPLEX] = add_duplex,
         [TRAFFIC_ALL] = add_all,          [TRAFFIC_ALL_DUPLEX] = add_all_duplex,
         [TRAFFIC_ALL_TO_ONE] = add_stars, [TRAFFIC_ONE_TO_ALL] = add_stars,
@@ -283,22 +282,55 @@ static void add_api(Builder *builder) {
     }
 }
 
-void plan_wishes(Plan *plan, const RunRequest *request) {
-    const Report *const report = plan->report;
-    plan->verify = !request->no_verify;
-    plan->rule =
-        (StopRule){.duration = request->duration, .in_sweep = request->sizes.count >= SWEEP_MIN_SIZES};
+void transfer_plan_paths(Plan *plan, const RunRequest *request) {
+    const TransferPlanner planner = {
+        .plan = plan,
+        .verify = !request->no_verify,
+        .rule = {.duration = request->duration, .in_sweep = request->sizes.count >= SWEEP_MIN_SIZES}};
     for (Api api = 0; api < API_COUNT; api++) {
-        Builder builder = {.plan = plan,
-                           .request = request,
-                           .mode = {.api = api, .figure = request->latency ? METRIC_COPY_TIME : METRIC_RATE}};
-        for (End end = 0; end < (End)report->device_count; end++) {
-            if (report->devices[end].selected && report->devices[end].index[api] != NOT_LISTED) {
-                builder.gpus[builder.gpu_count++] = end;
-            }
-        }
-        if (report->sources[api].tried && report->sources[api].error.cause == CAUSE_NONE) {
+        PathBuilder builder = {
+            .planner = &planner,
+            .request = request,
+            .mode = {.api = api, .metric = request->latency ? METRIC_COPY_TIME : METRIC_RATE}};
+        builder.gpu_count = (uint32_t)plan_choose_gpus(plan, api, true, builder.gpus);
+        if (plan->report->sources[api].tried && plan->report->sources[api].cause == CAUSE_NONE) {
             add_api(&builder);
+        }
+    }
+}
+
+/* Looks at the transfers whose PathKind is among `kinds`. Returns the first, if all were unsupported. */
+static const Result *first_if_all_unsupported(const Report *report, uint32_t kinds) {
+    const Result *first = NULL;
+    FOR_EACH_RESULT(transfer, report, as_transfer) {
+        if ((kinds & BIT(flow_kind(&transfer->path.flow))) != 0) {
+            if (transfer->base.cause != CAUSE_UNSUPPORTED) {
+                return NULL;
+            }
+            first = first != NULL ? first : &transfer->base;
+        }
+    }
+    return first;
+}
+
+void transfer_report_unmet(Report *report, const RunRequest *request) {
+    const struct {
+        const char *name;
+        uint32_t given, kinds;
+    } options[] = {{"route", request->routes, BIT(PATH_PEER)},
+                   {"initiator", request->initiators, BIT(PATH_PEER)},
+                   {"memory", request->memories, BIT(PATH_TO_GPU) | BIT(PATH_TO_HOST)}};
+    /* If nothing at all was measured, judging adds a finding of its own. */
+    if (first_if_all_unsupported(report, UINT32_MAX) != NULL) {
+        return;
+    }
+    FOR_EACH(option, options, COUNT_OF(options)) {
+        const Result *const skipped =
+            option->given != 0 ? first_if_all_unsupported(report, option->kinds) : NULL;
+        if (skipped != NULL) {
+            report_add_finding(report, FINDING_NOT_POSSIBLE, NO_ENDPOINT, NO_ENDPOINT,
+                               "Nothing that --%s asked for could be measured: %s.", option->name,
+                               skipped->reason);
         }
     }
 }

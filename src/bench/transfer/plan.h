@@ -1,8 +1,10 @@
 /* Adding transfer jobs to a plan: choosing their sizes, routes and NUMA nodes. */
 #pragma once
 
-#include "bench/common/plan.h"
+#include "bench/common/benchmark.h"
 #include "bench/transfer/transfer_params.h"
+
+extern const Benchmark transfer_benchmark;
 
 /* Settings for the jobs that are added from now on. */
 typedef struct {
@@ -47,3 +49,6 @@ Flow transfer_plan_flow(const TransferPlanner *planner, Api api, Endpoint from, 
 
 /* The same flow moved by `initiator`, on the best route from there. */
 Flow transfer_plan_flow_by(const TransferPlanner *planner, Api api, Flow flow, Endpoint initiator);
+
+/* Whether buffers of that layout are so small that a cache may serve the copies. */
+bool transfer_may_be_cached(const Plan *plan, const Path *path, Layout layout);

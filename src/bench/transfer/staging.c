@@ -4,76 +4,77 @@
 
 #include <stdlib.h>
 
-static Relay *find_relay(Relays *relays, Driver *driver, RelayKey key, Error *error) {
-    for (size_t i = 0; i < relays->count; i++) {
-        const RelayKey known = relays->items[i].key;
-        if (relays->items[i].memory != NULL && known.flow == key.flow && known.node == key.node &&
+static StagingArea *find_area(StagingAreas *areas, Driver *driver, StagingKey key, Error *error) {
+    for (size_t i = 0; i < areas->count; i++) {
+        const StagingKey known = areas->items[i].key;
+        if (areas->items[i].memory != NULL && known.flow == key.flow && known.node == key.node &&
             known.bytes >= key.bytes) {
-            return &relays->items[i];
+            return &areas->items[i];
         }
     }
-    Buffer *const memory =
-        host_allocate(driver->host, (Place){HOST, true, MEMORY_PAGEABLE, key.node}, key.bytes, true, error);
+    Buffer *const memory = host_allocate(driver->host, (Place){NO_ORDINAL, true, MEMORY_PAGEABLE, key.node},
+                                         key.bytes, true, error);
     if (memory == NULL) {
         return NULL;
     }
-    Relay *const relay = APPEND(relays->items, relays->count);
-    *relay = (Relay){.key = key, .memory = memory};
-    return relay;
+    StagingArea *const area = APPEND(areas->items, areas->count);
+    *area = (StagingArea){.key = key, .memory = memory};
+    return area;
 }
 
-Buffer *relay_for(Relays *relays, Driver *driver, RelayKey key, int32_t device, Error *error) {
-    Relay *const relay = find_relay(relays, driver, key, error);
-    if (relay == NULL) {
+Buffer *staging_view(StagingAreas *areas, Driver *driver, StagingKey key, Ordinal device, Error *error) {
+    StagingArea *const area = find_area(areas, driver, key, error);
+    if (area == NULL) {
         return NULL;
     }
-    for (size_t i = 0; i < relay->view_count; i++) {
-        if (relay->views[i].device == device) {
-            return relay->views[i].buffer;
+    for (size_t i = 0; i < area->view_count; i++) {
+        if (area->views[i].device == device) {
+            return area->views[i].buffer;
         }
     }
-    Buffer *buffer = driver->backend->pin(driver, device, relay->memory, &(Error){0});
+    Buffer *buffer = driver->backend->pin(driver, device, area->memory, &(Error){0});
     if (buffer == NULL) {
-        buffer = allocate_in_place(driver, (Place){device, true, MEMORY_PINNED, key.node}, relay->key.bytes,
-                                   error);
+        buffer =
+            allocate_in_place(driver, (Place){device, true, MEMORY_PINNED, key.node}, area->key.bytes, error);
     }
     if (buffer != NULL) {
-        *APPEND(relay->views, relay->view_count) = (RelayView){device, buffer};
+        *APPEND(area->views, area->view_count) = (StagingView){device, buffer};
     }
     return buffer;
 }
 
-bool relay_between(Relays *relays, Driver *driver, RelayKey key, const int32_t devices[2], Buffer *views[2]) {
-    for (size_t i = 0; i < relays->count; i++) {
-        const Relay *const relay = &relays->items[i];
-        if (relay->memory == NULL && relay->key.flow == key.flow && relay->views[0].device == devices[0] &&
-            relay->views[1].device == devices[1]) {
-            views[0] = relay->views[0].buffer;
-            views[1] = relay->views[1].buffer;
+bool staging_between(StagingAreas *areas, Driver *driver, StagingKey key, const Ordinal devices[2],
+                     Buffer *views[2]) {
+    for (size_t i = 0; i < areas->count; i++) {
+        const StagingArea *const area = &areas->items[i];
+        if (area->memory == NULL && area->key.flow == key.flow && area->views[0].device == devices[0] &&
+            area->views[1].device == devices[1]) {
+            views[0] = area->views[0].buffer;
+            views[1] = area->views[1].buffer;
             return true;
         }
     }
     if (driver->backend->share == NULL || !driver->backend->share(driver, devices, key.bytes, views)) {
         return false;
     }
-    Relay *const relay = APPEND(relays->items, relays->count);
-    relay->key = key;
+    StagingArea *const area = APPEND(areas->items, areas->count);
+    area->key = key;
     for (size_t i = 0; i < 2; i++) {
-        *APPEND(relay->views, relay->view_count) = (RelayView){devices[i], views[i]};
+        *APPEND(area->views, area->view_count) = (StagingView){devices[i], views[i]};
     }
     return true;
 }
 
-void relays_free(Relays *relays, Driver *driver) {
-    for (size_t i = 0; i < relays->count; i++) {
-        Relay *const relay = &relays->items[i];
-        for (size_t k = 0; k < relay->view_count; k++) {
-            driver->backend->release(driver, relay->views[k].buffer);
+void staging_free(StagingAreas *areas, Driver *driver) {
+    for (size_t i = 0; i < areas->count; i++) {
+        StagingArea *const area = &areas->items[i];
+        for (size_t k = 0; k < area->view_count; k++) {
+            driver->backend->release(driver, area->views[k].buffer);
         }
-        if (relay->memory != NULL) {
-            host_release(relay->memory);
+        if (area->memory != NULL) {
+            host_release(area->memory);
         }
-        free(relay->views);
+        free(area->views);
     }
-    free(relays->items);
+    free(areas->items);
 }

@@ -7,28 +7,29 @@ typedef struct {
     uint32_t flow; /* its number within the sample */
     int32_t node;
     uint64_t bytes;
-} RelayKey;
+} StagingKey;
 
 typedef struct {
-    int32_t device;
+    Ordinal device;
     Buffer *buffer;
-} RelayView;
+} StagingView;
 
 typedef struct {
-    RelayKey key;
+    StagingKey key;
     Buffer *memory; /* shared by the views that could pin it; NULL where two GPUs share memory of their own */
-    RelayView *views; /* one for each device that has used it */
+    StagingView *views; /* one for each device that has used it */
     size_t view_count;
-} Relay;
+} StagingArea;
 
 typedef struct {
-    Relay *items;
+    StagingArea *items;
     size_t count;
-} Relays;
+} StagingAreas;
 
-/* A flow's relay, as `device` sees it. Two devices' views are the same memory
- * where both drivers can pin it, and separate buffers otherwise. */
-Buffer *relay_for(Relays *relays, Driver *driver, RelayKey key, int32_t device, Error *error);
+/* A flow's staging area, as `device` sees it. Two devices' views are the same memory where both drivers can
+ * pin it, and separate buffers otherwise. */
+Buffer *staging_view(StagingAreas *areas, Driver *driver, StagingKey key, Ordinal device, Error *error);
 /* The same as two GPUs see it, where their API has memory that they share without the CPU. */
-bool relay_between(Relays *relays, Driver *driver, RelayKey key, const int32_t devices[2], Buffer *views[2]);
-void relays_free(Relays *relays, Driver *driver);
+bool staging_between(StagingAreas *areas, Driver *driver, StagingKey key, const Ordinal devices[2],
+                     Buffer *views[2]);
+void staging_free(StagingAreas *areas, Driver *driver);

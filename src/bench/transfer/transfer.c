@@ -9,50 +9,43 @@
 
 #include <stdlib.h>
 
-struct TransferContext {
+#define CACHE_KEY "transfer"
+
+typedef struct {
     Driver *driver;
-    StepListener announce;
     Arenas arenas;
-    Relays relays;
-    bool opened[DEVICE_MAX];
+    StagingAreas staging;
     Balance balances[DEVICE_MAX + 1]; /* for each GPU alone, and for all together */
     uint32_t seed;
+    uint32_t count; /* of the current sample's flows */
     Transfer transfers[FLOW_MAX];
     Timing timings[FLOW_MAX];
-};
+} TransferContext;
 
-TransferContext *transfer_context_create(Driver *driver, StepListener announce) {
-    TransferContext *const mover = allocate(1, sizeof *mover);
-    mover->driver = driver;
-    mover->announce = announce;
-    /* GPU memory may still hold an earlier run's pattern. */
-    mover->seed = (uint32_t)(uint64_t)(os_now() * GIGA);
-    return mover;
+static void release_context(Driver *driver, void *cached) {
+    TransferContext *const context = cached;
+    staging_free(&context->staging, driver);
+    arenas_free(&context->arenas, driver);
+    free(context);
 }
 
-void transfer_context_destroy(TransferContext *mover) {
-    relays_free(&mover->relays, mover->driver);
-    arenas_free(&mover->arenas, mover->driver);
-    free(mover);
+static TransferContext *context_of(WorkerContext *worker) {
+    TransferContext *context = worker_cache_find(worker, CACHE_KEY);
+    if (context == NULL) {
+        context = allocate(1, sizeof *context);
+        context->driver = worker->driver;
+        /* GPU memory may still hold an earlier run's pattern. */
+        context->seed = (uint32_t)(uint64_t)(os_now() * GIGA);
+        worker_cache_keep(worker, CACHE_KEY, context, release_context);
+    }
+    return context;
 }
 
-static void begin(const TransferContext *mover, StepKind kind) {
-    mover->announce((Step){kind, HOST});
-}
-
-static bool open_devices(TransferContext *mover, const TransferParams *order, Error *error) {
-    for (uint32_t i = 0; i < order->flow_count; i++) {
-        const End ends[] = {order->flows[i].flow.initiator, order->flows[i].flow.from,
-                            order->flows[i].flow.to};
-        for (size_t k = 0; k < COUNT_OF(ends); k++) {
-            if (ends[k] == HOST || mover->opened[ends[k]]) {
-                continue;
-            }
-            mover->announce((Step){STEP_OPENING, ends[k]});
-            if (!mover->driver->backend->open(mover->driver, ends[k], error)) {
-                return false;
-            }
-            mover->opened[ends[k]] = true;
+static bool open_gpus(WorkerContext *worker, const TransferParams *params, Error *error) {
+    FOR_EACH(flow, params->flows, params->flow_count) {
+        if (!worker_open_gpu(worker, flow->initiator, error) || !worker_open_gpu(worker, flow->from, error) ||
+            !worker_open_gpu(worker, flow->to, error)) {
+            return false;
         }
     }
     return true;
@@ -60,60 +53,62 @@ static bool open_devices(TransferContext *mover, const TransferParams *order, Er
 
 static Action action_of(const TransferMode *mode) {
     static const Action by_operation[OPERATION_COUNT] = {ACTION_COPY, ACTION_READ, ACTION_WRITE};
-    return mode->figure == METRIC_CHASE_TIME ? ACTION_CHASE : by_operation[mode->operation];
+    return mode->metric == METRIC_CHASE_TIME ? ACTION_CHASE : by_operation[mode->operation];
 }
 
-static Place place_of(const TransferParams *order, const Flow *flow, End end) {
-    if (end != HOST) {
+static Place place_of(const TransferParams *params, const FlowParams *flow, Ordinal end) {
+    if (end != NO_ORDINAL) {
         return place_on_gpu(end);
     }
-    const Memory memory = order->mode.memory == MEMORY_PIPELINED ? MEMORY_PAGEABLE : order->mode.memory;
+    const Memory memory = params->mode.memory == MEMORY_PIPELINED ? MEMORY_PAGEABLE : params->mode.memory;
     return (Place){flow->initiator, true, memory, flow->numa_node};
 }
 
-static bool describe_transfers(TransferContext *mover, const TransferParams *order, Error *error) {
-    Claim claims[2 * FLOW_MAX];
-    size_t claim_count = 0;
-    const Action action = action_of(&order->mode);
-    for (uint32_t i = 0; i < order->flow_count; i++) {
-        const Flow *const flow = &order->flows[i].flow;
-        Transfer *const transfer = &mover->transfers[i];
-        mover->seed = pattern_mix(mover->seed) * PATTERN_STEP + 1;
+static bool describe_transfers(TransferContext *context, const TransferParams *params, Error *error) {
+    BufferRequest requests[2 * FLOW_MAX];
+    size_t request_count = 0;
+    const Action action = action_of(&params->mode);
+    for (uint32_t i = 0; i < context->count; i++) {
+        const FlowParams *const flow = &params->flows[i];
+        Transfer *const transfer = &context->transfers[i];
+        context->seed = pattern_mix(context->seed) * PATTERN_STEP + 1;
         *transfer = (Transfer){
             .device = flow->initiator,
             .action = action,
-            .method = order->mode.method,
+            .method = params->mode.method,
             .route = flow->route,
-            .layout = {order->layout.bytes, MIN(order->layout.slots, order->flows[i].copies)},
-            .copies = order->flows[i].copies,
-            .marks = interval_marks(order->flow_count, order->flows[i].copies),
-            .seed = mover->seed,
-            .all_cores = order->mode.traffic == TRAFFIC_ALL,
+            .layout = {params->layout.bytes, MIN(params->layout.slots, flow->copies)},
+            .copies = flow->copies,
+            .marks = interval_marks(context->count, flow->copies),
+            .seed = context->seed,
+            .all_cores = params->mode.traffic == TRAFFIC_ALL,
         };
-        for (uint32_t k = 0; k < order->flow_count; k++) {
-            transfer->sharers += order->flows[k].flow.initiator == flow->initiator;
+        for (uint32_t k = 0; k < context->count; k++) {
+            transfer->concurrent += params->flows[k].initiator == flow->initiator;
         }
         if (action != ACTION_WRITE) {
-            claims[claim_count++] = (Claim){place_of(order, flow, flow->from), false, &transfer->source};
+            requests[request_count++] =
+                (BufferRequest){place_of(params, flow, flow->from), false, &transfer->source};
         }
         if (action == ACTION_COPY || action == ACTION_WRITE) {
-            claims[claim_count++] = (Claim){place_of(order, flow, flow->to), true, &transfer->destination};
+            requests[request_count++] =
+                (BufferRequest){place_of(params, flow, flow->to), true, &transfer->destination};
         }
-        mover->timings[i] = (Timing){.details = transfer_details_blank()};
+        context->timings[i] = (Timing){.details = transfer_details_blank()};
     }
-    return arenas_assign(&mover->arenas, mover->driver, claims, claim_count, layout_span(order->layout),
-                         order->frugal, error);
+    return arenas_assign(&context->arenas, context->driver, requests, request_count,
+                         layout_span(params->layout), params->frugal, error);
 }
 
-static bool write_patterns(TransferContext *mover, const TransferParams *order, Error *error) {
-    for (uint32_t i = 0; i < order->flow_count; i++) {
-        const Transfer *const transfer = &mover->transfers[i];
+static bool write_patterns(TransferContext *context, const TransferParams *params, Error *error) {
+    for (uint32_t i = 0; i < context->count; i++) {
+        const Transfer *const transfer = &context->transfers[i];
         const uint64_t span = layout_span(transfer->layout);
         /* Even unverified, the source is never zeros, which some memory moves faster than data. */
-        if ((transfer->source.buffer != NULL && !write_pattern(mover->driver, transfer->source, span,
+        if ((transfer->source.buffer != NULL && !write_pattern(context->driver, transfer->source, span,
                                                                (Pattern){.seed = transfer->seed}, error)) ||
-            (transfer->destination.buffer != NULL && order->verify &&
-             !write_pattern(mover->driver, transfer->destination, span,
+            (transfer->destination.buffer != NULL && params->verify &&
+             !write_pattern(context->driver, transfer->destination, span,
                             (Pattern){transfer->seed, PATTERN_POISON, 0}, error))) {
             return false;
         }
@@ -121,42 +116,44 @@ static bool write_patterns(TransferContext *mover, const TransferParams *order, 
     return true;
 }
 
-static bool move(TransferContext *mover, const TransferParams *order, Error *error) {
-    bool by_host = order->mode.memory == MEMORY_PIPELINED;
-    for (uint32_t i = 0; i < order->flow_count; i++) {
-        by_host = by_host || mover->transfers[i].drive != SUBMIT_QUEUED;
+static bool run_copies(TransferContext *context, const TransferParams *params, Error *error) {
+    bool by_host = params->mode.memory == MEMORY_PIPELINED;
+    for (uint32_t i = 0; i < context->count; i++) {
+        by_host = by_host || context->transfers[i].submit_mode != SUBMIT_QUEUED;
     }
     if (by_host) {
-        return drive_from_host(&mover->relays, mover->driver, order, mover->transfers, mover->timings, error);
+        return time_on_host(&context->staging, context->driver, params, context->transfers, context->timings,
+                            error);
     }
     /* A rehearsal is never gated, so it serves whenever queueing is meant to count. */
     const double start = os_now();
-    const bool ok = mover->driver->backend->time(mover->driver, mover->transfers, order->flow_count,
-                                                 order->rehearsal || order->timing_mode != TIMING_GATED,
-                                                 mover->timings, error);
-    if (order->timing_mode == TIMING_HOST && order->flow_count == 1) {
-        mover->timings[0].marks[0] = os_now() - start;
-        mover->timings[0].details.host_clock = true;
+    const bool ok = context->driver->backend->time(context->driver, context->transfers, context->count,
+                                                   params->rehearsal || params->timing_mode != TIMING_GATED,
+                                                   context->timings, error);
+    if (params->timing_mode == TIMING_HOST && context->count == 1) {
+        context->timings[0].marks[0] = os_now() - start;
+        context->timings[0].details.host_clock = true;
     }
     return ok;
 }
 
-static bool read_timings(const TransferContext *mover, const TransferParams *order, Sample *sample,
+static bool read_timings(const TransferContext *context, const TransferParams *params, TransferSample *sample,
                          Error *error) {
     double rates[FLOW_MAX];
-    if (!interval_rates(mover->transfers, mover->timings, order->flow_count, rates, &sample->total,
+    if (!interval_rates(context->transfers, context->timings, context->count, rates, &sample->total,
                         &sample->seconds)) {
         return FAIL(error, CAUSE_UNSUPPORTED, "the clock is too coarse for so small a transfer");
     }
-    for (uint32_t i = 0; i < order->flow_count; i++) {
-        const Transfer *const transfer = &mover->transfers[i];
-        FlowSample *const flow = &sample->flows[i];
+    for (uint32_t i = 0; i < context->count; i++) {
+        const Transfer *const transfer = &context->transfers[i];
+        FlowSample *const flow = APPEND(sample->flows, sample->flow_count);
         *flow = (FlowSample){
             .rate = rates[i],
-            .seconds_per_copy = (double)order->layout.bytes / GIGA / rates[i],
-            .queueing_seconds_per_copy = mover->timings[i].queueing_seconds / transfer->copies,
+            .seconds_per_copy = (double)params->layout.bytes / GIGA / rates[i],
+            .queueing_seconds_per_copy = context->timings[i].queueing_seconds / transfer->copies,
             .route = transfer->route,
-            .details = mover->timings[i].details,
+            .details = context->timings[i].details,
+            .corruption = no_text,
         };
         if (transfer_touches_host(transfer)) {
             const Region region =
@@ -168,43 +165,44 @@ static bool read_timings(const TransferContext *mover, const TransferParams *ord
 }
 
 /* The backend never sees the pageable end of a pipelined copy, so it has nothing to prepare or refuse. */
-static bool prepare(TransferContext *mover, const TransferParams *order, Error *error) {
-    return order->mode.memory == MEMORY_PIPELINED ||
-           mover->driver->backend->prepare(mover->driver, mover->transfers, order->flow_count, error);
+static bool prepare(TransferContext *context, const TransferParams *params, Error *error) {
+    return params->mode.memory == MEMORY_PIPELINED ||
+           context->driver->backend->prepare(context->driver, context->transfers, context->count, error);
 }
 
-bool transfer_context_sample(TransferContext *mover, const TransferParams *order, Sample *sample,
-                             Error *error) {
-    mover->driver->confidential = order->confidential;
-    if (!open_devices(mover, order, error)) {
+bool transfer_take_sample(WorkerContext *worker, const TransferParams *params, TransferSample *sample,
+                          Error *error) {
+    TransferContext *const context = context_of(worker);
+    context->count = (uint32_t)params->flow_count;
+    if (!open_gpus(worker, params, error)) {
         return false;
     }
-    begin(mover, STEP_ALLOCATING);
-    if (!describe_transfers(mover, order, error)) {
+    worker_begin_step(worker, STEP_ALLOCATING);
+    if (!describe_transfers(context, params, error)) {
         return false;
     }
-    begin(mover, STEP_ROUTING);
-    if (!prepare(mover, order, error)) {
+    worker_begin_step(worker, STEP_ROUTING);
+    if (!prepare(context, params, error)) {
         return false;
     }
-    begin(mover, STEP_FILLING);
-    if (!write_patterns(mover, order, error)) {
+    worker_begin_step(worker, STEP_FILLING);
+    if (!write_patterns(context, params, error)) {
         return false;
     }
-    begin(mover, STEP_MOVING);
+    worker_begin_step(worker, STEP_MOVING);
     Balance *const balance =
-        &mover->balances[order->flow_count > 2 ? DEVICE_MAX : MAX(order->flows[0].flow.initiator, 0)];
-    sample->is_trial = !order->rehearsal && balance_apply(balance, mover->transfers, order->flow_count);
-    if (!move(mover, order, error) || !read_timings(mover, order, sample, error)) {
+        &context->balances[context->count > 2 ? DEVICE_MAX : MAX(params->flows[0].initiator, 0)];
+    sample->is_trial = !params->rehearsal && balance_apply(balance, context->transfers, context->count);
+    if (!run_copies(context, params, error) || !read_timings(context, params, sample, error)) {
         return false;
     }
     if (sample->is_trial) {
         balance_record(balance, sample->seconds);
     }
-    begin(mover, STEP_CHECKING);
-    for (uint32_t i = 0; order->verify && i < order->flow_count; i++) {
-        if (!verify_transfer(mover->driver, &mover->transfers[i], &mover->timings[i].tally, &sample->flows[i],
-                             error)) {
+    worker_begin_step(worker, STEP_CHECKING);
+    for (uint32_t i = 0; params->verify && i < context->count; i++) {
+        if (!verify_transfer(context->driver, &context->transfers[i], &context->timings[i].verify_result,
+                             &sample->flows[i], error)) {
             return false;
         }
     }

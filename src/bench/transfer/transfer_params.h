@@ -47,4 +47,4 @@ typedef struct {
     size_t flow_count;
 } TransferSample;
 
-extern const FieldTable transfer_params_fields, flow_sample_fields, transfer_sample_fields;
+extern const FieldTable transfer_params_fields, transfer_sample_fields;

@@ -6,6 +6,6 @@
 
 bool write_pattern(Driver *driver, Region region, uint64_t bytes, Pattern pattern, Error *error);
 
-/* Sets sample->corruption if anything differs. A read or a chase has checked itself, into `own_tally`. */
-bool verify_transfer(Driver *driver, const Transfer *transfer, const VerifyResult *own_tally,
+/* Sets sample->corruption if anything differs. `own_result` is what a read or a chase found itself. */
+bool verify_transfer(Driver *driver, const Transfer *transfer, const VerifyResult *own_result,
                      FlowSample *sample, Error *error);
