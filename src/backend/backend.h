@@ -134,3 +134,6 @@ Transfer transfer_for_pattern(Action action, Region region, Layout layout);
 
 /* Refuses what only CUDA can do: pageable memory, and confidential computing. */
 bool transfer_suits_graphics_api(const Driver *driver, const Transfer *transfer, Api api, Error *error);
+
+/* The free memory of the host, or of the GPU. */
+bool place_free_bytes(Driver *driver, Place place, uint64_t *bytes, Error *error);

@@ -1,6 +1,8 @@
 /* The helpers of backend.h that every backend shares. */
 #include "backend/backend.h"
 
+#include "os/system.h"
+
 Ordinal transfer_peer(const Transfer *transfer) {
     const Buffer *const buffers[] = {transfer->source.buffer, transfer->destination.buffer};
     for (size_t i = 0; i < COUNT_OF(buffers); i++) {
@@ -34,4 +36,12 @@ bool transfer_suits_graphics_api(const Driver *driver, const Transfer *transfer,
     }
     return !driver->confidential ||
            FAIL(error, CAUSE_UNSUPPORTED, "under confidential computing only CUDA is measured");
+}
+
+bool place_free_bytes(Driver *driver, Place place, uint64_t *bytes, Error *error) {
+    if (place.on_host) {
+        *bytes = os_free_memory();
+        return true;
+    }
+    return driver->backend->free_bytes(driver, place.device, bytes, error);
 }

@@ -1,6 +1,5 @@
 #include "bench/transfer/arena.h"
 
-#include "os/system.h"
 #include "util/units.h"
 
 #include <stdlib.h>
@@ -53,14 +52,6 @@ static void empty(Arena *arena, Driver *driver) {
 
 static bool must_grow(const Arena *arena) {
     return arena->needed_bytes > (arena->buffer != NULL ? arena->buffer->bytes : 0);
-}
-
-bool place_free_bytes(Driver *driver, Place place, uint64_t *bytes, Error *error) {
-    if (place.on_host) {
-        *bytes = os_free_memory();
-        return true;
-    }
-    return driver->backend->free_bytes(driver, place.device, bytes, error);
 }
 
 /* Checks before allocating, since a host that is out of memory kills the process instead of refusing. */

@@ -27,7 +27,5 @@ bool arenas_assign(Arenas *arenas, Driver *driver, const BufferRequest *requests
                    uint64_t bytes, bool frugal, Error *error);
 void arenas_free(Arenas *arenas, Driver *driver);
 
-bool place_free_bytes(Driver *driver, Place place, uint64_t *bytes, Error *error);
-
 /* Allocates on the place's node and notes where the pages landed. */
 Buffer *allocate_in_place(Driver *driver, Place place, uint64_t bytes, Error *error);

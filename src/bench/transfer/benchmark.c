@@ -22,7 +22,11 @@ static uint32_t apis(const RunRequest *request) {
 }
 
 static void plan_first(Plan *plan, const RunRequest *request) {
-    (request->command == RUN_CHECK ? check_plan_paths : transfer_plan_paths)(plan, request);
+    if (request->command == RUN_CHECK) {
+        check_plan_paths(plan, request);
+    } else {
+        transfer_plan_request(&(TransferPlanner){.plan = plan}, request);
+    }
 }
 
 static void plan_more(Plan *plan, const RunRequest *request) {

@@ -282,14 +282,14 @@ static void add_api(PathBuilder *builder) {
     }
 }
 
-void transfer_plan_paths(Plan *plan, const RunRequest *request) {
-    const TransferPlanner planner = {
-        .plan = plan,
-        .verify = !request->no_verify,
-        .rule = {.duration = request->duration, .in_sweep = request->sizes.count >= SWEEP_MIN_SIZES}};
+void transfer_plan_request(TransferPlanner *planner, const RunRequest *request) {
+    const Plan *const plan = planner->plan;
+    planner->verify = !request->no_verify;
+    planner->rule =
+        (StopRule){.duration = request->duration, .in_sweep = request->sizes.count >= SWEEP_MIN_SIZES};
     for (Api api = 0; api < API_COUNT; api++) {
         PathBuilder builder = {
-            .planner = &planner,
+            .planner = planner,
             .request = request,
             .mode = {.api = api, .metric = request->latency ? METRIC_COPY_TIME : METRIC_RATE}};
         builder.gpu_count = (uint32_t)plan_choose_gpus(plan, api, true, builder.gpus);
