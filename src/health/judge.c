@@ -1,67 +1,53 @@
 #include "health/judge.h"
 
-#include "health/health.h"
+#include "health/analysis.h"
+#include "health/recorded.h"
+#include "health/run_checks.h"
+#include "model/limits.h"
 
-#include <stdlib.h>
-#include <string.h>
+/* A copy that touches at most this many times the cache may be served from it. */
+#define CACHE_MULTIPLE 4
 
-/* Findings that the judge cannot make again stay, unless new expectations replace them. */
-static void forget_conclusions(Report *report, const Expectations *expectations) {
-    const bool expects = expectations != NULL && expects_anything(expectations);
-    size_t kept = 0;
-    for (size_t i = 0; i < report->finding_count; i++) {
-        const Finding *const finding = &report->findings[i];
-        const FindingKind *const kind = &finding_kinds[finding->code];
-        const bool was_read = report->origin[0] != '\0' && finding->code == FINDING_CORRUPT;
-        if (was_read || (kind->from_request && !(expects && kind->exit_code == EXIT_FAULT))) {
-            report->findings[kept++] = *finding;
-        }
+static bool fits_in_cache(const Report *report, const Path *path) {
+    if (flow_kind(&path->flow) != PATH_WITHIN_GPU || path->mode.metric != METRIC_RATE) {
+        return false;
     }
-    report->finding_count = kept;
-    for (; report->sweep_count > 0; report->sweep_count--) {
-        free(report->sweeps[report->sweep_count - 1].results);
-    }
+    const uint64_t cache = report_device(report, path->flow.from)->cache_bytes;
+    return 2 * path->bytes <= CACHE_MULTIPLE * (cache > 0 ? cache : LARGEST_CACHE_BYTES);
 }
 
-static bool comes_before(const Finding *a, const Finding *b) {
-    const Severity severities[] = {finding_kinds[a->code].severity, finding_kinds[b->code].severity};
-    return severities[0] != severities[1] ? severities[0] > severities[1] : a->code < b->code;
+static void judge_by_request(Report *report, Finding *recorded, size_t recorded_count) {
+    CLEAR_RECORDS(report->findings, report->finding_count, finding_fields);
+    report_clear_analysis(report);
+    FOR_EACH(result, report->results, report->result_count) {
+        (*result)->suspect = false;
+    }
+    run_checks(report, recorded, recorded_count);
 }
 
-/* Stable, so that findings of one kind stay in the order of their GPUs. */
-static void sort_findings(Report *report) {
-    Finding *const sorted = allocate(report->finding_count, sizeof *sorted);
-    for (size_t i = 0; i < report->finding_count; i++) {
-        size_t rank = 0;
-        for (size_t k = 0; k < report->finding_count; k++) {
-            rank += comes_before(&report->findings[k], &report->findings[i]) ||
-                    (k < i && report->findings[k].code == report->findings[i].code);
-        }
-        sorted[rank] = report->findings[i];
-    }
-    for (size_t i = 0; i < report->finding_count; i++) {
-        report->findings[i] = sorted[i];
-    }
-    free(sorted);
-}
-
-void judge(Report *report, const Expectations *expectations) {
-    if (report->comparison != NULL) {
+void judge(Report *report) {
+    if (report_is_comparison(report)) {
         return; /* its findings rest on other reports */
     }
-    forget_conclusions(report, expectations);
-    for (size_t i = 0; i < report->result_count; i++) {
-        Result *const result = &report->results[i];
-        result->cached |= report->origin[0] != '\0' && fits_in_cache(report, result);
-        result->limit = result_limit(report, result);
-        result->suspect = false;
+    FOR_EACH_RESULT(transfer, report, as_transfer) {
+        /* Other tools do not say whether a cache served a copy. */
+        transfer->cached |= report_is_imported(report) && fits_in_cache(report, &transfer->path);
+        transfer->limit = transfer_limit(report, transfer);
     }
-    judge_symmetry(report);
-    judge_sweeps(report);
-    judge_crossovers(report);
-    judge_troubles(report);
-    if (!report->describes_only) {
-        judge_health(report, expectations != NULL ? expectations : &(Expectations){0});
+    size_t count = 0;
+    Finding *const recorded = take_recorded_findings(report, &count);
+    /* A later version's findings stand unless this one makes them too, when asked the same. */
+    if (has_unknown_records(report, recorded, count)) {
+        const CheckRequest request = report->request;
+        report->request = saved_request(report);
+        judge_by_request(report, NULL, 0);
+        count = drop_rederived_findings(report, recorded, count);
+        report->request = request;
     }
-    sort_findings(report);
+    judge_by_request(report, recorded, count);
+    list_unknown_records(report);
+    report_sort_findings(report);
+    analyse_symmetry(report);
+    analyse_sweeps(report);
+    analyse_crossovers(report);
 }

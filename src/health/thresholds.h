@@ -1,15 +1,13 @@
-/* Where sound ends. report/finding.c gives the reason for each, in the words that users read. */
+/* Thresholds for warnings and failures. model/finding_rows.h gives the reason for each, in the words that users
+ * read. The shares that a sound path reaches are in model/result_lookup.h, since the formats show them too. */
 #pragma once
 
 /* Shares of a physical limit. */
 #define FAIL_SHARE 0.55
-#define LINK_WARN_SHARE 0.72
-#define PCIE_PEER_FAIL_SHARE 0.25
-#define MEMORY_WARN_SHARE 0.62
 #define LINK_CEILING_SHARE 1.02
 #define MEMORY_CEILING_SHARE 1.25
 
-/* Where the limit is unknown. */
+/* For a path whose limit is unknown. Rates are in GB/s. */
 #define GEN3_X16_LEAST_RATE 11.0
 #define CHIP_TO_CHIP_FAIL_RATE 90.0
 #define CHIP_TO_CHIP_WARN_RATE 160.0
@@ -25,5 +23,5 @@
 #define KERNEL_SHARE 0.7
 #define DIP_SHARE 0.6
 
-#define BUSY_PERCENT 20
+/* Correctable errors gained during a run. */
 #define RISING_ERRORS 100

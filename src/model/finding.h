@@ -18,6 +18,7 @@ typedef struct {
     const char *host; /* in a comparison, whose GPUs those are; otherwise empty */
     const char *message, *advice;
     json_t *saved; /* as read from a file, or NULL */
+    bool from_check; /* a check added it, so judging again replaces it */
 } Finding;
 
 extern const FieldTable finding_fields;

@@ -15,7 +15,7 @@ TransferResult *best_copy(const Report *report, Endpoint from, Endpoint to, Meth
 /* What a path is judged by: the engine on a link, and the better method within a GPU; or NULL. */
 TransferResult *judged_copy(const Report *report, Endpoint from, Endpoint to);
 
-/* The least that a sound path gives, as a share of its limit. finding_kinds.c has the reason for each. */
+/* The least that a sound path gives, as a share of its limit. finding_rows.h has the reason for each. */
 #define LINK_SOUND_SHARE 0.72
 #define PCIE_PEER_SOUND_SHARE 0.25
 #define MEMORY_SOUND_SHARE 0.62

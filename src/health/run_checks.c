@@ -1,0 +1,138 @@
+#include "health/run_checks.h"
+
+#include "health/check.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    const char *name;
+    CheckScope scope;
+    uint32_t needs;
+    CheckFunction *run;
+} Check;
+
+static const Check checks[] = {
+#define CHECK(...) {__VA_ARGS__},
+#include "health/check_table.h"
+#undef CHECK
+};
+
+static void add_transfer(CheckContext *context, TransferResult *transfer) {
+    *APPEND(context->transfers, context->transfer_count) = transfer;
+    const Flow *const flow = &transfer->path.flow;
+    const Endpoint ends[] = {flow->from, flow->to};
+    FOR_EACH(end, ends, COUNT_OF(ends)) {
+        if (is_gpu(*end)) {
+            context->gpus[end->index].has_figure |= result_is_ok(transfer);
+            context->gpus[end->index].has_fault |= cause_is_fault(transfer->base.cause);
+        }
+    }
+    if (is_gpu(flow->initiator)) {
+        GpuState *const gpu = &context->gpus[flow->initiator.index];
+        gpu->has_placement |= flow->numa_node != NO_NODE && transfer->details.landed_node != NO_NODE;
+        gpu->misplaced = gpu->misplaced == NULL && transfer_is_misplaced(transfer) ? transfer : gpu->misplaced;
+    }
+}
+
+static const char *unmet_machine_need(const CheckContext *context, const Check *check) {
+    const Report *const report = context->report;
+    const uint32_t needs = check->needs;
+    return (needs & (NEEDS_RUN | NEEDS_TRANSFERS)) != 0 && report->describes_only ? "this command measures nothing"
+           : (needs & NEEDS_VERDICT) != 0 && !report->is_check ? "only busmeter check looks at this"
+           : check->scope != SCOPE_MACHINE && report->device_count == 0 ? "there is no GPU"
+           : (needs & NEEDS_TRANSFERS) != 0 && context->transfer_count == 0 ? "no transfer was measured"
+           : (needs & NEEDS_EXPECTED_LINK) != 0 && report->request.link.generation == 0
+               ? "--expect-link was not given"
+               : NULL;
+}
+
+/* A note is no blemish, unless it withholds the verdict. */
+static CheckOutcome outcome_of(const Finding *finding) {
+    return finding->severity == SEVERITY_FAIL                                    ? OUTCOME_FAIL
+           : finding->severity == SEVERITY_WARN || finding->exit_code != EXIT_OK ? OUTCOME_WARN
+                                                                                 : OUTCOME_PASS;
+}
+
+static void add_record(Report *report, const Check *check, Endpoint device, CheckOutcome gravest, const char *skipped) {
+    CheckRecord *const record = APPEND_RECORD(report->checks, report->check_count, check_record_fields);
+    text_assign(&record->name, "%s", check->name);
+    record->device = device;
+    record->outcome = gravest == OUTCOME_PASS && skipped != NULL ? OUTCOME_SKIPPED : gravest;
+    text_assign(&record->reason, "%s", record->outcome == OUTCOME_SKIPPED ? skipped : "");
+}
+
+/* `device` is NULL for the machine. */
+static void run_once(CheckContext *context, const Check *check, const Device *device) {
+    Report *const report = context->report;
+    const size_t first = report->finding_count;
+    const char *skipped = device != NULL ? unmet_gpu_need(device, check->needs) : NULL;
+    context->device = device;
+    skipped = skipped != NULL ? skipped : check->run(context);
+    CheckOutcome gravest = OUTCOME_PASS;
+    for (size_t i = first; i < report->finding_count; i++) {
+        gravest = MAX(gravest, outcome_of(&report->findings[i]));
+    }
+    add_record(report, check, device != NULL ? device->id : NO_ENDPOINT, gravest, skipped);
+}
+
+/* A finding counts for the GPUs that it names. One that names none counts for all in a judged pair. */
+static void run_on_pairs(CheckContext *context, const Check *check) {
+    Report *const report = context->report;
+    const size_t first = report->finding_count;
+    const char *const skipped = check->run(context);
+    CheckOutcome gravest[DEVICE_MAX] = {OUTCOME_PASS};
+    CheckOutcome shared = OUTCOME_PASS;
+    for (size_t i = first; i < report->finding_count; i++) {
+        const Finding *const finding = &report->findings[i];
+        shared = finding->device_count == 0 ? MAX(shared, outcome_of(finding)) : shared;
+        FOR_EACH(gpu, finding->devices, finding->device_count) {
+            gravest[gpu->index] = MAX(gravest[gpu->index], outcome_of(finding));
+        }
+    }
+    for (size_t i = 0; i < report->device_count; i++) {
+        const char *const unmet = unmet_gpu_need(&report->devices[i], check->needs);
+        if (context->gpus[i].in_judged_pair) {
+            add_record(report, check, gpu_endpoint(i), MAX(gravest[i], shared), NULL);
+        } else {
+            add_record(report, check, gpu_endpoint(i), gravest[i], unmet != NULL ? unmet : skipped);
+        }
+        context->gpus[i].in_judged_pair = false;
+    }
+}
+
+/* Runs the device checks that have waited, GPU by GPU, so that findings come in the order of their GPUs. */
+static void run_on_devices(CheckContext *context, const Check *const *waiting, size_t count) {
+    FOR_EACH_DEVICE(device, context->report) {
+        for (size_t i = 0; i < count; i++) {
+            run_once(context, waiting[i], device);
+        }
+    }
+}
+
+void run_checks(Report *report, Finding *recorded, size_t recorded_count) {
+    CheckContext context = {.report = report, .recorded = recorded, .recorded_count = recorded_count};
+    FOR_EACH_RESULT(transfer, report, as_transfer) {
+        add_transfer(&context, transfer);
+    }
+    const Check *waiting[COUNT_OF(checks)];
+    size_t waiting_count = 0;
+    FOR_EACH(check, checks, COUNT_OF(checks)) {
+        const char *const unmet = unmet_machine_need(&context, check);
+        if (check->scope != SCOPE_DEVICE) {
+            run_on_devices(&context, waiting, waiting_count);
+            waiting_count = 0;
+        }
+        if (unmet != NULL) {
+            add_record(report, check, NO_ENDPOINT, OUTCOME_PASS, unmet);
+        } else if (check->scope == SCOPE_DEVICE) {
+            waiting[waiting_count++] = check;
+        } else if (check->scope == SCOPE_PAIR) {
+            run_on_pairs(&context, check);
+        } else {
+            run_once(&context, check, NULL);
+        }
+    }
+    run_on_devices(&context, waiting, waiting_count);
+    free(context.transfers);
+    free(recorded);
+}

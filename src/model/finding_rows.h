@@ -1,0 +1,225 @@
+/* The rows of finding_kinds, in the order shown within a severity. finding_kinds.h makes the codes from them,
+ * and finding_kinds.c the table.
+ *
+ * A row has the code, the name, the effect, the meaning and the advice. A meaning states its threshold and the
+ * reason for it; the numbers themselves are in health/thresholds.h, model/result_lookup.h and compare/. */
+/* clang-format off */
+ROW(FINDING_CORRUPT, "corrupt", FAILS(EXIT_CORRUPT),
+    "A transfer delivered wrong bytes. Once is enough, and it is never retried.",
+    "Do not trust work that uses this path. Between GPUs, look at the IOMMU and ACS settings; otherwise look "
+    "for Xid and ECC errors in the kernel log.")
+ROW(FINDING_DRIVER_BROKEN, "driver-broken", FAILS(EXIT_BROKEN),
+    "A driver is installed but would not start.",
+    "Check that the kernel module and the driver's libraries are of one version, and look in the kernel log.")
+ROW(FINDING_HUNG, "hung", FAILS(EXIT_BROKEN),
+    "A step gave no answer within --timeout.",
+    KERNEL_LOG " On a heavily loaded machine, try a longer --timeout.")
+ROW(FINDING_CRASHED, "crashed", FAILS(EXIT_BROKEN),
+    "The worker process that held the driver died.",
+    "Look for driver errors, or the out-of-memory killer, in the kernel log.")
+ROW(FINDING_FAILED, "failed", FAILS(EXIT_BROKEN), "A driver call returned an error.", KERNEL_LOG)
+ROW(FINDING_GPU_COUNT, "gpu-count", FAULT,
+    "Fewer GPUs work than --expect-gpus.",
+    "Compare with lspci and nvidia-smi -L, and look in the kernel log for a GPU that fell off the bus.",
+    .from_request = true)
+ROW(FINDING_GPU_LOST, "gpu-lost", FAULT,
+    "The driver knows of a GPU that it can no longer reach.",
+    "Look for Xid 79 in the kernel log; power-cycle the machine, and have the GPU reseated if it returns.")
+ROW(FINDING_IMPLAUSIBLE, "implausible", FAULT,
+    "A figure is over 102% of its link's limit, or 125% of its memory's, which leaves room for overclocking. "
+    "A path that beats its wire is not moving the data.",
+    "Do not trust this path. Look at the IOMMU and ACS settings, and at any patched driver.")
+ROW(FINDING_PCIE_WIDTH, "pcie-width", FAULT,
+    "Under load, a link between the GPU and its root port has fewer lanes than both its ends support.",
+    RESEAT " If the slot is wired narrower than it claims, say so with --expect-link.")
+ROW(FINDING_PCIE_GENERATION, "pcie-generation", FAULT,
+    "Under load, such a link runs at a lower generation than both its ends support. At idle that is normal.",
+    RESEAT)
+ROW(FINDING_LINK_EXPECTED, "link-expected", FAULT,
+    "The link under load is narrower or older than --expect-link, or a bridge above it carries less.", RESEAT,
+    .from_request = true)
+ROW(FINDING_NVLINK_DOWN, "nvlink-down", FAULT,
+    "A GPU has fewer active NVLinks than its model or its like siblings. Links are counted, since one of 18 "
+    "costs less than ordinary scatter.",
+    "Restart Fabric Manager or reset the GPU; if the links stay down, have the module or bridge reseated.")
+ROW(FINDING_HOST_LINK_SLOW, "host-link-slow", FAULT,
+    "Pinned copies by engine reach under 55% of the link's limit. A link at half its rate cannot pass 50%, and a "
+    "sound one on a shared host still gives over 60%. Over NVLink-C2C: under 90 GB/s, a fifth of its 450.",
+    "Stop other traffic and run again. If it stays slow, move the card to another slot to tell card from board.")
+ROW(FINDING_MEMORY_SLOW, "memory-slow", FAULT,
+    "A copy within the GPU reaches under 55% of clock times bus width; sound cards give 65 to 92%.",
+    "Check the GPU's clocks, temperature and power limit with busmeter info.")
+ROW(FINDING_ODD_ONE_OUT, "odd-one-out", FAULT,
+    "A GPU is under 70% of the best like GPU on a like link, or a pair under 70% of the best like pair (60% where "
+    "the topology is unknown, as crossing sockets costs up to 35%). A slow row or column is one finding.",
+    "Swap this GPU with a sibling to tell card from slot.")
+ROW(FINDING_PEER_SLOW, "peer-slow", FAULT,
+    "Direct copies reach under 55% of the NVLinks that join the pair, or under 25% of PCIe within one socket, "
+    "where root complexes differ widely.",
+    "For NVLink, check Fabric Manager and the link error counters. For PCIe, look at ACS and the IOMMU.")
+ROW(FINDING_DIRECT_BELOW_STAGED, "direct-below-staged", FAULT,
+    "Direct peer copies are under half as fast as copies staged through the host, so peer access does harm.",
+    "Look at ACS on the bridges and at the IOMMU mode, or have applications turn peer access off.")
+ROW(FINDING_COLLAPSE, "collapse", FAULT,
+    "Flows that run together total under 70% of the slowest of them alone. Sharing a link divides its rate; it "
+    "should not shrink it.",
+    "Look at the firmware of the switch that these flows share, and at ACS and relaxed ordering.")
+ROW(FINDING_BELOW_MINIMUM, "below-minimum", FAULT,
+    "A figure is under a floor given with --min.",
+    "Compare it with its expected range, to see whether the machine or the floor is at fault.",
+    .from_request = true)
+ROW(FINDING_ECC_UNCORRECTED, "ecc-uncorrected", FAULT,
+    "The GPU's count of uncorrected ECC errors rose during the run.",
+    "Reset the GPU so that it retires the rows; replace it if errors return.")
+ROW(FINDING_API_MISSING, "api-missing", INCONCLUSIVE,
+    "An API named with --api has no driver or no device.",
+    "Install its driver, give the container access to the GPU, or choose another --api.")
+ROW(FINDING_NO_DEVICE, "no-such-device", INCONCLUSIVE,
+    "A device that was named does not exist.", "Choose among the devices that busmeter info lists.",
+    .from_request = true)
+ROW(FINDING_NOT_POSSIBLE, "not-possible", INCONCLUSIVE,
+    "Every path that an option asked for was skipped, because this machine or API cannot do it.",
+    "Give that option another value, or leave it out.", .from_request = true)
+ROW(FINDING_NO_ROOM, "no-room", INCONCLUSIVE,
+    "The buffers do not fit in the free memory.", "Choose a smaller --size, or free some memory.")
+ROW(FINDING_BUSY, "busy", INCONCLUSIVE,
+    "The driver would not open the GPU, because of its compute mode or an exclusive user.",
+    "Run again when the GPU is free, and check its compute mode.")
+ROW(FINDING_GPU_IN_USE, "gpu-in-use", NO_VERDICT(SEVERITY_WARN),
+    "The GPU was over 20% busy, more than a desktop makes it, so its rates are not judged. check waits up to "
+    "5 s and then leaves it alone.",
+    "Run again when the GPU is idle; busmeter info lists its processes.")
+ROW(FINDING_STOPPED, "stopped", INCONCLUSIVE,
+    "An interrupt or --deadline ended the run early.", "Allow more time, or measure fewer paths.")
+ROW(FINDING_NOTHING_MEASURED, "nothing-measured", INCONCLUSIVE,
+    "No figure could be had, which is never a pass.", "Widen the choice of APIs, devices or methods.")
+ROW(FINDING_UNCHECKED, "unchecked", NO_VERDICT(SEVERITY_WARN),
+    "There is no figure or link reading by which to judge a GPU, or one that an expectation needs.",
+    "Run busmeter check on the machine itself, with its GPUs free.")
+ROW(FINDING_PCIE_UPSTREAM, "pcie-upstream", WARNS,
+    "A bridge above the GPU has, by design, a slower link than the GPU. The expected rates allow for it.",
+    "For the card's full rate, move it to a slot that leads straight to the CPU.")
+ROW(FINDING_PCIE_DOUBT, "pcie-doubt", WARNS,
+    "The link is below the card's maximum and the slot is hidden, as in a virtual machine, so it may be meant to be.",
+    "State the right link with --expect-link, and it will pass or fail.")
+ROW(FINDING_NVLINK_DOUBT, "nvlink-doubt", WARNS,
+    "NVLinks are inactive in a virtual machine, where they may lead to GPUs that it was not given.",
+    "Compare with nvidia-smi topo -m on another machine of this type.")
+ROW(FINDING_HOST_LINK_LOW, "host-link-low", WARNS,
+    "Pinned copies reach under 72% of the link's limit, where an unshared host gives 76 to 92%. With the link "
+    "unknown: under 55% of the card's best link, or under 11 GB/s, which any Gen3 x16 link beats. Over "
+    "NVLink-C2C: under 160 GB/s, which leaves room for a CPU that serves two GPUs.",
+    "A busy or shared host does this, and so does a narrower or older slot. Run busmeter check on a quiet machine.")
+ROW(FINDING_MEMORY_LOW, "memory-low", WARNS,
+    "A copy within the GPU reaches under 62% of clock times bus width or, in another tool's output, half of the "
+    "model's rate.",
+    "Check the GPU's clocks, temperature and power limit with busmeter info.")
+ROW(FINDING_PEER_LOW, "peer-low", WARNS,
+    "Direct copies reach under 72% of the NVLinks that join the pair; sound ones give 81 to 91%. Or copies that are "
+    "staged, cross sockets or take an unknown way reach under 25% of PCIe.",
+    "Run again on a quiet machine, and check the link error counters.")
+ROW(FINDING_ASYMMETRY, "asymmetry", WARNS,
+    "A path alone is under 60% of its reverse; sound ones stay above 70%. Duplex figures are not compared. "
+    "Or a peer copy that its destination pulls is under 30% of the same copy pushed.",
+    "Run again on a quiet machine; if it stays, look at the slower way's source.")
+ROW(FINDING_NUMA_PLACEMENT, "numa-placement", WARNS,
+    "Host memory is on another NUMA node than intended, or than the GPU's, so a low figure is not held against the link.",
+    "Check that node's free memory, and this job's cpuset and memory policy.")
+ROW(FINDING_BAR1, "bar1", WARNS,
+    "A GPU's BAR1 window is smaller than that of a like GPU, which can break peer access over PCIe.",
+    "Enable Above 4G Decoding and Resizable BAR in the firmware, and compare the cards' own firmware.")
+ROW(FINDING_ERRORS_RISING, "errors-rising", WARNS,
+    "PCIe replays or corrected ECC errors rose by 100 or more during the run. A few are normal, and old ones do not count.",
+    "For replays, reseat the card and its riser. For ECC, watch the GPU's remapped rows.")
+ROW(FINDING_DRIVER_DECLINED, "driver-declined", WARNS,
+    "The driver would not do some paths, most often because it cannot compile the kernels. The rest were measured.",
+    "See that the driver's PTX compiler (libnvidia-ptxjitcompiler) is installed and that the GPU is Maxwell or later.")
+ROW(FINDING_VULKAN_BROKEN, "vulkan-broken", WARNS,
+    "Vulkan would not start in a check that CUDA could serve.",
+    "This matters only for graphics, or for GPUs of other vendors. See whether vulkaninfo works.")
+ROW(FINDING_NVML_BROKEN, "nvml-broken", WARNS,
+    "NVML is installed but failed or hung.", "Link facts and limits may be missing. See whether nvidia-smi works.")
+ROW(FINDING_NO_GPU, "no-gpu", NO_VERDICT(SEVERITY_NOTE),
+    "No GPU was found. A software device is not one.",
+    "If the machine has one, install its driver or give the container access to it.")
+ROW(FINDING_PCIE_SLOT, "pcie-slot", NOTES,
+    "The slot is narrower or older than the card. The expected rates allow for it.",
+    "Nothing is wrong; a better slot would be faster.")
+ROW(FINDING_CONFIDENTIAL, "confidential", NOTES,
+    "In confidential-computing mode the CPU's encryption sets the rate over PCIe, so that rate is compared among "
+    "like GPUs only. No kernel touches host memory.",
+    "Nothing is wrong. To hold these paths to a rate, give it with --min.")
+ROW(FINDING_KERNEL_SLOW, "kernel-slow", NOTES,
+    "A kernel copies at under 70% of the engine's rate. Links are judged by the engine.",
+    "Nothing is wrong with the link; programs should use the copy engine on this path.")
+ROW(FINDING_NO_PEER_ACCESS, "no-peer-access", NOTES,
+    "Some GPUs cannot reach each other's memory, so their figures are those of copies staged through the host.",
+    "That is normal for consumer cards, and for many virtual machines.")
+ROW(FINDING_DIP, "dip", NOTES,
+    "A few samples were under 60% of their path's median, which is what is judged.",
+    "Something else used the machine for a moment.")
+ROW(FINDING_CACHE_SIZED, "cache-sized", NOTES,
+    "A copy within the GPU touched at most four times its cache, so it is not the memory's rate and is not judged.",
+    "Run busmeter check on the machine for the memory's rate.")
+ROW(FINDING_NUMA_UNKNOWN, "numa-unknown", NOTES,
+    "The system would not say where the host memory landed.",
+    "Host figures may be those of another node. In a container, allow mbind and move_pages (--cap-add SYS_NICE).")
+ROW(FINDING_SENSORS_UNREAD, "sensors-unread", NOTES, "Reading the board's sensors hung or failed.",
+    "Try a longer --timeout.")
+ROW(FINDING_UNVERIFIED, "unverified", NOTES,
+    "The figures come from another tool, or from a run with --no-verify.",
+    "Run busmeter check on the machine to check the data and read the links.")
+
+/* Those of a comparison, from the gravest down. */
+ROW(FINDING_PATH_BROKEN, "path-broken", FAILS(EXIT_FAULT),
+    "A path that had a figure in the old run is corrupt, hung or failed in the new one.",
+    "Run busmeter check on the new run's file for the cause, and look at what changed in the machine.")
+ROW(FINDING_GPU_MISSING, "gpu-missing", FAILS(EXIT_FAULT),
+    "A GPU of the old run is not in the new one, or a node has fewer GPUs than its group.",
+    "Look in the kernel log for a GPU that fell off the bus, and see that CUDA_VISIBLE_DEVICES or the scheduler "
+    "did not hide it from the run.")
+ROW(FINDING_NODE_FAILED, "node-failed", FAILS(EXIT_FAULT),
+    "A node of a fleet has the verdict fail in its own report.",
+    "Run busmeter report on that node's file for all its findings and their next steps.")
+ROW(FINDING_REGRESSION, "regression", FAILS(EXIT_FAULT),
+    "A figure got worse by more than --tolerance, and the two runs' intervals do not meet. By default that is 5% "
+    "for GPU memory, which repeats to 0.1%; 10% between GPUs; 30% for host links and host memory, which drift by "
+    "25% on a shared host; and twice the time for storage, the network and wake-ups.",
+    "Look at what changed in the machine, and run again when it is quiet to rule out a neighbour.")
+ROW(FINDING_OUTLIER, "outlier", FAILS(EXIT_FAULT),
+    "A figure is worse than the median of like nodes by more than --tolerance and more than their scatter "
+    "explains. By default that is 10% for GPUs and their links, since sound nodes differ by a few percent.",
+    "Run busmeter check on that node when it is quiet; if it stays, swap the GPU to tell card from slot.")
+ROW(FINDING_UNREADABLE, "unreadable", INCONCLUSIVE,
+    "A file of a fleet could not be read, so nothing is known of its node. The others were compared.",
+    "Run that node again, or move the file away if it is no report.")
+ROW(FINDING_RUN_INCONCLUSIVE, "run-inconclusive", INCONCLUSIVE,
+    "A node of a fleet, or the new run, was inconclusive, or lost figures to a busy GPU or a want of time or room.",
+    "Run it again with its GPUs free.")
+ROW(FINDING_NOTHING_COMPARED, "nothing-compared", INCONCLUSIVE,
+    "No path has a figure in two like runs, which is never a pass.",
+    "Compare reports of one command, made with the same options.")
+ROW(FINDING_OWN_VERDICT, "own-verdict", WARNS,
+    "The new run's own verdict is fail, or inconclusive as the old one's was. A comparison's verdict is only "
+    "about what changed.",
+    "Run busmeter report on the new run's file for all its findings and their next steps.")
+ROW(FINDING_PATH_SKIPPED, "path-skipped", WARNS,
+    "A path that had a figure in the old run is one that the machine or its driver now declines.",
+    "Look at the changes in the drivers, and at the reason in the new report.")
+ROW(FINDING_WIDE_SCATTER, "wide-scatter", WARNS,
+    "A figure is over 15% worse than its group's median, but the group, or its own samples, scatter so widely "
+    "that chance may explain it.",
+    "Run the nodes again when they are quiet. Shared hosts do this.")
+ROW(FINDING_UNCOMPARED, "uncompared", WARNS,
+    "A node has no like node in the fleet, or no path in common with one, so only its own verdict speaks for it.",
+    "Add reports of machines with the same GPU and CPU, made with the same command and options.")
+ROW(FINDING_HOST_REPEATED, "host-repeated", WARNS,
+    "Several reports of one command have one host name. Each counts as a node, so an old failure still fails.",
+    "Remove the reports that are out of date, or give each container its host's name.")
+ROW(FINDING_IMPROVEMENT, "improvement", NOTES,
+    "A figure got better by as much as would make a regression the other way round.",
+    "Keep the new run as the one to compare with.")
+ROW(FINDING_UNMATCHED, "unmatched", NOTES,
+    "Some paths are in only one of the two runs, or at sizes that cannot be compared.",
+    "To compare them all, give both runs the same command and options.")
+/* clang-format on */
