@@ -1,13 +1,13 @@
-/* What can be seen that would explain a fault. None of it is a fault on its own. */
-#include "health/health.h"
+#include "health/causes.h"
+
+#include "model/codes.h"
+#include "model/limits.h"
+#include "util/text_list.h"
 #include "util/units.h"
 
 #include <inttypes.h>
-#include <math.h>
-#include <string.h>
 
-/* NVML's reasons that mean distress rather than idleness or choice: the power cap, hardware, heat, the brake.
- */
+/* NVML's throttle reasons that mean distress: the power cap and brake, or heat and hardware alarms. */
 #define THROTTLED_BY_POWER 0x84
 #define THROTTLED_BY_HEAT 0x68
 
@@ -15,80 +15,71 @@
 #define SOUND_LEAST_SHARE 0.68
 #define SOUND_MOST_SHARE 0.95
 
-static void add_gain(Causes *causes, const Device *device, const char *key, const char *what) {
-    const int64_t gained = json_integer_value(nvml_fact(device, key));
-    if (gained > 0) {
-        TEXT_APPEND(causes->text, " It counted %" PRId64 " %s during the run.", gained, what);
+static void add_gain(Finding *finding, CountFact gained, const char *what) {
+    if (gained.value > 0) {
+        text_extend(&finding->message, " It counted %" PRIu64 " %s during the run.", gained.value, what);
     }
 }
 
-Causes causes_on_gpu(const Report *report, End end, bool on_host_link) {
-    const Device *const device = &report->devices[end];
-    Causes causes = {{0}};
-    const int64_t reasons = json_integer_value(nvml_fact(device, "throttle_reasons_loaded"));
+void add_gpu_causes(Finding *finding, const Device *device, bool on_host_link) {
+    const uint64_t reasons = device->status.throttle_reasons_loaded.value;
     if ((reasons & (THROTTLED_BY_POWER | THROTTLED_BY_HEAT)) != 0) {
-        TEXT_APPEND(causes.text, " It was throttled for %s.",
+        text_extend(&finding->message, " It was throttled for %s.",
                     (reasons & THROTTLED_BY_HEAT) != 0 ? "heat or a hardware alarm" : "power");
     }
     if (!on_host_link) {
-        add_gain(&causes, device, "ecc_corrected_gained", "corrected ECC errors");
-        return causes;
+        add_gain(finding, device->status.ecc_corrected_gained, "corrected ECC errors");
+        return;
     }
-    add_gain(&causes, device, "pcie_replays_gained", "PCIe replays");
-    if (strcmp(json_get_text(device->details, "iommu"), "translated") == 0) {
-        TEXT_APPEND(
-            causes.text,
+    add_gain(finding, device->status.pcie_replays_gained, "PCIe replays");
+    if (device->iommu == IOMMU_TRANSLATED) {
+        text_extend(
+            &finding->message,
             " The IOMMU translates its addresses, which costs some hosts much; iommu=pt avoids that.");
     }
-    return causes;
 }
 
-static void add_access_control(Causes *causes, const Device *const ends[2]) {
-    char redirecting[160] = "";
+static void add_access_control(Finding *finding, const Device *const ends[2]) {
+    TextList redirecting = {0};
     bool unknown = false;
-    for (size_t end = 0; end < 2; end++) {
-        const json_t *const bridges = json_object_get(ends[end]->details, "bridges");
-        unknown = unknown || json_array_size(bridges) == 0;
-        for (size_t i = 0; i < json_array_size(bridges); i++) {
-            const json_t *const bridge = json_array_get(bridges, i);
-            const json_t *const redirects = json_object_get(bridge, "acs_redirect");
-            unknown = unknown || !json_is_boolean(redirects);
-            if (json_is_true(redirects) && strstr(redirecting, json_get_text(bridge, "pci")) == NULL) {
-                TEXT_APPEND(redirecting, "%s%s", redirecting[0] != '\0' ? ", " : "",
-                            json_get_text(bridge, "pci"));
+    FOR_EACH(end, ends, 2) {
+        unknown = unknown || (*end)->links.bridge_count == 0;
+        FOR_EACH(bridge, (*end)->links.bridges, (*end)->links.bridge_count) {
+            unknown = unknown || !IS_KNOWN(bridge->acs_redirect);
+            if (bridge->acs_redirect.value) {
+                text_list_add(&redirecting, bridge->pci.text);
             }
         }
     }
-    if (redirecting[0] != '\0') {
-        TEXT_APPEND(causes->text, " ACS redirects peer traffic at %s.", redirecting);
-    } else {
-        TEXT_APPEND(causes->text, unknown
-                                      ? " ACS: unknown (reading it takes root, and a view of the bridges)."
-                                      : " ACS redirects nothing.");
+    for (size_t i = 0; i < redirecting.count; i++) {
+        text_extend(&finding->message, "%s%s", i > 0 ? ", " : " ACS redirects peer traffic at ",
+                    redirecting.items[i]);
     }
+    text_extend(&finding->message, redirecting.count > 0 ? "."
+                                   : unknown
+                                       ? " ACS: unknown (reading it takes root, and a view of the bridges)."
+                                       : " ACS redirects nothing.");
+    text_list_free(&redirecting);
 }
 
-Causes causes_between(const Report *report, End one, End other) {
-    Causes causes = {{0}};
-    if (report->origin[0] != '\0' || nvlink_limit(report, one, other) > 0) {
-        return causes;
+void add_peer_causes(Finding *finding, const Report *report, const Flow *flow) {
+    if (report_is_imported(report) || nvlink_limit(report, flow->from, flow->to) > 0) {
+        return;
     }
-    const End numbers[] = {one, other};
-    const Device *const ends[] = {&report->devices[one], &report->devices[other]};
-    const char *const iommu = json_get_text(ends[0]->details, "iommu");
-    TEXT_APPEND(causes.text, " IOMMU: %s.", iommu[0] != '\0' ? iommu : "unknown");
-    add_access_control(&causes, ends);
-    for (size_t i = 0; i < 2; i++) {
-        const uint64_t window = (uint64_t)json_integer_value(nvml_fact(ends[i], "bar1_total_bytes"));
-        if (window > 0 && window < ends[i]->memory_bytes) {
-            TEXT_APPEND(causes.text, " The BAR1 of %s is %s, for %s of memory.", end_name(numbers[i]).text,
-                        format_size(window).text, format_size(ends[i]->memory_bytes).text);
+    const Device *const ends[] = {report_device(report, flow->from), report_device(report, flow->to)};
+    text_extend(&finding->message, " IOMMU: %s.", iommu_names[MIN(ends[0]->iommu, IOMMU_UNKNOWN)]);
+    add_access_control(finding, ends);
+    FOR_EACH(end, ends, COUNT_OF(ends)) {
+        const uint64_t bar1 = (*end)->status.bar1_total_bytes.value;
+        if (bar1 > 0 && bar1 < (*end)->memory_bytes) {
+            text_extend(&finding->message, " The BAR1 of %s is %s, for %s of memory.",
+                        endpoint_name((*end)->id).text, format_size(bar1).text,
+                        format_size((*end)->memory_bytes).text);
         }
     }
-    return causes;
 }
 
-Causes links_that_explain(double rate) {
+void add_links_that_explain(Finding *finding, double rate) {
     Label links = {{0}};
     for (uint32_t width = 16; width >= 1; width /= 2) {
         for (PcieLink link = {1, width}; link.generation <= 5; link.generation++) {
@@ -98,7 +89,15 @@ Causes links_that_explain(double rate) {
             }
         }
     }
-    Causes causes;
-    TEXT_SET(causes.text, links.text[0] != '\0' ? " That is what a link of %s gives." : "%s", links.text);
-    return causes;
+    if (links.text[0] != '\0') {
+        text_extend(&finding->message, " That is what a link of %s gives.", links.text);
+    }
+}
+
+void advise_on_error(Finding *finding, Source source, int64_t error_code) {
+    const bool has_advice = source < API_COUNT && api_can(source, API_HAS_ERROR_ADVICE);
+    const Code *const known = has_advice ? cuda_error((int32_t)error_code) : NULL;
+    if (known != NULL) {
+        text_assign(&finding->advice, "%s", known->advice);
+    }
 }

@@ -8,9 +8,11 @@
 /* Eight GPUs both ways. A longer list would bury the message. */
 #define NAMED_FLOWS_MAX 16
 
+const char NOT_APPLICABLE[] = "it does not apply here";
+
 const char *unmet_gpu_need(const Device *device, uint32_t needs) {
-    return (needs & NEEDS_SELECTED) != 0 && !device->selected    ? "the GPU was not selected"
-           : (needs & NEEDS_DISCRETE) != 0 && device->software   ? "it is a software device"
+    return (needs & NEEDS_SELECTED) != 0 && !device->selected    ? NOT_APPLICABLE
+           : (needs & NEEDS_DISCRETE) != 0 && device->software   ? NOT_APPLICABLE
            : (needs & NEEDS_DISCRETE) != 0 && device->integrated ? "it is an integrated GPU"
            : (needs & NEEDS_IDLE) != 0 && gpu_is_busy(device)    ? "the GPU was busy"
                                                                  : NULL;
@@ -23,6 +25,15 @@ bool endpoint_is_judged(const Report *report, Endpoint endpoint) {
 bool gpus_are_alike(const Device *a, const Device *b) {
     return strcmp(a->name, b->name) == 0 && unmet_gpu_need(a, NEEDS_JUDGED_GPU) == NULL &&
            unmet_gpu_need(b, NEEDS_JUDGED_GPU) == NULL && !gpu_is_slice(a) && !gpu_is_slice(b);
+}
+
+bool has_finding(const Report *report, FindingCode code) {
+    FOR_EACH(finding, report->findings, report->finding_count) {
+        if (finding->code == code) {
+            return true;
+        }
+    }
+    return false;
 }
 
 bool same_limit(double a, double b) {
@@ -42,15 +53,18 @@ size_t group_end(const CheckContext *context, size_t first) {
     return end;
 }
 
-void list_flows(const CheckContext *context, Finding *finding, size_t first, size_t end, bool with_addresses) {
+void list_flows(const CheckContext *context, Finding *finding, size_t first, size_t end,
+                bool with_addresses) {
     const size_t named = MIN(end - first, NAMED_FLOWS_MAX);
     for (size_t i = 0; i < named; i++) {
         const Flow *const flow = &context->transfers[first + i]->path.flow;
         const Label titled = label("%s -> %s", endpoint_title(context->report, flow->from).text,
                                    endpoint_title(context->report, flow->to).text);
-        text_extend(&finding->message, "%s%s", i > 0 ? ", " : "", with_addresses ? titled.text : flow_name(flow).text);
+        text_extend(&finding->message, "%s%s", i > 0 ? ", " : "",
+                    with_addresses ? titled.text : flow_name(flow).text);
     }
-    text_extend(&finding->message, "%s.", first + named < end ? label(" and %zu more", end - first - named).text : "");
+    text_extend(&finding->message, "%s.",
+                first + named < end ? label(" and %zu more", end - first - named).text : "");
 }
 
 Finding *add_gpu_finding(CheckContext *context, FindingCode code, const char *format, ...) {
@@ -66,9 +80,9 @@ Finding *add_gpu_finding(CheckContext *context, FindingCode code, const char *fo
 Finding *add_path_finding(Report *report, FindingCode code, const Flow *flow, const char *format, ...) {
     char *text = NULL;
     WITH_ARGUMENTS(format, text = text_vformat(format, arguments));
-    Finding *const finding =
-        report_add_finding(report, code, flow->from, flow->to, "%s -> %s%s",
-                           endpoint_title(report, flow->from).text, endpoint_title(report, flow->to).text, text);
+    Finding *const finding = report_add_finding(report, code, flow->from, flow->to, "%s -> %s%s",
+                                                endpoint_title(report, flow->from).text,
+                                                endpoint_title(report, flow->to).text, text);
     text_free(text);
     return finding;
 }

@@ -1,4 +1,5 @@
-/* What a check is, and what it is given. To add one, write its function and give it a row in check_table.h. */
+/* What a check is, and what it is given. To add one, write its function and give it a row in check_table.h.
+ */
 #pragma once
 
 #include "health/thresholds.h"
@@ -15,10 +16,9 @@ typedef enum {
     NEEDS_RUN = 1 << 0,     /* a command that measures */
     NEEDS_VERDICT = 1 << 1, /* the command `check` */
     NEEDS_TRANSFERS = 1 << 2,
-    NEEDS_EXPECTED_LINK = 1 << 3,
-    NEEDS_SELECTED = 1 << 4, /* this and the rest are needs of each GPU */
-    NEEDS_DISCRETE = 1 << 5,
-    NEEDS_IDLE = 1 << 6,
+    NEEDS_SELECTED = 1 << 3, /* this and the rest are needs of each GPU */
+    NEEDS_DISCRETE = 1 << 4,
+    NEEDS_IDLE = 1 << 5,
     NEEDS_JUDGED_GPU = NEEDS_SELECTED | NEEDS_DISCRETE | NEEDS_IDLE
 } CheckNeed;
 
@@ -28,7 +28,8 @@ typedef struct {
     const TransferResult *misplaced; /* its first whose host memory landed on the wrong node */
     /* Set by a check whose finding explains slow rates, so that later checks do not report the symptom. */
     bool host_explained, peers_explained;
-    bool host_is_cause; /* host_explained by the host and not the link, so direct peer copies are unaffected */
+    bool
+        host_is_cause; /* host_explained by the host and not the link, so direct peer copies are unaffected */
     bool in_judged_pair; /* set by the running pair check; it is skipped for the other GPUs */
 } GpuState;
 
@@ -38,19 +39,20 @@ typedef struct {
     GpuState gpus[DEVICE_MAX];
     TransferResult **transfers; /* in the report's order, so those of a group are adjacent */
     size_t transfer_count;
-    Finding *recorded; /* the findings that stand although no check can make them */
-    size_t recorded_count;
 } CheckContext;
 
-/* A check adds its findings to the report, and the gravest of them is its outcome. It returns NULL, or a static
- * text that says why it had nothing to look at. */
+/* A check adds its findings to the report, and the gravest of them is its outcome. It returns NULL if it was
+ * made, NOT_APPLICABLE if this machine or request has nothing of the kind, or else why it could not be made.
+ */
 typedef const char *CheckFunction(CheckContext *context);
 
 #define CHECK(name, scope, needs, function) CheckFunction function;
 #include "health/check_table.h"
 #undef CHECK
 
-#define ALREADY_EXPLAINED "an earlier finding accounts for what it would report"
+extern const char NOT_APPLICABLE[];
+#define ALREADY_EXPLAINED "another finding accounts for what it would report"
+#define NO_LARGE_COPY "no copy of pinned memory was large enough to judge"
 
 /* Which of `needs` the GPU does not meet, in words; NULL if it meets them all. */
 const char *unmet_gpu_need(const Device *device, uint32_t needs);
@@ -59,6 +61,7 @@ const char *unmet_gpu_need(const Device *device, uint32_t needs);
 bool endpoint_is_judged(const Report *report, Endpoint endpoint);
 /* Whether two whole GPUs are judged and of one model, so that their figures can be compared. */
 bool gpus_are_alike(const Device *a, const Device *b);
+bool has_finding(const Report *report, FindingCode code);
 bool same_limit(double a, double b);
 /* The median, or NAN for NULL. */
 double rate_of(const TransferResult *transfer);
@@ -70,4 +73,5 @@ void list_flows(const CheckContext *context, Finding *finding, size_t first, siz
 /* Adds a finding about the GPU of a device check. Its message is the GPU's title and then the given text. */
 Finding *add_gpu_finding(CheckContext *context, FindingCode code, const char *format, ...) PRINTF_LIKE(3);
 /* Adds a finding about a path. Its message is the two titles and then the given text. */
-Finding *add_path_finding(Report *report, FindingCode code, const Flow *flow, const char *format, ...) PRINTF_LIKE(4);
+Finding *add_path_finding(Report *report, FindingCode code, const Flow *flow, const char *format, ...)
+    PRINTF_LIKE(4);

@@ -1,111 +1,91 @@
-/* Findings from what the user said the machine should have. */
-#include "health/health.h"
-
-const char *const floor_names[PATH_KIND_COUNT - 1] = {"host-to-gpu", "gpu-to-host", "within-gpu",
-                                                      "gpu-to-gpu"};
-
-bool expects_anything(const Expectations *expectations) {
-    bool any = expectations->gpus > 0 || expectations->link.generation > 0;
-    for (PathKind span = 0; span < PATH_KIND_COUNT; span++) {
-        any = any || expectations->floors[span] > 0;
-    }
-    return any;
-}
-
-/* A GPU works if an API lists it and not all of its copies went wrong. */
-static bool works(const Report *report, End end) {
-    const Device *const device = &report->devices[end];
-    bool tried = false;
-    bool measured = false;
-    for (const Result *result = report->results; result < report->results + report->result_count; result++) {
-        if (result->path.flow.from == end || result->path.flow.to == end) {
-            tried = tried || cause_is_fault(result->cause);
-            measured = measured || result_is_ok(result);
-        }
-    }
-    const bool is_listed = device_first_api(device) != API_CPU;
-    return is_listed && !device->software && (measured || !tried);
-}
+/* Checks of what the user said that the machine should have. */
+#include "health/check.h"
+#include "model/limits.h"
 
 /* The graphics built into a CPU must not make up for a missing card. */
-static void judge_count(Report *report, int32_t expected) {
-    int32_t cards = 0;
-    int32_t integrated = 0;
-    for (End end = 0; end < (End)report->device_count; end++) {
-        const Device *const device = &report->devices[end];
-        *(device->integrated && !device->nvidia ? &integrated : &cards) += works(report, end);
+const char *check_expected_gpus(CheckContext *context) {
+    Report *const report = context->report;
+    uint32_t cards = 0;
+    uint32_t integrated = 0;
+    FOR_EACH_DEVICE(device, report) {
+        const GpuState *const state = &context->gpus[device->id.index];
+        *(device->integrated && !device->nvidia ? &integrated : &cards) +=
+            device_first_api(device) != API_CPU && !device->software &&
+            (state->has_figure || !state->has_fault);
     }
-    const int32_t working = cards > 0 ? cards : integrated;
+    const uint32_t working = cards > 0 ? cards : integrated;
+    const uint32_t expected = report->request.gpus;
     if (working < expected) {
-        report_add_finding(report, FINDING_GPU_COUNT, HOST, HOST, "%d GPU%s, where %d %s expected.", working,
+        report_add_finding(report, FINDING_GPU_COUNT, HOST, HOST, "%u GPU%s, where %u %s expected.", working,
                            working == 1 ? " works" : "s work", expected, expected == 1 ? "is" : "are");
     }
+    return expected > 0 ? NULL : NOT_APPLICABLE;
 }
 
-static void judge_expected_link(Case *trial, End end) {
-    Report *const report = trial->report;
-    const PcieLink expected = trial->expectations->link;
-    const PcieLink loaded = report->devices[end].links.loaded;
-    const Hop narrowest = narrowest_hop(&report->devices[end]);
-    if (loaded.generation == 0) {
-        report_add_finding(report, FINDING_UNCHECKED, end, HOST,
-                           "The link of %s under load is unknown, so --expect-link cannot be checked.",
-                           gpu_title(report, end).text);
-    } else if (loaded.generation < expected.generation || loaded.width < expected.width) {
-        report_add_finding(report, FINDING_LINK_EXPECTED, end, HOST,
-                           "%s runs at %s under load, where %s is expected.", gpu_title(report, end).text,
-                           link_name(loaded).text, link_name(expected).text);
-        trial->host_explained[end] = true;
-    } else if (narrowest.pci != NULL && pcie_rate(narrowest.trained) < pcie_rate(expected)) {
-        report_add_finding(report, FINDING_LINK_EXPECTED, end, HOST,
-                           "%s reaches the host through %s at bridge %s, where %s is expected.",
-                           gpu_title(report, end).text, link_name(narrowest.trained).text, narrowest.pci,
-                           link_name(expected).text);
+const char *check_expected_link(CheckContext *context) {
+    const Device *const device = context->device;
+    const PcieLink expected = context->report->request.link;
+    const PcieLink loaded = device->links.pcie.loaded;
+    const Hop narrowest = narrowest_hop(device);
+    if (expected.generation == 0) {
+        return NOT_APPLICABLE;
     }
+    if (loaded.generation == 0) {
+        report_add_finding(context->report, FINDING_UNCHECKED, device->id, HOST,
+                           "The link of %s under load is unknown, so --expect-link cannot be checked.",
+                           endpoint_title(context->report, device->id).text);
+    } else if (loaded.generation < expected.generation || loaded.width < expected.width) {
+        add_gpu_finding(context, FINDING_LINK_EXPECTED, " runs at %s under load, where %s is expected.",
+                        link_name(loaded).text, link_name(expected).text);
+        context->gpus[device->id.index].host_explained = true;
+    } else if (narrowest.pci != NULL && pcie_rate(narrowest.trained) < pcie_rate(expected)) {
+        add_gpu_finding(context, FINDING_LINK_EXPECTED,
+                        " reaches the host through %s at bridge %s, where %s is expected.",
+                        link_name(narrowest.trained).text, narrowest.pci, link_name(expected).text);
+    }
+    return NULL;
 }
 
-/* One finding for each GPU's slowest path of that kind. Returns whether there was any to judge. */
-static bool judge_floor(Report *report, PathKind span, End end, double floor) {
-    const Result *slowest = NULL;
-    for (End other = HOST; other < (End)report->device_count; other++) {
-        const Flow flow = {.from = span == PATH_TO_GPU ? other : end,
-                           .to = span == PATH_TO_GPU ? end : other};
-        Result *const result = flow_kind(&flow) == span ? judged_figure(report, flow.from, flow.to) : NULL;
-        if (result != NULL) {
-            result->suspect |= result->summary.median < floor;
-            slowest = slowest == NULL || result->summary.median < slowest->summary.median ? result : slowest;
+/* Adds one finding for the GPU's slowest path of that kind. Returns whether it has any such path. */
+static bool check_floor(Report *report, PathKind kind, Endpoint gpu) {
+    const double floor = report->request.floors.of[kind];
+    const TransferResult *slowest = NULL;
+    FOR_HOST_AND_GPUS(other, report->device_count) {
+        const Flow flow = {.from = kind == PATH_TO_GPU ? other : gpu,
+                           .to = kind == PATH_TO_GPU ? gpu : other};
+        TransferResult *const copy =
+            flow_kind(&flow) == kind ? judged_copy(report, flow.from, flow.to) : NULL;
+        if (copy != NULL) {
+            copy->base.suspect |= rate_of(copy) < floor;
+            slowest = slowest == NULL || rate_of(copy) < rate_of(slowest) ? copy : slowest;
         }
     }
-    if (slowest != NULL && slowest->summary.median < floor) {
-        const Flow *const flow = &slowest->path.flow;
-        report_add_finding(report, FINDING_BELOW_MINIMUM, flow->from, flow->to,
-                           "%s -> %s gets %.1f GB/s, under the floor of %g for %s.",
-                           gpu_title(report, flow->from).text, gpu_title(report, flow->to).text,
-                           slowest->summary.median, floor, floor_names[span - PATH_TO_GPU]);
+    if (rate_of(slowest) < floor) {
+        add_path_finding(report, FINDING_BELOW_MINIMUM, &slowest->path.flow,
+                         " gets %.1f GB/s, under the floor of %g for %s.", rate_of(slowest), floor,
+                         floor_names[kind - PATH_TO_GPU]);
     }
     return slowest != NULL;
 }
 
-void judge_expectations(Case *trial) {
-    Report *const report = trial->report;
-    const Expectations *const expectations = trial->expectations;
-    judge_count(report, expectations->gpus);
-    for (End end = 0; end < (End)report->device_count && expectations->link.generation > 0; end++) {
-        if (gpu_is_judged(&report->devices[end])) {
-            judge_expected_link(trial, end);
+const char *check_minimum_rates(CheckContext *context) {
+    Report *const report = context->report;
+    bool any = false;
+    for (PathKind kind = PATH_TO_GPU; kind < PATH_KIND_COUNT; kind++) {
+        if (!(report->request.floors.of[kind] > 0)) {
+            continue;
         }
-    }
-    for (PathKind span = PATH_TO_GPU; span < PATH_KIND_COUNT; span++) {
-        bool judged = expectations->floors[span] == 0;
-        for (End end = 0; end < (End)report->device_count && expectations->floors[span] > 0; end++) {
-            const Device *const device = &report->devices[end];
+        bool judged = false;
+        FOR_EACH_DEVICE(device, report) {
             judged |= device->selected && !device->software && !gpu_is_busy(device) &&
-                      judge_floor(report, span, end, expectations->floors[span]);
+                      check_floor(report, kind, device->id);
         }
         if (!judged) {
             report_add_finding(report, FINDING_UNCHECKED, HOST, HOST,
                                "There is no %s figure to hold against --min.",
-                               floor_names[span - PATH_TO_GPU]);
+                               floor_names[kind - PATH_TO_GPU]);
         }
+        any = true;
     }
+    return any ? NULL : NOT_APPLICABLE;
 }

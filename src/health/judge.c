@@ -1,12 +1,17 @@
 #include "health/judge.h"
 
 #include "health/analysis.h"
-#include "health/recorded.h"
+#include "health/check.h"
 #include "health/run_checks.h"
 #include "model/limits.h"
+#include "util/text_list.h"
+
+#include <stdlib.h>
 
 /* A copy that touches at most this many times the cache may be served from it. */
 #define CACHE_MULTIPLE 4
+/* Far more than any version adds. The list is searched for each name, so a damaged file must not grow it. */
+#define UNKNOWN_NAMES_MAX 256
 
 static bool fits_in_cache(const Report *report, const Path *path) {
     if (flow_kind(&path->flow) != PATH_WITHIN_GPU || path->mode.metric != METRIC_RATE) {
@@ -16,36 +21,101 @@ static bool fits_in_cache(const Report *report, const Path *path) {
     return 2 * path->bytes <= CACHE_MULTIPLE * (cache > 0 ? cache : LARGEST_CACHE_BYTES);
 }
 
-static void judge_by_request(Report *report, Finding *recorded, size_t recorded_count) {
-    CLEAR_RECORDS(report->findings, report->finding_count, finding_fields);
-    report_clear_analysis(report);
-    FOR_EACH(result, report->results, report->result_count) {
-        (*result)->suspect = false;
+/* Whether the finding stays, because no check could make it again from what the report holds. */
+static bool is_recorded(const Report *report, const Finding *finding) {
+    if (finding->saved == NULL || finding->code == FINDING_UNKNOWN) {
+        return !finding->from_check;
     }
-    run_checks(report, recorded, recorded_count);
+    const FindingKind *const kind = &finding_kinds[finding->code];
+    return (kind->from_request && (kind->exit_code != EXIT_FAULT || !report->has_request)) ||
+           (report_is_imported(report) && finding->code == FINDING_CORRUPT);
+}
+
+static void add_unknown(Report *report, TextList *seen, const char *name, const char *what) {
+    const size_t count = seen->count;
+    if (count < UNKNOWN_NAMES_MAX) {
+        text_list_add(seen, name);
+    }
+    if (seen->count > count) {
+        CheckRecord *const record = APPEND_RECORD(report->checks, report->check_count, check_record_fields);
+        record->outcome = OUTCOME_SKIPPED;
+        text_assign(&record->name, "%s", name);
+        text_assign(&record->reason, "a later busmeter saved this %s, and this one cannot judge it", what);
+    }
+}
+
+/* Lists what a later version saved as not checked. Returns whether there is any. */
+static bool list_unknown_records(Report *report) {
+    TextList seen = {0};
+    FOR_EACH(result, report->results, report->result_count) {
+        if ((*result)->kind == &unknown_kind) {
+            add_unknown(report, &seen, json_get_text((*result)->saved, "test"), "kind of result");
+        }
+    }
+    for (size_t i = 0; i < json_array_size(report->unknown_sources); i++) {
+        add_unknown(report, &seen, json_get_text(json_array_get(report->unknown_sources, i), "name"),
+                    "driver");
+    }
+    const json_t *const checks = json_object_get(report->saved, "checks");
+    for (size_t i = 0; i < json_array_size(checks); i++) {
+        const char *const name = json_get_text(json_array_get(checks, i), "name");
+        if (name[0] != '\0' && !is_check_name(name)) {
+            add_unknown(report, &seen, name, "check");
+        }
+    }
+    FOR_EACH(finding, report->findings, report->finding_count) {
+        if (finding->code == FINDING_UNKNOWN) {
+            add_unknown(report, &seen, finding->name, "finding");
+        }
+    }
+    const bool any = seen.count > 0;
+    text_list_free(&seen);
+    return any;
+}
+
+/* A later version's finding may rest on what this one cannot read, so it stands unless it was made again. */
+static void settle_replaced(Report *report, Finding *replaced, size_t count, bool from_later_version) {
+    bool made[FINDING_COUNT];
+    for (FindingCode code = 0; code < FINDING_COUNT; code++) {
+        made[code] = has_finding(report, code);
+    }
+    FOR_EACH(finding, replaced, count) {
+        if (from_later_version && finding->saved != NULL && finding->severity != SEVERITY_NOTE &&
+            !made[finding->code] && !finding_kinds[finding->code].from_request) {
+            *APPEND(report->findings, report->finding_count) = *finding;
+        } else {
+            record_free(&finding_fields, finding);
+        }
+    }
+    free(replaced);
 }
 
 void judge(Report *report) {
     if (report_is_comparison(report)) {
         return; /* its findings rest on other reports */
     }
+    report_clear_analysis(report);
+    FOR_EACH(result, report->results, report->result_count) {
+        (*result)->suspect = false;
+    }
     FOR_EACH_RESULT(transfer, report, as_transfer) {
         /* Other tools do not say whether a cache served a copy. */
         transfer->cached |= report_is_imported(report) && fits_in_cache(report, &transfer->path);
         transfer->limit = transfer_limit(report, transfer);
     }
-    size_t count = 0;
-    Finding *const recorded = take_recorded_findings(report, &count);
-    /* A later version's findings stand unless this one makes them too, when asked the same. */
-    if (has_unknown_records(report, recorded, count)) {
-        const CheckRequest request = report->request;
-        report->request = saved_request(report);
-        judge_by_request(report, NULL, 0);
-        count = drop_rederived_findings(report, recorded, count);
-        report->request = request;
+    Finding *replaced = NULL;
+    size_t replaced_count = 0;
+    size_t recorded = 0;
+    FOR_EACH(finding, report->findings, report->finding_count) {
+        *(is_recorded(report, finding) ? &report->findings[recorded++] : APPEND(replaced, replaced_count)) =
+            *finding;
     }
-    judge_by_request(report, recorded, count);
-    list_unknown_records(report);
+    report->finding_count = recorded;
+    run_checks(report);
+    for (size_t i = recorded; i < report->finding_count; i++) {
+        report->findings[i].from_check = true;
+    }
+    settle_replaced(report, replaced, replaced_count, list_unknown_records(report));
     report_sort_findings(report);
     analyse_symmetry(report);
     analyse_sweeps(report);

@@ -3,6 +3,7 @@
 #include "health/check.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     const char *name;
@@ -30,20 +31,21 @@ static void add_transfer(CheckContext *context, TransferResult *transfer) {
     if (is_gpu(flow->initiator)) {
         GpuState *const gpu = &context->gpus[flow->initiator.index];
         gpu->has_placement |= flow->numa_node != NO_NODE && transfer->details.landed_node != NO_NODE;
-        gpu->misplaced = gpu->misplaced == NULL && transfer_is_misplaced(transfer) ? transfer : gpu->misplaced;
+        gpu->misplaced =
+            gpu->misplaced == NULL && transfer_is_misplaced(transfer) ? transfer : gpu->misplaced;
     }
 }
 
 static const char *unmet_machine_need(const CheckContext *context, const Check *check) {
     const Report *const report = context->report;
     const uint32_t needs = check->needs;
-    return (needs & (NEEDS_RUN | NEEDS_TRANSFERS)) != 0 && report->describes_only ? "this command measures nothing"
-           : (needs & NEEDS_VERDICT) != 0 && !report->is_check ? "only busmeter check looks at this"
-           : check->scope != SCOPE_MACHINE && report->device_count == 0 ? "there is no GPU"
+    if (((needs & (NEEDS_RUN | NEEDS_TRANSFERS)) != 0 && report->describes_only) ||
+        ((needs & NEEDS_VERDICT) != 0 && !report->is_check)) {
+        return NOT_APPLICABLE;
+    }
+    return check->scope != SCOPE_MACHINE && report->device_count == 0       ? "there is no GPU"
            : (needs & NEEDS_TRANSFERS) != 0 && context->transfer_count == 0 ? "no transfer was measured"
-           : (needs & NEEDS_EXPECTED_LINK) != 0 && report->request.link.generation == 0
-               ? "--expect-link was not given"
-               : NULL;
+                                                                            : NULL;
 }
 
 /* A note is no blemish, unless it withholds the verdict. */
@@ -53,7 +55,11 @@ static CheckOutcome outcome_of(const Finding *finding) {
                                                                                  : OUTCOME_PASS;
 }
 
-static void add_record(Report *report, const Check *check, Endpoint device, CheckOutcome gravest, const char *skipped) {
+static void add_record(Report *report, const Check *check, Endpoint device, CheckOutcome gravest,
+                       const char *skipped) {
+    if (!report->is_check || (skipped == NOT_APPLICABLE && gravest == OUTCOME_PASS)) {
+        return;
+    }
     CheckRecord *const record = APPEND_RECORD(report->checks, report->check_count, check_record_fields);
     text_assign(&record->name, "%s", check->name);
     record->device = device;
@@ -109,8 +115,17 @@ static void run_on_devices(CheckContext *context, const Check *const *waiting, s
     }
 }
 
-void run_checks(Report *report, Finding *recorded, size_t recorded_count) {
-    CheckContext context = {.report = report, .recorded = recorded, .recorded_count = recorded_count};
+bool is_check_name(const char *name) {
+    FOR_EACH(check, checks, COUNT_OF(checks)) {
+        if (strcmp(check->name, name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void run_checks(Report *report) {
+    CheckContext context = {.report = report};
     FOR_EACH_RESULT(transfer, report, as_transfer) {
         add_transfer(&context, transfer);
     }
@@ -134,5 +149,4 @@ void run_checks(Report *report, Finding *recorded, size_t recorded_count) {
     }
     run_on_devices(&context, waiting, waiting_count);
     free(context.transfers);
-    free(recorded);
 }

@@ -3,6 +3,6 @@
 
 #include "model/report.h"
 
-/* Adds each check's findings and outcome. `recorded` is an array of findings that no check can make. The report
- * takes them over, and the array is freed. */
-void run_checks(Report *report, Finding *recorded, size_t recorded_count);
+/* Adds each check's findings and, to a report that gives a verdict, its outcome. */
+void run_checks(Report *report);
+bool is_check_name(const char *name);

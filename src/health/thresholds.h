@@ -1,5 +1,6 @@
-/* Thresholds for warnings and failures. model/finding_rows.h gives the reason for each, in the words that users
- * read. The shares that a sound path reaches are in model/result_lookup.h, since the formats show them too. */
+/* Thresholds for warnings and failures. model/finding_rows.h gives the reason for each, in the words that
+ * users read. The shares that a sound path reaches are in model/result_lookup.h, since the formats show them
+ * too. */
 #pragma once
 
 /* Shares of a physical limit. */
