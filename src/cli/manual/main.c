@@ -1,4 +1,4 @@
-/* busmeter-manual KIND FILE, which the build runs to write the man page or a shell's completions. */
+/* busmeter-manual KIND FILE, which writes the man page, a shell's completions or the report's schema. */
 #include "cli/manual/manual.h"
 #include "util/util.h"
 
@@ -11,6 +11,7 @@ typedef struct {
 } ManualKind;
 
 static const ManualKind kinds[] = {{"man", write_man_page},
+                                   {"schema", write_report_schema},
                                    {"bash", write_bash_completion},
                                    {"zsh", write_zsh_completion},
                                    {"fish", write_fish_completion}};
@@ -36,6 +37,6 @@ int main(int count, char **arguments) {
         }
         return EXIT_SUCCESS;
     }
-    fputs("usage: busmeter-manual man|bash|zsh|fish FILE\n", stderr);
+    fputs("usage: busmeter-manual man|schema|bash|zsh|fish FILE\n", stderr);
     return EXIT_FAILURE;
 }
