@@ -279,8 +279,10 @@ WorkerHandle *pool_ask(WorkerPool *pool, WorkerHandle *const *workers, Message *
 }
 
 void pool_close_worker(const WorkerPool *pool, WorkerHandle *worker) {
+    /* A run that was stopped may leave a watching worker stuck in its driver, which is not waited for. */
+    const bool was_answering = worker->is_ready && worker->silent_seconds == 0;
     if (worker->child != NULL) {
-        end_worker(worker, worker->is_ready ? pool->limits.step_seconds : 0);
+        end_worker(worker, was_answering ? pool->limits.step_seconds : 0);
     }
 }
 
