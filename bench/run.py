@@ -13,6 +13,7 @@ import checkup
 import drop_ins
 import fleet
 import host
+import judging
 import ladder
 import network
 import patterns
@@ -33,6 +34,7 @@ SUITES: dict[str, tuple[Callable[[Tools], list[Row]], list[str]]] = {
     "sum": (sums.measure, ["cub_sum"]),
     "check": (checkup.measure, []),
     "fleet": (fleet.measure, []),
+    "judging": (judging.measure, []),
     "drop-ins": (
         drop_ins.measure,
         ["bandwidthTest", "deviceQuery", "nvbandwidth", "p2pBandwidthLatencyTest"],

@@ -1,5 +1,6 @@
 /* Random machines: a sound one never fails, and a planted fault is blamed on its GPU alone. */
 #include "health/judge.h"
+#include "model/limits.h"
 #include "unit.h"
 
 #define MACHINES 600
@@ -41,27 +42,24 @@ static bool one_in(uint64_t *seed, uint64_t count) {
 }
 
 static void add_bridge(Device *device, uint32_t bus, PcieLink link) {
-    json_t *const bridge = json_append_object(json_array_at(device->details, "bridges"));
-    json_put_text(bridge, "pci", pci_address(1, bus, 0, 0).text);
-    link_to_json(bridge, "maximum", link);
+    *APPEND(device->links.bridges, device->links.bridge_count) =
+        (Bridge){.pci = pci_address(1, bus, 0, 0), .maximum = link};
 }
 
 static void add_gpu(Report *report, const Card *card, PcieLink slot, int32_t node, bool on_switch) {
     const uint32_t number = (uint32_t)report->device_count;
-    Device *const device = APPEND(report->devices, report->device_count);
-    *device = device_blank();
-    TEXT_SET(device->name, "%s", card->name);
+    Device *const device = report_add_device(report);
+    text_assign(&device->name, "%s", card->name);
     device->pci = pci_address(0, number + 1, 0, 0);
     device->nvidia = device->selected = true;
-    device->index[API_CUDA] = (int32_t)number;
+    device->ordinal.of[API_CUDA] = (int32_t)number;
     device->numa_node = node;
     device->memory_limit = card->memory_limit;
-    json_put_integer(json_object_at(device->details, "nvml"), "index", number);
+    device->status.index = count_fact(true, number);
     const PcieLink link = {MIN(slot.generation, card->link.generation), MIN(slot.width, card->link.width)};
-    device->links = (Links){
-        .loaded = link, .maximum = link, .card = card->link, .slot = slot, .nvlink_count = card->nvlinks};
+    device->links.pcie = (PcieLinks){.loaded = link, .maximum = link, .card = card->link, .slot = slot};
     for (uint32_t i = 0; i < card->nvlinks; i++) {
-        device->links.nvlinks[i] =
+        *APPEND(device->links.nvlinks, device->links.nvlink_count) =
             (NvLink){.index = i, .active = true, .rate = 25, .far_end = FAR_END_SWITCH};
     }
     add_bridge(device, number, slot);
@@ -80,20 +78,23 @@ static Range range_of(const Report *report, const Flow *flow) {
     if (nvlink_limit(report, flow->from, flow->to) > 0) {
         return nvlink_shares;
     }
-    return report->devices[flow->from].numa_node == report->devices[flow->to].numa_node ? near_shares
-                                                                                        : across_shares;
+    return report->devices[flow->from.index].numa_node == report->devices[flow->to.index].numa_node
+               ? near_shares
+               : across_shares;
 }
 
 static void add_results(Report *report, uint64_t *seed, Route between_gpus) {
-    for (End from = HOST; from < (End)report->device_count; from++) {
-        for (End to = from == HOST ? 0 : HOST; to < (End)report->device_count; to++) {
-            Flow flow = {from, to, from == HOST ? to : from, ROUTE_DIRECT, NO_NODE};
+    FOR_HOST_AND_GPUS(from, report->device_count) {
+        FOR_HOST_AND_GPUS(to, report->device_count) {
+            Flow flow = {from, to, is_host(from) ? to : from, ROUTE_DIRECT, NO_NODE};
+            if (flow_kind(&flow) == PATH_WITHIN_HOST) {
+                continue;
+            }
             flow.route = flow_kind(&flow) == PATH_PEER ? between_gpus : ROUTE_DIRECT;
-            Result *const result = APPEND(report->results, report->result_count);
-            *result = (Result){
-                .path = {.flow = flow, .bytes = GIB}, .details = transfer_details_blank(), .verified = true};
-            const double rate = result_limit(report, result) * draw(seed, range_of(report, &flow));
-            result->summary = summarise(&rate, 1);
+            TransferResult *const copy = report_add_transfer(report, &(Path){.flow = flow, .bytes = GIB});
+            copy->verified = true;
+            const double rate = transfer_limit(report, copy) * draw(seed, range_of(report, &flow));
+            copy->base.summary = summarise(&rate, 1);
         }
     }
 }
@@ -101,7 +102,6 @@ static void add_results(Report *report, uint64_t *seed, Route between_gpus) {
 /* `uniform` leaves out mixed cards and slots, so that every GPU has its like. */
 static void build_machine(Report *report, uint64_t *seed, uint32_t fewest, bool uniform) {
     report_init(report, "check");
-    report->is_check = true;
     const uint64_t count = fewest + random_below(seed, GPU_MAX - fewest + 1);
     const Card *const usual = &cards[random_below(seed, COUNT_OF(cards))];
     const bool is_mixed = !uniform && usual->nvlinks == 0 && one_in(seed, 2);
@@ -117,22 +117,23 @@ static void build_machine(Report *report, uint64_t *seed, uint32_t fewest, bool 
 }
 
 /* Fails the test unless exactly `due` findings are as grave as `severity`, all about `culprit` alone. */
-static void expect_blame(Report *report, Severity severity, size_t due, End culprit, uint64_t machine) {
-    judge(report, NULL);
+static void expect_blame(Report *report, Severity severity, size_t due, Endpoint culprit, uint64_t machine) {
+    judge(report);
     size_t found = 0;
     size_t right = 0;
     for (const Finding *finding = report->findings; finding < report->findings + report->finding_count;
          finding++) {
         if (finding_kinds[finding->code].severity >= severity) {
             found++;
-            right += finding->device_count == 1 && finding->devices[0] == culprit;
+            right += finding->device_count == 1 && same_endpoint(finding->devices[0], culprit);
         }
     }
     if (found != due || right != due) {
         for (size_t i = 0; i < report->finding_count; i++) {
             print_error("%s\n", report->findings[i].message);
         }
-        fail_msg("machine %d of %zu GPUs, culprit %d", (int)machine, report->device_count, culprit);
+        fail_msg("machine %d of %zu GPUs, culprit %s", (int)machine, report->device_count,
+                 endpoint_name(culprit).text);
     }
     assert_int_equal(report_exit_code(report), due > 0 ? EXIT_FAULT : EXIT_OK);
     report_free(report);
@@ -148,65 +149,65 @@ TEST(a_sound_machine_gets_neither_failure_nor_warning) {
 
 typedef enum { INWARD = 1, OUTWARD = 2, BOTH_WAYS = 3 } Ways;
 
-static void scale(Report *report, End gpu, PathKind span, Ways ways, double factor) {
-    for (Result *result = report->results; result < report->results + report->result_count; result++) {
+static void scale(Report *report, Endpoint gpu, PathKind kind, Ways ways, double factor) {
+    FOR_EACH_RESULT(result, report, as_transfer) {
         const Flow *const flow = &result->path.flow;
-        if (flow_kind(flow) == span &&
-            (((ways & INWARD) != 0 && flow->to == gpu) || ((ways & OUTWARD) != 0 && flow->from == gpu))) {
-            const double rate = result->summary.median * factor;
-            result->summary = summarise(&rate, 1);
+        if (flow_kind(flow) == kind && (((ways & INWARD) != 0 && same_endpoint(flow->to, gpu)) ||
+                                        ((ways & OUTWARD) != 0 && same_endpoint(flow->from, gpu)))) {
+            const double rate = result->base.summary.median * factor;
+            result->base.summary = summarise(&rate, 1);
         }
     }
 }
 
-static void halve_host_link_unseen(Report *report, End gpu) {
+static void halve_host_link_unseen(Report *report, Endpoint gpu) {
     scale(report, gpu, PATH_TO_GPU, BOTH_WAYS, 0.5);
     scale(report, gpu, PATH_TO_HOST, BOTH_WAYS, 0.5);
-    if (report->devices[gpu].links.nvlink_count == 0) {
+    if (report->devices[gpu.index].links.nvlink_count == 0) {
         scale(report, gpu, PATH_PEER, BOTH_WAYS, 0.5);
     }
 }
 
-static void halve_lanes(Report *report, End gpu) {
+static void halve_lanes(Report *report, Endpoint gpu) {
     halve_host_link_unseen(report, gpu);
-    report->devices[gpu].links.loaded.width /= 2;
+    report->devices[gpu.index].links.pcie.loaded.width /= 2;
 }
 
-static void halve_downloads(Report *report, End gpu) {
+static void halve_downloads(Report *report, Endpoint gpu) {
     scale(report, gpu, PATH_TO_HOST, BOTH_WAYS, 0.5);
 }
 
-static void halve_memory(Report *report, End gpu) {
+static void halve_memory(Report *report, Endpoint gpu) {
     scale(report, gpu, PATH_WITHIN_GPU, BOTH_WAYS, 0.5);
 }
 
-static void drop_an_nvlink_or_a_generation(Report *report, End gpu) {
-    Links *const links = &report->devices[gpu].links;
+static void drop_an_nvlink_or_a_generation(Report *report, Endpoint gpu) {
+    Links *const links = &report->devices[gpu.index].links;
     if (links->nvlink_count > 0) {
-        links->nvlinks[gpu].active = false;
+        links->nvlinks[gpu.index].active = false;
     } else {
         halve_host_link_unseen(report, gpu);
-        links->loaded.generation--;
+        links->pcie.loaded.generation--;
     }
 }
 
-static void slow_row_and_column(Report *report, End gpu) {
+static void slow_row_and_column(Report *report, Endpoint gpu) {
     scale(report, gpu, PATH_PEER, BOTH_WAYS, 0.4);
 }
 
-static void slow_row(Report *report, End gpu) {
+static void slow_row(Report *report, Endpoint gpu) {
     scale(report, gpu, PATH_PEER, OUTWARD, 0.4);
 }
 
-static void slow_column(Report *report, End gpu) {
+static void slow_column(Report *report, Endpoint gpu) {
     scale(report, gpu, PATH_PEER, INWARD, 0.4);
 }
 
-static void plant_in_each(void (*plant)(Report *, End), uint32_t fewest, bool uniform) {
+static void plant_in_each(void (*plant)(Report *, Endpoint), uint32_t fewest, bool uniform) {
     for (uint64_t machine = 0, seed = 2; machine < MACHINES; machine++) {
         Report report;
         build_machine(&report, &seed, fewest, uniform);
-        const End culprit = (End)random_below(&seed, report.device_count);
+        const Endpoint culprit = gpu_endpoint(random_below(&seed, report.device_count));
         plant(&report, culprit);
         expect_blame(&report, SEVERITY_FAIL, 1, culprit, machine);
     }
