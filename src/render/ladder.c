@@ -1,7 +1,6 @@
 #include "render/ladder.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* More than any machine has, and few enough that a damaged report cannot ask for gigabytes. */
@@ -10,94 +9,69 @@
 const char ladder_credit[] =
     "eshelman's \"HPC-oriented Latency Numbers Every Programmer Should Know\", for hardware of 2016";
 
-static int compare_medians(const void *a, const void *b) {
-    const Reading *const left = *(const Reading *const *)a;
-    const Reading *const right = *(const Reading *const *)b;
-    if (left->summary.median != right->summary.median) {
-        return left->summary.median < right->summary.median ? -1 : 1;
-    }
-    return left < right ? -1 : left > right;
+static double rung_key(const Result *result, const void *context) {
+    (void)context;
+    return as_latency(result) != NULL && latency_is_on_ladder(as_latency(result)) ? result->summary.median
+                                                                                  : NAN;
 }
 
-Readings ladder_rungs(const Report *report) {
-    Readings rungs = {allocate(report->reading_count, sizeof(const Reading *)), 0};
-    for (size_t i = 0; i < report->reading_count; i++) {
-        if (reading_is_on_ladder(&report->readings[i]) && reading_is_ok(&report->readings[i])) {
-            rungs.readings[rungs.count++] = &report->readings[i];
-        }
-    }
-    qsort(rungs.readings, rungs.count, sizeof(const Reading *), compare_medians);
-    return rungs;
+ResultList ladder_rungs(const Report *report) {
+    return results_select(report, rung_key, NULL);
 }
 
-Readings ladder_curve(const Report *report, End device) {
-    Readings points = {allocate(report->reading_count, sizeof(const Reading *)), 0};
-    for (const Reading *reading = report->readings; reading < report->readings + report->reading_count;
-         reading++) {
-        if (reading_is_on_curve(reading) && reading->device == device && reading_is_ok(reading)) {
-            points.readings[points.count++] = reading;
-        }
-    }
-    return points;
+static double curve_key(const Result *result, const void *device) {
+    const LatencyResult *const row = as_latency(result);
+    return row != NULL &&
+                   same_endpoint(is_gpu(row->device) ? row->device : HOST, *(const Endpoint *)device) &&
+                   latency_is_on_curve(row)
+               ? 0
+               : NAN;
 }
 
-Label ladder_name(const Report *report, const Reading *reading) {
-    for (size_t i = 0; i < report->reading_count && reading->device != HOST; i++) {
-        if (report->readings[i].device != HOST && report->readings[i].device != reading->device) {
-            return label("%s %s", reading->name, end_name(reading->device).text);
-        }
-    }
-    return label("%s", reading->name);
+ResultList ladder_curve(const Report *report, Endpoint device) {
+    return results_select(report, curve_key, &device);
 }
 
-static void add_phrase(ReadingTitle *text, const char *separator, const char *phrase) {
-    if (phrase[0] != '\0') {
-        TEXT_APPEND(text->text, "%s%s", text->text[0] != '\0' ? separator : "", phrase);
-    }
-}
-
-ReadingTitle ladder_marks(const Reading *reading) {
-    ReadingTitle marks = {{0}};
-    add_phrase(&marks, ", ", reading->derived ? "derived" : "");
-    add_phrase(&marks, ", ", json_is_true(json_object_get(reading->facts, "cached")) ? "cached" : "");
-    add_phrase(&marks, ", ", json_is_true(json_object_get(reading->facts, "loopback")) ? "loopback" : "");
-    add_phrase(&marks, ", ", reading_text(reading, "target"));
+Title ladder_marks(const LatencyResult *row) {
+    Title marks = {{0}};
+    JOIN_INTO(marks.text, ", ", row->derived ? "derived" : "");
+    JOIN_INTO(marks.text, ", ", row->cached.value ? "cached" : "");
+    JOIN_INTO(marks.text, ", ", row->loopback.value ? "loopback" : "");
+    JOIN_INTO(marks.text, ", ", row->target);
     return marks;
 }
 
-ReadingTitle ladder_description(const Reading *reading) {
-    ReadingTitle text = {{0}};
-    add_phrase(&text, "", reading_text(reading, "title"));
-    add_phrase(&text, ": ", reading_text(reading, "detail"));
-    if (reading_text(reading, "quoted_also")[0] != '\0') {
-        TEXT_APPEND(text.text, ". Quoted: %s", reading_text(reading, "quoted_also"));
-    }
+Title ladder_description(const LatencyResult *row) {
+    Title text;
+    TEXT_SET(text.text, "%s", row->title);
+    JOIN_INTO(text.text, ": ", row->detail);
+    TEXT_APPEND(text.text, "%s%s", row->quoted_also[0] != '\0' ? ". Quoted: " : "", row->quoted_also);
     return text;
 }
 
-static bool pair_of(const Reading *reading, size_t cores[2]) {
-    cores[0] = (size_t)json_get_integer(reading->facts, "from_core");
-    cores[1] = (size_t)json_get_integer(reading->facts, "to_core");
-    return strcmp(reading->name, CORE_PAIR) == 0 && reading_is_ok(reading) &&
-           MAX(cores[0], cores[1]) < CORES_MAX;
+static bool is_core_pair(const LatencyResult *row) {
+    return strcmp(row->name, CORE_PAIR) == 0 && result_is_ok(row) && MIN(row->from_core, row->to_core) >= 0 &&
+           MAX(row->from_core, row->to_core) < CORES_MAX;
 }
 
 CoreMatrix ladder_cores(const Report *report) {
-    CoreMatrix matrix = {0};
-    size_t cores[2];
-    for (size_t i = 0; i < report->reading_count; i++) {
-        if (pair_of(&report->readings[i], cores)) {
-            matrix.count = MAX(matrix.count, MAX(cores[0], cores[1]) + 1);
-        }
+    size_t count = 0;
+    FOR_EACH_RESULT(row, report, as_latency) {
+        count = is_core_pair(row) ? MAX(count, (size_t)MAX(row->from_core, row->to_core) + 1) : count;
     }
-    matrix.ns = allocate(matrix.count * matrix.count, sizeof *matrix.ns);
-    for (size_t i = 0; i < matrix.count * matrix.count; i++) {
+    const CoreMatrix matrix = {count, allocate(count, sizeof(Label)),
+                               allocate(count * count, sizeof(double))};
+    for (size_t core = 0; core < count; core++) {
+        matrix.names[core] = label("%zu", core);
+    }
+    for (size_t i = 0; i < count * count; i++) {
         matrix.ns[i] = NAN;
     }
-    for (size_t i = 0; i < report->reading_count; i++) {
-        if (pair_of(&report->readings[i], cores)) {
-            matrix.ns[cores[0] * matrix.count + cores[1]] = matrix.ns[cores[1] * matrix.count + cores[0]] =
-                report->readings[i].summary.median;
+    FOR_EACH_RESULT(row, report, as_latency) {
+        if (is_core_pair(row)) {
+            const size_t from = (size_t)row->from_core;
+            const size_t to = (size_t)row->to_core;
+            matrix.ns[from * count + to] = matrix.ns[to * count + from] = row->base.summary.median;
         }
     }
     return matrix;

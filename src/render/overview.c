@@ -1,6 +1,6 @@
 #include "render/overview.h"
 
-#include "health/judge.h"
+#include "model/result_lookup.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -8,109 +8,145 @@
 /* With more GPUs than this, a bar stands for all the paths of a kind: the matrix has the detail. */
 #define CHART_DETAIL_GPUS 2
 
-void overview_ends(const Report *report, Api api, Ends *found) {
-    bool used[DEVICE_MAX + 1] = {false};
-    for (size_t i = 0; i < report->result_count; i++) {
-        const Path *const path = &report->results[i].path;
-        if ((api == API_COUNT || path->mode.api == api) && path_is_plain_copy(path)) {
-            used[path->flow.from + 1] = used[path->flow.to + 1] = true;
+/* Finds the endpoints that have a cell under the matrix's API, or under any for API_COUNT. */
+static void find_endpoints(const Report *report, PathMatrix *matrix) {
+    bool used[1 + DEVICE_MAX] = {false};
+    FOR_EACH_RESULT(transfer, report, as_transfer) {
+        const Flow *const flow = &transfer->path.flow;
+        if ((matrix->api == API_COUNT || transfer->path.mode.api == matrix->api) &&
+            path_is_plain_copy(&transfer->path)) {
+            used[flow->from.index + is_gpu(flow->from)] = used[flow->to.index + is_gpu(flow->to)] = true;
         }
     }
-    found->count = 0;
-    for (End end = HOST; end < (End)report->device_count; end++) {
-        if (used[end + 1]) {
-            found->names[found->count] = end_name(end);
-            found->ends[found->count++] = end;
+    FOR_HOST_AND_GPUS(endpoint, report->device_count) {
+        if (used[endpoint.index + is_gpu(endpoint)]) {
+            matrix->names[matrix->count] = endpoint_name(endpoint);
+            matrix->endpoints[matrix->count++] = endpoint;
         }
     }
 }
 
-const Result *overview_path_cell(const Report *report, const PathMatrix *matrix, size_t row, size_t column) {
-    return matrix_cell(report, matrix->api, matrix->ends.ends[row], matrix->ends.ends[column]);
+static const TransferResult *tried_on_node(const Report *report, const PathMatrix *matrix, size_t row,
+                                           size_t column) {
+    const Endpoint gpu = matrix->endpoints[column + 1];
+    const bool upward = matrix->direction == PATH_TO_GPU;
+    return matrix_cell(report, matrix->api, upward ? HOST : gpu, upward ? gpu : HOST,
+                       (int32_t)report->host.numa_nodes[row].id);
+}
+
+const TransferResult *overview_cell(const Report *report, const PathMatrix *matrix, size_t row,
+                                    size_t column) {
+    if (matrix->direction == PATH_PEER) {
+        return matrix_cell(report, matrix->api, matrix->endpoints[row], matrix->endpoints[column], NO_NODE);
+    }
+    const TransferResult *const cell = tried_on_node(report, matrix, row, column);
+    return cell != NULL && transfer_is_misplaced(cell) ? NULL : cell;
+}
+
+/* Gives the matrix a row for each node. False unless some GPU was measured with memory on several. */
+static bool arrange_by_node(const Report *report, PathMatrix *matrix, PathKind direction) {
+    const size_t nodes = MIN(report->host.numa_node_count, NODE_MAX);
+    matrix->direction = direction;
+    matrix->grid =
+        (LabelledGrid){"", matrix->node_names, matrix->names + 1, nodes, matrix->count - 1, matrix};
+    size_t cells = 0;
+    for (size_t row = 0; row < nodes; row++) {
+        matrix->node_names[row] = label("node %u", report->host.numa_nodes[row].id);
+        for (size_t column = 0; column + 1 < matrix->count; column++) {
+            cells += tried_on_node(report, matrix, row, column) != NULL;
+        }
+    }
+    return is_host(matrix->endpoints[0]) && cells >= matrix->count;
+}
+
+size_t overview_matrices(const Page *page, MatrixWriter write) {
+    static const PathKind directions[] = {PATH_PEER, PATH_TO_GPU, PATH_TO_HOST};
+    size_t count = 0;
+    for (Api api = 0; api < API_COUNT; api++) {
+        PathMatrix matrix = {.api = api, .direction = PATH_PEER};
+        find_endpoints(page->report, &matrix);
+        matrix.grid = (LabelledGrid){"", matrix.names, matrix.names, matrix.count, matrix.count, &matrix};
+        for (size_t i = 0; i < COUNT_OF(directions) && matrix.count > 1; i++) {
+            const bool is_shown = i == 0 || arrange_by_node(page->report, &matrix, directions[i]);
+            count += is_shown;
+            if (is_shown && write != NULL) {
+                write(page, &matrix);
+            }
+        }
+    }
+    return count;
+}
+
+Label overview_node_title(const Page *page, const PathMatrix *matrix) {
+    return label("%s by NUMA node, %s, %s", api_titles[matrix->api], page_rate_unit(page).text,
+                 matrix->direction == PATH_TO_GPU ? "host to GPU" : "GPU to host");
 }
 
 Label overview_api(const Report *report, Api api) {
-    for (size_t i = 0; i < report->result_count && api == API_D3D12; i++) {
-        if (strcmp(report->results[i].details.through, "vkd3d") == 0) {
+    FOR_EACH_RESULT(transfer, report, as_transfer) {
+        if (transfer->path.mode.api == api && strcmp(transfer->details.through, "vkd3d") == 0) {
             return label("%s (vkd3d)", api_titles[api]);
         }
     }
     return label("%s", api_titles[api]);
 }
 
-Label overview_symmetry(const Symmetry *symmetry) {
-    return label("Symmetry rating %.2f (0 is best); worst: %s, %.1f%% below its reverse", symmetry->rating,
-                 flow_name(&(Flow){.from = symmetry->from, .to = symmetry->to}).text, symmetry->percent);
+Label overview_symmetry(const Report *report, const PathMatrix *matrix) {
+    FOR_EACH(symmetry, report->symmetries, report->symmetry_count) {
+        const UnevenPair *const worst = &symmetry->worst;
+        if (symmetry->api == matrix->api && matrix->direction == PATH_PEER) {
+            return label("Symmetry rating %.2f (0 is best); worst: %s, %.1f%% below its reverse",
+                         symmetry->rating, flow_name(&(Flow){.from = worst->from, .to = worst->to}).text,
+                         worst->percent);
+        }
+    }
+    return (Label){{0}};
 }
 
-static void add_chart_row(Chart *chart, Label name, PathKind span, Api api, const double *rates,
+static void add_chart_row(Chart *chart, Label name, PathKind kind, Api api, const double *rates,
                           size_t count) {
     if (count == 0) {
         return;
     }
     ChartRow *const row = APPEND(chart->rows, chart->count);
-    *row = (ChartRow){name, span, api, summarise(rates, count)};
+    *row = (ChartRow){name, kind, api, summarise(rates, count)};
     for (size_t i = 0; i < count; i++) {
         row->rates.p5 = MIN(row->rates.p5, rates[i]);
         row->rates.p95 = MAX(row->rates.p95, rates[i]);
     }
 }
 
-static void chart_span(const Report *report, const Ends *ends, PathKind span, Chart *chart) {
-    static const char *const kinds[PATH_KIND_COUNT] = {"host -> host", "host -> GPU", "GPU -> host",
+static void chart_paths(const Report *report, const PathMatrix *matrix, PathKind kind, Chart *chart) {
+    static const char *const names[PATH_KIND_COUNT] = {"host -> host", "host -> GPU", "GPU -> host",
                                                        "within a GPU", "GPU -> GPU"};
-    const size_t cells = ends->count * ends->count;
+    const size_t cells = matrix->count * matrix->count;
     double *const rates = allocate(cells * API_COUNT, sizeof *rates);
     size_t counts[API_COUNT] = {0};
     for (size_t i = 0; i < cells; i++) {
-        const Flow flow = {.from = ends->ends[i / ends->count], .to = ends->ends[i % ends->count]};
-        for (Api api = 0; api < API_COUNT && flow_kind(&flow) == span; api++) {
-            const Result *const cell = matrix_cell(report, api, flow.from, flow.to);
+        const Flow flow = {.from = matrix->endpoints[i / matrix->count],
+                           .to = matrix->endpoints[i % matrix->count]};
+        for (Api api = 0; api < API_COUNT && flow_kind(&flow) == kind; api++) {
+            const TransferResult *const cell = matrix_cell(report, api, flow.from, flow.to, NO_NODE);
             if (cell != NULL && result_is_ok(cell)) {
-                rates[api * cells + counts[api]++] = cell->summary.median;
-                add_chart_row(chart, flow_name(&flow), span, api, &cell->summary.median, chart->detailed);
+                rates[api * cells + counts[api]++] = cell->base.summary.median;
+                add_chart_row(chart, flow_name(&flow), kind, api, &cell->base.summary.median,
+                              chart->detailed);
             }
         }
     }
     for (Api api = 0; api < API_COUNT && !chart->detailed; api++) {
-        add_chart_row(chart, label("%s", kinds[span]), span, api, rates + api * cells, counts[api]);
+        add_chart_row(chart, label("%s", names[kind]), kind, api, rates + api * cells, counts[api]);
     }
     free(rates);
 }
 
 Chart overview_chart(const Report *report) {
     static const PathKind order[] = {PATH_WITHIN_HOST, PATH_TO_GPU, PATH_TO_HOST, PATH_PEER, PATH_WITHIN_GPU};
-    Ends ends;
-    overview_ends(report, API_COUNT, &ends);
-    Chart chart = {.detailed = ends.count <= CHART_DETAIL_GPUS + 1};
+    PathMatrix matrix = {.api = API_COUNT};
+    find_endpoints(report, &matrix);
+    Chart chart = {.detailed = matrix.count <= CHART_DETAIL_GPUS + 1};
     for (size_t i = 0; i < COUNT_OF(order); i++) {
-        chart_span(report, &ends, order[i], &chart);
+        chart_paths(report, &matrix, order[i], &chart);
     }
     return chart;
-}
-
-static const Result *tried_on_node(const Report *report, const NodeMatrix *matrix, size_t row,
-                                   size_t column) {
-    const End gpu = matrix->ends->ends[column + 1];
-    return matrix_cell_on_node(report, matrix->api, matrix->upward ? HOST : gpu, matrix->upward ? gpu : HOST,
-                               matrix->nodes[row]);
-}
-
-bool overview_nodes(const Report *report, NodeMatrix *matrix) {
-    const json_t *const nodes = json_object_get(report->host, "numa_nodes");
-    matrix->count = MIN(json_array_size(nodes), NODE_MAX);
-    size_t cells = 0;
-    for (size_t row = 0; row < matrix->count; row++) {
-        matrix->nodes[row] = (int32_t)json_get_integer(json_array_get(nodes, row), "id");
-        matrix->names[row] = label("node %d", matrix->nodes[row]);
-        for (size_t column = 0; column + 1 < matrix->ends->count; column++) {
-            cells += tried_on_node(report, matrix, row, column) != NULL;
-        }
-    }
-    return matrix->ends->ends[0] == HOST && cells >= matrix->ends->count;
-}
-
-const Result *overview_node_cell(const Report *report, const NodeMatrix *matrix, size_t row, size_t column) {
-    const Result *const cell = tried_on_node(report, matrix, row, column);
-    return cell != NULL && result_is_misplaced(cell) ? NULL : cell;
 }

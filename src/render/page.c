@@ -1,11 +1,13 @@
 #include "render/page.h"
 
+#include "util/units.h"
+
 #include <math.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define TEXT_BYTES 2048
+/* Eight GPUs and the host, in cells of eight columns. */
+#define GRID_COLUMNS 9
 #define INDENT 2
 /* With less room than this beside the other columns, the last one goes on a line of its own. */
 #define WRAP_MIN_COLUMNS 24
@@ -17,14 +19,14 @@ static bool continues_character(char byte) {
 static size_t columns_of(const Page *page, const char *text, size_t bytes) {
     size_t columns = 0;
     for (size_t i = 0; i < bytes; i++) {
-        columns += !page->look.utf8 || !continues_character(text[i]);
+        columns += !page->options.utf8 || !continues_character(text[i]);
     }
     return columns;
 }
 
 static void write_bytes(const Page *page, const char *text, size_t bytes) {
     json_t *const valid = json_stringn(text, bytes);
-    const bool may_show_all = page->look.utf8 && valid != NULL;
+    const bool may_show_all = page->options.utf8 && valid != NULL;
     json_decref(valid);
     for (size_t i = 0; i < bytes; i++) {
         const unsigned char byte = (unsigned char)text[i];
@@ -44,14 +46,14 @@ char *page_clean(const char *text) {
     return clean;
 }
 
-void page_write(const Page *page, Colour ink, const char *text) {
+void page_write(const Page *page, Colour colour, const char *text) {
     static const char *const codes[] = {"", "1", "1;31", "32", "33", "36", "35"};
-    const bool inked = page->look.colour && ink != COLOUR_PLAIN;
-    if (inked) {
-        fprintf(page->stream, "\033[%sm", codes[ink]);
+    const bool coloured = page->options.colour && colour != COLOUR_PLAIN;
+    if (coloured) {
+        fprintf(page->stream, "\033[%sm", codes[colour]);
     }
     write_bytes(page, text, strlen(text));
-    fputs(inked ? "\033[0m" : "", page->stream);
+    fputs(coloured ? "\033[0m" : "", page->stream);
 }
 
 static void pad(const Page *page, size_t columns) {
@@ -79,38 +81,45 @@ static void wrap(const Page *page, const char *text, size_t column, size_t inden
     fputc('\n', page->stream);
 }
 
-#define FORMAT_INTO(text, format)                                                                            \
-    va_list arguments;                                                                                       \
-    va_start(arguments, format);                                                                             \
-    vsnprintf(text, sizeof(text), format, arguments);                                                        \
-    va_end(arguments)
-
 void page_heading(const Page *page, const char *format, ...) {
-    char text[TEXT_BYTES];
-    FORMAT_INTO(text, format);
+    char *text = NULL;
+    WITH_ARGUMENTS(format, text = text_vformat(format, arguments));
     if (page->markup != NULL) {
         page->markup->heading(page, text);
-        return;
+    } else {
+        fputc('\n', page->stream);
+        page_write(page, COLOUR_BOLD, text);
+        fputc('\n', page->stream);
     }
-    fputc('\n', page->stream);
-    page_write(page, COLOUR_BOLD, text);
-    fputc('\n', page->stream);
+    free(text);
 }
 
 void page_gap(const Page *page) {
     fputs(page->markup == NULL ? "\n" : "", page->stream);
 }
 
-void page_paragraph(const Page *page, Colour lead_ink, const char *lead, const char *format, ...) {
-    char text[TEXT_BYTES];
-    FORMAT_INTO(text, format);
+void page_paragraph(const Page *page, Colour lead_colour, const char *lead, const char *format, ...) {
+    char *text = NULL;
+    WITH_ARGUMENTS(format, text = text_vformat(format, arguments));
     if (page->markup != NULL) {
-        page->markup->paragraph(page, lead_ink, lead, text);
-        return;
+        page->markup->paragraph(page, lead_colour, lead, text);
+    } else {
+        page_write(page, lead_colour, lead);
+        const size_t column = columns_of(page, lead, strlen(lead));
+        wrap(page, text, column, MIN(column, PAGE_COLUMNS / 2));
     }
-    page_write(page, lead_ink, lead);
-    const size_t column = columns_of(page, lead, strlen(lead));
-    wrap(page, text, column, MIN(column, PAGE_COLUMNS / 2));
+    free(text);
+}
+
+void page_remark(const Page *page, const char *indent, const char *text) {
+    if (text[0] != '\0') {
+        page_paragraph(page, COLOUR_PLAIN, indent, "%s", text);
+    }
+}
+
+void page_fact(const Page *page, const char *name, const char *value) {
+    page_paragraph(page, COLOUR_PLAIN, label("  %-24s", name).text, "%s",
+                   value[0] != '\0' ? value : "absent");
 }
 
 Bar page_bar(const Page *page, double share, uint32_t columns) {
@@ -120,13 +129,17 @@ Bar page_bar(const Page *page, double share, uint32_t columns) {
     for (int64_t column = 0; column < columns; column++) {
         const int64_t filled = CLAMP(length - 8 * column, 0, 8);
         const bool half_full = filled >= 4 || (column == 0 && filled > 0);
-        TEXT_APPEND(bar.text, "%s", page->look.utf8 ? eighths[filled] : half_full ? "#" : " ");
+        TEXT_APPEND(bar.text, "%s", page->options.utf8 ? eighths[filled] : half_full ? "#" : " ");
     }
     return bar;
 }
 
+double page_rate_scale(const Page *page) {
+    return page->options.unit == UNIT_GIB ? GIGA / (double)GIB : 1;
+}
+
 Label page_rate(const Page *page, double gigabytes_per_second) {
-    const double rate = gigabytes_per_second * (page->look.unit == UNIT_GIB ? GIGA / (double)GIB : 1);
+    const double rate = gigabytes_per_second * page_rate_scale(page);
     if (rate < 0.001) {
         return label("%.1e", rate);
     }
@@ -134,13 +147,20 @@ Label page_rate(const Page *page, double gigabytes_per_second) {
 }
 
 Label page_rate_unit(const Page *page) {
-    return label("%s/s", unit_names[page->look.unit]);
+    return label("%s/s", unit_names[page->options.unit]);
 }
 
-void table_add(Table *table, Colour ink, const char *format, ...) {
-    char text[TEXT_BYTES];
-    FORMAT_INTO(text, format);
-    *APPEND(table->cells, table->count) = (Cell){text_copy(text), ink};
+Label time_label(double ns) {
+    return format_time(ns / GIGA);
+}
+
+void table_add(Table *table, Colour colour, const char *format, ...) {
+    WITH_ARGUMENTS(format,
+                   *APPEND(table->cells, table->count) = (Cell){text_vformat(format, arguments), colour});
+}
+
+void table_add_status(Table *table, Cause cause) {
+    table_add(table, cause_is_fault(cause) ? COLOUR_RED : COLOUR_YELLOW, "%s", cause_status(cause));
 }
 
 void table_add_all(Table *table, const char *const *texts) {
@@ -159,7 +179,7 @@ static void print_row(const Page *page, const Table *table, const Cell *row, con
     const size_t count = strlen(table->alignment);
     size_t written = 0;
     size_t start = INDENT;
-    for (size_t i = 0; i<count; start += widths[i]> 0 ? widths[i] + gap : 0, i++) {
+    for (size_t i = 0; i != count; start += widths[i] != 0 ? widths[i] + gap : 0, i++) {
         const size_t columns = cell_columns(page, &row[i]);
         if (widths[i] == 0 || columns == 0) {
             continue;
@@ -176,7 +196,7 @@ static void print_row(const Page *page, const Table *table, const Cell *row, con
         }
         const size_t at = start + (table->alignment[i] == 'r' ? widths[i] - columns : 0);
         pad(page, at - written);
-        page_write(page, row[i].ink, row[i].text);
+        page_write(page, row[i].colour, row[i].text);
         written = at + columns;
     }
     if (written > 0) {
@@ -218,4 +238,33 @@ void table_free(Table *table) {
         free(table->cells[i].text);
     }
     free(table->cells);
+}
+
+void table_print_under(const Page *page, const char *heading, Table *table) {
+    if (table->count > strlen(table->alignment)) {
+        page_heading(page, "%s", heading);
+    }
+    table_print(page, table);
+}
+
+void page_grid(const Page *page, const LabelledGrid *grid, CellWriter write_cell) {
+    for (size_t first = 0; first < grid->column_count; first += GRID_COLUMNS) {
+        const size_t end = MIN(first + GRID_COLUMNS, grid->column_count);
+        const Label alignment = label("l%.*s", (int)(end - first), "rrrrrrrrrrrrrrrr");
+        Table table = {.alignment = alignment.text};
+        TABLE_ADD(&table, grid->corner);
+        for (size_t column = first; column < end; column++) {
+            TABLE_ADD(&table, grid->columns[column].text);
+        }
+        for (size_t row = 0; row < grid->row_count; row++) {
+            TABLE_ADD(&table, grid->rows[row].text);
+            for (size_t column = first; column < end; column++) {
+                write_cell(page, grid->context, row, column, &table);
+            }
+        }
+        if (first > 0) {
+            page_gap(page);
+        }
+        table_print(page, &table);
+    }
 }

@@ -1,6 +1,7 @@
 /* Laying out text: paragraphs, tables and bars that fit 80 columns, with or without UTF-8 and colour. */
 #pragma once
 
+#include "render/join.h"
 #include "render/render.h"
 
 #define PAGE_COLUMNS 80
@@ -44,6 +45,8 @@ void page_gap(const Page *page);
 /* Starts with `lead`, and wraps its later lines to start under the text. */
 void page_paragraph(const Page *page, Colour lead_colour, const char *lead, const char *format, ...)
     PRINTF_LIKE(4);
+/* A plain paragraph, unless the text is empty. */
+void page_remark(const Page *page, const char *indent, const char *text);
 /* A name and its value, in two columns. An empty value is shown as absent. */
 void page_fact(const Page *page, const char *name, const char *value);
 
@@ -62,10 +65,6 @@ Label page_rate_unit(const Page *page);
 /* A time in the unit that suits it, with that unit. */
 Label time_label(double ns);
 
-/* Extends an owned text by `item`, after the separator unless the text is empty. An empty item adds nothing.
- */
-void join_item(const char **text, const char *separator, const char *item);
-
 typedef struct {
     char *text;
     Colour colour;
@@ -79,6 +78,8 @@ struct Table {
 };
 
 void table_add(Table *table, Colour colour, const char *format, ...) PRINTF_LIKE(3);
+/* Why a result has no figure, in a word. */
+void table_add_status(Table *table, Cause cause);
 /* `texts` ends with NULL. */
 void table_add_all(Table *table, const char *const *texts);
 #define TABLE_ADD(table, ...) table_add_all(table, (const char *const[]){__VA_ARGS__, NULL})

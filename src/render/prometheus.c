@@ -1,60 +1,10 @@
 /* The report as gauges in base units, with no timestamps, as node_exporter's textfile collector needs. */
-#include "render/prometheus.h"
-
 #include "render/comparison.h"
+#include "render/prometheus_writer.h"
+#include "render/result_list.h"
 
 #include <ctype.h>
-#include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
-
-static void write_label(FILE *stream, const json_t *value) {
-    if (json_is_integer(value)) {
-        fprintf(stream, "%" PRId64, (int64_t)json_integer_value(value));
-        return;
-    }
-    char *const text = page_clean(json_is_string(value) ? json_string_value(value)
-                                  : json_is_true(value) ? "true"
-                                                        : "false");
-    for (const char *c = text; *c != '\0'; c++) {
-        fprintf(stream, "%s%c", *c == '"' || *c == '\\' ? "\\" : "", *c);
-    }
-    free(text);
-}
-
-static bool is_news(Family *family, json_t *labels) {
-    if (family->written == NULL) {
-        fprintf(family->stream, "# HELP busmeter_%s %s\n# TYPE busmeter_%s gauge\n", family->name,
-                family->help, family->name);
-        family->written = json_object();
-    }
-    char *const key = json_dumps(labels, JSON_COMPACT);
-    const bool news = json_object_get(family->written, key) == NULL;
-    json_object_set_new(family->written, key, json_true());
-    free(key);
-    return news;
-}
-
-void family_add(Family *family, json_t *labels, double value) {
-    if (isfinite(value) && is_news(family, labels)) {
-        fprintf(family->stream, "busmeter_%s", family->name);
-        const char *separator = "{";
-        for (void *entry = json_object_iter(labels); entry != NULL;
-             entry = json_object_iter_next(labels, entry), separator = ",") {
-            fprintf(family->stream, "%s%s=\"", separator, json_object_iter_key(entry));
-            write_label(family->stream, json_object_iter_value(entry));
-            fputc('"', family->stream);
-        }
-        fprintf(family->stream, "%s %.*g\n", json_object_size(labels) > 0 ? "}" : "",
-                value == floor(value) ? 15 : 7, value);
-    }
-    json_decref(labels);
-}
-
-void family_end(Family *family) {
-    json_decref(family->written);
-}
 
 /* Every sample names its command, since the collector joins all of its files. */
 static json_t *labels_for(const Report *report) {
@@ -82,10 +32,10 @@ static double seconds_since_1970(const char *text) {
 }
 
 static void write_run(FILE *stream, const Report *report) {
-    static const char *const verdicts[] = {"pass", "warn", "fail", "inconclusive"};
+
     Family family = {stream, "run_info", "The host and the version of busmeter.", NULL};
     json_t *labels = labels_for(report);
-    json_put_text(labels, "host", report->host_name);
+    json_put_text(labels, "host", report->host.name);
     json_put_text(labels, "version", report->version);
     family_add(&family, labels, 1);
     family_end(&family);
@@ -93,36 +43,41 @@ static void write_run(FILE *stream, const Report *report) {
     family_add(&family, labels_for(report), seconds_since_1970(report->started));
     family_end(&family);
     family = (Family){stream, "verdict", "1 for the run's verdict, and 0 for the others.", NULL};
-    for (size_t i = 0; i < COUNT_OF(verdicts); i++) {
+    for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
         labels = labels_for(report);
-        json_put_text(labels, "verdict", verdicts[i]);
-        family_add(&family, labels, strcmp(verdicts[i], report_verdict(report)) == 0);
+        json_put_text(labels, "verdict", verdict_names[verdict]);
+        family_add(&family, labels, verdict == report_verdict(report));
     }
     family_end(&family);
 }
 
 static void write_findings(FILE *stream, const Report *report) {
     Family family = {stream, "finding", "A finding; busmeter explain CODE says what it means.", NULL};
-    for (const Finding *finding = report->findings; finding < report->findings + report->finding_count;
-         finding++) {
+    FOR_EACH(finding, report->findings, report->finding_count) {
         json_t *const labels = labels_for(report);
-        json_put_text(labels, "code", finding_kinds[finding->code].name);
-        json_put_text(labels, "severity", severity_names[finding_kinds[finding->code].severity]);
-        json_put_text(labels, "host", finding->host);
-        for (size_t i = 0; i < finding->device_count; i++) {
-            json_put_text(labels, i == 0 ? "device" : "peer", end_name(finding->devices[i]).text);
+        json_put_text(labels, "code", finding->name);
+        json_put_text(labels, "severity", severity_names[finding->severity]);
+        json_put_text(labels, "host", finding_host(report, finding));
+        json_put_text(labels, "device", endpoint_name(finding_device(finding, 0)).text);
+        for (size_t i = 1; i < finding->device_count; i++) {
+            json_array_append_new(json_array_at(labels, "peer"),
+                                  json_string(endpoint_name(finding->devices[i]).text));
         }
         family_add(&family, labels, 1);
     }
     family_end(&family);
 }
 
-static double active_nvlinks(const Links *links) {
-    uint32_t active = 0;
-    for (uint32_t i = 0; i < links->nvlink_count; i++) {
-        active += links->nvlinks[i].active;
+static void write_skipped_checks(FILE *stream, const Report *report) {
+    Family family = {stream, "check_skipped", "A check that could not be made; the text report says why.",
+                     NULL};
+    FOR_EACH(check, report->checks, report->check_count) {
+        json_t *const labels = labels_for(report);
+        json_put_text(labels, "check", check->name);
+        json_put_text(labels, "device", endpoint_name(check->device).text);
+        family_add(&family, labels, check->outcome == OUTCOME_SKIPPED ? 1 : NAN);
     }
-    return links->nvlink_count > 0 ? (double)active : NAN;
+    family_end(&family);
 }
 
 static void write_devices(FILE *stream, const Report *report) {
@@ -131,14 +86,14 @@ static void write_devices(FILE *stream, const Report *report) {
                          {stream, "pcie_lanes", "The width of a GPU's link under load.", NULL},
                          {stream, "nvlinks_active", "A GPU's active NVLinks.", NULL}};
     for (size_t i = 0; i < COUNT_OF(families); family_end(&families[i++])) {
-        for (End end = 0; end < (End)report->device_count; end++) {
-            const Device *const device = &report->devices[end];
-            const PcieLink link = device->links.loaded;
+        FOR_EACH_DEVICE(device, report) {
+            const PcieLink link = device->links.pcie.loaded;
             const double values[] = {1, link.generation > 0 ? (double)link.generation : NAN,
                                      link.generation > 0 ? (double)link.width : NAN,
-                                     active_nvlinks(&device->links)};
+                                     device->links.nvlink_count > 0 ? (double)active_nvlinks(&device->links)
+                                                                    : NAN};
             json_t *const labels = labels_for(report);
-            json_put_text(labels, "device", end_name(end).text);
+            json_put_text(labels, "device", endpoint_name(device->id).text);
             if (i == 0) {
                 json_put_text(labels, "name", device->name);
                 json_put_text(labels, "uuid", device->uuid);
@@ -149,75 +104,90 @@ static void write_devices(FILE *stream, const Report *report) {
     }
 }
 
-static void copy_labels(json_t *labels, const json_t *result, const char *const *keys, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        json_t *const value = json_object_get(result, keys[i]);
-        if (json_is_string(value) || json_is_integer(value)) {
-            json_object_set(labels, keys[i], value);
-        }
+/* A later version's key may be any text, but a label's name is a letter and then letters, digits and '_'. */
+static void put_label(json_t *labels, const char *key, json_t *value) {
+    char *const name = text_format("%s%s", isalpha((unsigned char)key[0]) ? "" : "key_", key);
+    for (char *c = name; *c != '\0'; c++) {
+        *c = isalnum((unsigned char)*c) ? *c : '_';
     }
+    if (!json_is_null(value) && json_object_get(labels, name) == NULL) {
+        json_object_set(labels, name, value);
+    }
+    free(name);
 }
 
-/* A queue is chosen anew by each run, and so would break a series. Only a path's or a curve's size is its
- * own. */
-static json_t *identity_of(const Report *report, const json_t *result, bool has_own_size) {
-    static const char *const keys[] = {"name",      "api",       "device",    "from",    "to",
-                                       "method",    "memory",    "operation", "traffic", "route",
-                                       "initiator", "numa_node", "bytes"};
+/* The result's identity. The kinds that have a section are told apart without `test`. */
+static json_t *result_labels(const Report *report, const Result *result) {
+    static const char *const leading_keys[] = {"test", "name", "api", "device", "from", "to"};
     json_t *const labels = labels_for(report);
-    copy_labels(labels, result, keys, COUNT_OF(keys) - !has_own_size);
-    copy_labels(labels, result, reading_identity_keys, reading_identity_key_count);
+    json_t *const identity = result_identity(result);
+    if (result_has_section(result)) {
+        json_object_del(identity, "test");
+    }
+    FOR_EACH(key, leading_keys, COUNT_OF(leading_keys)) {
+        put_label(labels, *key, json_object_get(identity, *key));
+    }
+    FOR_EACH_ENTRY(entry, identity) {
+        put_label(labels, json_object_iter_key(entry), json_object_iter_value(entry));
+    }
+    json_decref(identity);
     return labels;
 }
 
-static void write_results(FILE *stream, const Report *report) {
-    static const struct {
-        const char *test; /* NULL for all */
-        const char *key;  /* NULL for whether it has a figure */
-        double scale;
-        const char *name, *help;
-    } metrics[] = {
-        {"transfer", "value", GIGA, "transfer_bytes_per_second",
-         "The median rate of a path, each byte counted once."},
-        {"transfer", "limit", GIGA, "transfer_limit_bytes_per_second",
-         "The most that the path's hardware could carry."},
-        {"transfer", "total", GIGA, "transfer_together_bytes_per_second",
-         "The rate of all the flows that ran with this one."},
-        {"latency", "value", 1 / GIGA, "latency_seconds", "A median latency."},
-        {"latency", "p99", 1 / GIGA, "latency_tail_seconds", "The latency that 1% of samples exceed."},
-        {"sum", "value", GIGA, "vector_sum_bytes_per_second", "The median rate of a vector sum."},
-        {NULL, NULL, 1, "result_ok",
-         "1 if a result has a figure; 0 if it was skipped, corrupt, hung or failed."},
-    };
-    for (size_t m = 0; m < COUNT_OF(metrics); m++) {
-        Family family = {stream, metrics[m].name, metrics[m].help, NULL};
-        for (size_t i = 0; i < report->result_count + report->reading_count; i++) {
-            const Reading *const reading =
-                i < report->result_count ? NULL : &report->readings[i - report->result_count];
-            json_t *const result =
-                reading != NULL ? reading_to_json(reading) : result_to_json(&report->results[i]);
-            const json_t *const value =
-                metrics[m].key != NULL ? json_object_get(result, metrics[m].key) : NULL;
-            if (metrics[m].test == NULL ||
-                (json_is_number(value) && strcmp(json_get_text(result, "test"), metrics[m].test) == 0)) {
-                family_add(&family,
-                           identity_of(report, result, reading == NULL || reading_is_on_curve(reading)),
-                           value != NULL ? json_number_value(value) * metrics[m].scale
-                                         : strcmp(json_get_text(result, "status"), "ok") == 0);
-            }
-            json_decref(result);
-        }
-        family_end(&family);
-    }
+/* For a kind that has no gauge of its own. */
+static const Gauge plain_gauges[] = {{"value", 1, "result_value", "Any other result's figure, in its unit."},
+                                     {0}};
+
+static const Gauge *gauges_of(const ResultKind *kind) {
+    return kind->gauges != NULL && kind->gauges->key != NULL ? kind->gauges : plain_gauges;
 }
 
-void render_prometheus(FILE *stream, const Report *report, const RenderOptions *look) {
-    (void)look;
+static void write_gauge(FILE *stream, const Report *report, const char *name, const char *help) {
+    Family family = {stream, name, help, NULL};
+    FOR_EACH(result, report->results, report->result_count) {
+        for (const Gauge *gauge = gauges_of((*result)->kind); gauge->key != NULL; gauge++) {
+            json_t *const keys =
+                strcmp(gauge->name, name) == 0 && result_is_ok(*result) ? result_to_json(*result) : NULL;
+            const json_t *const value = json_object_get(keys, gauge->key);
+            if (json_is_number(value)) {
+                json_t *const labels = result_labels(report, *result);
+                json_put_text(labels, "unit", gauge == plain_gauges ? json_get_text(keys, "unit") : "");
+                family_add(&family, labels, json_number_value(value) * gauge->scale);
+            }
+            json_decref(keys);
+        }
+    }
+    family_end(&family);
+}
+
+static void write_results(FILE *stream, const Report *report) {
+    json_t *const helps = json_object(); /* by name, since kinds may share a gauge */
+    for (const ResultKind *const *kind = result_kinds; *kind != NULL; kind++) {
+        for (const Gauge *gauge = gauges_of(*kind); gauge->key != NULL; gauge++) {
+            json_put_text(helps, gauge->name, gauge->help);
+        }
+    }
+    json_put_text(helps, plain_gauges->name, plain_gauges->help);
+    FOR_EACH_ENTRY(entry, helps) {
+        write_gauge(stream, report, json_object_iter_key(entry), json_text_of(json_object_iter_value(entry)));
+    }
+    json_decref(helps);
+    Family family = {stream, "result_ok",
+                     "1 if a result has a figure; 0 if it was skipped, corrupt, hung or failed.", NULL};
+    FOR_EACH(result, report->results, report->result_count) {
+        family_add(&family, result_labels(report, *result), result_is_ok(*result));
+    }
+    family_end(&family);
+}
+
+void render_prometheus(FILE *stream, const Report *report, const RenderOptions *options) {
+    (void)options;
     write_run(stream, report);
     write_findings(stream, report);
+    write_skipped_checks(stream, report);
     write_devices(stream, report);
     write_results(stream, report);
-    if (report->comparison != NULL) {
-        prometheus_comparison(stream, report->comparison);
+    if (report_is_comparison(report)) {
+        prometheus_comparison(stream, &report->comparison);
     }
 }

@@ -1,12 +1,22 @@
 #include "render/render.h"
 
+#include "model/report_json.h"
+
 #include <strings.h>
 
 const char *const format_names[FORMAT_COUNT] = {"text", "json", "csv", "markdown", "html", "prometheus"};
 const char *const unit_names[UNIT_COUNT] = {"GB", "GiB"};
 
+void render_json(FILE *stream, const Report *report, const RenderOptions *options) {
+    (void)options;
+    json_t *const root = report_to_json(report);
+    json_dumpf(root, stream, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_DIGITS);
+    fputc('\n', stream);
+    json_decref(root);
+}
+
 static const struct {
-    void (*write)(FILE *stream, const Report *report, const RenderOptions *look);
+    void (*write)(FILE *stream, const Report *report, const RenderOptions *options);
     const char *extensions[2];
 } formats[FORMAT_COUNT] = {
     [FORMAT_TEXT] = {render_text, {"txt", "log"}},  [FORMAT_JSON] = {render_json, {"json"}},
@@ -14,8 +24,8 @@ static const struct {
     [FORMAT_HTML] = {render_html, {"html", "htm"}}, [FORMAT_PROMETHEUS] = {render_prometheus, {"prom"}},
 };
 
-void render(FILE *stream, Format format, const Report *report, const RenderOptions *look) {
-    formats[format].write(stream, report, look);
+void render(FILE *stream, Format format, const Report *report, const RenderOptions *options) {
+    formats[format].write(stream, report, options);
 }
 
 bool format_of_extension(const char *extension, Format *format) {

@@ -6,15 +6,15 @@
 #include <math.h>
 
 /* Beyond any rate, time or size, and within what a 64-bit integer holds after rounding up. */
-#define METRIC_LEAST 1e-12
-#define METRIC_MOST 1e16
+#define FIGURE_LEAST 1e-12
+#define FIGURE_MOST 1e16
 /* Keeps a logarithm that is whole but for rounding from costing another step. */
 #define SLACK 1e-9
 /* A phone has room for this many labels; of more, every second one is hidden there. */
 #define NARROW_LABELS 5
 
 bool is_figure(double value) {
-    return value >= METRIC_LEAST && value <= METRIC_MOST;
+    return value >= FIGURE_LEAST && value <= FIGURE_MOST;
 }
 
 Label quantity_text(const Page *page, Quantity quantity, double value) {
@@ -25,7 +25,7 @@ Label quantity_text(const Page *page, Quantity quantity, double value) {
     case QUANTITY_RATE:
         return label("%s %s", value == 0 ? "0" : page_rate(page, value).text, page_rate_unit(page).text);
     case QUANTITY_TIME:
-        return format_time(value / GIGA);
+        return time_label(value);
     case QUANTITY_SIZE:
         return format_size((uint64_t)value);
     default:
@@ -42,7 +42,7 @@ void axis_include(Axis *axis, double value) {
 
 /* Ticks are round in the unit that the reader sees. */
 static double shown_unit(const Page *page, const Axis *axis) {
-    return axis->quantity == QUANTITY_RATE && page->look.unit == UNIT_GIB ? (double)GIB / GIGA : 1;
+    return axis->quantity == QUANTITY_RATE && page->options.unit == UNIT_GIB ? (double)GIB / GIGA : 1;
 }
 
 static void finish_linear(Axis *axis, double unit, uint32_t steps) {

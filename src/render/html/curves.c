@@ -4,7 +4,7 @@
 
 /* In pixels. */
 #define PLOT_HEIGHT 250
-#define LANDMARK_PITCH 19
+#define ANNOTATION_PITCH 19
 /* As many as leave room for their labels. */
 #define X_STEPS 7
 #define Y_STEPS 6
@@ -79,15 +79,15 @@ static void draw_axes(const Page *page, const Plot *plot) {
 }
 
 /* Their numbers stand at different heights, since two may share a place. */
-static void draw_landmarks(const Page *page, const Plot *plot) {
-    for (size_t i = 0; i < plot->landmark_count; i++) {
-        if (!is_figure(plot->landmarks[i].x)) {
+static void draw_annotations(const Page *page, const Plot *plot) {
+    for (size_t i = 0; i < plot->annotation_count; i++) {
+        if (!is_figure(plot->annotations[i].x)) {
             continue;
         }
-        const double y = LANDMARK_PITCH * (double)(i % (PLOT_HEIGHT / LANDMARK_PITCH));
+        const double y = ANNOTATION_PITCH * (double)(i % (PLOT_HEIGHT / ANNOTATION_PITCH));
         html_raw(page, "<svg class=\"landmark\" x=\"%.2f%%\">",
-                 100 * axis_share(&plot->x, plot->landmarks[i].x));
-        html_element(page, "title", "%s", plot->landmarks[i].text);
+                 100 * axis_share(&plot->x, plot->annotations[i].x));
+        html_element(page, "title", "%s", plot->annotations[i].text);
         html_raw(page, "<path d=\"M0 0V%d\"/><circle cy=\"%.0f\" r=\"8\"/>", PLOT_HEIGHT, y);
         html_label(page, "middle", 0, y, label("%zu", i + 1).text);
         html_raw(page, "</svg>\n");
@@ -106,8 +106,8 @@ static void write_legend(const Page *page, const Plot *plot, const Curve *curves
         html_raw(page, "</li>\n");
     }
     html_raw(page, "</ul>\n");
-    for (size_t i = 0; i < plot->landmark_count; i++) {
-        html_element(page, "p class=\"remark\"", "(%zu) %s", i + 1, plot->landmarks[i].text);
+    for (size_t i = 0; i < plot->annotation_count; i++) {
+        html_element(page, "p class=\"remark\"", "(%zu) %s", i + 1, plot->annotations[i].text);
     }
 }
 
@@ -120,7 +120,7 @@ void plot_draw(const Page *page, Plot *plot) {
         html_element(page, "figcaption", "%s%s", plot->title.text, first > 0 ? ", continued" : "");
         html_raw(page, "<div><svg width=\"100%%\" height=\"%d\">\n", PLOT_HEIGHT);
         draw_axes(page, plot);
-        draw_landmarks(page, plot);
+        draw_annotations(page, plot);
         for (size_t i = 0; i < count; i++) {
             draw_curve(page, plot, &plot->curves[first + i], i);
         }
@@ -132,5 +132,5 @@ void plot_draw(const Page *page, Plot *plot) {
         free(plot->curves[i].points);
     }
     free(plot->curves);
-    free(plot->landmarks);
+    free(plot->annotations);
 }

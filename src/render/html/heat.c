@@ -36,21 +36,23 @@ typedef struct {
     uint32_t kinds, flags; /* a bit for each that occurs */
     bool dense;
     double width, height; /* of a tile */
-} Layout;
+} HeatLayout;
 
 static Tile tile_at(const Page *page, const Heat *heat, size_t index) {
     Tile tile = {0};
-    heat->describe(page, heat->context, index / heat->column_count, index % heat->column_count, &tile);
+    heat->describe(page, heat->grid.context, index / heat->grid.column_count, index % heat->grid.column_count,
+                   &tile);
     return tile;
 }
 
-static Layout lay_out(const Page *page, const Heat *heat) {
-    Layout layout = {.dense = heat->column_count > ROOMY_COLUMNS, .width = TILE_WIDTH, .height = TILE_HEIGHT};
+static HeatLayout lay_out(const Page *page, const Heat *heat) {
+    HeatLayout layout = {
+        .dense = heat->grid.column_count > ROOMY_COLUMNS, .width = TILE_WIDTH, .height = TILE_HEIGHT};
     if (layout.dense) {
         layout.width = layout.height =
-            CLAMP(floor(DENSE_WIDTH / (double)heat->column_count), DENSE_LEAST_SIDE, TILE_HEIGHT);
+            CLAMP(floor(DENSE_WIDTH / (double)heat->grid.column_count), DENSE_LEAST_SIDE, TILE_HEIGHT);
     }
-    for (size_t i = 0; i < heat->row_count * heat->column_count; i++) {
+    for (size_t i = 0; i < heat->grid.row_count * heat->grid.column_count; i++) {
         const Tile tile = tile_at(page, heat, i);
         layout.kinds |= BIT(tile.kind);
         layout.flags |= tile.flags;
@@ -69,7 +71,7 @@ static Layout lay_out(const Page *page, const Heat *heat) {
     return layout;
 }
 
-static void draw_tile(const Page *page, const Layout *layout, const Tile *tile, double x, double y) {
+static void draw_tile(const Page *page, const HeatLayout *layout, const Tile *tile, double x, double y) {
     const double gap = layout->dense ? 0 : 1.5;
     const Axis *const scale = &layout->scales[tile->kind];
     /* The root keeps a host link at half of its rate apart from a sound one, beside NVLink's figures. */
@@ -99,16 +101,16 @@ static void draw_tile(const Page *page, const Layout *layout, const Tile *tile, 
     html_raw(page, "</g>");
 }
 
-static void draw_sides(const Page *page, const Heat *heat, const Layout *layout) {
+static void draw_sides(const Page *page, const Heat *heat, const HeatLayout *layout) {
     const size_t stride = layout->dense ? (size_t)ceil(DENSE_LABEL_PITCH / layout->width) : 1;
-    html_label(page, "faint end", LEFT_MARGIN - 6, TOP_MARGIN / 2.0, heat->corner);
-    for (size_t i = 0; i < heat->column_count; i += stride) {
+    html_label(page, "faint end", LEFT_MARGIN - 6, TOP_MARGIN / 2.0, heat->grid.corner);
+    for (size_t i = 0; i < heat->grid.column_count; i += stride) {
         html_label(page, "faint middle", LEFT_MARGIN + ((double)i + 0.5) * layout->width, TOP_MARGIN / 2.0,
-                   heat->columns[i].text);
+                   heat->grid.columns[i].text);
     }
-    for (size_t i = 0; i < heat->row_count; i += stride) {
+    for (size_t i = 0; i < heat->grid.row_count; i += stride) {
         html_label(page, "faint end", LEFT_MARGIN - 6, TOP_MARGIN + ((double)i + 0.5) * layout->height,
-                   heat->rows[i].text);
+                   heat->grid.rows[i].text);
     }
 }
 
@@ -134,7 +136,7 @@ static void write_key(const Page *page, const char *name, const char *sign, cons
         name, sign, meaning);
 }
 
-static void write_legend(const Page *page, const Heat *heat, const Layout *layout) {
+static void write_legend(const Page *page, const Heat *heat, const HeatLayout *layout) {
     html_raw(page, "<ul class=\"legend\">\n");
     for (TileKind kind = TILE_FIGURE; kind < TILE_KIND_COUNT; kind++) {
         if (layout->scales[kind].high > 0) {
@@ -152,17 +154,17 @@ static void write_legend(const Page *page, const Heat *heat, const Layout *layou
 }
 
 void heat_draw(const Page *page, const Heat *heat) {
-    const Layout layout = lay_out(page, heat);
+    const HeatLayout layout = lay_out(page, heat);
     html_raw(page, "<figure class=\"heat\">\n");
     html_element(page, "figcaption", "%s", heat->title);
     html_open_canvas(page,
-                     LEFT_MARGIN + layout.width * (double)heat->column_count +
+                     LEFT_MARGIN + layout.width * (double)heat->grid.column_count +
                          (layout.dense ? DENSE_LABEL_PITCH / 2 : 0),
-                     TOP_MARGIN + layout.height * (double)heat->row_count + 4);
+                     TOP_MARGIN + layout.height * (double)heat->grid.row_count + 4);
     draw_sides(page, heat, &layout);
-    for (size_t row = 0; row < heat->row_count; row++) {
-        for (size_t column = 0; column < heat->column_count; column++) {
-            const Tile tile = tile_at(page, heat, row * heat->column_count + column);
+    for (size_t row = 0; row < heat->grid.row_count; row++) {
+        for (size_t column = 0; column < heat->grid.column_count; column++) {
+            const Tile tile = tile_at(page, heat, row * heat->grid.column_count + column);
             if (tile.kind != TILE_EMPTY) {
                 draw_tile(page, &layout, &tile, LEFT_MARGIN + layout.width * (double)column,
                           TOP_MARGIN + layout.height * (double)row);
@@ -171,8 +173,6 @@ void heat_draw(const Page *page, const Heat *heat) {
     }
     html_close_canvas(page);
     write_legend(page, heat, &layout);
-    if (heat->remark.text[0] != '\0') {
-        html_element(page, "p class=\"remark\"", "%s", heat->remark.text);
-    }
+    html_remark(page, heat->remark.text);
     html_raw(page, "</figure>\n");
 }

@@ -23,13 +23,11 @@ typedef struct {
 } Tile;
 
 typedef struct {
-    const char *title, *corner;
-    const Label *rows, *columns;
-    size_t row_count, column_count;
+    const char *title;
+    LabelledGrid grid;
     Quantity quantity;
     bool from_zero; /* by the square root; otherwise from the least figure, by the logarithm */
     void (*describe)(const Page *page, const void *context, size_t row, size_t column, Tile *tile);
-    const void *context;
     Label remark;
 } Heat;
 

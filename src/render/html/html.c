@@ -12,21 +12,21 @@ static void write_head(const Page *page) {
     html_raw(page, "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
                    "<meta http-equiv=\"Content-Security-Policy\" content=\"" POLICY "\">\n"
                    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n");
-    html_element(page, "title", "busmeter %s%s%s", report->command, report->host_name[0] != '\0' ? ": " : "",
-                 report->host_name);
+    html_element(page, "title", "busmeter %s%s%s", report->command, report->host.name[0] != '\0' ? ": " : "",
+                 report->host.name);
     html_raw(page, "<style>\n%s</style>\n</head>\n", (const char *)html_style);
 }
 
 static void write_conclusions(const Page *page) {
     const Report *const report = page->report;
     html_raw(page, "<header>\n<h1>");
-    html_text(page, "%s", report->host_name[0] != '\0' ? report->host_name : "busmeter");
+    html_text(page, "%s", report->host.name[0] != '\0' ? report->host.name : "busmeter");
     html_element(page, "small", " %s", report->command);
     html_raw(page, "</h1>\n");
     text_byline(page);
     html_raw(page, "</header>\n");
     if (report->is_check) {
-        html_raw(page, "<section class=\"verdict %s\">\n", report_verdict(report));
+        html_raw(page, "<section class=\"verdict %s\">\n", verdict_names[report_verdict(report)]);
         text_verdict(page);
         html_raw(page, "</section>\n");
     }
@@ -37,9 +37,9 @@ static void write_conclusions(const Page *page) {
     }
 }
 
-void render_html(FILE *stream, const Report *report, const RenderOptions *look) {
-    Page page = {stream, *look, report, &html_markup};
-    page.look.utf8 = true;
+void render_html(FILE *stream, const Report *report, const RenderOptions *options) {
+    Page page = {stream, *options, report, &html_markup};
+    page.options.utf8 = true;
     write_head(&page);
     html_raw(&page, "<body>\n<main>\n");
     write_conclusions(&page);
@@ -49,11 +49,11 @@ void render_html(FILE *stream, const Report *report, const RenderOptions *look) 
     html_sweeps(&page);
     html_ladder(&page);
     html_sums(&page);
-    const bool has_drawings = report->result_count + report->reading_count > 0;
+    const bool has_drawings = report->result_count > 0;
     html_raw(&page, "<details class=\"tables\"%s>\n<summary>The report in full</summary>\n",
              has_drawings ? "" : " open");
     /* Whatever is drawn can also be read in a table. */
-    page.look.whole = look->whole || has_drawings;
+    page.options.whole = options->whole || has_drawings;
     text_body(&page);
     html_raw(&page, "</details>\n</main>\n</body>\n</html>\n");
 }

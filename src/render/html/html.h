@@ -12,6 +12,9 @@ void html_raw(const Page *page, const char *format, ...) PRINTF_LIKE(2);
 void html_text(const Page *page, const char *format, ...) PRINTF_LIKE(2);
 void html_element(const Page *page, const char *tag, const char *format, ...) PRINTF_LIKE(3);
 
+/* A paragraph under a drawing, unless the text is empty. */
+void html_remark(const Page *page, const char *text);
+
 /* SVG text at that many pixels from the origin. */
 void html_label(const Page *page, const char *classes, double x, double y, const char *text);
 

@@ -6,32 +6,32 @@
 #include <math.h>
 #include <stdlib.h>
 
-static void add_rung(const Page *page, Bars *bars, const Reading *reading) {
+static void add_rung(const Page *page, Bars *bars, Label name, const LatencyResult *rung) {
     BarRow *const row = APPEND(bars->rows, bars->count);
-    *row = (BarRow){.name = ladder_name(page->report, reading),
-                    .remark = ladder_marks(reading),
-                    .series = reading->device != HOST,
-                    .value = reading->summary.median,
-                    .low = reading->summary.median,
-                    .high = reading->summary.p99,
-                    .quoted = json_number_value(json_object_get(reading->facts, "quoted_ns"))};
-    if (is_figure(reading->cycles)) {
-        TEXT_APPEND(row->hover.text, ", %.1f cycles", reading->cycles);
+    *row = (BarRow){.name = name,
+                    .remark = ladder_marks(rung),
+                    .series = is_gpu(rung->device),
+                    .value = rung->base.summary.median,
+                    .low = rung->base.summary.median,
+                    .high = rung->base.summary.p99,
+                    .quoted = rung->quoted_ns};
+    if (is_figure(rung->cycles)) {
+        TEXT_APPEND(row->hover.text, ", %.1f cycles", rung->cycles);
     }
     if (is_figure(row->high)) {
         TEXT_APPEND(row->hover.text, ", p99 %s", quantity_text(page, QUANTITY_TIME, row->high).text);
     }
-    TEXT_APPEND(row->hover.text, ". %s", ladder_description(reading).text);
+    TEXT_APPEND(row->hover.text, ". %s", ladder_description(rung).text);
 }
 
 static void draw_rungs(const Page *page) {
-    const Readings rungs = ladder_rungs(page->report);
+    const ResultList rungs = ladder_rungs(page->report);
     Bars bars = {.axis = {.quantity = QUANTITY_TIME, .logarithmic = true}};
     axis_include(&bars.axis, LADDER_FLOOR_NS);
     for (size_t i = 0; i < rungs.count; i++) {
-        add_rung(page, &bars, rungs.readings[i]);
+        add_rung(page, &bars, result_name(rungs, rungs.items[i]), as_latency(rungs.items[i]));
     }
-    free(rungs.readings);
+    free(rungs.items);
     if (bars.count > 0) {
         html_raw(
             page,
@@ -50,15 +50,17 @@ static void draw_curves(const Page *page) {
     Plot plot = {.title = label("Median of one load; both scales are logarithmic"),
                  .x = {.quantity = QUANTITY_SIZE, .logarithmic = true},
                  .y = {.quantity = QUANTITY_TIME, .logarithmic = true}};
-    for (End device = HOST; device < (End)page->report->device_count; device++) {
-        const Readings points = ladder_curve(page->report, device);
-        Curve *const curve = points.count == 0
-                                 ? NULL
-                                 : plot_start_curve(&plot, device == HOST ? label("CPU") : end_name(device));
+    FOR_HOST_AND_GPUS(device, page->report->device_count) {
+        const ResultList points = ladder_curve(page->report, device);
+        Curve *const curve =
+            points.count == 0
+                ? NULL
+                : plot_start_curve(&plot, is_host(device) ? label("CPU") : endpoint_name(device));
         for (size_t i = 0; i < points.count; i++) {
-            plot_add(&plot, curve, (double)points.readings[i]->bytes, points.readings[i]->summary.median);
+            plot_add(&plot, curve, (double)as_latency(points.items[i])->bytes,
+                     points.items[i]->summary.median);
         }
-        free(points.readings);
+        free(points.items);
     }
     if (plot.curve_count > 0) {
         html_raw(page, "<section id=\"curves\">\n<h2>Latency by working set</h2>\n");
@@ -80,26 +82,14 @@ static void describe_pair(const Page *page, const void *context, size_t row, siz
 
 static void draw_cores(const Page *page) {
     const CoreMatrix matrix = ladder_cores(page->report);
-    Label *const names = allocate(matrix.count, sizeof *names);
-    for (size_t core = 0; core < matrix.count; core++) {
-        names[core] = label("%zu", core);
-    }
     if (matrix.count > 1) {
         html_raw(page, "<section id=\"cores\">\n<h2>Core to core</h2>\n");
-        heat_draw(page, &(Heat){"ns, one way",
-                                "core",
-                                names + 1,
-                                names,
-                                matrix.count - 1,
-                                matrix.count - 1,
-                                QUANTITY_TIME,
-                                false,
-                                describe_pair,
-                                &matrix,
-                                {{0}}});
+        const LabelledGrid grid = {"core",           matrix.names + 1, matrix.names,
+                                   matrix.count - 1, matrix.count - 1, &matrix};
+        heat_draw(page, &(Heat){"ns, one way", grid, QUANTITY_TIME, .describe = describe_pair});
         html_raw(page, "</section>\n");
     }
-    free(names);
+    free(matrix.names);
     free(matrix.ns);
 }
 

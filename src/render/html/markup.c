@@ -1,31 +1,24 @@
 /* Escaping, and the text report's headings, paragraphs and tables as HTML. */
 #include "render/html/html.h"
 
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Above the longest paragraph of the text report. */
-#define TEXT_BYTES 4096
 /* The text report indents what belongs to the line above by more than this. */
 #define OUTER_INDENT 2
 /* Below this share of its size, a drawing's text is too small to read. */
 #define LEAST_ZOOM 0.8
 
-static const char *const ink_classes[] = {
+static const char *const colour_classes[] = {
     [COLOUR_PLAIN] = "plain",   [COLOUR_BOLD] = "bold", [COLOUR_RED] = "red",        [COLOUR_GREEN] = "green",
     [COLOUR_YELLOW] = "yellow", [COLOUR_CYAN] = "cyan", [COLOUR_MAGENTA] = "magenta"};
 
 void html_raw(const Page *page, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    vfprintf(page->stream, format, arguments);
-    va_end(arguments);
+    WITH_ARGUMENTS(format, vfprintf(page->stream, format, arguments));
 }
 
 static void write_escaped(const Page *page, const char *format, va_list arguments) {
-    char text[TEXT_BYTES];
-    vsnprintf(text, sizeof text, format, arguments);
+    char *const text = text_vformat(format, arguments);
     char *const clean = page_clean(text);
     for (const char *at = clean; *at != '\0'; at++) {
         if (strchr("<>&\"'", *at) != NULL) {
@@ -35,22 +28,23 @@ static void write_escaped(const Page *page, const char *format, va_list argument
         }
     }
     free(clean);
+    free(text);
 }
 
 void html_text(const Page *page, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    write_escaped(page, format, arguments);
-    va_end(arguments);
+    WITH_ARGUMENTS(format, write_escaped(page, format, arguments));
 }
 
 void html_element(const Page *page, const char *tag, const char *format, ...) {
     html_raw(page, "<%s>", tag);
-    va_list arguments;
-    va_start(arguments, format);
-    write_escaped(page, format, arguments);
-    va_end(arguments);
+    WITH_ARGUMENTS(format, write_escaped(page, format, arguments));
     html_raw(page, "</%.*s>\n", (int)strcspn(tag, " "), tag);
+}
+
+void html_remark(const Page *page, const char *text) {
+    if (text[0] != '\0') {
+        html_element(page, "p class=\"remark\"", "%s", text);
+    }
 }
 
 void html_label(const Page *page, const char *classes, double x, double y, const char *text) {
@@ -72,7 +66,7 @@ static void write_heading(const Page *page, const char *text) {
     html_element(page, "h2", "%s", text);
 }
 
-static void write_paragraph(const Page *page, Colour lead_ink, const char *lead, const char *text) {
+static void write_paragraph(const Page *page, Colour lead_colour, const char *lead, const char *text) {
     const size_t indent = strspn(lead, " ");
     const size_t depth = indent > OUTER_INDENT ? indent - OUTER_INDENT : 0;
     if (lead[indent] == '\0') {
@@ -80,7 +74,7 @@ static void write_paragraph(const Page *page, Colour lead_ink, const char *lead,
         return;
     }
     html_raw(page, "<p class=\"line led\" style=\"--depth:%zu\">", depth);
-    html_element(page, label("b class=\"%s\"", ink_classes[lead_ink]).text, "%s", lead + indent);
+    html_element(page, label("b class=\"%s\"", colour_classes[lead_colour]).text, "%s", lead + indent);
     html_element(page, "span", "%s", text);
     html_raw(page, "</p>\n");
 }
@@ -104,7 +98,8 @@ static void write_table(const Page *page, const Table *table, const bool *shows_
         if (shows_column[column]) {
             html_element(
                 page,
-                label("%s class=\"%s%s\"", i < columns ? "th" : "td", ink_classes[cell->ink], layout).text,
+                label("%s class=\"%s%s\"", i < columns ? "th" : "td", colour_classes[cell->colour], layout)
+                    .text,
                 "%s", cell->text);
         }
         html_raw(page, "%s", column + 1 == columns ? "</tr>\n" : "");

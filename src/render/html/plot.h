@@ -1,6 +1,7 @@
 /* Curves and bars. A series has a colour, and also a shape or a name beside it. */
 #pragma once
 
+#include "model/result_json.h"
 #include "render/html/axis.h"
 
 typedef struct {
@@ -17,15 +18,15 @@ typedef struct {
 typedef struct {
     double x;
     char text[2 * sizeof(Label)];
-} Landmark;
+} Annotation;
 
 typedef struct {
     Label title;
     Axis x, y;
     Curve *curves;
     size_t curve_count;
-    Landmark *landmarks;
-    size_t landmark_count;
+    Annotation *annotations;
+    size_t annotation_count;
 } Plot;
 
 /* The address holds until the next curve is started. */
@@ -37,8 +38,8 @@ void plot_draw(const Page *page, Plot *plot);
 
 typedef struct {
     Label name;
-    ReadingTitle remark; /* shown with the name */
-    ReadingTitle hover;
+    Title remark; /* shown with the name */
+    Title hover;
     uint32_t series;
     double value;
     double low, high; /* a whisker, if both are figures */

@@ -1,7 +1,8 @@
 /* The machine from left to right: host, NUMA nodes, bridges, GPUs and NVLinks. Each GPU has a row, and a box
  * is as tall as the rows behind it, so that no PCIe link crosses another. */
-#include "health/health.h"
+#include "model/limits.h"
 #include "render/html/html.h"
+#include "render/overview.h"
 #include "util/units.h"
 
 #include <stdlib.h>
@@ -26,13 +27,13 @@ enum {
 
 typedef struct {
     int32_t node;
-    const json_t *facts; /* the node's, or NULL */
-    End gpu;             /* HOST on a node that has none */
-} Row;
+    const NumaNode *facts; /* NULL for a node that the host does not list */
+    const Device *gpu;     /* NULL on a node that has none */
+} DiagramRow;
 
 typedef struct {
     const Page *page;
-    Row *rows;
+    DiagramRow *rows;
     size_t count;
     size_t depth; /* of the longest chain of bridges */
     double gpu_left, nvlinks_right, switch_left;
@@ -42,84 +43,63 @@ typedef struct {
 typedef struct {
     Severity severity;
     Label codes;
-} Blame;
+} PartFindings;
 
-static const char *const blame_classes[SEVERITY_COUNT] = {"sound", "warn", "fail"};
-static const char *const blame_signs[SEVERITY_COUNT] = {"", "▲ ", "✕ "};
+static const char *const severity_classes[SEVERITY_COUNT] = {"sound", "warn", "fail"};
+static const char *const severity_signs[SEVERITY_COUNT] = {"", "▲ ", "✕ "};
 
 #define CODE(name) (UINT64_C(1) << FINDING_##name)
 #define ANY_CODE 0
-_Static_assert(FINDING_PEER_LOW < 64, "the codes that blame a link must fit a mask");
+_Static_assert(FINDING_PEER_LOW < 64, "the codes about links must fit a mask");
 static const uint64_t training_codes = CODE(PCIE_WIDTH) | CODE(PCIE_GENERATION);
 static const uint64_t host_link_codes =
     CODE(LINK_EXPECTED) | CODE(PCIE_DOUBT) | CODE(HOST_LINK_SLOW) | CODE(HOST_LINK_LOW);
 static const uint64_t nvlink_codes = CODE(NVLINK_DOWN) | CODE(NVLINK_DOUBT);
 
-static Blame blame_for(const Report *report, End gpu, uint64_t codes) {
-    Blame blame = {0};
-    for (size_t i = 0; i < report->finding_count; i++) {
-        const Finding *const finding = &report->findings[i];
-        const FindingKind *const kind = &finding_kinds[finding->code];
-        const End first = finding->devices[0];
-        const End last = finding->devices[finding->device_count > 1];
-        const bool names_gpu = finding->device_count > 0 && (first == gpu || last == gpu);
+static PartFindings findings_about(const Report *report, const Device *gpu, uint64_t codes) {
+    PartFindings part = {0};
+    FOR_EACH(finding, report->findings, report->finding_count) {
+        bool names_gpu = false;
+        Endpoint peer = NO_ENDPOINT;
+        FOR_EACH(named, finding->devices, finding->device_count) {
+            names_gpu = names_gpu || same_endpoint(*named, gpu->id);
+            peer = same_endpoint(*named, gpu->id) ? peer : *named;
+        }
         const bool is_wanted = codes == ANY_CODE || (finding->code < 64 && (codes >> finding->code & 1) != 0);
         /* A pair that could not be measured says nothing against either GPU. */
-        const bool accuses =
-            kind->severity > SEVERITY_NOTE && (first == last || kind->exit_code != EXIT_INCONCLUSIVE);
-        if (!names_gpu || !is_wanted || !accuses) {
-            continue;
-        }
-        blame.severity = MAX(blame.severity, kind->severity);
-        const Label code = first == last
-                               ? label("%s", kind->name)
-                               : label("%s with %s", kind->name, end_name(first == gpu ? last : first).text);
-        if (strstr(blame.codes.text, code.text) == NULL) {
-            TEXT_APPEND(blame.codes.text, "%s%s", blame.codes.text[0] != '\0' ? ", " : "", code.text);
+        const bool is_unmeasured_pair = is_gpu(peer) && finding->exit_code == EXIT_INCONCLUSIVE;
+        if (names_gpu && is_wanted && finding->severity > SEVERITY_NOTE && !is_unmeasured_pair) {
+            part.severity = MAX(part.severity, finding->severity);
+            Label code = excerpt(finding->name);
+            JOIN_INTO(code.text, " with ", finding->device_count == 2 ? endpoint_name(peer).text : "");
+            JOIN_INTO(part.codes.text, ", ", strstr(part.codes.text, code.text) == NULL ? code.text : "");
         }
     }
-    return blame;
-}
-
-static const Device *device_in(const Diagram *diagram, size_t row) {
-    return diagram->rows[row].gpu != HOST ? &diagram->page->report->devices[diagram->rows[row].gpu] : NULL;
-}
-
-static const json_t *bridges_in(const Diagram *diagram, size_t row) {
-    const Device *const device = device_in(diagram, row);
-    return device != NULL ? json_object_get(device->details, "bridges") : NULL;
-}
-
-/* Counting from the root port; NULL past the last. */
-static const json_t *bridge_in(const Diagram *diagram, size_t row, size_t depth) {
-    const size_t count = json_array_size(bridges_in(diagram, row));
-    return depth < count ? json_array_get(bridges_in(diagram, row), count - 1 - depth) : NULL;
+    return part;
 }
 
 /* Firmware need not name a GPU's node where there is only one. */
-static int32_t node_of(const Report *report, End gpu) {
-    const json_t *const nodes = json_object_get(report->host, "numa_nodes");
-    return report->devices[gpu].numa_node == NO_NODE && json_array_size(nodes) == 1
-               ? (int32_t)json_get_integer(json_array_get(nodes, 0), "id")
-               : report->devices[gpu].numa_node;
+static int32_t node_of(const HostInfo *host, const Device *gpu) {
+    return gpu->numa_node == NO_NODE && host->numa_node_count == 1 ? (int32_t)host->numa_nodes[0].id
+                                                                   : gpu->numa_node;
 }
 
-static void add_node(Diagram *diagram, int32_t node, const json_t *facts) {
+static void add_node(Diagram *diagram, int32_t node, const NumaNode *facts) {
     const Report *const report = diagram->page->report;
     const size_t before = diagram->count;
-    for (size_t row = 0; row < before; row++) {
-        if (diagram->rows[row].node == node) {
+    FOR_EACH(row, diagram->rows, before) {
+        if (row->node == node) {
             return;
         }
     }
-    for (End gpu = 0; gpu < (End)report->device_count; gpu++) {
-        if (node_of(report, gpu) == node && !report->devices[gpu].software) {
-            *APPEND(diagram->rows, diagram->count) = (Row){node, facts, gpu};
-            diagram->depth = MAX(diagram->depth, json_array_size(bridges_in(diagram, diagram->count - 1)));
+    FOR_EACH_DEVICE(gpu, report) {
+        if (node_of(&report->host, gpu) == node && !gpu->software) {
+            *APPEND(diagram->rows, diagram->count) = (DiagramRow){node, facts, gpu};
+            diagram->depth = MAX(diagram->depth, gpu->links.bridge_count);
         }
     }
     if (diagram->count == before && facts != NULL) {
-        *APPEND(diagram->rows, diagram->count) = (Row){node, facts, HOST};
+        *APPEND(diagram->rows, diagram->count) = (DiagramRow){node, facts, NULL};
     }
 }
 
@@ -152,7 +132,7 @@ typedef struct {
 static void draw_box(const Page *page, const Box *box) {
     const double x = box->left + box->width / 2;
     const double y = (middle_of(box->first) + middle_of(box->end - 1)) / 2;
-    html_raw(page, "<g class=\"box %s %s\">", box->kind, blame_classes[box->severity]);
+    html_raw(page, "<g class=\"box %s %s\">", box->kind, severity_classes[box->severity]);
     html_element(page, "title", "%s", box->hover);
     html_raw(page, "<rect x=\"%.0f\" y=\"%zu\" width=\"%.0f\" height=\"%zu\" rx=\"6\"/>", box->left + 1,
              box->first * ROW_HEIGHT + 4, box->width - 2, (box->end - box->first) * ROW_HEIGHT - 8);
@@ -162,7 +142,7 @@ static void draw_box(const Page *page, const Box *box) {
         html_raw(page, "</g>");
     } else {
         html_label(page, "name middle", x, y - 8,
-                   label("%s%s", blame_signs[box->severity], fitted(box->name, box->width).text).text);
+                   label("%s%s", severity_signs[box->severity], fitted(box->name, box->width).text).text);
         html_label(page, "detail middle", x, y + 8, fitted(box->detail, box->width - 4).text);
     }
     html_raw(page, "</g>\n");
@@ -175,19 +155,18 @@ static void draw_wire(const Page *page, double left, double right, double y) {
 static void draw_host(const Diagram *diagram) {
     const Report *const report = diagram->page->report;
     Box host = {"host", 0, PILLAR_WIDTH, 0, diagram->count, .name = "host"};
-    TEXT_SET(host.hover, "host %s %s", report->host_name,
-             json_get_text(json_object_get(report->host, "cpu"), "model"));
+    TEXT_SET(host.hover, "host %s %s", report->host.name, report->host.cpu.model);
     draw_box(diagram->page, &host);
     for (size_t first = 0, end = 0; first < diagram->count; first = end) {
-        const Row *const row = &diagram->rows[first];
+        const DiagramRow *const row = &diagram->rows[first];
         while (end < diagram->count && diagram->rows[end].node == row->node) {
             end++;
         }
-        const int64_t bytes = json_get_integer(row->facts, "memory_bytes");
-        const char *const cpus = json_get_text(row->facts, "cpus");
+        const uint64_t bytes = row->facts != NULL ? row->facts->memory_bytes.value : 0;
+        const char *const cpus = row->facts != NULL ? row->facts->cpus : "";
         const Label name = row->node == NO_NODE ? label("NUMA node") : label("NUMA %d", row->node);
         const Label detail = row->node == NO_NODE ? label("unknown")
-                             : bytes > 0          ? format_size((uint64_t)bytes)
+                             : bytes > 0          ? format_size(bytes)
                                                   : label("size unknown");
         Box box = {"node", NODE_LEFT, NODE_WIDTH, first, end, .name = name.text, .detail = detail.text};
         TEXT_SET(box.hover, "%s, %s%s%s", name.text, detail.text, cpus[0] != '\0' ? ", CPUs " : "", cpus);
@@ -196,50 +175,44 @@ static void draw_host(const Diagram *diagram) {
     }
 }
 
-static bool share_bridge(const Diagram *diagram, size_t one, size_t other, size_t depth) {
-    return diagram->rows[one].node == diagram->rows[other].node && bridge_in(diagram, other, depth) != NULL &&
-           strcmp(json_get_text(bridge_in(diagram, one, depth), "pci"),
-                  json_get_text(bridge_in(diagram, other, depth), "pci")) == 0;
+static bool has_bridge(const DiagramRow *row, int32_t node, size_t depth, const Bridge *bridge) {
+    const Bridge *const own = bridge_at(row->gpu, depth);
+    return row->node == node && own != NULL && strcmp(own->pci.text, bridge->pci.text) == 0;
 }
 
 /* A finding about a link above the slot is about the narrowest. */
 static Severity bridge_severity(const Diagram *diagram, size_t row, const char *pci) {
-    const Hop narrowest = narrowest_hop(device_in(diagram, row));
+    const Hop narrowest = narrowest_hop(diagram->rows[row].gpu);
     const bool is_undertrained = narrowest.trained.generation < narrowest.supported.generation ||
                                  narrowest.trained.width < narrowest.supported.width;
     return narrowest.pci == NULL || strcmp(narrowest.pci, pci) != 0
                ? SEVERITY_NOTE
-               : blame_for(diagram->page->report, diagram->rows[row].gpu,
-                           is_undertrained ? training_codes : CODE(PCIE_UPSTREAM))
+               : findings_about(diagram->page->report, diagram->rows[row].gpu,
+                                is_undertrained ? training_codes : CODE(PCIE_UPSTREAM))
                      .severity;
 }
 
 static void draw_bridges(const Diagram *diagram, size_t depth) {
     const double left = BRIDGES_LEFT + (double)depth * (BRIDGE_WIDTH + GAP);
     for (size_t first = 0, end = 1; first < diagram->count; first = end++) {
-        const json_t *const bridge = bridge_in(diagram, first, depth);
+        const Bridge *const bridge = bridge_at(diagram->rows[first].gpu, depth);
         if (bridge == NULL) {
             continue;
         }
-        while (end < diagram->count && share_bridge(diagram, first, end, depth)) {
+        while (end < diagram->count &&
+               has_bridge(&diagram->rows[end], diagram->rows[first].node, depth, bridge)) {
             end++;
         }
-        Box box = {"bridge",
-                   left,
-                   BRIDGE_WIDTH,
-                   first,
-                   end,
-                   .name = depth == 0 ? "root port" : "bridge",
-                   .detail = json_get_text(bridge, "pci")};
+        const char *const name = depth == 0 ? "root port" : "bridge";
+        Box box = {"bridge", left, BRIDGE_WIDTH, first, end, .name = name, .detail = bridge->pci.text};
         for (size_t row = first; row < end; row++) {
             const Severity severity = bridge_severity(diagram, row, box.detail);
             box.severity = MAX(box.severity, severity);
         }
-        const PcieLink loaded = link_from_json(bridge, "loaded");
+        const PcieLink loaded = bridge->loaded;
         TEXT_SET(box.hover, "%s %s: %s %s; at most %s", box.name, box.detail,
-                 link_name(loaded.generation > 0 ? loaded : link_from_json(bridge, "current")).text,
-                 loaded.generation > 0 ? "under load" : "at idle",
-                 link_name(link_from_json(bridge, "maximum")).text);
+                 link_name(loaded.generation > 0 ? loaded : bridge->current).text,
+                 loaded.generation > 0 ? "under load" : "at idle", link_name(bridge->maximum).text);
         draw_wire(diagram->page, left - GAP, left, (middle_of(first) + middle_of(end - 1)) / 2);
         draw_box(diagram->page, &box);
     }
@@ -247,61 +220,61 @@ static void draw_bridges(const Diagram *diagram, size_t depth) {
 
 /* Opens a group, which the caller closes. */
 static void open_link(const Page *page, const char *kind, Severity severity, const char *hover) {
-    html_raw(page, "<g class=\"link %s %s\">", kind, blame_classes[severity]);
+    html_raw(page, "<g class=\"link %s %s\">", kind, severity_classes[severity]);
     html_element(page, "title", "%s", hover);
 }
 
 static void label_link(const Page *page, double x, double y, Severity severity, Label above, Label below) {
-    html_label(page, "middle", x, y - 10, label("%s%s", blame_signs[severity], above.text).text);
+    html_label(page, "middle", x, y - 10, label("%s%s", severity_signs[severity], above.text).text);
     html_label(page, "faint middle", x, y + 11, below.text);
 }
 
 static void draw_host_link(const Diagram *diagram, size_t row) {
     const Page *const page = diagram->page;
-    const End gpu = diagram->rows[row].gpu;
-    const Links *const links = &device_in(diagram, row)->links;
-    const bool is_loaded = links->loaded.generation > 0;
-    const PcieLink link = is_loaded ? links->loaded : links->idle;
-    const bool is_short = link.generation < links->maximum.generation || link.width < links->maximum.width;
+    const Device *const gpu = diagram->rows[row].gpu;
+    const Links *const links = &gpu->links;
+    const bool is_loaded = links->pcie.loaded.generation > 0;
+    const PcieLink link = is_loaded ? links->pcie.loaded : links->pcie.idle;
+    const bool is_short =
+        link.generation < links->pcie.maximum.generation || link.width < links->pcie.maximum.width;
     const Severity severity =
-        blame_for(page->report, gpu, host_link_codes | (is_short ? training_codes : 0)).severity;
+        findings_about(page->report, gpu, host_link_codes | (is_short ? training_codes : 0)).severity;
     Label above = link_name(link);
     Label below = !is_loaded ? label("at idle")
-                  : is_short ? label("of %s", link_name(links->maximum).text)
+                  : is_short ? label("of %s", link_name(links->pcie.maximum).text)
                              : (Label){{0}};
-    Label hover = label("%s: PCIe %s %s; at most %s", end_name(gpu).text, above.text,
-                        is_loaded ? "under load" : "at idle", link_name(links->maximum).text);
+    Label hover = label("%s: PCIe %s %s; at most %s", endpoint_name(gpu->id).text, above.text,
+                        is_loaded ? "under load" : "at idle", link_name(links->pcie.maximum).text);
     if (links->chip_to_chip || link.generation == 0) {
         above = label("%s", links->chip_to_chip ? "NVLink-C2C" : "link unknown");
         below = (Label){{0}};
-        hover = label("%s: %s", end_name(gpu).text, above.text);
+        hover = label("%s: %s", endpoint_name(gpu->id).text, above.text);
     }
     open_link(page, "pcie", severity, hover.text);
-    draw_wire(page,
-              BRIDGES_LEFT - GAP + (double)json_array_size(bridges_in(diagram, row)) * (BRIDGE_WIDTH + GAP),
+    draw_wire(page, BRIDGES_LEFT - GAP + (double)links->bridge_count * (BRIDGE_WIDTH + GAP),
               diagram->gpu_left, middle_of(row));
     label_link(page, diagram->gpu_left - PCIE_WIDTH / 2.0, middle_of(row), severity, above, below);
     html_raw(page, "</g>\n");
 }
 
 static void draw_gpu(const Diagram *diagram, size_t row) {
-    const Device *const device = device_in(diagram, row);
-    const Label id = end_name(diagram->rows[row].gpu);
-    const Blame blame = blame_for(diagram->page->report, diagram->rows[row].gpu, ANY_CODE);
-    const bool is_blamed = blame.severity > SEVERITY_NOTE;
+    const Device *const device = diagram->rows[row].gpu;
+    const Label id = endpoint_name(diagram->rows[row].gpu->id);
+    const PartFindings part = findings_about(diagram->page->report, diagram->rows[row].gpu, ANY_CODE);
+    const bool has_findings = part.severity > SEVERITY_NOTE;
     const Label name = label("%s%s", id.text, device->selected ? "" : " (not selected)");
     Box box = {"gpu",   diagram->gpu_left, GPU_WIDTH, row,
-               row + 1, blame.severity,    name.text, is_blamed ? blame.codes.text : device->name,
+               row + 1, part.severity,     name.text, has_findings ? part.codes.text : device->name,
                ""};
-    TEXT_SET(box.hover, "%s: %s %s%s%s", id.text, device->name, device->pci.text, is_blamed ? "; " : "",
-             blame.codes.text);
+    TEXT_SET(box.hover, "%s: %s %s%s%s", id.text, device->name, device->pci.text, has_findings ? "; " : "",
+             part.codes.text);
     draw_box(diagram->page, &box);
 }
 
 /* Active links to that kind of end, and to that address unless it is NULL. */
 static uint32_t count_nvlinks(const Device *device, FarEnd far_end, const char *pci) {
     uint32_t count = 0;
-    for (uint32_t i = 0; device != NULL && i < device->links.nvlink_count; i++) {
+    for (size_t i = 0; device != NULL && i < device->links.nvlink_count; i++) {
         const NvLink *const link = &device->links.nvlinks[i];
         count +=
             link->active && link->far_end == far_end && (pci == NULL || strcmp(link->far_pci.text, pci) == 0);
@@ -311,18 +284,18 @@ static uint32_t count_nvlinks(const Device *device, FarEnd far_end, const char *
 
 static void draw_arcs(const Diagram *diagram, size_t row) {
     for (size_t other = row + 1; other < diagram->count; other++) {
-        const Device *const peer = device_in(diagram, other);
+        const Device *const peer = diagram->rows[other].gpu;
         const uint32_t count = peer == NULL || peer->pci.text[0] == '\0'
                                    ? 0
-                                   : count_nvlinks(device_in(diagram, row), FAR_END_GPU, peer->pci.text);
+                                   : count_nvlinks(diagram->rows[row].gpu, FAR_END_GPU, peer->pci.text);
         if (count > 0) {
             const double span = middle_of(other) - middle_of(row);
             /* The further apart, the further out, so that arcs nest. */
             const double reach =
                 GAP + (ARCS_WIDTH - 2 * GAP) * (double)(other - row) / (double)(diagram->count - 1);
             open_link(diagram->page, "nvlink arc", SEVERITY_NOTE,
-                      label("%s and %s: %u NVLink%s", end_name(diagram->rows[row].gpu).text,
-                            end_name(diagram->rows[other].gpu).text, count, plural(count))
+                      label("%s and %s: %u NVLink%s", endpoint_name(diagram->rows[row].gpu->id).text,
+                            endpoint_name(diagram->rows[other].gpu->id).text, count, plural(count))
                           .text);
             html_raw(diagram->page, "<path class=\"wire\" d=\"M%.0f %.0fa%.0f %.0f 0 0 1 0 %.0f\"/></g>\n",
                      diagram->nvlinks_right, middle_of(row), reach, span / 2, span);
@@ -332,22 +305,21 @@ static void draw_arcs(const Diagram *diagram, size_t row) {
 
 static void draw_nvlinks(const Diagram *diagram, size_t row) {
     const Page *const page = diagram->page;
-    const Device *const device = device_in(diagram, row);
-    const End gpu = diagram->rows[row].gpu;
+    const Device *const gpu = diagram->rows[row].gpu;
     uint32_t counts[FAR_END_COUNT];
     uint32_t active = 0;
     Label ends = {{0}};
     for (FarEnd far_end = 0; far_end < FAR_END_COUNT; far_end++) {
-        counts[far_end] = count_nvlinks(device, far_end, NULL);
+        counts[far_end] = count_nvlinks(gpu, far_end, NULL);
         active += counts[far_end];
         if (counts[far_end] > 0) {
             TEXT_APPEND(ends.text, "; %s: %u", far_end_names[far_end], counts[far_end]);
         }
     }
-    const Severity severity = blame_for(page->report, gpu, nvlink_codes).severity;
-    const Label share = label("%u of %u", active, device->links.nvlink_count);
+    const Severity severity = findings_about(page->report, gpu, nvlink_codes).severity;
+    const Label share = label("%u of %zu", active, gpu->links.nvlink_count);
     open_link(page, active > 0 ? "nvlink" : "nvlink inactive", severity,
-              label("%s: %s NVLinks active%s", end_name(gpu).text, share.text, ends.text).text);
+              label("%s: %s NVLinks active%s", endpoint_name(gpu->id).text, share.text, ends.text).text);
     draw_wire(page, diagram->gpu_left + GPU_WIDTH,
               counts[FAR_END_SWITCH] > 0 ? diagram->switch_left : diagram->nvlinks_right, middle_of(row));
     label_link(page, diagram->nvlinks_right - NVLINK_WIDTH / 2.0, middle_of(row), severity, share,
@@ -361,7 +333,7 @@ static void draw_diagram(Diagram *diagram) {
     bool has_nvlinks = false;
     bool has_arcs = false;
     for (size_t row = 0; row < diagram->count; row++) {
-        const Device *const device = device_in(diagram, row);
+        const Device *const device = diagram->rows[row].gpu;
         has_nvlinks = has_nvlinks || (device != NULL && device->links.nvlink_count > 0);
         has_arcs = has_arcs || count_nvlinks(device, FAR_END_GPU, NULL) > 0;
         if (count_nvlinks(device, FAR_END_SWITCH, NULL) > 0) {
@@ -379,9 +351,9 @@ static void draw_diagram(Diagram *diagram) {
         draw_bridges(diagram, depth);
     }
     for (size_t row = 0; row < diagram->count; row++) {
-        if (device_in(diagram, row) != NULL) {
+        if (diagram->rows[row].gpu != NULL) {
             draw_host_link(diagram, row);
-            if (device_in(diagram, row)->links.nvlink_count > 0) {
+            if (diagram->rows[row].gpu->links.nvlink_count > 0) {
                 draw_nvlinks(diagram, row);
             }
             draw_gpu(diagram, row);
@@ -395,16 +367,14 @@ static void draw_diagram(Diagram *diagram) {
 
 void html_topology(const Page *page) {
     const Report *const report = page->report;
-    const json_t *const nodes = json_object_get(report->host, "numa_nodes");
     Diagram diagram = {.page = page};
-    for (size_t i = 0; i < MIN(json_array_size(nodes), NODE_MAX); i++) {
-        add_node(&diagram, (int32_t)json_get_integer(json_array_get(nodes, i), "id"),
-                 json_array_get(nodes, i));
+    FOR_EACH(node, report->host.numa_nodes, report->host.numa_node_count) {
+        add_node(&diagram, (int32_t)node->id, node);
     }
     bool has_gpu = false;
-    for (size_t i = 0; i < report->device_count; i++) {
-        add_node(&diagram, node_of(report, (End)i), NULL);
-        has_gpu = has_gpu || !report->devices[i].software;
+    FOR_EACH_DEVICE(device, report) {
+        add_node(&diagram, node_of(&report->host, device), NULL);
+        has_gpu = has_gpu || !device->software;
     }
     if (has_gpu) {
         html_raw(page, "<section id=\"topology\">\n<h2>Topology</h2>\n");

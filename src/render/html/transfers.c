@@ -1,5 +1,4 @@
 /* The transfers: matrices, the bars that compare the APIs, and sweeps. */
-#include "health/judge.h"
 #include "render/html/heat.h"
 #include "render/html/plot.h"
 #include "render/overview.h"
@@ -11,36 +10,36 @@
 #define OPEN_PLOTS 8
 
 /* A cell shows the best method, and a finding may rest on another. */
-static const Result *suspect_behind(const Report *report, const Result *cell) {
+static const TransferResult *suspect_behind(const Report *report, const TransferResult *cell) {
     const Flow *const flow = &cell->path.flow;
-    for (const Result *result = report->results; result < report->results + report->result_count; result++) {
+    FOR_EACH_ON_PATH(result, report, flow->from, flow->to) {
         const Path *const path = &result->path;
-        if (result->suspect && path->mode.api == cell->path.mode.api && path->flow.from == flow->from &&
-            path->flow.to == flow->to && path->flow.numa_node == flow->numa_node &&
-            path_is_plain_copy(path)) {
+        if (result->base.suspect && path->mode.api == cell->path.mode.api &&
+            path->flow.numa_node == flow->numa_node && path_is_plain_copy(path)) {
             return result;
         }
     }
     return NULL;
 }
 
-static void describe_result(const Page *page, const Result *result, Tile *tile) {
+static void describe_cell(const Page *page, const void *context, size_t row, size_t column, Tile *tile) {
+    const TransferResult *const result = overview_cell(page->report, context, row, column);
     if (result == NULL) {
         return;
     }
     const Path *const path = &result->path;
     TEXT_SET(tile->hover, "%s: ", flow_name(&path->flow).text);
     if (!result_is_ok(result)) {
-        tile->kind = cause_is_fault(result->cause) ? TILE_FAULTY : TILE_SKIPPED;
-        tile->text = label("%s", result_status(result));
-        TEXT_APPEND(tile->hover, "%s; %s", result_status(result), result->reason);
+        tile->kind = cause_is_fault(result->base.cause) ? TILE_FAULTY : TILE_SKIPPED;
+        tile->text = label("%s", cause_status(result->base.cause));
+        TEXT_APPEND(tile->hover, "%s; %s", cause_status(result->base.cause), result->base.reason);
         return;
     }
-    const Result *const suspect = suspect_behind(page->report, result);
+    const TransferResult *const suspect = suspect_behind(page->report, result);
     const bool is_staged = path->flow.route == ROUTE_STAGED;
     tile->kind = flow_kind(&path->flow) == PATH_WITHIN_GPU ? TILE_LOCAL : TILE_FIGURE;
     tile->flags = (is_staged ? BIT(FLAG_STAGED) : 0) | (suspect != NULL ? BIT(FLAG_SUSPECT) : 0);
-    tile->value = result->summary.median;
+    tile->value = result->base.summary.median;
     tile->text = page_rate(page, tile->value);
     TEXT_APPEND(tile->hover, "%s; %s, %s%s%s", quantity_text(page, QUANTITY_RATE, tile->value).text,
                 method_names[path->mode.method], format_size(path->bytes).text, is_staged ? ", staged" : "",
@@ -51,80 +50,39 @@ static void describe_result(const Page *page, const Result *result, Tile *tile) 
     if (suspect != NULL) {
         TEXT_APPEND(tile->hover, "; a failing finding rests on the %s's %s",
                     method_names[suspect->path.mode.method],
-                    quantity_text(page, QUANTITY_RATE, suspect->summary.median).text);
-    }
-}
-
-static void describe_path(const Page *page, const void *context, size_t row, size_t column, Tile *tile) {
-    describe_result(page, overview_path_cell(page->report, context, row, column), tile);
-}
-
-static void describe_node(const Page *page, const void *context, size_t row, size_t column, Tile *tile) {
-    describe_result(page, overview_node_cell(page->report, context, row, column), tile);
-}
-
-static void draw_node_matrix(const Page *page, const PathMatrix *matrix, bool upward) {
-    NodeMatrix nodes = {.api = matrix->api, .ends = &matrix->ends, .upward = upward};
-    if (overview_nodes(page->report, &nodes)) {
-        const Label title = label("%s by NUMA node, %s, %s", api_titles[matrix->api],
-                                  page_rate_unit(page).text, upward ? "host to GPU" : "GPU to host");
-        heat_draw(page, &(Heat){title.text,
-                                "",
-                                nodes.names,
-                                matrix->ends.names + 1,
-                                nodes.count,
-                                matrix->ends.count - 1,
-                                QUANTITY_RATE,
-                                true,
-                                describe_node,
-                                &nodes,
-                                {{0}}});
+                    quantity_text(page, QUANTITY_RATE, suspect->base.summary.median).text);
     }
 }
 
 static void draw_matrix(const Page *page, const PathMatrix *matrix) {
-    const Ends *const ends = &matrix->ends;
-    const Label title = label("%s, %s, from row to column", overview_api(page->report, matrix->api).text,
-                              page_rate_unit(page).text);
-    Heat heat = {title.text,    "",   ends->names,   ends->names, ends->count, ends->count,
-                 QUANTITY_RATE, true, describe_path, matrix,      {{0}}};
-    for (size_t i = 0; i < page->report->symmetry_count; i++) {
-        if (page->report->symmetries[i].api == matrix->api) {
-            heat.remark = overview_symmetry(&page->report->symmetries[i]);
-        }
-    }
-    heat_draw(page, &heat);
-    draw_node_matrix(page, matrix, true);
-    draw_node_matrix(page, matrix, false);
+    const Label title = matrix->direction != PATH_PEER
+                            ? overview_node_title(page, matrix)
+                            : label("%s, %s, from row to column",
+                                    overview_api(page->report, matrix->api).text, page_rate_unit(page).text);
+    heat_draw(page, &(Heat){title.text, matrix->grid, QUANTITY_RATE, .from_zero = true,
+                            .describe = describe_cell, .remark = overview_symmetry(page->report, matrix)});
 }
 
 void html_matrices(const Page *page) {
-    bool is_open = false;
-    PathMatrix matrix;
-    for (matrix.api = 0; matrix.api < API_COUNT; matrix.api++) {
-        overview_ends(page->report, matrix.api, &matrix.ends);
-        if (matrix.ends.count > 1) {
-            html_raw(page, "%s",
-                     is_open ? "" : "<section id=\"matrices\">\n<h2>Bandwidth</h2>\n<div class=\"maps\">\n");
-            is_open = true;
-            draw_matrix(page, &matrix);
-        }
+    if (overview_matrices(page, NULL) > 0) {
+        html_raw(page, "<section id=\"matrices\">\n<h2>Bandwidth</h2>\n<div class=\"maps\">\n");
+        overview_matrices(page, draw_matrix);
+        html_raw(page, "</div>\n</section>\n");
     }
-    html_raw(page, "%s", is_open ? "</div>\n</section>\n" : "");
 }
 
 /* A GPU's own memory would flatten every other bar, so it has a scale of its own. */
 static void draw_chart_part(const Page *page, const Chart *chart, bool local) {
     Bars bars = {.axis = {.quantity = QUANTITY_RATE}};
-    for (const ChartRow *row = chart->rows; row < chart->rows + chart->count; row++) {
-        if ((row->span == PATH_WITHIN_GPU) != local) {
+    FOR_EACH(row, chart->rows, chart->count) {
+        if ((row->kind == PATH_WITHIN_GPU) != local) {
             continue;
         }
         BarRow *const bar = APPEND(bars.rows, bars.count);
         *bar = (BarRow){.name = row->name, .series = row->api, .value = row->rates.median};
         TEXT_SET(bar->remark.text, "%s", overview_api(page->report, row->api).text);
         TEXT_SET(bar->hover.text, " under %s", bar->remark.text);
-        if (!chart->detailed && row->span != PATH_WITHIN_HOST) {
+        if (!chart->detailed && row->kind != PATH_WITHIN_HOST) {
             bar->low = row->rates.p5;
             bar->high = row->rates.p95;
             TEXT_APPEND(bar->hover.text, "; from %s to %s", page_rate(page, bar->low).text,
@@ -160,32 +118,23 @@ static Label sweep_name(const Report *report, const Path *path) {
     const Flow *const flow = &path->flow;
     const Label node = label("node %d", flow->numa_node);
     const char *const words[] = {
-        mode->operation != OPERATION_COPY ? operation_names[mode->operation] : NULL,
-        flow_touches_host(flow) && mode->api != API_CPU ? memory_names[mode->memory] : NULL,
-        mode->traffic != TRAFFIC_ALONE ? traffic_names[mode->traffic] : NULL,
-        flow_kind(flow) == PATH_PEER ? route_names[flow->route] : NULL,
-        flow_kind(flow) == PATH_PEER && flow->initiator == flow->to ? "pulled" : NULL,
-        flow->numa_node != NO_NODE && report_node_count(report) > 1 ? node.text : NULL};
+        mode->operation != OPERATION_COPY ? operation_names[mode->operation] : "",
+        flow_touches_host(flow) && mode->api != API_CPU ? memory_names[mode->memory] : "",
+        mode->traffic != TRAFFIC_ALONE ? traffic_names[mode->traffic] : "",
+        flow_kind(flow) == PATH_PEER ? route_names[flow->route] : "",
+        flow_kind(flow) == PATH_PEER && same_endpoint(flow->initiator, flow->to) ? "pulled" : "",
+        flow->numa_node != NO_NODE && report->host.numa_node_count > 1 ? node.text : ""};
     Label name = label("%s", method_names[mode->method]);
-    for (size_t i = 0; i < COUNT_OF(words); i++) {
-        if (words[i] != NULL) {
-            TEXT_APPEND(name.text, ", %s", words[i]);
-        }
+    FOR_EACH(word, words, COUNT_OF(words)) {
+        JOIN_INTO(name.text, ", ", *word);
     }
     return name;
 }
 
-static const Path *sweep_path(const Report *report, size_t sweep) {
-    return &report->results[report->sweeps[sweep].results[0]].path;
-}
-
-static void plot_sweep(const Page *page, Plot *plot, size_t index) {
-    const Report *const report = page->report;
-    const Sweep *const sweep = &report->sweeps[index];
-    Curve *const curve = plot_start_curve(plot, sweep_name(report, sweep_path(report, index)));
-    for (size_t i = 0; i < sweep->count; i++) {
-        const Result *const result = &report->results[sweep->results[i]];
-        plot_add(plot, curve, (double)result->path.bytes, result->summary.median);
+static void plot_sweep(const Page *page, Plot *plot, const Sweep *sweep) {
+    Curve *const curve = plot_start_curve(plot, sweep_name(page->report, &sweep->path));
+    FOR_EACH(point, sweep->points, sweep->count) {
+        plot_add(plot, curve, (double)(*point)->path.bytes, (*point)->base.summary.median);
     }
     curve->remark = label("best %s", page_rate(page, sweep->best).text);
     if (is_figure(sweep->half_bytes)) {
@@ -196,15 +145,15 @@ static void plot_sweep(const Page *page, Plot *plot, size_t index) {
 
 /* Draws that sweep and the later ones of the same path and API. */
 static void draw_sweeps_of_path(const Page *page, size_t first, bool *drawn) {
-    const Path *const path = sweep_path(page->report, first);
+    const Path *const path = &page->report->sweeps[first].path;
     Plot plot = {.title = label("%s, %s", api_titles[path->mode.api], flow_name(&path->flow).text),
                  .x = {.quantity = QUANTITY_SIZE, .logarithmic = true},
                  .y = {.quantity = QUANTITY_RATE}};
     for (size_t i = first; i < page->report->sweep_count; i++) {
-        const Path *const other = sweep_path(page->report, i);
-        if (other->mode.api == path->mode.api && other->flow.from == path->flow.from &&
-            other->flow.to == path->flow.to) {
-            plot_sweep(page, &plot, i);
+        const Path *const other = &page->report->sweeps[i].path;
+        if (other->mode.api == path->mode.api && same_endpoint(other->flow.from, path->flow.from) &&
+            same_endpoint(other->flow.to, path->flow.to)) {
+            plot_sweep(page, &plot, &page->report->sweeps[i]);
             drawn[i] = true;
         }
     }

@@ -1,47 +1,56 @@
-/* The page of `busmeter check`: a line for each GPU, and the verdict. */
-#include "health/judge.h"
+/* The page of `busmeter check`: a line for each GPU, and the checks that were skipped. */
+#include "model/result_lookup.h"
 #include "render/text/text.h"
 
 #include <math.h>
-#include <string.h>
+#include <stdlib.h>
 
 /* GPUs of one model share a line. */
 static void text_models(const Page *page) {
-    const Report *const report = page->report;
-    for (End end = 0; end < (End)report->device_count; end++) {
-        char gpus[DEVICE_MAX * 8] = "";
-        bool is_first = true;
-        for (End other = 0; other < (End)report->device_count; other++) {
-            if (report->devices[other].selected &&
-                strcmp(report->devices[other].name, report->devices[end].name) == 0) {
-                is_first = is_first && other >= end;
-                TEXT_APPEND(gpus, "%s%s", gpus[0] != '\0' ? ", " : "", end_name(other).text);
-            }
+    json_t *const models = json_object();
+    FOR_EACH_DEVICE(device, page->report) {
+        char *const model =
+            text_format("%s%s", device->name, device->software ? " (software device, not a GPU)" : "");
+        if (device->selected) {
+            group_at(group_at(models, model), endpoint_name(device->id).text);
         }
-        if (is_first && report->devices[end].selected) {
-            page_paragraph(page, COLOUR_PLAIN, "  ", "%s%s: %s", report->devices[end].name,
-                           report->devices[end].software ? " (software device, not a GPU)" : "", gpus);
-        }
+        free(model);
     }
+    FOR_EACH_ENTRY(model, models) {
+        Joined gpus = {0};
+        join_keys(&gpus, ", ", json_object_iter_value(model));
+        page_paragraph(page, COLOUR_PLAIN, "  ", "%s: %s", json_object_iter_key(model), joined_text(&gpus));
+        free(gpus.bytes);
+    }
+    json_decref(models);
 }
 
-/* The figure, or what kept the path from having one. */
-static const Result *add_figure(const Page *page, Table *table, End from, End to) {
-    const Result *const result = judged_figure(page->report, from, to);
+/* CAUSE_NONE unless a copy on that path met a fault. */
+static Cause path_fault(const Report *report, Endpoint from, Endpoint to) {
     for (Api api = 0; api < API_CPU; api++) {
-        const Result *const cell = matrix_cell(page->report, api, from, to);
-        if (cell != NULL && cause_is_fault(cell->cause)) {
-            table_add(table, COLOUR_RED, "%s", result_status(cell));
-            return NULL;
+        const TransferResult *const cell = matrix_cell(report, api, from, to, NO_NODE);
+        if (cell != NULL && cause_is_fault(cell->base.cause)) {
+            return cell->base.cause;
         }
     }
-    table_add(table, result != NULL && result->suspect ? COLOUR_RED : COLOUR_BOLD, "%s",
-              result != NULL ? page_rate(page, result->summary.median).text : "");
+    return CAUSE_NONE;
+}
+
+/* Adds the path's rate and returns its result, or adds its fault and returns NULL. */
+static const TransferResult *add_figure(const Page *page, Table *table, Endpoint from, Endpoint to) {
+    const Cause fault = path_fault(page->report, from, to);
+    if (fault != CAUSE_NONE) {
+        table_add_status(table, fault);
+        return NULL;
+    }
+    const TransferResult *const result = judged_copy(page->report, from, to);
+    table_add(table, result != NULL && result->base.suspect ? COLOUR_RED : COLOUR_BOLD, "%s",
+              result != NULL ? page_rate(page, result->base.summary.median).text : "");
     return result;
 }
 
-static void add_expectation(const Page *page, Table *table, const Result *result) {
-    const double scale = page->look.unit == UNIT_GIB ? GIGA / (double)GIB : 1;
+static void add_expectation(const Page *page, Table *table, const TransferResult *result) {
+    const double scale = page_rate_scale(page);
     const double least = result != NULL ? result->limit * expected_share(page->report, result) : NAN;
     if (result == NULL || isnan(least)) {
         TABLE_ADD(table, "", "");
@@ -49,55 +58,54 @@ static void add_expectation(const Page *page, Table *table, const Result *result
     }
     const double limit = result->limit;
     TABLE_ADD(table, label("%.*f-%.*f", limit < 10, least * scale, limit < 10, limit * scale).text,
-              label("%.0f%%", 100 * result->summary.median / limit).text);
+              label("%.0f%%", 100 * result->base.summary.median / limit).text);
 }
 
-/* The peer that it does worst with: by a fault, then by share of the limit, then by rate. HOST if it has
- * none. */
-static End worst_peer(const Report *report, End end) {
-    End worst = HOST;
+/* The GPU's worst peer: by a fault, then by share of the limit, then by rate. NO_ENDPOINT if it has none. */
+static Endpoint worst_peer(const Report *report, Endpoint gpu) {
+    Endpoint worst = NO_ENDPOINT;
     double lowest = INFINITY;
-    for (End peer = 0; peer < (End)report->device_count; peer++) {
-        const Result *const result = peer != end ? judged_figure(report, end, peer) : NULL;
-        double score =
-            result == NULL ? INFINITY : result->summary.median / (isnan(result->limit) ? 1 : result->limit);
-        for (Api api = 0; api < API_CPU && peer != end; api++) {
-            const Result *const cell = matrix_cell(report, api, end, peer);
-            score = cell != NULL && cause_is_fault(cell->cause) ? -1 : score;
-        }
+    FOR_EACH_DEVICE(peer, report) {
+        const TransferResult *const result = judged_copy(report, gpu, peer->id);
+        const double score = same_endpoint(peer->id, gpu)                      ? INFINITY
+                             : path_fault(report, gpu, peer->id) != CAUSE_NONE ? -1
+                             : result == NULL
+                                 ? INFINITY
+                                 : result->base.summary.median / (isnan(result->limit) ? 1 : result->limit);
         if (score < lowest) {
             lowest = score;
-            worst = peer;
+            worst = peer->id;
         }
     }
     return worst;
 }
 
-static void add_gpu(const Page *page, Table *table, End end) {
-    TABLE_ADD(table, end_name(end).text);
-    const Result *const up = add_figure(page, table, HOST, end);
-    const Result *const down = add_figure(page, table, end, HOST);
+static void add_gpu(const Page *page, Table *table, Endpoint gpu) {
+    TABLE_ADD(table, endpoint_name(gpu).text);
+    const TransferResult *const up = add_figure(page, table, HOST, gpu);
+    const TransferResult *const down = add_figure(page, table, gpu, HOST);
     add_expectation(page, table,
-                    up == NULL || (down != NULL && down->summary.median < up->summary.median) ? down : up);
-    add_expectation(page, table, add_figure(page, table, end, end));
-    const End peer = worst_peer(page->report, end);
-    if (peer == HOST) {
+                    up == NULL || (down != NULL && down->base.summary.median < up->base.summary.median) ? down
+                                                                                                        : up);
+    add_expectation(page, table, add_figure(page, table, gpu, gpu));
+    const Endpoint peer = worst_peer(page->report, gpu);
+    if (!is_gpu(peer)) {
         TABLE_ADD(table, "", "", "");
     } else {
-        add_expectation(page, table, add_figure(page, table, end, peer));
+        add_expectation(page, table, add_figure(page, table, gpu, peer));
     }
 }
 
-void text_checkup(const Page *page) {
+void text_check_summary(const Page *page) {
     const Report *const report = page->report;
     Table table = {.alignment = "lrrrrrrrrrr"};
     TABLE_ADD(&table, "", "up", "down", "expected", "limit", "within", "expected", "limit", "peers",
               "expected", "limit");
     bool has_figure = false;
-    for (End end = 0; end < (End)report->device_count; end++) {
+    FOR_EACH_DEVICE(device, report) {
         const size_t before = table.count;
-        if (report->devices[end].selected && !report->devices[end].software) {
-            add_gpu(page, &table, end);
+        if (device->selected && !device->software) {
+            add_gpu(page, &table, device->id);
         }
         for (size_t i = before + 1; i < table.count; i++) {
             has_figure = has_figure || table.cells[i].text[0] != '\0';
@@ -116,50 +124,41 @@ void text_checkup(const Page *page) {
     table_print(page, &table);
 }
 
-/* Never wrapped, so that `tail -n 1` gives a scheduler the whole reason. */
-void text_verdict(const Page *page) {
-    const Report *const report = page->report;
-    const char *const verdict = report_verdict(report);
-    const ExitCode code = report_exit_code(report);
-    const Severity shown = strcmp(verdict, "fail") == 0 ? SEVERITY_FAIL : SEVERITY_WARN;
-    Label reasons = {{0}};
-    size_t more = 0;
-    for (const Finding *finding = report->findings; finding < report->findings + report->finding_count;
-         finding++) {
-        const FindingKind *const kind = &finding_kinds[finding->code];
-        if (code == EXIT_INCONCLUSIVE ? kind->exit_code != code : kind->severity != shown) {
-            continue;
-        }
-        const bool has_host = finding->host[0] != '\0';
-        Label reason = label("%s%s%.60s", kind->name, has_host ? " on " : "", finding->host);
-        for (size_t i = 0; i < finding->device_count; i++) {
-            TEXT_APPEND(reason.text, " %s%s",
-                        i > 0      ? "and "
-                        : has_host ? ""
-                                   : "on ",
-                        end_name(finding->devices[i]).text);
-        }
-        if (reasons.text[0] == '\0' ||
-            (more == 0 && strlen(reasons.text) + strlen(reason.text) <
-                              PAGE_COLUMNS - strlen("inconclusive: , and 9999 more"))) {
-            TEXT_APPEND(reasons.text, "%s%s", reasons.text[0] != '\0' ? ", " : "", reason.text);
-        } else {
-            more++;
+/* Each check's name, with its GPUs unless it was skipped on all that are selected. */
+static Joined describe_checks(const Report *report, json_t *checks) {
+    size_t selected = 0;
+    FOR_EACH_DEVICE(device, report) {
+        selected += device->selected && !device->software;
+    }
+    Joined text = {0};
+
+    FOR_EACH_ENTRY(check, checks) {
+        json_t *const gpus = json_object_iter_value(check);
+        const bool names_gpus = json_object_size(gpus) > 0 && json_object_size(gpus) < selected;
+        join(&text, ", ", "%s%s", json_object_iter_key(check), names_gpus ? " on" : "");
+        join_keys(&text, " ", names_gpus ? gpus : NULL);
+    }
+    return text;
+}
+
+void text_skipped_checks(const Page *page) {
+    json_t *const reasons = json_object();
+    FOR_EACH(check, page->report->checks, page->report->check_count) {
+        json_t *const gpus = check->outcome == OUTCOME_SKIPPED
+                                 ? group_at(group_at(reasons, check->reason), check->name)
+                                 : NULL;
+        if (gpus != NULL && is_gpu(check->device)) {
+            group_at(gpus, endpoint_name(check->device).text);
         }
     }
-    const Colour ink = shown == SEVERITY_FAIL    ? COLOUR_RED
-                       : reasons.text[0] != '\0' ? COLOUR_YELLOW
-                                                 : COLOUR_GREEN;
-    char rest[sizeof reasons.text * 2];
-    TEXT_SET(rest, "%s%s", reasons.text[0] != '\0' ? reasons.text : "no fault found",
-             more > 0 ? label(", and %zu more", more).text : "");
-    if (page->markup != NULL) {
-        page_paragraph(page, ink, label("%s:", verdict).text, "%s", rest);
-        return;
+    if (json_object_size(reasons) > 0) {
+        page_heading(page, "Skipped checks");
     }
-    page_gap(page);
-    page_write(page, ink, verdict);
-    fputs(": ", page->stream);
-    page_write(page, COLOUR_PLAIN, rest);
-    fputc('\n', page->stream);
+    FOR_EACH_ENTRY(reason, reasons) {
+        const Joined checks = describe_checks(page->report, json_object_iter_value(reason));
+        page_paragraph(page, COLOUR_PLAIN, "  ", "%s: %s", joined_text(&checks),
+                       json_object_iter_key(reason));
+        free(checks.bytes);
+    }
+    json_decref(reasons);
 }

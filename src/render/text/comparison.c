@@ -42,7 +42,7 @@ static void add_path(const Page *page, Table *table, const ComparedPath *row) {
 static void text_paths(const Page *page, const Comparison *comparison) {
     Table table = {.alignment = "lrrrrl"};
     TABLE_ADD(&table, "", "old", "new", "change", "allowed", "path");
-    const char *tally = no_text;
+    Label tally = {{0}};
     for (Change change = 0; change < CHANGE_COUNT; change++) {
         size_t count = 0;
         FOR_EACH(row, comparison->paths, comparison->path_count) {
@@ -51,12 +51,11 @@ static void text_paths(const Page *page, const Comparison *comparison) {
                 add_path(page, &table, row);
             }
         }
-        join_item(&tally, ", ", count > 0 ? label("%zu %s", count, change_names[change]).text : "");
+        JOIN_INTO(tally.text, ", ", count > 0 ? label("%zu %s", count, change_names[change]).text : "");
     }
     page_heading(page, "Paths (rates in %s)", page_rate_unit(page).text);
-    page_paragraph(page, COLOUR_PLAIN, "  ", "%s", tally[0] != '\0' ? tally : "none");
+    page_paragraph(page, COLOUR_PLAIN, "  ", "%s", tally.text[0] != '\0' ? tally.text : "none");
     table_print(page, &table);
-    text_free(tally);
 }
 
 void text_comparison(const Page *page) {

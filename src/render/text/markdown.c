@@ -45,8 +45,8 @@ static void write_heading(const Page *page, const char *text) {
 }
 
 /* What has a lead is an item of a list. */
-static void write_paragraph(const Page *page, Colour lead_ink, const char *lead, const char *text) {
-    (void)lead_ink;
+static void write_paragraph(const Page *page, Colour lead_colour, const char *lead, const char *text) {
+    (void)lead_colour;
     const size_t indent = strspn(lead, " ");
     if (lead[indent] != '\0') {
         fputs(indent >= NESTED_INDENT ? "  - **" : "- **", page->stream);
@@ -78,10 +78,10 @@ static void write_table(const Page *page, const Table *table, const bool *shows_
     }
 }
 
-void render_markdown(FILE *stream, const Report *report, const RenderOptions *look) {
+void render_markdown(FILE *stream, const Report *report, const RenderOptions *options) {
     static const Markup markup = {write_heading, write_paragraph, write_table};
-    Page page = {stream, *look, report, &markup};
-    page.look.utf8 = true;
+    Page page = {stream, *options, report, &markup};
+    page.options.utf8 = true;
     text_byline(&page);
     if (report->is_check) {
         text_verdict(&page);

@@ -1,4 +1,5 @@
 /* The page of `busmeter info`: what CUDA, Vulkan and NVML say of one device. */
+#include "model/result_json.h"
 #include "render/text/text.h"
 #include "util/units.h"
 
@@ -9,9 +10,9 @@
  * b bytes, k kilohertz as megahertz, y yes or no, m the compute mode, t throttle reasons. */
 typedef struct {
     const char *name, *text;
-} Row;
+} PropertyRow;
 
-static const Row cuda_rows[] = {
+static const PropertyRow cuda_rows[] = {
     {"compute capability", "{compute_capability_major}.{compute_capability_minor}"},
     {"multiprocessors", "{multiprocessor_count}, with {cores} cores in all, at up to {k:clock_rate} MHz"},
     {"memory", "{global_memory_bus_width} bits wide at {k:memory_clock_rate} MHz; ECC {y:ecc_enabled}"},
@@ -41,25 +42,27 @@ static const Row cuda_rows[] = {
     {"compute mode", "{m:compute_mode}"},
     {NULL, NULL}};
 
-static const Row nvml_rows[] = {{"nvidia-smi index; MIG", "{index}; {y:mig}"},
-                                {"memory in use", "{b:memory_used_bytes} of {b:memory_total_bytes}"},
-                                {"BAR1 in use", "{b:bar1_used_bytes} of {b:bar1_total_bytes}"},
-                                {"ECC", "{y:ecc}"},
-                                {"ECC errors", "{ecc_corrected} corrected, {ecc_uncorrected} uncorrected"},
-                                {"PCIe replays", "{pcie_replays}"},
-                                {"core clock", "{sm_clock_mhz} of {sm_clock_max_mhz} MHz"},
-                                {"memory clock", "{memory_clock_mhz} of {memory_clock_max_mhz} MHz"},
-                                {"clocks held down by", "{t:throttle_reasons}"},
-                                {"temperature", "{temperature_celsius} C"},
-                                {"fan", "{fan_percent}%"},
-                                {"power", "{power_watts} W"},
-                                {"power limit", "{power_limit_watts} W"},
-                                {"utilisation", "{utilization_percent}%"},
-                                {NULL, NULL}};
+/* The keys are those of device_status_fields. */
+static const PropertyRow status_rows[] = {
+    {"nvidia-smi index; MIG", "{index}; {y:mig}"},
+    {"memory in use", "{b:memory_used_bytes} of {b:memory_total_bytes}"},
+    {"BAR1 in use", "{b:bar1_used_bytes} of {b:bar1_total_bytes}"},
+    {"ECC", "{y:ecc}"},
+    {"ECC errors", "{ecc_corrected} corrected, {ecc_uncorrected} uncorrected"},
+    {"PCIe replays", "{pcie_replays}"},
+    {"core clock", "{sm_clock_mhz} of {sm_clock_max_mhz} MHz"},
+    {"memory clock", "{memory_clock_mhz} of {memory_clock_max_mhz} MHz"},
+    {"clocks held down by", "{t:throttle_reasons}"},
+    {"temperature", "{temperature_celsius} C"},
+    {"fan", "{fan_percent}%"},
+    {"power", "{power_watts} W"},
+    {"power limit", "{power_limit_watts} W"},
+    {"utilisation", "{utilization_percent}%"},
+    {NULL, NULL}};
 
-static const Row vulkan_rows[] = {{"Vulkan", "{api_version}, driver {driver} {driver_version}"},
-                                  {"timestamp period", "{timestamp_period_ns} ns"},
-                                  {NULL, NULL}};
+static const PropertyRow vulkan_rows[] = {{"Vulkan", "{api_version}, driver {driver} {driver_version}"},
+                                          {"timestamp period", "{timestamp_period_ns} ns"},
+                                          {NULL, NULL}};
 
 static Label describe_throttling(int64_t reasons) {
     static const char *const names[] = {"idleness",        "application clocks", "the power cap",
@@ -68,8 +71,7 @@ static Label describe_throttling(int64_t reasons) {
     Label text = label("%s", reasons == 0 ? "nothing" : "");
     for (size_t bit = 0; bit < 63; bit++) {
         if ((reasons >> bit & 1) != 0) {
-            TEXT_APPEND(text.text, "%s%s", text.text[0] != '\0' ? ", " : "",
-                        bit < COUNT_OF(names) ? names[bit] : "other");
+            JOIN_INTO(text.text, ", ", bit < COUNT_OF(names) ? names[bit] : "other");
         }
     }
     return text;
@@ -98,14 +100,14 @@ static Label describe_value(const json_t *value, char mode) {
 static bool is_implausible(const json_t *facts, const char *key) {
     const json_t *const keys = json_object_get(facts, "implausible");
     for (size_t i = 0; i < json_array_size(keys); i++) {
-        if (strcmp(json_string_value(json_array_get(keys, i)), key) == 0) {
+        if (strcmp(json_text_of(json_array_get(keys, i)), key) == 0) {
             return true;
         }
     }
     return false;
 }
 
-static void text_row(const Page *page, const json_t *facts, const Row *row) {
+static void text_row(const Page *page, const json_t *facts, const PropertyRow *row) {
     char text[512] = "";
     bool any = false;
     bool implausible = false;
@@ -122,50 +124,77 @@ static void text_row(const Page *page, const json_t *facts, const Row *row) {
         implausible = implausible || is_implausible(facts, key.text);
     }
     TEXT_APPEND(text, "%s%s", rest, implausible ? " (implausible)" : "");
-    text_fact(page, row->name, any ? text : "");
+    page_fact(page, row->name, any ? text : "");
 }
 
-static void text_rows(const Page *page, const json_t *facts, const Row *rows) {
+static void text_rows(const Page *page, const json_t *facts, const PropertyRow *rows) {
     for (; facts != NULL && rows->name != NULL; rows++) {
         text_row(page, facts, rows);
     }
 }
 
 static void text_processes(const Page *page, const json_t *processes) {
-    static const Row row = {"process", "{pid}, {kind}, using {b:memory_bytes}"};
+    static const PropertyRow row = {"process", "{pid}, {kind}, using {b:memory_bytes}"};
     if (json_array_size(processes) == 0) {
-        text_fact(page, "processes", json_is_array(processes) ? "none" : "");
+        page_fact(page, "processes", json_is_array(processes) ? "none" : "");
     }
     for (size_t i = 0; i < json_array_size(processes); i++) {
         text_row(page, json_array_get(processes, i), &row);
     }
 }
 
+static Title describe_flags(const json_t *object) {
+    const json_t *const flags = json_object_get(object, "flags");
+    Title text;
+    TEXT_SET(text.text, "%s", json_array_size(flags) == 0 ? "no flags" : "");
+    for (size_t i = 0; i < json_array_size(flags); i++) {
+        JOIN_INTO(text.text, ", ", json_text_of(json_array_get(flags, i)));
+    }
+    return text;
+}
+
 static void text_queues(const Page *page, const json_t *families) {
     for (size_t i = 0; i < json_array_size(families); i++) {
         const json_t *const family = json_array_get(families, i);
-        char text[256];
-        text_join(text, sizeof text, json_object_get(family, "flags"));
-        TEXT_APPEND(text, "; %" PRId64 " of them, %" PRId64 "-bit clock", json_get_integer(family, "queues"),
-                    json_get_integer(family, "timestamp_bits"));
-        text_fact(page, label("queue family %zu", i).text, text);
+        Title text = describe_flags(family);
+        TEXT_APPEND(text.text, "; %" PRId64 " of them, %" PRId64 "-bit clock",
+                    json_get_integer(family, "queues"), json_get_integer(family, "timestamp_bits"));
+        page_fact(page, label("queue family %zu", i).text, text.text);
     }
 }
 
-void text_properties(const Page *page, End end) {
-    const Device *const device = &page->report->devices[end];
-    const json_t *const nvml = json_object_get(device->details, "nvml");
-    const json_t *const vulkan = json_object_get(device->details, "vulkan");
+void text_vulkan_memory(const Page *page, Endpoint gpu, const char *indent) {
+    const json_t *const vulkan = report_device(page->report, gpu)->properties[API_VULKAN];
+    const json_t *const heaps = json_object_get(vulkan, "heaps");
+    const json_t *const types = json_object_get(vulkan, "memory_types");
+    for (size_t i = 0; i < json_array_size(heaps); i++) {
+        const json_t *const heap = json_array_get(heaps, i);
+        page_paragraph(page, COLOUR_PLAIN, indent, "Vulkan heap %zu: %s, %s", i,
+                       format_size((uint64_t)json_get_integer(heap, "bytes")).text,
+                       describe_flags(heap).text);
+        for (size_t k = 0; k < json_array_size(types); k++) {
+            if (json_get_integer(json_array_get(types, k), "heap") == (int64_t)i) {
+                page_remark(page, label("%s  type %zu: ", indent, k).text,
+                            describe_flags(json_array_get(types, k)).text);
+            }
+        }
+    }
+}
+
+void text_properties(const Page *page, Endpoint gpu) {
+    const Device *const device = report_device(page->report, gpu);
     if (device->memory_limit > 0) {
-        text_fact(page, "memory's limit",
+        page_fact(page, "memory's limit",
                   label("%s %s", page_rate(page, device->memory_limit).text, page_rate_unit(page).text).text);
     }
-    text_rows(page, json_object_get(device->details, "cuda"), cuda_rows);
-    text_rows(page, nvml, nvml_rows);
-    if (nvml != NULL) {
-        text_processes(page, json_object_get(nvml, "processes"));
+    text_rows(page, device->properties[API_CUDA], cuda_rows);
+    json_t *const status = record_to_json(&device_status_fields, &device->status, WRITE_REPORT);
+    if (json_object_size(status) > 0) {
+        text_rows(page, status, status_rows);
+        text_processes(page, json_object_get(status, "processes"));
     }
-    text_rows(page, vulkan, vulkan_rows);
-    text_queues(page, json_object_get(vulkan, "queue_families"));
-    text_vulkan_memory(page, end, "  ");
+    json_decref(status);
+    text_rows(page, device->properties[API_VULKAN], vulkan_rows);
+    text_queues(page, json_object_get(device->properties[API_VULKAN], "queue_families"));
+    text_vulkan_memory(page, gpu, "  ");
 }

@@ -1,215 +1,167 @@
-/* Every result: as a row of the list or, in a sweep, as a point of a curve. */
+/* Sections for results of any kind: those without a figure, those without a section, and those that were
+ * measured again. */
+#include "render/comparison.h"
+#include "render/sums.h"
 #include "render/text/text.h"
-#include "util/units.h"
 
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-/* A spread above this is pointed out: the figure may well differ by more in the next run. */
-#define NOISY_SPREAD 0.05
-#define CURVE_COLUMNS 40
+/* As many as fit the page. Any further keys of the identity join the details. */
+#define IDENTITY_COLUMNS 5
+/* A fault on one GPU can have each of its pairs measured again, and the note should stay short. */
+#define REPEATS_SHOWN 4
 
-static void add_word(Label *words, bool condition, const char *word) {
-    if (condition) {
-        TEXT_APPEND(words->text, "%s%s", words->text[0] != '\0' ? ", " : "", word);
-    }
-}
-
-/* What sets a result apart from a plain copy of pinned memory, pushed by its source. */
-static Label describe_variant(const Page *page, const Path *path) {
-    const TransferMode *const mode = &path->mode;
-    Label words = {{0}};
-    add_word(&words, mode->figure == METRIC_QUEUE_TIME, "queueing");
-    add_word(&words, mode->figure == METRIC_CHASE_TIME, "chase");
-    add_word(&words, mode->operation != OPERATION_COPY, operation_names[mode->operation]);
-    add_word(&words, mode->memory != MEMORY_PINNED && mode->api != API_CPU, memory_names[mode->memory]);
-    add_word(&words,
-             flow_kind(&path->flow) == PATH_PEER && path->flow.initiator == path->flow.to &&
-                 mode->figure != METRIC_CHASE_TIME,
-             "pulled");
-    add_word(&words, path->flow.numa_node != NO_NODE && report_node_count(page->report) > 1,
-             label("node %d", path->flow.numa_node).text);
-    return words;
-}
-
-static Label describe_queue(const TransferDetails *details) {
-    Label text = label(
-        "%s%s", details->queue,
-        details->source_type != NO_MEMORY_TYPE || details->destination_type != NO_MEMORY_TYPE ? " " : "");
-    if (details->source_type != NO_MEMORY_TYPE) {
-        TEXT_APPEND(text.text, "%d", details->source_type);
-    }
-    if (details->destination_type != NO_MEMORY_TYPE) {
-        TEXT_APPEND(text.text, "%s%d", details->source_type != NO_MEMORY_TYPE ? ">" : "",
-                    details->destination_type);
-    }
-    return text;
-}
-
-static Label describe_notes(const Result *result) {
-    const TransferDetails *const details = &result->details;
-    Label words = {{0}};
-    add_word(&words, details->queue[0] != '\0', describe_queue(details).text);
-    add_word(&words, details->through[0] != '\0', details->through);
-    add_word(&words, details->instructions[0] != '\0', details->instructions);
-    add_word(&words, details->threads > 1, label("%u threads", details->threads).text);
-    add_word(&words, result->cached, "cache");
-    add_word(&words, summary_spread(&result->summary) > NOISY_SPREAD, "noisy");
-    add_word(&words, !result->verified, "unverified");
-    add_word(&words, result_is_misplaced(result), label("landed on node %d", details->landed_node).text);
-    return words;
-}
-
-static Label describe_spread(const Result *result) {
-    const double percent = 100 * summary_spread(&result->summary);
-    return isnan(percent) ? label("%s", "") : label("%.*f%%", percent < 9.95, percent);
-}
-
-static void add_row(const Page *page, Table *table, const Result *result, const char **last_reason) {
-    const Path *const path = &result->path;
-    const double value = result->summary.median;
-    TABLE_ADD(table, flow_name(&path->flow).text, describe_variant(page, path).text,
-              method_names[path->mode.method],
-              flow_kind(&path->flow) == PATH_PEER ? route_names[path->flow.route] : "",
-              format_size(path->bytes).text);
-    if (!result_is_ok(result)) {
-        table_add(table, cause_is_fault(result->cause) ? COLOUR_RED : COLOUR_YELLOW, "%s",
-                  result_status(result));
-        TABLE_ADD(table, "", "", strcmp(result->reason, *last_reason) == 0 ? "likewise" : result->reason);
-        *last_reason = result->reason;
+/* A sum that no GPU can make is skipped at every length, so its length is left out. */
+static void add_short_name(json_t *names, const Result *result) {
+    const SumResult *const sum = as_sum(result);
+    if (sum == NULL) {
+        group_at(names, as_latency(result)->name);
         return;
     }
-    table_add(table, COLOUR_BOLD, "%s",
-              (path->mode.figure == METRIC_RATE ? page_rate(page, value) : format_time(value / GIGA)).text);
-    TABLE_ADD(table, describe_spread(result).text,
-              isnan(result->limit) ? "" : label("%.0f%%", 100 * value / result->limit).text,
-              describe_notes(result).text);
+    Label name = label("%s", sum_method_names[sum->params.method]);
+    JOIN_INTO(name.text, " of ",
+              result->cause != CAUSE_UNSUPPORTED ? sum_length(sum_elements(sum)).text : "");
+    group_at(names, name.text);
 }
 
-static bool same_section(const Result *a, const Result *b) {
-    return a->path.mode.api == b->path.mode.api && a->path.mode.traffic == b->path.mode.traffic &&
-           (a->path.mode.figure == METRIC_RATE) == (b->path.mode.figure == METRIC_RATE);
-}
-
-static const char *section_title(const TransferMode *mode) {
-    static const char *const titles[TRAFFIC_COUNT] = {
-        "one path at a time", "both ways at once", "all GPUs at once",      "all GPUs both ways at once",
-        "all to one",         "one to all",        "separate pairs at once"};
-    if (mode->api == API_CPU) {
-        return mode->traffic == TRAFFIC_ALL ? "all cores" : "one core";
+void text_unmeasured(const Page *page) {
+    json_t *const groups = json_object(); /* each key is a cause, as a letter, and then the reason */
+    FOR_EACH(result, page->report->results, page->report->result_count) {
+        if (!result_is_ok(*result) && (as_latency(*result) != NULL || as_sum(*result) != NULL)) {
+            char *const key = text_format("%c%s", 'a' + (int)(*result)->cause, (*result)->reason);
+            add_short_name(group_at(groups, key), *result);
+            free(key);
+        }
     }
-    return mode->figure == METRIC_RATE ? titles[mode->traffic] : "latency";
+    if (json_object_size(groups) > 0) {
+        page_heading(page, "Not measured");
+    }
+    FOR_EACH_ENTRY(group, groups) {
+        const char *const key = json_object_iter_key(group);
+        const Cause cause = (Cause)(key[0] - 'a');
+        Joined names = {0};
+        join_keys(&names, ", ", json_object_iter_value(group));
+        page_remark(page, "  ", joined_text(&names));
+        page_paragraph(page, cause_is_fault(cause) ? COLOUR_RED : COLOUR_YELLOW,
+                       label("      %s: ", cause_status(cause)).text, "%s", key + 1);
+        free(names.bytes);
+    }
+    json_decref(groups);
 }
 
-static void text_section(const Page *page, const Result *results, const bool *in_sweep, size_t count) {
-    const TransferMode *const mode = &results[0].path.mode;
-    Table table = {.alignment = "llllrrrrl"};
-    TABLE_ADD(&table, "path", "", "method", "route", "size",
-              mode->figure == METRIC_RATE ? page_rate_unit(page).text : "time", page->look.utf8 ? "±" : "+-",
-              "limit", "");
-    const size_t heading_cells = table.count;
-    const char *last_reason = "";
-    for (size_t i = 0; i < count; i++) {
-        const Result *const result = &results[i];
-        if (in_sweep[i]) {
+/* With its unit. A later version's figure may be any number. */
+static Label describe_figure(const Page *page, const char *unit, double value) {
+    return isnan(value)                  ? label("%s", "")
+           : !figure_is_plausible(value) ? label("%.4g %s", value, unit)
+           : strcmp(unit, "GB/s") == 0
+               ? label("%s %s", page_rate(page, value).text, page_rate_unit(page).text)
+               : compared_figure(page, unit, value);
+}
+
+/* Moves the value from `keys` into a cell. */
+static void add_key(Table *table, json_t *keys, const char *key) {
+    Joined text = {0};
+    join_value(&text, " ", json_object_get(keys, key));
+    TABLE_ADD(table, joined_text(&text));
+    free(text.bytes);
+    json_object_del(keys, key);
+}
+
+static void add_other_result(const Page *page, Table *table, json_t *columns, const Result *result) {
+    static const char *const shown_apart[] = {"test", "status", "cause", "reason", "discarded"};
+    json_t *const keys = result_to_json(result);
+    FOR_EACH_ENTRY(column, columns) {
+        add_key(table, keys, json_object_iter_key(column));
+    }
+    if (!result_is_ok(result)) {
+        table_add_status(table, result->cause);
+    } else if (isnan(result->summary.median)) {
+        TABLE_ADD(table, "ok");
+    } else {
+        table_add(table, COLOUR_BOLD, "%s",
+                  describe_figure(page, json_get_text(keys, "unit"), result->summary.median).text);
+        json_object_del(keys, "value");
+        json_object_del(keys, "unit");
+    }
+    FOR_EACH(key, shown_apart, COUNT_OF(shown_apart)) {
+        json_object_del(keys, *key);
+    }
+    Joined details = {0};
+    join(&details, "", "%s", result->reason);
+    FOR_EACH_ENTRY(entry, keys) {
+        join(&details, ", ", "%s", json_object_iter_key(entry));
+        join_value(&details, " ", json_object_iter_value(entry));
+    }
+    TABLE_ADD(table, joined_text(&details));
+    free(details.bytes);
+    json_decref(keys);
+}
+
+static void text_other_test(const Page *page, const char *test, json_t *group) {
+    json_t *const columns = group_at(group, "columns");
+    const json_t *const indexes = json_object_get(group, "results");
+    const Label alignment = label("%.*srl", (int)json_object_size(columns), "llllllll");
+    Table table = {.alignment = alignment.text};
+    FOR_EACH_ENTRY(column, columns) {
+        TABLE_ADD(&table, json_object_iter_key(column));
+    }
+    TABLE_ADD(&table, "value", "");
+    for (size_t i = 0; i < json_array_size(indexes); i++) {
+        add_other_result(page, &table, columns,
+                         page->report->results[json_integer_value(json_array_get(indexes, i))]);
+    }
+    page_heading(page, "Results of %s", test);
+    table_print(page, &table);
+}
+
+void text_other_results(const Page *page) {
+    json_t *const tests = json_object();
+    for (size_t i = 0; i < page->report->result_count; i++) {
+        if (result_has_section(page->report->results[i])) {
             continue;
         }
-        add_row(page, &table, result, &last_reason);
-        if (!isnan(result->total) && (i + 1 == count || results[i + 1].group != result->group)) {
-            TABLE_ADD(&table, "  together", "", "", "", "");
-            table_add(&table, COLOUR_BOLD, "%s", page_rate(page, result->total).text);
-            TABLE_ADD(&table, "", "", "");
+        json_t *const identity = result_identity(page->report->results[i]);
+        json_t *const group = group_at(tests, json_get_text(identity, "test"));
+        json_t *const columns = group_at(group, "columns");
+        json_array_append_new(json_array_at(group, "results"), json_integer((json_int_t)i));
+        json_object_del(identity, "test");
+        FOR_EACH_ENTRY(entry, identity) {
+            if (json_object_size(columns) < IDENTITY_COLUMNS) {
+                group_at(columns, json_object_iter_key(entry));
+            }
         }
+        json_decref(identity);
     }
-    if (table.count > heading_cells) {
-        page_heading(page, "%s, %s", api_titles[mode->api], section_title(mode));
+    FOR_EACH_ENTRY(test, tests) {
+        text_other_test(page, json_object_iter_key(test), json_object_iter_value(test));
     }
-    table_print(page, &table);
+    json_decref(tests);
 }
 
-static void text_legend(const Page *page) {
-    const Report *const report = page->report;
-    bool has_limit = false;
-    bool has_queue[API_COUNT] = {false};
-    bool has_cache = false;
-    bool has_figure = false;
-    for (size_t i = 0; i < report->result_count; i++) {
-        const Result *const result = &report->results[i];
-        if (result_is_ok(result)) {
-            has_figure = true;
-            has_limit = has_limit || !isnan(result->limit);
-            has_queue[result->path.mode.api] |= result->details.queue[0] != '\0';
-            has_cache = has_cache || result->cached;
+void text_repeated(const Page *page) {
+    Table table = {.alignment = "rrl"};
+    TABLE_ADD(&table, "kept", "discarded", "");
+    size_t count = 0;
+    FOR_EACH(each, page->report->results, page->report->result_count) {
+        const Result *const result = *each;
+        const char *const unit =
+            result->kind == &unknown_kind ? json_get_text(result->saved, "unit") : result->kind->unit;
+        FOR_EACH(attempt, result->discarded, result->discarded_count) {
+            if (count++ >= REPEATS_SHOWN && !page->options.whole) {
+                continue;
+            }
+            TABLE_ADD(&table,
+                      result_is_ok(result) ? describe_figure(page, unit, result->summary.median).text
+                                           : cause_status(result->cause),
+                      isnan(attempt->value) ? "no figure" : describe_figure(page, unit, attempt->value).text);
+            table_add(&table, COLOUR_PLAIN, "%s%s%s",
+                      as_transfer(result) != NULL ? text_path_title(page, &as_transfer(result)->path).text
+                                                  : result_title(result).text,
+                      attempt->reason[0] != '\0' ? ": " : "", attempt->reason);
         }
     }
-    if (has_figure) {
-        page_gap(page);
-        page_paragraph(page, COLOUR_PLAIN, "  ",
-                       "Medians, each byte counted once; %s spans their 95%% interval.%s%s%s%s",
-                       page->look.utf8 ? "±" : "+-",
-                       has_limit ? " limit: the share of what the link or memory can carry." : "",
-                       has_queue[API_VULKAN]
-                           ? " Vulkan's rows end with the queue and the memory types, source>destination."
-                           : "",
-                       has_queue[API_D3D12] ? " D3D12's rows end with the queue." : "",
-                       has_cache ? " cache: small enough that a cache may have served it." : "");
+    if (count > REPEATS_SHOWN && !page->options.whole) {
+        TABLE_ADD(&table, "", "", label("%zu more; the JSON report has each.", count - REPEATS_SHOWN).text);
     }
-}
-
-void text_results(const Page *page) {
-    const Report *const report = page->report;
-    bool *const in_sweep = allocate(report->result_count, sizeof *in_sweep);
-    for (size_t i = 0; i < report->sweep_count; i++) {
-        for (size_t k = 0; k < report->sweeps[i].count; k++) {
-            in_sweep[report->sweeps[i].results[k]] = true;
-        }
-    }
-    for (size_t first = 0, end = 0; first < report->result_count; first = end) {
-        while (end < report->result_count && same_section(&report->results[first], &report->results[end])) {
-            end++;
-        }
-        text_section(page, report->results + first, in_sweep + first, end - first);
-    }
-    free(in_sweep);
-    text_legend(page);
-}
-
-static void text_sweep(const Page *page, const Sweep *sweep) {
-    const Result *const results = page->report->results;
-    const Path *const path = &results[sweep->results[0]].path;
-    Label variant = describe_variant(page, path);
-    add_word(&variant, flow_kind(&path->flow) == PATH_PEER, route_names[path->flow.route]);
-    add_word(&variant, path->mode.traffic != TRAFFIC_ALONE, traffic_names[path->mode.traffic]);
-    add_word(&variant, true, method_names[path->mode.method]);
-    page_heading(page, "%s %s, %s", api_titles[path->mode.api], flow_name(&path->flow).text, variant.text);
-    Table table = {.alignment = "rrrrll"};
-    TABLE_ADD(&table, "size", page_rate_unit(page).text, page->look.utf8 ? "±" : "+-", "together", "", "");
-    for (size_t i = 0; i < sweep->count; i++) {
-        const Result *const result = &results[sweep->results[i]];
-        const Label notes = describe_notes(result);
-        Bar bar = page_bar(page, result->summary.median / sweep->best,
-                           CURVE_COLUMNS - (result->group != 0 ? 10 : 0));
-        for (size_t end = strlen(bar.text); end > 0 && bar.text[end - 1] == ' ';) {
-            bar.text[--end] = '\0';
-        }
-        TABLE_ADD(&table, format_size(result->path.bytes).text, page_rate(page, result->summary.median).text,
-                  describe_spread(result).text,
-                  isnan(result->total) ? "" : page_rate(page, result->total).text);
-        table_add(&table, COLOUR_CYAN, "%s", bar.text);
-        TABLE_ADD(&table, notes.text);
-    }
-    table_print(page, &table);
-    const bool crosses_half = isfinite(sweep->half_bytes);
-    page_paragraph(page, COLOUR_PLAIN, "  ", "Fixed cost %s a copy; half of the best %s %s %s %s.",
-                   format_time(sweep->fixed_seconds < 1e-12 ? 0 : sweep->fixed_seconds).text,
-                   page_rate(page, sweep->best).text, page_rate_unit(page).text,
-                   crosses_half ? "at" : "is reached below",
-                   format_size(crosses_half ? (uint64_t)sweep->half_bytes : path->bytes).text);
-}
-
-void text_sweeps(const Page *page) {
-    for (size_t i = 0; i < page->report->sweep_count; i++) {
-        text_sweep(page, &page->report->sweeps[i]);
-    }
+    table_print_under(page, "Measured again", &table);
 }

@@ -1,39 +1,32 @@
 /* The sums: tables, heat maps and crossovers. */
 #include "render/sums.h"
 #include "render/text/text.h"
-#include "util/units.h"
 
 #include <math.h>
-#include <string.h>
 
-static Label time_of(const Reading *reading) {
-    return format_time(sum_fact(reading, "time_ns") / GIGA);
-}
-
-static void text_table(const Page *page, Readings series) {
-    const bool has_variants = strcmp(reading_text(series.readings[0], "experiment"), "finish") == 0;
-    page_heading(page, "%s", sum_series_title(series.readings[0]).text);
+static void text_table(const Page *page, ResultList series) {
+    const bool has_variants = sum_at(series, 0)->experiment == EXPERIMENT_FINISH;
+    page_heading(page, "%s", sum_series_title(sum_at(series, 0)).text);
     Table table = {.alignment = "rlrrrrrl"};
     TABLE_ADD(&table, "length", "method", "time", page_rate_unit(page).text, "limit", "sum", "error",
               has_variants ? "blocks x threads" : "");
     for (size_t i = 0; i < series.count; i++) {
-        const Reading *const reading = series.readings[i];
-        const double share = sum_fact(reading, "limit_share");
-        const double error = sum_fact(reading, "relative_error");
-        const bool is_first = i == 0 || series.readings[i - 1]->bytes != reading->bytes;
-        TABLE_ADD(&table, is_first ? sum_length(sum_fact(reading, "elements")).text : "",
-                  ladder_name(page->report, reading).text, time_of(reading).text);
+        const SumResult *const sum = sum_at(series, i);
+        const double share = sum->limit_share;
+        const double error = sum->relative_error;
+        const bool is_first = i == 0 || sum_at(series, i - 1)->bytes != sum->bytes;
+        TABLE_ADD(&table, is_first ? sum_length(sum_elements(sum)).text : "",
+                  result_name(series, &sum->base).text, time_label(sum->time_ns).text);
         table_add(&table, COLOUR_BOLD, "%s",
-                  reading->bytes > 0 ? page_rate(page, reading->summary.median).text : "");
+                  sum->bytes > 0 ? page_rate(page, sum->base.summary.median).text : "");
         TABLE_ADD(&table, isnan(share) ? "" : label("%.0f%%", 100 * share).text,
-                  has_variants ? "" : sum_value(reading, "sum").text,
-                  error == 0 ? "0" : label("%.0e", error).text,
-                  has_variants                                              ? sum_variant(reading).text
-                  : json_is_true(json_object_get(reading->facts, "cached")) ? "cache"
-                                                                            : "");
+                  has_variants ? "" : sum_value(sum->sum).text, error == 0 ? "0" : label("%.0e", error).text,
+                  has_variants  ? sum_variant(sum).text
+                  : sum->cached ? "cache"
+                                : "");
     }
     table_print(page, &table);
-    const ReadingTitle lesson = sum_lesson(series);
+    const Title lesson = sum_lesson(series);
     if (lesson.text[0] != '\0') {
         page_gap(page);
         page_paragraph(page, COLOUR_PLAIN, "  ", "%s", lesson.text);
@@ -45,62 +38,59 @@ static void write_heat_cell(const Page *page, const void *context, size_t row, s
     static const struct {
         double within; /* times the best */
         const char *shade, *plain;
-        Colour ink;
+        Colour colour;
     } steps[] = {{1.05, "█", "#", COLOUR_GREEN},
                  {1.25, "▓", "+", COLOUR_CYAN},
                  {2, "▒", ":", COLOUR_YELLOW},
                  {INFINITY, "░", ".", COLOUR_RED}};
     const HeatMap *const map = context;
-    const Reading *const cell = map->cells[row][column];
+    const SumResult *const cell = map->cells[row][column];
     if (cell == NULL) {
         TABLE_ADD(table, "-");
         return;
     }
     size_t step = 0;
-    while (sum_fact(cell, "time_ns") > steps[step].within * sum_fact(map->best, "time_ns")) {
+    while (step + 1 < COUNT_OF(steps) && cell->time_ns > steps[step].within * map->best->time_ns) {
         step++;
     }
-    table_add(table, steps[step].ink, "%s%.1f %s", cell == map->best ? "*" : "",
-              sum_fact(cell, "time_ns") / 1e3, page->look.utf8 ? steps[step].shade : steps[step].plain);
+    table_add(table, steps[step].colour, "%s%.1f %s", cell == map->best ? "*" : "", cell->time_ns / 1e3,
+              page->options.utf8 ? steps[step].shade : steps[step].plain);
 }
 
-static void text_heat_maps(const Page *page, Readings series) {
+static void text_heat_maps(const Page *page, ResultList series) {
     for (size_t next = 0; next < series.count;) {
         HeatMap map;
         sums_next_heat_map(series, &next, &map);
         page_heading(page, "%s; %s elements, %s, us by block size", sum_series_title(map.best).text,
-                     sum_length(sum_fact(map.best, "elements")).text,
-                     ladder_name(page->report, map.best).text);
-        text_grid(page, map.row_key, map.rows, map.row_count, map.columns, map.column_count, write_heat_cell,
-                  &map);
+                     sum_length(sum_elements(map.best)).text, result_name(series, &map.best->base).text);
+        page_grid(page, &map.grid, write_heat_cell);
         page_paragraph(page, COLOUR_PLAIN, "  ",
                        "* the best, %s %s. Shades: within 5%%, 25%% and twice its time, and beyond.",
-                       page_rate(page, map.best->summary.median).text, page_rate_unit(page).text);
+                       page_rate(page, map.best->base.summary.median).text, page_rate_unit(page).text);
     }
 }
 
 static void text_crossovers(const Page *page) {
-    const Report *const report = page->report;
-    page_heading(page, "Lengths at which the GPU wins, counting the launch and the wait");
     Table table = {.alignment = "lll"};
     TABLE_ADD(&table, "", "against", "");
-    for (const Crossover *crossover = report->crossovers;
-         crossover < report->crossovers + report->crossover_count; crossover++) {
-        TABLE_ADD(&table, crossover_case(report, crossover).text,
+    FOR_EACH(crossover, page->report->crossovers, page->report->crossover_count) {
+        TABLE_ADD(&table, crossover_case(crossover).text,
                   crossover->against_best ? "the best CPU method" : "one scalar thread",
                   crossover_answer(crossover).text);
     }
-    table_print(page, &table);
+    table_print_under(page, "Lengths at which the GPU wins, counting the launch and the wait", &table);
+}
+
+static void text_series(const Page *page, ResultList series) {
+    (sum_is_on_heat_map(sum_at(series, 0)) ? text_heat_maps : text_table)(page, series);
 }
 
 void text_sums(const Page *page) {
-    SumSeries all = sums_gather(page->report);
+    sums_for_each_series(page, text_series);
     bool has_table = false;
-    for (size_t i = 0; i < all.count; i++) {
-        has_table = has_table || !sums_form_heat_maps(all.series[i]);
-        (sums_form_heat_maps(all.series[i]) ? text_heat_maps : text_table)(page, all.series[i]);
+    FOR_EACH_RESULT(sum, page->report, as_sum) {
+        has_table = has_table || (result_is_ok(sum) && !sum_is_on_heat_map(sum));
     }
-    sums_free(&all);
     if (has_table) {
         page_gap(page);
         page_paragraph(page, COLOUR_PLAIN, "  ",
@@ -108,7 +98,5 @@ void text_sums(const Page *page) {
                        "clock x bus width, and a time is one of many calls back to back, except for -wait "
                        "and -upload, which are what one caller waits.");
     }
-    if (page->report->crossover_count > 0) {
-        text_crossovers(page);
-    }
+    text_crossovers(page);
 }

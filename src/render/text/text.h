@@ -18,7 +18,7 @@ void text_verdict(const Page *page);
 
 /* check.c */
 void text_check_summary(const Page *page);
-void text_check_outcomes(const Page *page);
+void text_skipped_checks(const Page *page);
 
 /* devices.c */
 void text_drivers(const Page *page);
@@ -37,6 +37,8 @@ void text_vulkan_memory(const Page *page, Endpoint gpu, const char *indent);
 /* transfers.c */
 void text_transfers(const Page *page);
 void text_sweeps(const Page *page);
+/* All of a path but its size, such as "CUDA gpu0 -> gpu1, direct, engine". */
+Label text_path_title(const Page *page, const Path *path);
 
 /* overview.c */
 void text_chart(const Page *page);

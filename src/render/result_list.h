@@ -1,0 +1,25 @@
+/* Choosing, ordering and naming the results that a table or a chart shows. */
+#pragma once
+
+#include "model/report.h"
+#include "model/result_json.h"
+
+/* Whether the kind has tables and charts of its own. Any other result is shown by its keys alone. */
+static inline bool result_has_section(const Result *result) {
+    return as_transfer(result) != NULL || as_latency(result) != NULL || as_sum(result) != NULL;
+}
+
+typedef struct {
+    const Result **items; /* the caller frees this */
+    size_t count;
+    bool has_several_gpus; /* among all of the report's ladder rows and sums */
+} ResultList;
+
+/* NAN for a result that is not wanted. */
+typedef double (*SortKey)(const Result *result, const void *context);
+
+/* The wanted results that have a figure, by rising key and otherwise in the report's order. */
+ResultList results_select(const Report *report, SortKey key, const void *context);
+
+/* The name of a ladder row or a sum, with its GPU if the report has several. */
+Label result_name(ResultList list, const Result *result);
