@@ -5,7 +5,8 @@ import re
 import pytest
 from support.program import ROOT
 
-FINDINGS = re.findall(r'\[FINDING_\w+\] = \{"([^"]+)"', (ROOT / "src/model/finding.c").read_text())
+ROWS = (ROOT / "src/model/finding_rows.h").read_text()
+FINDINGS = re.findall(r'^ROW\(FINDING_\w+, "([^"]+)"', ROWS, re.MULTILINE)
 CUDA_ERRORS = re.findall(r'\{(\d+), "(cuda\w+)"', (ROOT / "src/model/codes.c").read_text(), re.IGNORECASE)
 
 
@@ -19,10 +20,7 @@ def entry(run, title):
 
 
 def test_every_finding_has_its_own_entry(busmeter):
-    declared = set(
-        re.findall(r"^    (FINDING_\w+),", (ROOT / "src/model/finding.h").read_text(), re.MULTILINE)
-    )
-    assert len(set(FINDINGS)) == len(declared) > 0
+    assert len(set(FINDINGS)) == ROWS.count("ROW(") > 0
     for name in FINDINGS:
         run = busmeter("explain", name)
         entry(run, f"Finding {name} (")
