@@ -100,7 +100,7 @@ bool host_map(HostContext *host, Buffer *buffer, uint64_t spare_bytes, bool huge
     uint8_t *const memory = os_map_memory(bytes, huge_pages, buffer->place.node);
     if (memory == NULL) {
         return FAIL(error, CAUSE_NO_ROOM, "the system refused %s of host memory%s",
-                    format_size(buffer->bytes).text, os_has_unix_tree() ? "; see ulimit -v" : "");
+                    format_size(buffer->bytes).text, OS_HAS_UNIX_TREE ? "; see ulimit -v" : "");
     }
     buffer->pieces = allocate(1, sizeof *buffer->pieces);
     buffer->pieces[0] = memory;

@@ -37,7 +37,7 @@ ExitCode run_as(char *const *arguments) {
     if (tool != NULL) {
         return tool_run(tool, arguments);
     }
-    Description names = {{0}};
+    LongLabel names = {{0}};
     for (size_t i = 0; i < tool_count; i++) {
         TEXT_APPEND(names.text, "%s %s", i > 0 ? "," : "", tool_table[i].name);
     }

@@ -2,7 +2,6 @@
 #include "compare/compare.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "os/directory.h"
 #include "os/file.h"
 
 #include <string.h>

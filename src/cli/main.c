@@ -41,7 +41,7 @@ static ExitCode run(char *const *arguments) {
     if (word == NULL || word[0] == '-') {
         return run_command(command_table, arguments);
     }
-    Description names = {{0}};
+    LongLabel names = {{0}};
     FOR_EACH(command, command_table, command_count) {
         if (strcmp(word, command->name) == 0) {
             return run_command(command, arguments + 1);

@@ -124,20 +124,19 @@ static const Option *find_option(const char *argument, uint32_t command, Error *
             if ((option->commands & command) != 0) {
                 return option;
             }
-            error_set(error, CAUSE_INVALID, "'--%s' does not apply to this command", option->name);
-            return NULL;
+            return FAIL_NULL(error, CAUSE_INVALID, "'--%s' does not apply to this command", option->name);
         }
         if (edits < least && edits < length) {
             least = edits;
             nearest = option;
         }
     }
-    error_set(error, CAUSE_INVALID, "%s '%s'; %s",
-              dashes > 0 && length > 0 ? "unknown option" : "unexpected argument", excerpt(argument).text,
-              nearest != NULL ? label("did you mean --%s?", nearest->name).text
-              : dashes > 0    ? "--help lists what is accepted"
-                              : "a command goes first, and --help lists what is accepted");
-    return NULL;
+    return FAIL_NULL(error, CAUSE_INVALID, "%s '%s'; %s",
+                     dashes > 0 && length > 0 ? "unknown option" : "unexpected argument",
+                     excerpt(argument).text,
+                     nearest != NULL ? label("did you mean --%s?", nearest->name).text
+                     : dashes > 0    ? "--help lists what is accepted"
+                                     : "a command goes first, and --help lists what is accepted");
 }
 
 /* Takes the value from after '=' or from the next argument, and a unit from the one after that. */

@@ -21,9 +21,8 @@ static bool resolve(const Options *options, const char *pattern, Destination *de
         return FAIL(error, CAUSE_INVALID,
                     "--output '-': standard output always gets the report; choose its form with --format");
     }
-    char host[256];
-    os_host_name(host, sizeof host);
-    for (char *slash = strchr(host, '/'); slash != NULL; slash = strchr(slash, '/')) {
+    LongLabel host = os_host_name();
+    for (char *slash = strchr(host.text, '/'); slash != NULL; slash = strchr(slash, '/')) {
         *slash = '_';
     }
     *destination = (Destination){.format = options->format, .render = options->render};
@@ -31,7 +30,7 @@ static bool resolve(const Options *options, const char *pattern, Destination *de
     for (const char *c = pattern; fits && *c != '\0'; c++) {
         const bool is_host = c[0] == '%' && c[1] == 'h';
         fits = os_format_path(destination->path, "%s%.*s", destination->path, is_host ? (int)sizeof host : 1,
-                              is_host ? host : c);
+                              is_host ? host.text : c);
         destination->names_host |= is_host;
         c += is_host || (c[0] == '%' && c[1] == '%');
     }

@@ -27,8 +27,8 @@ static bool each_item(const Option *option, const char *text, void *field, ItemP
     return ok;
 }
 
-static Description list_choices(const Option *option) {
-    Description list = {{0}};
+static LongLabel list_choices(const Option *option) {
+    LongLabel list = {{0}};
     for (uint32_t i = 0; option->choices != NULL && i < option->number; i++) {
         TEXT_APPEND(list.text, "%s%s",
                     i == 0                   ? ""
@@ -39,8 +39,8 @@ static Description list_choices(const Option *option) {
     return list;
 }
 
-Description option_description(const Option *option) {
-    Description description = list_choices(option);
+LongLabel option_description(const Option *option) {
+    LongLabel description = list_choices(option);
     TEXT_APPEND(description.text, "%s%s", option->choices != NULL ? "; " : "", option->help);
     return description;
 }

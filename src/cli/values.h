@@ -9,9 +9,5 @@ ValueParser value_bits, value_choice, value_set, value_floors, value_sizes, valu
 ValueParser value_switch, value_number, value_percent, value_lengths, value_link, value_selectors, value_rows;
 ValueParser value_text, value_target, value_server, value_listener;
 
-typedef struct {
-    char text[256];
-} Description;
-
 /* The option's choices, if it has any, and its help. */
-Description option_description(const Option *option);
+LongLabel option_description(const Option *option);

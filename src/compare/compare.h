@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/report.h"
-#include "util/text_list.h"
+#include "util/text.h"
 
 /* `tolerance` is a share, or NAN for each path's default. Fails if either file cannot be read. */
 bool compare_pair(const char *old_path, const char *new_path, double tolerance, Report *report, Error *error);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compare/deviations.h"
-#include "util/text_list.h"
+#include "util/text.h"
 
 typedef struct {
     Node node;

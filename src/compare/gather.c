@@ -1,6 +1,5 @@
 /* Finds and reads a fleet's files, a batch at a time, and keeps only a Node of each. */
 #include "compare/fleet.h"
-#include "os/directory.h"
 #include "os/file.h"
 #include "os/thread_pool.h"
 

@@ -15,9 +15,9 @@ static char *clean_copy(const char *text) {
     return copy;
 }
 
-CleanName clean_name(const char *name) {
+LongLabel clean_name(const char *name) {
     char *const copy = clean_copy(name);
-    CleanName clean;
+    LongLabel clean;
     TEXT_SET(clean.text, "%s", copy);
     free(copy);
     return clean;

@@ -2,7 +2,7 @@
 
 #include "model/codes.h"
 #include "model/limits.h"
-#include "util/text_list.h"
+#include "util/text.h"
 #include "util/units.h"
 
 #include <inttypes.h>

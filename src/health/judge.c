@@ -4,7 +4,7 @@
 #include "health/check.h"
 #include "health/run_checks.h"
 #include "model/limits.h"
-#include "util/text_list.h"
+#include "util/text.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #include "health/causes.h"
 #include "health/check.h"
 #include "model/result_json.h"
-#include "util/text_list.h"
+#include "util/text.h"
 #include "util/units.h"
 
 #include <stdlib.h>

@@ -1,4 +1,5 @@
-#include "inventory/cores.h"
+/* Where a core sits among caches and sockets, and whether a thread really runs on it. */
+#include "inventory/topology.h"
 
 #include <hwloc.h>
 

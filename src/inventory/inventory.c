@@ -1,6 +1,6 @@
+/* Joins what each source lists into the report's host and its one numbered list of devices. */
 #include "inventory/inventory.h"
 
-#include "inventory/pcie.h"
 #include "model/field_json.h"
 
 #include <stdio.h>
@@ -13,9 +13,9 @@ static const char *identifier(const Device *device, DeviceIdentifier which) {
     return which == BY_UUID ? device->uuid : which == BY_LUID ? device->luid : device->pci.text;
 }
 
-/* The first of `devices` that is the same GPU as `wanted`. Skips those that `api` already lists, since two
- * devices of one API are never one GPU; API_COUNT skips none. */
-static Device *find_match(Device *devices, size_t count, const Device *wanted, Api api) {
+/* The first of `devices` that is the same GPU as `wanted`, which `source` lists. Two devices of one API are
+ * never one GPU, so this skips those that the same API has already listed. */
+static Device *find_match(Device *devices, size_t count, const Device *wanted, Source source) {
     for (DeviceIdentifier which = 0; which < IDENTIFIER_COUNT; which++) {
         const char *const id = identifier(wanted, which);
         for (size_t i = 0; i < count && id[0] != '\0'; i++) {
@@ -23,7 +23,7 @@ static Device *find_match(Device *devices, size_t count, const Device *wanted, A
                                        devices[i].luid_nodes != 0 &&
                                        wanted->luid_nodes != devices[i].luid_nodes;
             if (strcmp(id, identifier(&devices[i], which)) == 0 && !is_other_node &&
-                (api == API_COUNT || !device_has_api(&devices[i], api))) {
+                (source >= API_COUNT || !device_has_api(&devices[i], source))) {
                 return &devices[i];
             }
         }
@@ -31,20 +31,7 @@ static Device *find_match(Device *devices, size_t count, const Device *wanted, A
     return NULL;
 }
 
-/* False if the report is full. */
-static bool add_device(Report *report, const Device *listed) {
-    if (report->device_count == DEVICE_MAX) {
-        return false;
-    }
-    record_merge(&device_fields, report_add_device(report), listed);
-    return true;
-}
-
-static bool add_or_join(Report *report, Api api, const Device *listed) {
-    Device *const known = find_match(report->devices, report->device_count, listed, api);
-    if (known == NULL) {
-        return add_device(report, listed);
-    }
+static void join(Device *known, const Device *listed, Api api) {
     known->ordinal.of[api] = listed->ordinal.of[api];
     memcpy(known->peers[api], listed->peers[api], sizeof known->peers[api]);
     known->properties[api] = json_incref(listed->properties[api]);
@@ -53,16 +40,18 @@ static bool add_or_join(Report *report, Api api, const Device *listed) {
         TEXT_SET(known->luid, "%s", listed->luid);
         known->luid_nodes = listed->luid_nodes;
     }
-    return true;
 }
 
 static void add_devices(Report *report, Source source, const DeviceList *list) {
     size_t left_out = list->left_out;
     FOR_EACH(listed, list->devices, list->device_count) {
-        if (source < API_COUNT) {
-            left_out += !add_or_join(report, source, listed);
-        } else if (find_match(report->devices, report->device_count, listed, API_COUNT) == NULL) {
-            left_out += !add_device(report, listed);
+        Device *const known = find_match(report->devices, report->device_count, listed, source);
+        if (known == NULL && report->device_count == DEVICE_MAX) {
+            left_out++;
+        } else if (known == NULL) {
+            record_merge(&device_fields, report_add_device(report), listed);
+        } else if (source < API_COUNT) {
+            join(known, listed, source);
         }
     }
     if (left_out > 0) {
@@ -126,7 +115,7 @@ void inventory_merge(const DeviceList lists[SOURCE_COUNT], Report *report) {
     FOR_EACH_DEVICE(device, report) {
         device->id = gpu_endpoint((size_t)(device - report->devices));
         renumber_peers(report, device);
-        const Device *const managed = find_match(nvml->devices, nvml->device_count, device, API_COUNT);
+        const Device *const managed = find_match(nvml->devices, nvml->device_count, device, SOURCE_NVML);
         if (managed != NULL) {
             record_merge(&links_fields, &device->links, &managed->links);
             record_merge(&device_status_fields, &device->status, &managed->status);

@@ -1,10 +1,32 @@
-/* Joins what each source lists into the report's host and its one numbered list of devices. */
+/* Describing the machine: the host, its sensors, each GPU's place on the PCI bus, and the one list of GPUs.
+ */
 #pragma once
 
+#include "inventory/topology.h"
 #include "model/device_list.h"
 #include "model/report.h"
+#include "os/sysfs.h"
 
 /* Every list must have been through record_init, and the report's sources must show which failed. Adds the
  * lists' host facts and devices to the report, with peers by the report's index. Says on standard error if
  * devices had to be left out. */
 void inventory_merge(const DeviceList lists[SOURCE_COUNT], Report *report);
+
+/* Fills in the name, system, CPU, caches, NUMA nodes and toolkit. */
+void platform_describe(const Topology *topology, HostInfo *host);
+
+/* The library that kernels need to launch kernels, from a CUDA toolkit; empty if there is none. */
+SystemPath platform_find_device_runtime(void);
+
+/* Adds the host's sensors. Some are read over a slow bus and can hang, so this runs in a worker. */
+void sensors_read(HostInfo *host);
+
+/* From sysfs, adds the GPU's NUMA node, the bridges up to the root port and, where NVML gave none, the link.
+ */
+void pcie_describe(Device *device);
+
+/* Records each bridge's current link as its loaded one. Call it while the GPU is under load. */
+void pcie_note_loaded_bridges(Device *device);
+
+/* The link as it is trained at this moment. */
+PcieLink pcie_current_link(const PciAddress *address);

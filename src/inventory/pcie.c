@@ -1,7 +1,5 @@
-#include "inventory/pcie.h"
-
-#include "inventory/sysfs.h"
-#include "os/system.h"
+/* A GPU's place on the PCI bus, from sysfs. */
+#include "inventory/inventory.h"
 
 #include <math.h>
 #include <string.h>
@@ -31,7 +29,7 @@ static PcieLink read_link(const char *directory, const char *prefix) {
 }
 
 static bool find_device(const PciAddress *address, SystemPath *path) {
-    return os_has_unix_tree() && address->text[0] != '\0' &&
+    return address->text[0] != '\0' &&
            os_resolve_path(system_path("/sys/bus/pci/devices/%s", address->text).text, path->text);
 }
 
@@ -65,12 +63,10 @@ PcieLink pcie_current_link(const PciAddress *address) {
 
 /* Whether ACS sends peer requests up to the root complex; unsupported without the right to read that far. */
 static FlagFact read_redirection(const char *directory) {
-    char path[PATH_BYTES];
-    os_format_path(path, "%s/config", directory);
     uint32_t offset = EXTENDED_CAPABILITIES;
     for (uint32_t visited = 0; offset >= EXTENDED_CAPABILITIES && visited < CAPABILITY_MAX; visited++) {
         uint32_t words[2]; /* the header; then, for ACS, what it can do and what is turned on */
-        if (!os_read_at(path, offset, words, sizeof words)) {
+        if (!os_read_at(sysfs_path(directory, "config").text, offset, words, sizeof words)) {
             return flag_fact(false, false);
         }
         if ((words[0] & 0xFFFF) == CAPABILITY_ACS) {
@@ -101,7 +97,7 @@ void pcie_note_loaded_bridges(Device *device) {
 }
 
 static IommuMode read_iommu_mode(const char *directory) {
-    if (!sysfs_has(directory, "iommu_group")) {
+    if (!os_exists(sysfs_path(directory, "iommu_group").text)) {
         return IOMMU_OFF;
     }
     const SysfsText type = sysfs_text(directory, "iommu_group/type");

@@ -1,4 +1,5 @@
-#include "inventory/platform.h"
+/* Describes the machine around the GPUs, and finds its CUDA toolkit. */
+#include "inventory/inventory.h"
 
 #include "os/system.h"
 
@@ -55,33 +56,29 @@ static void describe_nodes(const Topology *topology, const HostFacts *own, HostI
 }
 
 static void describe_distribution(HostInfo *host) {
-    static const char key[] = "PRETTY_NAME=";
-    char text[4096];
-    const char *name =
-        os_read_text(system_path("/etc/os-release").text, text, sizeof text) ? strstr(text, key) : NULL;
+    const SysfsText release = sysfs_text(system_path("/etc").text, "os-release");
+    const char *name = text_after_key(release.text, "PRETTY_NAME=");
     if (name != NULL) {
-        name += strlen(key) + (name[strlen(key)] == '"');
+        name += name[0] == '"';
         text_assign(&host->distribution, "%.*s", (int)strcspn(name, "\"\n"), name);
     }
 }
 
-#define TOOLKIT_HOMES 6
-
-/* A directory where a toolkit may be. NULL if its variable is not set, or it is a Unix path on Windows. */
-static const char *toolkit_home(size_t index) {
-    const char *const homes[TOOLKIT_HOMES] = {getenv("CUDA_HOME"), getenv("CUDA_PATH"),    "/usr/local/cuda",
-                                              "/opt/cuda",         getenv("CONDA_PREFIX"), "/usr"};
-    const char *const home = homes[index];
-    return home != NULL && (os_has_unix_tree() || home[0] != '/') ? home : NULL;
-}
+/* The directories where a toolkit may be, in order. One is NULL if its variable is not set. */
+#define TOOLKIT_HOMES                                                                                        \
+    {                                                                                                        \
+        getenv("CUDA_HOME"), getenv("CUDA_PATH"), "/usr/local/cuda", "/opt/cuda", getenv("CONDA_PREFIX"),    \
+            "/usr"                                                                                           \
+    }
 
 SystemPath platform_find_device_runtime(void) {
     static const char *const names[] = {"lib64/libcudadevrt.a", "lib/libcudadevrt.a",
                                         "lib/x86_64-linux-gnu/libcudadevrt.a",
                                         "lib/aarch64-linux-gnu/libcudadevrt.a", "lib/x64/cudadevrt.lib"};
-    for (size_t i = 0; i < TOOLKIT_HOMES; i++) {
-        for (size_t k = 0; k < COUNT_OF(names) && toolkit_home(i) != NULL; k++) {
-            const SystemPath path = system_path("%s/%s", toolkit_home(i), names[k]);
+    const char *const homes[] = TOOLKIT_HOMES;
+    FOR_EACH(home, homes, COUNT_OF(homes)) {
+        for (size_t k = 0; k < COUNT_OF(names) && *home != NULL; k++) {
+            const SystemPath path = system_path("%s/%s", *home, names[k]);
             if (os_exists(path.text)) {
                 return path;
             }
@@ -92,30 +89,25 @@ SystemPath platform_find_device_runtime(void) {
 
 /* The version comes from cuda.h, the one file that every package of the toolkit has. */
 static void describe_toolkit(Toolkit *toolkit) {
-    static const char key[] = "#define CUDA_VERSION ";
+    const char *const homes[] = TOOLKIT_HOMES;
     char text[64 * KIB];
-    for (size_t i = 0; i < TOOLKIT_HOMES; i++) {
-        const char *const home = toolkit_home(i);
+    FOR_EACH(home, homes, COUNT_OF(homes)) {
         const bool found =
-            home != NULL && os_read_text(system_path("%s/include/cuda.h", home).text, text, sizeof text);
-        const char *const definition = found ? strstr(text, key) : NULL;
-        if (definition != NULL) {
-            const long version = strtol(definition + strlen(key), NULL, 10);
+            *home != NULL && os_read_text(system_path("%s/include/cuda.h", *home).text, text, sizeof text);
+        const char *const number = found ? text_after_key(text, "#define CUDA_VERSION ") : NULL;
+        if (number != NULL) {
+            const long version = strtol(number, NULL, 10);
             text_assign(&toolkit->version, "%ld.%ld", version / 1000, version % 1000 / 10);
-            text_assign(&toolkit->path, "%s", home);
+            text_assign(&toolkit->path, "%s", *home);
             return;
         }
     }
 }
 
 void platform_describe(const Topology *topology, HostInfo *host) {
-    if (os_has_unix_tree()) {
-        describe_distribution(host);
-    }
+    describe_distribution(host);
     describe_toolkit(&host->cuda_toolkit);
-    char name[256]; /* DNS allows 253 bytes */
-    os_host_name(name, sizeof name);
-    text_assign(&host->name, "%s", name);
+    text_assign(&host->name, "%s", os_host_name().text);
     if (topology->hwloc == NULL) {
         return;
     }

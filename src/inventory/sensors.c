@@ -1,7 +1,5 @@
-#include "inventory/sensors.h"
-
-#include "inventory/sysfs.h"
-#include "os/system.h"
+/* Temperatures, fans, voltages and power, from the kernel's hwmon class. */
+#include "inventory/inventory.h"
 
 #include <math.h>
 #include <string.h>
@@ -28,7 +26,7 @@ static const SensorQuantity quantities[] = {
 static void read_channel(const char *directory, const char *chip, const SensorQuantity *quantity,
                          uint32_t channel, HostInfo *host) {
     const Label file = label("%s%u_%s", quantity->prefix, channel, quantity->file);
-    if (!sysfs_has(directory, file.text)) {
+    if (!os_exists(sysfs_path(directory, file.text).text)) {
         return;
     }
     const Label channel_name = label("%s%u", quantity->prefix, channel);
@@ -45,7 +43,7 @@ static void read_channel(const char *directory, const char *chip, const SensorQu
 
 void sensors_read(HostInfo *host) {
     host->sensors_state = FACT_KNOWN;
-    for (uint32_t i = 0; i < CHIP_MAX && os_has_unix_tree(); i++) {
+    for (uint32_t i = 0; i < CHIP_MAX; i++) {
         const SystemPath directory = system_path("/sys/class/hwmon/hwmon%u", i);
         const SysfsText chip = sysfs_text(directory.text, "name");
         /* Asking a disk for its temperature can wake it. */

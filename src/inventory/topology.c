@@ -25,7 +25,7 @@ static void find_nodes(Topology *topology) {
     CpuLayout *const layout = &topology->layout;
     hwloc_bitmap_t bound = hwloc_bitmap_alloc();
     hwloc_membind_policy_t policy = HWLOC_MEMBIND_DEFAULT;
-    layout->inherits_policy = os_has_memory_policies() &&
+    layout->inherits_policy = OS_HAS_MEMORY_POLICIES &&
                               hwloc_get_membind(topology->hwloc, bound, &policy,
                                                 HWLOC_MEMBIND_THREAD | HWLOC_MEMBIND_BYNODESET) == 0 &&
                               (policy == HWLOC_MEMBIND_BIND || policy == HWLOC_MEMBIND_INTERLEAVE);
@@ -57,17 +57,17 @@ static hwloc_obj_t next_core(const Topology *topology, hwloc_obj_t core) {
 
 void topology_load(Topology *topology) {
     *topology = (Topology){.layout = {.cores = 1, .home_node = NO_NODE}};
-    if (hwloc_topology_init(&topology->hwloc) != 0) {
-        topology->hwloc = NULL;
+    hwloc_topology_t hwloc = NULL;
+    if (hwloc_topology_init(&hwloc) != 0) {
         return;
     }
     /* hwloc's x86 component runs on every CPU in turn, and finds nothing that the kernel does not report. */
-    hwloc_topology_set_components(topology->hwloc, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
-    if (hwloc_topology_load(topology->hwloc) != 0) {
-        hwloc_topology_destroy(topology->hwloc);
-        topology->hwloc = NULL;
+    hwloc_topology_set_components(hwloc, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
+    if (hwloc_topology_load(hwloc) != 0) {
+        hwloc_topology_destroy(hwloc);
         return;
     }
+    topology->hwloc = hwloc;
     const hwloc_const_cpuset_t allowed = hwloc_topology_get_allowed_cpuset(topology->hwloc);
     topology->cpus = hwloc_bitmap_alloc();
     hwloc_get_cpubind(topology->hwloc, topology->cpus, HWLOC_CPUBIND_THREAD);
@@ -108,6 +108,9 @@ static hwloc_obj_t find_node(const Topology *topology, int32_t node) {
 
 /* Binds the thread to the process's CPUs within `place`, or to all of them if `place` has none. */
 static void run_within(const Topology *topology, const struct hwloc_obj *place) {
+    if (topology->hwloc == NULL) {
+        return;
+    }
     hwloc_bitmap_t cpus = hwloc_bitmap_dup(topology->cpus);
     if (place != NULL && hwloc_bitmap_intersects(cpus, place->cpuset)) {
         hwloc_bitmap_and(cpus, cpus, place->cpuset);
@@ -125,22 +128,18 @@ struct hwloc_obj *topology_find_core(const Topology *topology, uint32_t core) {
 }
 
 void topology_pin_to_core(const Topology *topology, uint32_t core) {
-    if (topology->hwloc != NULL) {
-        run_within(topology, topology_find_core(topology, core));
-    }
+    run_within(topology, topology_find_core(topology, core));
 }
 
 void topology_run_near(const Topology *topology, int32_t node) {
-    if (topology->hwloc != NULL) {
-        run_within(topology, find_node(topology, node));
-    }
+    run_within(topology, find_node(topology, node));
 }
 
 void topology_allocate_on(const Topology *topology, int32_t node) {
     if (topology->hwloc == NULL) {
         return;
     }
-    if (!os_has_memory_policies()) {
+    if (!OS_HAS_MEMORY_POLICIES) {
         topology_run_near(topology, node); /* pages then come from the node of the CPU that asks */
         return;
     }

@@ -7,29 +7,33 @@
 #include <winsock2.h>
 #include <ws2tcpip.h>
 typedef SOCKET BsdSocket;
+#define bsd_close closesocket
+#define bsd_last_error WSAGetLastError
+#define BSD_BIND_OPTION SO_EXCLUSIVEADDRUSE
 #else
 #include <arpa/inet.h>
+#include <errno.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
+#include <unistd.h>
 typedef int BsdSocket;
+#define bsd_close close
+#define bsd_last_error() errno
+/* Lets a restarted server bind its port at once, and lets no other program take it. */
+#define BSD_BIND_OPTION SO_REUSEADDR
 #endif
 
 #define BSD_NO_SOCKET ((BsdSocket)(-1))
 
 /* Must precede any other socket call. It may be repeated. */
 void bsd_start(void);
-void bsd_close(BsdSocket handle);
 
-int bsd_last_error(void);
 /* Whether the error code only means "try again". */
 bool bsd_would_block(int code);
 Label bsd_describe(int code);
 /* Describes a code from getaddrinfo. */
 Label bsd_describe_lookup(int code);
-
-/* The socket option that lets a restarted server bind its port at once, and lets no other program take it. */
-extern const int bsd_bind_option;
 
 void bsd_set_nonblocking(BsdSocket handle);
 /* Readies a connection for bsd_send and bsd_receive. */

@@ -1,10 +1,15 @@
-/* Reading small files, and writing files whole or not at all. */
+/* Paths, directories, reading small files, and writing files whole or not at all. */
 #pragma once
 
-#include "os/path.h"
 #include "util/error.h"
 
 #include <stdio.h>
+
+#define PATH_BYTES 4096
+
+/* A path that was cut short would name the wrong file, so one that does not fit is left empty, with errno
+ * ENAMETOOLONG. `path` may be among the arguments. */
+bool os_format_path(char path[PATH_BYTES], const char *format, ...) PRINTF_LIKE(2);
 
 /* The extension of a program: ".exe" or nothing. */
 extern const char os_program_suffix[];
@@ -22,9 +27,14 @@ FILE *os_open_file(const char *path);
 bool os_read_text(const char *path, char *text, size_t size);
 
 /* Reads exactly these bytes and no others, since reading a device's registers has side effects. */
-bool os_read_at(const char *path, uint64_t offset, void *data, size_t size);
+bool os_read_at(const char *path, uint64_t offset, void *data, uint32_t size);
 
 bool os_exists(const char *path);
+bool os_is_directory(const char *path);
+
+/* Adds the names of the directory's files, in no order. Skips directories, and also pipes and devices, where
+ * a read could wait for ever. A dangling link counts as a file. */
+bool os_list_files(const char *directory, TextList *names, Error *error);
 
 /* The path without links or dots, and with forward slashes. */
 bool os_resolve_path(const char *path, char resolved[PATH_BYTES]);

@@ -1,7 +1,7 @@
 /* Name lookup with a deadline. getaddrinfo has no time limit, so its thread may be abandoned. */
 #include "os/bsd.h"
-#include "os/detached.h"
 #include "os/system.h"
+#include "os/thread_pool.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -13,8 +13,8 @@ typedef struct {
     Label port;
     struct addrinfo *found;
     int code;
-    atomic_bool
-        settled; /* set when the lookup finishes or the caller gives up; whichever is later frees this */
+    /* Set when the lookup finishes, and when the caller gives up. The later of the two frees the lookup. */
+    atomic_bool settled;
 } NameLookup;
 
 static void lookup_free(NameLookup *lookup) {
@@ -49,8 +49,8 @@ struct addrinfo *bsd_look_up(const char *host, uint16_t port, double deadline, E
         os_sleep(POLL_SECONDS);
     }
     if (!atomic_exchange(&lookup->settled, true)) {
-        error_set(error, CAUSE_UNSUPPORTED, "the name does not resolve (no name server answered in time)");
-        return NULL;
+        return FAIL_NULL(error, CAUSE_UNSUPPORTED,
+                         "the name does not resolve (no name server answered in time)");
     }
     struct addrinfo *const found = lookup->found;
     if (found == NULL) {

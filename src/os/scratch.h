@@ -27,8 +27,7 @@ bool os_temporary_directory(uint32_t index, char directory[PATH_BYTES]);
 Scratch *os_scratch_create(const char *directory, Error *error);
 void os_scratch_close(Scratch *scratch);
 
-/* `root` is put before paths in /proc and /sys. */
-Volume os_scratch_volume(const Scratch *scratch, const char *root);
+Volume os_scratch_volume(const Scratch *scratch);
 /* These two give UINT64_MAX where there is no known limit. */
 uint64_t os_scratch_free_bytes(const Scratch *scratch);
 uint64_t os_file_size_limit(void);

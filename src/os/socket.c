@@ -66,7 +66,7 @@ static Socket *open_first(const char *host, uint16_t port, double deadline, Sock
 
 static bool start_listening(BsdSocket handle, const struct addrinfo *address, double seconds, Error *error) {
     (void)seconds;
-    set_option(handle, SOL_SOCKET, bsd_bind_option, 1);
+    set_option(handle, SOL_SOCKET, BSD_BIND_OPTION, 1);
     if (address->ai_family == AF_INET6) {
         set_option(handle, IPPROTO_IPV6, IPV6_V6ONLY, 0); /* systems differ on whether [::] includes IPv4 */
     }
@@ -90,8 +90,8 @@ Socket *os_accept(Socket *listener) {
     }
     const BsdSocket handle = accept(listener->handle, NULL, NULL);
     if (handle == BSD_NO_SOCKET) {
-        os_sleep(SOCKET_TICK_SECONDS); /* with no descriptors left, the listener stays readable and the caller
-                                          would spin */
+        /* With no descriptors left, the listener stays readable and the caller would spin. */
+        os_sleep(SOCKET_TICK_SECONDS);
         return NULL;
     }
     prepare(handle);

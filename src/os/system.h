@@ -12,8 +12,18 @@ void os_sleep(double seconds);
 /* For polling loops: gives the core to another thread, if one is waiting. */
 void os_yield(void);
 
+/* Running counts of what has taken a CPU away from the calling thread. A field is zero where the system does
+ * not count it. */
+typedef struct {
+    uint64_t switches;     /* involuntary context switches of this thread */
+    double stolen_seconds; /* taken from `cpu` by a hypervisor, in steps of 10 ms */
+} Interference;
+
+Interference os_interference(int32_t cpu);
+
 void os_unset_variable(const char *name);
-void os_host_name(char *name, size_t size);
+/* Has room for it, since DNS allows 253 bytes. */
+LongLabel os_host_name(void);
 
 /* The facts that hwloc omits or gets wrong on this system. The other fields are empty or zero. */
 typedef struct {
@@ -23,12 +33,16 @@ typedef struct {
 
 HostFacts os_host_facts(void);
 
+#ifdef _WIN32
+#define OS_HAS_UNIX_TREE false
+#else
 /* Whether there are /sys, /etc and /usr. Windows would take those for folders on the current drive. */
-bool os_has_unix_tree(void);
+#define OS_HAS_UNIX_TREE true
+#endif
 
 /* Whether a thread's memory can be bound separately from its CPUs. If not, hwloc binds the CPUs when asked to
  * bind memory. */
-bool os_has_memory_policies(void);
+#define OS_HAS_MEMORY_POLICIES OS_HAS_UNIX_TREE
 
 /* Whether GPUs here can have Windows' locally unique identifiers. */
 bool os_has_luids(void);
@@ -47,13 +61,23 @@ AnyFunction os_find_function(void *library, const char *name);
 uint8_t *os_map_memory(uint64_t bytes, bool huge_pages, int32_t node);
 void os_unmap_memory(uint8_t *memory, uint64_t bytes);
 
+typedef struct {
+    uint64_t small_bytes, huge_bytes;
+    double huge_share; /* of the touched memory; NAN if the system will not say */
+} PageInfo;
+
+/* Call before touching the memory: some systems use huge pages without being asked. */
+void os_forbid_huge_pages(uint8_t *memory, uint64_t bytes);
+
+PageInfo os_pages_at(const uint8_t *memory);
+
 /* The bytes that can be allocated without swapping or exceeding a container's limit. */
 uint64_t os_free_memory(void);
 
 /* After this call an interrupt is recorded instead of ending the program. A later Ctrl-C still ends it. */
 void os_catch_interrupts(void);
 bool os_interrupted(void);
-/* Ends the program by the signal that was noted, if there was one. */
+/* Ends the program by the signal that was recorded, if there was one. */
 void os_resume_interrupt(void);
 
 typedef enum { CONSOLE_OUTPUT, CONSOLE_ERROR } Console;

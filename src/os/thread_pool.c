@@ -47,12 +47,10 @@ ThreadPool *thread_pool_create(void) {
 
 void thread_pool_destroy(ThreadPool *pool) {
     pool->task = NULL;
-    for (size_t i = 0; i < pool->thread_count; i++) {
-        sem_post(&pool->threads[i]->wake);
-    }
-    for (size_t i = 0; i < pool->thread_count; i++) {
-        pthread_join(pool->threads[i]->handle, NULL);
-        free(pool->threads[i]);
+    FOR_EACH(thread, pool->threads, pool->thread_count) {
+        sem_post(&(*thread)->wake);
+        pthread_join((*thread)->handle, NULL);
+        free(*thread);
     }
     free(pool->threads);
     free(pool);
@@ -102,4 +100,15 @@ void thread_pool_lock(ThreadPool *pool) {
 
 void thread_pool_unlock(ThreadPool *pool) {
     pool->locked = false;
+}
+
+/* Detached from the start: on Windows, pthread_detach races with a thread that is just ending. */
+bool os_run_detached(void *(*run)(void *context), void *context) {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    pthread_t thread;
+    const bool started = pthread_create(&thread, &attributes, run, context) == 0;
+    pthread_attr_destroy(&attributes);
+    return started;
 }

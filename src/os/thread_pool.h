@@ -1,4 +1,4 @@
-/* A pool of threads that run one function side by side. */
+/* A pool of threads that run one function side by side, and lone threads that nobody waits for. */
 #pragma once
 
 #include "util/util.h"
@@ -23,3 +23,6 @@ void thread_pool_barrier(ThreadPool *pool);
  * it. */
 void thread_pool_lock(ThreadPool *pool);
 void thread_pool_unlock(ThreadPool *pool);
+
+/* False if the system has no thread to spare. */
+bool os_run_detached(void *(*run)(void *context), void *context);

@@ -2,7 +2,6 @@
 
 #include "bench/benchmarks.h"
 #include "inventory/inventory.h"
-#include "inventory/platform.h"
 #include "os/system.h"
 #include "runner/job_runner.h"
 #include "runner/retry.h"

@@ -1,6 +1,6 @@
 #include "runner/telemetry.h"
 
-#include "inventory/pcie.h"
+#include "inventory/inventory.h"
 #include "model/result_lookup.h"
 #include "os/system.h"
 

@@ -1,8 +1,8 @@
 #include "runner/worker.h"
 
 #include "bench/benchmarks.h"
+#include "inventory/inventory.h"
 #include "inventory/nvml.h"
-#include "inventory/sensors.h"
 #include "os/process.h"
 #include "os/system.h"
 #include "runner/protocol.h"

@@ -27,8 +27,9 @@ typedef struct {
 
 void error_set(Error *error, Cause cause, const char *format, ...) PRINTF_LIKE(3);
 
-/* For `return FAIL(error, cause, format, ...)`. */
+/* For `return FAIL(error, cause, format, ...)`, and the same in a function that returns a pointer. */
 #define FAIL(...) (error_set(__VA_ARGS__), false)
+#define FAIL_NULL(...) (error_set(__VA_ARGS__), NULL)
 
 /* Whether the machine is at fault, rather than the request or the moment. */
 static inline bool cause_is_fault(Cause cause) {

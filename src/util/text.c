@@ -7,7 +7,7 @@
 
 const char no_text[] = "";
 
-/* Writes from byte `used` on. A cut falls between two UTF-8 characters. */
+/* A cut falls between two UTF-8 characters. */
 static void format_into(char *text, size_t size, size_t used, const char *format, va_list arguments) {
     static const char mark[] = "...";
     if ((size_t)vsnprintf(text + used, size - used, format, arguments) >= size - used &&
@@ -70,6 +70,15 @@ void text_extend(const char **owner, const char *format, ...) {
     free(tail);
 }
 
+const char *text_after(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0 ? text + strlen(start) : NULL;
+}
+
+const char *text_after_key(const char *text, const char *key) {
+    const char *const found = strstr(text, key);
+    return found != NULL ? found + strlen(key) : NULL;
+}
+
 size_t text_control_bytes(const char *text) {
     const unsigned char first = (unsigned char)text[0];
     if (first == 0xC2) {
@@ -109,4 +118,20 @@ Label lower_case(Label text) {
         *c = (char)tolower((unsigned char)*c);
     }
     return text;
+}
+
+void text_list_add(TextList *texts, const char *text) {
+    for (size_t i = 0; i < texts->count; i++) {
+        if (strcmp(texts->items[i], text) == 0) {
+            return;
+        }
+    }
+    *APPEND(texts->items, texts->count) = text_copy(text);
+}
+
+void text_list_free(TextList *texts) {
+    for (size_t i = 0; i < texts->count; i++) {
+        free(texts->items[i]);
+    }
+    free(texts->items);
 }

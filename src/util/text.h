@@ -33,6 +33,11 @@ void text_assign(const char **owner, const char *format, ...) PRINTF_LIKE(2);
 void text_extend(const char **owner, const char *format, ...) PRINTF_LIKE(2);
 void text_free(const char *text);
 
+/* What follows `start` in a text that starts with it; otherwise NULL. */
+const char *text_after(const char *text, const char *start);
+/* What follows the first `key` anywhere in the text; NULL if there is none. */
+const char *text_after_key(const char *text, const char *key);
+
 /* The length in bytes of the ASCII or UTF-8 control character at `text`, or 0. */
 size_t text_control_bytes(const char *text);
 
@@ -43,6 +48,10 @@ size_t text_distance(const char *text, size_t length, const char *word);
 typedef struct {
     char text[96];
 } Label;
+
+typedef struct {
+    char text[256];
+} LongLabel;
 
 Label label(const char *format, ...) PRINTF_LIKE(1);
 Label lower_case(Label text);
@@ -55,3 +64,13 @@ static inline Label excerpt(const char *text) {
 static inline const char *plural(uint64_t count) {
     return count == 1 ? "" : "s";
 }
+
+/* A list of owned texts without repeats. */
+typedef struct {
+    char **items;
+    size_t count;
+} TextList;
+
+/* Adds a copy of `text`, unless the list already has one. */
+void text_list_add(TextList *texts, const char *text);
+void text_list_free(TextList *texts);

@@ -24,8 +24,7 @@ CUfunction cuda_linked_kernel(Cuda *cuda, const void *ptx, const char *library, 
                               Error *error) {
     if (cuda->cuLinkCreate_v2 == NULL || cuda->cuLinkAddData_v2 == NULL || cuda->cuLinkAddFile_v2 == NULL ||
         cuda->cuLinkComplete == NULL || cuda->cuLinkDestroy == NULL) {
-        error_set(error, CAUSE_UNSUPPORTED, "the driver has no linker");
-        return NULL;
+        return FAIL_NULL(error, CAUSE_UNSUPPORTED, "the driver has no linker");
     }
     CUlinkState linker = NULL;
     if (!CU(cuLinkCreate_v2, 0, NULL, NULL, &linker)) {

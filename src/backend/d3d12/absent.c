@@ -3,8 +3,7 @@
 
 static Driver *refuse(HostContext *host, DeviceList *list, Error *error) {
     (void)host, (void)list;
-    error_set(error, CAUSE_UNSUPPORTED, "this busmeter was built without vkd3d's headers");
-    return NULL;
+    return FAIL_NULL(error, CAUSE_UNSUPPORTED, "this busmeter was built without vkd3d's headers");
 }
 
 const Backend d3d12_backend = {.only_on_request = true, .start = refuse};

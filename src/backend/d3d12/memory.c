@@ -92,8 +92,7 @@ Buffer *d3d12_allocate(Driver *driver, Place place, uint64_t bytes, Error *error
 /* Microsoft intends OpenExistingHeapFromAddress for diagnostics, and vkd3d lacks it. */
 Buffer *d3d12_pin(Driver *driver, Ordinal device, Buffer *pageable, Error *error) {
     (void)driver, (void)device, (void)pageable;
-    error_set(error, CAUSE_UNSUPPORTED, "D3D12 copies only from memory that it allocated");
-    return NULL;
+    return FAIL_NULL(error, CAUSE_UNSUPPORTED, "D3D12 copies only from memory that it allocated");
 }
 
 /* Takes the heap over, and releases it on failure. */

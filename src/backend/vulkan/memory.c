@@ -187,8 +187,7 @@ Buffer *vulkan_allocate(Driver *driver, Place place, uint64_t bytes, Error *erro
 /* Huge-page alignment meets any driver's rule for imports. */
 Buffer *vulkan_pin(Driver *driver, Ordinal device, Buffer *pageable, Error *error) {
     if (!((Vulkan *)driver)->gpus[device].imports_host_memory) {
-        error_set(error, CAUSE_UNSUPPORTED, "the driver cannot import host memory");
-        return NULL;
+        return FAIL_NULL(error, CAUSE_UNSUPPORTED, "the driver cannot import host memory");
     }
     const Place place = {device, true, MEMORY_PINNED, pageable->place.node};
     return create_buffer(driver, place, pageable->bytes, pageable->pieces[0], error);

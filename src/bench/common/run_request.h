@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/selector.h"
-#include "util/text_list.h"
+#include "util/text.h"
 
 #define SIZES_MAX 4096
 

@@ -4,7 +4,7 @@
 #include "bench/latency/preemption.h"
 #include "bench/latency/rows.h"
 #include "bench/latency/working_set.h"
-#include "inventory/cores.h"
+#include "inventory/topology.h"
 #include "util/units.h"
 
 #define PASS_SECONDS 0.04

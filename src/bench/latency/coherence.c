@@ -4,7 +4,7 @@
 #include "bench/latency/rows.h"
 #include "bench/latency/timing.h"
 #include "bench/latency/working_set.h"
-#include "inventory/cores.h"
+#include "inventory/topology.h"
 
 #include <inttypes.h>
 

@@ -5,7 +5,7 @@
 #include "bench/latency/random.h"
 #include "bench/latency/rows.h"
 #include "bench/latency/timing.h"
-#include "inventory/sysfs.h"
+#include "os/sysfs.h"
 
 #include <math.h>
 
@@ -29,8 +29,7 @@ static bool measure_clock_read(Probe *probe, Error *error) {
     (void)error;
     batch_sample(probe, read_clock, NULL, 1);
     const SystemPath sources = system_path("/sys/devices/system/clocksource/clocksource0");
-    const SysfsText source =
-        os_has_unix_tree() ? sysfs_text(sources.text, "current_clocksource") : (SysfsText){{0}};
+    const SysfsText source = sysfs_text(sources.text, "current_clocksource");
     const bool is_slow = probe_median(probe) > SLOW_CLOCK_NS;
     text_assign(&probe->result->clock_source, "%s", source.text);
     probe->result->slow_clock = flag_fact(true, is_slow);

@@ -1,7 +1,7 @@
 /* The probes that time the launch of a kernel, from the host and from the GPU. */
 #include "bench/latency/gpu.h"
 
-#include "inventory/platform.h"
+#include "inventory/inventory.h"
 
 #include <math.h>
 

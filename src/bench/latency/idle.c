@@ -1,6 +1,6 @@
 #include "bench/latency/idle.h"
 
-#include "inventory/sysfs.h"
+#include "os/sysfs.h"
 #include "os/system.h"
 
 #include <string.h>
@@ -11,7 +11,7 @@ static SystemPath state_path(int32_t cpu, uint32_t index) {
 
 IdleStates idle_states(int32_t cpu) {
     IdleStates found = {.cpu = cpu};
-    for (; os_has_unix_tree() && found.count < IDLE_STATES_MAX; found.count++) {
+    for (; found.count < IDLE_STATES_MAX; found.count++) {
         const SystemPath path = state_path(cpu, found.count);
         Label name = excerpt(sysfs_text(path.text, "name").text); /* the kernel allows 15 bytes */
         if (name.text[0] == '\0') {

@@ -1,7 +1,7 @@
 /* The rows for local and remote main memory, and the curve of latency against the working set's size. */
 #include "bench/latency/rows.h"
 #include "bench/latency/working_set.h"
-#include "inventory/cores.h"
+#include "inventory/topology.h"
 #include "util/units.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "bench/latency/pinned_threads.h"
 
 #include "bench/latency/probe.h"
-#include "inventory/cores.h"
+#include "inventory/topology.h"
 
 #include <inttypes.h>
 

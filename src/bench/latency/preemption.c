@@ -1,6 +1,6 @@
 #include "bench/latency/preemption.h"
 
-#include "inventory/cores.h"
+#include "inventory/topology.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bench/latency/probe.h"
-#include "os/interference.h"
+#include "os/system.h"
 
 typedef struct {
     int32_t cpu;

@@ -1,7 +1,7 @@
 #include "bench/latency/test_file.h"
 
 #include "bench/latency/random.h"
-#include "inventory/sysfs.h"
+#include "os/sysfs.h"
 #include "util/units.h"
 
 #include <inttypes.h>
@@ -87,7 +87,7 @@ static bool create_in(TestFile *file, const char *directory, Error *error) {
     if (file->scratch == NULL) {
         return false;
     }
-    file->volume = os_scratch_volume(file->scratch, system_path("%s", "").text);
+    file->volume = os_scratch_volume(file->scratch);
     return choose_size(file, error);
 }
 

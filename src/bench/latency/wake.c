@@ -6,7 +6,7 @@
 #include "bench/latency/rows.h"
 #include "bench/latency/thread_pair.h"
 #include "bench/latency/timing.h"
-#include "inventory/cores.h"
+#include "inventory/topology.h"
 #include "os/thread.h"
 
 #include <math.h>

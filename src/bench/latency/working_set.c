@@ -3,7 +3,7 @@
 #include "bench/latency/chase.h"
 #include "bench/latency/preemption.h"
 #include "bench/latency/timing.h"
-#include "os/pages.h"
+#include "os/system.h"
 #include "util/units.h"
 
 #include <math.h>
@@ -51,7 +51,7 @@ bool working_set_create(WorkingSet *set, const Topology *topology, uint64_t byte
     *set = (WorkingSet){os_map_memory(bytes, pages == PAGES_HUGE, node), bytes};
     if (set->memory == NULL) {
         return FAIL(error, CAUSE_NO_ROOM, "the system refused %s of memory%s", format_size(bytes).text,
-                    os_has_unix_tree() ? "; see ulimit -v" : "");
+                    OS_HAS_UNIX_TREE ? "; see ulimit -v" : "");
     }
     if (pages == PAGES_SMALL) {
         os_forbid_huge_pages(set->memory, bytes);

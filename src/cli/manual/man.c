@@ -109,7 +109,7 @@ static void write_option(FILE *stream, const Option *option, const char *command
 static void write_options(FILE *stream) {
     fputs(".SH OPTIONS\n", stream);
     FOR_EACH(option, option_table, option_count) {
-        Description commands = {{0}};
+        LongLabel commands = {{0}};
         FOR_EACH(command, command_table, command_count) {
             if ((option->commands & command->bit) != 0) {
                 TEXT_APPEND(commands.text, "%s%s", commands.text[0] != '\0' ? ", " : "", command->name);

@@ -4,7 +4,7 @@
 #include "cli/output.h"
 #include "cli/values.h"
 #include "health/judge.h"
-#include "inventory/platform.h"
+#include "inventory/inventory.h"
 #include "os/system.h"
 #include "render/page.h"
 

@@ -2,24 +2,12 @@
 
 #include "os/socket.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/time.h>
-#include <unistd.h>
-
-const int bsd_bind_option = SO_REUSEADDR;
 
 void bsd_start(void) {
-}
-
-void bsd_close(BsdSocket handle) {
-    close(handle);
-}
-
-int bsd_last_error(void) {
-    return errno;
 }
 
 bool bsd_would_block(int code) {

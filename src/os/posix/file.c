@@ -1,6 +1,7 @@
 /* Files on Linux. A file is replaced by writing a temporary one beside it, and renaming that. */
 #include "os/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -24,18 +25,30 @@ FILE *os_open_file(const char *path) {
     return fopen(path, "re");
 }
 
-bool os_read_at(const char *path, uint64_t offset, void *data, size_t size) {
-    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) {
-        return false;
-    }
-    const bool ok = pread(descriptor, data, size, (off_t)offset) == (ssize_t)size;
-    close(descriptor);
-    return ok;
-}
-
 bool os_exists(const char *path) {
     return access(path, F_OK) == 0;
+}
+
+bool os_is_directory(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool os_list_files(const char *directory, TextList *names, Error *error) {
+    DIR *const listing = opendir(directory);
+    if (listing == NULL) {
+        return FAIL(error, CAUSE_INVALID, "%s", strerror(errno));
+    }
+    errno = 0;
+    for (const struct dirent *entry = NULL; (entry = readdir(listing)) != NULL; errno = 0) {
+        struct stat status;
+        if (fstatat(dirfd(listing), entry->d_name, &status, 0) != 0 || S_ISREG(status.st_mode)) {
+            *APPEND(names->items, names->count) = text_copy(entry->d_name);
+        }
+    }
+    const int reason = errno;
+    closedir(listing);
+    return reason == 0 || FAIL(error, CAUSE_INVALID, "%s", strerror(reason));
 }
 
 bool os_resolve_path(const char *path, char resolved[PATH_BYTES]) {
@@ -56,8 +69,8 @@ static bool cannot_write(const char *path, int reason, Error *error) {
 static bool is_stream(const char *path) {
     struct stat status;
     return stat(path, &status) == 0 && !S_ISDIR(status.st_mode) &&
-           (!S_ISREG(status.st_mode) || strncmp(path, "/dev/std", 8) == 0 ||
-            strncmp(path, "/dev/fd/", 8) == 0);
+           (!S_ISREG(status.st_mode) || text_after(path, "/dev/std") != NULL ||
+            text_after(path, "/dev/fd/") != NULL);
 }
 
 /* Includes the closing slash. */

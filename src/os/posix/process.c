@@ -70,8 +70,7 @@ Child *os_start_child(const char *flag, const char *value, LogSink log, Error *e
     if (!paired || failure != 0) {
         close(channels[0]);
         close(logs[0]);
-        error_set(error, CAUSE_NO_ROOM, "cannot start a worker process: %s", strerror(failure));
-        return NULL;
+        return FAIL_NULL(error, CAUSE_NO_ROOM, "cannot start a worker process: %s", strerror(failure));
     }
     Child *const child = allocate(1, sizeof *child);
     *child = (Child){.id = id, .channel = channels[0], .log = logs[0], .sink = log};

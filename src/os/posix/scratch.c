@@ -79,8 +79,8 @@ Scratch *os_scratch_create(const char *directory, Error *error) {
     struct stat status;
     if (stat(directory, &status) == 0 && !S_ISDIR(status.st_mode)) {
         const bool is_device = S_ISBLK(status.st_mode) || S_ISCHR(status.st_mode);
-        error_set(error, CAUSE_UNSUPPORTED, "it is a %s, not a directory", is_device ? "device" : "file");
-        return NULL;
+        return FAIL_NULL(error, CAUSE_UNSUPPORTED, "it is a %s, not a directory",
+                         is_device ? "device" : "file");
     }
     int flags = O_CLOEXEC | O_DIRECT;
     int descriptor = create_unnamed(directory, flags);
@@ -117,8 +117,8 @@ void os_scratch_close(Scratch *scratch) {
     free(scratch);
 }
 
-Volume os_scratch_volume(const Scratch *scratch, const char *root) {
-    return volume_of(scratch->descriptor, root);
+Volume os_scratch_volume(const Scratch *scratch) {
+    return volume_of(scratch->descriptor);
 }
 
 uint64_t os_scratch_free_bytes(const Scratch *scratch) {

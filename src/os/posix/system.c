@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <iconv.h>
+#include <inttypes.h>
 #include <langinfo.h>
 #include <locale.h>
 #include <poll.h>
@@ -13,7 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -23,8 +24,8 @@ const char os_nvml_library[] = "libnvidia-ml.so.1";
 void os_init(int *count, char ***arguments) { /* NOLINT(readability-non-const-parameter): Windows sets it */
     (void)count, (void)arguments;
     signal(SIGXFSZ, SIG_IGN); /* a file past its size limit is then an ordinary write error */
-    signal(SIGCHLD,
-           SIG_DFL); /* if a launcher left SIGCHLD ignored, waitpid could not say how a worker ended */
+    /* If a launcher left SIGCHLD ignored, waitpid could not say how a worker ended. */
+    signal(SIGCHLD, SIG_DFL);
     /* hwloc's plug-ins would load GPU drivers into a process that must not hang on one. */
     setenv("HWLOC_PLUGINS_PATH", "", 0);
 }
@@ -43,25 +44,42 @@ void os_yield(void) {
     sched_yield();
 }
 
+#define STEAL_COLUMN 8
+
+static uint64_t stolen_ticks(int32_t cpu) {
+    FILE *const file = os_open_file("/proc/stat");
+    if (file == NULL) {
+        return 0;
+    }
+    const Label name = label("cpu%" PRId32 " ", cpu);
+    uint64_t ticks = 0;
+    for (char line[512]; fgets(line, sizeof line, file) != NULL && strncmp(line, "cpu", 3) == 0;) {
+        char *rest = (char *)text_after(line, name.text);
+        for (uint32_t column = 0; rest != NULL && column < STEAL_COLUMN; column++) {
+            ticks = strtoull(rest, &rest, 10);
+        }
+    }
+    fclose(file);
+    return ticks;
+}
+
+Interference os_interference(int32_t cpu) {
+    struct rusage usage;
+    return (Interference){.switches = getrusage(RUSAGE_THREAD, &usage) == 0 ? (uint64_t)usage.ru_nivcsw : 0,
+                          .stolen_seconds = (double)stolen_ticks(cpu) / (double)sysconf(_SC_CLK_TCK)};
+}
+
 void os_unset_variable(const char *name) {
     unsetenv(name);
 }
 
-void os_host_name(char *name, size_t size) {
-    char whole[256] = "";
-    text_set(name, size, "%s", gethostname(whole, sizeof whole - 1) == 0 ? whole : "unknown");
+LongLabel os_host_name(void) {
+    LongLabel name = {{0}};
+    return gethostname(name.text, sizeof name.text - 1) == 0 ? name : (LongLabel){"unknown"};
 }
 
 HostFacts os_host_facts(void) {
     return (HostFacts){0};
-}
-
-bool os_has_unix_tree(void) {
-    return true;
-}
-
-bool os_has_memory_policies(void) {
-    return true;
 }
 
 bool os_has_luids(void) {
@@ -78,87 +96,6 @@ void *os_load_library(const char *name, Error *error) {
 
 AnyFunction os_find_function(void *library, const char *name) {
     return (AnyFunction)dlsym(library, name);
-}
-
-uint8_t *os_map_memory(uint64_t bytes, bool huge_pages, int32_t node) {
-    (void)node;
-    const uint64_t length = round_up(bytes, HUGE_PAGE_BYTES);
-    uint8_t *const mapped =
-        mmap(NULL, length + HUGE_PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapped == MAP_FAILED) {
-        return NULL;
-    }
-    const uint64_t head = round_up((uintptr_t)mapped, HUGE_PAGE_BYTES) - (uintptr_t)mapped;
-    if (head > 0) {
-        munmap(mapped, head);
-    }
-    munmap(mapped + head + length, HUGE_PAGE_BYTES - head);
-    if (huge_pages) {
-        madvise(mapped + head, length, MADV_HUGEPAGE);
-    }
-    return mapped + head;
-}
-
-void os_unmap_memory(uint8_t *memory, uint64_t bytes) {
-    munmap(memory, round_up(bytes, HUGE_PAGE_BYTES));
-}
-
-/* The number after `key` in a small file. */
-static uint64_t read_number(const char *directory, const char *name, const char *key, uint64_t fallback) {
-    char path[PATH_BYTES];
-    char text[8192];
-    os_format_path(path, "%s/%s", directory, name);
-    const char *const found = os_read_text(path, text, sizeof text) ? strstr(text, key) : NULL;
-    if (found == NULL) {
-        return fallback;
-    }
-    char *end = NULL;
-    const uint64_t number = strtoull(found + strlen(key), &end, 10);
-    return end == found + strlen(key) ? fallback : number;
-}
-
-typedef struct {
-    const char *membership, *mount, *limit, *in_use;
-} CgroupLimit;
-
-/* The least room under any limit from this process's control group up to the root. Page cache does not
- * count as used, since the kernel gives it back. */
-static uint64_t room_in_cgroups(const char *root, const CgroupLimit *kind) {
-    char directory[PATH_BYTES];
-    os_format_path(directory, "%s/proc/self/cgroup", root);
-    char text[4096] = "\n";
-    const char *const entry =
-        os_read_text(directory, text + 1, sizeof text - 1) ? strstr(text, kind->membership) : NULL;
-    uint64_t room = UINT64_MAX;
-    if (entry == NULL) {
-        return room;
-    }
-    const char *const group = entry + strlen(kind->membership);
-    os_format_path(directory, "%s%s%.*s", root, kind->mount, (int)strcspn(group, "\n"), group);
-    for (; strlen(directory) >= strlen(root) + strlen(kind->mount); *strrchr(directory, '/') = '\0') {
-        const uint64_t limit = read_number(directory, kind->limit, "", UINT64_MAX);
-        const uint64_t used = read_number(directory, "memory.stat", kind->in_use, 0);
-        room = MIN(room, limit - MIN(used, limit));
-    }
-    return room;
-}
-
-uint64_t os_free_memory(void) {
-    static const CgroupLimit kinds[] = {
-        {"\n0::", "/sys/fs/cgroup", "memory.max", "anon "},
-        /* Past memory.high the kernel throttles the process, which would distort the measurement. */
-        {"\n0::", "/sys/fs/cgroup", "memory.high", "anon "},
-        {":memory:", "/sys/fs/cgroup/memory", "memory.limit_in_bytes", "total_rss "}};
-    uint64_t room = read_number("/proc", "meminfo", "MemAvailable:", UINT64_MAX / KIB) * KIB;
-    /* The real limits apply even when BUSMETER_SYSROOT describes another machine. */
-    const char *const roots[] = {"", getenv("BUSMETER_SYSROOT")};
-    for (size_t r = 0; r < COUNT_OF(roots) && roots[r] != NULL; r++) {
-        for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-            const uint64_t in_group = room_in_cgroups(roots[r], &kinds[i]);
-            room = MIN(room, in_group);
-        }
-    }
-    return room;
 }
 
 static volatile sig_atomic_t noted_signal;
@@ -235,8 +172,8 @@ void os_send_lines_at_once(void) {
 char *os_decode_utf16(const char *text, size_t *length, Error *error) {
     iconv_t converter = iconv_open("UTF-8", "UTF-16");
     if ((intptr_t)converter == -1) {
-        error_set(error, CAUSE_INVALID, "it is UTF-16, which this system cannot convert; save it as UTF-8");
-        return NULL;
+        return FAIL_NULL(error, CAUSE_INVALID,
+                         "it is UTF-16, which this system cannot convert; save it as UTF-8");
     }
     size_t room = 2 * *length;
     char *const decoded = allocate(room + 1, 1);
@@ -247,8 +184,7 @@ char *os_decode_utf16(const char *text, size_t *length, Error *error) {
     *length = (size_t)(out - decoded);
     if (!ok) {
         free(decoded);
-        error_set(error, CAUSE_INVALID, "its UTF-16 is damaged or cut off");
-        return NULL;
+        return FAIL_NULL(error, CAUSE_INVALID, "its UTF-16 is damaged or cut off");
     }
     return decoded;
 }

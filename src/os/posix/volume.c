@@ -1,7 +1,9 @@
 #include "os/posix/volume.h"
+#include "os/sysfs.h"
 
 #include <dirent.h>
 #include <linux/magic.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -26,25 +28,6 @@ static const struct {
                   {"9p", "the host may cache a shared folder"},
                   {"vboxsf", "the host may cache a shared folder"}};
 
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
-static Label read_attribute(const char *directory, const char *name) {
-    char path[PATH_BYTES];
-    char content[KIB];
-    const bool ok =
-        os_format_path(path, "%s/%s", directory, name) && os_read_text(path, content, sizeof content);
-    return label("%s", ok ? content : "");
-}
-
-/* Negative before Linux 3.15. */
-static long mount_id(int descriptor) {
-    const Label facts = read_attribute("/proc/self/fdinfo", label("%d", descriptor).text);
-    const char *const key = strstr(facts.text, "mnt_id:");
-    return key != NULL ? strtol(strchr(key, ':') + 1, NULL, 10) : -1;
-}
-
 static Label take_word(const char **text) {
     const char *const word = *text + strspn(*text, " ");
     *text = word + strcspn(word, " \n");
@@ -52,20 +35,18 @@ static Label take_word(const char **text) {
 }
 
 /* Matches by mount id if possible: files on btrfs and overlayfs have device numbers that no mount has. */
-static void read_mount(int descriptor, dev_t device, const char *root, Volume *volume) {
-    char path[PATH_BYTES];
-    os_format_path(path, "%s/proc/self/mountinfo", root);
-    FILE *const mounts = os_open_file(path);
+static void read_mount(int descriptor, dev_t device, Volume *volume) {
+    FILE *const mounts = os_open_file(system_path("/proc/self/mountinfo").text);
     if (mounts == NULL) {
         return;
     }
-    const long id = mount_id(descriptor);
+    /* NAN before Linux 3.15. */
+    const double id = sysfs_number_after("/proc/self/fdinfo", label("%d", descriptor).text, "mnt_id:");
     const Label number = label(" %u:%u ", major(device), minor(device));
     char *line = NULL;
     for (size_t size = 0; getline(&line, &size, mounts) > 0;) {
-        const char *tail = strstr(line, " - ");
-        if (tail != NULL && (id >= 0 ? strtol(line, NULL, 10) == id : strstr(line, number.text) != NULL)) {
-            tail += strlen(" - ");
+        const char *tail = text_after_key(line, " - ");
+        if (tail != NULL && (isnan(id) ? strstr(line, number.text) != NULL : strtod(line, NULL) == id)) {
             volume->file_system = take_word(&tail);
             volume->device = take_word(&tail);
         }
@@ -76,15 +57,14 @@ static void read_mount(int descriptor, dev_t device, const char *root, Volume *v
 
 /* Steps from a partition to its disk, or from a mapped device to the one under it, if there is only one. */
 static bool descend(char directory[PATH_BYTES]) {
-    if (read_attribute(directory, "partition").text[0] != '\0') {
+    if (sysfs_text(directory, "partition").text[0] != '\0') {
         return os_format_path(directory, "%s/..", directory);
     }
-    char path[PATH_BYTES];
-    os_format_path(path, "%s/slaves", directory);
-    DIR *const parts = opendir(path);
+    DIR *const parts = opendir(sysfs_path(directory, "slaves").text);
     if (parts == NULL) {
         return false;
     }
+    char path[PATH_BYTES];
     uint32_t count = 0;
     for (const struct dirent *part = NULL; (part = readdir(parts)) != NULL;) {
         if (part->d_name[0] != '.' && count++ == 0) {
@@ -95,25 +75,26 @@ static bool descend(char directory[PATH_BYTES]) {
     return count == 1 && os_format_path(directory, "%s", path);
 }
 
-static void read_block_device(dev_t device, const char *root, Volume *volume) {
-    char directory[PATH_BYTES];
+static void read_block_device(dev_t device, Volume *volume) {
+    SystemPath path = system_path("/sys/dev/block/%u:%u", major(device), minor(device));
+    char *const directory = path.text;
     char resolved[PATH_BYTES];
-    os_format_path(directory, "%s/sys/dev/block/%u:%u", root, major(device), minor(device));
     if (!os_resolve_path(directory, resolved)) {
         return;
     }
     volume->device = label("%s", os_file_name(resolved));
     for (uint32_t layer = 0; layer < LAYERS_MAX && descend(directory); layer++) {
     }
-    volume->model = read_attribute(directory, "device/model");
+    volume->model = excerpt(sysfs_text(directory, "device/model").text);
     const char *const disk = os_resolve_path(directory, resolved) ? os_file_name(resolved) : "";
-    volume->is_memory = volume->is_memory || starts_with(disk, "zram") || starts_with(disk, "ram");
-    if (starts_with(disk, "loop") && strcmp(read_attribute(directory, "loop/dio").text, "1") != 0) {
+    volume->is_memory =
+        volume->is_memory || text_after(disk, "zram") != NULL || text_after(disk, "ram") != NULL;
+    if (text_after(disk, "loop") != NULL && strcmp(sysfs_text(directory, "loop/dio").text, "1") != 0) {
         volume->own_cache = "the loop device goes through the page cache";
     }
 }
 
-Volume volume_of(int descriptor, const char *root) {
+Volume volume_of(int descriptor) {
     Volume volume = {0};
     struct statfs system;
     volume.is_memory =
@@ -122,11 +103,11 @@ Volume volume_of(int descriptor, const char *root) {
     if (fstat(descriptor, &file) != 0) {
         return volume;
     }
-    read_mount(descriptor, file.st_dev, root, &volume);
+    read_mount(descriptor, file.st_dev, &volume);
     struct stat source;
-    const bool names_device = starts_with(volume.device.text, "/dev/") &&
+    const bool names_device = text_after(volume.device.text, "/dev/") != NULL &&
                               stat(volume.device.text, &source) == 0 && S_ISBLK(source.st_mode);
-    read_block_device(major(file.st_dev) == 0 && names_device ? source.st_rdev : file.st_dev, root, &volume);
+    read_block_device(major(file.st_dev) == 0 && names_device ? source.st_rdev : file.st_dev, &volume);
     if (strcmp(volume.device.text, volume.file_system.text) == 0 || strcmp(volume.device.text, "none") == 0) {
         volume.device = (Label){{0}};
     }
@@ -134,7 +115,7 @@ Volume volume_of(int descriptor, const char *root) {
         volume.is_remote = volume.is_remote || strcmp(volume.file_system.text, remote_types[i]) == 0;
     }
     for (size_t i = 0; i < COUNT_OF(own_caches); i++) {
-        if (starts_with(volume.file_system.text, own_caches[i].type)) {
+        if (text_after(volume.file_system.text, own_caches[i].type) != NULL) {
             volume.own_cache = own_caches[i].cache;
         }
     }

@@ -3,4 +3,4 @@
 
 #include "os/scratch.h"
 
-Volume volume_of(int descriptor, const char *root);
+Volume volume_of(int descriptor);

@@ -3,19 +3,9 @@
 #include "os/socket.h"
 #include "os/windows/win32.h"
 
-const int bsd_bind_option = SO_EXCLUSIVEADDRUSE;
-
 void bsd_start(void) {
     WSADATA details;
     WSAStartup(MAKEWORD(2, 2), &details); /* if it fails, so does the next call, with the cause */
-}
-
-void bsd_close(BsdSocket handle) {
-    closesocket(handle);
-}
-
-int bsd_last_error(void) {
-    return WSAGetLastError();
 }
 
 bool bsd_would_block(int code) {

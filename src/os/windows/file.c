@@ -1,7 +1,6 @@
 /* Files on Windows. A file is replaced by writing a temporary one beside it, and renaming that. */
 #include "os/file.h"
 
-#include "os/directory.h"
 #include "os/windows/win32.h"
 
 #include <errno.h>
@@ -29,9 +28,35 @@ bool os_program_is_named(const char *path, const char *name) {
     return _stricmp(given, name) == 0 || _stricmp(given, label("%s%s", name, os_program_suffix).text) == 0;
 }
 
+bool os_is_directory(const char *path) {
+    const DWORD attributes = GetFileAttributesW(widen(path).text);
+    return attributes != INVALID_FILE_ATTRIBUTES && (attributes & FILE_ATTRIBUTE_DIRECTORY) != 0;
+}
+
+bool os_list_files(const char *directory, TextList *names, Error *error) {
+    char text[PATH_BYTES];
+    if (!os_format_path(text, "%s\\*", directory)) {
+        return FAIL(error, CAUSE_INVALID, "%s", describe_failure(ERROR_FILENAME_EXCED_RANGE).text);
+    }
+    WIN32_FIND_DATAW entry;
+    HANDLE listing = FindFirstFileW(widen(text).text, &entry);
+    for (bool more = listing != INVALID_HANDLE_VALUE; more; more = FindNextFileW(listing, &entry)) {
+        if ((entry.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY) == 0) {
+            narrow(entry.cFileName, text, sizeof text);
+            *APPEND(names->items, names->count) = text_copy(text);
+        }
+    }
+    const DWORD reason = GetLastError();
+    if (listing != INVALID_HANDLE_VALUE) {
+        FindClose(listing);
+    }
+    /* The root of an empty drive has not even "." in it. */
+    return reason == ERROR_NO_MORE_FILES || reason == ERROR_FILE_NOT_FOUND ||
+           FAIL(error, CAUSE_INVALID, "%s", describe_failure(reason).text);
+}
+
 static HANDLE open_handle(const char *path, DWORD access, DWORD disposition, DWORD flags) {
-    const WideText wide = widen(path);
-    return CreateFileW(wide.text, access, SHARE_ALL, NULL, disposition, flags, NULL);
+    return CreateFileW(widen(path).text, access, SHARE_ALL, NULL, disposition, flags, NULL);
 }
 
 FILE *os_open_file(const char *path) {
@@ -39,24 +64,11 @@ FILE *os_open_file(const char *path) {
         errno = EISDIR; /* rather than "Permission denied" */
         return NULL;
     }
-    const WideText wide = widen(path);
-    return _wfopen(wide.text, L"rb");
-}
-
-bool os_read_at(const char *path, uint64_t offset, void *data, size_t size) {
-    FILE *const file = os_open_file(path);
-    if (file == NULL) {
-        return false;
-    }
-    setvbuf(file, NULL, _IONBF, 0);
-    const bool ok = _fseeki64(file, (int64_t)offset, SEEK_SET) == 0 && fread(data, 1, size, file) == size;
-    fclose(file);
-    return ok;
+    return _wfopen(widen(path).text, L"rb");
 }
 
 bool os_exists(const char *path) {
-    const WideText wide = widen(path);
-    return GetFileAttributesW(wide.text) != INVALID_FILE_ATTRIBUTES;
+    return GetFileAttributesW(widen(path).text) != INVALID_FILE_ATTRIBUTES;
 }
 
 /* The result has the form \\?\C:\..., which allows only backslashes. */
@@ -98,9 +110,8 @@ static bool windows_cannot_write(const char *path, Error *error) {
 
 /* Whether `path` is NUL, CON or a pipe. Only the name is examined, since opening a pipe would use it up. */
 static bool is_stream(const char *path) {
-    const WideText given = widen(path);
     WideText full = {{0}};
-    GetFullPathNameW(given.text, COUNT_OF(full.text), full.text, NULL);
+    GetFullPathNameW(widen(path).text, COUNT_OF(full.text), full.text, NULL);
     return wcsncmp(full.text, L"\\\\.\\", 4) == 0 && wcschr(full.text, L':') == NULL;
 }
 
@@ -144,11 +155,6 @@ static bool close_stream(const char *path, FileReplacement *replacement, Error *
     return (written && closed) || cannot_write(path, strerror(written ? errno : reason), error);
 }
 
-static void remove_temporary(const FileReplacement *replacement) {
-    const WideText temporary = widen(replacement->temporary);
-    DeleteFileW(temporary.text);
-}
-
 static bool rename_temporary(const char *path, const FileReplacement *replacement, Error *error) {
     const WideText temporary = widen(replacement->temporary);
     const WideText target = widen(replacement->target);
@@ -175,23 +181,23 @@ bool os_can_write_file(const char *path, Error *error) {
     }
     fputc('\n', replacement.stream); /* a full disk still lets an empty file be made */
     const bool ok = close_stream(path, &replacement, error);
-    remove_temporary(&replacement);
+    DeleteFileW(widen(replacement.temporary).text);
     return ok;
 }
 
 bool os_write_file(const char *path, FileWriter write, const void *context, Error *error) {
     FileReplacement replacement = {0};
     const bool in_place = is_stream(path);
-    if (in_place
-            ? !attach_stream(path, open_handle(path, GENERIC_WRITE, OPEN_EXISTING, 0), &replacement, error)
-            : !open_temporary(path, &replacement, error)) {
+    if (!(in_place
+              ? attach_stream(path, open_handle(path, GENERIC_WRITE, OPEN_EXISTING, 0), &replacement, error)
+              : open_temporary(path, &replacement, error))) {
         return false;
     }
     write(replacement.stream, context);
     const bool ok =
         close_stream(path, &replacement, error) && (in_place || rename_temporary(path, &replacement, error));
     if (!ok && !in_place) {
-        remove_temporary(&replacement);
+        DeleteFileW(widen(replacement.temporary).text);
     }
     return ok;
 }

@@ -43,8 +43,7 @@ static HANDLE create_deleted_on_close(const char *directory, DWORD flags) {
     const char *const separator = os_file_name(directory)[0] == '\0' ? "" : "\\";
     char path[PATH_BYTES];
     os_format_path(path, "%s%s%s", directory, separator, unique_file_name().text);
-    const WideText wide = widen(path);
-    return CreateFileW(wide.text, GENERIC_READ | GENERIC_WRITE, 0, NULL, CREATE_NEW,
+    return CreateFileW(widen(path).text, GENERIC_READ | GENERIC_WRITE, 0, NULL, CREATE_NEW,
                        FILE_FLAG_DELETE_ON_CLOSE | flags, NULL);
 }
 
@@ -56,8 +55,7 @@ Scratch *os_scratch_create(const char *directory, Error *error) {
         return NULL;
     }
     if ((attributes & FILE_ATTRIBUTE_DIRECTORY) == 0) {
-        error_set(error, CAUSE_UNSUPPORTED, "it is a file or a device, not a directory");
-        return NULL;
+        return FAIL_NULL(error, CAUSE_UNSUPPORTED, "it is a file or a device, not a directory");
     }
     scratch.file = create_deleted_on_close(directory, FILE_FLAG_NO_BUFFERING);
     if (scratch.file == INVALID_HANDLE_VALUE && GetLastError() == ERROR_INVALID_PARAMETER) {
@@ -104,8 +102,7 @@ static Label drive_model(const wchar_t *mount) {
     return trimmed_label(ok && at > 0 && at < length ? answer.bytes + at : "");
 }
 
-Volume os_scratch_volume(const Scratch *scratch, const char *root) {
-    (void)root;
+Volume os_scratch_volume(const Scratch *scratch) {
     Volume volume = {.device = narrow_label(scratch->mount.text),
                      .model = drive_model(scratch->mount.text),
                      .is_remote = scratch->is_remote,
@@ -173,6 +170,6 @@ DirectIo os_scratch_direct_io(const Scratch *scratch, uint64_t bytes) {
 uint8_t *os_scratch_map_persistent(Scratch *scratch, uint64_t bytes, Error *error) {
     (void)scratch;
     (void)bytes;
-    error_set(error, CAUSE_UNSUPPORTED, "persistent memory is measured only on Linux, which has MAP_SYNC");
-    return NULL;
+    return FAIL_NULL(error, CAUSE_UNSUPPORTED,
+                     "persistent memory is measured only on Linux, which has MAP_SYNC");
 }

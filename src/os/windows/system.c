@@ -57,11 +57,13 @@ void os_unset_variable(const char *name) {
     _putenv(label("%s=", name).text);
 }
 
-void os_host_name(char *name, size_t size) {
+LongLabel os_host_name(void) {
     wchar_t wide[256];
     DWORD length = COUNT_OF(wide);
-    const bool ok = GetComputerNameExW(ComputerNameDnsHostname, wide, &length);
-    text_set(name, size, "%s", ok ? narrow_label(wide).text : "unknown");
+    LongLabel name;
+    narrow(GetComputerNameExW(ComputerNameDnsHostname, wide, &length) ? wide : L"unknown", name.text,
+           sizeof name.text);
+    return name;
 }
 
 static Label read_registry(const wchar_t *key, const wchar_t *name) {
@@ -94,14 +96,6 @@ HostFacts os_host_facts(void) {
         .memory_bytes = memory_status().ullTotalPhys};
 }
 
-bool os_has_unix_tree(void) {
-    return false;
-}
-
-bool os_has_memory_policies(void) {
-    return false;
-}
-
 bool os_has_luids(void) {
     return true;
 }
@@ -117,8 +111,7 @@ static HMODULE load_old_nvml(void) {
 }
 
 void *os_load_library(const char *name, Error *error) {
-    const WideText wide = widen(name);
-    HMODULE library = LoadLibraryExW(wide.text, NULL, LOAD_LIBRARY_SEARCH_SYSTEM32);
+    HMODULE library = LoadLibraryExW(widen(name).text, NULL, LOAD_LIBRARY_SEARCH_SYSTEM32);
     const DWORD reason = GetLastError();
     if (library == NULL && strcmp(name, os_nvml_library) == 0) {
         library = load_old_nvml();
@@ -163,4 +156,23 @@ void os_unmap_memory(uint8_t *memory, uint64_t bytes) {
 uint64_t os_free_memory(void) {
     const MEMORYSTATUSEX status = memory_status();
     return MIN(status.ullAvailPhys, status.ullAvailPageFile); /* the second is what may still be committed */
+}
+
+/* Windows gives large pages only when asked, and os_map_memory does not ask. */
+/* NOLINTNEXTLINE(readability-non-const-parameter): other systems change the memory's pages */
+void os_forbid_huge_pages(uint8_t *memory, uint64_t bytes) {
+    (void)memory, (void)bytes;
+}
+
+PageInfo os_pages_at(const uint8_t *memory) {
+    (void)memory;
+    SYSTEM_INFO system;
+    GetSystemInfo(&system);
+    return (PageInfo){.small_bytes = system.dwPageSize, .huge_bytes = GetLargePageMinimum(), .huge_share = 0};
+}
+
+/* Windows shows no steal time, and does not tell involuntary switches from others. */
+Interference os_interference(int32_t cpu) {
+    (void)cpu;
+    return (Interference){0};
 }

@@ -67,8 +67,7 @@ char *os_decode_utf16(const char *text, size_t *length, Error *error) {
     free(units);
     if (*length % 2 != 0 || (written == 0 && count > 0)) {
         free(decoded);
-        error_set(error, CAUSE_INVALID, "its UTF-16 is damaged or cut off");
-        return NULL;
+        return FAIL_NULL(error, CAUSE_INVALID, "its UTF-16 is damaged or cut off");
     }
     *length = (size_t)written;
     return decoded;

@@ -2,8 +2,8 @@
 #include "bench/latency/net/server.h"
 
 #include "bench/latency/net/stream.h"
-#include "os/detached.h"
 #include "os/system.h"
+#include "os/thread_pool.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

@@ -12,11 +12,16 @@ typedef struct {
     char text[4 * KIB + 1];
 } SysfsText;
 
-/* Empty, which names no file, if the path is too long. */
+/* Empty, which names no file, if the path is too long, or is a Unix path on Windows. */
 SystemPath system_path(const char *format, ...) PRINTF_LIKE(1);
 
-bool sysfs_has(const char *directory, const char *name);
+/* Empty if `directory` is. */
+SystemPath sysfs_path(const char *directory, const char *name);
 /* Empty if the file cannot be read. */
 SysfsText sysfs_text(const char *directory, const char *name);
-/* NAN if the file cannot be read or does not start with a number. */
-double sysfs_number(const char *directory, const char *name);
+/* The number after the first `key` in the file; NAN if there is none. */
+double sysfs_number_after(const char *directory, const char *name, const char *key);
+
+static inline double sysfs_number(const char *directory, const char *name) {
+    return sysfs_number_after(directory, name, "");
+}
