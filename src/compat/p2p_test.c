@@ -22,9 +22,9 @@ typedef struct {
     const char *title;
     P2pMatrixKind kind;
     bool peer_access, reads;
-} P2pSection;
+} P2pMatrix;
 
-static const P2pSection sections[] = {
+static const P2pMatrix sections[] = {
     {"Unidirectional P2P=Disabled Bandwidth Matrix (GB/s)", ONE_WAY, false, false},
     {"Unidirectional P2P=Enabled Bandwidth (P2P Writes) Matrix (GB/s)", ONE_WAY, true, false},
     {"Unidirectional P2P=Enabled Bandwidth (P2P Reads) Matrix (GB/s)", ONE_WAY, true, true},
@@ -41,7 +41,7 @@ typedef struct {
     uint64_t bytes; /* in a copy; 0 lets the plan choose */
 } P2pTest;
 
-static const TransferJob *job_of(const P2pTest *test, const P2pSection *section, Ordinal row,
+static const TransferJob *job_of(const P2pTest *test, const P2pMatrix *section, Ordinal row,
                                  Ordinal column) {
     /* In a two-way matrix each GPU pulls, so a cell and its mirror image share one job. */
     const Ordinal one = section->kind == BOTH_WAYS ? MIN(row, column) : row;
@@ -64,7 +64,7 @@ static const TransferJob *job_of(const P2pTest *test, const P2pSection *section,
     return compat_job(test->compat, mode, flows, count, job_options);
 }
 
-static double cell(const P2pTest *test, const P2pSection *section, Ordinal row, Ordinal column, bool on_cpu) {
+static double cell(const P2pTest *test, const P2pMatrix *section, Ordinal row, Ordinal column, bool on_cpu) {
     /* A latency job's second result is the time that the CPU took to queue a copy. */
     const TransferResult *const result = transfer_job_result(job_of(test, section, row, column), on_cpu);
     if (section->kind == LATENCY) {
@@ -75,7 +75,7 @@ static double cell(const P2pTest *test, const P2pSection *section, Ordinal row, 
            (row == column ? 2 : 1);
 }
 
-static void print_matrix(const P2pTest *test, const P2pSection *section, const char *corner, bool on_cpu) {
+static void print_matrix(const P2pTest *test, const P2pMatrix *section, const char *corner, bool on_cpu) {
     const Ordinal count = test->compat->gpu_count;
     printf("   %s", corner);
     for (Ordinal column = 0; column < count; column++) {

@@ -40,7 +40,7 @@ def read_back(busmeter, saved):
 def test_a_narrow_link_that_was_expected_passes_when_read_back(check, read_back, busmeter, saved):
     live = check(NARROW, "--expect-link", "gen5x8")
     assert outcome(live) == (0, [])
-    assert live.report["request"] == {"expect_link": {"generation": 5, "width": 8}}
+    assert live.report["request"] == {"expect_link": {"gen": 5, "width": 8}}
     again = read_back()
     assert outcome(again) == (0, [])
     assert again.report["request"] == live.report["request"]
