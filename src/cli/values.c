@@ -1,6 +1,6 @@
 #include "cli/values.h"
 
-#include "bench/latency/plan.h"
+#include "bench/latency/rows.h"
 #include "util/units.h"
 
 #include <ctype.h>

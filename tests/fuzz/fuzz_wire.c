@@ -1,6 +1,6 @@
 /* serve's side of a connection, over a socket in memory: however the bytes are split, it echoes exactly the
  * well-formed requests that come first. The input's first two bytes say how much each call moves. */
-#include "bench/latency/net/stream.h"
+#include "bench/latency/net/wire.h"
 #include "fuzz.h"
 
 #include <math.h>

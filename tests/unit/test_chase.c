@@ -1,5 +1,5 @@
 #include "bench/latency/chase.h"
-#include "bench/latency/plateau.h"
+#include "bench/latency/cpu_probes.h"
 #include "bench/latency/working_set.h"
 #include "unit.h"
 
@@ -70,11 +70,10 @@ TEST(a_chase_ends_where_it_should_unless_memory_is_wrong) {
 /* Two cores count in one, and would wait for each other for ever if it started at one. */
 TEST(a_new_working_set_is_zero) {
     static const uint8_t zeros[16 * KIB];
-    WorkingSet set;
-    Error error;
-    assert_true(working_set_create(&set, &(Topology){0}, sizeof zeros, PAGES_SMALL, NO_NODE, &error));
-    assert_memory_equal(set.memory, zeros, sizeof zeros);
-    working_set_free(&set);
+    Probe probe = {.topology = &(Topology){0}, .error = &(Error){0}};
+    assert_true(working_set_create(&probe, sizeof zeros, PAGES_SMALL, NO_NODE));
+    assert_memory_equal(probe.memory, zeros, sizeof zeros);
+    probe_release(&probe);
 }
 
 TEST(a_plateau_is_flat_and_well_below_memory) {

@@ -79,7 +79,7 @@ TEST(a_cpu_without_fma_skips_the_rows_that_use_it) {
     FOR_EACH_ROW(row) {
         if (strcmp(row->name, "fp-fma") == 0 || strcmp(row->name, "avx-warm-up") == 0) {
             Error error;
-            assert_false(row->measure(&(Probe){.params = row->params}, &error));
+            assert_false(row->measure(&(Probe){.params = row->params, .error = &error}));
             assert_int_equal(error.cause, CAUSE_UNSUPPORTED);
             assert_non_null(strstr(error.text, "FMA"));
             skipped++;

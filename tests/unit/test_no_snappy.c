@@ -6,7 +6,7 @@
 
 TEST(the_row_is_skipped_and_names_the_library) {
     Error error;
-    assert_false(measure_snappy(NULL, &error));
+    assert_false(measure_snappy(&(Probe){.error = &error}));
     assert_int_equal(error.cause, CAUSE_UNSUPPORTED);
     assert_non_null(strstr(error.text, "libsnappy"));
 }

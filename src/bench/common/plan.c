@@ -60,6 +60,12 @@ void plan_free(Plan *plan) {
     free(plan->jobs);
 }
 
+void result_skip(Result *result, const char *format, ...) {
+    Error error = {.cause = CAUSE_UNSUPPORTED};
+    WITH_ARGUMENTS(format, text_vset(error.text, sizeof error.text, format, arguments));
+    result_fail(result, &error);
+}
+
 void result_merge_pass(Result *result, const Result *pass) {
     record_merge(result->kind->fields, result, pass);
     FOR_EACH(sample, pass->samples, pass->sample_count) {
@@ -85,13 +91,11 @@ size_t plan_choose_gpus(const Plan *plan, Api api, bool are_named, Endpoint gpus
     return count;
 }
 
-Error plan_no_gpu_error(const Plan *plan, Api api) {
+void plan_skip_without_gpu(const Plan *plan, Api api, Result *result) {
     const SourceState *const state = &plan->report->sources[api];
-    Error error;
-    error_set(&error, CAUSE_UNSUPPORTED, "needs %s GPU; %s: %s",
-              api_can(api, API_RUNS_PTX) ? "an NVIDIA" : "a", api_titles[api],
-              !state->tried                ? "turned off"
-              : state->cause != CAUSE_NONE ? state->reason
-                                           : "none of its GPUs is selected");
-    return error;
+    result_skip(result, "needs %s GPU; %s: %s", api_can(api, API_RUNS_PTX) ? "an NVIDIA" : "a",
+                api_titles[api],
+                !state->tried                ? "turned off"
+                : state->cause != CAUSE_NONE ? state->reason
+                                             : "none of its GPUs is selected");
 }

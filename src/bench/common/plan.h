@@ -64,6 +64,8 @@ void job_add_result(Job *job, Result *result);
 void job_restart(Job *job);
 void plan_free(Plan *plan);
 
+/* Fails the result with CAUSE_UNSUPPORTED. */
+void result_skip(Result *result, const char *format, ...) PRINTF_LIKE(2);
 /* Copies the known fields of one pass over those of `result`, and appends its samples. */
 void result_merge_pass(Result *result, const Result *pass);
 
@@ -76,5 +78,5 @@ static inline Ordinal endpoint_ordinal(const Report *report, Api api, Endpoint e
 Api api_with(ApiCapability capability);
 /* The selected GPUs that `api` lists: all if the user named them, otherwise the first. Returns how many. */
 size_t plan_choose_gpus(const Plan *plan, Api api, bool are_named, Endpoint gpus[DEVICE_MAX]);
-/* Why that found none. */
-Error plan_no_gpu_error(const Plan *plan, Api api);
+/* Skips a result for which that found none, and says why. */
+void plan_skip_without_gpu(const Plan *plan, Api api, Result *result);

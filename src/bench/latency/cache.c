@@ -1,11 +1,12 @@
 /* The rows for hits in a core's own L1, L2 and L3. */
 #include "bench/latency/chase.h"
-#include "bench/latency/plateau.h"
-#include "bench/latency/preemption.h"
+#include "bench/latency/cpu_probes.h"
 #include "bench/latency/rows.h"
+#include "bench/latency/timing.h"
 #include "bench/latency/working_set.h"
-#include "inventory/topology.h"
 #include "util/units.h"
+
+#include <math.h>
 
 #define PASS_SECONDS 0.04
 /* Fits any L1, even beside a busy SMT sibling. */
@@ -16,132 +17,133 @@
 /* Another job may fill the L3 for a moment, even between the sweep and the measurement. */
 #define SWEEP_ATTEMPTS 3
 #define FLUSHED_LAPS 5
+/* The slowest L3s take about half as long as memory. */
+#define CACHE_SHARE_OF_MEMORY 0.6
+/* On a plateau, latency still rises this much a point, from fewer lower-level hits and more TLB misses. */
+#define FLAT_RATIO 1.1
 
 /* The working sets to try for the L3, in L2s. */
 static const uint64_t sweep_l2s[] = {2, 3, 4, 6, 8, 12, 16};
 
-static bool measure_fixed(Probe *probe, uint64_t bytes, Error *error) {
-    WorkingSet set;
-    if (!working_set_create(&set, probe->topology, bytes, PAGES_HUGE, NO_NODE, error)) {
+static bool measure_fixed(Probe *probe, uint64_t bytes) {
+    if (!working_set_create(probe, bytes, PAGES_HUGE, NO_NODE)) {
         return false;
     }
     probe->result->bytes = bytes;
     probe_add_detail(probe, "in %s", format_size(bytes).text);
-    const bool ok = working_set_measure(set, PASS_SECONDS, probe, error);
-    working_set_free(&set);
-    return ok;
+    return working_set_measure(probe, PASS_SECONDS);
 }
 
 /* Gives the sizes of the cache at `level` and of the one below it. A working set must fall between them. */
-static bool find_sizes(const Topology *topology, uint32_t level, uint64_t *below, uint64_t *bytes,
-                       Error *error) {
-    *below = core_cache_bytes(topology, 0, level - 1);
-    *bytes = core_cache_bytes(topology, 0, level);
+static bool find_sizes(Probe *probe, uint32_t level, uint64_t *below, uint64_t *bytes) {
+    *below = core_cache_bytes(probe->topology, 0, level - 1);
+    *bytes = core_cache_bytes(probe->topology, 0, level);
     if (*below == 0 || *bytes == 0) {
-        return SKIP(error,
+        return SKIP(probe,
                     "the system reports no L%u, or not its size; --curve shows the levels that there are",
                     *bytes == 0 ? level : level - 1);
     }
     return *bytes >= sweep_l2s[0] * *below ||
-           SKIP(error, "the L%u is too little larger than the L%u to be told from it; --curve shows both",
+           SKIP(probe, "the L%u is too little larger than the L%u to be told from it; --curve shows both",
                 level, level - 1);
 }
 
-static bool measure_l1(Probe *probe, Error *error) {
-    return measure_fixed(probe, L1_SET_BYTES, error);
+static bool measure_l1(Probe *probe) {
+    return measure_fixed(probe, L1_SET_BYTES);
 }
 
-static bool measure_l2(Probe *probe, Error *error) {
+static bool measure_l2(Probe *probe) {
     uint64_t below = 0;
     uint64_t bytes = 0;
-    return find_sizes(probe->topology, 2, &below, &bytes, error) &&
-           measure_fixed(probe, MIN(L2_SET_L1S * below, bytes * 3 / 4), error);
+    return find_sizes(probe, 2, &below, &bytes) &&
+           measure_fixed(probe, MIN(L2_SET_L1S * below, bytes * 3 / 4));
 }
 
 /* Times a miss in every cache by flushing, which is quicker than setting up memory that outsizes them. */
-static double time_flushed(const WorkingSet *set) {
+static double time_flushed(const Probe *probe) {
     double laps[FLUSHED_LAPS];
     for (uint64_t lap = 0; lap < FLUSHED_LAPS; lap++) {
-        Chase chase = chase_build(set->memory, set->bytes, CHASE_SPARSE_BYTES, lap);
+        Chase chase = chase_build(probe->memory, probe->memory_bytes, CHASE_SPARSE_BYTES, lap);
         chase_flush(&chase);
         laps[lap] = chase_time(&chase, chase.nodes);
     }
     return summarise(laps, FLUSHED_LAPS).median;
 }
 
-typedef struct {
-    WorkingSet set;
-    uint64_t l2_bytes, l3_bytes;
-    double memory_ns;
-    Plateau plateau;
-} PlateauSearch;
+static bool is_below_memory(double ns, double memory_ns) {
+    return ns <= CACHE_SHARE_OF_MEMORY * memory_ns;
+}
 
-static WorkingSet part_at(const PlateauSearch *search, size_t point) {
-    return (WorkingSet){search->set.memory, sweep_l2s[point] * search->l2_bytes};
+Plateau plateau_find(const double *ns, size_t count, double memory_ns) {
+    Plateau best = {false, 0};
+    double least_ratio = INFINITY;
+    for (size_t i = 1; i < count; i++) {
+        const double slower = fmax(ns[i - 1], ns[i]);
+        const double ratio = slower / fmin(ns[i - 1], ns[i]);
+        if (!is_below_memory(slower, memory_ns)) {
+            continue;
+        }
+        if (ratio <= FLAT_RATIO) {
+            return (Plateau){true, i};
+        }
+        if (ratio < least_ratio) {
+            least_ratio = ratio;
+            best = (Plateau){false, i};
+        }
+    }
+    return best;
 }
 
 /* Tries rising sizes until the latency is flat. Leaves the probe without samples. */
-static bool sweep(PlateauSearch *search, Probe *probe, Error *error) {
+static bool sweep(Probe *probe, uint64_t l2, double memory_ns, Plateau *plateau) {
     double ns[COUNT_OF(sweep_l2s)];
-    search->plateau = (Plateau){false, 0};
-    for (size_t i = 0;
-         i < COUNT_OF(ns) && part_at(search, i).bytes <= search->set.bytes && !search->plateau.is_flat; i++) {
-        if (!working_set_sample(part_at(search, i), SWEEP_POINT_SECONDS, probe, error)) {
+    for (size_t i = 0; i < COUNT_OF(ns) && sweep_l2s[i] * l2 <= probe->memory_bytes && !plateau->is_flat;
+         i++) {
+        if (!working_set_sample(probe, sweep_l2s[i] * l2, SWEEP_POINT_SECONDS)) {
             return false;
         }
         ns[i] = probe_median(probe);
         probe->result->base.sample_count = 0;
-        search->plateau = plateau_find(ns, i + 1, search->memory_ns);
+        *plateau = plateau_find(ns, i + 1, memory_ns);
     }
     return true;
 }
 
-static void report_plateau(const PlateauSearch *search, Probe *probe) {
+/* A guest, or a job beside others, may get only a small part of the L3, so the size is searched for. */
+static bool measure_l3(Probe *probe) {
     LatencyResult *const result = probe->result;
-    /* Not `bytes`, which identifies a result: this size varies from run to run. */
-    result->working_set_bytes = part_at(search, search->plateau.point).bytes;
-    result->plateau = flag_fact(true, search->plateau.is_flat);
-    text_assign(&result->detail, "in %s of %s%s", format_size(result->working_set_bytes).text,
-                format_size(search->l3_bytes).text,
-                search->plateau.is_flat ? "" : ", where latency rises least, for want of a plateau");
-    working_set_report_pages(&search->set, probe);
-}
-
-static bool measure_plateau(PlateauSearch *search, Probe *probe, Error *error) {
+    uint64_t l2 = 0;
+    uint64_t l3 = 0;
+    if (!find_sizes(probe, 3, &l2, &l3) ||
+        !working_set_create(probe, MIN(sweep_l2s[COUNT_OF(sweep_l2s) - 1] * l2, l3), PAGES_HUGE,
+                            probe->topology->layout.home_node)) {
+        return false;
+    }
     for (uint32_t attempt = 0; attempt < SWEEP_ATTEMPTS; attempt++) {
-        search->memory_ns = time_flushed(&search->set);
-        if (!sweep(search, probe, error)) {
+        const double memory_ns = time_flushed(probe);
+        Plateau plateau = {false, 0};
+        if (!sweep(probe, l2, memory_ns, &plateau)) {
             return false;
         }
-        report_plateau(search, probe);
+        /* Not `bytes`, which identifies a result: this size varies from run to run. */
+        result->working_set_bytes = sweep_l2s[plateau.point] * l2;
+        result->plateau = flag_fact(true, plateau.is_flat);
+        text_assign(&result->detail, "in %s of %s%s", format_size(result->working_set_bytes).text,
+                    format_size(l3).text,
+                    plateau.is_flat ? "" : ", where latency rises least, for want of a plateau");
+        working_set_report_pages(probe);
         const PreemptionWatch watch = preemption_watch(probe->topology);
-        if (!working_set_sample(part_at(search, search->plateau.point), PASS_SECONDS, probe, error)) {
+        if (!working_set_sample(probe, result->working_set_bytes, PASS_SECONDS)) {
             return false;
         }
-        if (plateau_is_below_memory(probe_median(probe), search->memory_ns)) {
+        if (is_below_memory(probe_median(probe), memory_ns)) {
             preemption_report(&watch, probe);
             return true;
         }
-        probe->result->base.sample_count = 0;
+        result->base.sample_count = 0;
     }
-    return SKIP(error, "beyond the L2 it was nearly as slow as memory, so others may be filling the L3; "
+    return SKIP(probe, "beyond the L2 it was nearly as slow as memory, so others may be filling the L3; "
                        "try again when the host is idle, or see --curve");
-}
-
-/* A guest, or a job beside others, may get only a small part of the L3, so the size is searched for. */
-static bool measure_l3(Probe *probe, Error *error) {
-    const Topology *const topology = probe->topology;
-    PlateauSearch search = {0};
-    if (!find_sizes(topology, 3, &search.l2_bytes, &search.l3_bytes, error)) {
-        return false;
-    }
-    const uint64_t bytes = MIN(part_at(&search, COUNT_OF(sweep_l2s) - 1).bytes, search.l3_bytes);
-    if (!working_set_create(&search.set, topology, bytes, PAGES_HUGE, topology->layout.home_node, error)) {
-        return false;
-    }
-    const bool ok = measure_plateau(&search, probe, error);
-    working_set_free(&search.set);
-    return ok;
 }
 
 const LatencyRow cache_rows[] = {

@@ -1,12 +1,8 @@
 /* The rows for cache lines that another core holds. */
 #include "bench/latency/pinned_threads.h"
-#include "bench/latency/preemption.h"
 #include "bench/latency/rows.h"
 #include "bench/latency/timing.h"
 #include "bench/latency/working_set.h"
-#include "inventory/topology.h"
-
-#include <inttypes.h>
 
 /* The nodes' lines fit any L2, and their pages any second-level TLB. */
 #define LAP_NODES 500
@@ -19,90 +15,55 @@
 #define PING_PONG_LINES 32
 #define PING_PONG_TRIPS 100
 
-/* Thread 1 writes a new chain, thread 2 (if there is one) reads it, and thread 0 times one lap of it. */
-typedef struct {
-    SpinCounter turn;
-    WorkingSet set; /* the chain, followed by any memory that thread 0 reads to evict its copy */
-    Chase chase;
-    Probe *probe;
-    Error *error;
-    bool intact;
-} SharedChain;
-
 static void read_lines(const volatile uint8_t *memory, uint64_t bytes, uint64_t stride) {
     for (uint64_t offset = 0; offset < bytes; offset += stride) {
         (void)memory[offset];
     }
 }
 
-static void prepare_laps(PinnedThreads *threads, SharedChain *chain, uint32_t thread) {
-    for (uint64_t turn = thread; pinned_threads_wait(threads, &chain->turn, turn); turn += threads->count) {
+/* Thread 1 writes a new chain, and thread 2 (if there is one) reads it. The context is the Chase. */
+static void prepare_laps(PinnedThreads *threads, uint32_t thread) {
+    uint8_t *const memory = threads->probe->memory;
+    for (uint64_t turn = thread; pinned_threads_wait(threads, &threads->started, turn);
+         turn += threads->count) {
         if (thread == 1) {
-            chain->chase = chase_build(chain->set.memory, LAP_BYTES, CHASE_SPARSE_BYTES, turn);
+            *(Chase *)threads->context = chase_build(memory, LAP_BYTES, CHASE_SPARSE_BYTES, turn);
         } else {
-            read_lines(chain->set.memory, LAP_BYTES, CHASE_SPARSE_BYTES);
+            read_lines(memory, LAP_BYTES, CHASE_SPARSE_BYTES);
         }
-        spin_counter_set(&chain->turn, turn + 1);
+        spin_counter_set(&threads->started, turn + 1);
     }
 }
 
-static void time_laps(PinnedThreads *threads, SharedChain *chain) {
-    const WorkingSet set = chain->set;
+/* Times one lap of each chain. Any memory after the chain is read first, to evict this core's own copy. */
+static bool time_laps(PinnedThreads *threads) {
+    Probe *const probe = threads->probe;
     const double clock_ns = clock_read_ns();
     const double deadline = os_now() + LAP_SECONDS;
-    for (uint64_t turn = 0; chain->intact && probe_wants_more(chain->probe, LAPS_MIN, deadline);
-         turn += threads->count) {
-        spin_counter_set(&chain->turn, turn + 1);
-        if (!pinned_threads_wait(threads, &chain->turn, turn + threads->count)) {
-            return;
+    bool ok = true;
+    for (uint64_t turn = 0; ok && probe_wants_more(probe, LAPS_MIN, deadline); turn += threads->count) {
+        spin_counter_set(&threads->started, turn + 1);
+        if (!pinned_threads_wait(threads, &threads->started, turn + threads->count)) {
+            return false;
         }
-        if (set.bytes > LAP_BYTES) {
-            read_lines(set.memory, LAP_BYTES, CHASE_SPARSE_BYTES);
-            read_lines(set.memory + LAP_BYTES, set.bytes - LAP_BYTES, CHASE_LINE_BYTES);
+        if (probe->memory_bytes > LAP_BYTES) {
+            read_lines(probe->memory, LAP_BYTES, CHASE_SPARSE_BYTES);
+            read_lines(probe->memory + LAP_BYTES, probe->memory_bytes - LAP_BYTES, CHASE_LINE_BYTES);
         }
-        Chase chase = chain->chase;
-        probe_add_sample(chain->probe, chase_time(&chase, LAP_NODES) - clock_ns / LAP_NODES);
-        chain->intact = chase_check(&chase, chain->error);
+        Chase chase = *(Chase *)threads->context;
+        probe_add_sample(probe, chase_time(&chase, LAP_NODES) - clock_ns / LAP_NODES);
+        ok = chase_check(&chase, probe->error);
     }
-}
-
-static void run_laps(PinnedThreads *threads, void *context, uint32_t thread) {
-    if (thread == 0) {
-        time_laps(threads, context);
-    } else {
-        prepare_laps(threads, context, thread);
-    }
-}
-
-static bool measure_laps(PinnedThreads *threads, uint64_t evicting_bytes, Probe *probe, Error *error) {
-    SharedChain chain = {.probe = probe, .error = error, .intact = true};
-    if (!working_set_create(&chain.set, probe->topology, LAP_BYTES + evicting_bytes, PAGES_HUGE,
-                            probe->topology->layout.home_node, error)) {
-        return false;
-    }
-    const PreemptionWatch watch = preemption_watch(probe->topology);
-    const bool ok = pinned_threads_run(threads, run_laps, &chain, error) && chain.intact;
-    working_set_free(&chain.set);
-    probe->cycle_ns = cycle_ns();
-    probe->result->from_cpu = threads->cpus[0];
-    probe->result->to_cpu = threads->cpus[1];
-    probe_add_detail(probe, "CPU %" PRId32 " reads what CPU %" PRId32 " wrote%s", threads->cpus[0],
-                     threads->cpus[1],
-                     threads->count > 2   ? label(" and CPU %" PRId32 " read", threads->cpus[2]).text
-                     : evicting_bytes > 0 ? ", for the second time, after evicting its own copy"
-                                          : "");
-    preemption_report(&watch, probe);
     return ok;
 }
 
-/* Chooses core 0 and others, up to `most` in all, that are all at `distance` from each other. */
-static bool choose_cores(const Topology *topology, Distance distance, uint32_t most, PinnedThreads *threads,
-                         Error *error) {
-    *threads = (PinnedThreads){.topology = topology, .count = 1};
-    for (uint32_t core = 1; core < topology->layout.cores && threads->count < most; core++) {
+/* Adds cores to core 0, up to `most` in all, that are all at `distance` from each other. */
+static bool choose_cores(PinnedThreads *threads, Distance distance, uint32_t most) {
+    Probe *const probe = threads->probe;
+    for (uint32_t core = 1; core < probe->topology->layout.cores && threads->count < most; core++) {
         bool suits = true;
         for (uint32_t i = 0; i < threads->count; i++) {
-            suits = suits && core_distance(topology, threads->cores[i], core) == distance;
+            suits = suits && core_distance(probe->topology, threads->cores[i], core) == distance;
         }
         if (suits) {
             threads->cores[threads->count++] = core;
@@ -112,40 +73,48 @@ static bool choose_cores(const Topology *topology, Distance distance, uint32_t m
         return true;
     }
     if (distance == DISTANCE_OTHER_SOCKET) {
-        return SKIP(error, "it needs cores on two sockets, and this process has them on one");
+        return SKIP(probe, "it needs cores on two sockets, and this process has them on one");
     }
-    return require_two_cores(topology, error) &&
-           SKIP(error,
+    return require_two_cores(probe) &&
+           SKIP(probe,
                 "it needs a core that shares an L3 but no L2 with the first, and this process has none");
 }
 
-/* A third core makes the line shared. Without one, thread 0 reads the line and then evicts its own copy. */
-static bool measure_shared(Probe *probe, Error *error) {
-    PinnedThreads threads;
-    if (!choose_cores(probe->topology, DISTANCE_SAME_L3, PINNED_THREADS_MAX, &threads, error)) {
+typedef struct {
+    Distance distance;
+    bool is_shared;
+} LineParams;
+
+static bool measure_laps(Probe *probe) {
+    const LineParams *const params = probe->params;
+    _Alignas(CHASE_PAIR_BYTES) Chase chase;
+    PinnedThreads threads = {probe, time_laps, prepare_laps, &chase, .count = 1};
+    if (!choose_cores(&threads, params->distance, params->is_shared ? 3 : 2)) {
         return false;
     }
-    if (threads.count == PINNED_THREADS_MAX) {
-        return measure_laps(&threads, 0, probe, error);
+    /* A third core makes the line shared. Without one, thread 0 reads the line and then evicts its own copy.
+     */
+    const bool evicts = params->is_shared && threads.count == 2;
+    const uint64_t evicting_bytes = evicts ? EVICTING_L2S * core_cache_bytes(probe->topology, 0, 2) : 0;
+    if (evicts && evicting_bytes == 0) {
+        return SKIP(probe, "the system reports no size for the L2, and without that it needs three cores");
     }
-    const uint64_t l2 = core_cache_bytes(probe->topology, 0, 2);
-    if (l2 == 0) {
-        return SKIP(error, "the system reports no size for the L2, and without that it needs three cores");
+    if (!working_set_create(probe, LAP_BYTES + evicting_bytes, PAGES_HUGE,
+                            probe->topology->layout.home_node)) {
+        return false;
     }
-    return measure_laps(&threads, EVICTING_L2S * l2, probe, error);
+    const PreemptionWatch watch = preemption_watch(probe->topology);
+    const bool ok = pinned_threads_run(&threads);
+    probe->cycle_ns = cycle_ns();
+    probe->result->from_cpu = threads.cpus[0];
+    probe->result->to_cpu = threads.cpus[1];
+    probe_add_detail(probe, "CPU %d reads what CPU %d wrote%s", threads.cpus[0], threads.cpus[1],
+                     threads.count > 2 ? label(" and CPU %d read", threads.cpus[2]).text
+                     : evicts          ? ", for the second time, after evicting its own copy"
+                                       : "");
+    preemption_report(&watch, probe);
+    return ok;
 }
-
-static bool measure_modified(Probe *probe, Error *error) {
-    const Distance *const distance = probe->params;
-    PinnedThreads threads;
-    return choose_cores(probe->topology, *distance, 2, &threads, error) &&
-           measure_laps(&threads, 0, probe, error);
-}
-
-typedef struct {
-    SpinCounter *counters;
-    Probe *probe;
-} LinePingPong;
 
 /* Thread 0 makes the count odd, and thread 1 makes it even. Trips are counted from 1. */
 static bool run_trips(PinnedThreads *threads, SpinCounter *counter, uint32_t thread, uint64_t first,
@@ -164,11 +133,11 @@ static bool run_trips(PinnedThreads *threads, SpinCounter *counter, uint32_t thr
     return true;
 }
 
-static void run_ping_pong(PinnedThreads *threads, void *context, uint32_t thread) {
-    const LinePingPong lines = *(const LinePingPong *)context;
+static void run_ping_pong(PinnedThreads *threads, uint32_t thread) {
+    SpinCounter *const counters = threads->context;
     const double clock_ns = clock_read_ns();
     for (uint32_t line = 0; line < PING_PONG_LINES; line++) {
-        SpinCounter *const counter = &lines.counters[line];
+        SpinCounter *const counter = &counters[line];
         /* The first trip is not timed, since it waits for the other core to reach this line. */
         const bool met = run_trips(threads, counter, thread, 1, 1);
         const double start = os_now();
@@ -176,38 +145,40 @@ static void run_ping_pong(PinnedThreads *threads, void *context, uint32_t thread
             return;
         }
         if (thread == 0) {
-            probe_add_sample(lines.probe, ((os_now() - start) * GIGA - clock_ns) / (2 * PING_PONG_TRIPS));
+            probe_add_sample(threads->probe, ((os_now() - start) * GIGA - clock_ns) / (2 * PING_PONG_TRIPS));
         }
     }
 }
 
-static bool measure_ping_pong(Probe *probe, Error *error) {
-    const Topology *const topology = probe->topology;
+static bool lead_ping_pong(PinnedThreads *threads) {
+    run_ping_pong(threads, 0);
+    return true;
+}
+
+static bool measure_ping_pong(Probe *probe) {
     LatencyResult *const result = probe->result;
-    PinnedThreads threads = {
-        .topology = topology, .count = 2, .cores = {(uint32_t)result->from_core, (uint32_t)result->to_core}};
-    topology_pin_to_core(topology, threads.cores[0]); /* so that this core touches the lines first */
-    WorkingSet set;
-    if (!require_two_cores(topology, error) ||
-        !working_set_create(&set, topology, PING_PONG_LINES * sizeof(SpinCounter), PAGES_SMALL, NO_NODE,
-                            error)) {
+    topology_pin_to_core(probe->topology, (uint32_t)result->from_core); /* to touch the lines there first */
+    if (!require_two_cores(probe) ||
+        !working_set_create(probe, PING_PONG_LINES * sizeof(SpinCounter), PAGES_SMALL, NO_NODE)) {
         return false;
     }
-    LinePingPong lines = {(SpinCounter *)set.memory, probe};
-    const bool ok = pinned_threads_run(&threads, run_ping_pong, &lines, error);
-    working_set_free(&set);
+    PinnedThreads threads = {
+        probe,         lead_ping_pong, run_ping_pong,
+        probe->memory, .count = 2,     .cores = {(uint32_t)result->from_core, (uint32_t)result->to_core}};
+    const bool ok = pinned_threads_run(&threads);
     result->from_cpu = threads.cpus[0];
     result->to_cpu = threads.cpus[1];
     return ok;
 }
 
 const LatencyRow coherence_rows[] = {
-    {"l3-shared", "Line shared in another core", SECTION_CPU, measure_shared, 25, "65 cycles",
+    {"l3-shared", "Line shared in another core", SECTION_CPU, measure_laps, 25, "65 cycles",
+     &(const LineParams){DISTANCE_SAME_L3, true}, .multi_pass = true},
+    {"l3-modified", "Line modified in another core", SECTION_CPU, measure_laps, 29, "75 cycles",
+     &(const LineParams){DISTANCE_SAME_L3, false}, .multi_pass = true},
+    {"l3-remote", "Line modified on another socket", SECTION_CPU, measure_laps, 40,
+     "100 to 300 cycles, or 40 to 116 ns", &(const LineParams){DISTANCE_OTHER_SOCKET, false},
      .multi_pass = true},
-    {"l3-modified", "Line modified in another core", SECTION_CPU, measure_modified, 29, "75 cycles",
-     &(const Distance){DISTANCE_SAME_L3}, .multi_pass = true},
-    {"l3-remote", "Line modified on another socket", SECTION_CPU, measure_modified, 40,
-     "100 to 300 cycles, or 40 to 116 ns", &(const Distance){DISTANCE_OTHER_SOCKET}, .multi_pass = true},
     {"socket-hop", "Hop to another socket", SECTION_CPU, .quoted_ns = 40, .from = "l3-remote",
      .minus = "l3-modified"},
     {CORE_PAIR, "Ping-pong on one line, one way", SECTION_CPU, measure_ping_pong, .scope = ROW_PER_CORE_PAIR},

@@ -25,8 +25,7 @@ static void read_clock(void *context, uint64_t laps) {
     }
 }
 
-static bool measure_clock_read(Probe *probe, Error *error) {
-    (void)error;
+static bool measure_clock_read(Probe *probe) {
     batch_sample(probe, read_clock, NULL, 1);
     const SystemPath sources = system_path("/sys/devices/system/clocksource/clocksource0");
     const SysfsText source = sysfs_text(sources.text, "current_clocksource");
@@ -50,17 +49,17 @@ static void run_chain(void *context, uint64_t laps) {
     arithmetic->is_wrong |= arithmetic->chain(laps) != laps * CHAIN_LAP_STEPS;
 }
 
-static bool measure_chain(Probe *probe, Error *error) {
+static bool measure_chain(Probe *probe) {
     const CpuChain chain = *(const CpuChain *)probe->params;
     if (chain == chain_fp_fma && !chain_has_fma()) {
         return SKIP(
-            error,
+            probe,
             "this CPU has no FMA instructions; in a virtual machine, pass the host's CPU type through");
     }
     Arithmetic arithmetic = {.chain = chain};
     batch_sample(probe, run_chain, &arithmetic, CHAIN_LAP_STEPS);
     probe_add_detail(probe, "a dependent chain of doubles");
-    return !arithmetic.is_wrong || FAIL(error, CAUSE_CORRUPT, "exact arithmetic gave a wrong result");
+    return !arithmetic.is_wrong || FAIL(probe->error, CAUSE_CORRUPT, "exact arithmetic gave a wrong result");
 }
 
 static double time_branches(const uint64_t words[BRANCH_WORDS]) {
@@ -84,8 +83,7 @@ static double time_mispredict(uint64_t *seed) {
     return fmax(time_branches(random) - baseline, 0) / (BRANCH_WORDS * 64 / 2.0);
 }
 
-static bool measure_mispredict(Probe *probe, Error *error) {
-    (void)error;
+static bool measure_mispredict(Probe *probe) {
     uint64_t seed = 0;
     const double cycle_before = cycle_ns();
     const double deadline = os_now() + BATCH_PASS_SECONDS;

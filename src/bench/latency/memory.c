@@ -1,10 +1,7 @@
 /* The rows for local and remote main memory, and the curve of latency against the working set's size. */
 #include "bench/latency/rows.h"
 #include "bench/latency/working_set.h"
-#include "inventory/topology.h"
 #include "util/units.h"
-
-#include <inttypes.h>
 
 #define PASS_SECONDS 0.1
 /* For a row that is too slow to set up more than once. */
@@ -24,39 +21,39 @@ typedef struct {
 } MemoryChase;
 
 /* The node that holds every part of the set, or NO_NODE. */
-static int32_t locate(const Topology *topology, const WorkingSet *set) {
-    const uint64_t part = set->bytes / LOCATED_PARTS;
-    const int32_t node = topology_locate(topology, set->memory, part);
+static int32_t locate(const Probe *probe) {
+    const uint64_t part = probe->memory_bytes / LOCATED_PARTS;
+    const int32_t node = topology_locate(probe->topology, probe->memory, part);
     for (uint64_t i = 1; i < LOCATED_PARTS; i++) {
-        if (topology_locate(topology, set->memory + i * part, part) != node) {
+        if (topology_locate(probe->topology, probe->memory + i * part, part) != node) {
             return NO_NODE;
         }
     }
     return node;
 }
 
-static bool report_node(Probe *probe, const WorkingSet *set, int32_t wanted, Error *error) {
+static bool report_node(Probe *probe, int32_t wanted) {
     const Topology *const topology = probe->topology;
     if (topology->layout.node_count < 2) {
         return true;
     }
-    const int32_t landed = locate(topology, set);
+    const int32_t landed = locate(probe);
     /* Containers often forbid asking. First touch puts pages on the home node, so that needs no proof. */
     if (landed == NO_NODE && wanted != topology->layout.home_node) {
-        return SKIP(error,
-                    "the system did not confirm that the pages are on node %" PRId32
+        return SKIP(probe,
+                    "the system did not confirm that the pages are on node %d"
                     "; that node needs free memory, and a container must allow mbind and move_pages",
                     wanted);
     }
     if (landed != NO_NODE && wanted != NO_NODE && landed != wanted) {
-        return SKIP(error,
-                    "pages meant for node %" PRId32 " landed on node %" PRId32
+        return SKIP(probe,
+                    "pages meant for node %d landed on node %d"
                     "; the node needs free memory, and a container must allow mbind",
                     wanted, landed);
     }
     if (landed != NO_NODE) {
         probe->result->landed_node = landed;
-        probe_add_detail(probe, "node %" PRId32 " on %s", landed,
+        probe_add_detail(probe, "node %d on %s", landed,
                          core_is_far_from_node(topology, 0, landed) ? "another socket" : "no other socket");
     } else {
         probe_add_detail(probe, "node unconfirmed");
@@ -67,30 +64,26 @@ static bool report_node(Probe *probe, const WorkingSet *set, int32_t wanted, Err
     return true;
 }
 
-static bool measure_on_node(Probe *probe, MemoryChase chase, int32_t node, Error *error) {
-    WorkingSet set;
-    if (!working_set_create(&set, probe->topology, chase.bytes, chase.pages, node, error)) {
+static bool measure_on_node(Probe *probe, MemoryChase chase, int32_t node) {
+    if (!working_set_create(probe, chase.bytes, chase.pages, node)) {
         return false;
     }
-    probe->result->bytes = set.bytes;
-    working_set_report_pages(&set, probe);
-    const bool ok =
-        report_node(probe, &set, node, error) && working_set_measure(set, chase.seconds, probe, error);
-    working_set_free(&set);
-    return ok;
+    probe->result->bytes = chase.bytes;
+    working_set_report_pages(probe);
+    return report_node(probe, node) && working_set_measure(probe, chase.seconds);
 }
 
-static bool measure_row(Probe *probe, MemoryChase chase, int32_t node, Error *error) {
+static bool measure_row(Probe *probe, MemoryChase chase, int32_t node) {
     const uint64_t cache = probe->topology->layout.cache_bytes;
     if (chase.bytes <= cache) {
         probe->result->cached = flag_fact(true, true);
         probe_add_detail(probe, "fits the last cache of %s", format_size(cache).text);
     }
-    return measure_on_node(probe, chase, node, error);
+    return measure_on_node(probe, chase, node);
 }
 
-static bool measure_local(Probe *probe, Error *error) {
-    return measure_row(probe, *(const MemoryChase *)probe->params, probe->topology->layout.home_node, error);
+static bool measure_local(Probe *probe) {
+    return measure_row(probe, *(const MemoryChase *)probe->params, probe->topology->layout.home_node);
 }
 
 /* Prefers a node on another socket, since one socket may have several nodes. */
@@ -106,23 +99,23 @@ static int32_t remote_node(const Topology *topology) {
     return other;
 }
 
-static bool measure_remote(Probe *probe, Error *error) {
+static bool measure_remote(Probe *probe) {
     const Topology *const topology = probe->topology;
     if (topology->layout.node_count < 2) {
-        return SKIP(error, "it needs two NUMA nodes, and this process may use one");
+        return SKIP(probe, "it needs two NUMA nodes, and this process may use one");
     }
     if (topology->layout.inherits_policy) {
-        return SKIP(error,
+        return SKIP(probe,
                     "an inherited policy decides where memory goes; run without --membind or --interleave");
     }
     if (core_confirm(topology, 0) == NO_CPU) {
-        return SKIP(error, "the system did not keep a thread on its core, so no node is known to be remote; "
+        return SKIP(probe, "the system did not keep a thread on its core, so no node is known to be remote; "
                            "run where CPU affinity works");
     }
-    return measure_row(probe, *(const MemoryChase *)probe->params, remote_node(topology), error);
+    return measure_row(probe, *(const MemoryChase *)probe->params, remote_node(topology));
 }
 
-static bool measure_beyond_cache(Probe *probe, Error *error) {
+static bool measure_beyond_cache(Probe *probe) {
     const CpuLayout *const layout = &probe->topology->layout;
     const uint64_t cache = layout->cache_bytes;
     /* The size moves in coarse steps, so that runs stay comparable while free memory varies. */
@@ -137,12 +130,12 @@ static bool measure_beyond_cache(Probe *probe, Error *error) {
         probe_add_detail(probe, "no room for %d times the last cache of %s", BEYOND_CACHES,
                          format_size(cache).text);
     }
-    return measure_row(probe, (MemoryChase){bytes, PAGES_HUGE, ONLY_PASS_SECONDS}, layout->home_node, error);
+    return measure_row(probe, (MemoryChase){bytes, PAGES_HUGE, ONLY_PASS_SECONDS}, layout->home_node);
 }
 
-static bool measure_curve_point(Probe *probe, Error *error) {
+static bool measure_curve_point(Probe *probe) {
     const MemoryChase chase = {probe->result->bytes, PAGES_HUGE, POINT_SECONDS};
-    return measure_on_node(probe, chase, probe->topology->layout.home_node, error);
+    return measure_on_node(probe, chase, probe->topology->layout.home_node);
 }
 
 #define LESS_L1 "from tinymembench, which leaves out the time of an L1 hit"

@@ -1,7 +1,6 @@
 /* The probes of a mutex: one that stays on its core, and one that another core held last. */
-#include "bench/latency/chase.h"
 #include "bench/latency/cpu_probes.h"
-#include "bench/latency/thread_pair.h"
+#include "bench/latency/pinned_threads.h"
 #include "bench/latency/timing.h"
 #include "os/thread.h"
 
@@ -17,9 +16,9 @@ static void lock_and_unlock(void *mutex, uint64_t laps) {
     }
 }
 
-bool measure_mutex(Probe *probe, Error *error) {
+bool measure_mutex(Probe *probe) {
     if (thread_pool_grow(probe->worker->host->pool, 2) < 2) {
-        return FAIL(error, CAUSE_NO_ROOM,
+        return FAIL(probe->error, CAUSE_NO_ROOM,
                     "a second thread could not be started, and without one the C library skips the atomic "
                     "operations; raise the limit on processes");
     }
@@ -39,12 +38,6 @@ typedef struct LockedLine {
 
 _Static_assert(sizeof(LockedLine) <= CHASE_LINE_BYTES, "a mutex and its data must share one line");
 
-typedef struct {
-    LockedLine *first;
-    uint64_t laps;
-    Probe *probe;
-} MutexHandover;
-
 static void visit_lines(LockedLine *line) {
     for (uint32_t i = 0; i < LINES; i++) {
         os_mutex_lock(&line->mutex);
@@ -55,44 +48,46 @@ static void visit_lines(LockedLine *line) {
     }
 }
 
-static void visit_on_follower(ThreadPair *pair, uint64_t turn) {
-    (void)turn;
-    visit_lines(((MutexHandover *)pair->context)->first);
+/* The context is the first line. */
+static void visit_on_follower(PinnedThreads *threads, uint32_t thread) {
+    (void)thread;
+    for (uint64_t turn = 1; pinned_threads_wait(threads, &threads->started, turn); turn++) {
+        visit_lines(threads->context);
+        spin_counter_set(&threads->finished, turn);
+    }
 }
 
-static void time_on_leader(ThreadPair *pair) {
-    MutexHandover *const handover = pair->context;
+static bool time_on_leader(PinnedThreads *threads) {
+    Probe *const probe = threads->probe;
     const double clock = clock_read_ns();
-    handover->probe->cycle_ns = cycle_ns();
+    probe->cycle_ns = cycle_ns();
     const double deadline = os_now() + BATCH_PASS_SECONDS;
-    while (probe_wants_more(handover->probe, BATCH_LEAST_SAMPLES, deadline)) {
-        thread_pair_start_turn(pair);
-        thread_pair_finish_turn(pair);
+    for (uint64_t turn = 1; probe_wants_more(probe, BATCH_LEAST_SAMPLES, deadline); turn++) {
+        spin_counter_set(&threads->started, turn);
+        pinned_threads_wait(threads, &threads->finished, turn);
         const double start = os_now();
-        visit_lines(handover->first);
-        probe_add_sample(handover->probe, ((os_now() - start) * GIGA - clock) / LINES);
-        handover->laps += 2;
+        visit_lines(threads->context);
+        probe_add_sample(probe, ((os_now() - start) * GIGA - clock) / LINES);
     }
+    return true;
 }
 
-bool measure_mutex_handover(Probe *probe, Error *error) {
-    const uint64_t bytes = LINES * LINE_STRIDE;
-    uint8_t *const memory = os_map_memory(bytes, true, NO_NODE);
-    if (memory == NULL) {
-        return FAIL(error, CAUSE_NO_ROOM, "there is no memory for the mutexes");
+bool measure_mutex_handover(Probe *probe) {
+    probe->memory_bytes = LINES * LINE_STRIDE;
+    probe->memory = os_map_memory(probe->memory_bytes, true, NO_NODE);
+    if (probe->memory == NULL) {
+        return FAIL(probe->error, CAUSE_NO_ROOM, "there is no memory for the mutexes");
     }
-    const Chase chase = chase_build(memory, bytes, LINE_STRIDE, 1);
+    const Chase chase = chase_build(probe->memory, probe->memory_bytes, LINE_STRIDE, 1);
     for (uint32_t i = 0; i < LINES; i++) {
         os_mutex_init(&((LockedLine *)chase_node(&chase, i))->mutex);
     }
-    MutexHandover handover = {.first = chase.at, .probe = probe};
-    ThreadPair pair = {.lead = time_on_leader, .follow = visit_on_follower, .context = &handover};
-    bool ok = thread_pair_run(probe->topology, &pair, error);
+    PinnedThreads threads = {probe, time_on_leader, visit_on_follower, chase.at, .count = 2, .cores = {0, 1}};
+    bool ok = pinned_threads_run(&threads);
     for (uint32_t i = 0; ok && i < LINES; i++) {
-        ok = ((LockedLine *)chase_node(&chase, i))->visits == handover.laps ||
-             FAIL(error, CAUSE_CORRUPT, "an update that was made under a mutex was lost");
+        ok = ((LockedLine *)chase_node(&chase, i))->visits == 2 * threads.started.count ||
+             FAIL(probe->error, CAUSE_CORRUPT, "an update that was made under a mutex was lost");
     }
-    os_unmap_memory(memory, bytes);
     probe_add_detail(probe, "lock, update and unlock on core 0 after core 1, with no sleeping");
     return ok;
 }

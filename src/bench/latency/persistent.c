@@ -16,8 +16,6 @@ typedef struct {
     Chase chase;
 } PmemRegion;
 
-typedef bool (*PmemSampler)(PmemRegion *region, uint64_t first, Probe *probe, Error *error);
-
 static void evict_nodes(const PmemRegion *region, uint64_t first, uint64_t count) {
     for (uint64_t step = first; step < first + count; step++) {
         region->lines.evict(chase_node(&region->chase, step));
@@ -25,13 +23,12 @@ static void evict_nodes(const PmemRegion *region, uint64_t first, uint64_t count
     region->lines.persist(chase_node(&region->chase, first));
 }
 
-static bool sample_reads(PmemRegion *region, uint64_t first, Probe *probe, Error *error) {
-    (void)first; /* the chase is there already */
-    probe_add_sample(probe, chase_time(&region->chase, SAMPLE_STEPS));
-    return chase_check(&region->chase, error);
+static bool sample_reads(Chase *chase, Probe *probe) {
+    probe_add_sample(probe, chase_time(chase, SAMPLE_STEPS));
+    return chase_check(chase, probe->error);
 }
 
-static bool sample_writes(PmemRegion *region, uint64_t first, Probe *probe, Error *error) {
+static bool sample_writes(PmemRegion *region, uint64_t first, Probe *probe) {
     volatile uint64_t *words[SAMPLE_STEPS];
     uint64_t values[SAMPLE_STEPS];
     /* This also loads each line: a store that missed the cache would time a read. */
@@ -49,22 +46,23 @@ static bool sample_writes(PmemRegion *region, uint64_t first, Probe *probe, Erro
     evict_nodes(region, first, SAMPLE_STEPS);
     for (size_t i = 0; i < SAMPLE_STEPS; i++) {
         if (*words[i] != values[i]) {
-            return FAIL(error, CAUSE_CORRUPT, "persistent memory gave back other data than was written");
+            return FAIL(probe->error, CAUSE_CORRUPT,
+                        "persistent memory gave back other data than was written");
         }
     }
     return true;
 }
 
-static bool measure(Probe *probe, Error *error) {
-    const PmemSampler sample = *(const PmemSampler *)probe->params;
+static bool measure(Probe *probe) {
+    const bool writes = *(const bool *)probe->params;
     PmemRegion region = {.lines = os_write_back()};
     if (probe->result->target[0] == '\0') {
-        return SKIP(error, "name a directory on persistent memory with --dax");
+        return SKIP(probe, "name a directory on persistent memory with --dax");
     }
     if (region.lines.persist == NULL) {
-        return SKIP(error, "cache lines are written back only on x86-64 and aarch64");
+        return SKIP(probe, "cache lines are written back only on x86-64 and aarch64");
     }
-    const TestFile *const file = test_file_get(probe->worker, probe->result->target, true, error);
+    const TestFile *const file = test_file_get(probe, true);
     if (file == NULL) {
         return false;
     }
@@ -75,12 +73,12 @@ static bool measure(Probe *probe, Error *error) {
     for (uint64_t first = 0;
          first + SAMPLE_STEPS <= region.chase.nodes && probe_wants_more(probe, LEAST_SAMPLES, deadline);
          first += SAMPLE_STEPS) {
-        if (!sample(&region, first, probe, error)) {
-            return test_file_prefix_error(file, error);
+        if (!(writes ? sample_writes(&region, first, probe) : sample_reads(&region.chase, probe))) {
+            return test_file_prefix_error(file, probe->error);
         }
     }
     test_file_describe(file, probe);
-    if (sample == sample_writes) {
+    if (writes) {
         text_assign(&probe->result->write_back, "%s", region.lines.instructions);
         probe_add_detail(probe, "a store to a cached line, then %s", region.lines.instructions);
     }
@@ -89,7 +87,7 @@ static bool measure(Probe *probe, Error *error) {
 
 const LatencyRow persistent_rows[] = {
     {"pmem-read", "Persistent memory, random read", SECTION_MEMORY, measure, 305, "that is Intel Optane",
-     &(const PmemSampler){sample_reads}, .scope = ROW_PER_DAX_PATH},
+     &(const bool){false}, .scope = ROW_PER_DAX_PATH},
     {"pmem-write", "Persistent memory, random write", SECTION_MEMORY, measure, 94, "that is Intel Optane",
-     &(const PmemSampler){sample_writes}, .scope = ROW_PER_DAX_PATH},
+     &(const bool){true}, .scope = ROW_PER_DAX_PATH},
     {0}};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bench/latency/chase.h"
-#include "inventory/topology.h"
+#include "bench/latency/probe.h"
 
 #include <stdatomic.h>
 
@@ -13,23 +13,27 @@ typedef struct {
     _Alignas(CHASE_PAIR_BYTES) _Atomic uint64_t count;
 } SpinCounter;
 
-typedef struct {
-    const Topology *topology;
-    uint32_t count;
-    uint32_t cores[PINNED_THREADS_MAX];
-    int32_t cpus[PINNED_THREADS_MAX]; /* the system's numbers, filled in by pinned_threads_run */
+typedef struct PinnedThreads {
+    Probe *probe;
+    bool (*lead)(struct PinnedThreads *threads); /* thread 0; when it returns, the others' waits end */
+    void (*follow)(struct PinnedThreads *threads, uint32_t thread);
+    void *context;
+    uint32_t count, cores[PINNED_THREADS_MAX];
+
+    /* Set by pinned_threads_run. */
+    ThreadPool *pool;
+    int32_t cpus[PINNED_THREADS_MAX]; /* the system's numbers */
     double deadline;
+    bool ok; /* what `lead` returned */
     atomic_bool stopping, timed_out, migrated;
+    SpinCounter started, finished; /* for the threads' own use, to count turns */
 } PinnedThreads;
 
-typedef void (*PinnedTask)(PinnedThreads *threads, void *context, uint32_t thread);
+bool require_two_cores(Probe *probe);
 
-/* Fails with CAUSE_UNSUPPORTED if the process may use only one core. */
-bool require_two_cores(const Topology *topology, Error *error);
-
-/* Runs `task` on each thread. Thread 0 is the caller, which stays pinned; when its task returns, the others'
- * waits end. Fails with CAUSE_UNSUPPORTED unless every thread was on its core both before and after. */
-bool pinned_threads_run(PinnedThreads *threads, PinnedTask task, void *context, Error *error);
+/* Thread 0 is the caller, which stays pinned. Skips the row unless every thread was on its core both before
+ * and after. */
+bool pinned_threads_run(PinnedThreads *threads);
 
 static inline void spin_counter_set(SpinCounter *counter, uint64_t count) {
     atomic_store_explicit(&counter->count, count, memory_order_release);

@@ -10,3 +10,12 @@ void probe_add_detail(Probe *probe, const char *format, ...) {
     text_extend(&probe->result->detail, "%s%s", probe->result->detail[0] != '\0' ? ", " : "", phrase);
     text_free(phrase);
 }
+
+void probe_release(Probe *probe) {
+    if (probe->memory != NULL) {
+        os_unmap_memory(probe->memory, probe->memory_bytes);
+    }
+    while (probe->buffer_count > 0) {
+        probe->worker->driver->backend->release(probe->worker->driver, probe->buffers[--probe->buffer_count]);
+    }
+}

@@ -11,11 +11,18 @@ typedef struct {
     const void *params;    /* the row's own, for a function that serves several rows */
     LatencyResult *result; /* says what to measure, and takes the samples, in ns, and the other keys */
     double cycle_ns;       /* the cycle time of the core that ran it; 0 where cycles mean nothing */
+    Error *error;
+
+    /* What the probe allocated; probe_release frees it. */
+    uint8_t *memory; /* from os_map_memory */
+    uint64_t memory_bytes;
+    Buffer *buffers[2];
+    size_t buffer_count;
 } Probe;
 
 /* A failure with CAUSE_UNSUPPORTED or CAUSE_NO_ROOM skips the row. Its text says why, and what to change. */
-typedef bool (*ProbeFunction)(Probe *probe, Error *error);
-#define SKIP(error, ...) FAIL(error, CAUSE_UNSUPPORTED, __VA_ARGS__)
+typedef bool (*ProbeFunction)(Probe *probe);
+#define SKIP(probe, ...) FAIL((probe)->error, CAUSE_UNSUPPORTED, __VA_ARGS__)
 
 static inline void probe_add_sample(Probe *probe, double ns) {
     result_add_sample(&probe->result->base, ns);
@@ -29,3 +36,4 @@ static inline bool probe_wants_more(const Probe *probe, uint32_t least, double d
 double probe_median(const Probe *probe);
 /* Adds a phrase to the result's `detail`, which the text report prints. */
 void probe_add_detail(Probe *probe, const char *format, ...) PRINTF_LIKE(2);
+void probe_release(Probe *probe);

@@ -4,6 +4,9 @@
 #include "bench/latency/probe.h"
 #include "model/report.h"
 
+/* Bounds --dir, --server and --dax, so that an Error that quotes one still has room for its reason. */
+#define TARGET_BYTES 1024
+
 /* What a row is repeated for, and the member of its result that says which one is meant. */
 typedef enum {
     ROW_ONCE,
@@ -25,6 +28,7 @@ typedef struct {
     const void *params;      /* for `measure` */
     RowScope scope;
     bool multi_pass;          /* it is quick to set up, so it is sampled in several passes over the run */
+    double extra_seconds;     /* that it may take, beyond --timeout */
     const char *from, *minus; /* a derived row is the row `from`, less the row `minus` if that is given */
 } LatencyRow;
 
@@ -40,6 +44,13 @@ extern const LatencyRow *const row_tables[];
 
 /* NULL if no row has that name. */
 const LatencyRow *row_named(const char *name);
+
+/* The curves and the core pairs run only when asked for, and not as part of a section. */
+bool row_is_extra(const LatencyRow *row);
+/* Whether `word`, from --only, names the row or its section. */
+bool row_matches(const LatencyRow *row, const char *word);
+/* Whether `word` matches any row. If not, the error suggests one. */
+bool ladder_knows(const char *word, Error *error);
 
 /* Adds a result for the row to the report, with the row's title and quoted figures. */
 LatencyResult *row_add_result(const LatencyRow *row, Report *report);

@@ -63,14 +63,14 @@ static bool decompresses_intact(const SnappyCorpus *corpus, size_t block) {
            bytes == BLOCK_BYTES && memcmp(text, corpus->text + block * BLOCK_BYTES, BLOCK_BYTES) == 0;
 }
 
-static bool check(const SnappyCorpus *corpus, Probe *probe, Error *error) {
+static bool check(const SnappyCorpus *corpus, Probe *probe) {
     if (corpus->was_refused) {
-        return SKIP(error, "this version of libsnappy refused to compress a block");
+        return SKIP(probe, "this version of libsnappy refused to compress a block");
     }
     size_t packed_bytes = 0;
     for (size_t i = 0; i < BLOCKS; i++) {
         if (!decompresses_intact(corpus, i)) {
-            return FAIL(error, CAUSE_CORRUPT,
+            return FAIL(probe->error, CAUSE_CORRUPT,
                         "a block that Snappy compressed did not decompress to the same bytes");
         }
         packed_bytes += corpus->packed_bytes[i];
@@ -81,13 +81,13 @@ static bool check(const SnappyCorpus *corpus, Probe *probe, Error *error) {
     return true;
 }
 
-bool measure_snappy(Probe *probe, Error *error) {
+bool measure_snappy(Probe *probe) {
     SnappyCorpus *const corpus = allocate(1, sizeof *corpus);
     write_log(corpus->text, sizeof corpus->text);
     compress_blocks(corpus, BLOCKS); /* touches the output */
     batch_sample(probe, compress_blocks, corpus, 1);
     probe->result->bytes = BLOCK_BYTES;
-    const bool ok = check(corpus, probe, error);
+    const bool ok = check(corpus, probe);
     free(corpus);
     return ok;
 }

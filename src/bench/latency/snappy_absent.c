@@ -1,7 +1,6 @@
 /* In place of snappy.c, where the build found no libsnappy. */
 #include "bench/latency/cpu_probes.h"
 
-bool measure_snappy(Probe *probe, Error *error) {
-    (void)probe;
-    return SKIP(error, "this build has no libsnappy; install its development package and build again");
+bool measure_snappy(Probe *probe) {
+    return SKIP(probe, "this build has no libsnappy; install its development package and build again");
 }

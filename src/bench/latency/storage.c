@@ -33,7 +33,7 @@ static bool wants_more(const AccessSeries *series) {
     return series->count == 0 || (series->count < PASS_SAMPLES_MAX && os_now() < series->start + seconds);
 }
 
-static bool time_access(AccessSeries *series, uint8_t *data, Probe *probe, Error *error) {
+static bool time_access(AccessSeries *series, uint8_t *data, Probe *probe) {
     TestFile *const file = series->file;
     const uint64_t offset = series->bytes == SCRATCH_BLOCK_BYTES
                                 ? test_file_random_offset(file)
@@ -43,12 +43,13 @@ static bool time_access(AccessSeries *series, uint8_t *data, Probe *probe, Error
         test_file_new_contents(file, offset, data, series->bytes);
     }
     const double start = os_now();
-    const bool ok = os_scratch_access(file->scratch, series->access, offset, data, series->bytes, error);
+    const bool ok =
+        os_scratch_access(file->scratch, series->access, offset, data, series->bytes, probe->error);
     probe_add_sample(probe, (os_now() - start) * GIGA);
     return ok;
 }
 
-static bool run_burst(AccessSeries *series, Probe *probe, Error *error) {
+static bool run_burst(AccessSeries *series, Probe *probe) {
     uint8_t *const buffer = series->file->buffer;
     /* This maps the pages, and exposes a read that delivers nothing. */
     for (uint64_t at = 0; at < BURST_ACCESSES * series->bytes; at += SCRATCH_BLOCK_BYTES) {
@@ -57,25 +58,27 @@ static bool run_burst(AccessSeries *series, Probe *probe, Error *error) {
     const uint64_t *const offsets = series->offsets + series->count;
     size_t done = 0;
     for (; done < BURST_ACCESSES && wants_more(series); done++) {
-        if (!time_access(series, buffer + done * series->bytes, probe, error)) {
+        if (!time_access(series, buffer + done * series->bytes, probe)) {
             return false;
         }
     }
     for (size_t i = 0; series->access == ACCESS_READ && i < done; i++) {
-        if (!test_file_check(series->file, offsets[i], buffer + i * series->bytes, series->bytes, error)) {
+        if (!test_file_check(series->file, offsets[i], buffer + i * series->bytes, series->bytes,
+                             probe->error)) {
             return false;
         }
     }
     return true;
 }
 
-static bool read_back(const AccessSeries *series, Error *error) {
+static bool read_back(const AccessSeries *series, Probe *probe) {
     const TestFile *const file = series->file;
     const double deadline = os_now() + READ_BACK_SECONDS;
     for (size_t i = 0; i < series->count && (i == 0 || os_now() < deadline); i++) {
         const uint64_t offset = series->offsets[i];
-        if (!os_scratch_access(file->scratch, ACCESS_READ, offset, file->buffer, series->bytes, error) ||
-            !test_file_check(file, offset, file->buffer, series->bytes, error)) {
+        if (!os_scratch_access(file->scratch, ACCESS_READ, offset, file->buffer, series->bytes,
+                               probe->error) ||
+            !test_file_check(file, offset, file->buffer, series->bytes, probe->error)) {
             return false;
         }
     }
@@ -116,23 +119,23 @@ static void describe(const AccessSeries *series, Probe *probe) {
     }
 }
 
-static bool measure(Probe *probe, Error *error) {
+static bool measure(Probe *probe) {
     const StorageParams *const params = probe->params;
-    TestFile *const file = test_file_get(probe->worker, probe->result->target, false, error);
+    TestFile *const file = test_file_get(probe, false);
     if (file == NULL) {
         return false;
     }
     AccessSeries series = {.file = file, .access = params->access, .bytes = params->bytes, .start = os_now()};
     bool ok = true;
     while (ok && wants_more(&series)) {
-        ok = run_burst(&series, probe, error);
+        ok = run_burst(&series, probe);
     }
     /* The sync keeps the next row from paying for this one's writes. */
     if (ok && series.access != ACCESS_READ) {
-        ok = os_scratch_sync(file->scratch, error) && read_back(&series, error);
+        ok = os_scratch_sync(file->scratch, probe->error) && read_back(&series, probe);
     }
     if (!ok) {
-        test_file_prefix_error(file, error);
+        test_file_prefix_error(file, probe->error);
         worker_cache_clear(probe->worker); /* after a failed write, what the file holds is unknown */
         return false;
     }
@@ -141,9 +144,7 @@ static bool measure(Probe *probe, Error *error) {
 }
 
 #define ACCESS(...)                                                                                          \
-    SECTION_STORAGE, measure, .scope = ROW_PER_DIRECTORY, .params = &(const StorageParams) {                 \
-        __VA_ARGS__                                                                                          \
-    }
+    SECTION_STORAGE, measure, .scope = ROW_PER_DIRECTORY, .params = (&(const StorageParams){__VA_ARGS__})
 
 /* Reads come first, since writes scatter the file where a file system copies on write. */
 const LatencyRow storage_rows[] = {

@@ -138,7 +138,7 @@ static bool prepare(TestFile *file, const char *directory, bool persistent, Erro
             return false;
         }
     }
-    file->buffer = os_map_memory(TEST_FILE_BUFFER_BYTES, false, -1);
+    file->buffer = os_map_memory(TEST_FILE_BUFFER_BYTES, false, NO_NODE);
     if (file->buffer == NULL) {
         return FAIL(error, CAUSE_NO_ROOM, "there is no memory for a buffer of %s",
                     format_size(TEST_FILE_BUFFER_BYTES).text);
@@ -160,12 +160,14 @@ static void release(Driver *driver, void *kept) {
     free(file);
 }
 
-TestFile *test_file_get(WorkerContext *worker, const char *directory, bool persistent, Error *error) {
+TestFile *test_file_get(Probe *probe, bool persistent) {
+    const char *const directory = probe->result->target;
+    Error *const error = probe->error;
     const char *const key = text_format("%s %s", persistent ? "persistent" : "storage", directory);
-    TestFile *file = worker_cache_find(worker, key);
+    TestFile *file = worker_cache_find(probe->worker, key);
     if (file == NULL) {
         file = allocate(1, sizeof *file);
-        worker_cache_keep(worker, key, file, release);
+        worker_cache_keep(probe->worker, key, file, release);
         if (!prepare(file, directory, persistent, &file->failure)) {
             close_file(file);
         }

@@ -18,9 +18,9 @@ typedef struct {
     Error failure;      /* from creating it; kept, so that each row need not fill the disk again to fail */
 } TestFile;
 
-/* The worker's cache owns the file, which is created at the first call. An empty `directory` means the
- * system's temporary directory on disk. */
-TestFile *test_file_get(WorkerContext *worker, const char *directory, bool persistent, Error *error);
+/* The worker's cache owns the file, which is created at the first call. It is in the result's `target`, or
+ * else in the system's temporary directory on disk. */
+TestFile *test_file_get(Probe *probe, bool persistent);
 
 uint64_t test_file_random_offset(TestFile *file);
 /* Puts new contents for that part of the file in `data`, for the caller to write. */

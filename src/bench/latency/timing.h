@@ -1,4 +1,4 @@
-/* Timing work that is far shorter than a reading of the clock. */
+/* Timing work that is far shorter than a reading of the clock, and noticing what disturbed it. */
 #pragma once
 
 #include "bench/latency/probe.h"
@@ -17,3 +17,15 @@ typedef void (*BatchWork)(void *context, uint64_t laps);
 
 /* Times batches of laps, and adds the time of one step as each sample. Also sets the cycle time. */
 void batch_sample(Probe *probe, BatchWork work, void *context, uint32_t lap_steps);
+
+typedef struct {
+    int32_t cpu;
+    double start;
+    Interference before;
+} PreemptionWatch;
+
+/* Starts to watch for another process or a hypervisor taking core 0 from the calling thread. */
+PreemptionWatch preemption_watch(const Topology *topology);
+
+/* Adds the context switches and the steal time since `watch` to the result, if they are enough to matter. */
+void preemption_report(const PreemptionWatch *watch, Probe *probe);

@@ -2,16 +2,16 @@
 #include "bench/latency/chains.h"
 #include "bench/latency/cpu_probes.h"
 #include "bench/latency/idle.h"
+#include "bench/latency/pinned_threads.h"
 #include "bench/latency/random.h"
 #include "bench/latency/rows.h"
-#include "bench/latency/thread_pair.h"
 #include "bench/latency/timing.h"
-#include "inventory/topology.h"
 #include "os/thread.h"
 
 #include <math.h>
 #include <string.h>
 
+#define FOLLOWER 1
 /* Long enough for the follower to have reached its loop. */
 #define SPINNING_GAP_SECONDS 2e-6
 /* A sample is the mean of several wakes, since one may be shorter than a tick of the clock. */
@@ -41,82 +41,73 @@ typedef struct {
     bool sleeps;
     /* Written by the follower, once it has read the time. */
     double woke;
-    _Atomic int32_t slept_on, woke_on; /* a core may have several CPUs */
+    _Atomic int32_t slept_on, woke_on;        /* a core may have several CPUs */
+    _Alignas(CHASE_PAIR_BYTES) uint64_t seed; /* the leader's */
 } WakeSignal;
 
-typedef struct {
-    WakeSignal signal;
-    Probe *probe;
-    uint64_t seed;
-    Error error;
-} WakeTest;
-
-static void wait_for_signal(ThreadPair *pair, uint64_t turn) {
-    WakeSignal *const signal = &((WakeTest *)pair->context)->signal;
-    const int32_t cpu = core_confirm(pair->threads.topology, FOLLOWER);
-    spin_counter_set(&signal->ready, turn);
-    if (signal->sleeps) {
-        os_wake_event_wait(&signal->event);
-    } else {
-        pinned_threads_wait(&pair->threads, &signal->sent, turn);
+static void wait_for_signals(PinnedThreads *threads, uint32_t thread) {
+    WakeSignal *const signal = threads->context;
+    for (uint64_t turn = 1; pinned_threads_wait(threads, &threads->started, turn); turn++) {
+        const int32_t cpu = core_confirm(threads->probe->topology, thread);
+        spin_counter_set(&signal->ready, turn);
+        if (signal->sleeps) {
+            os_wake_event_wait(&signal->event);
+        } else {
+            pinned_threads_wait(threads, &signal->sent, turn);
+        }
+        signal->woke = os_now();
+        signal->slept_on = cpu;
+        signal->woke_on = core_confirm(threads->probe->topology, thread);
+        spin_counter_set(&threads->finished, turn);
     }
-    signal->woke = os_now();
-    signal->slept_on = cpu;
-    signal->woke_on = core_confirm(pair->threads.topology, FOLLOWER);
 }
 
 /* The leader spins through the gap, so that only the follower's core goes idle. */
-static double time_wake(ThreadPair *pair, double gap) {
-    WakeTest *const test = pair->context;
-    WakeSignal *const signal = &test->signal;
+static double time_wake(PinnedThreads *threads, double gap) {
+    WakeSignal *const signal = threads->context;
     const bool sleeps = signal->sleeps;
-    const uint64_t turn = thread_pair_start_turn(pair);
-    pinned_threads_wait(&pair->threads, &signal->ready, turn);
+    const uint64_t turn = threads->started.count + 1;
+    spin_counter_set(&threads->started, turn);
+    pinned_threads_wait(threads, &signal->ready, turn);
     for (const double end = os_now() + gap; os_now() < end;) {
     }
-    chain_integer_add(random_next(&test->seed) % DITHER_LAPS);
+    chain_integer_add(random_next(&signal->seed) % DITHER_LAPS);
     const double sent = os_now();
     if (sleeps) {
         os_wake_event_signal(&signal->event);
     } else {
         spin_counter_set(&signal->sent, turn);
     }
-    thread_pair_finish_turn(pair);
-    return pair->threads.stopping ? NAN : (signal->woke - sent) * GIGA;
+    pinned_threads_wait(threads, &threads->finished, turn);
+    return threads->stopping ? NAN : (signal->woke - sent) * GIGA;
 }
 
-static void sample_wakes(ThreadPair *pair, double gap, uint32_t wakes, double seconds) {
-    Probe *const probe = ((WakeTest *)pair->context)->probe;
-    for (const double deadline = os_now() + seconds;
-         probe_wants_more(probe, BATCH_LEAST_SAMPLES, deadline);) {
+static bool sample_wakes(PinnedThreads *threads) {
+    const bool sleeps = ((WakeSignal *)threads->context)->sleeps;
+    const uint32_t wakes = sleeps ? 1 : SPINNING_WAKES;
+    const double deadline = os_now() + (sleeps ? IDLE_PASS_SECONDS : BATCH_PASS_SECONDS);
+    while (probe_wants_more(threads->probe, BATCH_LEAST_SAMPLES, deadline)) {
         double sum = 0;
         for (uint32_t i = 0; i < wakes; i++) {
-            sum += time_wake(pair, gap);
+            sum += time_wake(threads, sleeps ? IDLE_GAP_SECONDS : SPINNING_GAP_SECONDS);
         }
-        probe_add_sample(probe, sum / wakes);
+        probe_add_sample(threads->probe, sum / wakes);
     }
-}
-
-static void lead_spinning(ThreadPair *pair) {
-    sample_wakes(pair, SPINNING_GAP_SECONDS, SPINNING_WAKES, BATCH_PASS_SECONDS);
-}
-
-static void lead_idle(ThreadPair *pair) {
-    sample_wakes(pair, IDLE_GAP_SECONDS, 1, IDLE_PASS_SECONDS);
+    return true;
 }
 
 /* Adds the wakes from the wanted state as samples, and returns how many. The follower spins while its idle
  * counters are read, so they change only during the gap. */
-static uint32_t run_round(ThreadPair *pair, const IdleStates *states, int32_t wanted, double gap) {
-    WakeTest *const test = pair->context;
+static uint32_t run_round(PinnedThreads *threads, const IdleStates *states, int32_t wanted, double gap) {
+    const WakeSignal *const signal = threads->context;
     uint32_t hits = 0;
     IdleUsage before = idle_usage(states);
     for (uint32_t i = 0; i < ROUND_WAKES; i++) {
-        const double ns = time_wake(pair, gap);
+        const double ns = time_wake(threads, gap);
         const IdleUsage after = idle_usage(states);
-        if (!isnan(ns) && test->signal.slept_on == states->cpu && test->signal.woke_on == states->cpu &&
+        if (!isnan(ns) && signal->slept_on == states->cpu && signal->woke_on == states->cpu &&
             idle_state_used(states, &before, &after) == wanted) {
-            probe_add_sample(test->probe, ns);
+            probe_add_sample(threads->probe, ns);
             hits++;
         }
         before = after;
@@ -124,24 +115,33 @@ static uint32_t run_round(ThreadPair *pair, const IdleStates *states, int32_t wa
     return hits;
 }
 
-static bool sample_state(ThreadPair *pair, IdleStates *states, int32_t wanted, Error *error) {
-    WakeTest *const test = pair->context;
-    Probe *const probe = test->probe;
-    const IdleState *const state = &states->states[wanted];
+static bool sample_state(PinnedThreads *threads) {
+    const WakeSignal *const signal = threads->context;
+    Probe *const probe = threads->probe;
+    IdleStates states = idle_states(threads->cpus[FOLLOWER]);
+    int32_t wanted = 0;
+    while (wanted < (int32_t)states.count &&
+           strcmp(states.states[wanted].name.text, probe->result->target) != 0) {
+        wanted++;
+    }
+    if (wanted == (int32_t)states.count) {
+        return SKIP(probe, "CPU %d, which was to sleep, does not have this idle state", states.cpu);
+    }
+    const IdleState *const state = &states.states[wanted];
     if (state->is_disabled) {
-        return SKIP(error, "this idle state is disabled; root can run cpupower idle-set -e %d", wanted);
+        return SKIP(probe, "this idle state is disabled; root can run cpupower idle-set -e %d", wanted);
     }
     const double first_gap = fmax(state->residency_us * 1e-6 * GAP_MARGIN, SHORTEST_GAP_SECONDS);
     const double deadline = os_now() + STATE_SECONDS;
     uint32_t misses = 0;
     do {
         const double gap = fmin(first_gap * BIT(misses % (GAP_DOUBLINGS + 1)), LONGEST_GAP_SECONDS);
-        misses += run_round(pair, states, wanted, gap) < ROUND_HITS;
-        states->cpu = test->signal.woke_on;
+        misses += run_round(threads, &states, wanted, gap) < ROUND_HITS;
+        states.cpu = signal->woke_on;
     } while (probe->result->base.sample_count < STATE_SAMPLES && os_now() < deadline);
     if (probe->result->base.sample_count < INTERVAL_MIN_SAMPLES) {
         return SKIP(
-            error,
+            probe,
             "the kernel seldom or never chose this idle state; a busy core, its governor or a limit set "
             "through /dev/cpu_dma_latency can rule it out");
     }
@@ -150,47 +150,35 @@ static bool sample_state(ThreadPair *pair, IdleStates *states, int32_t wanted, E
     return true;
 }
 
-static void lead_state(ThreadPair *pair) {
-    WakeTest *const test = pair->context;
-    IdleStates states = idle_states(pair->threads.cpus[FOLLOWER]);
-    for (uint32_t i = 0; i < states.count; i++) {
-        if (strcmp(states.states[i].name.text, test->probe->result->target) == 0) {
-            sample_state(pair, &states, (int32_t)i, &test->error);
-            return;
-        }
+static bool run_wakes(Probe *probe, bool (*lead)(PinnedThreads *threads), bool sleeps) {
+    WakeSignal signal = {.sleeps = sleeps};
+    if (!os_wake_event_open(&signal.event)) {
+        return FAIL(probe->error, CAUSE_NO_ROOM,
+                    "the system would not make an object for a thread to wait on");
     }
-    error_set(&test->error, CAUSE_UNSUPPORTED, "CPU %d, which was to sleep, does not have this idle state",
-              states.cpu);
+    const bool ok = pinned_threads_run(
+        &(PinnedThreads){probe, lead, wait_for_signals, &signal, .count = 2, .cores = {0, FOLLOWER}});
+    os_wake_event_close(&signal.event);
+    return ok;
 }
 
-static bool run_wakes(WakeTest *test, void (*lead)(ThreadPair *pair), Error *error) {
-    if (!os_wake_event_open(&test->signal.event)) {
-        return FAIL(error, CAUSE_NO_ROOM, "the system would not make an object for a thread to wait on");
-    }
-    ThreadPair pair = {.lead = lead, .follow = wait_for_signal, .context = test};
-    const bool ran = thread_pair_run(test->probe->topology, &pair, &test->error);
-    os_wake_event_close(&test->signal.event);
-    *error = test->error;
-    return ran && error->cause == CAUSE_NONE;
-}
-
-static bool measure_spinning(Probe *probe, Error *error) {
+static bool measure_spinning(Probe *probe) {
     probe_add_detail(probe, "core 1 polls a flag that core 0 sets, one clock read included");
-    return run_wakes(&(WakeTest){.probe = probe}, lead_spinning, error);
+    return run_wakes(probe, sample_wakes, false);
 }
 
-static bool measure_idle(Probe *probe, Error *error) {
+static bool measure_idle(Probe *probe) {
     probe_add_detail(probe, "core 0 wakes a thread on core 1 after %.0f ms, interrupt and scheduler included",
                      IDLE_GAP_SECONDS * 1e3);
-    return run_wakes(&(WakeTest){.signal.sleeps = true, .probe = probe}, lead_idle, error);
+    return run_wakes(probe, sample_wakes, true);
 }
 
-static bool measure_state(Probe *probe, Error *error) {
+static bool measure_state(Probe *probe) {
     if (probe->result->target[0] == '\0') {
         return SKIP(
-            error, "the system shows no idle states, which takes Linux with a cpuidle driver; see wake-idle");
+            probe, "the system shows no idle states, which takes Linux with a cpuidle driver; see wake-idle");
     }
-    return run_wakes(&(WakeTest){.signal.sleeps = true, .probe = probe}, lead_state, error);
+    return run_wakes(probe, sample_state, true);
 }
 
 const LatencyRow wake_rows[] = {

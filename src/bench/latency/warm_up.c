@@ -82,9 +82,9 @@ static double time_warm_up(void (*block)(void)) {
     return warm_up_ns(blocks_ns, BLOCKS);
 }
 
-bool measure_avx_warm_up(Probe *probe, Error *error) {
+bool measure_avx_warm_up(Probe *probe) {
     if (!chain_has_fma()) {
-        return SKIP(error,
+        return SKIP(probe,
                     "this CPU has no AVX with FMA; in a virtual machine, pass the host's CPU type through");
     }
     const uint32_t bits = __builtin_cpu_supports("avx512f") ? 512 : 256;
@@ -101,9 +101,8 @@ bool measure_avx_warm_up(Probe *probe, Error *error) {
 
 #else
 
-bool measure_avx_warm_up(Probe *probe, Error *error) {
-    (void)probe;
-    return SKIP(error, "only x86-64 CPUs have AVX");
+bool measure_avx_warm_up(Probe *probe) {
+    return SKIP(probe, "only x86-64 CPUs have AVX");
 }
 
 #endif

@@ -1,9 +1,7 @@
 #include "bench/latency/working_set.h"
 
 #include "bench/latency/chase.h"
-#include "bench/latency/preemption.h"
 #include "bench/latency/timing.h"
-#include "os/system.h"
 #include "util/units.h"
 
 #include <math.h>
@@ -29,50 +27,37 @@ uint64_t working_set_room(void) {
     return MIN(half, BUDGET_BYTES);
 }
 
-static bool touch(const WorkingSet *set) {
+bool working_set_create(Probe *probe, uint64_t bytes, PageKind pages, int32_t node) {
+    /* Finding the free memory reads several files, which is not worth it for one huge page or less. */
+    if (bytes > HUGE_PAGE_BYTES && bytes > working_set_room()) {
+        return FAIL(probe->error, CAUSE_NO_ROOM,
+                    "it needs %s, which is over half of the free memory; free some, or raise the job's limit",
+                    format_size(bytes).text);
+    }
+    probe->memory = os_map_memory(bytes, pages == PAGES_HUGE, node);
+    probe->memory_bytes = bytes;
+    if (probe->memory == NULL) {
+        return FAIL(probe->error, CAUSE_NO_ROOM, "the system refused %s of memory%s", format_size(bytes).text,
+                    OS_HAS_UNIX_TREE ? "; see ulimit -v" : "");
+    }
+    if (pages == PAGES_SMALL) {
+        os_forbid_huge_pages(probe->memory, bytes);
+    }
+    topology_place(probe->topology, probe->memory, bytes, node);
     const double deadline = os_now() + TOUCH_SECONDS;
-    for (uint64_t offset = 0; offset < set->bytes; offset += TOUCH_STRIDE) {
-        set->memory[offset] = 0;
+    for (uint64_t offset = 0; offset < bytes; offset += TOUCH_STRIDE) {
+        probe->memory[offset] = 0;
         if (offset % HUGE_PAGE_BYTES == 0 && os_now() > deadline) {
-            return false;
+            return FAIL(probe->error, CAUSE_NO_ROOM,
+                        "the system took over %d s to provide %s of memory; try again when it is less busy",
+                        TOUCH_SECONDS, format_size(bytes).text);
         }
     }
     return true;
 }
 
-bool working_set_create(WorkingSet *set, const Topology *topology, uint64_t bytes, PageKind pages,
-                        int32_t node, Error *error) {
-    /* Finding the free memory reads several files, which is not worth it for one huge page or less. */
-    if (bytes > HUGE_PAGE_BYTES && bytes > working_set_room()) {
-        return FAIL(error, CAUSE_NO_ROOM,
-                    "it needs %s, which is over half of the free memory; free some, or raise the job's limit",
-                    format_size(bytes).text);
-    }
-    *set = (WorkingSet){os_map_memory(bytes, pages == PAGES_HUGE, node), bytes};
-    if (set->memory == NULL) {
-        return FAIL(error, CAUSE_NO_ROOM, "the system refused %s of memory%s", format_size(bytes).text,
-                    OS_HAS_UNIX_TREE ? "; see ulimit -v" : "");
-    }
-    if (pages == PAGES_SMALL) {
-        os_forbid_huge_pages(set->memory, bytes);
-    }
-    topology_place(topology, set->memory, bytes, node);
-    if (!touch(set)) {
-        working_set_free(set);
-        return FAIL(error, CAUSE_NO_ROOM,
-                    "the system took over %d s to provide %s of memory; try again when it is less busy",
-                    TOUCH_SECONDS, format_size(bytes).text);
-    }
-    return true;
-}
-
-void working_set_free(WorkingSet *set) {
-    os_unmap_memory(set->memory, set->bytes);
-    set->memory = NULL;
-}
-
-void working_set_report_pages(const WorkingSet *set, Probe *probe) {
-    const PageInfo pages = os_pages_at(set->memory);
+void working_set_report_pages(Probe *probe) {
+    const PageInfo pages = os_pages_at(probe->memory);
     if (isnan(pages.huge_share)) {
         probe_add_detail(probe, "page size unknown");
         return;
@@ -97,19 +82,19 @@ static uint64_t warm_up(Chase *chase) {
     return (uint64_t)(fmax(SAMPLE_MIN_NS, SAMPLE_CLOCK_READINGS * clock_read_ns()) / fastest) + 1;
 }
 
-bool working_set_sample(WorkingSet set, double seconds, Probe *probe, Error *error) {
-    Chase chase = chase_build(set.memory, set.bytes, CHASE_LINE_BYTES, set.bytes);
+bool working_set_sample(Probe *probe, uint64_t bytes, double seconds) {
+    Chase chase = chase_build(probe->memory, bytes, CHASE_LINE_BYTES, bytes);
     const uint64_t steps = warm_up(&chase);
     for (const double deadline = os_now() + seconds; probe_wants_more(probe, SAMPLES_MIN, deadline);) {
         probe_add_sample(probe, chase_time(&chase, steps));
     }
     probe->cycle_ns = cycle_ns();
-    return chase_check(&chase, error);
+    return chase_check(&chase, probe->error);
 }
 
-bool working_set_measure(WorkingSet set, double seconds, Probe *probe, Error *error) {
+bool working_set_measure(Probe *probe, double seconds) {
     const PreemptionWatch watch = preemption_watch(probe->topology);
-    const bool ok = working_set_sample(set, seconds, probe, error);
+    const bool ok = working_set_sample(probe, probe->memory_bytes, seconds);
     preemption_report(&watch, probe);
     return ok;
 }

@@ -61,8 +61,7 @@ static void add(const SumPlanner *planner, SumMethod method, Launch launch) {
     result->experiment = planner->experiment;
     result->bytes = vector_bytes(planner->vector);
     if (on_gpu && !is_gpu(planner->device)) {
-        const Error error = plan_no_gpu_error(planner->plan, planner->api);
-        result_fail(&result->base, &error);
+        plan_skip_without_gpu(planner->plan, planner->api, &result->base);
         return;
     }
     Job *const job =
@@ -189,7 +188,7 @@ static void turn_into_rates(const Report *report, SumResult *sum) {
     sum->time_ns = base->summary.median;
     FOR_EACH(sample, base->samples, base->sample_count) {
         if (*sample <= 0) {
-            result_fail(base, &(Error){CAUSE_UNSUPPORTED, 0, "the clock is too coarse for so short a sum"});
+            result_skip(base, "the clock is too coarse for so short a sum");
         }
         *sample = (double)sum->bytes / *sample;
     }

@@ -1,10 +1,10 @@
 #include "bench/transfer/transfer.h"
 
+#include "bench/common/verify.h"
 #include "bench/transfer/arena.h"
 #include "bench/transfer/balance.h"
 #include "bench/transfer/host_timed.h"
 #include "bench/transfer/interval.h"
-#include "bench/transfer/verify.h"
 #include "os/system.h"
 
 #include <stdlib.h>
@@ -202,7 +202,7 @@ bool transfer_take_sample(WorkerContext *worker, const TransferParams *params, T
     worker_begin_step(worker, STEP_CHECKING);
     for (uint32_t i = 0; params->verify && i < context->count; i++) {
         if (!verify_transfer(context->driver, &context->transfers[i], &context->timings[i].verify_result,
-                             &sample->flows[i], error)) {
+                             &sample->flows[i].corruption, error)) {
             return false;
         }
     }

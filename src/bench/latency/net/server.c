@@ -1,7 +1,7 @@
 /* Each client has a thread, so none waits for another, and a message costs no more than a recv and a send. */
 #include "bench/latency/net/server.h"
 
-#include "bench/latency/net/stream.h"
+#include "bench/latency/net/wire.h"
 #include "os/system.h"
 #include "os/thread_pool.h"
 

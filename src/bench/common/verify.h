@@ -2,10 +2,11 @@
  * reads its own. */
 #pragma once
 
-#include "bench/transfer/transfer_params.h"
+#include "backend/backend.h"
 
 bool write_pattern(Driver *driver, Region region, uint64_t bytes, Pattern pattern, Error *error);
 
-/* Sets sample->corruption if anything differs. `own_result` is what a read or a chase found itself. */
+/* Sets the owned text `corruption` if anything differs. `own_result` is what a read or a chase found itself.
+ */
 bool verify_transfer(Driver *driver, const Transfer *transfer, const VerifyResult *own_result,
-                     FlowSample *sample, Error *error);
+                     const char **corruption, Error *error);

@@ -1,4 +1,4 @@
-#include "bench/transfer/verify.h"
+#include "bench/common/verify.h"
 
 #include <inttypes.h>
 
@@ -21,7 +21,7 @@ static bool check_pattern(Driver *driver, Region region, Layout layout, Pattern 
 
 /* Reads the first bad block again, to say what is there. */
 static bool describe_block(Driver *driver, const Transfer *transfer, Region region, uint64_t position,
-                           FlowSample *sample, Error *error) {
+                           const char **corruption, Error *error) {
     const uint64_t within_copy = position % round_up(transfer->layout.bytes, SLOT_ALIGNMENT);
     /* A result that came back damaged may point anywhere. */
     if (position % PATTERN_BLOCK_BYTES != 0 || position >= layout_span(transfer->layout) ||
@@ -38,19 +38,18 @@ static bool describe_block(Driver *driver, const Transfer *transfer, Region regi
         const uint8_t found = ((const uint8_t *)result.head)[i];
         const uint8_t expected = pattern_byte(position + i, transfer->seed);
         if (found != expected) {
-            text_extend(&sample->corruption, "; first at byte %" PRIu64 ": expected 0x%02x, found 0x%02x%s",
+            text_extend(corruption, "; first at byte %" PRIu64 ": expected 0x%02x, found 0x%02x%s",
                         within_copy + i, expected, found,
                         (found ^ expected) == 0xFF ? " (never written)" : "");
             return true;
         }
     }
-    text_extend(&sample->corruption, "; first near byte %" PRIu64 ", which holds the right data",
-                within_copy);
+    text_extend(corruption, "; first near byte %" PRIu64 ", which holds the right data", within_copy);
     return true;
 }
 
 bool verify_transfer(Driver *driver, const Transfer *transfer, const VerifyResult *own_result,
-                     FlowSample *sample, Error *error) {
+                     const char **corruption, Error *error) {
     VerifyResult result = *own_result;
     Region region = transfer->source;
     uint64_t due = transfer->copies * (transfer->action == ACTION_CHASE ? CHASE_STEPS * sizeof(uint32_t)
@@ -64,7 +63,7 @@ bool verify_transfer(Driver *driver, const Transfer *transfer, const VerifyResul
         }
     }
     if (result.checked_bytes != due) {
-        text_assign(&sample->corruption,
+        text_assign(corruption,
                     "the check's own result came back wrong: it covers %" PRIu64 " of %" PRIu64 " bytes",
                     result.checked_bytes, due);
         return true;
@@ -72,9 +71,9 @@ bool verify_transfer(Driver *driver, const Transfer *transfer, const VerifyResul
     if (result.bad_words == 0) {
         return true;
     }
-    text_assign(&sample->corruption, "%" PRIu64 " wrong 4-byte word%s in %" PRIu64 " byte%s",
-                result.bad_words, plural(result.bad_words), due, plural(due));
+    text_assign(corruption, "%" PRIu64 " wrong 4-byte word%s in %" PRIu64 " byte%s", result.bad_words,
+                plural(result.bad_words), due, plural(due));
     /* The data counts as corrupt even if it cannot be read again. */
-    describe_block(driver, transfer, region, ~result.first_bad_negated, sample, &(Error){0});
+    describe_block(driver, transfer, region, ~result.first_bad_negated, corruption, &(Error){0});
     return true;
 }
