@@ -2,7 +2,6 @@
 
 #include "health/judge.h"
 #include "import/import.h"
-#include "import/input.h"
 #include "os/file.h"
 
 #include <stdlib.h>
@@ -71,9 +70,7 @@ static void keep_gpus(Node *node, const Report *report) {
 }
 
 bool node_read(const char *path, Report *report, Node *node, Error *error) {
-    size_t length = 0;
-    char *const bytes = input_load(path, &length, error);
-    const bool ok = bytes != NULL && read_bytes(bytes, length, report, error);
+    const bool ok = read_file(path, report, error);
     if (!ok || report_is_comparison(report)) {
         return ok;
     }

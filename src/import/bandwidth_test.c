@@ -1,6 +1,5 @@
 /* bandwidthTest's tables and CSV, in GB/s or in the older edition's MB/s. */
 #include "import/importer.h"
-#include "import/scan.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -23,15 +22,13 @@ static const char *const titles[DIRECTION_COUNT] = {"Host to Device", "Device to
 
 static void read_banner(Importer *importer, const char **at) {
     (void)at;
-    importer_add_origin(importer, TOOL);
     importer->tested_gpu = gpu_endpoint(0);
 }
 
 static void read_selection(Importer *importer, const char **at) {
     const char *next = *at;
     uint64_t ordinal = 0;
-    if (take(&next, "Device") && take_integer(&next, &ordinal) &&
-        importer_device(importer, ordinal) != NULL) {
+    if (take_fields(&next, "Device %u", &ordinal) && importer_device(importer, ordinal) != NULL) {
         importer->tested_gpu = gpu_endpoint(ordinal);
     }
 }
@@ -42,7 +39,7 @@ static void read_device(Importer *importer, const char **at) {
                                         "bandwidthTest-", "Device",     NULL};
     const char *next = *at;
     uint64_t ordinal = 0;
-    if (!take_integer(&next, &ordinal) || !take(&next, ":")) {
+    if (!take_fields(&next, "%u:", &ordinal)) {
         return;
     }
     const Phrase name = take_phrase(&next, stops);
@@ -80,7 +77,7 @@ static void add_figure(Importer *importer, const BandwidthTable *table, uint64_t
 }
 
 static bool take_table_heading(const char **at, BandwidthTable *table) {
-    if (!take_integer(at, &table->gpu_count) || !take(at, "Device(s)")) {
+    if (!take_fields(at, "%u Device(s)", &table->gpu_count)) {
         return false;
     }
     if (take(at, "PAGEABLE Memory Transfers")) {
@@ -99,7 +96,7 @@ static bool take_rows(Importer *importer, const char **at, const BandwidthTable 
         const char *next = *at;
         uint64_t bytes = 0;
         double figure = 0;
-        if (!take_integer(&next, &bytes)) {
+        if (!take_fields(&next, "%u", &bytes)) {
             return rows > 0;
         }
         if (!take_figure(&next, 1, &figure)) {
@@ -112,8 +109,8 @@ static bool take_rows(Importer *importer, const char **at, const BandwidthTable 
     }
 }
 
-static void read_table(Importer *importer, const char **at, TableDirection direction) {
-    BandwidthTable table = {.direction = direction};
+static void read_table(Importer *importer, const char **at) {
+    BandwidthTable table = {.direction = (TableDirection)importer->variant};
     const char next = (*at)[strspn(*at, " \n")];
     if (next != '\0' && !isdigit((unsigned char)next)) {
         return; /* prose */
@@ -122,20 +119,8 @@ static void read_table(Importer *importer, const char **at, TableDirection direc
         importer_refuse(
             importer,
             "bandwidthTest's %s table is cut off or damaged: a row is a size and a figure such as 12.3",
-            titles[direction]);
+            titles[table.direction]);
     }
-}
-
-static void read_up(Importer *importer, const char **at) {
-    read_table(importer, at, UP);
-}
-
-static void read_down(Importer *importer, const char **at) {
-    read_table(importer, at, DOWN);
-}
-
-static void read_local(Importer *importer, const char **at) {
-    read_table(importer, at, LOCAL);
 }
 
 static void read_csv_line(Importer *importer, const char **at) {
@@ -152,9 +137,9 @@ static void read_csv_line(Importer *importer, const char **at) {
     double figure = 0;
     double seconds = 0;
     uint64_t bytes = 0;
-    if (take(at, ", Bandwidth =") && take_figure(at, 1, &figure) && take_unit(at, &table) &&
-        take(at, ", Time =") && (take_figure(at, 1, &seconds) || take(at, "inf")) && take(at, "s , Size =") &&
-        take_integer(at, &bytes) && take(at, "bytes , NumDevsUsed =") && take_integer(at, &table.gpu_count)) {
+    if (take_fields(at, ", Bandwidth = %f", &figure) && take_unit(at, &table) && take(at, ", Time =") &&
+        (take_figure(at, 1, &seconds) || take(at, "inf")) &&
+        take_fields(at, "s , Size = %u bytes , NumDevsUsed = %u", &bytes, &table.gpu_count)) {
         add_figure(importer, &table, bytes, figure);
     } else {
         importer_refuse(importer, "a line of bandwidthTest's CSV (%s) is cut off or damaged",
@@ -163,12 +148,12 @@ static void read_csv_line(Importer *importer, const char **at) {
 }
 
 const Matcher bandwidth_test_matchers[] = {
-    {"[CUDA Bandwidth Test]", read_banner},
-    {"Running on...", read_selection},
-    {"Device", read_device},
-    {"Host to Device Bandwidth,", read_up},
-    {"Device to Host Bandwidth,", read_down},
-    {"Device to Device Bandwidth,", read_local},
-    {"bandwidthTest-", read_csv_line},
+    {"[CUDA Bandwidth Test]", read_banner, .origin = TOOL},
+    {"Running on...", .read = read_selection},
+    {"Device", .read = read_device},
+    {"Host to Device Bandwidth,", read_table, .variant = UP},
+    {"Device to Host Bandwidth,", read_table, .variant = DOWN},
+    {"Device to Device Bandwidth,", read_table, .variant = LOCAL},
+    {"bandwidthTest-", .read = read_csv_line},
     {0},
 };

@@ -73,14 +73,8 @@ static size_t length_of(Substring part) {
 
 /* The first line from `text` on that is not blank; empty at the end. */
 static Substring next_line(const char *text) {
-    while (*text == ' ' || *text == '\n') {
-        text++;
-    }
-    const char *end = text;
-    while (*end != '\n' && *end != '\0') {
-        end++;
-    }
-    return trim((Substring){text, end});
+    text += strspn(text, " \n");
+    return trim((Substring){text, text + strcspn(text, "\n")});
 }
 
 /* What the tools print at the start of a line. */

@@ -1,6 +1,5 @@
-#include "import/failures.h"
-
-#include "import/scan.h"
+/* What the tools print when CUDA will not start, a call fails or data arrives corrupted. */
+#include "import/importer.h"
 
 #include <string.h>
 
@@ -40,7 +39,7 @@ static void add_corruption(Importer *importer, const char *detail) {
     for (size_t i = 0; names_path(detail) && i < COUNT_OF(ends) && (at = strstr(at, "device ")) != NULL;
          i++) {
         uint64_t ordinal = 0;
-        if (take(&at, "device") && take_integer(&at, &ordinal) &&
+        if (take(&at, "device") && take_fields(&at, "%u", &ordinal) &&
             importer_device(importer, ordinal) != NULL) {
             ends[i] = gpu_endpoint(ordinal);
         }
@@ -49,8 +48,8 @@ static void add_corruption(Importer *importer, const char *detail) {
     char message[sizeof(Phrase) + 2 * sizeof(Label)];
     TEXT_SET(message, "%s delivered wrong data: %s.",
              test[0] != '\0' && !names_path(detail) ? test : "A copy", detail);
-    for (size_t i = 0; i < report->finding_count; i++) {
-        if (strcmp(report->findings[i].message, message) == 0) {
+    FOR_EACH(finding, report->findings, report->finding_count) {
+        if (strcmp(finding->message, message) == 0) {
             return;
         }
     }
@@ -59,7 +58,7 @@ static void add_corruption(Importer *importer, const char *detail) {
     }
 }
 
-void failure_add(Importer *importer, Cause cause, int32_t code, const char *text) {
+void importer_add_failure(Importer *importer, Cause cause, int32_t code, const char *text) {
     SourceState *const cuda = &importer->report->sources[API_CUDA];
     if (cause > cuda->cause) {
         const bool names_test = importer->nvbandwidth.awaits_matrix && !names_path(text);
@@ -72,6 +71,10 @@ void failure_add(Importer *importer, Cause cause, int32_t code, const char *text
     }
 }
 
+bool importer_has_failure(const Importer *importer) {
+    return importer->report->finding_count > 0 || importer->report->sources[API_CUDA].cause != CAUSE_NONE;
+}
+
 /* `code` is zero where it is not printed. */
 static void add_message(Importer *importer, uint64_t code, const char *text) {
     if (strstr(text, "data arrived corrupted") != NULL) {
@@ -80,12 +83,12 @@ static void add_message(Importer *importer, uint64_t code, const char *text) {
     }
     FOR_EACH(known, known_errors, COUNT_OF(known_errors)) {
         if (code == (uint64_t)known->code || strstr(text, known->text) != NULL) {
-            failure_add(importer, known->cause, known->code, text);
+            importer_add_failure(importer, known->cause, known->code, text);
             return;
         }
     }
-    failure_add(importer, strstr(text, ": skipped: ") != NULL ? CAUSE_UNSUPPORTED : CAUSE_FAILED,
-                (int32_t)MIN(code, INT32_MAX), text);
+    importer_add_failure(importer, strstr(text, ": skipped: ") != NULL ? CAUSE_UNSUPPORTED : CAUSE_FAILED,
+                         (int32_t)MIN(code, INT32_MAX), text);
 }
 
 /* Where line breaks are lost, these are what follows a message. */
@@ -93,7 +96,7 @@ static const char *const message_ends[] = {"Result =", "'", NULL};
 
 static void read_start_failure(Importer *importer, const char **at) {
     uint64_t code = 0;
-    if (take_integer(at, &code) && code != 0) {
+    if (take_fields(at, "%u", &code) && code != 0) {
         add_message(importer, code, take(at, "->") ? take_phrase(at, message_ends).text : "no description");
     }
 }
@@ -116,37 +119,33 @@ static void read_p2p_failure(Importer *importer, const char **at) {
 
 /* FILE:LINE code=N(NAME) "CALL" */
 static void read_sample_failure(Importer *importer, const char **at) {
-    const char *next = *at;
+    Phrase place;
     uint64_t code = 0;
-    take_phrase(&next, (const char *const[]){"code=", NULL});
-    if (take(&next, "code=") && take_integer(&next, &code)) {
-        add_message(importer, code, take_phrase(&next, message_ends).text);
-        *at = next;
+    if (take_fields(at, "%scode=%u", &place, &code)) {
+        add_message(importer, code, take_phrase(at, message_ends).text);
     }
 }
 
 static void read_prohibited(Importer *importer, const char **at) {
     (void)at;
-    failure_add(importer, CAUSE_BUSY, 0, "the GPU's compute mode lets no process use it");
+    importer_add_failure(importer, CAUSE_BUSY, 0, "the GPU's compute mode lets no process use it");
 }
 
 static void read_wrong_pattern(Importer *importer, const char **at) {
     (void)at;
-    importer_add_origin(importer, "nvbandwidth");
     add_corruption(importer, "nvbandwidth's pattern check failed");
 }
 
 static void read_assertion(Importer *importer, const char **at) {
-    importer_add_origin(importer, "nvbandwidth");
     if (take(at, "data == pattern:")) {
         add_message(importer, 0, take_phrase(at, NULL).text);
     } else if (take(at, "h_errorFlag")) {
         read_wrong_pattern(importer, at);
     } else {
-        const Phrase claim = take_phrase(at, (const char *const[]){"in void", NULL});
+        const Phrase claim = take_phrase(at, STOPS("in void"));
         char message[sizeof(Phrase) + sizeof(Label)];
         TEXT_SET(message, "an assertion failed: %s", claim.text);
-        failure_add(importer, CAUSE_FAILED, 0, message);
+        importer_add_failure(importer, CAUSE_FAILED, 0, message);
     }
 }
 
@@ -161,27 +160,27 @@ static void read_nvbandwidth_failure(Importer *importer, const char **at) {
         return;
     }
     uint64_t code = 0;
-    const bool is_numbered = take(&start, "[error") && take_integer(&start, &code);
+    const bool is_numbered = take_fields(&start, "[error %u", &code);
     const bool is_cuda = is_numbered || comes_next(start, "[CUDA_ERROR") || comes_next(start, "[cudaError");
-    take_phrase(&start, (const char *const[]){"]", NULL});
+    take_phrase(&start, STOPS("]"));
     if (!take(&start, "]") || (!is_cuda && !comes_next(start, "the copy was not measured"))) {
         return;
     }
-    const Phrase text = take_phrase(is_cuda ? &start : at, (const char *const[]){"in expression", NULL});
+    const Phrase text = take_phrase(is_cuda ? &start : at, STOPS("in expression"));
     importer_add_origin(importer, "nvbandwidth");
     add_message(importer, code, text.text);
 }
 
 const Matcher failure_matchers[] = {
-    {"cudaGetDeviceCount returned", read_start_failure},
-    {"cudaGetDeviceProperties returned", read_start_failure},
-    {"There are no available device(s)", read_no_devices},
-    {"!No devices found!", read_no_devices},
-    {"Cuda failure", read_p2p_failure},
-    {"CUDA error at", read_sample_failure},
-    {"Error: device is running in", read_prohibited},
-    {"Invalid value when checking the pattern", read_wrong_pattern},
-    {"ASSERT in expression", read_assertion},
-    {"in expression", read_nvbandwidth_failure},
+    {"cudaGetDeviceCount returned", .read = read_start_failure},
+    {"cudaGetDeviceProperties returned", .read = read_start_failure},
+    {"There are no available device(s)", .read = read_no_devices},
+    {"!No devices found!", .read = read_no_devices},
+    {"Cuda failure", .read = read_p2p_failure},
+    {"CUDA error at", .read = read_sample_failure},
+    {"Error: device is running in", .read = read_prohibited},
+    {"Invalid value when checking the pattern", read_wrong_pattern, .origin = "nvbandwidth"},
+    {"ASSERT in expression", read_assertion, .origin = "nvbandwidth"},
+    {"in expression", .read = read_nvbandwidth_failure},
     {0},
 };

@@ -2,21 +2,18 @@
 #include "import/import.h"
 
 #include "import/clean_text.h"
-#include "import/failures.h"
-#include "import/input.h"
-#include "import/nvbandwidth.h"
-#include "import/scan.h"
+#include "import/importer.h"
 #include "model/report_json.h"
+#include "os/file.h"
+#include "os/system.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
-/* Each reader is a table of matchers in its own file. */
-extern const Matcher nvbandwidth_matchers[], bandwidth_test_matchers[], p2p_test_matchers[],
-    device_query_matchers[];
-#define READERS                                                                                              \
-    nvbandwidth_matchers, bandwidth_test_matchers, p2p_test_matchers, device_query_matchers, failure_matchers
-
+/* Far more than any run prints. */
+#define INPUT_MAX_BYTES (64 * MIB)
 /* Parsed JSON can take a hundred times the memory of its text, so its values are counted first. */
 #define JSON_VALUES_MAX 4000000
 /* A report names its format within its first bytes. */
@@ -78,7 +75,7 @@ static void read_json(Importer *importer, const char **at) {
 
 static void finish(Importer *importer) {
     Report *const report = importer->report;
-    const bool has_failure = failure_is_known(importer);
+    const bool has_failure = importer_has_failure(importer);
     const bool has_content = has_failure || report->result_count > 0;
     if (importer->saved != NULL) {
         if (has_content || report->device_count > 0) {
@@ -110,7 +107,7 @@ static void finish(Importer *importer) {
 }
 
 static bool read_text(const char *text, bool has_several_ranks, Report *report, Error *error) {
-    static const Matcher json_matchers[] = {{"{", read_json}, {0}};
+    static const Matcher json_matchers[] = {{"{", .read = read_json}, {0}};
     const bool has_json = mentions_known_json(text, strlen(text));
     if (text[0] == '\0') {
         return FAIL(error, CAUSE_INVALID, "it is empty, so it has no figures");
@@ -118,21 +115,25 @@ static bool read_text(const char *text, bool has_several_ranks, Report *report, 
     if (has_json && has_too_many_values(text)) {
         return FAIL(error, CAUSE_INVALID, "it has far more JSON than any report; cut out the run to judge");
     }
-    Importer *const importer = importer_open(report, error, text);
-    importer->has_several_ranks = has_several_ranks;
-    importer_scan(importer, text, (const Matcher *const[]){READERS, has_json ? json_matchers : NULL, NULL});
+    *error = (Error){0};
+    Importer importer = {report,
+                         error,
+                         text,
+                         .identities = json_object(),
+                         .groups = json_object(),
+                         .has_several_ranks = has_several_ranks,
+                         .tested_gpu = gpu_endpoint(0)};
+    importer_scan(&importer, text,
+                  (const Matcher *const[]){nvbandwidth_matchers, bandwidth_test_matchers, p2p_test_matchers,
+                                           device_query_matchers, failure_matchers,
+                                           has_json ? json_matchers : NULL, NULL});
     if (error->cause == CAUSE_NONE) {
-        finish(importer);
+        finish(&importer);
     }
-    importer_close(importer);
+    json_decref(importer.identities);
+    json_decref(importer.groups);
+    json_decref(importer.saved);
     return error->cause == CAUSE_NONE;
-}
-
-/* A message may quote the input, which must not reach a terminal raw. */
-static void mask_controls(char *text) {
-    for (; *text != '\0'; text++) {
-        memset(text, '?', text_control_bytes(text));
-    }
 }
 
 /* Indentation is a third of a report, and Jansson reads it slowly. JSON strings hold no line breaks, so
@@ -164,8 +165,24 @@ static json_t *load_plain_report(const char *text) {
     return root;
 }
 
+/* Takes over the bytes. Returns their text, to be freed, with no NUL inside it; NULL on failure. */
+static char *decode(char *bytes, size_t length, Error *error) {
+    char *text = bytes;
+    /* PowerShell's `>` writes UTF-16, with a byte order mark. */
+    if (strncmp(bytes, "\xFF\xFE", 2) == 0 || strncmp(bytes, "\xFE\xFF", 2) == 0) {
+        text = os_decode_utf16(bytes, &length, error);
+        free(bytes);
+    }
+    for (size_t i = 0; text != NULL && i < length; i++) {
+        if (text[i] == '\0') {
+            text[i] = ' ';
+        }
+    }
+    return text;
+}
+
 bool read_bytes(char *bytes, size_t length, Report *report, Error *error) {
-    char *const raw = input_decode(bytes, length, error);
+    char *const raw = decode(bytes, length, error);
     json_t *const root = raw != NULL ? load_plain_report(raw) : NULL;
     if (raw == NULL || root != NULL) {
         free(raw);
@@ -183,12 +200,44 @@ bool read_bytes(char *bytes, size_t length, Report *report, Error *error) {
 
 bool read_failed(const char *path, Error *error) {
     error_set(error, CAUSE_INVALID, "%s: %s", strcmp(path, "-") == 0 ? "standard input" : path, error->text);
-    mask_controls(error->text);
+    /* A message may quote the input, which must not reach a terminal raw. */
+    for (char *c = error->text; *c != '\0'; c++) {
+        memset(c, '?', text_control_bytes(c));
+    }
     return false;
 }
 
+static bool read_stream(FILE *stream, Report *report, Error *error) {
+    struct stat status;
+    if (fstat(fileno(stream), &status) != 0 || status.st_size <= (off_t)INPUT_MAX_BYTES) {
+        /* Pages that are never written cost nothing, so the buffer has the largest size from the start. */
+        char *const bytes = allocate(INPUT_MAX_BYTES + 1, 1);
+        const size_t length = fread(bytes, 1, INPUT_MAX_BYTES + 1, stream);
+        const int code = errno;
+        if (!ferror(stream) && length <= INPUT_MAX_BYTES) {
+            return read_bytes(bytes, length, report, error);
+        }
+        free(bytes);
+        if (ferror(stream)) {
+            return FAIL(error, CAUSE_INVALID, "%s", strerror(code));
+        }
+    }
+    return FAIL(error, CAUSE_INVALID,
+                "it is larger than 64 MiB, which is too large for a saved output; cut out the run to judge");
+}
+
+bool read_file(const char *path, Report *report, Error *error) {
+    FILE *const stream = strcmp(path, "-") == 0 ? stdin : os_open_file(path);
+    if (stream == NULL) {
+        return FAIL(error, CAUSE_INVALID, "%s", strerror(errno));
+    }
+    const bool ok = read_stream(stream, report, error);
+    if (stream != stdin) {
+        fclose(stream);
+    }
+    return ok;
+}
+
 bool read_report(const char *path, Report *report, Error *error) {
-    size_t length = 0;
-    char *const bytes = input_load(path, &length, error);
-    return (bytes != NULL && read_bytes(bytes, length, report, error)) || read_failed(path, error);
+    return read_file(path, report, error) || read_failed(path, error);
 }

@@ -7,6 +7,8 @@
  * the caller's to free either way. An error names the file. */
 bool read_report(const char *path, Report *report, Error *error);
 
+/* The same, with an error that does not name the file. */
+bool read_file(const char *path, Report *report, Error *error);
 /* The same for a file's contents, which end with a NUL. Frees them. */
 bool read_bytes(char *bytes, size_t length, Report *report, Error *error);
 

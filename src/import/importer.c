@@ -1,11 +1,9 @@
 #include "import/importer.h"
 
 #include "import/prefilter.h"
-#include "import/scan.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define UNKNOWN_NAME "unknown GPU"
@@ -14,25 +12,6 @@
 /* A reader may scan a line for each match, so this bounds the time. It is 60 times a run on 128 GPUs. */
 #define MATCHES_MAX 1000000
 #define ONE_MACHINE "judge the runs of one machine, with one CUDA_VISIBLE_DEVICES, at a time"
-
-Importer *importer_open(Report *report, Error *error, const char *text) {
-    Importer *const importer = allocate(1, sizeof *importer);
-    importer->report = report;
-    importer->error = error;
-    importer->text = text;
-    importer->identities = json_object();
-    importer->groups = json_object();
-    importer->tested_gpu = gpu_endpoint(0);
-    *error = (Error){0};
-    return importer;
-}
-
-void importer_close(Importer *importer) {
-    json_decref(importer->identities);
-    json_decref(importer->groups);
-    json_decref(importer->saved);
-    free(importer);
-}
 
 void importer_refuse(Importer *importer, const char *format, ...) {
     if (importer->error->cause == CAUSE_NONE) {
@@ -52,7 +31,13 @@ static const char *run_matchers(Importer *importer, const char *start, const Mat
         const char *at = start;
         if (take(&at, matcher->words)) {
             has_match = true;
-            matcher->read(importer, &at);
+            importer->variant = matcher->variant;
+            if (matcher->origin != NULL) {
+                importer_add_origin(importer, matcher->origin);
+            }
+            if (matcher->read != NULL) {
+                matcher->read(importer, &at);
+            }
             furthest = MAX(furthest, at);
         }
     }

@@ -1,12 +1,14 @@
 /* Gathers what other tools printed into a report. A GPU's index in the report is its CUDA ordinal. */
 #pragma once
 
+#include "import/scan.h"
 #include "model/report.h"
 
 typedef struct {
     Report *report;
     Error *error;       /* CAUSE_NONE until the input is refused */
     const char *text;   /* the start of the input, for readers that look back */
+    int variant;        /* that of the matcher being read */
     json_t *identities; /* the index of each result, by its identity */
     json_t *groups;     /* the number of each group, by what its flows share */
     json_t *saved;      /* a busmeter report that was found, or NULL */
@@ -26,15 +28,20 @@ typedef struct {
     } nvbandwidth;
 } Importer;
 
-/* Words that a tool prints, and the reader of what follows them. A table of matchers ends with an empty one.
- */
+/* Words that a tool prints, and what to do on finding them. A table of matchers ends with an empty one. */
 typedef struct {
     const char *words;
-    void (*read)(Importer *importer, const char **at);
+    void (*read)(Importer *importer, const char **at); /* reads what follows them; may be NULL */
+    int variant;                                       /* for a reader that serves several matchers */
+    const char *origin;                                /* the tool, if the words alone prove it */
 } Matcher;
 
-Importer *importer_open(Report *report, Error *error, const char *text);
-void importer_close(Importer *importer);
+/* Each reader is a table of matchers in its own file. */
+extern const Matcher nvbandwidth_matchers[], bandwidth_test_matchers[], p2p_test_matchers[],
+    device_query_matchers[], failure_matchers[];
+
+/* Reads the object under the key "nvbandwidth". */
+void nv_read_json(Importer *importer, const json_t *document);
 
 /* Only the first refusal is kept. */
 void importer_refuse(Importer *importer, const char *format, ...) PRINTF_LIKE(2);
@@ -59,6 +66,11 @@ void importer_add(Importer *importer, const Path *path, double value, double tot
 
 /* Adds both directions of a duplex copy, each with half of the total. */
 void importer_add_halves(Importer *importer, const Path *path, double total);
+
+/* Records a failure of the CUDA driver, unless one as grave is known. `code` is the driver's, or 0. */
+void importer_add_failure(Importer *importer, Cause cause, int32_t code, const char *text);
+/* Whether the input reports a failure or corruption. */
+bool importer_has_failure(const Importer *importer);
 
 /* A direct copy of pinned memory, alone, by a CUDA copy engine. */
 Path plain_copy(Endpoint from, Endpoint to, Endpoint initiator, uint64_t bytes);

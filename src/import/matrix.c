@@ -10,7 +10,7 @@
 static bool take_label(const char **at, uint32_t wanted) {
     const char *next = *at;
     uint64_t number = 0;
-    if (!take_integer(&next, &number) || number != wanted) {
+    if (!take_fields(&next, "%u", &number) || number != wanted) {
         return false;
     }
     *at = next;

@@ -1,7 +1,6 @@
 /* p2pBandwidthLatencyTest's matrices. */
 #include "import/importer.h"
 #include "import/matrix.h"
-#include "import/scan.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -11,39 +10,31 @@
 #define LATENCY_BYTES 16
 #define NS_PER_US 1e3
 
+enum { ONE_WAY, BOTH_WAYS, LATENCY };
+
 typedef struct {
     Metric metric;
     bool both_ways, enabled, reads;
 } P2pSection;
 
-static void read_banner(Importer *importer, const char **at) {
-    (void)at;
-    importer_add_origin(importer, TOOL);
-}
-
 static void read_device(Importer *importer, const char **at) {
-    const char *next = *at;
     uint64_t ordinal = 0;
     uint32_t bus = 0;
     uint32_t slot = 0;
     uint32_t domain = 0;
-    if (!take_integer(&next, &ordinal) || !take(&next, ",")) {
-        return;
-    }
-    const Phrase name = take_phrase(&next, (const char *const[]){", pciBusID:", NULL});
-    if (take(&next, ", pciBusID:") && take_hex(&next, &bus) && take(&next, ", pciDeviceID:") &&
-        take_hex(&next, &slot) && take(&next, ", pciDomainID:") && take_hex(&next, &domain)) {
+    Phrase name;
+    if (take_fields(at, "%u, %s, pciBusID: %x, pciDeviceID: %x, pciDomainID: %x", &ordinal, &name, &bus,
+                    &slot, &domain)) {
         importer_identify(importer, ordinal, name.text, pci_address(domain, bus, slot, 0).text);
-        *at = next;
     }
 }
 
 static void read_access(Importer *importer, const char **at) {
     uint64_t ordinal = 0;
     uint64_t peer = 0;
-    if (take_integer(at, &ordinal) && take(at, "CAN")) {
+    if (take_fields(at, "%u CAN", &ordinal)) {
         const bool has_access = !take(at, "NOT");
-        if (take(at, "Access Peer Device=") && take_integer(at, &peer)) {
+        if (take_fields(at, "Access Peer Device=%u", &peer)) {
             importer_set_access(importer, ordinal, peer, has_access);
         }
     }
@@ -112,8 +103,10 @@ static void read_figures(Importer *importer, const char **at, const P2pSection *
 }
 
 /* The rest of a title, after "P2P=". Older editions do not say "P2P Writes". */
-static void read_section(Importer *importer, const char **at, P2pSection section) {
-    const bool is_rate = section.metric == METRIC_RATE;
+static void read_section(Importer *importer, const char **at) {
+    const bool is_rate = importer->variant != LATENCY;
+    P2pSection section = {is_rate ? METRIC_RATE : METRIC_COPY_TIME,
+                          .both_ways = importer->variant == BOTH_WAYS};
     section.enabled = take(at, "Enabled");
     if ((!section.enabled && !take(at, "Disabled")) || !take(at, is_rate ? "Bandwidth" : "Latency")) {
         return;
@@ -129,25 +122,13 @@ static void read_section(Importer *importer, const char **at, P2pSection section
     }
 }
 
-static void read_one_way(Importer *importer, const char **at) {
-    read_section(importer, at, (P2pSection){.metric = METRIC_RATE});
-}
-
-static void read_both_ways(Importer *importer, const char **at) {
-    read_section(importer, at, (P2pSection){.metric = METRIC_RATE, .both_ways = true});
-}
-
-static void read_latency(Importer *importer, const char **at) {
-    read_section(importer, at, (P2pSection){.metric = METRIC_COPY_TIME});
-}
-
 const Matcher p2p_test_matchers[] = {
-    {"[P2P (Peer-to-Peer)", read_banner},
-    {"Device:", read_device},
-    {"Device=", read_access},
-    {"P2P Connectivity Matrix", read_connectivity},
-    {"Unidirectional P2P=", read_one_way},
-    {"Bidirectional P2P=", read_both_ways},
-    {"P2P=", read_latency},
+    {"[P2P (Peer-to-Peer)", .origin = TOOL},
+    {"Device:", .read = read_device},
+    {"Device=", .read = read_access},
+    {"P2P Connectivity Matrix", .read = read_connectivity},
+    {"Unidirectional P2P=", read_section, .variant = ONE_WAY},
+    {"Bidirectional P2P=", read_section, .variant = BOTH_WAYS},
+    {"P2P=", read_section, .variant = LATENCY},
     {0},
 };

@@ -44,7 +44,7 @@ static bool goes_on_as_number(const char *at) {
     return (at[0] == '.' || at[0] == ',') && isdigit((unsigned char)at[1]);
 }
 
-bool take_integer(const char **at, uint64_t *value) {
+static bool take_integer(const char **at, uint64_t *value) {
     const char *const start = skip_space(*at);
     const size_t length = strspn(start, DIGITS);
     if (length == 0 || length > DIGITS_MAX || goes_on_as_number(start + length)) {
@@ -55,7 +55,7 @@ bool take_integer(const char **at, uint64_t *value) {
     return true;
 }
 
-bool take_hex(const char **at, uint32_t *value) {
+static bool take_hex(const char **at, uint32_t *value) {
     const char *const start = skip_space(*at);
     size_t length = strspn(start, DIGITS "abcdef");
     if (length == 0 || length > 8) {
@@ -119,4 +119,36 @@ Phrase take_phrase(const char **at, const char *const *stops) {
     }
     *at = next;
     return phrase;
+}
+
+/* The words at the start of a pattern, before any field. */
+static Label leading_words(const char *pattern) {
+    Label words = {{0}};
+    memcpy(words.text, pattern, MIN(strcspn(pattern, "%"), sizeof words.text - 1));
+    return words;
+}
+
+static bool take_pattern(const char **at, const char *pattern, va_list arguments) {
+    bool ok = true;
+    while (ok && *pattern != '\0') {
+        if (*pattern != '%') {
+            ok = take(at, leading_words(pattern).text);
+        } else if (pattern[1] == 's') {
+            *va_arg(arguments, Phrase *) = take_phrase(at, STOPS(leading_words(pattern + 2).text));
+        } else {
+            ok = pattern[1] == 'u'   ? take_integer(at, va_arg(arguments, uint64_t *))
+                 : pattern[1] == 'x' ? take_hex(at, va_arg(arguments, uint32_t *))
+                                     : take_figure(at, 1, va_arg(arguments, double *));
+        }
+        pattern += *pattern == '%' ? 2 : strcspn(pattern, "%");
+    }
+    return ok;
+}
+
+bool take_fields(const char **at, const char *pattern, ...) {
+    const char *next = *at;
+    bool ok = false;
+    WITH_ARGUMENTS(pattern, ok = take_pattern(&next, pattern, arguments));
+    *at = ok ? next : *at;
+    return ok;
 }

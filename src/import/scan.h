@@ -11,9 +11,12 @@ bool comes_next(const char *at, const char *words);
 /* The index of the one that comes next, or `count`. */
 size_t take_one_of(const char **at, const char *const *choices, size_t count);
 
-/* Digits that are not the start of a fraction. */
-bool take_integer(const char **at, uint64_t *value);
-bool take_hex(const char **at, uint32_t *value);
+/* Takes all of `pattern` or none, like a strict sscanf. Its words match as in `take`, and its fields are:
+ *   %u  uint64_t: digits that are not the start of a fraction
+ *   %x  uint32_t: hex digits
+ *   %f  double: a number with a decimal point
+ *   %s  Phrase: the text up to the words that follow it in the pattern, or to the end of the line */
+bool take_fields(const char **at, const char *pattern, ...);
 
 /* A number with a decimal point. One that ends the text with fewer than `decimals` digits is cut off. */
 bool take_figure(const char **at, size_t decimals, double *value);
@@ -25,6 +28,7 @@ typedef struct {
     char text[256];
 } Phrase;
 
-/* The text up to the end of the line or the first of `stops`, a list that ends with NULL. Runs of spaces
+/* The text up to the end of the line or the first of `stops`, which STOPS makes. Runs of spaces
  * become one, and a text that does not fit ends in "...". */
 Phrase take_phrase(const char **at, const char *const *stops);
+#define STOPS(...) ((const char *const[]){__VA_ARGS__, NULL})
