@@ -46,17 +46,27 @@ def test_an_added_benchmark_and_check_reach_every_format_and_compare(tmp_path):
     machine = tmp_path / "machine.json"
     machine.write_text(json.dumps({"gpus": [{}, {}], "peer": {}, "memory": 256 << 20}))
     check = [SIMULATOR, machine, program, "check"]
-    files = {extension: tmp_path / f"run.{extension}" for extension in ("json", "csv", "md", "html", "prom", "txt")}
+    files = {
+        extension: tmp_path / f"run.{extension}" for extension in ("json", "csv", "md", "html", "prom", "txt")
+    }
     assert execute([*check, *(word for path in files.values() for word in ("--output", path))]).code == 1
     texts = {extension: path.read_text() for extension, path in files.items()}
 
     report = json.loads(texts["json"])
     tallies = [r for r in report["results"] if r["test"] == "tally"]
-    assert [(r["device"], r["value"], r["widgets"]) for r in tallies] == [("gpu0", 1000, 4711), ("gpu1", 500, 4711)]
+    assert [(r["device"], r["value"], r["widgets"]) for r in tallies] == [
+        ("gpu0", 1000, 4711),
+        ("gpu1", 500, 4711),
+    ]
     assert [c["outcome"] for c in report["checks"] if c["name"] == "tally-rate"] == ["pass", "fail"]
-    assert [(f["code"], f["devices"]) for f in report["findings"] if f["severity"] == "fail"] == [("tally-low", ["gpu1"])]
+    assert [(f["code"], f["devices"]) for f in report["findings"] if f["severity"] == "fail"] == [
+        ("tally-low", ["gpu1"])
+    ]
     rows = [row for row in csv.DictReader(io.StringIO(texts["csv"])) if row["test"] == "tally"]
-    assert [(row["device"], row["colour"], float(row["value"])) for row in rows] == [("gpu0", "teal", 1000), ("gpu1", "teal", 500)]
+    assert [(row["device"], json.loads(row["other"])["colour"], float(row["value"])) for row in rows] == [
+        ("gpu0", "teal", 1000),
+        ("gpu1", "teal", 500),
+    ]
     for extension in ("md", "html", "txt"):
         assert all(word in texts[extension] for word in ("teal", "op/s", "tallies too slowly")), extension
     assert 'code="tally-low"' in texts["prom"] and "busmeter_tally_operations_per_second{" in texts["prom"]
@@ -64,7 +74,10 @@ def test_an_added_benchmark_and_check_reach_every_format_and_compare(tmp_path):
     # A build without the rows still gives the saved verdict, and so does the build with them.
     for reader in (program, BUSMETER):
         again = execute([reader, "check", files["json"], "--format", "json"])
-        assert (again.code, "tally-low" in [f["code"] for f in json.loads(again.out)["findings"]]) == (1, True)
+        assert (again.code, "tally-low" in [f["code"] for f in json.loads(again.out)["findings"]]) == (
+            1,
+            True,
+        )
 
     for key in ("value", "low", "high", "peak", "trough"):
         tallies[0][key] *= 0.7

@@ -1,5 +1,5 @@
-/* A benchmark, its kind of result and a check, which test_extension.py adds to a copy of the program. The figure
- * is a made-up number: 1000 for the first GPU, and half as much for each one after it. */
+/* A benchmark, its kind of result and a check, which test_extension.py adds to a copy of the program. The
+ * figure is a made-up number: 1000 for the first GPU, and half as much for each one after it. */
 #include "bench/common/benchmark.h"
 #include "health/check.h"
 
@@ -16,7 +16,8 @@ typedef struct {
 } TallyResult;
 
 #define RECORD TallyResult
-static const FieldTable tally_fields = FIELD_TABLE("tally",
+static const FieldTable tally_fields =
+    FIELD_TABLE("tally",
     {FIELD(device), .flags = FIELD_IDENTITY},
     {FIELD(colour), .flags = FIELD_IDENTITY},
     {FIELD(widgets)});
@@ -60,7 +61,8 @@ const Benchmark tally_benchmark = {
 const char *check_tally(CheckContext *context);
 const char *check_tally(CheckContext *context) {
     FOR_EACH(result, context->report->results, context->report->result_count) {
-        if ((*result)->kind == &tally_kind && same_endpoint(((TallyResult *)*result)->device, context->device->id) &&
+        if ((*result)->kind == &tally_kind &&
+            same_endpoint(((TallyResult *)*result)->device, context->device->id) &&
             (*result)->summary.median < TALLY_FLOOR) {
             add_gpu_finding(context, FINDING_TALLY_LOW, " tallies too slowly.");
         }
