@@ -42,12 +42,8 @@ static size_t blame(Deviations *deviations, size_t device_count) {
 static int by_blame(const void *a, const void *b) {
     const Deviation *const left = a;
     const Deviation *const right = b;
-    if (!same_endpoint(left->blamed, right->blamed)) {
-        return endpoint_compare(left->blamed, right->blamed);
-    }
-    if (left->shortfall != right->shortfall) {
-        return left->shortfall > right->shortfall ? -1 : 1;
-    }
+    ORDER_BY(endpoint_compare(left->blamed, right->blamed), 0);
+    ORDER_BY(right->shortfall, left->shortfall);
     return entry_compare(left->entry, right->entry);
 }
 

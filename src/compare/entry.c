@@ -69,18 +69,17 @@ static Entry entry_of(const Report *report, const Result *result, KindIndex *ind
 int entry_compare_series(const void *a, const void *b) {
     const Entry *const left = a;
     const Entry *const right = b;
-    int order = (left->kind->order > right->kind->order) - (left->kind->order < right->kind->order);
-    for (size_t i = 0; i < ENTRY_ENDPOINTS && order == 0; i++) {
-        order = endpoint_compare(left->endpoints[i], right->endpoints[i]);
+    ORDER_BY(left->kind->order, right->kind->order);
+    for (size_t i = 0; i < ENTRY_ENDPOINTS; i++) {
+        ORDER_BY(endpoint_compare(left->endpoints[i], right->endpoints[i]), 0);
     }
-    return order;
+    return 0;
 }
 
 int entry_compare(const void *a, const void *b) {
-    const Entry *const left = a;
-    const Entry *const right = b;
-    const int order = entry_compare_series(left, right);
-    return order != 0 ? order : (left->bytes > right->bytes) - (left->bytes < right->bytes);
+    ORDER_BY(entry_compare_series(a, b), 0);
+    ORDER_BY(((const Entry *)a)->bytes, ((const Entry *)b)->bytes);
+    return 0;
 }
 
 /* Two results can share an identity, such as on two queues. A fault is kept, or else the better figure. */

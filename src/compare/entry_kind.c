@@ -37,10 +37,7 @@ static const EntryKind *add_kind(KindIndex *index, const char *key, EntryKind ki
     kind.unit = text_copy(kind.is_unknown ? json_get_text(result->saved, "unit") : result->kind->unit);
     index->orders = index->orders != NULL ? index->orders : json_object();
     json_object_set_new_nocheck(index->orders, key, json_integer(kind.order));
-    EntryKind *const kept = allocate(1, sizeof *kept);
-    *kept = kind;
-    *APPEND(index->kinds, index->count) = kept;
-    return kept;
+    return *APPEND(index->kinds, index->count) = memcpy(allocate(1, sizeof kind), &kind, sizeof kind);
 }
 
 static bool is_pulled(const Flow *flow) {
@@ -108,15 +105,13 @@ const EntryKind *kind_index_find(KindIndex *index, const Result *result,
     /* A figure that a cache served says nothing of what lies behind the cache, so it is another kind. */
     const char *const suffix = was_cached(result) ? ", cached" : "";
     char *const identity = json_dumps(kind.identity, JSON_COMPACT | JSON_SORT_KEYS);
-    const char *key = no_text;
-    text_assign(&key, "%s %s%s", result->kind->test, identity, suffix);
+    const char *key = text_format("%s %s%s", result->kind->test, identity, suffix);
     for (size_t i = 0; i < kind.endpoint_count; i++) {
         text_extend(&key, " %s=%u", kind.endpoint_keys[i], endpoints[i].kind);
     }
     const EntryKind *found = look_up(index, key);
     if (found == NULL) {
-        kind.title = no_text;
-        text_assign(&kind.title, "%s%s", identity_title(result->kind, kind.identity).text, suffix);
+        kind.title = text_format("%s%s", identity_title(result->kind, kind.identity).text, suffix);
         found = add_kind(index, key, kind, result);
     } else {
         json_decref(kind.identity);

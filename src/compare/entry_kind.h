@@ -3,6 +3,11 @@
 
 #include "model/report.h"
 
+/* In a comparison function: returns the order of `a` and `b`, unless they are equal. */
+#define ORDER_BY(a, b)                                                                                       \
+    if ((a) != (b))                                                                                          \
+    return (a) < (b) ? -1 : 1
+
 /* The most endpoints that are followed from one report's numbers to another's. Any others, and lists of
  * endpoints, are part of the kind, and so match by name. */
 #define ENTRY_ENDPOINTS 3

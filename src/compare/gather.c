@@ -130,11 +130,10 @@ static void add_directory(Fleet *fleet, TextList *paths, json_t *seen, const cha
     for (size_t i = 0; i < names.count; i++) {
         /* Hidden files include the drafts of runs that are still writing, or that were killed. */
         if (names.items[i][0] != '.') {
-            const char *path = no_text;
-            text_assign(&path, "%s%s%s", directory, os_file_name(directory)[0] != '\0' ? "/" : "",
-                        names.items[i]);
+            char *const path = text_format("%s%s%s", directory, os_file_name(directory)[0] != '\0' ? "/" : "",
+                                           names.items[i]);
             add_path(paths, seen, path);
-            text_free(path);
+            free(path);
         }
     }
     text_list_free(&names);

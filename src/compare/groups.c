@@ -4,8 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Nodes with fewer GPUs than their group may be built that way, if they are this many and this large a share.
- */
+/* Nodes with fewer GPUs than their group count as built that way from this number and this share on. */
 #define DESIGN_MIN_NODES 3
 #define DESIGN_MIN_SHARE 0.1
 
@@ -42,10 +41,8 @@ static int compare_models(const FleetMember *a, const FleetMember *b) {
 static int by_design(const void *a, const void *b) {
     const FleetMember *const left = *(FleetMember *const *)a;
     const FleetMember *const right = *(FleetMember *const *)b;
-    const int order = compare_models(left, right);
-    if (order != 0 || left->node.run.gpus != right->node.run.gpus) {
-        return order != 0 ? order : left->node.run.gpus > right->node.run.gpus ? -1 : 1;
-    }
+    ORDER_BY(compare_models(left, right), 0);
+    ORDER_BY(right->node.run.gpus, left->node.run.gpus);
     return (left > right) - (left < right);
 }
 
@@ -163,9 +160,7 @@ static void place_gpus(Fleet *fleet, const FleetGroup *group, FleetMember *membe
 static int by_size(const void *a, const void *b) {
     const FleetGroup *const left = a;
     const FleetGroup *const right = b;
-    if (left->count != right->count) {
-        return left->count > right->count ? -1 : 1;
-    }
+    ORDER_BY(right->count, left->count);
     return (left->members > right->members) - (left->members < right->members);
 }
 

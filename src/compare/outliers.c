@@ -5,8 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Converts a median absolute deviation to a standard one. With n values it is low by a factor (n - 0.8) / n.
- */
+/* Converts a median absolute deviation to a standard one. With n values it is low by (n - 0.8) / n. */
 #define DEVIATION_SCALE 1.4826
 #define DEVIATION_BIAS 0.8
 /* The median gap between the best two of so many normal figures, in deviations. */
@@ -14,7 +13,8 @@
 #define BEST_GAP_OF_FOUR 0.59
 /* The median of n figures scatters too. Its variance is a single figure's times this, over n. */
 #define MEDIAN_VARIANCE 1.57
-/* Widens the bar so that known, normal scatter names a sound node in about one comparison of 300. */
+/* The bar is how far below the median a figure must lie to be an outlier. This widens it so that known,
+ * normal scatter names a sound node in about one comparison of 300. */
 #define FALSE_ALARM_ODDS 20
 /* Bounded scatter, as under a link's limit, needs less room than its standard deviation suggests. So the
  * spread is at most this many times the widest gap of a sound figure. */
@@ -56,10 +56,6 @@ typedef struct {
     double spreads[TOLERANCE_COUNT]; /* over all kinds of a class, which is steadier than over one */
     Borderline borderline;
 } GroupStats;
-
-#define ORDER_BY(a, b)                                                                                       \
-    if ((a) != (b))                                                                                          \
-    return (a) < (b) ? -1 : 1
 
 static int compare_kinds(const FleetPoint *a, const FleetPoint *b) {
     ORDER_BY(a->kind, b->kind);

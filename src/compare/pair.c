@@ -154,8 +154,7 @@ static void report_missing_gpus(const RunPair *pair) {
     }
 }
 
-/* A run that is inconclusive for the same reasons as the old one has not changed, so that is only a warning.
- */
+/* A run that is inconclusive for the same reasons as the old one has not changed, so it gets a warning. */
 static void report_own_verdict(const RunPair *pair) {
     const ComparedRun *const was = &pair->old.node.run;
     const ComparedRun *const is = &pair->new.node.run;
@@ -205,7 +204,6 @@ static void compare_runs(RunPair *pair) {
 }
 
 static bool read_run(const char *path, KindIndex *kinds, PairedRun *run, Error *error) {
-    report_init(&run->report, "");
     const bool ok = node_read(path, &run->report, &run->node, error) &&
                     (!report_is_comparison(&run->report) || refuse_comparison(error));
     if (ok) {
@@ -222,14 +220,14 @@ static void free_run(PairedRun *run) {
 bool compare_pair(const char *old_path, const char *new_path, double tolerance, Report *report,
                   Error *error) {
     RunPair pair = {.report = report, .tolerance = tolerance};
-    bool ok = read_run(old_path, &pair.kinds, &pair.old, error);
+    report_init(&pair.old.report, "");
+    report_init(&pair.new.report, "");
+    const bool ok = read_run(old_path, &pair.kinds, &pair.old, error) &&
+                    read_run(new_path, &pair.kinds, &pair.new, error);
     if (ok) {
-        ok = read_run(new_path, &pair.kinds, &pair.new, error);
-        if (ok) {
-            compare_runs(&pair);
-        }
-        free_run(&pair.new);
+        compare_runs(&pair);
     }
+    free_run(&pair.new);
     free_run(&pair.old);
     free(pair.worse.items);
     free(pair.better.items);

@@ -1,5 +1,4 @@
 /* Timing the CPU's sums. */
-#include "backend/simd.h"
 #include "bench/sum/input_pool.h"
 #include "bench/sum/loops.h"
 #include "bench/sum/measure.h"
@@ -19,25 +18,19 @@ typedef struct {
     uint64_t bytes;
     uint32_t threads;
     SumTotal *parts; /* one for each thread */
+    SumTotal sum;    /* in a thread's own copy: of its ranges so far */
 } CpuSum;
 
-typedef struct {
-    const CpuSum *work;
-    SumTotal sum;
-} PartialSum;
-
 static void add_range(void *context, uint64_t offset, uint64_t bytes) {
-    PartialSum *const share = context;
-    const CpuSum *const work = share->work;
-    share->sum = sum_total_add(work->type, share->sum,
-                               work->loop(work->vector + offset, bytes / element_bytes(work->type)));
+    CpuSum *const own = context;
+    own->sum =
+        sum_total_add(own->type, own->sum, own->loop(own->vector + offset, bytes / element_bytes(own->type)));
 }
 
 static void add_share(void *context, uint32_t thread) {
-    const CpuSum *const work = context;
-    PartialSum share = {work, {0}};
-    host_visit_share(work->bytes, thread, work->threads, add_range, &share);
-    work->parts[thread] = share.sum;
+    CpuSum own = *(const CpuSum *)context;
+    host_visit_share(own.bytes, thread, own.threads, add_range, &own);
+    own.parts[thread] = own.sum;
 }
 
 static SumTotal add_up(ThreadPool *pool, CpuSum *work) {

@@ -27,6 +27,7 @@ typedef struct {
 typedef struct {
     SumLauncher launcher;
     SumBuffers *buffers;
+    Ordinal device;
     SumCheck check;
     uint32_t calls;
 } SumRun;
@@ -35,7 +36,7 @@ static void release(Driver *driver, void *cached) {
     SumBuffers *const buffers = cached;
     input_pool_free(&buffers->inputs, driver);
     input_pool_free(&buffers->host_inputs, driver);
-    for (BufferRole role = 0; role < BUFFER_COUNT && buffers->by_role[role] != NULL; role++) {
+    for (BufferRole role = 0; role < BUFFER_COUNT; role++) {
         cuda_release(driver, buffers->by_role[role]);
     }
     free(buffers);
@@ -45,11 +46,8 @@ static CUdeviceptr address_of(const SumBuffers *buffers, BufferRole role) {
     return cuda_engine_address((Region){buffers->by_role[role], 0});
 }
 
-static CUstream stream_of(const SumLauncher *launcher) {
-    return launcher->cuda->gpus[launcher->device].lanes[0].stream;
-}
-
-static SumBuffers *get_buffers(WorkerContext *worker, Ordinal device, Error *error) {
+static SumBuffers *get_buffers(WorkerContext *worker, Error *error) {
+    const Ordinal device = worker->gpu;
     Cuda *const cuda = (Cuda *)worker->driver;
     const Label key = label("sum on %d", device);
     if (worker_cache_find(worker, key.text) != NULL) {
@@ -93,7 +91,7 @@ static bool write_inputs(Cuda *cuda, Ordinal device, InputPool *inputs, Error *e
 static bool fetch(const SumRun *run, uint64_t offset, uint64_t bytes, Error *error) {
     Cuda *const cuda = run->launcher.cuda;
     return CU(cuMemcpyAsync, address_of(run->buffers, BUFFER_FETCHED) + offset,
-              address_of(run->buffers, BUFFER_OUTPUTS) + offset, bytes, stream_of(&run->launcher));
+              address_of(run->buffers, BUFFER_OUTPUTS) + offset, bytes, run->launcher.stream);
 }
 
 /* Whether the caller waits for each sum, and so times it on the host's clock. */
@@ -111,7 +109,7 @@ static bool enqueue_calls(void *context, Error *error) {
     const SumLauncher *const launcher = &run->launcher;
     Cuda *const cuda = launcher->cuda;
     const SumMethod method = launcher->params.method;
-    const uint64_t bytes = launcher_outputs(launcher) * sizeof(SumTotal);
+    const uint64_t bytes = launcher->outputs * sizeof(SumTotal);
     const uint64_t upload_bytes = method == SUM_ONE_PASS_UPLOAD ? vector_bytes(launcher->params.vector) : 0;
     /* A caller who waits has the kernel write the sum straight to the host. */
     const bool is_direct = is_waited_for(method) && !cuda->driver.confidential;
@@ -122,7 +120,7 @@ static bool enqueue_calls(void *context, Error *error) {
         const CUdeviceptr vector = cuda_kernel_address(input_pool_next(&run->buffers->inputs));
         ok = (upload_bytes == 0 ||
               CU(cuMemcpyAsync, vector, cuda_engine_address(input_pool_next(&run->buffers->host_inputs)),
-                 upload_bytes, stream_of(launcher))) &&
+                 upload_bytes, launcher->stream)) &&
              launcher_enqueue(launcher, vector, outputs + call * bytes, error) &&
              (!fetches_its_own(method) || is_direct || fetch(run, call * bytes, bytes, error));
     }
@@ -132,7 +130,7 @@ static bool enqueue_calls(void *context, Error *error) {
 /* Before an upload the vector's destination is poisoned too, so that a lost upload is noticed. */
 static bool poison(const SumRun *run, uint64_t output_bytes, Error *error) {
     Cuda *const cuda = run->launcher.cuda;
-    CUstream stream = stream_of(&run->launcher);
+    CUstream stream = run->launcher.stream;
     InputPool peeked = run->buffers->inputs;
     memset(run->buffers->by_role[BUFFER_FETCHED]->pieces[0], POISON_BYTE, output_bytes);
     return CU(cuMemsetD8Async, address_of(run->buffers, BUFFER_OUTPUTS), POISON_BYTE, output_bytes, stream) &&
@@ -146,23 +144,23 @@ static bool take_sample(SumRun *run, bool warm_up, double *seconds, Error *error
     const SumLauncher *const launcher = &run->launcher;
     Cuda *const cuda = launcher->cuda;
     const SumMethod method = launcher->params.method;
-    const uint32_t outputs = launcher_outputs(launcher);
-    const uint64_t output_bytes = (uint64_t)run->calls * outputs * sizeof(SumTotal);
+
+    const uint64_t output_bytes = (uint64_t)run->calls * launcher->outputs * sizeof(SumTotal);
     bool ok = poison(run, output_bytes, error);
     if (is_waited_for(method)) {
         const double start = os_now();
-        ok = ok && enqueue_calls(run, error) && CU(cuStreamSynchronize, stream_of(launcher));
+        ok = ok && enqueue_calls(run, error) && CU(cuStreamSynchronize, launcher->stream);
         *seconds = os_now() - start;
     } else {
-        ok = ok && cuda_time_work(cuda, launcher->device, warm_up, enqueue_calls, run, seconds, error);
+        ok = ok && cuda_time_work(cuda, run->device, warm_up, enqueue_calls, run, seconds, error);
     }
     ok = ok && (fetches_its_own(method) ||
-                (fetch(run, 0, output_bytes, error) && CU(cuStreamSynchronize, stream_of(launcher))));
+                (fetch(run, 0, output_bytes, error) && CU(cuStreamSynchronize, launcher->stream)));
     const SumTotal *parts = (const SumTotal *)run->buffers->by_role[BUFFER_FETCHED]->pieces[0];
     for (uint32_t call = 0; ok && call < run->calls; call++) {
         const double start = os_now();
         SumTotal sum = {0};
-        for (uint32_t i = 0; i < outputs; i++) {
+        for (uint32_t i = 0; i < launcher->outputs; i++) {
             sum = sum_total_add(launcher->params.vector.type, sum, *parts++);
         }
         *seconds += method == SUM_MEMCPY ? os_now() - start : 0;
@@ -195,7 +193,8 @@ static bool prepare_inputs(WorkerContext *worker, const SumParams *params, SumBu
 bool sum_on_gpu(WorkerContext *worker, SumResult *result, Error *error) {
     Cuda *const cuda = (Cuda *)worker->driver;
     const SumParams *const params = &result->params;
-    SumRun run = {.buffers = get_buffers(worker, worker->gpu, error),
+    SumRun run = {.buffers = get_buffers(worker, error),
+                  .device = worker->gpu,
                   .check = sum_check_begin(params),
                   .calls = is_waited_for(params->method)                     ? 1
                            : vector_bytes(params->vector) >= LONG_CALL_BYTES ? LONG_CALLS

@@ -49,9 +49,8 @@ bool input_pool_prepare(InputPool *inputs, Driver *driver, Place place, Vector v
 }
 
 typedef struct {
-    const InputPool *inputs;
+    InputPool *inputs;
     uint32_t threads;
-    bool repeats; /* the first copy is written, and the others are to be made from it */
 } FillTask;
 
 static void write_range(void *context, uint64_t offset, uint64_t bytes) {
@@ -64,22 +63,23 @@ static void write_range(void *context, uint64_t offset, uint64_t bytes) {
     }
 }
 
-static void write_share(void *context, uint32_t thread) {
+static void write_first_copy(void *context, uint32_t thread) {
     const FillTask *const task = context;
-    const InputPool *const inputs = task->inputs;
-    uint8_t *const memory = inputs->buffer->pieces[0];
-    if (!task->repeats) {
-        host_visit_share(vector_bytes(inputs->vector), thread, task->threads, write_range, (void *)inputs);
-    }
-    for (uint64_t copy = 1 + thread; task->repeats && copy < inputs->copies; copy += task->threads) {
-        memcpy(memory + copy * inputs->stride, memory, inputs->stride);
+    host_visit_share(vector_bytes(task->inputs->vector), thread, task->threads, write_range, task->inputs);
+}
+
+static void repeat_first_copy(void *context, uint32_t thread) {
+    const FillTask *const task = context;
+    uint8_t *const memory = task->inputs->buffer->pieces[0];
+    for (uint64_t copy = 1 + thread; copy < task->inputs->copies; copy += task->threads) {
+        memcpy(memory + copy * task->inputs->stride, memory, task->inputs->stride);
     }
 }
 
 void input_pool_write(InputPool *inputs, HostContext *host) {
-    for (int repeats = 0; repeats < 2 && !inputs->is_written; repeats++) {
-        thread_pool_run(host->pool, host->threads, write_share,
-                        &(FillTask){inputs, host->threads, repeats != 0});
+    if (!inputs->is_written) {
+        thread_pool_run(host->pool, host->threads, write_first_copy, &(FillTask){inputs, host->threads});
+        thread_pool_run(host->pool, host->threads, repeat_first_copy, &(FillTask){inputs, host->threads});
     }
     inputs->is_written = true;
     /* The first copy has just been read many times and is in the cache, so it is skipped. */
@@ -95,9 +95,7 @@ bool input_pool_may_be_cached(const InputPool *inputs, uint64_t cache_bytes) {
 }
 
 void input_pool_free(InputPool *inputs, Driver *driver) {
-    if (inputs->buffer != NULL) {
-        driver->backend->release(driver, inputs->buffer);
-    }
+    driver->backend->release(driver, inputs->buffer);
     inputs->buffer = NULL;
     inputs->is_written = false;
 }

@@ -47,12 +47,13 @@ bool launcher_begin(SumLauncher *launcher, Cuda *cuda, Ordinal device, const Sum
                                                          : "study",
                              element_names[vector.type]);
     *launcher = (SumLauncher){.cuda = cuda,
-                              .device = device,
+                              .stream = cuda->gpus[device].lanes[0].stream,
                               .params = *params,
                               .scratch = scratch,
                               .grid = is_one_pass(params->method)
                                           ? one_pass_grid(&cuda->gpus[device], vector_bytes(vector))
                                           : study_grid(vector.elements, params->launch)};
+    launcher->outputs = params->method == SUM_MEMCPY ? launcher->grid.blocks : 1;
     launcher->first =
         cuda_kernel(cuda, device, is_atomic ? sum_atomic_sm60_ptx : sum_kernels_ptx, name.text, error);
     if (launcher->first == NULL && is_atomic && error->cause == CAUSE_UNSUPPORTED) {
@@ -65,15 +66,11 @@ bool launcher_begin(SumLauncher *launcher, Cuda *cuda, Ordinal device, const Sum
     return launcher->second != NULL;
 }
 
-uint32_t launcher_outputs(const SumLauncher *launcher) {
-    return launcher->params.method == SUM_MEMCPY ? launcher->grid.blocks : 1;
-}
-
 static bool launch(const SumLauncher *launcher, CUfunction kernel, SumGrid grid, uint32_t shared_bytes,
                    void **arguments, Error *error) {
     Cuda *const cuda = launcher->cuda;
-    return CU(cuLaunchKernel, kernel, grid.blocks, 1, 1, grid.threads, 1, 1, shared_bytes,
-              cuda->gpus[launcher->device].lanes[0].stream, arguments, NULL);
+    return CU(cuLaunchKernel, kernel, grid.blocks, 1, 1, grid.threads, 1, 1, shared_bytes, launcher->stream,
+              arguments, NULL);
 }
 
 static bool launch_study(const SumLauncher *launcher, CUfunction kernel, SumGrid grid, CUdeviceptr from,
@@ -104,8 +101,7 @@ bool launcher_enqueue(const SumLauncher *launcher, CUdeviceptr vector, CUdevicep
     case SUM_MEMCPY:
         return launch_study(launcher, launcher->first, grid, vector, elements, outputs, error);
     case SUM_ATOMIC:
-        return CU(cuMemsetD8Async, outputs, 0, sizeof(double),
-                  cuda->gpus[launcher->device].lanes[0].stream) &&
+        return CU(cuMemsetD8Async, outputs, 0, sizeof(double), launcher->stream) &&
                launch_study(launcher, launcher->first, grid, vector, elements, outputs, error);
     case SUM_IN_PLACE:
         return launch_study(launcher, launcher->first, grid, vector, elements, partials, error) &&

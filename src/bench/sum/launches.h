@@ -17,15 +17,15 @@ typedef struct {
 
 typedef struct {
     Cuda *cuda;
-    Ordinal device;
+    CUstream stream;
     SumParams params;
     CUdeviceptr scratch;
-    SumGrid grid;             /* of the first launch */
+    SumGrid grid;     /* of the first launch */
+    uint32_t outputs; /* totals that a call leaves: one, or for the memcpy finish one for each block */
     CUfunction first, second; /* the second adds up partial sums */
 } SumLauncher;
 
 bool launcher_begin(SumLauncher *launcher, Cuda *cuda, Ordinal device, const SumParams *params,
                     CUdeviceptr scratch, Error *error);
-/* How many totals a call leaves: one, or for the memcpy finish one for each block. */
-uint32_t launcher_outputs(const SumLauncher *launcher);
+
 bool launcher_enqueue(const SumLauncher *launcher, CUdeviceptr vector, CUdeviceptr outputs, Error *error);

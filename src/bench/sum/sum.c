@@ -68,8 +68,7 @@ static void add(const SumPlanner *planner, SumMethod method, Launch launch) {
         plan_add_job(planner->plan, &sum_benchmark, &result->base, planner->api, planner->device);
     job->activity = label("%s", sum_method_names[method]);
     job->extra_seconds = floor((double)planner->vector.elements / SLOWEST_ELEMENTS_PER_SECOND);
-    /* The CPU's worker ends before the GPUs' stage, since an upload needs the memory that its vectors hold.
-     */
+    /* The GPUs get a later stage, since an upload needs the memory that the CPU's worker holds. */
     job->stage = on_gpu;
 }
 
@@ -82,15 +81,18 @@ static void add_methods(const SumPlanner *planner) {
     }
 }
 
+static void add_blocks(const SumPlanner *planner, SumMethod method, Launch launch) {
+    for (launch.block = STUDY_SMALLEST_BLOCK; launch.block <= SUM_BLOCK_MAX_THREADS; launch.block *= 2) {
+        add(planner, method, launch);
+    }
+}
+
 static void add_launches(const SumPlanner *planner) {
     Launch launch = study_launch(planner->vector.type);
     for (SumMethod method = SUM_MEMCPY; method <= SUM_IN_PLACE; method++) {
         for (launch.grid_limit = STUDY_GRID_LIMIT; launch.grid_limit <= STUDY_LARGEST_GRID_LIMIT;
              launch.grid_limit *= 2) {
-            for (launch.block = STUDY_SMALLEST_BLOCK; launch.block <= SUM_BLOCK_MAX_THREADS;
-                 launch.block *= 2) {
-                add(planner, method, launch);
-            }
+            add_blocks(planner, method, launch);
         }
     }
 }
@@ -100,9 +102,7 @@ static void add_duties(const SumPlanner *planner) {
     launch.grid_limit = SUM_GRID_MAX_BLOCKS;
     for (size_t i = 0; i < COUNT_OF(duties); i++) {
         launch.duty = duties[i];
-        for (launch.block = STUDY_SMALLEST_BLOCK; launch.block <= SUM_BLOCK_MAX_THREADS; launch.block *= 2) {
-            add(planner, SUM_MEMCPY, launch);
-        }
+        add_blocks(planner, SUM_MEMCPY, launch);
     }
 }
 

@@ -102,7 +102,7 @@ def sound():
     return json.loads((ROOT / "tests" / "promises" / "0.1.0" / "reports" / "check-pass.json").read_text())
 
 
-@pytest.mark.parametrize(("status", "code"), [("skipped", 0), ("corrupt", 3), ("hung", 4), ("failed", 4)])
+@pytest.mark.parametrize(("status", "code"), [("skipped", 0), ("corrupt", 3), ("hung", 5), ("failed", 5)])
 def test_the_status_of_a_later_result_is_honoured(status, code):
     report = sound()
     report["results"].append({"test": "later", "device": "gpu0", "status": status, "reason": "why"})
