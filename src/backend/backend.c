@@ -1,8 +1,6 @@
 /* The table of backends. A new one needs a row here, and one in model/api.h. */
 #include "backend/backend.h"
 
-extern const Backend cuda_backend, vulkan_backend, d3d12_backend, cpu_backend;
-
 const Backend *const backends[API_COUNT] = {
     [API_CUDA] = &cuda_backend,
     [API_VULKAN] = &vulkan_backend,

@@ -52,64 +52,72 @@ typedef struct {
     const Backend *backend;
     HostContext *host;
     bool confidential; /* confidential computing is on; the caller sets this */
+    Buffer
+        *bounce[DEVICE_MAX]; /* by ordinal, or only the first if it serves all; the backend releases them */
 } Driver;
 
+/* Must precede any other use of the device. A second call is cheap. */
+typedef bool BackendOpen(Driver *driver, Ordinal device, Error *error);
+typedef bool BackendFreeBytes(Driver *driver, Ordinal device, uint64_t *bytes, Error *error);
+
+typedef Buffer *BackendAllocate(Driver *driver, Place place, uint64_t bytes, Error *error);
+/* Returns a pinned view of a pageable buffer. Release the view first. */
+typedef Buffer *BackendPin(Driver *driver, Ordinal device, Buffer *pageable, Error *error);
+/* Host memory that two GPUs see and the CPU does not. False if they cannot have any. */
+typedef bool BackendShare(Driver *driver, const Ordinal devices[2], uint64_t bytes, Buffer *views[2]);
+typedef void BackendRelease(Driver *driver, Buffer *buffer); /* does nothing for NULL */
+
+/* Write and check the pattern in GPU memory, on the GPU that holds it. Both wait for the end. */
+typedef bool BackendFill(Driver *driver, Region region, uint64_t bytes, Pattern pattern, Error *error);
+typedef bool BackendCheck(Driver *driver, Region region, Layout layout, Pattern pattern, VerifyResult *result,
+                          Error *error);
+
+/* Sets up transfers that will run together, and sets each submit_mode. May change a route to staged. */
+typedef bool BackendPrepare(Driver *driver, Transfer *transfers, uint32_t count, Error *error);
+/* Runs and times them from a common start. In a warm-up the driver may still load or compile code. */
+typedef bool BackendTime(Driver *driver, const Transfer *transfers, uint32_t count, bool warm_up,
+                         Timing *timings, Error *error);
+
+/* Starts one copy without waiting. Any thread may wait for a lane of its own. */
+typedef bool BackendSubmit(Driver *driver, const Transfer *transfer, uint32_t lane, TransferDetails *details,
+                           Error *error);
+typedef bool BackendWait(Driver *driver, Ordinal device, uint32_t lane, Error *error);
+
 struct Backend {
-    /* Whether the backend is used only when --api names it. */
-    bool only_on_request;
-    /* Whether a host buffer belongs to one device, rather than serving them all. */
-    bool host_buffers_have_owners;
-    /* If not, threads take turns to call `submit`. */
-    bool submit_is_thread_safe;
+    bool only_on_request;          /* it is used only when --api names it */
+    bool host_buffers_have_owners; /* a host buffer belongs to one device, rather than serving them all */
+    bool submit_is_thread_safe;    /* if not, threads take turns to call `submit` */
 
     /* Loads the library and lists its devices, opening none. */
     Driver *(*start)(HostContext *host, DeviceList *list, Error *error);
     void (*stop)(Driver *driver);
-
-    /* Must precede any other use of the device. A second call is cheap. */
-    bool (*open)(Driver *driver, Ordinal device, Error *error);
-    bool (*free_bytes)(Driver *driver, Ordinal device, uint64_t *bytes, Error *error);
-
-    Buffer *(*allocate)(Driver *driver, Place place, uint64_t bytes, Error *error);
-    /* Returns a pinned view of a pageable buffer. Release the view first. */
-    Buffer *(*pin)(Driver *driver, Ordinal device, Buffer *pageable, Error *error);
-    /* Optional: host memory that two GPUs see and the CPU does not. False if they cannot have any. */
-    bool (*share)(Driver *driver, const Ordinal devices[2], uint64_t bytes, Buffer *views[2]);
-    void (*release)(Driver *driver, Buffer *buffer); /* does nothing for NULL */
-
-    /* Write and check the pattern in GPU memory, on the GPU that holds it. Both wait for the end. */
-    bool (*fill)(Driver *driver, Region region, uint64_t bytes, Pattern pattern, Error *error);
-    bool (*check)(Driver *driver, Region region, Layout layout, Pattern pattern, VerifyResult *result,
-                  Error *error);
-
-    /* Sets up transfers that will run together, and sets each submit_mode. May change a route to staged. */
-    bool (*prepare)(Driver *driver, Transfer *transfers, uint32_t count, Error *error);
-    /* Runs and times them from a common start. In a warm-up the driver may still load or compile code. */
-    bool (*time)(Driver *driver, const Transfer *transfers, uint32_t count, bool warm_up, Timing *timings,
-                 Error *error);
-
-    /* Starts one copy without waiting. Any thread may wait for a lane of its own. */
-    bool (*submit)(Driver *driver, const Transfer *transfer, uint32_t lane, TransferDetails *details,
-                   Error *error);
-    bool (*wait)(Driver *driver, Ordinal device, uint32_t lane, Error *error);
+    BackendOpen *open;
+    BackendFreeBytes *free_bytes;
+    BackendAllocate *allocate;
+    BackendPin *pin;
+    BackendShare *share; /* optional */
+    BackendRelease *release;
+    BackendFill *fill;
+    BackendCheck *check;
+    BackendPrepare *prepare;
+    BackendTime *time;
+    BackendSubmit *submit;
+    BackendWait *wait;
 };
 
+extern const Backend cuda_backend, vulkan_backend, d3d12_backend, cpu_backend;
 extern const Backend *const backends[API_COUNT];
+
+/* For a GPU without kernels, these move the pattern by copies through a host buffer. */
+BackendFill bounce_fill;
+BackendCheck bounce_check;
 
 static inline bool region_is_on_host(Region region) {
     return region.buffer != NULL && region.buffer->place.on_host;
 }
 
-static inline bool region_is_pageable(Region region) {
-    return region.buffer != NULL && place_is_pageable(region.buffer->place);
-}
-
 static inline bool transfer_touches_host(const Transfer *transfer) {
     return region_is_on_host(transfer->source) || region_is_on_host(transfer->destination);
-}
-
-static inline bool transfer_touches_pageable(const Transfer *transfer) {
-    return region_is_pageable(transfer->source) || region_is_pageable(transfer->destination);
 }
 
 /* A read or a chase checks itself. */
@@ -117,13 +125,13 @@ static inline bool transfer_verifies_itself(const Transfer *transfer) {
     return transfer->destination.buffer == NULL;
 }
 
+bool transfer_touches_pageable(const Transfer *transfer);
+
 /* The other GPU whose memory the working device touches, or NO_ORDINAL. */
 Ordinal transfer_peer(const Transfer *transfer);
 
-/* The mark to record after copy number `copy`, or -1. */
-static inline int32_t transfer_mark_after(const Transfer *transfer, uint32_t copy) {
-    const uint32_t between = transfer->copies / transfer->marks;
-    return (copy + 1) % between == 0 ? (int32_t)(copy / between) : -1;
+static inline bool transfer_crosses_link(const Transfer *transfer) {
+    return transfer_touches_host(transfer) || transfer_peer(transfer) != NO_ORDINAL;
 }
 
 /* The lane of transfers[index]. Each GPU's transfers take its lanes in order, from 0. */

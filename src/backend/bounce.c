@@ -1,4 +1,5 @@
-#include "backend/bounce.h"
+/* Writing and checking the pattern in GPU memory without kernels: by copies through a host buffer. */
+#include "backend/backend.h"
 
 #include <string.h>
 
@@ -14,18 +15,19 @@ static bool bounce(Driver *driver, Ordinal device, Region destination, Region so
            driver->backend->wait(driver, device, 0, error);
 }
 
-static bool have_staging(Driver *driver, Ordinal device, Buffer **staging, Error *error) {
-    if (*staging == NULL) {
-        *staging = driver->backend->allocate(driver, place_pinned_for(device), BOUNCE_BYTES, error);
+/* Has no buffer if none could be allocated. */
+static Region bounce_region(Driver *driver, Ordinal device, Error *error) {
+    Buffer **const buffer = &driver->bounce[driver->backend->host_buffers_have_owners ? device : 0];
+    if (*buffer == NULL) {
+        *buffer = driver->backend->allocate(driver, place_pinned_for(device), BOUNCE_BYTES, error);
     }
-    return *staging != NULL;
+    return (Region){*buffer, 0};
 }
 
-bool bounce_fill(Driver *driver, Buffer **staging, Region region, uint64_t bytes, Pattern pattern,
-                 Error *error) {
+bool bounce_fill(Driver *driver, Region region, uint64_t bytes, Pattern pattern, Error *error) {
     const Ordinal device = region.buffer->place.device;
-    bool ok = have_staging(driver, device, staging, error);
-    const Region on_host = {*staging, 0};
+    const Region on_host = bounce_region(driver, device, error);
+    bool ok = on_host.buffer != NULL;
     for (uint64_t done = 0; ok && done < bytes; done += BOUNCE_BYTES, pattern.position += BOUNCE_BYTES) {
         const uint64_t part = MIN(bytes - done, BOUNCE_BYTES);
         host_fill(driver->host, on_host, part, pattern);
@@ -34,12 +36,12 @@ bool bounce_fill(Driver *driver, Buffer **staging, Region region, uint64_t bytes
     return ok;
 }
 
-bool bounce_check(Driver *driver, Buffer **staging, Region region, Layout layout, Pattern pattern,
-                  VerifyResult *result, Error *error) {
+bool bounce_check(Driver *driver, Region region, Layout layout, Pattern pattern, VerifyResult *result,
+                  Error *error) {
     const Ordinal device = region.buffer->place.device;
     *result = (VerifyResult){0};
-    bool ok = have_staging(driver, device, staging, error);
-    const Region on_host = {*staging, 0};
+    const Region on_host = bounce_region(driver, device, error);
+    bool ok = on_host.buffer != NULL;
     for (uint32_t slot = 0; slot < layout.slots; slot++) {
         for (uint64_t done = 0; ok && done < layout.bytes; done += BOUNCE_BYTES) {
             const uint64_t offset = layout_offset(layout, slot) + done;

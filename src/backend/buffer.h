@@ -4,6 +4,9 @@
 #include "backend/pattern.h"
 #include "model/path.h"
 
+/* Slots start on a page, as most real buffers do. */
+#define SLOT_ALIGNMENT (4 * KIB)
+
 typedef struct {
     Ordinal device; /* the GPU that holds the memory or, on the host, will use it; NO_ORDINAL for none */
     bool on_host;
@@ -29,9 +32,17 @@ typedef struct {
     uint64_t bytes;
     uint8_t **pieces; /* where the CPU finds a host buffer; each piece is piece_bytes long */
     uint64_t piece_bytes;
-    int32_t landed_node; /* the NUMA node that the pages are on, or NO_NODE */
-    bool is_pinned;      /* a pageable buffer that a backend has since pinned for all its devices */
+    uint32_t piece_count; /* set by buffer_in_pieces */
+    int32_t landed_node;  /* the NUMA node that the pages are on, or NO_NODE */
+    bool is_pinned;       /* a pageable buffer that a backend has since pinned for all its devices */
 } Buffer;
+
+/* For an API that limits the size of an allocation. The caller frees `pieces`. */
+static inline Buffer buffer_in_pieces(Place place, uint64_t bytes, uint64_t piece_bytes) {
+    const uint32_t count = (uint32_t)divide_up(bytes, piece_bytes);
+    return (Buffer){place, round_up(bytes, SLOT_ALIGNMENT), allocate(count, sizeof(uint8_t *)), piece_bytes,
+                    .piece_count = count};
+}
 
 typedef struct {
     Buffer *buffer;
@@ -43,9 +54,6 @@ typedef struct {
     uint64_t bytes; /* of one copy */
     uint32_t slots;
 } Layout;
-
-/* Slots start on a page, as most real buffers do. */
-#define SLOT_ALIGNMENT (4 * KIB)
 
 static inline uint64_t layout_offset(Layout layout, uint32_t copy) {
     return round_up(layout.bytes, SLOT_ALIGNMENT) * (copy % layout.slots);
@@ -64,11 +72,19 @@ static inline Region region_at(Region region, uint64_t offset) {
     return (Region){region.buffer, region.offset + offset};
 }
 
+/* The piece in which a region starts. Makes its offset count from there, and shortens `bytes` to that piece.
+ */
+static inline size_t region_enter_piece(Region *region, uint64_t *bytes) {
+    const size_t piece = region->offset / region->buffer->piece_bytes;
+    region->offset %= region->buffer->piece_bytes;
+    *bytes = MIN(*bytes, region->buffer->piece_bytes - region->offset);
+    return piece;
+}
+
 /* The CPU's address of a host region. Shortens `bytes` to what lies in one piece. */
 static inline uint8_t *region_pointer(Region region, uint64_t *bytes) {
-    const uint64_t within = region.offset % region.buffer->piece_bytes;
-    *bytes = MIN(*bytes, region.buffer->piece_bytes - within);
-    return region.buffer->pieces[region.offset / region.buffer->piece_bytes] + within;
+    const size_t piece = region_enter_piece(&region, bytes);
+    return region.buffer->pieces[piece] + region.offset;
 }
 
 /* Which data a region holds. */

@@ -49,11 +49,8 @@ typedef struct {
 
 static void run_share(void *context, uint32_t member) {
     PatternTask *const task = context;
-    thread_pool_lock(task->host->pool);
-    PatternTask mine = *task;
-    thread_pool_unlock(task->host->pool);
-    mine.result = (VerifyResult){0};
-    host_visit_share(mine.bytes, member, mine.members, mine.visit, &mine);
+    PatternTask mine = {.region = task->region, .pattern = task->pattern};
+    host_visit_share(task->bytes, member, task->members, task->visit, &mine);
     thread_pool_lock(task->host->pool);
     verify_result_add(&task->result, &mine.result);
     thread_pool_unlock(task->host->pool);
@@ -61,10 +58,9 @@ static void run_share(void *context, uint32_t member) {
 
 static VerifyResult run_on_threads(HostContext *host, RangeVisitor visit, Region region, uint64_t bytes,
                                    Pattern pattern) {
-    PatternTask task = {host,  visit,   region,
-                        bytes, pattern, (uint32_t)CLAMP(bytes / BYTES_PER_THREAD, 1, host->threads),
-                        {0}};
-    thread_pool_run(host->pool, task.members, run_share, &task);
+    const uint32_t members = (uint32_t)CLAMP(bytes / BYTES_PER_THREAD, 1, host->threads);
+    PatternTask task = {host, visit, region, bytes, pattern, members, {0}};
+    thread_pool_run(host->pool, members, run_share, &task);
     return task.result;
 }
 

@@ -3,6 +3,11 @@
 
 #include "os/system.h"
 
+bool transfer_touches_pageable(const Transfer *transfer) {
+    return (transfer->source.buffer != NULL && place_is_pageable(transfer->source.buffer->place)) ||
+           (transfer->destination.buffer != NULL && place_is_pageable(transfer->destination.buffer->place));
+}
+
 Ordinal transfer_peer(const Transfer *transfer) {
     const Buffer *const buffers[] = {transfer->source.buffer, transfer->destination.buffer};
     for (size_t i = 0; i < COUNT_OF(buffers); i++) {

@@ -66,16 +66,13 @@ static void describe_distribution(HostInfo *host) {
 
 /* The directories where a toolkit may be, in order. One is NULL if its variable is not set. */
 #define TOOLKIT_HOMES                                                                                        \
-    {                                                                                                        \
-        getenv("CUDA_HOME"), getenv("CUDA_PATH"), "/usr/local/cuda", "/opt/cuda", getenv("CONDA_PREFIX"),    \
-            "/usr"                                                                                           \
-    }
+    getenv("CUDA_HOME"), getenv("CUDA_PATH"), "/usr/local/cuda", "/opt/cuda", getenv("CONDA_PREFIX"), "/usr"
 
 SystemPath platform_find_device_runtime(void) {
     static const char *const names[] = {"lib64/libcudadevrt.a", "lib/libcudadevrt.a",
                                         "lib/x86_64-linux-gnu/libcudadevrt.a",
                                         "lib/aarch64-linux-gnu/libcudadevrt.a", "lib/x64/cudadevrt.lib"};
-    const char *const homes[] = TOOLKIT_HOMES;
+    const char *const homes[] = {TOOLKIT_HOMES};
     FOR_EACH(home, homes, COUNT_OF(homes)) {
         for (size_t k = 0; k < COUNT_OF(names) && *home != NULL; k++) {
             const SystemPath path = system_path("%s/%s", *home, names[k]);
@@ -89,7 +86,7 @@ SystemPath platform_find_device_runtime(void) {
 
 /* The version comes from cuda.h, the one file that every package of the toolkit has. */
 static void describe_toolkit(Toolkit *toolkit) {
-    const char *const homes[] = TOOLKIT_HOMES;
+    const char *const homes[] = {TOOLKIT_HOMES};
     char text[64 * KIB];
     FOR_EACH(home, homes, COUNT_OF(homes)) {
         const bool found =

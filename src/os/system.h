@@ -22,7 +22,7 @@ typedef struct {
 Interference os_interference(int32_t cpu);
 
 void os_unset_variable(const char *name);
-/* Has room for it, since DNS allows 253 bytes. */
+/* Never cut, since DNS allows only 253 bytes. */
 LongLabel os_host_name(void);
 
 /* The facts that hwloc omits or gets wrong on this system. The other fields are empty or zero. */

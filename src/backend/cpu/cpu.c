@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-extern const Backend cpu_backend;
-
 typedef struct {
     Driver driver;
     /* The quicker kind of store depends on the CPU and the transfer, so each warm-up tries both. Indexed by
@@ -111,13 +109,13 @@ static void run_member(void *context, uint32_t member) {
 }
 
 static void time_pass(const HostContext *host, const Transfer *transfer, Store store, Timing *timing) {
-    CpuPass pass = {host->pool, transfer,  store, transfer->all_cores ? host->threads : 1,
-                    INFINITY,   -INFINITY, {0}};
-    thread_pool_run(host->pool, pass.members, run_member, &pass);
+    const uint32_t members = transfer->all_cores ? host->threads : 1;
+    CpuPass pass = {host->pool, transfer, store, members, INFINITY, -INFINITY, {0}};
+    thread_pool_run(host->pool, members, run_member, &pass);
     timing->marks[0] = pass.end - pass.start;
     timing->verify_result = pass.result;
     timing->details.host_clock = true;
-    timing->details.threads = pass.members;
+    timing->details.threads = members;
     TEXT_SET(timing->details.instructions, "%s", transfer->method == METHOD_KERNEL ? simd_name() : "memcpy");
 }
 
@@ -126,9 +124,8 @@ static bool cpu_time(Driver *driver, const Transfer *transfer, uint32_t count, b
     if (count != 1 || transfer->action == ACTION_CHASE) {
         return FAIL(error, CAUSE_UNSUPPORTED, "the CPU runs one copy, read or write at a time");
     }
-    Store *const store =
-        &((Cpu *)driver)
-             ->stores[transfer->action][transfer->all_cores][__builtin_clzll(transfer->layout.bytes)];
+    const int size_class = __builtin_clzll(transfer->layout.bytes);
+    Store *const store = &((Cpu *)driver)->stores[transfer->action][transfer->all_cores][size_class];
     if (warm_up && transfer->method == METHOD_KERNEL && transfer->action != ACTION_READ) {
         time_pass(driver->host, transfer, STORE_STREAMING, timing);
         const double streaming = timing->marks[0];

@@ -13,6 +13,7 @@ typedef enum { KERNEL_COPY, KERNEL_FILL, KERNEL_CHECK, KERNEL_CHASE, KERNEL_GATE
 typedef struct {
     CUstream stream;
     CUevent start, marks[MARK_MAX];
+    CUdeviceptr result; /* of its VerifyResult */
 } CudaLane;
 
 /* The most modules that one command loads, besides the transfer kernels. */
@@ -56,32 +57,27 @@ typedef struct {
     int32_t gpu_count;
     Buffer *gate;
     uint32_t gate_expiries; /* in a row */
-    Buffer *bounce;         /* carries the pattern where there are no kernels */
 } Cuda;
 
-extern const Backend cuda_backend;
-
 /* context.c */
-bool cuda_open(Driver *driver, Ordinal device, Error *error);
+BackendOpen cuda_open;
 bool cuda_succeeded(const Cuda *cuda, CUresult result, const char *call, Error *error);
 /* Needs `cuda` and `error` in scope. */
 #define CU(name, ...) cuda_succeeded(cuda, cuda->name(__VA_ARGS__), #name, error)
 /* Makes the device current on this thread and gives one of its lanes. */
 CudaLane *cuda_enter(Cuda *cuda, Ordinal device, uint32_t lane, Error *error);
 
-/* modules.c: cuda_kernel makes the device current; cuda_linked_kernel needs it to be. */
+/* Kernels that only some commands need. The first call makes the device current; the second needs it to be.
+ */
 CUfunction cuda_kernel(Cuda *cuda, Ordinal device, const void *ptx, const char *name, Error *error);
 CUfunction cuda_linked_kernel(Cuda *cuda, const void *ptx, const char *library, const char *name,
                               Error *error);
 
-/* list.c */
-bool cuda_list(Cuda *cuda, DeviceList *list, Error *error);
-
 /* memory.c */
-bool cuda_free_bytes(Driver *driver, Ordinal device, uint64_t *bytes, Error *error);
-Buffer *cuda_allocate(Driver *driver, Place place, uint64_t bytes, Error *error);
-Buffer *cuda_pin(Driver *driver, Ordinal device, Buffer *pageable, Error *error);
-void cuda_release(Driver *driver, Buffer *buffer);
+BackendFreeBytes cuda_free_bytes;
+BackendAllocate cuda_allocate;
+BackendPin cuda_pin;
+BackendRelease cuda_release;
 CUdeviceptr cuda_kernel_address(Region region);
 CUdeviceptr cuda_engine_address(Region region);
 
@@ -90,13 +86,11 @@ bool cuda_launch(Cuda *cuda, Ordinal device, uint32_t lane, CUfunction kernel, u
                  uint32_t threads, void **arguments, Error *error);
 bool cuda_enqueue(Cuda *cuda, const Transfer *transfer, uint32_t lane, uint64_t offset, Pattern pattern,
                   Error *error);
-bool cuda_enqueue_gate(Cuda *cuda, Ordinal device, uint32_t lane, Error *error);
-bool cuda_clear_result(Cuda *cuda, Ordinal device, uint32_t lane, Error *error);
-bool cuda_read_result(Cuda *cuda, Ordinal device, uint32_t lane, VerifyResult *result, Error *error);
 
 /* gate.c */
 bool cuda_make_gate(Cuda *cuda, Ordinal device, Error *error);
 bool cuda_has_gate(const Cuda *cuda, Ordinal device);
+bool cuda_enqueue_gate(Cuda *cuda, Ordinal device, Error *error); /* on its first lane */
 void cuda_set_gate(const Cuda *cuda, bool open);
 /* Call after the gated work has ended. False if the gate timed out before it was opened. */
 bool cuda_gate_held(Cuda *cuda);
@@ -105,15 +99,10 @@ typedef bool (*CudaWork)(void *context, Error *error);
 bool cuda_time_work(Cuda *cuda, Ordinal device, bool warm_up, CudaWork enqueue, void *context,
                     double *seconds, Error *error);
 
-/* verify.c */
-bool cuda_fill(Driver *driver, Region region, uint64_t bytes, Pattern pattern, Error *error);
-bool cuda_check(Driver *driver, Region region, Layout layout, Pattern pattern, VerifyResult *result,
-                Error *error);
-
 /* transfer.c */
-bool cuda_prepare(Driver *driver, Transfer *transfers, uint32_t count, Error *error);
-bool cuda_time(Driver *driver, const Transfer *transfers, uint32_t count, bool warm_up, Timing *timings,
-               Error *error);
-bool cuda_submit(Driver *driver, const Transfer *transfer, uint32_t lane, TransferDetails *details,
-                 Error *error);
-bool cuda_wait(Driver *driver, Ordinal device, uint32_t lane, Error *error);
+BackendFill cuda_fill;
+BackendCheck cuda_check;
+BackendPrepare cuda_prepare;
+BackendTime cuda_time;
+BackendSubmit cuda_submit;
+BackendWait cuda_wait;

@@ -8,19 +8,11 @@
 /* Threads that keep a host link full, with 16 bytes in flight each. */
 #define HOST_LINK_THREADS_PER_MULTIPROCESSOR 256
 #define GRID_MAX_BLOCKS 0x7FFFFFFF
-/* Queueing takes milliseconds; display watchdogs allow two seconds. */
-#define GATE_TIMEOUT_NANOSECONDS 250000000
 
 bool cuda_launch(Cuda *cuda, Ordinal device, uint32_t lane, CUfunction kernel, uint64_t blocks,
                  uint32_t threads, void **arguments, Error *error) {
     return CU(cuLaunchKernel, kernel, (unsigned int)CLAMP(blocks, 1, GRID_MAX_BLOCKS), 1, 1, threads, 1, 1, 0,
               cuda->gpus[device].lanes[lane].stream, arguments, NULL);
-}
-
-static bool launch(Cuda *cuda, Ordinal device, uint32_t lane, Kernel kernel, uint64_t blocks,
-                   uint32_t threads, void **arguments, Error *error) {
-    return cuda_launch(cuda, device, lane, cuda->gpus[device].kernels[kernel], blocks, threads, arguments,
-                       error);
 }
 
 /* The number of blocks. A kernel is quickest when each thread takes one step, as the hardware then balances
@@ -39,10 +31,6 @@ static uint64_t grid_for(const CudaGpu *gpu, const Transfer *transfer, uint32_t 
         resident = MIN(resident, HOST_LINK_THREADS_PER_MULTIPROCESSOR);
     }
     return MIN(one_step_each, (uint64_t)gpu->multiprocessors * resident / threads);
-}
-
-static CUdeviceptr result_address(const Cuda *cuda, Ordinal device, uint32_t lane) {
-    return cuda->gpus[device].results + lane * sizeof(VerifyResult);
 }
 
 static bool enqueue_engine_copy(Cuda *cuda, const Transfer *transfer, CUstream stream, uint64_t offset,
@@ -65,20 +53,22 @@ bool cuda_enqueue(Cuda *cuda, const Transfer *transfer, uint32_t lane, uint64_t 
     }
     CUdeviceptr from = cuda_kernel_address(transfer->source) + offset;
     CUdeviceptr to = cuda_kernel_address(transfer->destination) + offset;
-    CUdeviceptr result = result_address(cuda, device, lane);
+    CUdeviceptr result = gpu->lanes[lane].result;
     uint64_t bytes = transfer->layout.bytes;
     uint64_t position = pattern.position + offset;
     switch (transfer->action) {
     case ACTION_COPY:
-        return launch(cuda, device, lane, KERNEL_COPY, grid_for(gpu, transfer, COPY_BLOCK_THREADS, 1),
-                      COPY_BLOCK_THREADS, (void *[]){&to, &from, &bytes}, error);
+        return cuda_launch(cuda, device, lane, gpu->kernels[KERNEL_COPY],
+                           grid_for(gpu, transfer, COPY_BLOCK_THREADS, 1), COPY_BLOCK_THREADS,
+                           (void *[]){&to, &from, &bytes}, error);
     case ACTION_WRITE:
-        return launch(cuda, device, lane, KERNEL_FILL, grid_for(gpu, transfer, BLOCK_THREADS, 1),
-                      BLOCK_THREADS, (void *[]){&to, &position, &bytes, &pattern.seed, &pattern.flip}, error);
+        return cuda_launch(cuda, device, lane, gpu->kernels[KERNEL_FILL],
+                           grid_for(gpu, transfer, BLOCK_THREADS, 1), BLOCK_THREADS,
+                           (void *[]){&to, &position, &bytes, &pattern.seed, &pattern.flip}, error);
     case ACTION_READ:
-        return launch(cuda, device, lane, KERNEL_CHECK,
-                      grid_for(gpu, transfer, BLOCK_THREADS, CHECK_LOADS_IN_FLIGHT), BLOCK_THREADS,
-                      (void *[]){&from, &position, &bytes, &pattern.seed, &result}, error);
+        return cuda_launch(cuda, device, lane, gpu->kernels[KERNEL_CHECK],
+                           grid_for(gpu, transfer, BLOCK_THREADS, CHECK_LOADS_IN_FLIGHT), BLOCK_THREADS,
+                           (void *[]){&from, &position, &bytes, &pattern.seed, &result}, error);
     case ACTION_CHASE:
         break;
     }
@@ -87,23 +77,6 @@ bool cuda_enqueue(Cuda *cuda, const Transfer *transfer, uint32_t lane, uint64_t 
     uint32_t block = gpu->next_chase_block % gpu->multiprocessors;
     uint32_t steps = CHASE_STEPS;
     uint64_t start = (uint64_t)gpu->next_chase_block * CHASE_STEPS * CHASE_STRIDE_BYTES;
-    return launch(cuda, device, lane, KERNEL_CHASE, gpu->multiprocessors, 1,
-                  (void *[]){&from, &bytes, &start, &steps, &pattern.seed, &block, &result}, error);
-}
-
-bool cuda_enqueue_gate(Cuda *cuda, Ordinal device, uint32_t lane, Error *error) {
-    CUdeviceptr gate = cuda_kernel_address((Region){cuda->gate, 0});
-    uint64_t timeout = GATE_TIMEOUT_NANOSECONDS;
-    return launch(cuda, device, lane, KERNEL_GATE, 1, 1, (void *[]){&gate, &timeout}, error);
-}
-
-bool cuda_clear_result(Cuda *cuda, Ordinal device, uint32_t lane, Error *error) {
-    return CU(cuMemsetD8Async, result_address(cuda, device, lane), 0, sizeof(VerifyResult),
-              cuda->gpus[device].lanes[lane].stream);
-}
-
-bool cuda_read_result(Cuda *cuda, Ordinal device, uint32_t lane, VerifyResult *result, Error *error) {
-    *result = (VerifyResult){0};
-    return CU(cuStreamSynchronize, cuda->gpus[device].lanes[lane].stream) &&
-           CU(cuMemcpyDtoH_v2, result, result_address(cuda, device, lane), sizeof *result);
+    return cuda_launch(cuda, device, lane, gpu->kernels[KERNEL_CHASE], gpu->multiprocessors, 1,
+                       (void *[]){&from, &bytes, &start, &steps, &pattern.seed, &block, &result}, error);
 }

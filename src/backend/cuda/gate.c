@@ -5,6 +5,8 @@
 
 /* The gate is given up after this many timeouts in a row, as under a debugger, where launches block. */
 #define GATE_EXPIRIES_MAX 2
+/* Queueing takes milliseconds; display watchdogs allow two seconds. */
+#define GATE_TIMEOUT_NANOSECONDS 250000000
 
 bool cuda_make_gate(Cuda *cuda, Ordinal device, Error *error) {
     if (cuda->gate != NULL || cuda->driver.confidential) {
@@ -17,6 +19,13 @@ bool cuda_make_gate(Cuda *cuda, Ordinal device, Error *error) {
 bool cuda_has_gate(const Cuda *cuda, Ordinal device) {
     return cuda->gate != NULL && cuda->gate_expiries < GATE_EXPIRIES_MAX &&
            cuda->gpus[device].no_kernels.cause == CAUSE_NONE;
+}
+
+bool cuda_enqueue_gate(Cuda *cuda, Ordinal device, Error *error) {
+    CUdeviceptr gate = cuda_kernel_address((Region){cuda->gate, 0});
+    uint64_t timeout = GATE_TIMEOUT_NANOSECONDS;
+    return cuda_launch(cuda, device, 0, cuda->gpus[device].kernels[KERNEL_GATE], 1, 1,
+                       (void *[]){&gate, &timeout}, error);
 }
 
 void cuda_set_gate(const Cuda *cuda, bool open) {
@@ -40,7 +49,7 @@ static bool time_once(Cuda *cuda, Ordinal device, bool gated, CudaWork enqueue, 
     if (gated) {
         cuda_set_gate(cuda, false);
     }
-    bool ok = lane != NULL && (!gated || cuda_enqueue_gate(cuda, device, 0, error)) &&
+    bool ok = lane != NULL && (!gated || cuda_enqueue_gate(cuda, device, error)) &&
               CU(cuEventRecord, lane->start, lane->stream) && enqueue(context, error) &&
               CU(cuEventRecord, lane->marks[0], lane->stream);
     if (gated) {

@@ -78,10 +78,10 @@ Buffer *cuda_pin(Driver *driver, Ordinal device, Buffer *pageable, Error *error)
     owned->buffer.place.device = device;
     owned->buffer.place.memory = MEMORY_PINNED;
     owned->borrowed = true;
-    void *const memory = pageable->pieces[0];
+
     if (CU(cuCtxSetCurrent, cuda->gpus[device].context) &&
         (pageable->is_pinned || register_memory(cuda, owned, error)) &&
-        CU(cuMemHostGetDevicePointer_v2, &owned->address, memory, 0)) {
+        CU(cuMemHostGetDevicePointer_v2, &owned->address, pageable->pieces[0], 0)) {
         pageable->is_pinned = true;
         return &owned->buffer;
     }

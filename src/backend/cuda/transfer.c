@@ -1,9 +1,49 @@
-/* Running and timing transfers through CUDA. */
+/* Running and timing transfers through CUDA, and writing and checking the pattern in GPU memory. */
 #include "backend/cuda/cuda.h"
 #include "os/system.h"
 
 /* A stream blocks its caller at about a thousand pending operations, and a closed gate lets none end. */
 #define GATED_COPIES_MAX 512
+
+static bool clear_result(const Cuda *cuda, const CudaLane *lane, Error *error) {
+    return CU(cuMemsetD8Async, lane->result, 0, sizeof(VerifyResult), lane->stream);
+}
+
+static bool read_result(const Cuda *cuda, const CudaLane *lane, VerifyResult *result, Error *error) {
+    *result = (VerifyResult){0};
+    return CU(cuStreamSynchronize, lane->stream) && CU(cuMemcpyDtoH_v2, result, lane->result, sizeof *result);
+}
+
+bool cuda_fill(Driver *driver, Region region, uint64_t bytes, Pattern pattern, Error *error) {
+    Cuda *const cuda = (Cuda *)driver;
+    const Ordinal device = region.buffer->place.device;
+    if (cuda_enter(cuda, device, 0, error) == NULL) {
+        return false;
+    }
+    if (cuda->gpus[device].no_kernels.cause != CAUSE_NONE) {
+        return bounce_fill(driver, region, bytes, pattern, error);
+    }
+    const Transfer write = transfer_for_pattern(ACTION_WRITE, region, (Layout){bytes, 1});
+    return cuda_enqueue(cuda, &write, 0, 0, pattern, error) && cuda_wait(driver, device, 0, error);
+}
+
+bool cuda_check(Driver *driver, Region region, Layout layout, Pattern pattern, VerifyResult *result,
+                Error *error) {
+    Cuda *const cuda = (Cuda *)driver;
+    const Ordinal device = region.buffer->place.device;
+    if (cuda_enter(cuda, device, 0, error) == NULL) {
+        return false;
+    }
+    if (cuda->gpus[device].no_kernels.cause != CAUSE_NONE) {
+        return bounce_check(driver, region, layout, pattern, result, error);
+    }
+    const Transfer read = transfer_for_pattern(ACTION_READ, region, layout);
+    bool ok = clear_result(cuda, cuda->gpus[device].lanes, error);
+    for (uint32_t slot = 0; ok && slot < layout.slots; slot++) {
+        ok = cuda_enqueue(cuda, &read, 0, layout_offset(layout, slot), pattern, error);
+    }
+    return ok && read_result(cuda, cuda->gpus[device].lanes, result, error);
+}
 
 static bool set_peer_access(Cuda *cuda, Ordinal device, Ordinal peer, bool wanted, Error *error) {
     CudaGpu *const gpu = &cuda->gpus[device];
@@ -108,8 +148,7 @@ static bool enqueue_lead_in(Cuda *cuda, const Transfer *transfer, Error *error) 
 static bool enqueue_start(Cuda *cuda, const Transfer *transfer, uint32_t lane, bool gated, Error *error) {
     const Ordinal device = transfer->device;
     const CudaLane *const own = cuda_enter(cuda, device, lane, error);
-    if (own == NULL ||
-        (transfer_verifies_itself(transfer) && !cuda_clear_result(cuda, device, lane, error))) {
+    if (own == NULL || (transfer_verifies_itself(transfer) && !clear_result(cuda, own, error))) {
         return false;
     }
     if (lane > 0) {
@@ -118,7 +157,7 @@ static bool enqueue_start(Cuda *cuda, const Transfer *transfer, uint32_t lane, b
     /* Broken peer access can take a machine down, so it gets a small copy before it gets a large one. */
     const bool tries_first = !gated && transfer->route == ROUTE_DIRECT &&
                              transfer_peer(transfer) != NO_ORDINAL && transfer->marks == 1;
-    return (!gated || cuda_enqueue_gate(cuda, device, 0, error)) && enqueue_lead_in(cuda, transfer, error) &&
+    return (!gated || cuda_enqueue_gate(cuda, device, error)) && enqueue_lead_in(cuda, transfer, error) &&
            (!tries_first || cuda_wait(&cuda->driver, device, 0, error)) &&
            CU(cuEventRecord, own->start, own->stream);
 }
@@ -147,7 +186,7 @@ static bool collect(Cuda *cuda, const Transfer *transfer, uint32_t lane, Timing 
         timing->marks[mark] = milliseconds / 1e3;
     }
     return ok && (!transfer_verifies_itself(transfer) ||
-                  cuda_read_result(cuda, transfer->device, lane, &timing->verify_result, error));
+                  read_result(cuda, &lanes[lane], &timing->verify_result, error));
 }
 
 static bool run(Cuda *cuda, const Transfer *transfers, uint32_t count, bool gated, Timing *timings,

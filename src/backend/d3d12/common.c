@@ -1,45 +1,45 @@
 /* What the D3D12 backend's other files build on: errors, releasing objects and listing a node. */
 #include "backend/d3d12/d3d12.h"
 
-static const char *meaning_of(HRESULT result, Cause *cause) {
-    static const struct {
-        uint32_t result;
-        Cause cause;
-        const char *text;
-    } meanings[] = {
-        {0x8007000E, CAUSE_NO_ROOM, "out of memory"},
-        {0x80004001, CAUSE_UNSUPPORTED, "not implemented"},
-        {0x887A0004, CAUSE_UNSUPPORTED, "not supported"},
-        {0x887A0022, CAUSE_UNSUPPORTED, "not available in this session"},
-        {0x80070057, CAUSE_FAILED, "an argument was refused"},
-        {DEVICE_REMOVED, CAUSE_FAILED, "the device was removed"},
-        {0x887A0006, CAUSE_FAILED, "the device hung"},
-        {0x887A0007, CAUSE_FAILED, "the device was reset"},
-        {0x887A0020, CAUSE_FAILED, "an error within the driver"},
-    };
-    for (size_t i = 0; i < COUNT_OF(meanings); i++) {
-        if (meanings[i].result == (uint32_t)result) {
-            *cause = meanings[i].cause;
-            return meanings[i].text;
+typedef struct {
+    uint32_t result;
+    Cause cause;
+    const char *text;
+} ResultMeaning;
+
+static const ResultMeaning meanings[] = {
+    {0x8007000E, CAUSE_NO_ROOM, "out of memory"},
+    {0x80004001, CAUSE_UNSUPPORTED, "not implemented"},
+    {0x887A0004, CAUSE_UNSUPPORTED, "not supported"},
+    {0x887A0022, CAUSE_UNSUPPORTED, "not available in this session"},
+    {0x80070057, CAUSE_FAILED, "an argument was refused"},
+    {DEVICE_REMOVED, CAUSE_FAILED, "the device was removed"},
+    {0x887A0006, CAUSE_FAILED, "the device hung"},
+    {0x887A0007, CAUSE_FAILED, "the device was reset"},
+    {0x887A0020, CAUSE_FAILED, "an error within the driver"},
+};
+
+static ResultMeaning meaning_of(HRESULT result) {
+    FOR_EACH(meaning, meanings, COUNT_OF(meanings)) {
+        if (meaning->result == (uint32_t)result) {
+            return *meaning;
         }
     }
-    *cause = CAUSE_FAILED;
-    return "unknown error";
+    return (ResultMeaning){(uint32_t)result, CAUSE_FAILED, "unknown error"};
 }
 
 bool d3d12_succeeded(ID3D12Device *device, HRESULT result, const char *call, Error *error) {
     if (SUCCEEDED(result)) {
         return true;
     }
-    Cause cause = CAUSE_NONE;
-    const char *const meaning = meaning_of(result, &cause);
-    error_set(error, cause, "%s returned 0x%08X: %s", call, (unsigned)result, meaning);
+    const ResultMeaning meaning = meaning_of(result);
+    error_set(error, meaning.cause, "%s returned 0x%08X: %s", call, meaning.result, meaning.text);
     error->code = (int32_t)result;
     const HRESULT removal = device != NULL ? ID3D12Device_GetDeviceRemovedReason(device) : S_OK;
     if (FAILED(removal)) {
         error->cause = CAUSE_FAILED;
         TEXT_APPEND(error->text, "; the reason for removal is 0x%08X: %s", (unsigned)removal,
-                    meaning_of(removal, &cause));
+                    meaning_of(removal).text);
     }
     return false;
 }

@@ -45,14 +45,12 @@ typedef struct {
     ID3D12CommandQueue *queues[ENGINE_COUNT][QUEUES_PER_ENGINE];
     ID3D12QueryHeap *timestamps[ENGINE_COUNT];
     ID3D12Resource *ticks; /* where timestamps are read back */
-    Buffer *staging;
     D3d12Lane lanes[LANE_MAX];
 } D3d12Gpu;
 
 typedef struct {
     Buffer buffer;
     ID3D12Resource **pieces;
-    uint32_t piece_count;
     ID3D12Heap *shared_heap; /* of a buffer that two adapters see */
 } D3d12Buffer;
 
@@ -94,8 +92,6 @@ uint64_t runtime_budget(D3d12 *d3d12, const D3d12Gpu *gpu);
 /* The heap of one adapter as another sees it, or NULL. */
 ID3D12Heap *runtime_share(ID3D12Heap *heap, ID3D12Device *owner, ID3D12Device *other);
 
-extern const Backend d3d12_backend;
-
 /* common.c */
 #define DEVICE_REMOVED 0x887A0005U
 /* `device` may be NULL; otherwise it is asked why, if it has been removed. */
@@ -107,11 +103,11 @@ void d3d12_release_object(void *object);
 void d3d12_add_node(D3d12 *d3d12, uint32_t number, uint32_t node, Device *device);
 
 /* memory.c */
-bool d3d12_free_bytes(Driver *driver, Ordinal device, uint64_t *bytes, Error *error);
-Buffer *d3d12_allocate(Driver *driver, Place place, uint64_t bytes, Error *error);
-Buffer *d3d12_pin(Driver *driver, Ordinal device, Buffer *pageable, Error *error);
-bool d3d12_share(Driver *driver, const Ordinal devices[2], uint64_t bytes, Buffer *views[2]);
-void d3d12_release(Driver *driver, Buffer *buffer);
+BackendFreeBytes d3d12_free_bytes;
+BackendAllocate d3d12_allocate;
+BackendPin d3d12_pin;
+BackendShare d3d12_share;
+BackendRelease d3d12_release;
 bool d3d12_create_readback(const D3d12Gpu *gpu, uint64_t bytes, ID3D12Resource **resource, Error *error);
 
 /* lane.c: the progress of one transfer, batch by batch, through one queue. */
@@ -132,8 +128,7 @@ bool submission_is_recorded(const Submission *submission);
 bool submission_record(Submission *submission, ID3D12QueryHeap *timestamps, Error *error);
 bool submission_execute(Submission *submission, Error *error);
 bool d3d12_poll(const D3d12Gpu *gpu, const D3d12Lane *lane, bool *idle, Error *error);
-bool d3d12_wait(Driver *driver, Ordinal device, uint32_t lane, Error *error);
-void d3d12_close_lane(const D3d12Lane *lane);
+BackendWait d3d12_wait;
 
 /* timing.c */
 bool d3d12_run(Driver *driver, const Transfer *transfers, uint32_t count, LaneQueues queues, Timing *timings,
@@ -142,8 +137,6 @@ void d3d12_note_details(const Driver *driver, const Transfer *transfer, Engine e
                         TransferDetails *details);
 
 /* transfer.c */
-bool d3d12_prepare(Driver *driver, Transfer *transfers, uint32_t count, Error *error);
-bool d3d12_time(Driver *driver, const Transfer *transfers, uint32_t count, bool warm_up, Timing *timings,
-                Error *error);
-bool d3d12_submit(Driver *driver, const Transfer *transfer, uint32_t lane, TransferDetails *details,
-                  Error *error);
+BackendPrepare d3d12_prepare;
+BackendTime d3d12_time;
+BackendSubmit d3d12_submit;

@@ -2,13 +2,22 @@
 #define INITGUID
 #include "backend/d3d12/d3d12.h"
 
-#include "backend/bounce.h"
-
 #include <stdlib.h>
 
-static void close_gpu(Driver *driver, const D3d12Gpu *gpu) {
-    for (size_t lane = 0; lane < LANE_MAX; lane++) {
-        d3d12_close_lane(&gpu->lanes[lane]);
+static void close_lane(const D3d12Lane *lane) {
+    for (Engine engine = 0; engine < ENGINE_COUNT; engine++) {
+        FOR_EACH(batch, lane->batches[engine], lane->batch_counts[engine]) {
+            d3d12_release_object(batch->list);
+            d3d12_release_object(batch->allocator);
+        }
+        free(lane->batches[engine]);
+    }
+    d3d12_release_object(lane->fence);
+}
+
+static void close_gpu(const D3d12Gpu *gpu) {
+    FOR_EACH(lane, gpu->lanes, LANE_MAX) {
+        close_lane(lane);
     }
     for (Engine engine = 0; engine < ENGINE_COUNT; engine++) {
         d3d12_release_object(gpu->timestamps[engine]);
@@ -17,13 +26,13 @@ static void close_gpu(Driver *driver, const D3d12Gpu *gpu) {
         }
     }
     d3d12_release_object(gpu->ticks);
-    d3d12_release(driver, gpu->staging);
 }
 
 static void d3d12_stop(Driver *driver) {
     D3d12 *const d3d12 = (D3d12 *)driver;
     for (size_t i = 0; i < d3d12->gpu_count; i++) {
-        close_gpu(driver, &d3d12->gpus[i]);
+        close_gpu(&d3d12->gpus[i]);
+        d3d12_release(driver, driver->bounce[i]);
     }
     for (uint32_t i = 0; i < d3d12->adapter_count; i++) {
         d3d12_release_object(d3d12->adapters[i].device);
@@ -60,17 +69,6 @@ static bool d3d12_open(Driver *driver, Ordinal device, Error *error) {
     return adapter->device != NULL || runtime_open(d3d12, adapter, error);
 }
 
-static bool d3d12_fill(Driver *driver, Region region, uint64_t bytes, Pattern pattern, Error *error) {
-    return bounce_fill(driver, &d3d12_gpu(driver, region.buffer->place.device)->staging, region, bytes,
-                       pattern, error);
-}
-
-static bool d3d12_check(Driver *driver, Region region, Layout layout, Pattern pattern, VerifyResult *result,
-                        Error *error) {
-    return bounce_check(driver, &d3d12_gpu(driver, region.buffer->place.device)->staging, region, layout,
-                        pattern, result, error);
-}
-
 const Backend d3d12_backend = {
 #ifndef _WIN32
     .only_on_request = true,
@@ -84,8 +82,8 @@ const Backend d3d12_backend = {
     .pin = d3d12_pin,
     .share = d3d12_share,
     .release = d3d12_release,
-    .fill = d3d12_fill,
-    .check = d3d12_check,
+    .fill = bounce_fill,
+    .check = bounce_check,
     .prepare = d3d12_prepare,
     .time = d3d12_time,
     .submit = d3d12_submit,

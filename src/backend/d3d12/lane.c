@@ -3,8 +3,6 @@
 
 #include "os/system.h"
 
-#include <stdlib.h>
-
 /* Windows resets a GPU whose submission lasts two seconds. Batches of these sizes last about a quarter of a
  * second on the slowest link, Gen1 x1, and within a software device. */
 #define LINK_BATCH_BYTES (64 * MIB)
@@ -30,9 +28,7 @@ bool submission_begin(Driver *driver, const Transfer *transfer, uint32_t lane, E
 }
 
 uint64_t submission_batch_bytes(const Transfer *transfer) {
-    const Place from = transfer->source.buffer->place;
-    const Place to = transfer->destination.buffer->place;
-    return from.on_host || to.on_host || from.device != to.device ? LINK_BATCH_BYTES : LOCAL_BATCH_BYTES;
+    return transfer_crosses_link(transfer) ? LINK_BATCH_BYTES : LOCAL_BATCH_BYTES;
 }
 
 bool submission_is_recorded(const Submission *submission) {
@@ -64,12 +60,8 @@ static ID3D12GraphicsCommandList *open_batch(const Submission *submission, Error
     return fresh.list;
 }
 
-/* Shortens `bytes` to what lies in one piece, and makes the region's offset count from that piece. */
 static ID3D12Resource *locate(Region *region, uint64_t *bytes) {
-    const uint64_t piece = region->offset / region->buffer->piece_bytes;
-    region->offset %= region->buffer->piece_bytes;
-    *bytes = MIN(*bytes, region->buffer->piece_bytes - region->offset);
-    return ((const D3d12Buffer *)region->buffer)->pieces[piece];
+    return ((const D3d12Buffer *)region->buffer)->pieces[region_enter_piece(region, bytes)];
 }
 
 static void transition(ID3D12GraphicsCommandList *list, ID3D12Resource *resource,
@@ -153,15 +145,4 @@ bool d3d12_wait(Driver *driver, Ordinal device, uint32_t lane, Error *error) {
         os_yield();
     }
     return false;
-}
-
-void d3d12_close_lane(const D3d12Lane *lane) {
-    for (Engine engine = 0; engine < ENGINE_COUNT; engine++) {
-        for (size_t i = 0; i < lane->batch_counts[engine]; i++) {
-            d3d12_release_object(lane->batches[engine][i].list);
-            d3d12_release_object(lane->batches[engine][i].allocator);
-        }
-        free(lane->batches[engine]);
-    }
-    d3d12_release_object(lane->fence);
 }

@@ -58,12 +58,8 @@ bool d3d12_create_readback(const D3d12Gpu *gpu, uint64_t bytes, ID3D12Resource *
 
 static D3d12Buffer *new_buffer(Driver *driver, Place place, uint64_t bytes) {
     D3d12Buffer *const owned = allocate(1, sizeof *owned);
-    owned->piece_count = (uint32_t)divide_up(bytes, PIECE_BYTES);
-    owned->pieces = allocate(owned->piece_count, sizeof(ID3D12Resource *));
-    owned->buffer = (Buffer){.place = place,
-                             .bytes = round_up(bytes, SLOT_ALIGNMENT),
-                             .pieces = allocate(owned->piece_count, sizeof(uint8_t *)),
-                             .piece_bytes = PIECE_BYTES};
+    owned->buffer = buffer_in_pieces(place, bytes, PIECE_BYTES);
+    owned->pieces = allocate(owned->buffer.piece_count, sizeof(ID3D12Resource *));
     d3d12_gpu(driver, place.device)->allocated_bytes += place.on_host ? 0 : owned->buffer.bytes;
     return owned;
 }
@@ -76,7 +72,7 @@ Buffer *d3d12_allocate(Driver *driver, Place place, uint64_t bytes, Error *error
     const D3d12Adapter *const adapter = gpu->adapter;
     D3d12Buffer *const owned = new_buffer(driver, place, bytes);
     Buffer *const buffer = &owned->buffer;
-    for (uint32_t i = 0; i < owned->piece_count; i++) {
+    for (uint32_t i = 0; i < buffer->piece_count; i++) {
         if (!create_committed(adapter, heap_for(gpu, place),
                               MIN(buffer->bytes - i * PIECE_BYTES, PIECE_BYTES), D3D12_RESOURCE_STATE_COMMON,
                               &owned->pieces[i], error) ||
@@ -143,7 +139,7 @@ void d3d12_release(Driver *driver, Buffer *buffer) {
         return;
     }
     D3d12Buffer *const owned = (D3d12Buffer *)buffer;
-    for (uint32_t i = 0; i < owned->piece_count; i++) {
+    for (uint32_t i = 0; i < buffer->piece_count; i++) {
         d3d12_release_object(owned->pieces[i]);
     }
     d3d12_release_object(owned->shared_heap);

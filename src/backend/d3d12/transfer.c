@@ -61,9 +61,9 @@ static D3d12Choice describe(const Transfer *transfers, uint32_t count) {
 
 static const D3d12Choice *find_choice(const D3d12 *d3d12, const Transfer *transfers, uint32_t count) {
     const D3d12Choice wanted = describe(transfers, count);
-    for (size_t i = 0; i < d3d12->choice_count; i++) {
-        if (memcmp(d3d12->choices[i].key, wanted.key, sizeof wanted.key) == 0) {
-            return &d3d12->choices[i];
+    FOR_EACH(choice, d3d12->choices, d3d12->choice_count) {
+        if (memcmp(choice->key, wanted.key, sizeof wanted.key) == 0) {
+            return choice;
         }
     }
     return NULL;

@@ -91,10 +91,6 @@ static VkPhysicalDevice find_same_device(const D3d12Runtime *runtime, VkPhysical
     return VK_NULL_HANDLE;
 }
 
-static Ordinal vulkan_ordinal(const D3d12 *d3d12, const D3d12Adapter *adapter) {
-    return (Ordinal)(adapter - d3d12->adapters);
-}
-
 bool runtime_open(D3d12 *d3d12, D3d12Adapter *adapter, Error *error) {
     D3d12Runtime *const runtime = d3d12->runtime;
     const struct vkd3d_instance_create_info instance = {.type = VKD3D_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
@@ -111,7 +107,7 @@ bool runtime_open(D3d12 *d3d12, D3d12Adapter *adapter, Error *error) {
         .minimum_feature_level = D3D_FEATURE_LEVEL_11_0,
         .instance = runtime->instance,
         .vk_physical_device =
-            find_same_device(runtime, runtime->vulkan->gpus[vulkan_ordinal(d3d12, adapter)].physical)};
+            find_same_device(runtime, runtime->vulkan->gpus[adapter - d3d12->adapters].physical)};
     if (device.vk_physical_device == VK_NULL_HANDLE) {
         return FAIL(error, CAUSE_UNSUPPORTED, "vkd3d sees other devices than Vulkan does");
     }
@@ -124,8 +120,7 @@ bool runtime_open(D3d12 *d3d12, D3d12Adapter *adapter, Error *error) {
 
 uint64_t runtime_budget(D3d12 *d3d12, const D3d12Gpu *gpu) {
     uint64_t bytes = UINT64_MAX;
-    vulkan_free_bytes(&d3d12->runtime->vulkan->driver, vulkan_ordinal(d3d12, gpu->adapter), &bytes,
-                      &(Error){0});
+    vulkan_free_bytes(&d3d12->runtime->vulkan->driver, (Ordinal)(gpu - d3d12->gpus), &bytes, &(Error){0});
     return bytes;
 }
 

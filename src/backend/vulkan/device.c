@@ -34,10 +34,11 @@ static bool create_device(const VulkanGpu *gpu, Error *error) {
         plan_queues(gpu->families, gpu->family_count, CLAMP(members, 2, QUEUES_PER_FAMILY_MAX));
     const float priorities[QUEUES_PER_FAMILY_MAX] = {0};
     VkDeviceQueueCreateInfo queues[QUEUE_KIND_COUNT];
-    uint32_t family_count = 0;
+    group->family_count = 0;
     for (QueueKind kind = 0; kind < QUEUE_KIND_COUNT; kind++) {
         if (group->queue_plan.count[kind] > 0) {
-            queues[family_count++] =
+            group->families[group->family_count] = (uint32_t)group->queue_plan.family[kind];
+            queues[group->family_count++] =
                 (VkDeviceQueueCreateInfo){.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
                                           .queueFamilyIndex = (uint32_t)group->queue_plan.family[kind],
                                           .queueCount = group->queue_plan.count[kind],
@@ -58,7 +59,7 @@ static bool create_device(const VulkanGpu *gpu, Error *error) {
     const char *const import = VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME;
     const VkDeviceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
                                      .pNext = &features,
-                                     .queueCreateInfoCount = family_count,
+                                     .queueCreateInfoCount = group->family_count,
                                      .pQueueCreateInfos = queues,
                                      .enabledExtensionCount = gpu->imports_host_memory,
                                      .ppEnabledExtensionNames = &import};
@@ -69,8 +70,7 @@ static bool create_device(const VulkanGpu *gpu, Error *error) {
     volkLoadDeviceTable(&group->call, group->device);
     for (QueueKind kind = 0; kind < QUEUE_KIND_COUNT; kind++) {
         for (uint32_t i = 0; i < group->queue_plan.count[kind]; i++) {
-            group->call.vkGetDeviceQueue(group->device, (uint32_t)group->queue_plan.family[kind], i,
-                                         &group->queues[kind][i]);
+            VK_DO(vkGetDeviceQueue, (uint32_t)group->queue_plan.family[kind], i, &group->queues[kind][i]);
         }
     }
     return true;
@@ -84,7 +84,7 @@ static bool create_layouts(VulkanGroup *group, Error *error) {
     const VkDescriptorSetLayoutCreateInfo set = {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
                                                  .bindingCount = 1,
                                                  .pBindings = &binding};
-    if (!VK(vkCreateDescriptorSetLayout, group->device, &set, NULL, &group->set_layout)) {
+    if (!VK(vkCreateDescriptorSetLayout, &set, NULL, &group->set_layout)) {
         return false;
     }
     const VkDescriptorSetLayout sets[] = {group->set_layout, group->set_layout};
@@ -94,14 +94,14 @@ static bool create_layouts(VulkanGroup *group, Error *error) {
                                                  .pSetLayouts = sets,
                                                  .pushConstantRangeCount = 1,
                                                  .pPushConstantRanges = &arguments};
-    return VK(vkCreatePipelineLayout, group->device, &pipeline, NULL, &group->pipeline_layout);
+    return VK(vkCreatePipelineLayout, &pipeline, NULL, &group->pipeline_layout);
 }
 
 static bool create_gate(VulkanGroup *group, Error *error) {
     const VkSemaphoreTypeCreateInfo timeline = {.sType = VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
                                                 .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE};
     const VkSemaphoreCreateInfo info = {.sType = VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, .pNext = &timeline};
-    return VK(vkCreateSemaphore, group->device, &info, NULL, &group->gate);
+    return VK(vkCreateSemaphore, &info, NULL, &group->gate);
 }
 
 bool vulkan_open(Driver *driver, Ordinal device, Error *error) {
@@ -139,43 +139,10 @@ VkPipeline vulkan_pipeline(VulkanGroup *group, Shader shader, Error *error) {
                   .pName = "main",
                   .pSpecializationInfo = &specialization},
         .layout = group->pipeline_layout};
-    if (!VK(vkCreateShaderModule, group->device, &module, NULL, &info.stage.module)) {
+    if (!VK(vkCreateShaderModule, &module, NULL, &info.stage.module)) {
         return VK_NULL_HANDLE;
     }
-    const bool ok = VK(vkCreateComputePipelines, group->device, VK_NULL_HANDLE, 1, &info, NULL,
-                       &group->pipelines[shader]);
-    group->call.vkDestroyShaderModule(group->device, info.stage.module, NULL);
+    const bool ok = VK(vkCreateComputePipelines, VK_NULL_HANDLE, 1, &info, NULL, &group->pipelines[shader]);
+    VK_DO(vkDestroyShaderModule, info.stage.module, NULL);
     return ok ? group->pipelines[shader] : VK_NULL_HANDLE;
-}
-
-static void close_gpu(Vulkan *vulkan, const VulkanGpu *gpu) {
-    gpu->group->call.vkDeviceWaitIdle(gpu->group->device);
-    for (size_t lane = 0; lane < LANE_MAX; lane++) {
-        vulkan_destroy_lane(gpu->group, &gpu->lanes[lane]);
-    }
-    vulkan_release(&vulkan->driver, gpu->results);
-    vulkan_release(&vulkan->driver, gpu->results_on_host);
-}
-
-static void close_group(const VulkanGroup *group) {
-    for (Shader shader = 0; shader < SHADER_COUNT; shader++) {
-        group->call.vkDestroyPipeline(group->device, group->pipelines[shader], NULL);
-    }
-    group->call.vkDestroySemaphore(group->device, group->gate, NULL);
-    group->call.vkDestroyPipelineLayout(group->device, group->pipeline_layout, NULL);
-    group->call.vkDestroyDescriptorSetLayout(group->device, group->set_layout, NULL);
-    group->call.vkDestroyDevice(group->device, NULL);
-}
-
-void vulkan_close(Vulkan *vulkan) {
-    for (uint32_t i = 0; i < vulkan->gpu_count; i++) {
-        if (vulkan->gpus[i].group->device != VK_NULL_HANDLE) {
-            close_gpu(vulkan, &vulkan->gpus[i]);
-        }
-    }
-    for (uint32_t i = 0; i < vulkan->group_count; i++) {
-        if (vulkan->groups[i].device != VK_NULL_HANDLE) {
-            close_group(&vulkan->groups[i]);
-        }
-    }
 }

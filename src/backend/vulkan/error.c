@@ -21,9 +21,9 @@ bool vulkan_succeeded(VkResult result, const char *call, Error *error) {
         return true;
     }
     error_set(error, CAUSE_FAILED, "%s returned error %d", call, result);
-    for (size_t i = 0; i < COUNT_OF(meanings); i++) {
-        if (meanings[i].result == result) {
-            error_set(error, meanings[i].cause, "%s: %s", error->text, meanings[i].text);
+    FOR_EACH(meaning, meanings, COUNT_OF(meanings)) {
+        if (meaning->result == result) {
+            error_set(error, meaning->cause, "%s: %s", error->text, meaning->text);
         }
     }
     error->code = result;

@@ -1,11 +1,46 @@
-/* Loading and stopping Vulkan, and the backend's table of functions. */
+/* Starting and stopping Vulkan, and the backend's table of functions. */
 #include "backend/vulkan/vulkan.h"
 
 #include <stdlib.h>
 
+static void close_gpu(Driver *driver, const VulkanGpu *gpu) {
+    const VulkanGroup *const group = gpu->group;
+    group->call.vkDeviceWaitIdle(group->device);
+    FOR_EACH(lane, gpu->lanes, LANE_MAX) {
+        if (lane->fence != VK_NULL_HANDLE) {
+            FOR_EACH(pool, lane->pools, QUEUE_KIND_COUNT) {
+                VK_DO(vkDestroyCommandPool, *pool, NULL);
+            }
+            VK_DO(vkDestroyQueryPool, lane->timestamps, NULL);
+            VK_DO(vkDestroyFence, lane->fence, NULL);
+        }
+    }
+    vulkan_release(driver, gpu->results);
+    vulkan_release(driver, gpu->results_on_host);
+}
+
+static void close_group(const VulkanGroup *group) {
+    for (Shader shader = 0; shader < SHADER_COUNT; shader++) {
+        VK_DO(vkDestroyPipeline, group->pipelines[shader], NULL);
+    }
+    VK_DO(vkDestroySemaphore, group->gate, NULL);
+    VK_DO(vkDestroyPipelineLayout, group->pipeline_layout, NULL);
+    VK_DO(vkDestroyDescriptorSetLayout, group->set_layout, NULL);
+    VK_DO(vkDestroyDevice, NULL);
+}
+
 static void vulkan_stop(Driver *driver) {
     Vulkan *const vulkan = (Vulkan *)driver;
-    vulkan_close(vulkan);
+    FOR_EACH(gpu, vulkan->gpus, vulkan->gpu_count) {
+        if (gpu->group->device != VK_NULL_HANDLE) {
+            close_gpu(driver, gpu);
+        }
+    }
+    FOR_EACH(group, vulkan->groups, vulkan->group_count) {
+        if (group->device != VK_NULL_HANDLE) {
+            close_group(group);
+        }
+    }
     if (vulkan->instance != VK_NULL_HANDLE) {
         vkDestroyInstance(vulkan->instance, NULL);
     }
@@ -14,33 +49,10 @@ static void vulkan_stop(Driver *driver) {
     free(vulkan);
 }
 
-static bool create_instance(Vulkan *vulkan, DeviceList *list, Error *error) {
-    if (volkInitialize() != VK_SUCCESS) {
-        return FAIL(error, CAUSE_UNSUPPORTED, "the Vulkan loader is not installed");
-    }
-    const uint32_t version = volkGetInstanceVersion();
-    text_assign(&list->version, "%u.%u.%u", VK_API_VERSION_MAJOR(version), VK_API_VERSION_MINOR(version),
-                VK_API_VERSION_PATCH(version));
-    if (version < VK_API_VERSION_1_1) {
-        return FAIL(error, CAUSE_UNSUPPORTED, "the Vulkan loader is older than 1.1");
-    }
-    const VkApplicationInfo application = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
-                                           .pApplicationName = "busmeter",
-                                           .apiVersion = VK_API_VERSION_1_2};
-    const VkInstanceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
-                                       .pApplicationInfo = &application};
-    if (!VK_GLOBAL(vkCreateInstance, &info, NULL, &vulkan->instance)) {
-        vulkan->instance = VK_NULL_HANDLE;
-        return false;
-    }
-    volkLoadInstanceOnly(vulkan->instance);
-    return true;
-}
-
 static Driver *vulkan_start(HostContext *host, DeviceList *list, Error *error) {
     Vulkan *const vulkan = allocate(1, sizeof *vulkan);
     vulkan->driver = (Driver){.backend = &vulkan_backend, .host = host};
-    if (create_instance(vulkan, list, error) && vulkan_list(vulkan, list, error)) {
+    if (vulkan_list(vulkan, list, error)) {
         return &vulkan->driver;
     }
     /* A driver gives this error when it is installed and its hardware is not. */

@@ -3,14 +3,13 @@
 
 static bool create_lane_objects(const VulkanGroup *group, VulkanLane *lane, QueueKind kind, Error *error) {
     const VkFenceCreateInfo fence = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
-    if (lane->fence == VK_NULL_HANDLE && !VK(vkCreateFence, group->device, &fence, NULL, &lane->fence)) {
+    if (lane->fence == VK_NULL_HANDLE && !VK(vkCreateFence, &fence, NULL, &lane->fence)) {
         return false;
     }
     const VkCommandPoolCreateInfo pool = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
                                           .flags = VK_COMMAND_POOL_CREATE_TRANSIENT_BIT,
                                           .queueFamilyIndex = (uint32_t)group->queue_plan.family[kind]};
-    if (lane->pools[kind] == VK_NULL_HANDLE &&
-        !VK(vkCreateCommandPool, group->device, &pool, NULL, &lane->pools[kind])) {
+    if (lane->pools[kind] == VK_NULL_HANDLE && !VK(vkCreateCommandPool, &pool, NULL, &lane->pools[kind])) {
         return false;
     }
     const VkCommandBufferAllocateInfo commands = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
@@ -18,7 +17,7 @@ static bool create_lane_objects(const VulkanGroup *group, VulkanLane *lane, Queu
                                                   .level = VK_COMMAND_BUFFER_LEVEL_PRIMARY,
                                                   .commandBufferCount = 1};
     return lane->commands[kind] != VK_NULL_HANDLE ||
-           VK(vkAllocateCommandBuffers, group->device, &commands, &lane->commands[kind]);
+           VK(vkAllocateCommandBuffers, &commands, &lane->commands[kind]);
 }
 
 bool vulkan_begin(VulkanGpu *gpu, uint32_t lane, QueueChoice queue, Recording *recording, Error *error) {
@@ -33,8 +32,8 @@ bool vulkan_begin(VulkanGpu *gpu, uint32_t lane, QueueChoice queue, Recording *r
     const VkCommandBufferBeginInfo info = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
                                            .pNext = &on_member,
                                            .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
-    if (!VK(vkResetCommandPool, group->device, own->pools[queue.kind], 0) ||
-        !VK(vkBeginCommandBuffer, recording->commands, &info)) {
+    if (!VK(vkResetCommandPool, own->pools[queue.kind], 0) ||
+        !VK_CHECKED(vkBeginCommandBuffer, recording->commands, &info)) {
         return false;
     }
     vulkan_barrier(recording);
@@ -45,8 +44,8 @@ static void barrier_before(const Recording *recording, VkPipelineStageFlags stag
     const VkMemoryBarrier barrier = {.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
                                      .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
                                      .dstAccessMask = accesses};
-    recording->gpu->group->call.vkCmdPipelineBarrier(recording->commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
-                                                     stages, 0, 1, &barrier, 0, NULL, 0, NULL);
+    VK_RECORD(vkCmdPipelineBarrier, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, stages, 0, 1, &barrier, 0, NULL, 0,
+              NULL);
 }
 
 void vulkan_barrier(const Recording *recording) {
@@ -80,26 +79,15 @@ bool vulkan_finish(const Recording *recording, bool gated, Error *error) {
                                .pWaitDstStageMask = &everything,
                                .commandBufferCount = 1,
                                .pCommandBuffers = &recording->commands};
-    return VK(vkEndCommandBuffer, recording->commands) &&
-           VK(vkResetFences, group->device, 1, &recording->lane->fence) &&
-           VK(vkQueueSubmit, group->queues[recording->queue.kind][recording->queue.index], 1, &info,
-              recording->lane->fence);
+    return VK_CHECKED(vkEndCommandBuffer, recording->commands) &&
+           VK(vkResetFences, 1, &recording->lane->fence) &&
+           VK_CHECKED(vkQueueSubmit, group->queues[recording->queue.kind][recording->queue.index], 1, &info,
+                      recording->lane->fence);
 }
 
 /* The wait has no limit, since the parent process enforces the deadline. */
 bool vulkan_wait(Driver *driver, Ordinal device, uint32_t lane, Error *error) {
-    const VulkanGpu *const gpu = &((Vulkan *)driver)->gpus[device];
+    const VulkanGpu *const gpu = vulkan_gpu(driver, device);
     const VulkanGroup *const group = gpu->group;
-    return VK(vkWaitForFences, group->device, 1, &gpu->lanes[lane].fence, VK_TRUE, UINT64_MAX);
-}
-
-void vulkan_destroy_lane(const VulkanGroup *group, const VulkanLane *lane) {
-    if (lane->fence == VK_NULL_HANDLE) {
-        return;
-    }
-    for (QueueKind kind = 0; kind < QUEUE_KIND_COUNT; kind++) {
-        group->call.vkDestroyCommandPool(group->device, lane->pools[kind], NULL);
-    }
-    group->call.vkDestroyQueryPool(group->device, lane->timestamps, NULL);
-    group->call.vkDestroyFence(group->device, lane->fence, NULL);
+    return VK(vkWaitForFences, 1, &gpu->lanes[lane].fence, VK_TRUE, UINT64_MAX);
 }

@@ -1,4 +1,4 @@
-/* What Vulkan says of its devices, without opening any. */
+/* Creating the instance, and what it says of its devices without opening any. */
 #include "backend/vulkan/vulkan.h"
 
 #include <stdlib.h>
@@ -25,32 +25,28 @@ static void put_flags(json_t *object, uint32_t flags, const char *const *names, 
     }
 }
 
-static void describe_tables(const VulkanGpu *gpu, json_t *properties) {
-    for (uint32_t i = 0; i < gpu->memory.memoryHeapCount; i++) {
-        json_t *const heap = json_append_object(json_array_at(properties, "heaps"));
-        json_put_integer(heap, "bytes", (int64_t)gpu->memory.memoryHeaps[i].size);
-        put_flags(heap, gpu->memory.memoryHeaps[i].flags, heap_flags, COUNT_OF(heap_flags));
-    }
-    for (uint32_t i = 0; i < gpu->memory.memoryTypeCount; i++) {
-        json_t *const type = json_append_object(json_array_at(properties, "memory_types"));
-        json_put_integer(type, "heap", gpu->memory.memoryTypes[i].heapIndex);
-        put_flags(type, gpu->memory.memoryTypes[i].propertyFlags, memory_flags, COUNT_OF(memory_flags));
-    }
-    for (uint32_t i = 0; i < gpu->family_count; i++) {
-        json_t *const family = json_append_object(json_array_at(properties, "queue_families"));
-        json_put_integer(family, "queues", gpu->families[i].queueCount);
-        json_put_integer(family, "timestamp_bits", gpu->families[i].timestampValidBits);
-        put_flags(family, gpu->families[i].queueFlags, queue_flags, COUNT_OF(queue_flags));
-    }
+static Label version_name(uint32_t version) {
+    return label("%u.%u.%u", VK_API_VERSION_MAJOR(version), VK_API_VERSION_MINOR(version),
+                 VK_API_VERSION_PATCH(version));
 }
 
-static bool has_extension(const VkExtensionProperties *extensions, uint32_t count, const char *name) {
-    for (uint32_t i = 0; i < count; i++) {
-        if (strcmp(extensions[i].extensionName, name) == 0) {
-            return true;
-        }
+static void describe_tables(const VulkanGpu *gpu, json_t *properties) {
+    FOR_EACH(heap, gpu->memory.memoryHeaps, gpu->memory.memoryHeapCount) {
+        json_t *const object = json_append_object(json_array_at(properties, "heaps"));
+        json_put_integer(object, "bytes", (int64_t)heap->size);
+        put_flags(object, heap->flags, heap_flags, COUNT_OF(heap_flags));
     }
-    return false;
+    FOR_EACH(type, gpu->memory.memoryTypes, gpu->memory.memoryTypeCount) {
+        json_t *const object = json_append_object(json_array_at(properties, "memory_types"));
+        json_put_integer(object, "heap", type->heapIndex);
+        put_flags(object, type->propertyFlags, memory_flags, COUNT_OF(memory_flags));
+    }
+    FOR_EACH(family, gpu->families, gpu->family_count) {
+        json_t *const object = json_append_object(json_array_at(properties, "queue_families"));
+        json_put_integer(object, "queues", family->queueCount);
+        json_put_integer(object, "timestamp_bits", family->timestampValidBits);
+        put_flags(object, family->queueFlags, queue_flags, COUNT_OF(queue_flags));
+    }
 }
 
 static void chain(VkPhysicalDeviceProperties2 *head, void *link, bool wanted) {
@@ -80,10 +76,7 @@ static void read_identity(VulkanGpu *gpu, bool has_pci, Device *device, json_t *
     if (has_pci) {
         device->pci = pci_address(pci.pciDomain, pci.pciBus, pci.pciDevice, pci.pciFunction);
     }
-    json_put_text(properties, "api_version",
-                  label("%u.%u.%u", VK_API_VERSION_MAJOR(version), VK_API_VERSION_MINOR(version),
-                        VK_API_VERSION_PATCH(version))
-                      .text);
+    json_put_text(properties, "api_version", version_name(version).text);
     json_put_text(properties, "driver", driver.driverName);
     json_put_text(properties, "driver_version", driver.driverInfo);
     json_put_integer(properties, "vendor_id", gpu->properties.vendorID);
@@ -105,9 +98,13 @@ static void read_gpu(VulkanGpu *gpu, Device *device) {
     vkEnumerateDeviceExtensionProperties(gpu->physical, NULL, &count, NULL);
     VkExtensionProperties *const extensions = allocate(count, sizeof *extensions);
     vkEnumerateDeviceExtensionProperties(gpu->physical, NULL, &count, extensions);
-    gpu->has_budget = has_extension(extensions, count, VK_EXT_MEMORY_BUDGET_EXTENSION_NAME);
-    gpu->imports_host_memory = has_extension(extensions, count, VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME);
-    const bool has_pci = has_extension(extensions, count, VK_EXT_PCI_BUS_INFO_EXTENSION_NAME);
+    bool has_pci = false;
+    FOR_EACH(extension, extensions, count) {
+        const char *const name = extension->extensionName;
+        gpu->has_budget |= strcmp(name, VK_EXT_MEMORY_BUDGET_EXTENSION_NAME) == 0;
+        gpu->imports_host_memory |= strcmp(name, VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME) == 0;
+        has_pci |= strcmp(name, VK_EXT_PCI_BUS_INFO_EXTENSION_NAME) == 0;
+    }
     free(extensions);
 
     text_assign(&device->name, "%s", gpu->properties.deviceName);
@@ -144,14 +141,37 @@ static void add_group(Vulkan *vulkan, const VkPhysicalDeviceGroupProperties *mem
     vulkan->group_count++;
 }
 
+static bool create_instance(Vulkan *vulkan, DeviceList *list, Error *error) {
+    if (volkInitialize() != VK_SUCCESS) {
+        return FAIL(error, CAUSE_UNSUPPORTED, "the Vulkan loader is not installed");
+    }
+    const uint32_t version = volkGetInstanceVersion();
+    text_assign(&list->version, "%s", version_name(version).text);
+    if (version < VK_API_VERSION_1_1) {
+        return FAIL(error, CAUSE_UNSUPPORTED, "the Vulkan loader is older than 1.1");
+    }
+    const VkApplicationInfo application = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
+                                           .pApplicationName = "busmeter",
+                                           .apiVersion = VK_API_VERSION_1_2};
+    const VkInstanceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+                                       .pApplicationInfo = &application};
+    if (!VK_GLOBAL(vkCreateInstance, &info, NULL, &vulkan->instance)) {
+        vulkan->instance = VK_NULL_HANDLE;
+        return false;
+    }
+    volkLoadInstanceOnly(vulkan->instance);
+    return true;
+}
+
 bool vulkan_list(Vulkan *vulkan, DeviceList *list, Error *error) {
     uint32_t count = 0;
-    if (!VK_GLOBAL(vkEnumeratePhysicalDeviceGroups, vulkan->instance, &count, NULL)) {
+    if (!create_instance(vulkan, list, error) ||
+        !VK_GLOBAL(vkEnumeratePhysicalDeviceGroups, vulkan->instance, &count, NULL)) {
         return false;
     }
     VkPhysicalDeviceGroupProperties *const groups = allocate(count, sizeof *groups);
-    for (uint32_t i = 0; i < count; i++) {
-        groups[i].sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_GROUP_PROPERTIES;
+    FOR_EACH(group, groups, count) {
+        group->sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_GROUP_PROPERTIES;
     }
     const bool ok = VK_GLOBAL(vkEnumeratePhysicalDeviceGroups, vulkan->instance, &count, groups);
     uint32_t kept = 0;

@@ -6,7 +6,7 @@
 #define HOST_HANDLE VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT
 
 bool vulkan_free_bytes(Driver *driver, Ordinal device, uint64_t *bytes, Error *error) {
-    const VulkanGpu *const gpu = &((Vulkan *)driver)->gpus[device];
+    const VulkanGpu *const gpu = vulkan_gpu(driver, device);
     const int32_t type = choose_memory_type(&gpu->memory, UINT32_MAX, USE_DEVICE, gpu->unified);
     if (type == NONE_FITS) {
         return FAIL(error, CAUSE_UNSUPPORTED, "the device has no memory of its own");
@@ -29,13 +29,6 @@ bool vulkan_free_bytes(Driver *driver, Ordinal device, uint64_t *bytes, Error *e
 
 static bool create_handle(const VulkanGroup *group, uint64_t bytes, bool imported, VulkanPiece *piece,
                           Error *error) {
-    uint32_t families[QUEUE_KIND_COUNT];
-    uint32_t family_count = 0;
-    for (QueueKind kind = 0; kind < QUEUE_KIND_COUNT; kind++) {
-        if (group->queue_plan.count[kind] > 0) {
-            families[family_count++] = (uint32_t)group->queue_plan.family[kind];
-        }
-    }
     const VkExternalMemoryBufferCreateInfo external = {
         .sType = VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO, .handleTypes = HOST_HANDLE};
     const VkBufferCreateInfo info = {
@@ -44,17 +37,10 @@ static bool create_handle(const VulkanGroup *group, uint64_t bytes, bool importe
         .size = bytes,
         .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
                  VK_BUFFER_USAGE_STORAGE_BUFFER_BIT,
-        .sharingMode = family_count > 1 ? VK_SHARING_MODE_CONCURRENT : VK_SHARING_MODE_EXCLUSIVE,
-        .queueFamilyIndexCount = family_count,
-        .pQueueFamilyIndices = families};
-    return VK(vkCreateBuffer, group->device, &info, NULL, &piece->handle);
-}
-
-static MemoryUse use_of(Place place) {
-    if (!place.on_host) {
-        return USE_DEVICE;
-    }
-    return place.memory == MEMORY_WRITE_COMBINED ? USE_HOST_UNCACHED : USE_HOST;
+        .sharingMode = group->family_count > 1 ? VK_SHARING_MODE_CONCURRENT : VK_SHARING_MODE_EXCLUSIVE,
+        .queueFamilyIndexCount = group->family_count,
+        .pQueueFamilyIndices = group->families};
+    return VK(vkCreateBuffer, &info, NULL, &piece->handle);
 }
 
 static bool allocate_memory(VulkanGpu *gpu, VulkanBuffer *owned, void *import, VulkanPiece *piece,
@@ -62,15 +48,15 @@ static bool allocate_memory(VulkanGpu *gpu, VulkanBuffer *owned, void *import, V
     const VulkanGroup *const group = gpu->group;
     const Place place = owned->buffer.place;
     VkMemoryRequirements needs;
-    group->call.vkGetBufferMemoryRequirements(group->device, piece->handle, &needs);
+    VK_DO(vkGetBufferMemoryRequirements, piece->handle, &needs);
     VkMemoryHostPointerPropertiesEXT importable = {
         .sType = VK_STRUCTURE_TYPE_MEMORY_HOST_POINTER_PROPERTIES_EXT, .memoryTypeBits = UINT32_MAX};
-    if (import != NULL &&
-        !VK(vkGetMemoryHostPointerPropertiesEXT, group->device, HOST_HANDLE, import, &importable)) {
+    if (import != NULL && !VK(vkGetMemoryHostPointerPropertiesEXT, HOST_HANDLE, import, &importable)) {
         return false;
     }
+    const MemoryUse host_use = place.memory == MEMORY_WRITE_COMBINED ? USE_HOST_UNCACHED : USE_HOST;
     owned->memory_type = choose_memory_type(&gpu->memory, needs.memoryTypeBits & importable.memoryTypeBits,
-                                            use_of(place), gpu->unified);
+                                            place.on_host ? host_use : USE_DEVICE, gpu->unified);
     if (owned->memory_type == NONE_FITS) {
         return FAIL(error, CAUSE_UNSUPPORTED, "the device offers no %s memory",
                     place.on_host ? memory_names[place.memory] : "local");
@@ -87,7 +73,7 @@ static bool allocate_memory(VulkanGpu *gpu, VulkanBuffer *owned, void *import, V
                                        .pNext = &on_member,
                                        .allocationSize = needs.size,
                                        .memoryTypeIndex = (uint32_t)owned->memory_type};
-    if (!VK(vkAllocateMemory, group->device, &info, NULL, &piece->memory)) {
+    if (!VK(vkAllocateMemory, &info, NULL, &piece->memory)) {
         piece->memory = VK_NULL_HANDLE;
         return false;
     }
@@ -112,7 +98,7 @@ static bool bind_memory(const VulkanGpu *gpu, const VulkanPiece *piece, Error *e
                                          .pNext = &to_owner,
                                          .buffer = piece->handle,
                                          .memory = piece->memory};
-    return VK(vkBindBufferMemory2, group->device, 1, &info);
+    return VK(vkBindBufferMemory2, 1, &info);
 }
 
 static bool create_descriptor(const VulkanGroup *group, const VulkanBuffer *owned, VulkanPiece *piece,
@@ -121,7 +107,7 @@ static bool create_descriptor(const VulkanGroup *group, const VulkanBuffer *owne
                                               .descriptorPool = owned->descriptors,
                                               .descriptorSetCount = 1,
                                               .pSetLayouts = &group->set_layout};
-    if (!VK(vkAllocateDescriptorSets, group->device, &info, &piece->set)) {
+    if (!VK(vkAllocateDescriptorSets, &info, &piece->set)) {
         return false;
     }
     const VkDescriptorBufferInfo whole = {piece->handle, 0, VK_WHOLE_SIZE};
@@ -130,7 +116,7 @@ static bool create_descriptor(const VulkanGroup *group, const VulkanBuffer *owne
                                         .descriptorCount = 1,
                                         .descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
                                         .pBufferInfo = &whole};
-    group->call.vkUpdateDescriptorSets(group->device, 1, &write, 0, NULL);
+    VK_DO(vkUpdateDescriptorSets, 1, &write, 0, NULL);
     return true;
 }
 
@@ -148,28 +134,25 @@ static bool create_piece(VulkanGpu *gpu, VulkanBuffer *owned, uint32_t index, ui
     }
     void *mapped = imported;
     const bool ok = !buffer->place.on_host || import != NULL ||
-                    VK(vkMapMemory, group->device, piece->memory, 0, VK_WHOLE_SIZE, 0, &mapped);
+                    VK(vkMapMemory, piece->memory, 0, VK_WHOLE_SIZE, 0, &mapped);
     buffer->pieces[index] = mapped;
     return ok;
 }
 
 static Buffer *create_buffer(Driver *driver, Place place, uint64_t bytes, uint8_t *import, Error *error) {
-    VulkanGpu *const gpu = &((Vulkan *)driver)->gpus[place.device];
+    VulkanGpu *const gpu = vulkan_gpu(driver, place.device);
     const VulkanGroup *const group = gpu->group;
     VulkanBuffer *const owned = allocate(1, sizeof *owned);
-    owned->piece_count = (uint32_t)divide_up(bytes, gpu->piece_bytes);
-    owned->pieces = allocate(owned->piece_count, sizeof *owned->pieces);
-    owned->buffer = (Buffer){.place = place,
-                             .bytes = round_up(bytes, SLOT_ALIGNMENT),
-                             .pieces = allocate(owned->piece_count, sizeof(uint8_t *)),
-                             .piece_bytes = gpu->piece_bytes};
-    const VkDescriptorPoolSize size = {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, owned->piece_count};
+    owned->buffer = buffer_in_pieces(place, bytes, gpu->piece_bytes);
+    const uint32_t count = owned->buffer.piece_count;
+    owned->pieces = allocate(count, sizeof *owned->pieces);
+    const VkDescriptorPoolSize size = {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, count};
     const VkDescriptorPoolCreateInfo pool = {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
-                                             .maxSets = owned->piece_count,
+                                             .maxSets = count,
                                              .poolSizeCount = 1,
                                              .pPoolSizes = &size};
-    bool ok = VK(vkCreateDescriptorPool, group->device, &pool, NULL, &owned->descriptors);
-    for (uint32_t i = 0; ok && i < owned->piece_count; i++) {
+    bool ok = VK(vkCreateDescriptorPool, &pool, NULL, &owned->descriptors);
+    for (uint32_t i = 0; ok && i < count; i++) {
         ok = create_piece(gpu, owned, i, import, error);
     }
     if (!ok) {
@@ -186,7 +169,7 @@ Buffer *vulkan_allocate(Driver *driver, Place place, uint64_t bytes, Error *erro
 
 /* Huge-page alignment meets any driver's rule for imports. */
 Buffer *vulkan_pin(Driver *driver, Ordinal device, Buffer *pageable, Error *error) {
-    if (!((Vulkan *)driver)->gpus[device].imports_host_memory) {
+    if (!vulkan_gpu(driver, device)->imports_host_memory) {
         return FAIL_NULL(error, CAUSE_UNSUPPORTED, "the driver cannot import host memory");
     }
     const Place place = {device, true, MEMORY_PINNED, pageable->place.node};
@@ -198,13 +181,13 @@ void vulkan_release(Driver *driver, Buffer *buffer) {
         host_release(buffer);
         return;
     }
-    VulkanGpu *const gpu = &((Vulkan *)driver)->gpus[buffer->place.device];
+    VulkanGpu *const gpu = vulkan_gpu(driver, buffer->place.device);
     const VulkanGroup *const group = gpu->group;
     VulkanBuffer *const owned = (VulkanBuffer *)buffer;
-    group->call.vkDestroyDescriptorPool(group->device, owned->descriptors, NULL);
-    for (uint32_t i = 0; i < owned->piece_count; i++) {
-        group->call.vkDestroyBuffer(group->device, owned->pieces[i].handle, NULL);
-        group->call.vkFreeMemory(group->device, owned->pieces[i].memory, NULL);
+    VK_DO(vkDestroyDescriptorPool, owned->descriptors, NULL);
+    FOR_EACH(piece, owned->pieces, buffer->piece_count) {
+        VK_DO(vkDestroyBuffer, piece->handle, NULL);
+        VK_DO(vkFreeMemory, piece->memory, NULL);
     }
     if (owned->counted_bytes > 0) {
         gpu->allocated[gpu->memory.memoryTypes[owned->memory_type].heapIndex] -= owned->counted_bytes;

@@ -26,10 +26,10 @@ static const VulkanPiece *locate(Region region, uint64_t offset, uint64_t *withi
     if (region.buffer == NULL) {
         return NULL;
     }
-    const uint64_t piece_bytes = region.buffer->piece_bytes;
-    *within = (region.offset + offset) % piece_bytes;
-    *bytes = MIN(*bytes, piece_bytes - *within);
-    return &((const VulkanBuffer *)region.buffer)->pieces[(region.offset + offset) / piece_bytes];
+    region.offset += offset;
+    const size_t piece = region_enter_piece(&region, bytes);
+    *within = region.offset;
+    return &((const VulkanBuffer *)region.buffer)->pieces[piece];
 }
 
 static const VulkanPiece *only_piece(const Buffer *buffer) {
@@ -75,13 +75,12 @@ static bool dispatch(const Recording *recording, const Transfer *transfer, CopyR
     }
     const VkDescriptorSet sets[] = {(range.source != NULL ? range.source : range.destination)->set,
                                     range.destination->set};
-    VkCommandBuffer commands = recording->commands;
-    group->call.vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
-    group->call.vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, group->pipeline_layout, 0,
-                                        COUNT_OF(sets), sets, 0, NULL);
-    group->call.vkCmdPushConstants(commands, group->pipeline_layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
-                                   sizeof arguments, &arguments);
-    group->call.vkCmdDispatch(commands, workgroups(gpu, transfer, shader, range.bytes), 1, 1);
+    VK_RECORD(vkCmdBindPipeline, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+    VK_RECORD(vkCmdBindDescriptorSets, VK_PIPELINE_BIND_POINT_COMPUTE, group->pipeline_layout, 0,
+              COUNT_OF(sets), sets, 0, NULL);
+    VK_RECORD(vkCmdPushConstants, group->pipeline_layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof arguments,
+              &arguments);
+    VK_RECORD(vkCmdDispatch, workgroups(gpu, transfer, shader, range.bytes), 1, 1);
     return true;
 }
 
@@ -108,8 +107,7 @@ bool vulkan_record(const Recording *recording, const Transfer *transfer, uint64_
             }
         } else if (range.source != NULL && range.destination != NULL) {
             const VkBufferCopy copy = {range.source_offset, range.destination_offset, range.bytes};
-            recording->gpu->group->call.vkCmdCopyBuffer(recording->commands, range.source->handle,
-                                                        range.destination->handle, 1, &copy);
+            VK_RECORD(vkCmdCopyBuffer, range.source->handle, range.destination->handle, 1, &copy);
         }
     }
     return true;
@@ -118,18 +116,18 @@ bool vulkan_record(const Recording *recording, const Transfer *transfer, uint64_
 /* Results live in GPU memory: when everything is wrong, atomics across the link would take minutes. */
 bool vulkan_record_result_reset(Driver *driver, Ordinal device, const Recording *recording, Error *error) {
     VulkanGpu *const gpu = recording->gpu;
-    Buffer **const buffers[] = {&gpu->results, &gpu->results_on_host};
-    for (size_t i = 0; i < COUNT_OF(buffers); i++) {
-        const Place place = {device, buffers[i] == &gpu->results_on_host, MEMORY_PINNED, NO_NODE};
-        if (*buffers[i] == NULL &&
-            (*buffers[i] = vulkan_allocate(driver, place, SHADER_RESULT_MAX * sizeof(ShaderResult), error)) ==
-                NULL) {
-            return false;
-        }
+    const uint64_t bytes = SHADER_RESULT_MAX * sizeof(ShaderResult);
+    if (gpu->results == NULL) {
+        gpu->results = vulkan_allocate(driver, place_on_gpu(device), bytes, error);
+    }
+    if (gpu->results != NULL && gpu->results_on_host == NULL) {
+        gpu->results_on_host = vulkan_allocate(driver, place_pinned_for(device), bytes, error);
+    }
+    if (gpu->results_on_host == NULL) {
+        return false;
     }
     gpu->result_count = 0;
-    gpu->group->call.vkCmdFillBuffer(recording->commands, only_piece(gpu->results)->handle, 0, VK_WHOLE_SIZE,
-                                     0);
+    VK_RECORD(vkCmdFillBuffer, only_piece(gpu->results)->handle, 0, VK_WHOLE_SIZE, 0);
     vulkan_barrier(recording);
     return true;
 }
@@ -140,8 +138,8 @@ void vulkan_record_result_download(const Recording *recording) {
     /* If the download were lost, the last check's result must not be taken for this one's. */
     memset(gpu->results_on_host->pieces[0], 0, copy.size);
     vulkan_barrier(recording);
-    gpu->group->call.vkCmdCopyBuffer(recording->commands, only_piece(gpu->results)->handle,
-                                     only_piece(gpu->results_on_host)->handle, 1, &copy);
+    VK_RECORD(vkCmdCopyBuffer, only_piece(gpu->results)->handle, only_piece(gpu->results_on_host)->handle, 1,
+              &copy);
 }
 
 void vulkan_read_result(const VulkanGpu *gpu, VerifyResult *result) {
@@ -151,9 +149,7 @@ void vulkan_read_result(const VulkanGpu *gpu, VerifyResult *result) {
     for (uint32_t i = 0; i < gpu->result_count; i++) {
         const uint64_t first_bad =
             gpu->result_positions[i] + (uint64_t)~parts[i].first_bad_negated * PATTERN_BLOCK_BYTES;
-        verify_result_add(result, &(VerifyResult){parts[i].checked_bytes,
-                                                  parts[i].bad_words,
-                                                  parts[i].bad_words > 0 ? ~first_bad : 0,
-                                                  {0}});
+        const uint64_t negated = parts[i].bad_words > 0 ? ~first_bad : 0;
+        verify_result_add(result, &(VerifyResult){parts[i].checked_bytes, parts[i].bad_words, negated, {0}});
     }
 }

@@ -2,16 +2,11 @@
 #include "backend/vulkan/vulkan.h"
 #include "os/system.h"
 
-static VulkanGpu *gpu_at(Driver *driver, Ordinal device) {
-    return &((Vulkan *)driver)->gpus[device];
-}
-
 static QueueWork work_of(const VulkanGpu *gpu, const Transfer *transfer) {
     if (transfer->method == METHOD_KERNEL) {
         return WORK_SHADER;
     }
-    const bool crosses_link = transfer_touches_host(transfer) || transfer_peer(transfer) != NO_ORDINAL;
-    return crosses_link && !gpu->unified ? WORK_LINK_COPY : WORK_LOCAL_COPY;
+    return transfer_crosses_link(transfer) && !gpu->unified ? WORK_LINK_COPY : WORK_LOCAL_COPY;
 }
 
 static QueueChoice best_queue(const VulkanGpu *gpu, QueueWork work) {
@@ -22,10 +17,10 @@ static QueueChoice best_queue(const VulkanGpu *gpu, QueueWork work) {
 
 /* Queues belong to the logical device, so the members of a group must not share one either. */
 static bool choose_own_queue(Driver *driver, const Transfer *transfers, uint32_t index, QueueChoice *queue) {
-    const VulkanGpu *const gpu = gpu_at(driver, transfers[index].device);
+    const VulkanGpu *const gpu = vulkan_gpu(driver, transfers[index].device);
     uint32_t rank = 0;
     for (uint32_t i = 0; i < index; i++) {
-        rank += gpu_at(driver, transfers[i].device)->group == gpu->group;
+        rank += vulkan_gpu(driver, transfers[i].device)->group == gpu->group;
     }
     return choose_queue(&gpu->group->queue_plan, work_of(gpu, &transfers[index]), rank, queue);
 }
@@ -45,7 +40,7 @@ static void note_details(const Transfer *transfer, QueueChoice queue, TransferDe
 
 bool vulkan_fill(Driver *driver, Region region, uint64_t bytes, Pattern pattern, Error *error) {
     const Ordinal device = region.buffer->place.device;
-    VulkanGpu *const gpu = gpu_at(driver, device);
+    VulkanGpu *const gpu = vulkan_gpu(driver, device);
     const Transfer write = transfer_for_pattern(ACTION_WRITE, region, (Layout){bytes, 1});
     Recording recording;
     return vulkan_begin(gpu, 0, best_queue(gpu, WORK_SHADER), &recording, error) &&
@@ -56,7 +51,7 @@ bool vulkan_fill(Driver *driver, Region region, uint64_t bytes, Pattern pattern,
 bool vulkan_check(Driver *driver, Region region, Layout layout, Pattern pattern, VerifyResult *result,
                   Error *error) {
     const Ordinal device = region.buffer->place.device;
-    VulkanGpu *const gpu = gpu_at(driver, device);
+    VulkanGpu *const gpu = vulkan_gpu(driver, device);
     const Transfer read = transfer_for_pattern(ACTION_READ, region, layout);
     Recording recording;
     if (!vulkan_begin(gpu, 0, best_queue(gpu, WORK_SHADER), &recording, error) ||
@@ -78,8 +73,8 @@ bool vulkan_check(Driver *driver, Region region, Layout layout, Pattern pattern,
 }
 
 static bool reaches_peer(Driver *driver, const Transfer *transfer, Ordinal peer) {
-    const VulkanGpu *const gpu = gpu_at(driver, transfer->device);
-    const VulkanGpu *const other = gpu_at(driver, peer);
+    const VulkanGpu *const gpu = vulkan_gpu(driver, transfer->device);
+    const VulkanGpu *const other = vulkan_gpu(driver, peer);
     if (gpu->group != other->group) {
         return false;
     }
@@ -100,7 +95,7 @@ static bool reaches_peer(Driver *driver, const Transfer *transfer, Ordinal peer)
 bool vulkan_prepare(Driver *driver, Transfer *transfers, uint32_t count, Error *error) {
     for (uint32_t i = 0; i < count; i++) {
         Transfer *const transfer = &transfers[i];
-        const VulkanGpu *const gpu = gpu_at(driver, transfer->device);
+        const VulkanGpu *const gpu = vulkan_gpu(driver, transfer->device);
         const Ordinal peer = transfer_peer(transfer);
         if (!transfer_suits_graphics_api(driver, transfer, API_VULKAN, error)) {
             return false;
@@ -132,23 +127,22 @@ static bool reset_timestamps(const Recording *recording, Error *error) {
     const VkQueryPoolCreateInfo info = {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
                                         .queryType = VK_QUERY_TYPE_TIMESTAMP,
                                         .queryCount = 1 + MARK_MAX};
-    if (*pool == VK_NULL_HANDLE && !VK(vkCreateQueryPool, group->device, &info, NULL, pool)) {
+    if (*pool == VK_NULL_HANDLE && !VK(vkCreateQueryPool, &info, NULL, pool)) {
         return false;
     }
     /* The host resets the pool, since a transfer queue cannot. */
-    group->call.vkResetQueryPool(group->device, *pool, 0, info.queryCount);
+    VK_DO(vkResetQueryPool, *pool, 0, info.queryCount);
     return true;
 }
 
 static void record_timestamp(const Recording *recording, uint32_t query) {
-    recording->gpu->group->call.vkCmdWriteTimestamp(recording->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
-                                                    recording->lane->timestamps, query);
+    VK_RECORD(vkCmdWriteTimestamp, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, recording->lane->timestamps, query);
 }
 
 static bool record_timed(Driver *driver, const Transfer *transfers, uint32_t index, Recording *recording,
                          Error *error) {
     const Transfer *const transfer = &transfers[index];
-    VulkanGpu *const gpu = gpu_at(driver, transfer->device);
+    VulkanGpu *const gpu = vulkan_gpu(driver, transfer->device);
     QueueChoice queue = {0};
     choose_own_queue(driver, transfers, index, &queue);
     if (!vulkan_begin(gpu, transfer_lane(transfers, index), queue, recording, error) ||
@@ -158,6 +152,7 @@ static bool record_timed(Driver *driver, const Transfer *transfers, uint32_t ind
         return false;
     }
     record_timestamp(recording, 0);
+    const uint32_t copies_per_mark = transfer->copies / transfer->marks;
     for (uint32_t copy = 0; copy < transfer->copies; copy++) {
         /* Each copy waits for the one before, as on a CUDA stream. The first waits for the timestamp. */
         vulkan_barrier(recording);
@@ -165,13 +160,12 @@ static bool record_timed(Driver *driver, const Transfer *transfers, uint32_t ind
                            (Pattern){.seed = transfer->seed}, error)) {
             return false;
         }
-        const int32_t mark = transfer_mark_after(transfer, copy);
-        /* Some GPUs keep writes to the host in their cache until the host is to see them. */
-        if (mark >= 0 && region_is_on_host(transfer->destination)) {
-            vulkan_barrier_for_host(recording);
-        }
-        if (mark >= 0) {
-            record_timestamp(recording, 1 + (uint32_t)mark);
+        if ((copy + 1) % copies_per_mark == 0) {
+            /* Some GPUs keep writes to the host in their cache until the host is to see them. */
+            if (region_is_on_host(transfer->destination)) {
+                vulkan_barrier_for_host(recording);
+            }
+            record_timestamp(recording, (copy + 1) / copies_per_mark);
         }
     }
     if (transfer_verifies_itself(transfer)) {
@@ -206,11 +200,11 @@ static double late_start(const TimedSubmission *runs, uint32_t count, const Time
 }
 
 static bool open_gates(Vulkan *vulkan, Error *error) {
-    for (VulkanGroup *group = vulkan->groups; group < vulkan->groups + vulkan->group_count; group++) {
+    FOR_EACH(group, vulkan->groups, vulkan->group_count) {
         const VkSemaphoreSignalInfo signal = {.sType = VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO,
                                               .semaphore = group->gate,
                                               .value = group->gate_value};
-        if (group->ready && !VK(vkSignalSemaphore, group->device, &signal)) {
+        if (group->ready && !VK(vkSignalSemaphore, &signal)) {
             return false;
         }
     }
@@ -245,8 +239,8 @@ bool vulkan_time(Driver *driver, const Transfer *transfers, uint32_t count, bool
     for (uint32_t i = 0; i < count; i++) {
         const VulkanGroup *const group = runs[i].recording.gpu->group;
         if (!vulkan_wait(driver, transfers[i].device, transfer_lane(transfers, i), error) ||
-            !VK(vkGetQueryPoolResults, group->device, runs[i].recording.lane->timestamps, 0,
-                1 + transfers[i].marks, sizeof runs[i].ticks, runs[i].ticks, sizeof(uint64_t),
+            !VK(vkGetQueryPoolResults, runs[i].recording.lane->timestamps, 0, 1 + transfers[i].marks,
+                sizeof runs[i].ticks, runs[i].ticks, sizeof(uint64_t),
                 VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT)) {
             return false;
         }
@@ -269,7 +263,7 @@ bool vulkan_time(Driver *driver, const Transfer *transfers, uint32_t count, bool
 
 bool vulkan_submit(Driver *driver, const Transfer *transfer, uint32_t lane, TransferDetails *details,
                    Error *error) {
-    VulkanGpu *const gpu = gpu_at(driver, transfer->device);
+    VulkanGpu *const gpu = vulkan_gpu(driver, transfer->device);
     QueueChoice queue = best_queue(gpu, work_of(gpu, transfer));
     /* One queue for each way, so that they overlap. */
     queue.index =

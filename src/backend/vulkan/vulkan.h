@@ -21,6 +21,7 @@ typedef struct {
     struct VolkDeviceTable call;
     bool ready;
     QueuePlan queue_plan;
+    uint32_t families[QUEUE_KIND_COUNT], family_count; /* those that the plan uses */
     VkQueue queues[QUEUE_KIND_COUNT][QUEUES_PER_FAMILY_MAX];
     VkDescriptorSetLayout set_layout;
     VkPipelineLayout pipeline_layout;
@@ -63,7 +64,6 @@ typedef struct {
 typedef struct {
     Buffer buffer;
     VulkanPiece *pieces;
-    uint32_t piece_count;
     VkDescriptorPool descriptors;
     int32_t memory_type;
     uint64_t counted_bytes; /* in VulkanGpu.allocated */
@@ -78,28 +78,34 @@ typedef struct {
     uint32_t gpu_count;
 } Vulkan;
 
-extern const Backend vulkan_backend;
+static inline VulkanGpu *vulkan_gpu(Driver *driver, Ordinal device) {
+    return &((Vulkan *)driver)->gpus[device];
+}
 
 /* error.c */
 bool vulkan_succeeded(VkResult result, const char *call, Error *error);
-/* Need `error`, and for a device's functions `group`, in scope. */
+/* Calls that can fail, which need `error` in scope. VK_CHECKED and VK also need `group`, whose device VK
+ * passes first. */
 #define VK_GLOBAL(name, ...) vulkan_succeeded(name(__VA_ARGS__), #name, error)
-#define VK(name, ...) vulkan_succeeded(group->call.name(__VA_ARGS__), #name, error)
+#define VK_CHECKED(name, ...) vulkan_succeeded(group->call.name(__VA_ARGS__), #name, error)
+#define VK(name, ...) VK_CHECKED(name, group->device, __VA_ARGS__)
+/* Calls that cannot fail. They need `group` or `recording` in scope. */
+#define VK_DO(name, ...) group->call.name(group->device, __VA_ARGS__)
+#define VK_RECORD(name, ...) recording->gpu->group->call.name(recording->commands, __VA_ARGS__)
 
 /* list.c */
 bool vulkan_list(Vulkan *vulkan, DeviceList *list, Error *error);
 
 /* device.c */
-bool vulkan_open(Driver *driver, Ordinal device, Error *error);
-void vulkan_close(Vulkan *vulkan);
+BackendOpen vulkan_open;
 VkPipeline vulkan_pipeline(VulkanGroup *group, Shader shader, Error *error);
 uint32_t vulkan_shader_threads(Shader shader);
 
 /* memory.c */
-bool vulkan_free_bytes(Driver *driver, Ordinal device, uint64_t *bytes, Error *error);
-Buffer *vulkan_allocate(Driver *driver, Place place, uint64_t bytes, Error *error);
-Buffer *vulkan_pin(Driver *driver, Ordinal device, Buffer *pageable, Error *error);
-void vulkan_release(Driver *driver, Buffer *buffer);
+BackendFreeBytes vulkan_free_bytes;
+BackendAllocate vulkan_allocate;
+BackendPin vulkan_pin;
+BackendRelease vulkan_release;
 
 /* lane.c: a command buffer from its first command to its submission. */
 typedef struct {
@@ -114,8 +120,7 @@ void vulkan_barrier(const Recording *recording);
 void vulkan_barrier_for_host(const Recording *recording);
 /* When `gated`, the work waits until the group's gate reaches its gate_value. */
 bool vulkan_finish(const Recording *recording, bool gated, Error *error);
-bool vulkan_wait(Driver *driver, Ordinal device, uint32_t lane, Error *error);
-void vulkan_destroy_lane(const VulkanGroup *group, const VulkanLane *lane);
+BackendWait vulkan_wait;
 
 /* record.c */
 bool vulkan_record(const Recording *recording, const Transfer *transfer, uint64_t offset, Pattern pattern,
@@ -125,11 +130,8 @@ void vulkan_record_result_download(const Recording *recording);
 void vulkan_read_result(const VulkanGpu *gpu, VerifyResult *result);
 
 /* transfer.c */
-bool vulkan_fill(Driver *driver, Region region, uint64_t bytes, Pattern pattern, Error *error);
-bool vulkan_check(Driver *driver, Region region, Layout layout, Pattern pattern, VerifyResult *result,
-                  Error *error);
-bool vulkan_prepare(Driver *driver, Transfer *transfers, uint32_t count, Error *error);
-bool vulkan_time(Driver *driver, const Transfer *transfers, uint32_t count, bool warm_up, Timing *timings,
-                 Error *error);
-bool vulkan_submit(Driver *driver, const Transfer *transfer, uint32_t lane, TransferDetails *details,
-                   Error *error);
+BackendFill vulkan_fill;
+BackendCheck vulkan_check;
+BackendPrepare vulkan_prepare;
+BackendTime vulkan_time;
+BackendSubmit vulkan_submit;
