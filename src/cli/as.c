@@ -14,7 +14,7 @@ static ExitCode install(const char *directory) {
         if (os_link_to_self(directory, tool->name, &error)) {
             printf("%s/%s%s\n", directory, tool->name, os_program_suffix);
         } else {
-            code = print_error("%s", error.text);
+            code = usage_error("%s", error.text);
             if (!os_exists(directory)) {
                 break; /* every other link would fail with the same message */
             }
@@ -41,6 +41,6 @@ ExitCode run_as(char *const *arguments) {
     for (size_t i = 0; i < tool_count; i++) {
         TEXT_APPEND(names.text, "%s %s", i > 0 ? "," : "", tool_table[i].name);
     }
-    return print_error("as '%s': expected --install and one directory, or one of%s", excerpt(word).text,
+    return usage_error("as '%s': expected --install and one directory, or one of%s", excerpt(word).text,
                        names.text);
 }

@@ -16,19 +16,19 @@ ExitCode run_compare(const Options *options, Report *report) {
     }
     Error error;
     if (!outputs_check(options, true, &error)) {
-        return print_error("%s", error.text);
+        return usage_error("%s", error.text);
     }
     if (streams > 1) {
-        return print_error("standard input can stand for only one of the files");
+        return usage_error("standard input can stand for only one of the files");
     }
     if (is_fleet) {
         compare_fleet(inputs, options->tolerance, report);
     } else if (inputs->count == 1 && streams == 0 && !os_exists(inputs->items[0])) {
-        return print_error("%s: there is no such file or directory", inputs->items[0]);
+        return usage_error("%s: there is no such file or directory", inputs->items[0]);
     } else if (inputs->count != 2) {
-        return print_error("compare needs OLD and NEW, a directory, or three or more files");
+        return usage_error("compare needs OLD and NEW, a directory, or three or more files");
     } else if (!compare_pair(inputs->items[0], inputs->items[1], options->tolerance, report, &error)) {
-        return print_error("%s", error.text);
+        return usage_error("%s", error.text);
     }
     return outputs_write(options, report);
 }

@@ -67,13 +67,13 @@ static void print_markdown(void) {
 ExitCode run_explain(char *const *arguments) {
     const char *const word = arguments[0];
     if (word != NULL && arguments[1] != NULL) {
-        return print_error("unexpected argument '%s'; explain takes one code, and no options",
+        return usage_error("unexpected argument '%s'; explain takes one code, and no options",
                            excerpt(word[0] == '-' ? word : arguments[1]).text);
     }
     if (word != NULL && strcmp(word, "--markdown") == 0) {
         print_markdown();
     } else if (!print_matches(word)) {
-        return print_error(
+        return usage_error(
             "'%s' is no exit code, finding or common CUDA error; busmeter explain lists them all",
             excerpt(word).text);
     }

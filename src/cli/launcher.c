@@ -39,7 +39,7 @@ bool launcher_skips_task(const Options *options, ExitCode *code) {
         return false;
     }
     if (slurm_divided_the_gpus()) {
-        *code = print_error(
+        *code = usage_error(
             "task %ld of this node has GPUs of its own, which the node's one report would lack; start one "
             "task on each node, with --gpus-per-node",
             rank);

@@ -16,7 +16,7 @@ static ExitCode run_with_options(const Command *command, char *const *arguments)
     report_init(&report, command->name);
     ExitCode code;
     if (!options_parse(arguments, command->bit, &options, &error)) {
-        code = print_error("%s", error.text);
+        code = usage_error("%s", error.text);
     } else if (options.version || options.help) {
         code = options.version ? print_version() : print_help(command);
     } else {
@@ -48,7 +48,7 @@ static ExitCode run(char *const *arguments) {
         }
         TEXT_APPEND(names.text, "%s, ", command->name);
     }
-    return print_error("unknown command '%s'; expected %sor an option from --help", excerpt(word).text,
+    return usage_error("unknown command '%s'; expected %sor an option from --help", excerpt(word).text,
                        names.text);
 }
 

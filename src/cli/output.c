@@ -88,7 +88,7 @@ static void write_report(FILE *stream, const void *context) {
     render(stream, destination->format, destination->report, &destination->render);
 }
 
-ExitCode print_error(const char *format, ...) {
+ExitCode usage_error(const char *format, ...) {
     char *text = NULL;
     WITH_ARGUMENTS(format, text = text_vformat(format, arguments));
     const Page page = {.stream = stderr, .options = {.utf8 = os_locale_is_utf8()}};
@@ -103,7 +103,7 @@ ExitCode output_finish(ExitCode code) {
     if ((fflush(stdout) == 0 && !ferror(stdout)) || os_write_found_no_reader()) {
         return code;
     }
-    print_error("cannot write to standard output: %s", strerror(errno));
+    usage_error("cannot write to standard output: %s", strerror(errno));
     return code == EXIT_OK ? EXIT_USAGE : code;
 }
 
@@ -116,7 +116,7 @@ static bool save_files(const Options *options, const Report *report) {
         destination.report = report;
         if (!resolved || !make_directories(&destination, &error) ||
             !os_write_file(destination.path, write_report, &destination, &error)) {
-            print_error("%s", error.text);
+            usage_error("%s", error.text);
             written = false;
         }
     }

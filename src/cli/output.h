@@ -21,4 +21,4 @@ ExitCode outputs_write_whole(const Options *options, const Report *report);
 ExitCode output_finish(ExitCode code);
 
 /* Prints a line to standard error, with control characters masked, and returns EXIT_USAGE. */
-ExitCode print_error(const char *format, ...) PRINTF_LIKE(1);
+ExitCode usage_error(const char *format, ...) PRINTF_LIKE(1);

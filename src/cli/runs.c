@@ -35,7 +35,7 @@ ExitCode run_on_machine(const Options *options, Report *report) {
     ExitCode code = EXIT_OK;
     if (!benchmarks_check_request(&options->request, &error) ||
         !outputs_check(options, options->request.command != RUN_INFO, &error)) {
-        return print_error("%s", error.text);
+        return usage_error("%s", error.text);
     }
     if (launcher_skips_task(options, &code)) {
         return code;
@@ -48,7 +48,7 @@ ExitCode run_on_machine(const Options *options, Report *report) {
 static ExitCode check_machine(const Options *options, Report *report) {
     const RunRequest *const request = &options->request;
     if ((request_apis(request) & ~BIT(API_CPU)) == 0 || !selectors_allow_a_gpu(&request->devices)) {
-        return print_error("check is about GPUs, and these options leave none");
+        return usage_error("check is about GPUs, and these options leave none");
     }
     Options bounded = *options;
     bounded.deadline = isinf(options->deadline) ? CHECK_DEADLINE_SECONDS : options->deadline;
@@ -66,7 +66,7 @@ static ExitCode check_file(const Options *options, Report *report) {
     Error error;
     if (!selects_everything(&options->request, &error) || !outputs_check(options, true, &error) ||
         !read_report(options->input, report, &error)) {
-        return print_error("%s", error.text);
+        return usage_error("%s", error.text);
     }
     /* Any expectation on the command line replaces the whole saved request. A report from 0.1.0 must not
      * gain an empty request, which would clear the findings that came from its unsaved expectations. */
@@ -84,13 +84,13 @@ ExitCode run_check(const Options *options, Report *report) {
 
 ExitCode run_report(const Options *options, Report *report) {
     if (options->input == NULL) {
-        return print_error("report needs a FILE, or - for standard input");
+        return usage_error("report needs a FILE, or - for standard input");
     }
     report_set_command(report, ""); /* so that it takes the saved command */
     Error error;
     if (!read_report(options->input, report, &error) ||
         !outputs_check(options, !report->describes_only, &error)) {
-        return print_error("%s", error.text);
+        return usage_error("%s", error.text);
     }
     /* Another tool's output gets the verdict that check would give it. */
     if (report->command[0] == '\0') {

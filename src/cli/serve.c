@@ -15,7 +15,7 @@ ExitCode run_serve(const Options *options, Report *report) {
     Error error;
     Socket *const listener = os_listen(wanted->host, wanted->port, os_now() + LOOKUP_SECONDS, &error);
     if (listener == NULL) {
-        return print_error("cannot listen on %s: %s", address_text(wanted->host, wanted->port).text,
+        return usage_error("cannot listen on %s: %s", address_text(wanted->host, wanted->port).text,
                            error.text);
     }
     os_catch_interrupts();

@@ -65,7 +65,7 @@ static ExitCode run_first_rank(char *const *arguments) {
     } else if (parsed && has_two_ranks(&error) && outputs_check(&options, true, &error)) {
         code = measure(&options);
     } else {
-        code = print_error("%s", error.text);
+        code = usage_error("%s", error.text);
     }
     options_free(&options);
     fabric_dismiss();
