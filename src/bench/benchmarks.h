@@ -8,8 +8,9 @@ extern const Benchmark *const benchmarks[];
 
 /* Loops over the benchmarks that the request's command runs. */
 #define FOR_EACH_BENCHMARK(name, request)                                                                    \
-    for (const Benchmark *const *name##_row = benchmarks, *name; (name = *name##_row) != NULL; name##_row++) \
-        if ((name->commands & BIT((request)->command)) == 0) {                                               \
+    for (const Benchmark *const *name##_row = benchmarks, *(name); ((name) = *name##_row) != NULL;           \
+         name##_row++)                                                                                       \
+        if (((name)->commands & BIT((request)->command)) == 0) {                                             \
         } else
 
 /* Asks each of those benchmarks, and then request_makes_sense. */

@@ -159,7 +159,7 @@ static void run_once(JobRunner *runner, Job *job) {
     if (failed == NULL) {
         record_answers(job, workers, os_now() - start);
     }
-    for (size_t i = 0; i < job->rank_count; i++) {
+    for (size_t i = 0; failed != NULL && i < job->rank_count; i++) {
         if (workers[i] == failed) {
             handle_failure(runner, job, failed, i);
         }

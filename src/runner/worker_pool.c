@@ -244,14 +244,14 @@ bool worker_send(WorkerHandle *worker, Message *message) {
 /* No request is sent until every worker is ready, so that the ranks of a job start together. */
 static WorkerHandle *start_all(WorkerPool *pool, WorkerHandle *const *workers, Message *requests,
                                size_t count) {
-    FOR_EACH(worker, workers, count) {
-        if ((*worker)->child == NULL && !pool_launch(pool, *worker)) {
-            return *worker;
+    for (size_t i = 0; i < count; i++) {
+        if (workers[i]->child == NULL && !pool_launch(pool, workers[i])) {
+            return workers[i];
         }
     }
-    FOR_EACH(worker, workers, count) {
-        if (!(*worker)->is_ready && !finish_restart(pool, *worker)) {
-            return *worker;
+    for (size_t i = 0; i < count; i++) {
+        if (!workers[i]->is_ready && !finish_restart(pool, workers[i])) {
+            return workers[i];
         }
     }
     for (size_t i = 0; i < count; i++) {
@@ -265,10 +265,11 @@ static WorkerHandle *start_all(WorkerPool *pool, WorkerHandle *const *workers, M
 
 WorkerHandle *pool_ask(WorkerPool *pool, WorkerHandle *const *workers, Message *requests, size_t count,
                        double extra_seconds, double deadline) {
-    WorkerHandle *failed = may_continue(pool, deadline, &workers[0]->error)
-                               ? start_all(pool, workers, requests, count)
-                               : workers[0];
-    failed = failed != NULL ? failed : wait_for(pool, workers, count, extra_seconds, deadline);
+    WorkerHandle *failed = workers[0];
+    if (may_continue(pool, deadline, &failed->error)) {
+        failed = start_all(pool, workers, requests, count);
+        failed = failed != NULL ? failed : wait_for(pool, workers, count, extra_seconds, deadline);
+    }
     for (size_t i = 0; i < count; i++) {
         message_free(&requests[i]);
         if (workers[i]->is_busy) {

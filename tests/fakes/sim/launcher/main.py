@@ -52,7 +52,10 @@ def prepare(machine: Json, root: Path, inherited: Mapping[str, str]) -> dict[str
         "BUSMETER_SIM_LEDGER": str(root / "ledger"),
         "LD_LIBRARY_PATH": _joined(str(root / "lib"), inherited.get("LD_LIBRARY_PATH")),
         "LD_PRELOAD": _joined(*map(str, preload), inherited.get("LD_PRELOAD")),
-        "ASAN_OPTIONS": _joined(inherited.get("ASAN_OPTIONS"), "verify_asan_link_order=0"),
+        # LeakSanitizer misjudges a loaded library's thread-local storage at some addresses, and crashes.
+        "ASAN_OPTIONS": _joined(
+            inherited.get("ASAN_OPTIONS"), "verify_asan_link_order=0:intercept_tls_get_addr=0"
+        ),
     }
 
 
