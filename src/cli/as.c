@@ -1,7 +1,5 @@
 /* `busmeter as`: running a drop-in, or installing links to them all. */
 #include "cli/commands.h"
-#include "cli/output.h"
-#include "cli/values.h"
 #include "compat/tools.h"
 #include "os/file.h"
 
@@ -25,10 +23,10 @@ static ExitCode install(const char *directory) {
 
 ExitCode run_as(char *const *arguments) {
     const char *const word = arguments[0] != NULL ? arguments[0] : "";
-    const char *const joined = "--install=";
+    const char *const joined = text_after(word, "--install=");
     const Tool *const tool = tool_named(word);
-    if (strncmp(word, joined, strlen(joined)) == 0 && word[strlen(joined)] != '\0' && arguments[1] == NULL) {
-        return install(word + strlen(joined));
+    if (joined != NULL && joined[0] != '\0' && arguments[1] == NULL) {
+        return install(joined);
     }
     if (strcmp(word, "--install") == 0 && arguments[1] != NULL && arguments[1][0] != '\0' &&
         arguments[2] == NULL) {

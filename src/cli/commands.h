@@ -1,7 +1,7 @@
 /* The one table of commands, and the function that runs each. */
 #pragma once
 
-#include "cli/options.h"
+#include "cli/output.h"
 
 typedef struct {
     const char *name, *usage, *summary, *examples;
@@ -31,3 +31,7 @@ ExitCode run_as(char *const *arguments);
 /* help.c */
 ExitCode print_help(const Command *command);
 ExitCode print_version(void);
+
+/* launcher.c: tasks that would write the same host's file would also slow each other's copies, so only a
+ * node's first task measures. In any other task, this prints why, sets the exit code and returns true. */
+bool launcher_skips_task(const Options *options, ExitCode *code);

@@ -1,7 +1,6 @@
 /* `busmeter compare`: deciding whether the inputs are a pair or a fleet. */
 #include "compare/compare.h"
 #include "cli/commands.h"
-#include "cli/output.h"
 #include "os/file.h"
 
 #include <string.h>

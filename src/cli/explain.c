@@ -1,6 +1,5 @@
 /* `busmeter explain`: exit codes, findings and CUDA errors, from the tables that also feed the docs. */
 #include "cli/commands.h"
-#include "cli/output.h"
 #include "model/codes.h"
 #include "render/page.h"
 

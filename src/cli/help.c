@@ -1,7 +1,5 @@
 /* --help and --version, from the tables of commands and options. */
 #include "cli/commands.h"
-#include "cli/output.h"
-#include "cli/values.h"
 #include "render/page.h"
 #include "version.h"
 

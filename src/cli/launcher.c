@@ -1,6 +1,5 @@
-#include "cli/launcher.h"
-
-#include "cli/output.h"
+/* This process as one of several that srun or mpirun started on a node. */
+#include "cli/commands.h"
 
 #include <stdlib.h>
 

@@ -1,14 +1,17 @@
 /* The entry point: runs as a worker, as a drop-in, or as one of the commands. */
 #include "cli/commands.h"
-#include "cli/output.h"
-#include "cli/values.h"
 #include "compat/tools.h"
 #include "os/system.h"
 #include "runner/worker.h"
 
 #include <string.h>
 
-static ExitCode run_with_options(const Command *command, char *const *arguments) {
+static ExitCode run_command(const Command *command, char *const *arguments) {
+    if (command->run_raw != NULL) {
+        const char *const first = arguments[0] != NULL ? arguments[0] : "";
+        return strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0 ? print_help(command)
+                                                                        : command->run_raw(arguments);
+    }
     Error error;
     Options options = options_default();
     options.request.command = command->run_command;
@@ -25,15 +28,6 @@ static ExitCode run_with_options(const Command *command, char *const *arguments)
     report_free(&report);
     options_free(&options);
     return code;
-}
-
-static ExitCode run_command(const Command *command, char *const *arguments) {
-    if (command->run_raw == NULL) {
-        return run_with_options(command, arguments);
-    }
-    const char *const first = arguments[0] != NULL ? arguments[0] : "";
-    return strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0 ? print_help(command)
-                                                                    : command->run_raw(arguments);
 }
 
 static ExitCode run(char *const *arguments) {

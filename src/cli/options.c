@@ -1,6 +1,5 @@
 #include "cli/options.h"
 
-#include "cli/values.h"
 #include "model/sum_result.h"
 #include "runner/run_limits.h"
 #include "util/units.h"
@@ -143,7 +142,7 @@ static const Option *find_option(const char *argument, uint32_t command, Error *
 static bool apply(const Option *option, char *const **cursor, Options *options, Error *error) {
     const char *value = strchr(**cursor, '=');
     if (option->value_name == NULL) {
-        return value == NULL ? option->parse(option, NULL, (char *)options + option->offset, error)
+        return value == NULL ? option_parse_value(option, "", options, error)
                              : FAIL(error, CAUSE_INVALID, "'%s': --%s takes no value", excerpt(**cursor).text,
                                     option->name);
     }
@@ -158,7 +157,7 @@ static bool apply(const Option *option, char *const **cursor, Options *options, 
     const char *const unit =
         option->parse != value_text && (*cursor)[1] != NULL && is_unit((*cursor)[1]) ? *++*cursor : NULL;
     char *const text = text_format("%s%s%s", value, unit != NULL ? " " : "", unit != NULL ? unit : "");
-    const bool ok = option->parse(option, text, (char *)options + option->offset, error);
+    const bool ok = option_parse_value(option, text, options, error);
     if (!ok) {
         error_set(error, CAUSE_INVALID, "--%s '%s': %s", option->name, excerpt(text).text, error->text);
     }
@@ -171,15 +170,13 @@ bool options_parse(char *const *arguments, uint32_t command, Options *options, E
         const bool is_file = (*arguments)[0] != '-' || (*arguments)[1] == '\0';
         if (is_file && (command == FOR_CHECK || command == FOR_REPORT) && options->input == NULL) {
             options->input = *arguments;
-            continue;
-        }
-        if (is_file && command == FOR_COMPARE) {
+        } else if (is_file && command == FOR_COMPARE) {
             *APPEND(options->inputs.items, options->inputs.count) = text_copy(*arguments);
-            continue;
-        }
-        const Option *const option = find_option(*arguments, command, error);
-        if (option == NULL || !apply(option, &arguments, options, error)) {
-            return false;
+        } else {
+            const Option *const option = find_option(*arguments, command, error);
+            if (option == NULL || !apply(option, &arguments, options, error)) {
+                return false;
+            }
         }
     }
     return true;

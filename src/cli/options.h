@@ -37,8 +37,16 @@ enum {
 };
 
 typedef struct Option Option;
-/* Writes to `field`, the option's member of Options. `text` is NULL for a switch. */
-typedef bool ValueParser(const Option *option, const char *text, void *field, Error *error);
+
+/* What was given for an option. `text` is empty for a switch, and for a list is one item. A parser may cut it
+ * up. */
+typedef struct {
+    const Option *option;
+    char *text;
+    void *field; /* the option's member of Options */
+} OptionValue;
+
+typedef bool ValueParser(OptionValue value, Error *error);
 
 struct Option {
     const char *name;
@@ -61,3 +69,16 @@ void options_free(Options *options);
 
 /* `arguments` ends with NULL. */
 bool options_parse(char *const *arguments, uint32_t command, Options *options, Error *error);
+
+/* values.c: the parsers. These six use the option's `number`: bits to set, a count of choices, or the unit of
+ * a bare number. */
+ValueParser value_bits, value_choice, value_set, value_floors, value_sizes, value_time;
+
+ValueParser value_switch, value_number, value_percent, value_lengths, value_link, value_selectors, value_rows;
+ValueParser value_text, value_target, value_server, value_listener;
+
+/* Hands the text, or each item of a list, to the option's parser. A repeated list option adds to its list. */
+bool option_parse_value(const Option *option, const char *text, Options *options, Error *error);
+
+/* The option's choices, if it has any, and its help. */
+LongLabel option_description(const Option *option);

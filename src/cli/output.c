@@ -53,14 +53,13 @@ static bool make_directories(const Destination *destination, Error *error) {
 
 bool outputs_are_per_host(const Options *options) {
     bool names_host = false;
-    for (size_t i = 0; i < options->outputs.count; i++) {
-        const char *const pattern = options->outputs.items[i];
-        if (strpbrk(os_file_name(pattern), "0123456789") != NULL) {
+    FOR_EACH(pattern, options->outputs.items, options->outputs.count) {
+        if (strpbrk(os_file_name(*pattern), "0123456789") != NULL) {
             return false;
         }
         Destination destination;
         Error error;
-        names_host |= resolve(options, pattern, &destination, &error) && destination.names_host;
+        names_host |= resolve(options, *pattern, &destination, &error) && destination.names_host;
     }
     return names_host;
 }
@@ -72,9 +71,9 @@ static bool format_fits(Format format, bool has_results, Error *error) {
 }
 
 bool outputs_check(const Options *options, bool has_results, Error *error) {
-    for (size_t i = 0; i < options->outputs.count; i++) {
+    FOR_EACH(pattern, options->outputs.items, options->outputs.count) {
         Destination destination;
-        if (!resolve(options, options->outputs.items[i], &destination, error) ||
+        if (!resolve(options, *pattern, &destination, error) ||
             !format_fits(destination.format, has_results, error) || !make_directories(&destination, error) ||
             !os_can_write_file(destination.path, error)) {
             return false;
@@ -109,10 +108,10 @@ ExitCode output_finish(ExitCode code) {
 
 static bool save_files(const Options *options, const Report *report) {
     bool written = true;
-    for (size_t i = 0; i < options->outputs.count; i++) {
+    FOR_EACH(pattern, options->outputs.items, options->outputs.count) {
         Destination destination;
         Error error;
-        const bool resolved = resolve(options, options->outputs.items[i], &destination, &error);
+        const bool resolved = resolve(options, *pattern, &destination, &error);
         destination.report = report;
         if (!resolved || !make_directories(&destination, &error) ||
             !os_write_file(destination.path, write_report, &destination, &error)) {

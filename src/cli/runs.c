@@ -1,18 +1,52 @@
 /* The commands that make one report, from this machine or from a file. */
 #include "bench/benchmarks.h"
 #include "cli/commands.h"
-#include "cli/launcher.h"
-#include "cli/output.h"
-#include "cli/progress.h"
 #include "health/judge.h"
 #include "import/import.h"
 #include "os/system.h"
+#include "render/page.h"
 #include "runner/session.h"
 
 #include <math.h>
 
 /* Within the minute that schedulers commonly allow a health check. */
 #define CHECK_DEADLINE_SECONDS 45
+
+/* Often enough to look smooth, and too seldom to disturb a measurement. */
+#define REDRAW_SECONDS 0.08
+#define BAR_COLUMNS 24
+#define ERASE_LINE "\r\033[K"
+
+/* The progress bar on a terminal. */
+typedef struct {
+    uint32_t columns; /* 0 where there is no terminal */
+    bool utf8;
+    bool needs_reader; /* there is no --output, so the run stops if standard output is closed */
+    double last_drawn;
+    double done;
+} Progress;
+
+static bool tick(void *context, double done, const char *activity) {
+    Progress *const progress = context;
+    if (progress->needs_reader && os_output_is_abandoned()) {
+        return false;
+    }
+    const double now = os_now();
+    if (progress->columns > BAR_COLUMNS + 10 && now - progress->last_drawn >= REDRAW_SECONDS) {
+        progress->last_drawn = now;
+        progress->done = MAX(progress->done, done);
+        const Page page = {.options = {.utf8 = progress->utf8}};
+        char line[512]; /* written in one piece, since fprintf may write byte by byte and flicker */
+        TEXT_SET(line, ERASE_LINE "[%s] %3.0f%% %.*s", page_bar(&page, progress->done, BAR_COLUMNS).text,
+                 100 * progress->done, (int)(progress->columns - BAR_COLUMNS - 9), activity);
+        fputs(line, stderr);
+    }
+    return true;
+}
+
+static void forward_log(const char *text, size_t length) {
+    fwrite(text, 1, length, stderr);
+}
 
 static void measure(const Options *options, Report *report) {
     const RunRequest *const request = &options->request;
@@ -22,12 +56,17 @@ static void measure(const Options *options, Report *report) {
         report->sources[api].required = (request->apis & BIT(api)) != 0;
     }
     os_catch_interrupts();
-    Progress progress;
+    Progress progress = {.columns = os_terminal_width(CONSOLE_ERROR),
+                         .utf8 = os_locale_is_utf8(),
+                         .needs_reader = options->outputs.count == 0};
+    const RunLimits limits = {options->timeout, os_now() + options->deadline, forward_log, tick, &progress};
     Session session;
-    session_open(&session, report, benchmarks_sources(request), progress_begin(&progress, options));
+    session_open(&session, report, benchmarks_sources(request), limits);
     session_run(&session, request, judge);
     session_close(&session);
-    progress_end(&progress);
+    if (progress.last_drawn > 0) {
+        fputs(ERASE_LINE, stderr);
+    }
 }
 
 ExitCode run_on_machine(const Options *options, Report *report) {

@@ -1,7 +1,6 @@
 /* `busmeter serve`: opening the port on which the echo server runs. */
 #include "bench/latency/net/server.h"
 #include "cli/commands.h"
-#include "cli/output.h"
 #include "os/system.h"
 
 #include <stdio.h>

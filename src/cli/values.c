@@ -1,4 +1,5 @@
-#include "cli/values.h"
+/* Parsers for the values of options. */
+#include "cli/options.h"
 
 #include "bench/latency/rows.h"
 #include "util/units.h"
@@ -9,32 +10,11 @@
 #include <string.h>
 #include <strings.h>
 
-typedef bool (*ItemParser)(const Option *option, char *item, void *field, Error *error);
-
-static bool each_item(const Option *option, const char *text, void *field, ItemParser parse, Error *error) {
-    char *const copy = text_copy(text);
-    bool ok = true;
-    for (char *item = copy, *next = NULL; ok && item != NULL; item = next) {
-        char *end = item + strcspn(item, ",");
-        next = *end == ',' ? end + 1 : NULL;
-        while (end > item && isspace((unsigned char)end[-1])) {
-            end--;
-        }
-        *end = '\0';
-        ok = parse(option, item + strspn(item, " \t"), field, error);
-    }
-    free(copy);
-    return ok;
-}
-
 static LongLabel list_choices(const Option *option) {
     LongLabel list = {{0}};
     for (uint32_t i = 0; option->choices != NULL && i < option->number; i++) {
-        TEXT_APPEND(list.text, "%s%s",
-                    i == 0                   ? ""
-                    : i + 1 < option->number ? ", "
-                                             : " or ",
-                    option->choices[i]);
+        const char *const separator = i + 1 < option->number ? ", " : " or ";
+        TEXT_APPEND(list.text, "%s%s", i > 0 ? separator : "", option->choices[i]);
     }
     return list;
 }
@@ -45,116 +25,105 @@ LongLabel option_description(const Option *option) {
     return description;
 }
 
-bool value_switch(const Option *option, const char *text, void *field, Error *error) {
-    (void)option, (void)text, (void)error;
-    *(bool *)field = true;
+bool value_switch(OptionValue value, Error *error) {
+    (void)error;
+    *(bool *)value.field = true;
     return true;
 }
 
-bool value_bits(const Option *option, const char *text, void *field, Error *error) {
-    (void)text, (void)error;
-    *(uint32_t *)field |= option->number;
+bool value_bits(OptionValue value, Error *error) {
+    (void)error;
+    *(uint32_t *)value.field |= value.option->number;
     return true;
 }
 
-bool value_choice(const Option *option, const char *text, void *field, Error *error) {
-    for (uint32_t i = 0; i < option->number; i++) {
-        if (strcasecmp(text, option->choices[i]) == 0) {
-            memcpy(field, &i, sizeof i);
+bool value_choice(OptionValue value, Error *error) {
+    for (uint32_t i = 0; i < value.option->number; i++) {
+        if (strcasecmp(value.text, value.option->choices[i]) == 0) {
+            memcpy(value.field, &i, sizeof i);
             return true;
         }
     }
-    return FAIL(error, CAUSE_INVALID, "expected %s", list_choices(option).text);
+    return FAIL(error, CAUSE_INVALID, "expected %s", list_choices(value.option).text);
 }
 
-static bool add_to_set(const Option *option, char *item, void *field, Error *error) {
+bool value_set(OptionValue value, Error *error) {
     uint32_t choice = 0;
-    if (!value_choice(option, item, &choice, error)) {
+    if (!value_choice((OptionValue){value.option, value.text, &choice}, error)) {
         return false;
     }
-    *(uint32_t *)field |= BIT(choice);
+    *(uint32_t *)value.field |= BIT(choice);
     return true;
 }
 
-bool value_set(const Option *option, const char *text, void *field, Error *error) {
-    return each_item(option, text, field, add_to_set, error);
-}
-
-bool value_number(const Option *option, const char *text, void *field, Error *error) {
-    (void)option;
+bool value_number(OptionValue value, Error *error) {
     char *end = NULL;
-    const long long number = strtoll(text, &end, 10);
-    if (end == text || *end != '\0' || number < 0 || number > INT32_MAX) {
+    const long long number = strtoll(value.text, &end, 10);
+    if (end == value.text || *end != '\0' || number < 0 || number > INT32_MAX) {
         return FAIL(error, CAUSE_INVALID, "expected a whole number from 0");
     }
-    *(int32_t *)field = (int32_t)number;
+    *(int32_t *)value.field = (int32_t)number;
     return true;
 }
 
-bool value_percent(const Option *option, const char *text, void *field, Error *error) {
-    (void)option;
+bool value_percent(OptionValue value, Error *error) {
     char *end = NULL;
-    const double percent = strtod(text, &end);
-    if (end == text || !(percent >= 0 && percent < GIGA) ||
+    const double percent = strtod(value.text, &end);
+    if (end == value.text || !(percent >= 0 && percent < GIGA) ||
         (*end != '\0' && strcmp(end + strspn(end, " "), "%") != 0)) {
         return FAIL(error, CAUSE_INVALID, "expected a percentage from 0, such as 5 or 2.5%%");
     }
-    *(double *)field = percent / 100;
+    *(double *)value.field = percent / 100;
     return true;
 }
 
-bool value_text(const Option *option, const char *text, void *field, Error *error) {
-    if (text[0] == '\0') {
-        return FAIL(error, CAUSE_INVALID, "expected a %s", option->value_name);
+bool value_text(OptionValue value, Error *error) {
+    if (value.text[0] == '\0') {
+        return FAIL(error, CAUSE_INVALID, "expected a %s", value.option->value_name);
     }
-    text_list_add(field, text);
+    text_list_add(value.field, value.text);
     return true;
 }
 
-bool value_target(const Option *option, const char *text, void *field, Error *error) {
-    if (strlen(text) >= TARGET_BYTES) {
+bool value_target(OptionValue value, Error *error) {
+    if (strlen(value.text) >= TARGET_BYTES) {
         return FAIL(error, CAUSE_INVALID, "expected at most %d bytes", TARGET_BYTES - 1);
     }
-    return value_text(option, text, field, error);
+    return value_text(value, error);
 }
 
-bool value_server(const Option *option, const char *text, void *field, Error *error) {
+bool value_server(OptionValue value, Error *error) {
     Address address;
-    return address_parse_server(text, &address, error) && value_target(option, text, field, error);
+    return address_parse_server(value.text, &address, error) && value_target(value, error);
 }
 
-bool value_listener(const Option *option, const char *text, void *field, Error *error) {
-    (void)option;
-    return address_parse_listener(text, field, error);
+bool value_listener(OptionValue value, Error *error) {
+    return address_parse_listener(value.text, value.field, error);
 }
 
-static bool add_row(const Option *option, char *item, void *field, Error *error) {
-    return ladder_knows(item, error) && value_text(option, item, field, error);
+bool value_rows(OptionValue value, Error *error) {
+    return ladder_knows(value.text, error) && value_text(value, error);
 }
 
-bool value_rows(const Option *option, const char *text, void *field, Error *error) {
-    return each_item(option, text, field, add_row, error);
+bool value_time(OptionValue value, Error *error) {
+    return parse_time(value.text, value.option->number / 1e3, value.field, error);
 }
 
-bool value_time(const Option *option, const char *text, void *field, Error *error) {
-    return parse_time(text, option->number / 1e3, field, error);
-}
-
-bool value_link(const Option *option, const char *text, void *field, Error *error) {
-    (void)option;
+bool value_link(OptionValue value, Error *error) {
     char *end = NULL;
-    const unsigned long generation = strncasecmp(text, "gen", 3) == 0 ? strtoul(text + 3, &end, 10) : 0;
+    const unsigned long generation =
+        strncasecmp(value.text, "gen", 3) == 0 ? strtoul(value.text + 3, &end, 10) : 0;
     const char *const lanes = generation > 0 ? end + strspn(end, " ") : "";
     const unsigned long width = tolower((unsigned char)lanes[0]) == 'x' ? strtoul(lanes + 1, &end, 10) : 0;
     if (width == 0 || width > 32 || (width & (width - 1)) != 0 || generation > 7 || *end != '\0') {
         return FAIL(error, CAUSE_INVALID, "expected a generation from 1 to 7 and a width, such as gen5x16");
     }
-    *(PcieLink *)field = (PcieLink){(uint32_t)generation, (uint32_t)width};
+    *(PcieLink *)value.field = (PcieLink){(uint32_t)generation, (uint32_t)width};
     return true;
 }
 
-static bool add_floor(const Option *option, char *item, void *field, Error *error) {
-    char *const equals = strchr(item, '=');
+bool value_floors(OptionValue value, Error *error) {
+    char *const equals = strchr(value.text, '=');
     char *end = NULL;
     const double rate = equals != NULL ? strtod(equals + 1, &end) : 0;
     if (!(rate > 0 && rate < GIGA) || (*end != '\0' && strcasecmp(end + strspn(end, " "), "GB/s") != 0)) {
@@ -162,25 +131,16 @@ static bool add_floor(const Option *option, char *item, void *field, Error *erro
     }
     *equals = '\0';
     uint32_t path = 0;
-    if (!value_choice(option, item, &path, error)) {
+    if (!value_choice((OptionValue){value.option, value.text, &path}, error)) {
         return false;
     }
-    ((Floors *)field)->of[PATH_TO_GPU + path] = rate;
+    ((Floors *)value.field)->of[PATH_TO_GPU + path] = rate;
     return true;
 }
 
-bool value_floors(const Option *option, const char *text, void *field, Error *error) {
-    return each_item(option, text, field, add_floor, error);
-}
-
-static bool add_selector(const Option *option, char *item, void *field, Error *error) {
-    (void)option;
-    Selectors *const selectors = field;
-    return selector_parse(item, APPEND(selectors->items, selectors->count), error);
-}
-
-bool value_selectors(const Option *option, const char *text, void *field, Error *error) {
-    return each_item(option, text, field, add_selector, error);
+bool value_selectors(OptionValue value, Error *error) {
+    Selectors *const selectors = value.field;
+    return selector_parse(value.text, APPEND(selectors->items, selectors->count), error);
 }
 
 static bool add_size(Sizes *sizes, uint64_t bytes, Error *error) {
@@ -213,15 +173,15 @@ static char *split(char *text, const char *separator) {
     return found + strlen(separator);
 }
 
-static bool add_sizes(const Option *option, char *item, void *field, Error *error) {
-    char *const last_text = split(item, "..");
+bool value_sizes(OptionValue value, Error *error) {
+    char *const last_text = split(value.text, "..");
     const char *const step_text = last_text != NULL ? split(last_text, "+") : NULL;
     uint64_t first = 0;
     uint64_t last = 0;
     uint64_t step = 0;
-    if (!parse_size(item, option->number, &first, error) ||
-        !parse_size(last_text != NULL ? last_text : item, option->number, &last, error) ||
-        (step_text != NULL && !parse_size(step_text, option->number, &step, error))) {
+    if (!parse_size(value.text, value.option->number, &first, error) ||
+        !parse_size(last_text != NULL ? last_text : value.text, value.option->number, &last, error) ||
+        (step_text != NULL && !parse_size(step_text, value.option->number, &step, error))) {
         return false;
     }
     if (first > last) {
@@ -229,9 +189,9 @@ static bool add_sizes(const Option *option, char *item, void *field, Error *erro
     }
     bool ok = true;
     for (uint64_t bytes = first; ok && bytes < last; bytes += step != 0 ? step : bytes) {
-        ok = add_size(field, bytes, error);
+        ok = add_size(value.field, bytes, error);
     }
-    return ok && add_size(field, last, error);
+    return ok && add_size(value.field, last, error);
 }
 
 /* 1,000,000 and 1,5GiB would otherwise pass as lists that start with a one-byte copy. */
@@ -253,17 +213,6 @@ static bool has_comma_in_number(const char *text) {
     }
 }
 
-bool value_sizes(const Option *option, const char *text, void *field, Error *error) {
-    if (strstr(text, "...") != NULL) {
-        return FAIL(error, CAUSE_INVALID, "a range has two dots, such as 4KiB..1GiB");
-    }
-    if (has_comma_in_number(text)) {
-        return FAIL(error, CAUSE_INVALID,
-                    "a comma separates sizes: write 1.5GiB or 1000000, or 1B,512B for a list");
-    }
-    return each_item(option, text, field, add_sizes, error);
-}
-
 static bool parse_length(const char *text, uint64_t *length, Error *error) {
     text += strspn(text, " ");
     char *end = NULL;
@@ -279,23 +228,46 @@ static bool parse_length(const char *text, uint64_t *length, Error *error) {
     return true;
 }
 
-static bool add_lengths(const Option *option, char *item, void *field, Error *error) {
-    (void)option;
-    const char *const last_text = split(item, "..");
+bool value_lengths(OptionValue value, Error *error) {
+    const char *const last_text = split(value.text, "..");
     uint64_t first = 0;
     uint64_t last = 0;
-    if (!parse_length(item, &first, error) ||
-        !parse_length(last_text != NULL ? last_text : item, &last, error)) {
+    if (!parse_length(value.text, &first, error) ||
+        !parse_length(last_text != NULL ? last_text : value.text, &last, error)) {
         return false;
     }
     bool ok =
         first <= last || FAIL(error, CAUSE_INVALID, "a range goes from the smaller length to the larger");
     for (uint64_t length = first; ok && length < last; length = MAX(10 * length, 1)) {
-        ok = add_size(field, length, error);
+        ok = add_size(value.field, length, error);
     }
-    return ok && add_size(field, last, error);
+    return ok && add_size(value.field, last, error);
 }
 
-bool value_lengths(const Option *option, const char *text, void *field, Error *error) {
-    return each_item(option, text, field, add_lengths, error);
+static char *trim(char *text) {
+    for (char *end = text + strlen(text); end > text && isspace((unsigned char)end[-1]); end--) {
+        end[-1] = '\0';
+    }
+    return text + strspn(text, " \t");
+}
+
+bool option_parse_value(const Option *option, const char *text, Options *options, Error *error) {
+    if (option->parse == value_sizes && strstr(text, "...") != NULL) {
+        return FAIL(error, CAUSE_INVALID, "a range has two dots, such as 4KiB..1GiB");
+    }
+    if (option->parse == value_sizes && has_comma_in_number(text)) {
+        return FAIL(error, CAUSE_INVALID,
+                    "a comma separates sizes: write 1.5GiB or 1000000, or 1B,512B for a list");
+    }
+    const bool is_list = option->parse == value_sizes || option->parse == value_lengths ||
+                         (option->value_name != NULL && strcmp(option->value_name, "LIST") == 0);
+    char *const copy = text_copy(text);
+    bool ok = true;
+    for (char *item = copy, *next = NULL; ok && item != NULL; item = next) {
+        next = is_list ? split(item, ",") : NULL;
+        ok = option->parse(
+            (OptionValue){option, is_list ? trim(item) : item, (char *)options + option->offset}, error);
+    }
+    free(copy);
+    return ok;
 }

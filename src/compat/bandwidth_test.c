@@ -1,13 +1,9 @@
 /* The drop-in for bandwidthTest, from the CUDA samples. */
-#include "bench/common/run_request.h"
-#include "compat/compat_session.h"
-#include "compat/printable.h"
 #include "compat/sample_arguments.h"
 #include "compat/tools.h"
 #include "os/file.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -224,16 +220,14 @@ static bool wants(const BandwidthTest *test, BandwidthArgument direction) {
            (test->values[HTOD] == NULL && test->values[DTOH] == NULL && test->values[DTOD] == NULL);
 }
 
-static bool print_failure(const CompatSession *compat, const TransferResult *transfer) {
-    const Result *const failure = &transfer->base;
+static bool print_failure(const CompatSession *compat, const Result *failure) {
     if (failure->cause == CAUSE_BUSY && failure->error_code == 0) {
         fprintf(stderr, "Error: device is running in a compute mode that lets no process use it\n");
     } else {
         const int32_t unknown = failure->cause == CAUSE_NO_ROOM ? RUNTIME_OUT_OF_MEMORY : RUNTIME_UNKNOWN;
-        char *const text = compat_describe(compat, transfer);
         fprintf(stderr, "CUDA error at busmeter code=%" PRId64 "(%s) \"%s\"\n",
-                failure->error_code != 0 ? failure->error_code : unknown, cause_names[failure->cause], text);
-        free(text);
+                failure->error_code != 0 ? failure->error_code : unknown, cause_names[failure->cause],
+                compat->failure);
     }
     fputs(failure->cause == CAUSE_CORRUPT ? "Result = FAIL\n" : "", stdout);
     return false;
@@ -249,10 +243,9 @@ static bool measure(BandwidthTest *test) {
             rate_of(test, direction, test->sizes.items[i]);
         }
     }
-    session_measure(&test->compat->session);
-    const TransferResult *const missing = compat_worst_result(test->compat);
+    const TransferResult *const missing = compat_measure(test->compat);
     if (missing != NULL) {
-        return print_failure(test->compat, missing);
+        return print_failure(test->compat, &missing->base);
     }
     for (BandwidthArgument direction = HTOD; direction <= DTOD; direction++) {
         if (wants(test, direction)) {
@@ -286,13 +279,8 @@ static bool choose_edition(BandwidthTest *test, const char *program, Error *erro
                 clean_name(edition).text);
 }
 
-static bool open_session(BandwidthTest *test, Error *error) {
-    test->compat = compat_open(BIT(API_CUDA));
-    return test->compat != NULL || FAIL(error, CAUSE_INVALID, "Nothing was measured");
-}
-
-bool run_bandwidth_test(char *const *arguments) {
-    BandwidthTest test = {0};
+bool run_bandwidth_test(CompatSession *compat, char *const *arguments) {
+    BandwidthTest test = {.compat = compat};
     Error error = {0};
     puts("[CUDA Bandwidth Test] - Starting...");
     bool ok = sample_arguments_parse(arguments, argument_names, test.values, ARGUMENT_COUNT, &error);
@@ -302,12 +290,11 @@ bool run_bandwidth_test(char *const *arguments) {
         return true;
     }
     ok = ok && choose_edition(&test, arguments[0], &error) && choose_memory(&test, &error) &&
-         open_session(&test, &error) && choose_devices(&test, &error) && choose_sizes(&test, &error) &&
-         measure(&test);
+         (compat_open(compat, BIT(API_CUDA)) || FAIL(&error, CAUSE_INVALID, "Nothing was measured")) &&
+         choose_devices(&test, &error) && choose_sizes(&test, &error) && measure(&test);
     if (error.cause != CAUSE_NONE) {
         printf("%s\n%s", error.text, error.cause == CAUSE_INVALID ? "Result = FAIL\n" : "");
     }
-    compat_close(test.compat);
     free(test.sizes.items);
     return ok;
 }

@@ -1,22 +1,18 @@
 #include "compat/compat_session.h"
 
-#include "compat/printable.h"
 #include "util/units.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-CompatSession *compat_open(uint32_t apis) {
+bool compat_open(CompatSession *compat, uint32_t apis) {
     RunLimits limits = {.step_seconds = DEFAULT_TIMEOUT_SECONDS, .deadline = INFINITY};
     const char *const timeout = getenv("BUSMETER_TIMEOUT");
     Error error;
     if (timeout != NULL && timeout[0] != '\0' && !parse_time(timeout, 1, &limits.step_seconds, &error)) {
         fprintf(stderr, "BUSMETER_TIMEOUT '%s': %s\n", clean_name(timeout).text, error.text);
-        return NULL;
+        return false;
     }
-    CompatSession *const compat = allocate(1, sizeof *compat);
     report_init(&compat->report, "as");
     session_open(&compat->session, &compat->report, apis, limits);
     compat->planner = (TransferPlanner){.plan = &compat->session.plan, .verify = true};
@@ -26,14 +22,14 @@ CompatSession *compat_open(uint32_t apis) {
             compat->gpu_count++;
         }
     }
-    return compat;
+    return true;
 }
 
 void compat_close(CompatSession *compat) {
-    if (compat != NULL) {
+    if (compat->planner.plan != NULL) {
         session_close(&compat->session);
         report_free(&compat->report);
-        free(compat);
+        free(compat->failure);
     }
 }
 
@@ -47,9 +43,8 @@ RuntimeError compat_cuda_error(const CompatSession *compat) {
     }
     if (cuda->error_code != 0) {
         /* The runtime has the same numbers and texts as the driver. */
-        const char *const before = strstr(cuda->reason, "): ");
-        return (RuntimeError){(int32_t)cuda->error_code,
-                              before != NULL ? before + strlen("): ") : cuda->reason};
+        const char *const text = text_after_key(cuda->reason, "): ");
+        return (RuntimeError){(int32_t)cuda->error_code, text != NULL ? text : cuda->reason};
     }
     return cuda->cause == CAUSE_UNSUPPORTED
                ? (RuntimeError){RUNTIME_INSUFFICIENT_DRIVER,
@@ -119,18 +114,10 @@ bool compat_is_failure(const TransferResult *transfer) {
     return !result_is_ok(transfer) && transfer->base.cause != CAUSE_UNSUPPORTED;
 }
 
-static int gravity(const TransferResult *transfer) {
+static int severity_of(const TransferResult *transfer) {
     return transfer->base.cause == CAUSE_CORRUPT ? 3
            : compat_is_failure(transfer)         ? 2
                                                  : !result_is_ok(transfer);
-}
-
-const TransferResult *compat_worst_result(const CompatSession *compat) {
-    const TransferResult *worst = NULL;
-    FOR_EACH_RESULT(transfer, &compat->report, as_transfer) {
-        worst = gravity(transfer) > (worst != NULL ? gravity(worst) : 0) ? transfer : worst;
-    }
-    return worst;
 }
 
 static Label describe_endpoint(const CompatSession *compat, Endpoint endpoint) {
@@ -142,12 +129,20 @@ static Label describe_endpoint(const CompatSession *compat, Endpoint endpoint) {
                  device->pci.text[0] != '\0' ? device->pci.text : "no PCI address");
 }
 
-char *compat_describe(const CompatSession *compat, const TransferResult *transfer) {
-    const Path *const path = &transfer->path;
-    const Cause cause = transfer->base.cause;
-    return text_format("%s -> %s by %s, %s: %s: %s", describe_endpoint(compat, path->flow.from).text,
-                       describe_endpoint(compat, path->flow.to).text, method_names[path->mode.method],
-                       format_size(path->bytes).text,
-                       cause == CAUSE_CORRUPT ? "data arrived corrupted" : cause_status(cause),
-                       transfer->base.reason);
+const TransferResult *compat_measure(CompatSession *compat) {
+    session_measure(&compat->session);
+    const TransferResult *worst = NULL;
+    FOR_EACH_RESULT(transfer, &compat->report, as_transfer) {
+        worst = severity_of(transfer) > (worst != NULL ? severity_of(worst) : 0) ? transfer : worst;
+    }
+    if (worst != NULL) {
+        const Path *const path = &worst->path;
+        const Cause cause = worst->base.cause;
+        compat->failure = text_format(
+            "%s -> %s by %s, %s: %s: %s", describe_endpoint(compat, path->flow.from).text,
+            describe_endpoint(compat, path->flow.to).text, method_names[path->mode.method],
+            format_size(path->bytes).text,
+            cause == CAUSE_CORRUPT ? "data arrived corrupted" : cause_status(cause), worst->base.reason);
+    }
+    return worst;
 }

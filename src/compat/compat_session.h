@@ -1,9 +1,11 @@
-/* What the drop-ins share: a session without a progress bar, CUDA's devices by ordinal, and jobs that are
- * planned once however many of a tool's cells show them. */
+/* What the drop-ins share: a session without a progress bar, CUDA's devices by ordinal, jobs that are planned
+ * once however many of a tool's cells show them, and text that is safe to print. */
 #pragma once
 
 #include "bench/transfer/plan.h"
 #include "runner/session.h"
+
+#include <stdio.h>
 
 /* The tools name GPUs by CUDA ordinal. This stands for the host among them. */
 #define HOST_ORDINAL NO_ORDINAL
@@ -15,11 +17,13 @@ typedef struct {
     Endpoint gpus[DEVICE_MAX]; /* by CUDA ordinal */
     Ordinal gpu_count;
     bool near_gpus; /* put host memory near each GPU, where this process may run there */
+    char *failure;  /* from compat_measure: the path of its result, and why that has no figure */
 } CompatSession;
 
-/* `apis` has a bit for each. Prints why and returns NULL if BUSMETER_TIMEOUT is not a time. */
-CompatSession *compat_open(uint32_t apis);
-/* Accepts NULL. */
+/* Opens a zeroed session. `apis` has a bit for each. Prints why and fails if BUSMETER_TIMEOUT is not a time.
+ */
+bool compat_open(CompatSession *compat, uint32_t apis);
+/* Does nothing if it was never opened. */
 void compat_close(CompatSession *compat);
 
 /* Error codes of CUDA's runtime library, which the original tools use. */
@@ -54,8 +58,14 @@ const TransferJob *compat_job(CompatSession *compat, TransferMode mode, const Fl
 
 /* Whether it has no figure for any other reason than that this machine does not support the path. */
 bool compat_is_failure(const TransferResult *transfer);
-/* The first corrupt result, or else the first failure, or else the first unsupported one, or NULL. */
-const TransferResult *compat_worst_result(const CompatSession *compat);
 
-/* Names the path, and says why it has no figure. The caller frees the text. */
-char *compat_describe(const CompatSession *compat, const TransferResult *transfer);
+/* Runs the plan. Gives the first corrupt result, or else the first failure, or else the first unsupported
+ * result; NULL if all have a figure. */
+const TransferResult *compat_measure(CompatSession *compat);
+
+/* printable.c: text from a user or a driver, with '?' for each control character. No driver gives a name too
+ * long for the label. */
+LongLabel clean_name(const char *name);
+
+/* Prints all of `text` to standard output, between two texts that need no cleaning. */
+void print_clean(const char *before, const char *text, const char *after);

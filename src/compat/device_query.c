@@ -1,11 +1,8 @@
 /* deviceQuery, from the CUDA samples. Build scripts cut its lines by column, so the padding matters. */
-#include "compat/compat_session.h"
-#include "compat/printable.h"
 #include "compat/tools.h"
 #include "model/cuda_facts.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 /* The first CUDA version whose deviceQuery has no line on launches across devices. */
@@ -135,11 +132,10 @@ static bool print_devices(const CompatSession *compat) {
     return true;
 }
 
-bool run_device_query(char *const *arguments) {
+bool run_device_query(CompatSession *compat, char *const *arguments) {
     printf("%s Starting...\n\n CUDA Device Query (Runtime API) version (CUDART static linking)\n\n",
            arguments[0]);
-    CompatSession *const compat = compat_open(BIT(API_CUDA));
-    if (compat == NULL) {
+    if (!compat_open(compat, BIT(API_CUDA))) {
         puts("Result = FAIL");
         return false;
     }
@@ -147,7 +143,5 @@ bool run_device_query(char *const *arguments) {
     if (failure.code != 0) {
         printf("cudaGetDeviceCount returned %d\n-> %s\nResult = FAIL\n", failure.code, failure.text);
     }
-    const bool ok = failure.code == 0 && print_devices(compat);
-    compat_close(compat);
-    return ok;
+    return failure.code == 0 && print_devices(compat);
 }

@@ -1,13 +1,9 @@
 /* The drop-in for p2pBandwidthLatencyTest, from the CUDA samples. */
-#include "compat/compat_session.h"
-#include "compat/printable.h"
 #include "compat/sample_arguments.h"
 #include "compat/tools.h"
 #include "model/cuda_facts.h"
 
 #include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 /* The original's size and counts. */
 #define DEFAULT_BYTES 160000000
@@ -41,8 +37,7 @@ typedef struct {
     uint64_t bytes; /* in a copy; 0 lets the plan choose */
 } P2pTest;
 
-static const TransferJob *job_of(const P2pTest *test, const P2pMatrix *section, Ordinal row,
-                                 Ordinal column) {
+static const TransferJob *job_of(const P2pTest *test, const P2pMatrix *section, Ordinal row, Ordinal column) {
     /* In a two-way matrix each GPU pulls, so a cell and its mirror image share one job. */
     const Ordinal one = section->kind == BOTH_WAYS ? MIN(row, column) : row;
     const Ordinal other = row + column - one;
@@ -132,14 +127,9 @@ static bool measure(const P2pTest *test) {
             job_of(test, section, i / count, i % count);
         }
     }
-    session_measure(&compat->session);
-
-    const TransferResult *const failure = compat_worst_result(compat);
+    const TransferResult *const failure = compat_measure(compat);
     if (failure != NULL) {
-        char *const text = compat_describe(compat, failure);
-        print_failure(failure->base.error_code, text);
-        free(text);
-        return false;
+        return print_failure(failure->base.error_code, compat->failure);
     }
     FOR_EACH(section, sections, COUNT_OF(sections)) {
         if (section->reads && !test->with_reads) {
@@ -155,7 +145,7 @@ static bool measure(const P2pTest *test) {
     return true;
 }
 
-bool run_p2p_test(char *const *arguments) {
+bool run_p2p_test(CompatSession *compat, char *const *arguments) {
     static const char *const names[ARGUMENT_COUNT] = {"help", "p2p_read", "sm_copy", "numElems="};
     const char *values[ARGUMENT_COUNT] = {0};
     Error error;
@@ -177,18 +167,15 @@ bool run_p2p_test(char *const *arguments) {
                clean_name(values[NUM_ELEMS]).text);
         return false;
     }
-    const P2pTest test = {compat_open(BIT(API_CUDA)), values[P2P_READ] != NULL, values[SM_COPY] != NULL,
-                          elements * sizeof(int32_t)};
-    if (test.compat == NULL) {
+    if (!compat_open(compat, BIT(API_CUDA))) {
         return false;
     }
-    const RuntimeError failure = compat_cuda_error(test.compat);
-    bool ok = failure.code == 0 || print_failure(failure.code, failure.text);
-    if (ok) {
-        puts("[P2P (Peer-to-Peer) GPU Bandwidth Latency Test]");
-        print_connectivity(test.compat);
-        ok = measure(&test);
+    const RuntimeError failure = compat_cuda_error(compat);
+    if (failure.code != 0) {
+        return print_failure(failure.code, failure.text);
     }
-    compat_close(test.compat);
-    return ok;
+    puts("[P2P (Peer-to-Peer) GPU Bandwidth Latency Test]");
+    print_connectivity(compat);
+    return measure(
+        &(P2pTest){compat, values[P2P_READ] != NULL, values[SM_COPY] != NULL, elements * sizeof(int32_t)});
 }

@@ -1,8 +1,6 @@
-#include "compat/printable.h"
+/* Text from a user or a driver, made safe to print. */
+#include "compat/compat_session.h"
 
-#include "util/text.h"
-
-#include <stdio.h>
 #include <stdlib.h>
 
 static char *clean_copy(const char *text) {

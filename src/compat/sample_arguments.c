@@ -1,11 +1,14 @@
 #include "compat/sample_arguments.h"
-#include "compat/printable.h"
+#include "compat/compat_session.h"
 
 #include "util/units.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* Keeps every size and count within what a plan can hold. */
+#define NUMBER_MAX 1000000000
 
 /* The originals read a value after any separator, so mode:shmoo is a near miss and not an unknown word. A
  * short name allows fewer edits, since it is close to many ordinary words. */
@@ -49,4 +52,10 @@ bool sample_arguments_parse(char *const *arguments, const char *const *names, co
 bool parse_digits(const char *text, uint64_t *number) {
     *number = strtoull(text, NULL, 10);
     return text[0] != '\0' && strspn(text, "0123456789") == strlen(text) && *number <= SIZE_MAX_BYTES;
+}
+
+bool parse_option_number(const char *name, const char *text, int least, uint64_t *number, Error *error) {
+    return (parse_digits(text, number) && *number >= (uint64_t)least && *number <= NUMBER_MAX) ||
+           FAIL(error, CAUSE_INVALID, "%s needs a whole number from %d to %d, not '%s'", name, least,
+                NUMBER_MAX, clean_name(text).text);
 }

@@ -15,3 +15,6 @@ Label sample_argument_name(const char *name);
 
 /* Accepts only decimal digits, from 0 to SIZE_MAX_BYTES. */
 bool parse_digits(const char *text, uint64_t *number);
+
+/* The same for the value of the option `name`, from `least` up to what a plan can hold. */
+bool parse_option_number(const char *name, const char *text, int least, uint64_t *number, Error *error);

@@ -3,8 +3,6 @@
 #include "os/file.h"
 #include "os/system.h"
 
-#include <stdio.h>
-
 const Tool tool_table[] = {
     {"bandwidthTest", run_bandwidth_test},  {"deviceQuery", run_device_query},
     {"nvbandwidth", run_nvbandwidth},       {"p2pBandwidthLatencyTest", run_p2p_test},
@@ -14,9 +12,9 @@ const Tool tool_table[] = {
 const size_t tool_count = COUNT_OF(tool_table);
 
 const Tool *tool_named(const char *path) {
-    for (size_t i = 0; i < tool_count; i++) {
-        if (os_program_is_named(path, tool_table[i].name)) {
-            return &tool_table[i];
+    FOR_EACH(tool, tool_table, tool_count) {
+        if (os_program_is_named(path, tool->name)) {
+            return tool;
         }
     }
     return NULL;
@@ -25,7 +23,9 @@ const Tool *tool_named(const char *path) {
 ExitCode tool_run(const Tool *tool, char *const *arguments) {
     /* Consumers merge the two streams, so lines must leave in the order written. */
     os_send_lines_at_once();
-    const bool ok = tool->run(arguments);
+    CompatSession compat = {0};
+    const bool ok = tool->run(&compat, arguments);
+    compat_close(&compat);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         if (!os_write_found_no_reader()) {
             fprintf(stderr, "%s: cannot write to standard output\n", tool->name);

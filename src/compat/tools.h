@@ -1,12 +1,15 @@
 /* The drop-ins. Each turns another tool's arguments into a plan, and the report into that tool's text. */
 #pragma once
 
-#include "model/finding_kinds.h"
+#include "compat/compat_session.h"
+
+/* `arguments` starts with the name as it was called and ends with NULL. The tool opens `compat` if it needs
+ * the machine, and the caller closes it. False means exit code 1. */
+typedef bool ToolMain(CompatSession *compat, char *const *arguments);
 
 typedef struct {
     const char *name;
-    /* `arguments` starts with the name as it was called and ends with NULL. False means exit code 1. */
-    bool (*run)(char *const *arguments);
+    ToolMain *run;
 } Tool;
 
 extern const Tool tool_table[];
@@ -17,8 +20,4 @@ const Tool *tool_named(const char *path);
 
 ExitCode tool_run(const Tool *tool, char *const *arguments);
 
-bool run_bandwidth_test(char *const *arguments);
-bool run_device_query(char *const *arguments);
-bool run_nvbandwidth(char *const *arguments);
-bool run_p2p_test(char *const *arguments);
-bool run_bonanza(char *const *arguments);
+ToolMain run_bandwidth_test, run_device_query, run_nvbandwidth, run_p2p_test, run_bonanza;

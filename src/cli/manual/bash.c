@@ -1,5 +1,4 @@
 /* Completion for bash, which works without the bash-completion package too. */
-#include "cli/manual/grammar.h"
 #include "cli/manual/manual.h"
 
 static const char helpers[] = "# Completes busmeter's command line in bash. Written by its build.\n"
@@ -54,8 +53,8 @@ static void write_command(FILE *stream, const Command *command) {
 void write_bash_completion(FILE *stream) {
     fputs(helpers, stream);
     fputs("    if [[ $COMP_CWORD == 1 && $word != -* ]]; then\n        _busmeter_word", stream);
-    for (size_t i = 0; i < command_count; i++) {
-        fprintf(stream, " %s", command_table[i].name);
+    FOR_EACH(command, command_table, command_count) {
+        fprintf(stream, " %s", command->name);
     }
     fprintf(stream, "\n        return\n    fi\n    [[ $command != -* ]] || command=%s\n",
             command_table->name);
@@ -69,8 +68,8 @@ void write_bash_completion(FILE *stream) {
         }
     }
     fputs("    esac\n    case $command in\n", stream);
-    for (size_t i = 0; i < command_count; i++) {
-        write_command(stream, &command_table[i]);
+    FOR_EACH(command, command_table, command_count) {
+        write_command(stream, command);
     }
     fputs("    esac\n}\n\ncomplete -F _busmeter busmeter\n", stream);
 }

@@ -1,5 +1,4 @@
 /* Completion for fish. */
-#include "cli/manual/grammar.h"
 #include "cli/manual/manual.h"
 
 static const char helpers[] =
@@ -77,7 +76,7 @@ static void write_command(FILE *stream, const Command *command) {
 
 void write_fish_completion(FILE *stream) {
     fputs(helpers, stream);
-    for (size_t i = 0; i < command_count; i++) {
-        write_command(stream, &command_table[i]);
+    FOR_EACH(command, command_table, command_count) {
+        write_command(stream, command);
     }
 }

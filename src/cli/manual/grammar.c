@@ -1,7 +1,7 @@
-#include "cli/manual/grammar.h"
+/* What may come next on a command line. */
+#include "cli/manual/manual.h"
 
 #include "bench/latency/rows.h"
-#include "cli/values.h"
 #include "compat/tools.h"
 #include "model/finding.h"
 
@@ -38,7 +38,7 @@ Completion value_completion(const Option *option) {
     if (strcmp(name, "PATH") == 0 || strcmp(name, "FILE") == 0) {
         return COMPLETE_FILE;
     }
-    return strncmp(name, "DIR", strlen("DIR")) == 0 ? COMPLETE_DIRECTORY : COMPLETE_NOTHING;
+    return text_after(name, "DIR") != NULL ? COMPLETE_DIRECTORY : COMPLETE_NOTHING;
 }
 
 Completion operand_completion(const Command *command) {

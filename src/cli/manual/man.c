@@ -1,38 +1,16 @@
 /* Writes the man page from the tables of commands, options and exit codes. */
-#include "cli/commands.h"
 #include "cli/manual/manual.h"
-#include "cli/values.h"
 #include "model/codes.h"
 #include "version.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct {
-    const char *name, *meaning;
-} ManEntry;
-
 static const char description[] =
     "busmeter measures every transfer between the host and each GPU, within a GPU and between GPUs, through "
     "CUDA, Vulkan and D3D12, and verifies the bytes. It says whether the figures are good, and if not, why. "
     "It needs no CUDA toolkit, no root and no network, and changes no setting. Results go to standard "
     "output; progress and diagnostics go to standard error.";
-
-static const ManEntry variables[] = {
-    {"CUDA_VISIBLE_DEVICES", "as for any CUDA program, by index or UUID"},
-    {"CUDA_HOME, CUDA_PATH", "where to look first for a toolkit, only to report its version"},
-    {"NO_COLOR", "turns colour off"},
-    {"BUSMETER_SYSROOT", "a folder to read /sys and /etc under, such as a saved tree"},
-    {"BUSMETER_TIMEOUT", "--timeout for the drop-ins"},
-    {"BUSMETER_BANDWIDTHTEST",
-     "with the value demo-suite, bandwidthTest prints as the one in CUDA's demo suite"},
-};
-
-static const ManEntry files[] = {
-    {"share/doc/busmeter/docs/", "the full documentation, under the prefix that busmeter is installed in"},
-    {"share/busmeter/report.schema.json", "the JSON Schema of a report"},
-    {"share/busmeter/busmeter-health-check", "a health check for Slurm"},
-};
 
 /* Escapes the characters that roff would typeset, and a leading dot, which it would read as a request. */
 static void write_text(FILE *stream, const char *text) {
@@ -60,13 +38,6 @@ static void write_between(FILE *stream, const char *before, const char *text, co
 static void write_entry(FILE *stream, const char *name, const char *meaning) {
     write_between(stream, ".TP\n\\fB", name, "\\fR\n");
     write_between(stream, "", meaning, "\n");
-}
-
-static void write_entries(FILE *stream, const char *title, const ManEntry *entries, size_t count) {
-    fprintf(stream, ".SH %s\n", title);
-    for (size_t i = 0; i < count; i++) {
-        write_entry(stream, entries[i].name, entries[i].meaning);
-    }
 }
 
 static void write_synopsis(FILE *stream) {
@@ -124,6 +95,23 @@ static void write_options(FILE *stream) {
     }
 }
 
+static void write_environment_and_files(FILE *stream) {
+    fputs(".SH ENVIRONMENT\n", stream);
+    write_entry(stream, "CUDA_VISIBLE_DEVICES", "as for any CUDA program, by index or UUID");
+    write_entry(stream, "CUDA_HOME, CUDA_PATH",
+                "where to look first for a toolkit, only to report its version");
+    write_entry(stream, "NO_COLOR", "turns colour off");
+    write_entry(stream, "BUSMETER_SYSROOT", "a folder to read /sys and /etc under, such as a saved tree");
+    write_entry(stream, "BUSMETER_TIMEOUT", "--timeout for the drop-ins");
+    write_entry(stream, "BUSMETER_BANDWIDTHTEST",
+                "with the value demo-suite, bandwidthTest prints as the one in CUDA's demo suite");
+    fputs(".SH FILES\n", stream);
+    write_entry(stream, "share/doc/busmeter/docs/",
+                "the full documentation, under the prefix that busmeter is installed in");
+    write_entry(stream, "share/busmeter/report.schema.json", "the JSON Schema of a report");
+    write_entry(stream, "share/busmeter/busmeter-health-check", "a health check for Slurm");
+}
+
 void write_man_page(FILE *stream) {
     /* Hyphenation and justification are off, so that options can be searched for and pasted. */
     fputs(".TH BUSMETER 1 \"\" \"busmeter " BUSMETER_VERSION
@@ -140,8 +128,7 @@ void write_man_page(FILE *stream) {
     FOR_EACH(code, exit_codes, exit_code_count) {
         write_entry(stream, label("%d", code->code).text, code->meaning);
     }
-    write_entries(stream, "ENVIRONMENT", variables, COUNT_OF(variables));
-    write_entries(stream, "FILES", files, COUNT_OF(files));
+    write_environment_and_files(stream);
     fputs(".SH EXAMPLES\n", stream);
     FOR_EACH(command, command_table, command_count) {
         write_between(stream, ".SS ", command->name, "\n");

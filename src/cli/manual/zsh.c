@@ -1,5 +1,4 @@
 /* Completion for zsh. */
-#include "cli/manual/grammar.h"
 #include "cli/manual/manual.h"
 
 /* What must be escaped within double quotes. _arguments also ends a description at a bracket. */
@@ -76,8 +75,8 @@ void write_zsh_completion(FILE *stream) {
             "fi\n"
             "case $subcommand in\n",
             command_table->name);
-    for (size_t i = 0; i < command_count; i++) {
-        write_command(stream, &command_table[i]);
+    FOR_EACH(command, command_table, command_count) {
+        write_command(stream, command);
     }
     fputs("esac\n", stream);
 }

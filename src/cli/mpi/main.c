@@ -1,8 +1,6 @@
 /* busmeter-mpi: the fabric's row of the latency ladder. Only rank 0 reads the options, or prints. */
 #include "bench/latency/mpi/fabric.h"
 #include "cli/commands.h"
-#include "cli/output.h"
-#include "cli/values.h"
 #include "health/judge.h"
 #include "inventory/inventory.h"
 #include "os/system.h"

@@ -1,16 +1,11 @@
 /* The drop-in for gpu_bandwidth_bonanza: its run, and its list of devices. */
 #include "compat/bonanza/bonanza.h"
-#include "compat/printable.h"
-
 #include "bench/transfer/paths.h"
-#include "compat/compat_session.h"
 #include "compat/tools.h"
 #include "health/judge.h"
 #include "os/file.h"
 #include "render/text/text.h"
 #include "version.h"
-
-#include <string.h>
 
 /* The original's default. busmeter uses a smaller size if that already fills the path. */
 #define LARGEST_DEFAULT_BYTES (256 * MIB)
@@ -91,7 +86,7 @@ static bool measure(CompatSession *compat, const BonanzaOptions *options, Error 
            (order.count > 1 || !wanted_gpus || FAIL(error, CAUSE_UNSUPPORTED, "no GPU was found"));
 }
 
-bool run_bonanza(char *const *arguments) {
+bool run_bonanza(CompatSession *compat, char *const *arguments) {
     BonanzaOptions options;
     Error error = {0};
     bool ok = bonanza_parse(arguments, &options, &error);
@@ -104,13 +99,11 @@ bool run_bonanza(char *const *arguments) {
         }
         return true;
     }
-    CompatSession *compat = NULL;
     ok = ok && request_makes_sense(&options.request, &error) &&
          (options.output == NULL || os_can_write_file(options.output, &error)) &&
-         (compat = compat_open(request_apis(&options.request))) != NULL && measure(compat, &options, &error);
+         compat_open(compat, request_apis(&options.request)) && measure(compat, &options, &error);
     if (error.cause != CAUSE_NONE) {
         print_clean("Error: ", error.text, "\n");
     }
-    compat_close(compat);
     return ok;
 }

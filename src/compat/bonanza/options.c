@@ -1,13 +1,10 @@
 /* gpu_bandwidth_bonanza's options. */
 #include "backend/backend.h"
 #include "compat/bonanza/bonanza.h"
-#include "compat/printable.h"
+#include "compat/compat_session.h"
 #include "compat/sample_arguments.h"
 
 #include <string.h>
-
-/* Keeps every size within what a plan can hold. */
-#define NUMBER_MAX 1000000000
 
 bool bonanza_has_d3d12(void) {
     return !backends[API_D3D12]->only_on_request;
@@ -27,12 +24,8 @@ void bonanza_print_usage(void) {
          "  -h, --help, -v, --version");
 }
 
-static bool take_number(char *const **cursor, uint64_t least, uint64_t *number, Error *error) {
-    const char *const name = **cursor;
-    const char *const text = (*cursor)[1] != NULL ? *++*cursor : "";
-    return (parse_digits(text, number) && *number >= least && *number <= NUMBER_MAX) ||
-           FAIL(error, CAUSE_INVALID, "%s needs a whole number from %d to %d, not '%s'", name, (int)least,
-                NUMBER_MAX, clean_name(text).text);
+static const char *take_value(char *const **cursor) {
+    return (*cursor)[1] != NULL ? *++*cursor : "";
 }
 
 static uint32_t api_turned_off(const char *word) {
@@ -57,20 +50,20 @@ static bool parse_argument(char *const **cursor, BonanzaOptions *options, Error 
     } else if (api_turned_off(word) != 0) {
         request->excluded_apis |= api_turned_off(word);
     } else if (strcmp(word, "--vulkan-device-group") == 0) {
-        ok = take_number(cursor, 0, &number, error);
+        ok = parse_option_number(word, take_value(cursor), 0, &number, error);
         request->vulkan_group = (int32_t)number;
     } else if (strcmp(word, "--duration") == 0) {
-        ok = take_number(cursor, 1, &number, error);
+        ok = parse_option_number(word, take_value(cursor), 1, &number, error);
         request->duration = (double)number / 1e3;
     } else if (strcmp(word, "--transfer-size") == 0) {
-        ok = take_number(cursor, 1, &number, error);
+        ok = parse_option_number(word, take_value(cursor), 1, &number, error);
         options->bytes = number * MIB;
         request->sizes = (Sizes){&options->bytes, 1};
     } else if (strcmp(word, "--output") == 0) {
-        options->output = (*cursor)[1] != NULL ? *++*cursor : "";
+        options->output = take_value(cursor);
         ok = options->output[0] != '\0' || FAIL(error, CAUSE_INVALID, "--output needs a path");
     } else if (strcmp(word, "--dxgi-adapter") == 0) {
-        ok = take_number(cursor, 0, &number, error) &&
+        ok = parse_option_number(word, take_value(cursor), 0, &number, error) &&
              (bonanza_has_d3d12() ||
               FAIL(error, CAUSE_INVALID, "--dxgi-adapter needs D3D12, which is for Windows"));
         request->dxgi_adapter = (int32_t)number;

@@ -10,7 +10,6 @@
 #define CHART_ROWS 10
 
 static const Api running_order[] = {API_VULKAN, API_D3D12, API_CUDA, API_CPU};
-static const Api alphabetical_order[] = {API_CUDA, API_D3D12, API_VULKAN};
 
 static const char *title_of(Api api) {
     return api == API_CPU ? "System memory" : api_titles[api];
@@ -56,19 +55,9 @@ static void print_path(const DeviceOrder *order, Api api, size_t from, size_t to
     }
 }
 
-static void print_paths(const DeviceOrder *order, Api api) {
-    print_path(order, api, 0, 0);
-    for (size_t from = 1; from < side_of(order, api); from++) {
-        for (size_t to = 0; to < order->count; to++) {
-            print_path(order, api, from, to);
-        }
-        print_path(order, api, 0, from);
-    }
-}
-
 typedef struct {
     Label name;
-    double rates[COUNT_OF(alphabetical_order)];
+    size_t from, to;
 } BarGroup;
 
 static int compare_groups(const void *a, const void *b) {
@@ -79,21 +68,22 @@ static Label short_name(size_t index) {
     return index == 0 ? label("h") : label("%zu", index - 1);
 }
 
-static void print_bars(const BarGroup *groups, size_t count, double largest, bool has_d3d12) {
+static void print_bars(const DeviceOrder *order, const BarGroup *groups, size_t count, double largest) {
     static const char *const eighths[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    const bool has_d3d12 = order->report->sources[API_D3D12].tried;
+    const Api apis[] = {API_CUDA, has_d3d12 ? API_D3D12 : API_VULKAN, API_VULKAN};
+    const size_t bars = has_d3d12 ? 3 : 2;
     const double step = ceil(largest / CHART_ROWS);
     for (int row = CHART_ROWS; row > 0; row--) {
         printf("%10s │", row % 2 == 0 ? label("%.0f GiB/s", row * step).text : "");
-        for (size_t i = 0; i < count; i++) {
+        FOR_EACH(group, groups, count) {
             putchar(' ');
-            for (size_t k = 0; k < COUNT_OF(alphabetical_order); k++) {
+            FOR_EACH(api, apis, bars) {
                 const double filled =
-                    isnan(groups[i].rates[k]) ? 0 : round((groups[i].rates[k] / step - (row - 1)) * 8);
-                fputs(alphabetical_order[k] != API_D3D12 || has_d3d12 ? eighths[(size_t)CLAMP(filled, 0, 8)]
-                                                                      : "",
-                      stdout);
+                    round((rate_of(order, *api, group->from, group->to) / step - (row - 1)) * 8);
+                fputs(eighths[(size_t)fmin(fmax(filled, 0), 8)], stdout);
             }
-            printf("%*s", (int)(strlen(groups[i].name.text) - COUNT_OF(alphabetical_order) + !has_d3d12), "");
+            printf("%*s", (int)(strlen(group->name.text) - bars), "");
         }
         putchar('\n');
     }
@@ -113,20 +103,18 @@ static void print_chart(const DeviceOrder *order) {
     double largest = 0;
     for (size_t from = 0; from < order->count; from++) {
         for (size_t to = 0; to < order->count; to++) {
-            if (from == to) {
-                continue;
+            if (from != to) {
+                groups[count++] =
+                    (BarGroup){label("%s>%s", short_name(from).text, short_name(to).text), from, to};
+                for (Api api = 0; api < API_CPU; api++) {
+                    largest = fmax(largest, rate_of(order, api, from, to));
+                }
             }
-            groups[count].name = label("%s>%s", short_name(from).text, short_name(to).text);
-            for (size_t k = 0; k < COUNT_OF(alphabetical_order); k++) {
-                groups[count].rates[k] = rate_of(order, alphabetical_order[k], from, to);
-                largest = fmax(largest, groups[count].rates[k]);
-            }
-            count++;
         }
     }
     qsort(groups, count, sizeof *groups, compare_groups);
     if (largest > 0) {
-        print_bars(groups, count, largest, order->report->sources[API_D3D12].tried);
+        print_bars(order, groups, count, largest);
     }
     free(groups);
 }
@@ -168,14 +156,20 @@ static void print_matrix(const DeviceOrder *order, Api api) {
 
 void bonanza_print_results(const DeviceOrder *order) {
     bonanza_print_section("Benchmarks");
-    for (size_t i = 0; i < COUNT_OF(running_order); i++) {
-        print_paths(order, running_order[i]);
+    FOR_EACH(api, running_order, COUNT_OF(running_order)) {
+        print_path(order, *api, 0, 0);
+        for (size_t from = 1; from < side_of(order, *api); from++) {
+            for (size_t to = 0; to < order->count; to++) {
+                print_path(order, *api, from, to);
+            }
+            print_path(order, *api, 0, from);
+        }
     }
     bonanza_print_section("Results");
     print_chart(order);
-    for (size_t i = 0; i < COUNT_OF(running_order); i++) {
-        if (side_of(order, running_order[i]) > 0) {
-            print_matrix(order, running_order[i]);
+    FOR_EACH(api, running_order, COUNT_OF(running_order)) {
+        if (side_of(order, *api) > 0) {
+            print_matrix(order, *api);
         }
     }
 }

@@ -90,8 +90,8 @@ bool case_is_waived(const NvCase *test, const CompatSession *compat) {
     return needs_peers(test) && !has_peers;
 }
 
-Ordinal case_row_count(const NvCase *test, const CompatSession *compat) {
-    return is_square(test) ? compat->gpu_count : 1;
+Ordinal case_cell_count(const NvCase *test, const CompatSession *compat) {
+    return (is_square(test) ? compat->gpu_count : 1) * compat->gpu_count;
 }
 
 uint32_t case_matrix_count(const NvCase *test) {
@@ -128,6 +128,8 @@ typedef struct {
     Flow flows[FLOW_MAX];
     uint32_t count;
     bool all_direct;
+    uint32_t shown; /* the flow whose rate the cell shows, unless it shows their total */
+    bool shows_total;
 } NvFlows;
 
 static void add_flow(NvFlows *flows, Ordinal own, Ordinal other, bool inward) {
@@ -140,16 +142,15 @@ static void add_flow(NvFlows *flows, Ordinal own, Ordinal other, bool inward) {
 }
 
 /* The order of the flows is the same for every test and cell, so that equal jobs are planned once. */
-static NvCell gather_host_flows(NvFlows *flows, Ordinal column) {
+static void gather_host_flows(NvFlows *flows, Ordinal column) {
     const NvCase *const test = flows->test;
     const bool everyone = test->pattern == PATTERN_ALL || test->pattern == PATTERN_ALL_DUPLEX;
     const bool duplex = test->pattern == PATTERN_DUPLEX || test->pattern == PATTERN_ALL_DUPLEX;
     /* The original has one kernel move both ways in step. A kernel's copy from host to host does the same. */
     const bool in_step = duplex && test->method == METHOD_KERNEL;
-    NvCell cell = {0};
     for (Ordinal gpu = everyone ? 0 : column; gpu <= (everyone ? flows->compat->gpu_count - 1 : column);
          gpu++) {
-        cell.flow = gpu == column ? flows->count : cell.flow;
+        flows->shown = gpu == column ? flows->count : flows->shown;
         if (in_step) {
             flows->flows[flows->count++] = compat_flow(flows->compat, HOST_ORDINAL, HOST_ORDINAL, gpu);
             continue;
@@ -159,73 +160,62 @@ static NvCell gather_host_flows(NvFlows *flows, Ordinal column) {
             add_flow(flows, gpu, HOST_ORDINAL, OUT);
         }
     }
-    cell.flow += duplex && !in_step && !test->inward;
-    return cell;
+    flows->shown += duplex && !in_step && !test->inward;
 }
 
-static NvCell gather_flows(NvFlows *flows, uint32_t matrix, Ordinal row, Ordinal column) {
+static void gather_flows(NvFlows *flows, uint32_t matrix, Ordinal row, Ordinal column) {
     const NvCase *const test = flows->test;
-    switch (test->pattern) {
-    case PATTERN_PAIR:
-    case PATTERN_PAIR_CHASE:
-        add_flow(flows, row, column, test->inward);
-        return (NvCell){0};
-    case PATTERN_PAIR_DUPLEX:
+    if (test->pattern == PATTERN_PAIR_DUPLEX) {
         /* The first matrix shows what arrives at the row, and the second what arrives at the column. */
         add_flow(flows, MIN(row, column), MAX(row, column), IN);
         add_flow(flows, MAX(row, column), MIN(row, column), IN);
-        return matrix == 2 ? (NvCell){.is_total = true} : (NvCell){.flow = (row > column) != (matrix == 1)};
-    case PATTERN_STAR:
+        flows->shows_total = matrix == 2;
+        flows->shown = matrix < 2 && (row > column) != (matrix == 1);
+    } else if (test->pattern == PATTERN_STAR) {
         for (Ordinal peer = 0; peer < flows->compat->gpu_count; peer++) {
             if (compat_reaches(flows->compat, column, peer) && compat_reaches(flows->compat, peer, column)) {
                 add_flow(flows, column, peer, test->inward);
             }
         }
-        return (NvCell){.is_total = flows->count > 1};
-    case PATTERN_LOCAL:
-        add_flow(flows, column, column, IN);
-        return (NvCell){0};
-    default:
-        return gather_host_flows(flows, column);
+        flows->shows_total = flows->count > 1;
+    } else if (is_square(test) || test->pattern == PATTERN_LOCAL) {
+        add_flow(flows, is_square(test) ? row : column, column, test->inward);
+    } else {
+        gather_host_flows(flows, column);
     }
 }
 
-NvCell case_cell(const NvCase *test, CompatSession *compat, const NvOptions *options, uint32_t matrix,
-                 Ordinal row, Ordinal column) {
-    NvFlows flows = {.compat = compat, .test = test, .all_direct = true};
-    NvCell cell = gather_flows(&flows, matrix, row, column);
+static double shown_value(const NvFlows *flows, const TransferJob *job, bool use_mean) {
+    const TransferResult *const transfer = transfer_job_result(job, flows->shown);
+    const double median = flows->shows_total ? transfer->total : transfer->base.summary.median;
+    if (!use_mean || isnan(median)) {
+        return median;
+    }
+    double sum = 0;
+    FOR_EACH(sample, flows->shows_total ? job->base.totals : transfer->base.samples,
+             transfer->base.sample_count) {
+        sum += *sample;
+    }
+    return sum / (double)transfer->base.sample_count;
+}
+
+NvCell case_cell(const NvRun *run, const NvCase *test, uint32_t matrix, Ordinal index) {
+    const Ordinal row = index / run->compat->gpu_count;
+    const Ordinal column = index % run->compat->gpu_count;
+    NvFlows flows = {.compat = run->compat, .test = test, .all_direct = true};
+    gather_flows(&flows, matrix, row, column);
     if ((is_square(test) && row == column) || flows.count == 0 || !flows.all_direct) {
-        return (NvCell){0};
+        return (NvCell){NULL, NAN};
     }
     const TransferMode mode = {.api = API_CUDA,
                                .metric = case_is_latency(test) ? METRIC_CHASE_TIME : METRIC_RATE,
                                .method = test->method};
-    JobOptions job_options = {.bytes = options->buffer_mib * MIB,
-                              .copies = (uint32_t)options->loop_count,
+    JobOptions job_options = {.bytes = run->options->buffer_mib * MIB,
+                              .copies = (uint32_t)run->options->loop_count,
                               .until_last_ends = test->pattern == PATTERN_STAR};
     if (test->pattern == PATTERN_LOCAL && job_options.copies == 0) {
         job_options.copies = LOCAL_COPIES;
     }
-    cell.job = compat_job(compat, mode, flows.flows, flows.count, job_options);
-    return cell;
-}
-
-static double mean_of(const double *samples, size_t count) {
-    double sum = 0;
-    for (size_t i = 0; i < count; i++) {
-        sum += samples[i];
-    }
-    return sum / (double)count;
-}
-
-double cell_value(NvCell cell, bool use_mean) {
-    if (cell.job == NULL) {
-        return NAN;
-    }
-    const TransferResult *const transfer = transfer_job_result(cell.job, cell.flow);
-    const double median = cell.is_total ? transfer->total : transfer->base.summary.median;
-    return use_mean && !isnan(median)
-               ? mean_of(cell.is_total ? cell.job->base.totals : transfer->base.samples,
-                         transfer->base.sample_count)
-               : median;
+    const TransferJob *const job = compat_job(run->compat, mode, flows.flows, flows.count, job_options);
+    return (NvCell){job, shown_value(&flows, job, run->options->use_mean)};
 }

@@ -49,28 +49,6 @@ typedef struct {
 extern const NvCase nv_cases[];
 extern const size_t nv_case_count;
 
-bool case_is_latency(const NvCase *test);
-bool case_is_waived(const NvCase *test, const CompatSession *compat);
-Ordinal case_row_count(const NvCase *test, const CompatSession *compat);
-uint32_t case_matrix_count(const NvCase *test);
-Label case_heading(const NvCase *test, uint32_t matrix);
-Label case_sum_key(const NvCase *test, uint32_t matrix);
-
-/* What one cell shows: the total of its job, or one of the job's flows. */
-typedef struct {
-    const TransferJob *job; /* NULL for N/A */
-    uint32_t flow;
-    bool is_total;
-} NvCell;
-
-/* Plans the cell's job, or finds it, as compat_job does. */
-NvCell case_cell(const NvCase *test, CompatSession *compat, const NvOptions *options, uint32_t matrix,
-                 Ordinal row, Ordinal column);
-
-/* NAN for N/A. */
-double cell_value(NvCell cell, bool use_mean);
-
-/* output.c */
 typedef struct {
     const char *typed;
     const NvCase *test; /* NULL if there is no such test */
@@ -80,10 +58,28 @@ typedef struct {
 typedef struct {
     CompatSession *compat;
     const NvOptions *options;
-    const NvChoice *choices;
+    NvChoice *choices;
     size_t choice_count;
     const char *error; /* why the run fails; empty if it does not */
 } NvRun;
+
+bool case_is_latency(const NvCase *test);
+bool case_is_waived(const NvCase *test, const CompatSession *compat);
+/* In each of its matrices, which have a column for each GPU. */
+Ordinal case_cell_count(const NvCase *test, const CompatSession *compat);
+uint32_t case_matrix_count(const NvCase *test);
+Label case_heading(const NvCase *test, uint32_t matrix);
+Label case_sum_key(const NvCase *test, uint32_t matrix);
+
+typedef struct {
+    const TransferJob *job; /* NULL for N/A */
+    double value;           /* NAN without a figure */
+} NvCell;
+
+/* Plans the cell's job, or finds it, as compat_job does. Cells are numbered row by row. */
+NvCell case_cell(const NvRun *run, const NvCase *test, uint32_t matrix, Ordinal index);
+
+/* output.c */
 
 void nv_print_text(const NvRun *run);
 void nv_print_json(const NvRun *run);

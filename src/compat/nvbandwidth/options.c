@@ -1,13 +1,8 @@
 /* nvbandwidth's options, in the forms that Boost lets it take. */
 #include "compat/nvbandwidth/nvbandwidth.h"
-#include "compat/printable.h"
 #include "compat/sample_arguments.h"
 
-#include <stdio.h>
 #include <string.h>
-
-/* Keeps every size and count within what a plan can hold. */
-#define NUMBER_MAX 1000000000
 
 typedef enum { TAKES_NOTHING, TAKES_NUMBER, TAKES_WORDS } ArgumentKind;
 
@@ -97,11 +92,8 @@ static bool apply(const NvOption *option, const char *joined, char *const **curs
     if (option->takes == TAKES_NOTHING) {
         return *(bool *)field = true;
     }
-    const char *const text = joined != NULL ? joined : *++*cursor;
-    uint64_t *const number = field;
-    return (parse_digits(text, number) && *number > 0 && *number <= NUMBER_MAX) ||
-           FAIL(error, CAUSE_INVALID, "--%s needs a whole number from 1 to %d, not '%s'", option->name,
-                NUMBER_MAX, clean_name(text).text);
+    return parse_option_number(label("--%s", option->name).text, joined != NULL ? joined : *++*cursor, 1,
+                               field, error);
 }
 
 static bool parse_argument(char *const **cursor, NvOptions *options, Error *error) {

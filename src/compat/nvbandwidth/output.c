@@ -1,49 +1,33 @@
 /* nvbandwidth's text and JSON. */
 #include "compat/nvbandwidth/nvbandwidth.h"
-#include "compat/printable.h"
 #include "model/cuda_facts.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+/* A cell without a figure counts as 0, except in the average. */
 typedef struct {
-    Ordinal rows, columns;
-    double *values; /* NAN for N/A */
     double sum, least, most, average;
-    bool has_fault, has_figure;
-} NvMatrix;
+    bool has_fault;
+} NvTotals;
 
-static bool has_fault(NvCell cell) {
-    bool found = false;
-    for (uint32_t flow = 0; cell.job != NULL && flow < cell.job->flow_count; flow++) {
-        found = found || compat_is_failure(transfer_job_result(cell.job, flow));
-    }
-    return found;
-}
-
-static NvMatrix read_matrix(const NvRun *run, const NvCase *test, uint32_t which) {
-    const Ordinal columns = run->compat->gpu_count;
-    NvMatrix matrix = {.rows = case_row_count(test, run->compat), .columns = columns, .least = INFINITY};
-    matrix.values = allocate((size_t)matrix.rows * (size_t)columns, sizeof *matrix.values);
+static NvTotals totals_of(const NvRun *run, const NvCase *test, uint32_t which) {
+    NvTotals totals = {.least = INFINITY};
     uint32_t figures = 0;
-    for (Ordinal row = 0; row < matrix.rows; row++) {
-        for (Ordinal column = 0; column < columns; column++) {
-            const NvCell cell = case_cell(test, run->compat, run->options, which, row, column);
-            const double value = cell_value(cell, run->options->use_mean);
-            const double counted = isnan(value) ? 0 : value;
-            matrix.values[row * columns + column] = value;
-            matrix.sum += counted;
-            matrix.least = MIN(matrix.least, counted);
-            matrix.most = MAX(matrix.most, counted);
-            matrix.has_fault |= has_fault(cell);
-            figures += counted > 0;
+    for (Ordinal i = 0; i < case_cell_count(test, run->compat); i++) {
+        const NvCell cell = case_cell(run, test, which, i);
+        const double counted = isnan(cell.value) ? 0 : cell.value;
+        totals.sum += counted;
+        totals.least = MIN(totals.least, counted);
+        totals.most = MAX(totals.most, counted);
+        figures += counted > 0;
+        for (uint32_t flow = 0; cell.job != NULL && flow < cell.job->flow_count; flow++) {
+            totals.has_fault |= compat_is_failure(transfer_job_result(cell.job, flow));
         }
     }
-    matrix.has_figure = figures > 0;
-    matrix.average = figures > 0 ? matrix.sum / figures : 0;
-    return matrix;
+    totals.average = figures > 0 ? totals.sum / figures : 0;
+    return totals;
 }
 
 typedef enum { STATUS_PASSED, STATUS_WAIVED, STATUS_FAULTY, STATUS_UNKNOWN } NvStatus;
@@ -53,9 +37,8 @@ static NvStatus status_of(const NvRun *run, const NvCase *test) {
     if (test == NULL || case_is_waived(test, run->compat)) {
         return test == NULL ? STATUS_UNKNOWN : STATUS_WAIVED;
     }
-    const NvMatrix matrix = read_matrix(run, test, 0);
-    free(matrix.values);
-    return matrix.has_fault ? STATUS_FAULTY : matrix.has_figure ? STATUS_PASSED : STATUS_WAIVED;
+    const NvTotals totals = totals_of(run, test, 0);
+    return totals.has_fault ? STATUS_FAULTY : totals.most > 0 ? STATUS_PASSED : STATUS_WAIVED;
 }
 
 static int cuda_version(const CompatSession *compat) {
@@ -96,9 +79,8 @@ static void print_sample(const CompatSession *compat, const TransferJob *job, si
 }
 
 static void print_samples(const NvRun *run, const NvCase *test) {
-    const Ordinal columns = run->compat->gpu_count;
-    for (Ordinal i = 0; i < case_row_count(test, run->compat) * columns; i++) {
-        const NvCell cell = case_cell(test, run->compat, run->options, 0, i / columns, i % columns);
+    for (Ordinal i = 0; i < case_cell_count(test, run->compat); i++) {
+        const NvCell cell = case_cell(run, test, 0, i);
         for (size_t sample = 0;
              cell.job != NULL && sample < transfer_job_result(cell.job, 0)->base.sample_count; sample++) {
             print_sample(run->compat, cell.job, sample);
@@ -110,29 +92,29 @@ static void print_samples(const NvRun *run, const NvCase *test) {
 }
 
 static void print_matrix(const NvRun *run, const NvCase *test, uint32_t which) {
-    const NvMatrix matrix = read_matrix(run, test, which);
+    const NvTotals totals = totals_of(run, test, which);
     const Label key = case_sum_key(test, which);
     printf("%s\n  ", case_heading(test, which).text);
-    for (Ordinal column = 0; column < matrix.columns; column++) {
+    for (Ordinal column = 0; column < run->compat->gpu_count; column++) {
         printf("%10d", column);
     }
-    for (Ordinal i = 0; i < matrix.rows * matrix.columns; i++) {
-        if (i % matrix.columns == 0) {
-            printf("\n%2d", i / matrix.columns);
+    for (Ordinal i = 0; i < case_cell_count(test, run->compat); i++) {
+        if (i % run->compat->gpu_count == 0) {
+            printf("\n%2d", i / run->compat->gpu_count);
         }
-        printf("%10s", isnan(matrix.values[i]) ? "N/A" : label("%.2f", matrix.values[i]).text);
+        const double value = case_cell(run, test, which, i).value;
+        printf("%10s", isnan(value) ? "N/A" : label("%.2f", value).text);
     }
     if (run->options->perf_formatter) {
-        printf("\n\n&&&& PERF %s %.2f %s\n", key.text, matrix.sum, case_is_latency(test) ? "-ns" : "+GB/s");
+        printf("\n\n&&&& PERF %s %.2f %s\n", key.text, totals.sum, case_is_latency(test) ? "-ns" : "+GB/s");
     } else {
-        printf("\n\nSUM %s %.2f\n", key.text, matrix.sum);
+        printf("\n\nSUM %s %.2f\n", key.text, totals.sum);
     }
     if (run->options->verbose) {
-        printf("MIN %s %.2f\nMAX %s %.2f\nAVG %s %.2f\n", key.text, matrix.least, key.text, matrix.most,
-               key.text, matrix.average);
+        printf("MIN %s %.2f\nMAX %s %.2f\nAVG %s %.2f\n", key.text, totals.least, key.text, totals.most,
+               key.text, totals.average);
     }
     putchar('\n');
-    free(matrix.values);
 }
 
 static void print_case(const NvRun *run, const NvChoice *choice) {
@@ -155,7 +137,7 @@ static void print_case(const NvRun *run, const NvChoice *choice) {
 
 void nv_print_text(const NvRun *run) {
     const CompatSession *const compat = run->compat;
-    if (compat != NULL && compat->gpu_count > 0) {
+    if (compat->gpu_count > 0) {
         printf("CUDA Runtime Version: %d\nCUDA Driver Version: %d\nDriver Version: %s\n\n%s\n",
                cuda_version(compat), cuda_version(compat), driver_version(compat),
                clean_name(compat->report.host.name).text);
@@ -165,8 +147,8 @@ void nv_print_text(const NvRun *run) {
             free(device);
         }
         putchar('\n');
-        for (size_t i = 0; i < run->choice_count; i++) {
-            print_case(run, &run->choices[i]);
+        FOR_EACH(choice, run->choices, run->choice_count) {
+            print_case(run, choice);
         }
     }
     if (run->error[0] != '\0') {
@@ -177,64 +159,46 @@ void nv_print_text(const NvRun *run) {
 /* As in the original, a test's three matrices are stacked, and the other keys describe the last one. */
 static void put_matrices(json_t *object, const NvRun *run, const NvCase *test) {
     for (uint32_t which = 0; which < case_matrix_count(test); which++) {
-        const NvMatrix matrix = read_matrix(run, test, which);
+        const NvTotals totals = totals_of(run, test, which);
         json_t *row = NULL;
-        for (Ordinal i = 0; i < matrix.rows * matrix.columns; i++) {
-            if (i % matrix.columns == 0) {
+        for (Ordinal i = 0; i < case_cell_count(test, run->compat); i++) {
+            if (i % run->compat->gpu_count == 0) {
                 row = json_array();
                 json_array_append_new(json_array_at(object, "bandwidth_matrix"), row);
             }
-            json_array_append_new(
-                row, json_string(isnan(matrix.values[i]) ? "N/A" : label("%g", matrix.values[i]).text));
+            const double value = case_cell(run, test, which, i).value;
+            json_array_append_new(row, json_string(isnan(value) ? "N/A" : label("%g", value).text));
         }
         json_put_text(object, "bandwidth_description", case_heading(test, which).text);
-        json_put_real(object, "sum", matrix.sum);
+        json_put_real(object, "sum", totals.sum);
         if (run->options->verbose) {
-            json_put_real(object, "min", matrix.least);
-            json_put_real(object, "max", matrix.most);
-            json_put_real(object, "average", matrix.average);
+            json_put_real(object, "min", totals.least);
+            json_put_real(object, "max", totals.most);
+            json_put_real(object, "average", totals.average);
         }
-        free(matrix.values);
     }
 }
 
-static int compare_keys(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-static void new_line(size_t depth) {
-    printf("\n%.*s", (int)depth, "\t\t\t\t\t\t\t\t");
-}
-
-/* Uses JsonCpp's layout, since DCGM finds the document by its lines. NOLINTNEXTLINE(misc-no-recursion) */
-static void print_json(json_t *value, size_t depth) {
-    const size_t count = json_object_size(value) + json_array_size(value);
-    if (count == 0) {
-        json_dumpf(value, stdout, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
-        return;
-    }
-    const char **const keys = allocate(count, sizeof *keys);
-    size_t key_count = 0;
-    for (void *entry = json_object_iter(value); entry != NULL; entry = json_object_iter_next(value, entry)) {
-        keys[key_count++] = json_object_iter_key(entry);
-    }
-    qsort(keys, key_count, sizeof *keys, compare_keys);
-    putchar(key_count > 0 ? '{' : '[');
-    for (size_t i = 0; i < count; i++) {
-        json_t *const member = key_count > 0 ? json_object_get(value, keys[i]) : json_array_get(value, i);
-        fputs(i > 0 ? "," : "", stdout);
-        new_line(depth + 1);
-        if (key_count > 0) {
-            printf("\"%s\" : ", keys[i]);
-            if (json_object_size(member) + json_array_size(member) > 0) {
-                new_line(depth + 1);
+/* Turns Jansson's layout into JsonCpp's, since DCGM finds the document by its lines. */
+static void print_json(const json_t *root) {
+    static const char tabs[] = "\t\t\t\t\t\t\t\t";
+    char *const text = json_dumps(root, JSON_INDENT(1) | JSON_SORT_KEYS | JSON_ENSURE_ASCII);
+    for (const char *line = strtok(text, "\n"); line != NULL; line = strtok(NULL, "\n")) {
+        const int depth = (int)strspn(line, " ");
+        const char *rest = line + depth;
+        printf("%.*s", depth, tabs);
+        /* No key has an escape, so a string with one is a value. */
+        const char *const key_end = rest + 1 + strcspn(rest + 1, "\"\\");
+        if (text_after(key_end, "\": ") != NULL) {
+            printf("%.*s\" : ", (int)(key_end - rest), rest);
+            rest = key_end + strlen("\": ");
+            if (strcmp(rest, "{") == 0 || strcmp(rest, "[") == 0) {
+                printf("\n%.*s", depth, tabs);
             }
         }
-        print_json(member, depth + 1);
+        puts(rest);
     }
-    new_line(depth);
-    putchar(key_count > 0 ? '}' : ']');
-    free(keys);
+    free(text);
 }
 
 static void put_machine(json_t *document, const NvRun *run) {
@@ -248,8 +212,7 @@ static void put_machine(json_t *document, const NvRun *run) {
         json_array_append_new(json_array_at(document, "GPU Device list"), json_text(text));
         text_free(text);
     }
-    for (size_t i = 0; i < run->choice_count; i++) {
-        const NvChoice *const choice = &run->choices[i];
+    FOR_EACH(choice, run->choices, run->choice_count) {
         const NvStatus status = status_of(run, choice->test);
         json_t *const object = json_append_object(json_array_at(document, "testcases"));
         json_object_set_new(object, "name",
@@ -267,10 +230,10 @@ void nv_print_json(const NvRun *run) {
     json_put_text(document, "version", NVBANDWIDTH_VERSION);
     json_put_text(document, "git_version", NVBANDWIDTH_GIT_VERSION);
     json_put_text(document, "error", run->error);
-    if (run->compat != NULL && run->compat->gpu_count > 0) {
+    if (run->compat->gpu_count > 0) {
         put_machine(document, run);
     }
-    print_json(root, 0);
-    puts("\n");
+    print_json(root);
+    putchar('\n');
     json_decref(root);
 }
