@@ -134,6 +134,12 @@ static inline bool transfer_crosses_link(const Transfer *transfer) {
     return transfer_touches_host(transfer) || transfer_peer(transfer) != NO_ORDINAL;
 }
 
+/* The mark to record after copy number `copy`, or -1. */
+static inline int32_t transfer_mark_after(const Transfer *transfer, uint32_t copy) {
+    const uint32_t between = transfer->copies / transfer->marks;
+    return (copy + 1) % between == 0 ? (int32_t)(copy / between) : -1;
+}
+
 /* The lane of transfers[index]. Each GPU's transfers take its lanes in order, from 0. */
 uint32_t transfer_lane(const Transfer *transfers, uint32_t index);
 

@@ -152,7 +152,6 @@ static bool record_timed(Driver *driver, const Transfer *transfers, uint32_t ind
         return false;
     }
     record_timestamp(recording, 0);
-    const uint32_t copies_per_mark = transfer->copies / transfer->marks;
     for (uint32_t copy = 0; copy < transfer->copies; copy++) {
         /* Each copy waits for the one before, as on a CUDA stream. The first waits for the timestamp. */
         vulkan_barrier(recording);
@@ -160,12 +159,13 @@ static bool record_timed(Driver *driver, const Transfer *transfers, uint32_t ind
                            (Pattern){.seed = transfer->seed}, error)) {
             return false;
         }
-        if ((copy + 1) % copies_per_mark == 0) {
+        const int32_t mark = transfer_mark_after(transfer, copy);
+if (mark >= 0) {
             /* Some GPUs keep writes to the host in their cache until the host is to see them. */
             if (region_is_on_host(transfer->destination)) {
                 vulkan_barrier_for_host(recording);
             }
-            record_timestamp(recording, (copy + 1) / copies_per_mark);
+            record_timestamp(recording, 1 + (uint32_t)mark);
         }
     }
     if (transfer_verifies_itself(transfer)) {
