@@ -2,8 +2,6 @@
 
 #include "os/system.h"
 
-#include <math.h>
-
 /* After three rounds, every bit of the output depends on every bit of the input. */
 #define SHUFFLE_ROUNDS 3
 #define ODD_MULTIPLIER UINT64_C(0x9E3779B97F4A7C15)

@@ -1,7 +1,5 @@
 #include "bench/sum/loops.h"
 
-#include <string.h>
-
 /* The additions made in the element's own precision before a sum is widened. Joining the streams adds two. */
 #define RUN_VECTORS 12
 

@@ -109,7 +109,7 @@ static json_t *kinds_schema(json_t *definitions, const ResultKind *const *kinds)
     json_object_del(figures, "required"); /* only a result that is ok has a value */
     json_object_set_new(json_object_at(figures, "properties"), "unit",
                         json_pack("{s:s}", "const", kind->unit));
-    if (kind->higher_is_better) {
+    if (kind == &transfer_kind) { /* a sum of no elements has a rate of 0 */
         json_object_set_new(json_object_at(figures, "properties"), "value",
                             plain_schema("number", false, "exclusiveMinimum"));
     }
