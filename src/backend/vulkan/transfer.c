@@ -160,7 +160,7 @@ static bool record_timed(Driver *driver, const Transfer *transfers, uint32_t ind
             return false;
         }
         const int32_t mark = transfer_mark_after(transfer, copy);
-if (mark >= 0) {
+        if (mark >= 0) {
             /* Some GPUs keep writes to the host in their cache until the host is to see them. */
             if (region_is_on_host(transfer->destination)) {
                 vulkan_barrier_for_host(recording);
