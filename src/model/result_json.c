@@ -54,6 +54,11 @@ static const ResultKind *find_kind(json_t *object, const JsonPlace *place) {
 static Result *read_as(const ResultKind *kind, json_t *object, const JsonPlace *place) {
     Result *const result = result_new(kind);
     result->saved = json_incref(object);
+    if (kind == &unknown_kind && json_object_get(object, "status") == NULL) {
+        /* 0.1.0 opens such a report, and a result without a status must not count as sound. */
+        json_put_text(object, "status", cause_status(CAUSE_UNSUPPORTED));
+        json_put_text(object, "cause", cause_names[CAUSE_UNSUPPORTED]);
+    }
     record_read(&outcome_fields, result, object, place);
     place->source->met_unknown_name = false; /* the status stands in for an unknown cause */
     record_read(kind->fields, result, object, place);

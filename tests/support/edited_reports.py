@@ -58,6 +58,8 @@ def renumbered(report, numbers):
     report["devices"] = [d for d in report["devices"] if d["id"] not in gone]
     report["results"] = [r for r in report["results"] if not gone & {r["from"], r["to"]}]
     report["symmetry"] = []
+    for key in ("telemetry", "checks"):
+        report[key] = [entry for entry in report.get(key, []) if entry.get("device") not in gone]
     for device in report["devices"]:
         device["peers"] = {api: [p for p in peers if p not in gone] for api, peers in device["peers"].items()}
     report = json.loads(re.sub(r'"gpu(\d)"', lambda m: f'"gpu{numbers[int(m[1])]}"', json.dumps(report)))

@@ -74,7 +74,7 @@ def test_unknown_keys_are_ignored_and_a_newer_format_is_refused_by_name(busmeter
     report["later"] = report["results"][0]["later"] = {"a": [1]}
     report["results"].append({"test": "later"})
     opened = busmeter("report", save(tmp_path, report), "--format", "json")
-    assert contains(opened.results(), load("bandwidth")["results"])
+    assert contains(opened.results(), [*load("bandwidth")["results"], {"test": "later", "status": "skipped"}])
     refused = busmeter("report", save(tmp_path, {**report, "format_version": 2}))
     assert (refused.code, refused.out) == (2, "")
     assert "format_version 2" in refused.err
