@@ -4,7 +4,6 @@
 #include "backend/buffer.h"
 #include "inventory/topology.h"
 #include "os/thread_pool.h"
-#include "util/error.h"
 
 typedef struct {
     Topology topology;

@@ -1,6 +1,5 @@
 #include "cli/options.h"
 
-#include "model/sum_result.h"
 #include "runner/run_limits.h"
 #include "util/units.h"
 

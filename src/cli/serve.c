@@ -3,8 +3,6 @@
 #include "cli/commands.h"
 #include "os/system.h"
 
-#include <stdio.h>
-
 /* A resolver waits 5 s for a name server that is down before it tries the next. */
 #define LOOKUP_SECONDS 10
 

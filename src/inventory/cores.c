@@ -3,7 +3,7 @@
 
 #include <hwloc.h>
 
-static const struct hwloc_obj *above(const Topology *topology, uint32_t core, hwloc_obj_type_t type) {
+static const struct hwloc_obj *ancestor(const Topology *topology, uint32_t core, hwloc_obj_type_t type) {
     hwloc_obj_t found = topology_find_core(topology, core);
     /* Start from the core's first CPU, since a cache may be listed below a core as well as above it. */
     while (found != NULL && found->first_child != NULL) {
@@ -14,24 +14,24 @@ static const struct hwloc_obj *above(const Topology *topology, uint32_t core, hw
 
 uint64_t core_cache_bytes(const Topology *topology, uint32_t core, uint32_t level) {
     static const hwloc_obj_type_t types[] = {HWLOC_OBJ_L1CACHE, HWLOC_OBJ_L2CACHE, HWLOC_OBJ_L3CACHE};
-    const struct hwloc_obj *const cache = above(topology, core, types[level - 1]);
+    const struct hwloc_obj *const cache = ancestor(topology, core, types[level - 1]);
     return cache != NULL ? cache->attr->cache.size : 0;
 }
 
 Distance core_distance(const Topology *topology, uint32_t core, uint32_t other) {
-    if (above(topology, core, HWLOC_OBJ_PACKAGE) != above(topology, other, HWLOC_OBJ_PACKAGE)) {
+    if (ancestor(topology, core, HWLOC_OBJ_PACKAGE) != ancestor(topology, other, HWLOC_OBJ_PACKAGE)) {
         return DISTANCE_OTHER_SOCKET;
     }
-    if (above(topology, core, HWLOC_OBJ_L3CACHE) != above(topology, other, HWLOC_OBJ_L3CACHE)) {
+    if (ancestor(topology, core, HWLOC_OBJ_L3CACHE) != ancestor(topology, other, HWLOC_OBJ_L3CACHE)) {
         return DISTANCE_SAME_SOCKET;
     }
-    const struct hwloc_obj *const l2 = above(topology, core, HWLOC_OBJ_L2CACHE);
-    return l2 != NULL && l2 == above(topology, other, HWLOC_OBJ_L2CACHE) ? DISTANCE_SAME_L2
-                                                                         : DISTANCE_SAME_L3;
+    const struct hwloc_obj *const l2 = ancestor(topology, core, HWLOC_OBJ_L2CACHE);
+    return l2 != NULL && l2 == ancestor(topology, other, HWLOC_OBJ_L2CACHE) ? DISTANCE_SAME_L2
+                                                                            : DISTANCE_SAME_L3;
 }
 
 bool core_is_far_from_node(const Topology *topology, uint32_t core, int32_t node) {
-    const struct hwloc_obj *const socket = above(topology, core, HWLOC_OBJ_PACKAGE);
+    const struct hwloc_obj *const socket = ancestor(topology, core, HWLOC_OBJ_PACKAGE);
     const struct hwloc_obj *const found =
         socket != NULL ? hwloc_get_numanode_obj_by_os_index(topology->hwloc, (unsigned)node) : NULL;
     return found != NULL && !hwloc_bitmap_iszero(found->cpuset) &&

@@ -1,9 +1,6 @@
 /* Joins what each source lists into the report's host and its one numbered list of devices. */
 #include "inventory/inventory.h"
 
-#include "model/field_json.h"
-
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 

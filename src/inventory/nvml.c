@@ -1,3 +1,4 @@
+/* Loads NVML, and lists its GPUs with their links and MIG instances. */
 #include "inventory/nvml_library.h"
 
 #include "model/field_json.h"
@@ -6,12 +7,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-static PciAddress read_address(const Nvml *nvml, nvmlDevice_t handle) {
-    nvmlPciInfo_t pci = {0};
-    return NVML_READ(nvmlDeviceGetPciInfo_v3, handle, &pci) ? pci_address(pci.domain, pci.bus, pci.device, 0)
-                                                            : (PciAddress){{0}};
-}
 
 /* 0 if the driver does not give the field. */
 static uint32_t read_field(const Nvml *nvml, nvmlDevice_t handle, uint32_t id, uint32_t scope) {
@@ -148,7 +143,10 @@ static void list_gpus(Nvml *nvml, DeviceList *list) {
         }
         Device *const device = device_list_add(list);
         read_identity(nvml, handle, device);
-        device->pci = read_address(nvml, handle);
+        nvmlPciInfo_t pci = {0};
+        if (NVML_READ(nvmlDeviceGetPciInfo_v3, handle, &pci)) {
+            device->pci = pci_address(pci.domain, pci.bus, pci.device, 0);
+        }
         *APPEND(nvml->gpus, nvml->gpu_count) = (NvmlGpu){device->pci, handle};
         read_links(nvml, handle, &device->links);
         device->status.index = count_fact(true, i);
@@ -157,27 +155,21 @@ static void list_gpus(Nvml *nvml, DeviceList *list) {
     }
 }
 
-static bool load_library(Nvml *nvml, Error *error) {
+Nvml *nvml_start(DeviceList *list, Error *error) {
     void *const library = os_load_library(os_nvml_library, error);
     if (library == NULL) {
-        return false;
+        return NULL;
     }
+    Nvml *const nvml = allocate(1, sizeof *nvml);
 #define LOAD(name, parameters) nvml->name = (__typeof__(nvml->name))os_find_function(library, #name);
     NVML_FUNCTIONS(LOAD)
 #undef LOAD
-    const nvmlReturn_t status =
-        nvml->nvmlInit_v2 != NULL ? nvml->nvmlInit_v2() : NVML_ERROR_FUNCTION_NOT_FOUND;
-    if (status == NVML_ERROR_DRIVER_NOT_LOADED) {
-        return FAIL(error, CAUSE_UNSUPPORTED, "NVIDIA's kernel module is not loaded");
-    }
-    return status == NVML_SUCCESS || FAIL(error, CAUSE_FAILED, "nvmlInit returned error %u", status);
-}
-
-Nvml *nvml_start(DeviceList *list, Error *error) {
-    Nvml *const nvml = allocate(1, sizeof *nvml);
-    if (!load_library(nvml, error)) {
+    const nvmlReturn_t status = NVML_CALL(nvmlInit_v2, );
+    if (status != NVML_SUCCESS) {
         free(nvml);
-        return NULL;
+        return status == NVML_ERROR_DRIVER_NOT_LOADED
+                   ? FAIL_NULL(error, CAUSE_UNSUPPORTED, "NVIDIA's kernel module is not loaded")
+                   : FAIL_NULL(error, CAUSE_FAILED, "nvmlInit returned error %u", status);
     }
     char version[80];
     if (NVML_READ(nvmlSystemGetDriverVersion, version, sizeof version)) {

@@ -4,8 +4,9 @@
 #include "util/util.h"
 
 /* Opaque, but of known size, so that a caller can choose its cache line. */
-typedef struct {
+typedef union {
     uint64_t storage[6];
+    void *handle;
 } Mutex, WakeEvent;
 
 extern const char os_mutex_name[];

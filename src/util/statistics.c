@@ -29,7 +29,7 @@ static size_t droppable(size_t count) {
     }
 }
 
-/* The index of the first sample that `percent` of them do not exceed. */
+/* The index of a percentile among sorted samples, by the nearest-rank method. */
 static size_t rank(size_t count, size_t percent) {
     return (size_t)divide_up(count * percent, 100) - 1;
 }

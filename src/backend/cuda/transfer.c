@@ -132,7 +132,7 @@ bool cuda_prepare(Driver *driver, Transfer *transfers, uint32_t count, Error *er
            (error->code == CUDA_ERROR_TOO_MANY_PEERS && make_room_for_routes(cuda, transfers, count, error));
 }
 
-/* A first small copy, past the buffers' ends, takes the cost of waking the engine and the link. */
+/* A small untimed copy, past the buffers' ends, wakes the engine and the link. */
 static bool enqueue_lead_in(Cuda *cuda, const Transfer *transfer, Error *error) {
     if (transfer->action != ACTION_COPY) {
         return true;
@@ -144,7 +144,8 @@ static bool enqueue_lead_in(Cuda *cuda, const Transfer *transfer, Error *error) 
     return cuda_enqueue(cuda, &lead_in, 0, 0, (Pattern){0}, error);
 }
 
-/* A device's first lane passes the gate and notes the start, which its other lanes wait for. */
+/* A device's first lane waits at the gate and records the start event. Its other lanes wait for that event.
+ */
 static bool enqueue_start(Cuda *cuda, const Transfer *transfer, uint32_t lane, bool gated, Error *error) {
     const Ordinal device = transfer->device;
     const CudaLane *const own = cuda_enter(cuda, device, lane, error);

@@ -83,8 +83,8 @@ static uint64_t record_copy(const Submission *submission, ID3D12GraphicsCommandL
     uint64_t bytes = MIN(layout.bytes - within, most);
     ID3D12Resource *const source = locate(&from, &bytes);
     ID3D12Resource *const destination = locate(&to, &bytes);
-    /* The barriers make each copy wait for the one before, as on a CUDA stream. The first tier of sharing
-     * allows nothing but the copy itself on another node's buffer, so there they go on the source. */
+    /* The barriers make each copy wait for the one before, as on a CUDA stream. Tier 1 of cross-node sharing
+     * allows no barrier on another node's buffer, so a push puts them on its source. */
     const bool pushes = to.buffer->place.device != submission->transfer->device;
     ID3D12Resource *const guarded = pushes ? source : destination;
     const D3D12_RESOURCE_STATES state =

@@ -53,14 +53,14 @@ static int32_t place_key(Region region) {
                                         : region.buffer->place.device;
 }
 
-static D3d12Choice describe(const Transfer *transfers, uint32_t count) {
+static D3d12Choice key_of(const Transfer *transfers, uint32_t count) {
     return (D3d12Choice){.key = {transfers->device, place_key(transfers->source),
                                  place_key(transfers->destination), (int32_t)count,
                                  (int32_t)transfers->concurrent, __builtin_clzll(transfers->layout.bytes)}};
 }
 
 static const D3d12Choice *find_choice(const D3d12 *d3d12, const Transfer *transfers, uint32_t count) {
-    const D3d12Choice wanted = describe(transfers, count);
+    const D3d12Choice wanted = key_of(transfers, count);
     FOR_EACH(choice, d3d12->choices, d3d12->choice_count) {
         if (memcmp(choice->key, wanted.key, sizeof wanted.key) == 0) {
             return choice;
@@ -86,7 +86,7 @@ static bool try_queues(Driver *driver, const Transfer *trials, uint32_t count, L
     return true;
 }
 
-/* Tries each kind of queue. This precedes writing the pattern, so no trial can hide a copy that is lost. */
+/* Tries each kind of queue. The pattern is written later, so a trial's data cannot hide a lost copy. */
 static bool choose_queues(D3d12 *d3d12, const Transfer *transfers, uint32_t count, Error *error) {
     Transfer trials[FLOW_MAX];
     bool has_second_lane = false;
@@ -95,7 +95,7 @@ static bool choose_queues(D3d12 *d3d12, const Transfer *transfers, uint32_t coun
         trials[i].layout.bytes = MIN(transfers[i].layout.bytes, submission_batch_bytes(&transfers[i]));
         has_second_lane = has_second_lane || transfers[i].concurrent > 1;
     }
-    D3d12Choice choice = describe(transfers, count);
+    D3d12Choice choice = key_of(transfers, count);
     double best = INFINITY;
     for (uint32_t i = 0; i < ENGINE_COUNT * (has_second_lane ? ENGINE_COUNT : 1); i++) {
         const LaneQueues queues = {{i % ENGINE_COUNT, i / ENGINE_COUNT}};

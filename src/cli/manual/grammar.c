@@ -3,7 +3,6 @@
 
 #include "bench/latency/rows.h"
 #include "compat/tools.h"
-#include "model/finding.h"
 
 #include <string.h>
 

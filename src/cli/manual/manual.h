@@ -3,8 +3,6 @@
 
 #include "cli/commands.h"
 
-#include <stdio.h>
-
 void write_man_page(FILE *stream);
 void write_report_schema(FILE *stream);
 void write_bash_completion(FILE *stream);

@@ -72,7 +72,7 @@ static void print_bars(const DeviceOrder *order, const BarGroup *groups, size_t 
     static const char *const eighths[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     const bool has_d3d12 = order->report->sources[API_D3D12].tried;
     const Api apis[] = {API_CUDA, has_d3d12 ? API_D3D12 : API_VULKAN, API_VULKAN};
-    const size_t bars = has_d3d12 ? 3 : 2;
+    const size_t bars = has_d3d12 ? 3 : 2; /* a missing rate is NAN, which fmax below turns into no bar */
     const double step = ceil(largest / CHART_ROWS);
     for (int row = CHART_ROWS; row > 0; row--) {
         printf("%10s │", row % 2 == 0 ? label("%.0f GiB/s", row * step).text : "");

@@ -1,4 +1,3 @@
-#include "os/scratch.h"
 
 #include "os/posix/volume.h"
 

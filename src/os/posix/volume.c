@@ -111,12 +111,12 @@ Volume volume_of(int descriptor) {
     if (strcmp(volume.device.text, volume.file_system.text) == 0 || strcmp(volume.device.text, "none") == 0) {
         volume.device = (Label){{0}};
     }
-    for (size_t i = 0; i < COUNT_OF(remote_types); i++) {
-        volume.is_remote = volume.is_remote || strcmp(volume.file_system.text, remote_types[i]) == 0;
+    FOR_EACH(type, remote_types, COUNT_OF(remote_types)) {
+        volume.is_remote |= strcmp(volume.file_system.text, *type) == 0;
     }
-    for (size_t i = 0; i < COUNT_OF(own_caches); i++) {
-        if (text_after(volume.file_system.text, own_caches[i].type) != NULL) {
-            volume.own_cache = own_caches[i].cache;
+    FOR_EACH(known, own_caches, COUNT_OF(own_caches)) {
+        if (text_after(volume.file_system.text, known->type) != NULL) {
+            volume.own_cache = known->cache;
         }
     }
     return volume;

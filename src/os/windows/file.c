@@ -1,5 +1,4 @@
 /* Files on Windows. A file is replaced by writing a temporary one beside it, and renaming that. */
-#include "os/file.h"
 
 #include "os/windows/win32.h"
 

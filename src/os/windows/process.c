@@ -17,7 +17,8 @@
 #endif
 
 /* The parent's end of a named pipe: an anonymous one cannot be read with a time limit. Reads finish in a
- * completion routine, so one alertable sleep covers any number of pipes, where a wait takes only 64. */
+ * completion routine, so one alertable sleep covers any number of pipes. WaitForMultipleObjects takes
+ * only 64. */
 typedef struct {
     OVERLAPPED read; /* first, so that the completion routine can find the pipe */
     OVERLAPPED write;

@@ -16,23 +16,19 @@ void os_mutex_unlock(Mutex *mutex) {
     ReleaseSRWLockExclusive((SRWLOCK *)mutex);
 }
 
-static HANDLE *handle_of(WakeEvent *event) {
-    return (HANDLE *)event;
-}
-
 bool os_wake_event_open(WakeEvent *event) {
-    *handle_of(event) = CreateEventW(NULL, FALSE, FALSE, NULL);
-    return *handle_of(event) != NULL;
+    event->handle = CreateEventW(NULL, FALSE, FALSE, NULL);
+    return event->handle != NULL;
 }
 
 void os_wake_event_close(WakeEvent *event) {
-    CloseHandle(*handle_of(event));
+    CloseHandle(event->handle);
 }
 
 void os_wake_event_wait(WakeEvent *event) {
-    WaitForSingleObject(*handle_of(event), INFINITE);
+    WaitForSingleObject(event->handle, INFINITE);
 }
 
 void os_wake_event_signal(WakeEvent *event) {
-    SetEvent(*handle_of(event));
+    SetEvent(event->handle);
 }
