@@ -128,27 +128,24 @@ static Label leading_words(const char *pattern) {
     return words;
 }
 
-static bool take_pattern(const char **at, const char *pattern, va_list arguments) {
+bool take_fields(const char **at, const char *pattern, ...) {
+    const char *next = *at;
+    va_list fields;
+    va_start(fields, pattern);
     bool ok = true;
     while (ok && *pattern != '\0') {
         if (*pattern != '%') {
-            ok = take(at, leading_words(pattern).text);
+            ok = take(&next, leading_words(pattern).text);
         } else if (pattern[1] == 's') {
-            *va_arg(arguments, Phrase *) = take_phrase(at, STOPS(leading_words(pattern + 2).text));
+            *va_arg(fields, Phrase *) = take_phrase(&next, STOPS(leading_words(pattern + 2).text));
         } else {
-            ok = pattern[1] == 'u'   ? take_integer(at, va_arg(arguments, uint64_t *))
-                 : pattern[1] == 'x' ? take_hex(at, va_arg(arguments, uint32_t *))
-                                     : take_figure(at, 1, va_arg(arguments, double *));
+            ok = pattern[1] == 'u'   ? take_integer(&next, va_arg(fields, uint64_t *))
+                 : pattern[1] == 'x' ? take_hex(&next, va_arg(fields, uint32_t *))
+                                     : take_figure(&next, 1, va_arg(fields, double *));
         }
         pattern += *pattern == '%' ? 2 : strcspn(pattern, "%");
     }
-    return ok;
-}
-
-bool take_fields(const char **at, const char *pattern, ...) {
-    const char *next = *at;
-    bool ok = false;
-    WITH_ARGUMENTS(pattern, ok = take_pattern(&next, pattern, arguments));
+    va_end(fields);
     *at = ok ? next : *at;
     return ok;
 }
