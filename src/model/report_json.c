@@ -117,7 +117,6 @@ static json_t *write_findings(const void *record) {
 
 /* A finding of an unknown kind keeps its severity, and an unknown severity counts as a failure. */
 static void classify_unknown(const Report *report, Finding *finding) {
-    finding->code = FINDING_UNKNOWN;
     finding->severity = MIN(finding->severity, SEVERITY_FAIL);
     const bool may_be_doubt =
         finding->severity == SEVERITY_WARN && report->saved_verdict == VERDICT_INCONCLUSIVE;
@@ -137,7 +136,7 @@ static void read_findings(void *record, json_t *list, const JsonPlace *place) {
         if (code != FINDING_UNKNOWN) {
             finding_set_kind(finding, code);
         } else {
-            classify_unknown(report, finding);
+            finding->code = FINDING_UNKNOWN;
         }
     }
 }
@@ -156,7 +155,7 @@ static bool is_comparison(const void *report) {
 
 #define LIST_SCHEMA(name) "{\"type\": \"array\", \"items\": {\"$ref\": \"#/$defs/" name "\"}}"
 
-/* Fields are read in this order: devices before what names them, and the verdict before the findings. */
+/* Fields are read in this order: devices before what names them. */
 #define RECORD Report
 const FieldTable report_fields = FIELD_TABLE("report",
     {COMPUTED("format"), .flags = FIELD_ALWAYS, .write = write_format,
@@ -166,10 +165,7 @@ const FieldTable report_fields = FIELD_TABLE("report",
     {FIELD(version), .flags = FIELD_ALWAYS},
     {FIELD(command), .flags = FIELD_ALWAYS},
     {FIELD(started), .flags = FIELD_ALWAYS, .read = read_started},
-    {FIELD(origin)},
     {FIELD(request), .table = &check_request_fields, .flags = FIELD_ALWAYS, .applies = has_request},
-    {FIELD_AS("verdict", saved_verdict), CHOICES(verdict_names), .flags = FIELD_ALWAYS,
-     .write = write_verdict},
     {FIELD(host), .table = &host_fields, .flags = FIELD_ALWAYS},
     {COMPUTED("drivers"), .flags = FIELD_ALWAYS, .write = write_sources, .read = read_sources,
      .schema = LIST_SCHEMA("driver")},
@@ -181,10 +177,13 @@ const FieldTable report_fields = FIELD_TABLE("report",
     {LIST_AS("symmetry", symmetries, symmetry_count), .table = &symmetry_fields,
      .flags = FIELD_ALWAYS | FIELD_DERIVED},
     {LIST(sweeps, sweep_count), .table = &sweep_fields, .flags = FIELD_ALWAYS | FIELD_DERIVED},
-    {LIST(crossovers, crossover_count), .table = &crossover_fields, .flags = FIELD_DERIVED},
     {LIST(checks, check_count), .table = &check_record_fields, .flags = FIELD_DERIVED},
     {COMPUTED("findings"), .flags = FIELD_ALWAYS, .write = write_findings, .read = read_findings,
      .schema = LIST_SCHEMA("finding")},
+    {FIELD_AS("verdict", saved_verdict), CHOICES(verdict_names), .flags = FIELD_ALWAYS,
+     .write = write_verdict},
+    {FIELD(origin)},
+    {LIST(crossovers, crossover_count), .table = &crossover_fields, .flags = FIELD_DERIVED},
     {FIELD(comparison), .table = &comparison_fields, .flags = FIELD_REQUIRED, .applies = is_comparison});
 
 json_t *report_to_json(const Report *report) {
@@ -231,6 +230,11 @@ bool report_from_json(json_t *root, Report *report, Error *error) {
     report->started[0] = '\0';
     report->has_request = json_is_object(json_object_get(root, "request"));
     record_read(&report_fields, report, root, place);
+    FOR_EACH(finding, report->findings, report->finding_count) {
+        if (finding->code == FINDING_UNKNOWN) {
+            classify_unknown(report, finding);
+        }
+    }
     finish_devices(report, devices, PLACE_OF_KEY(place, "devices"));
     json_expect(PLACE_OF_KEY(place, "comparison"), holds_comparison == report_is_comparison(report),
                 "does not suit the command");

@@ -61,7 +61,7 @@ static Label describe_notes(const TransferResult *result) {
 
 static Label describe_spread(const TransferResult *result) {
     const double percent = 100 * summary_spread(&result->base.summary);
-    return isnan(percent) ? label("%s", "") : label("%.*f%%", percent < 9.95, percent);
+    return !isfinite(percent) ? label("%s", "") : label("%.*f%%", percent < 9.95, percent);
 }
 
 static void add_row(const Page *page, Table *table, const TransferResult *result, const char **last_reason) {
