@@ -129,10 +129,8 @@ bool transfer_touches_pageable(const Transfer *transfer);
 
 /* The other GPU whose memory the working device touches, or NO_ORDINAL. */
 Ordinal transfer_peer(const Transfer *transfer);
-
-static inline bool transfer_crosses_link(const Transfer *transfer) {
-    return transfer_touches_host(transfer) || transfer_peer(transfer) != NO_ORDINAL;
-}
+/* Whether it touches the host or a peer. */
+bool transfer_crosses_link(const Transfer *transfer);
 
 /* The mark to record after copy number `copy`, or -1. */
 static inline int32_t transfer_mark_after(const Transfer *transfer, uint32_t copy) {

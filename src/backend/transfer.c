@@ -19,6 +19,10 @@ Ordinal transfer_peer(const Transfer *transfer) {
     return NO_ORDINAL;
 }
 
+bool transfer_crosses_link(const Transfer *transfer) {
+    return transfer_touches_host(transfer) || transfer_peer(transfer) != NO_ORDINAL;
+}
+
 uint32_t transfer_lane(const Transfer *transfers, uint32_t index) {
     uint32_t lane = 0;
     for (uint32_t i = 0; i < index; i++) {

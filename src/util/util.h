@@ -41,6 +41,8 @@ void *grow(void *items, size_t count, size_t size);
 #define APPEND(items, count) ((items) = grow(items, count, sizeof *(items)), &(items)[(count)++])
 
 /* Loops with a pointer to each element. The array must not grow meanwhile. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `item` is a name that is being declared */
 #define FOR_EACH(item, items, count)                                                                         \
     for (__typeof__((items)[0]) *item = (items), *item##_end = item != NULL ? item + (count) : NULL;         \
          item != item##_end; item++)
+/* NOLINTEND(bugprone-macro-parentheses) */

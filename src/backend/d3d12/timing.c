@@ -43,8 +43,12 @@ static bool time_on_device(Driver *driver, Submission *submission, ID3D12QueryHe
     D3d12Gpu *const gpu = submission->gpu;
     const D3d12Adapter *const adapter = gpu->adapter;
     UINT64 frequency = 0;
-    if ((gpu->ticks == NULL && !d3d12_create_readback(gpu, 2 * sizeof(uint64_t), &gpu->ticks, error)) ||
-        !D3D(ID3D12CommandQueue_GetTimestampFrequency, submission->queue, &frequency)) {
+    ID3D12Resource *readback = gpu->ticks;
+    if (readback == NULL && !d3d12_create_readback(gpu, 2 * sizeof(uint64_t), &readback, error)) {
+        return false;
+    }
+    gpu->ticks = readback;
+    if (!D3D(ID3D12CommandQueue_GetTimestampFrequency, submission->queue, &frequency)) {
         return false;
     }
     while (!submission_is_recorded(submission)) {

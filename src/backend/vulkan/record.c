@@ -123,7 +123,7 @@ bool vulkan_record_result_reset(Driver *driver, Ordinal device, const Recording 
     if (gpu->results != NULL && gpu->results_on_host == NULL) {
         gpu->results_on_host = vulkan_allocate(driver, place_pinned_for(device), bytes, error);
     }
-    if (gpu->results_on_host == NULL) {
+    if (gpu->results == NULL || gpu->results_on_host == NULL) {
         return false;
     }
     gpu->result_count = 0;
