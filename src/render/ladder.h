@@ -4,7 +4,7 @@
 #include "render/page.h"
 #include "render/result_list.h"
 
-/* Where bars start: no operation takes less. */
+/* Bars start here, since no operation takes less. */
 #define LADDER_FLOOR_NS 0.1
 
 extern const char ladder_credit[];

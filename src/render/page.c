@@ -24,6 +24,7 @@ static size_t columns_of(const Page *page, const char *text, size_t bytes) {
     return columns;
 }
 
+/* A text that is not valid UTF-8 is written as ASCII. */
 static void write_bytes(const Page *page, const char *text, size_t bytes) {
     json_t *const valid = json_stringn(text, bytes);
     const bool may_show_all = page->options.utf8 && valid != NULL;

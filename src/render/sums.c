@@ -82,7 +82,7 @@ Label crossover_case(const Crossover *crossover) {
 
 Label crossover_answer(const Crossover *crossover) {
     if (crossover->wins == CROSSOVER_FROM) {
-        /* Two figures are all that interpolating can tell. */
+        /* The length is interpolated, so only two digits of it mean anything. */
         const double unit = pow(10, MAX(floor(log10(crossover->elements)) - 1, 0));
         return label("from about %.0f", round(crossover->elements / unit) * unit);
     }
@@ -94,7 +94,7 @@ bool sum_is_on_heat_map(const SumResult *sum) {
     return sum->experiment == EXPERIMENT_LAUNCH || sum->experiment == EXPERIMENT_DUTY;
 }
 
-/* HEAT_SIDE_MAX if the side is full. */
+/* Finds or adds the row or column of that number. HEAT_SIDE_MAX if the side is full. */
 static size_t place_on_side(Label *names, size_t *count, uint32_t number) {
     const Label name = label("%u", number);
     size_t i = 0;

@@ -5,7 +5,7 @@
 /* In pixels. */
 #define PLOT_HEIGHT 250
 #define ANNOTATION_PITCH 19
-/* As many as leave room for their labels. */
+/* The most steps that leave room for their labels. */
 #define X_STEPS 7
 #define Y_STEPS 6
 /* On a longer curve, whole marks would hide the line. */
@@ -78,7 +78,7 @@ static void draw_axes(const Page *page, const Plot *plot) {
     }
 }
 
-/* Their numbers stand at different heights, since two may share a place. */
+/* Each annotation's number has its own height, since two may have the same x. */
 static void draw_annotations(const Page *page, const Plot *plot) {
     for (size_t i = 0; i < plot->annotation_count; i++) {
         if (!is_figure(plot->annotations[i].x)) {

@@ -58,7 +58,7 @@ static HeatLayout lay_out(const Page *page, const Heat *heat) {
         layout.flags |= tile.flags;
         axis_include(&layout.scales[tile.kind], tile.value);
     }
-    for (Axis *scale = layout.scales; scale < layout.scales + TILE_KIND_COUNT; scale++) {
+    FOR_EACH(scale, layout.scales, TILE_KIND_COUNT) {
         scale->logarithmic = !heat->from_zero;
         if (heat->from_zero) {
             scale->low = 0;
@@ -74,7 +74,7 @@ static HeatLayout lay_out(const Page *page, const Heat *heat) {
 static void draw_tile(const Page *page, const HeatLayout *layout, const Tile *tile, double x, double y) {
     const double gap = layout->dense ? 0 : 1.5;
     const Axis *const scale = &layout->scales[tile->kind];
-    /* The root keeps a host link at half of its rate apart from a sound one, beside NVLink's figures. */
+    /* Beside NVLink's rates, a linear scale would give a slow host link the shade of a sound one. */
     const double share = pow(axis_share(scale, tile->value), scale->logarithmic ? 1 : 0.5);
     Label text = {{0}};
     html_raw(page, "<g class=\"%s h%d", kinds[tile->kind].name, MIN((int)(share * SHADES), SHADES - 1));

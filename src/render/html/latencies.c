@@ -69,7 +69,7 @@ static void draw_curves(const Page *page) {
     }
 }
 
-/* A pair is measured once, so half of the matrix says it all. The first core needs no row. */
+/* A pair is measured once, so only the lower half is drawn, and the first core has no row. */
 static void describe_pair(const Page *page, const void *context, size_t row, size_t column, Tile *tile) {
     const CoreMatrix *const matrix = context;
     const double ns = matrix->ns[(row + 1) * matrix->count + column];

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* In pixels, from the longest text that each must hold. */
+/* Sizes in pixels. Each fits the longest text that its part must hold. */
 enum {
     ROW_HEIGHT = 48,
     GAP = 12,
@@ -107,7 +107,7 @@ static double middle_of(size_t row) {
     return ((double)row + 0.5) * ROW_HEIGHT;
 }
 
-/* Cut between characters to what that width holds. */
+/* Shortens the text to that width, between characters and with an ellipsis. */
 static Label fitted(const char *text, double width) {
     size_t bytes = 0;
     for (double used = 0; text[bytes] != '\0' && bytes < sizeof(Label) - sizeof "…" - 4; bytes++) {
@@ -127,9 +127,9 @@ typedef struct {
     Severity severity;
     const char *name, *detail; /* with no detail, the name runs upwards */
     char hover[512];
-} Box;
+} DiagramBox;
 
-static void draw_box(const Page *page, const Box *box) {
+static void draw_box(const Page *page, const DiagramBox *box) {
     const double x = box->left + box->width / 2;
     const double y = (middle_of(box->first) + middle_of(box->end - 1)) / 2;
     html_raw(page, "<g class=\"box %s %s\">", box->kind, severity_classes[box->severity]);
@@ -154,7 +154,7 @@ static void draw_wire(const Page *page, double left, double right, double y) {
 
 static void draw_host(const Diagram *diagram) {
     const Report *const report = diagram->page->report;
-    Box host = {"host", 0, PILLAR_WIDTH, 0, diagram->count, .name = "host"};
+    DiagramBox host = {"host", 0, PILLAR_WIDTH, 0, diagram->count, .name = "host"};
     TEXT_SET(host.hover, "host %s %s", report->host.name, report->host.cpu.model);
     draw_box(diagram->page, &host);
     for (size_t first = 0, end = 0; first < diagram->count; first = end) {
@@ -168,7 +168,8 @@ static void draw_host(const Diagram *diagram) {
         const Label detail = row->node == NO_NODE ? label("unknown")
                              : bytes > 0          ? format_size(bytes)
                                                   : label("size unknown");
-        Box box = {"node", NODE_LEFT, NODE_WIDTH, first, end, .name = name.text, .detail = detail.text};
+        DiagramBox box = {"node", NODE_LEFT,         NODE_WIDTH,           first,
+                          end,    .name = name.text, .detail = detail.text};
         TEXT_SET(box.hover, "%s, %s%s%s", name.text, detail.text, cpus[0] != '\0' ? ", CPUs " : "", cpus);
         draw_wire(diagram->page, PILLAR_WIDTH, NODE_LEFT, (middle_of(first) + middle_of(end - 1)) / 2);
         draw_box(diagram->page, &box);
@@ -180,7 +181,7 @@ static bool has_bridge(const DiagramRow *row, int32_t node, size_t depth, const 
     return row->node == node && own != NULL && strcmp(own->pci.text, bridge->pci.text) == 0;
 }
 
-/* A finding about a link above the slot is about the narrowest. */
+/* A finding about the links above the slot marks only the narrowest of them. */
 static Severity bridge_severity(const Diagram *diagram, size_t row, const char *pci) {
     const Hop narrowest = narrowest_hop(diagram->rows[row].gpu);
     const bool is_undertrained = narrowest.trained.generation < narrowest.supported.generation ||
@@ -204,7 +205,7 @@ static void draw_bridges(const Diagram *diagram, size_t depth) {
             end++;
         }
         const char *const name = depth == 0 ? "root port" : "bridge";
-        Box box = {"bridge", left, BRIDGE_WIDTH, first, end, .name = name, .detail = bridge->pci.text};
+        DiagramBox box = {"bridge", left, BRIDGE_WIDTH, first, end, .name = name, .detail = bridge->pci.text};
         for (size_t row = first; row < end; row++) {
             const Severity severity = bridge_severity(diagram, row, box.detail);
             box.severity = MAX(box.severity, severity);
@@ -263,9 +264,9 @@ static void draw_gpu(const Diagram *diagram, size_t row) {
     const PartFindings part = findings_about(diagram->page->report, diagram->rows[row].gpu, ANY_CODE);
     const bool has_findings = part.severity > SEVERITY_NOTE;
     const Label name = label("%s%s", id.text, device->selected ? "" : " (not selected)");
-    Box box = {"gpu",   diagram->gpu_left, GPU_WIDTH, row,
-               row + 1, part.severity,     name.text, has_findings ? part.codes.text : device->name,
-               ""};
+    const char *const detail = has_findings ? part.codes.text : device->name;
+    DiagramBox box = {"gpu",         diagram->gpu_left, GPU_WIDTH, row, row + 1,
+                      part.severity, name.text,         detail,    ""};
     TEXT_SET(box.hover, "%s: %s %s%s%s", id.text, device->name, device->pci.text, has_findings ? "; " : "",
              part.codes.text);
     draw_box(diagram->page, &box);
@@ -290,7 +291,7 @@ static void draw_arcs(const Diagram *diagram, size_t row) {
                                    : count_nvlinks(diagram->rows[row].gpu, FAR_END_GPU, peer->pci.text);
         if (count > 0) {
             const double span = middle_of(other) - middle_of(row);
-            /* The further apart, the further out, so that arcs nest. */
+            /* An arc between more distant rows reaches further out, so that arcs nest. */
             const double reach =
                 GAP + (ARCS_WIDTH - 2 * GAP) * (double)(other - row) / (double)(diagram->count - 1);
             open_link(diagram->page, "nvlink arc", SEVERITY_NOTE,
@@ -329,7 +330,8 @@ static void draw_nvlinks(const Diagram *diagram, size_t row) {
 }
 
 static void draw_diagram(Diagram *diagram) {
-    Box fabric = {"switch", 0, PILLAR_WIDTH, diagram->count, 0, .name = "switch", .hover = "NVLink switches"};
+    DiagramBox fabric = {
+        "switch", 0, PILLAR_WIDTH, diagram->count, 0, .name = "switch", .hover = "NVLink switches"};
     bool has_nvlinks = false;
     bool has_arcs = false;
     for (size_t row = 0; row < diagram->count; row++) {

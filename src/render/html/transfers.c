@@ -9,7 +9,7 @@
 /* Sweeps of every pair of GPUs would bury what follows, so the plots after these are folded away. */
 #define OPEN_PLOTS 8
 
-/* A cell shows the best method, and a finding may rest on another. */
+/* A failing finding may rest on another method of the cell's path than the best, which the cell shows. */
 static const TransferResult *suspect_behind(const Report *report, const TransferResult *cell) {
     const Flow *const flow = &cell->path.flow;
     FOR_EACH_ON_PATH(result, report, flow->from, flow->to) {
@@ -112,7 +112,7 @@ void html_api_bars(const Page *page) {
     free(chart.rows);
 }
 
-/* All that can tell two sweeps of one path and API apart, where it is not the usual. */
+/* The method, and whatever else tells this sweep from others of its path and API. */
 static Label sweep_name(const Report *report, const Path *path) {
     const TransferMode *const mode = &path->mode;
     const Flow *const flow = &path->flow;

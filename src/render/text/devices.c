@@ -74,7 +74,7 @@ static Label describe_nvlink(const Report *report, const NvLink *link) {
     return text;
 }
 
-/* Neighbours that read alike share a line. */
+/* Consecutive links with the same description share a line. */
 static void text_nvlinks(const Page *page, const Links *links) {
     for (size_t first = 0, last = 0; first < links->nvlink_count; first = ++last) {
         const Label text = describe_nvlink(page->report, &links->nvlinks[first]);

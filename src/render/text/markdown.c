@@ -44,7 +44,7 @@ static void write_heading(const Page *page, const char *text) {
     fputc('\n', page->stream);
 }
 
-/* What has a lead is an item of a list. */
+/* A paragraph with a lead becomes an item of a list. */
 static void write_paragraph(const Page *page, Colour lead_colour, const char *lead, const char *text) {
     (void)lead_colour;
     const size_t indent = strspn(lead, " ");

@@ -8,6 +8,8 @@
 
 /* A spread above this is pointed out: the figure may well differ by more in the next run. */
 #define NOISY_SPREAD 0.05
+/* A fixed cost below this is only rounding in the fit. */
+#define LEAST_FIXED_NS 1e-3
 #define CURVE_COLUMNS 40
 
 static void add_word(Label *words, bool condition, const char *word) {
@@ -31,18 +33,13 @@ static Label describe_variant(const Page *page, const Path *path) {
     return words;
 }
 
+/* Such as "transfer 1>3", with the memory types of the source and the destination. */
 static Label describe_queue(const TransferDetails *details) {
-    Label text = label(
-        "%s%s", details->queue,
-        details->source_type != NO_MEMORY_TYPE || details->destination_type != NO_MEMORY_TYPE ? " " : "");
-    if (details->source_type != NO_MEMORY_TYPE) {
-        TEXT_APPEND(text.text, "%d", details->source_type);
-    }
-    if (details->destination_type != NO_MEMORY_TYPE) {
-        TEXT_APPEND(text.text, "%s%d", details->source_type != NO_MEMORY_TYPE ? ">" : "",
-                    details->destination_type);
-    }
-    return text;
+    Label types =
+        label("%s", details->source_type != NO_MEMORY_TYPE ? label("%d", details->source_type).text : "");
+    JOIN_INTO(types.text, ">",
+              details->destination_type != NO_MEMORY_TYPE ? label("%d", details->destination_type).text : "");
+    return label("%s%s%s", details->queue, types.text[0] != '\0' ? " " : "", types.text);
 }
 
 static Label describe_notes(const TransferResult *result) {
@@ -223,13 +220,14 @@ static void text_sweep(const Page *page, const Sweep *sweep) {
     const bool crosses_half = isfinite(sweep->half_bytes);
     page_paragraph(
         page, COLOUR_PLAIN, "  ", "Fixed cost %s a copy; half of the best %s %s %s %s.",
-        time_label(sweep->fixed_ns < 1e-3 ? 0 : sweep->fixed_ns).text, page_rate(page, sweep->best).text,
-        page_rate_unit(page).text, crosses_half ? "at" : "is reached below",
+        time_label(sweep->fixed_ns < LEAST_FIXED_NS ? 0 : sweep->fixed_ns).text,
+        page_rate(page, sweep->best).text, page_rate_unit(page).text,
+        crosses_half ? "at" : "is reached below",
         format_size(crosses_half ? (uint64_t)sweep->half_bytes : sweep->points[0]->path.bytes).text);
 }
 
 void text_sweeps(const Page *page) {
-    for (size_t i = 0; i < page->report->sweep_count; i++) {
-        text_sweep(page, &page->report->sweeps[i]);
+    FOR_EACH(sweep, page->report->sweeps, page->report->sweep_count) {
+        text_sweep(page, sweep);
     }
 }
