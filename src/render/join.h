@@ -27,5 +27,7 @@ void join_into(char *text, size_t size, const char *separator, const char *item)
 json_t *group_at(json_t *groups, const char *key);
 void join_keys(Joined *joined, const char *separator, json_t *object);
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `entry` is a name that the macro declares. */
 #define FOR_EACH_ENTRY(entry, object)                                                                        \
     for (void *entry = json_object_iter(object); entry != NULL; entry = json_object_iter_next(object, entry))
+/* NOLINTEND(bugprone-macro-parentheses) */

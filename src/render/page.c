@@ -12,6 +12,8 @@
 /* With less room than this beside the other columns, the last one goes on a line of its own. */
 #define WRAP_MIN_COLUMNS 24
 
+const char *const unit_names[UNIT_COUNT] = {"GB", "GiB"};
+
 static bool continues_character(char byte) {
     return ((unsigned char)byte & 0xC0) == 0x80;
 }
@@ -207,6 +209,10 @@ static void print_row(const Page *page, const Table *table, const Cell *row, con
 
 void table_print(const Page *page, Table *table) {
     const size_t count = strlen(table->alignment);
+    if (table->cells == NULL || table->count <= count) {
+        table_free(table);
+        return;
+    }
     size_t *const widths = allocate(count, sizeof *widths);
     size_t roomy = INDENT;
     for (size_t column = 0; column < count; column++) {
@@ -219,7 +225,7 @@ void table_print(const Page *page, Table *table) {
             roomy += (wraps ? cell_columns(page, &table->cells[column]) : widths[column]) + 2;
         }
     }
-    if (page->markup != NULL && table->count > count) {
+    if (page->markup != NULL) {
         bool *const shown = allocate(count, sizeof *shown);
         for (size_t column = 0; column < count; column++) {
             shown[column] = widths[column] > 0;

@@ -5,7 +5,6 @@
 #include <strings.h>
 
 const char *const format_names[FORMAT_COUNT] = {"text", "json", "csv", "markdown", "html", "prometheus"};
-const char *const unit_names[UNIT_COUNT] = {"GB", "GiB"};
 
 void render_json(FILE *stream, const Report *report, const RenderOptions *options) {
     (void)options;
