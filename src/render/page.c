@@ -241,8 +241,8 @@ void table_print(const Page *page, Table *table) {
 }
 
 void table_free(Table *table) {
-    for (size_t i = 0; i < table->count; i++) {
-        free(table->cells[i].text);
+    FOR_EACH(cell, table->cells, table->count) {
+        free(cell->text);
     }
     free(table->cells);
 }
