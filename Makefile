@@ -5,8 +5,8 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 # The distribution's Python is the one that its pytest package installs into.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 PYTEST = BUSMETER_BUILD=$(BUILD) $(PYTHON) -m pytest -q
-# One more than there are cores, since many tests sleep until a time-out.
-TEST_JOBS ?= $(shell expr $(JOBS) + 1)
+# More than there are cores, since many tests sleep until a time-out.
+TEST_JOBS ?= $(shell expr $(JOBS) + 2)
 CTEST = ctest --parallel $(JOBS) --output-on-failure --no-tests=error --test-dir
 MINGW = x86_64-w64-mingw32
 # What a cross build installs as its man page and completions, since it cannot run the program that writes them.

@@ -14,9 +14,9 @@ from support.program import BUSMETER, ROOT, SIMULATOR, execute
 ROWS = [
     ("bench/benchmarks.c", "extern const Benchmark ", "extern const Benchmark tally_benchmark, "),
     ("bench/benchmarks.c", "    NULL,", "    &tally_benchmark,\n    NULL,"),
-    ("model/result_kinds.c", "const ResultKind *const", "extern const ResultKind tally_kind;\nconst ResultKind *const"),
+    ("model/result_kinds.c", "const ResultKind", "extern const ResultKind tally_kind;\nconst ResultKind"),
     ("model/result_kinds.c", "NULL,", "&tally_kind, NULL,"),
-    ("model/finding_rows.h", "ROW(", 'ROW(FINDING_TALLY_LOW, "tally-low", FAULT, "Few.", "Count again.")\nROW('),
+    ("model/finding_rows.h", "ROW(", 'ROW(FINDING_TALLY_LOW, "tally-low", FAULT, "Few.", "Retry.")\nROW('),
     ("health/check_table.h", 'CHECK("', 'CHECK("tally-rate", SCOPE_DEVICE, NEEDS_RUN, check_tally)\nCHECK("'),
 ]  # fmt: skip
 
@@ -31,9 +31,10 @@ def build_extended(folder):
         text = (folder / "src" / name).read_text()
         assert old in text, name
         (folder / "src" / name).write_text(text.replace(old, new, 1))
-    # A build type without flags does not optimise, which halves the time.
+    # A build type without flags does not optimise, which halves the time. A progress message costs a process.
+    quick = ["-DCMAKE_BUILD_TYPE=None", "-DCMAKE_RULE_MESSAGES=OFF"]
     for command in (
-        ["cmake", "-S", folder, "-B", folder / "build", "-DCMAKE_BUILD_TYPE=None"],
+        ["cmake", "-S", folder, "-B", folder / "build", *quick],
         ["cmake", "--build", folder / "build", "--target", "busmeter", "--parallel", str(os.cpu_count())],
     ):
         done = subprocess.run(command, capture_output=True, text=True, check=False)

@@ -94,8 +94,9 @@ static void run_chain(const Operation *operation) {
     const uint64_t *const arguments = operation->arguments;
     core.gpu = gpu_of(operation->initiator);
     core.conflicts = (uint32_t)arguments[3] - 1;
-    (arguments[0] < CHAIN_SHARED_LOAD ? walk_kernel : slope_kernel)(
-        (GpuChain)arguments[0], arguments[1], (uint32_t)arguments[2], (ChainTimes *)(void *)operation->to.data);
+    (arguments[0] < CHAIN_SHARED_LOAD ? walk_kernel : slope_kernel)((GpuChain)arguments[0], arguments[1],
+                                                                    (uint32_t)arguments[2],
+                                                                    (ChainTimes *)(void *)operation->to.data);
 }
 
 void describe_chain(Launch *launch) {
