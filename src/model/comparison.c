@@ -82,7 +82,8 @@ const FieldTable compared_path_fields = FIELD_TABLE("compared_path",
 #undef RECORD
 
 #define RECORD ComparedGroup
-const FieldTable compared_group_fields = FIELD_TABLE("compared_group",
+const FieldTable compared_group_fields =
+    FIELD_TABLE("compared_group",
     {FIELD(id), NEEDED},
     {FIELD(command), NEEDED},
     {FIELD(origin)},
@@ -106,7 +107,8 @@ const FieldTable outlier_fields = FIELD_TABLE("outlier",
 #undef RECORD
 
 #define RECORD UnreadableFile
-const FieldTable unreadable_file_fields = FIELD_TABLE("unreadable_file",
+const FieldTable unreadable_file_fields =
+    FIELD_TABLE("unreadable_file",
     {FIELD(file), NEEDED},
     {FIELD(reason), NEEDED});
 #undef RECORD

@@ -1,8 +1,8 @@
 /* The rows of finding_kinds, in the order shown within a severity. finding_kinds.h makes the codes from them,
  * and finding_kinds.c the table.
  *
- * A row has the code, the name, the effect, the meaning and the advice. A meaning states its threshold and the
- * reason for it; the numbers themselves are in health/thresholds.h, model/result_lookup.h and compare/. */
+ * A row has the code, the name, the effect, the meaning and the advice. A meaning states its threshold and
+ * the reason for it. The numbers are in health/thresholds.h, model/result_lookup.h and compare/. */
 /* clang-format off */
 ROW(FINDING_CORRUPT, "corrupt", FAILS(EXIT_CORRUPT),
     "A transfer delivered wrong bytes. Once is enough, and it is never retried.",

@@ -16,8 +16,7 @@ static bool was_counted(const void *cpu) {
 }
 
 #define RECORD CpuInfo
-static const FieldTable cpu_fields =
-    FIELD_TABLE("cpu",
+static const FieldTable cpu_fields = FIELD_TABLE("cpu",
     {FIELD(model)},
     {FIELD(sockets), .flags = FIELD_ALWAYS, .applies = was_counted},
     {FIELD(cores), .flags = FIELD_ALWAYS, .applies = was_counted},
