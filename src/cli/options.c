@@ -54,10 +54,14 @@ const Option option_table[] = {
      "in place of the methods side by side; the first three default to 1e7 elements", ONE_OF(experiment_names)},
     {"expect-gpus", "N", value_number, AT(expectations.gpus), FOR_CHECK, "fail if fewer GPUs work",
      .section = "What to expect"},
-    {"expect-link", "LINK", value_link, AT(expectations.link), FOR_CHECK,
-     .help = "such as gen5x16: fail below it, and accept it even if the slot claims more"},
+    {"expect-link", "LIST", value_link, AT(expectations), FOR_CHECK,
+     .help = "such as gen5x16, or gpu1=gen3x1 for one GPU: fail below it, and accept it even if the slot claims more"},
     {"min", "LIST", value_floors, AT(expectations.floors), FOR_CHECK,
      "each with = and a floor in GB/s, such as host-to-gpu=48", ONE_OF(floor_names)},
+    {"require", "LIST", value_required, AT(expectations), FOR_CHECK,
+     .help = "checks that must have been made, or the verdict is inconclusive"},
+    {"ignore", "LIST", value_ignored, AT(expectations), FOR_CHECK,
+     .help = "findings to accept as notes: a code, or code:device"},
     {"tolerance", "PERCENT", value_percent, AT(tolerance), FOR_COMPARE,
      .help = "the change that is let pass on every path; by default from 5 for GPU memory to 30 for host links, and 10 in a fleet"},
 
@@ -105,6 +109,7 @@ Options options_default(void) {
 
 void options_free(Options *options) {
     request_free(&options->request);
+    record_free(&check_request_fields, &options->expectations);
     text_list_free(&options->outputs);
     text_list_free(&options->inputs);
 }

@@ -70,12 +70,14 @@ void options_free(Options *options);
 /* `arguments` ends with NULL. */
 bool options_parse(char *const *arguments, uint32_t command, Options *options, Error *error);
 
-/* values.c: the parsers. These six use the option's `number`: bits to set, a count of choices, or the unit of
+/* values.c: the parsers. These five use the option's `number`: bits to set, a count of choices, or the unit of
  * a bare number. */
-ValueParser value_bits, value_choice, value_set, value_floors, value_sizes, value_time;
+ValueParser value_bits, value_choice, value_set, value_sizes, value_time;
 
-ValueParser value_switch, value_number, value_percent, value_lengths, value_link, value_selectors, value_rows;
+ValueParser value_switch, value_number, value_percent, value_lengths, value_selectors, value_rows;
 ValueParser value_text, value_target, value_server, value_listener;
+/* expectations.c: the parsers of what `check` is to expect. */
+ValueParser value_link, value_floors, value_required, value_ignored;
 
 /* Hands the text, or each item of a list, to the option's parser. A repeated list option adds to its list. */
 bool option_parse_value(const Option *option, const char *text, Options *options, Error *error);

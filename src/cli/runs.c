@@ -51,7 +51,7 @@ static void forward_log(const char *text, size_t length) {
 static void measure(const Options *options, Report *report) {
     const RunRequest *const request = &options->request;
     report->has_request = request->command == RUN_CHECK;
-    report->request = options->expectations;
+    record_merge(&check_request_fields, &report->request, &options->expectations);
     for (Api api = 0; api < API_COUNT; api++) {
         report->sources[api].required = (request->apis & BIT(api)) != 0;
     }
@@ -107,12 +107,15 @@ static ExitCode check_file(const Options *options, Report *report) {
         !read_report(options->input, report, &error)) {
         return usage_error("%s", error.text);
     }
-    /* Any expectation on the command line replaces the whole saved request. A report from 0.1.0 must not
-     * gain an empty request, which would clear the findings that came from its unsaved expectations. */
-    if (!check_request_is_empty(&options->expectations) || report->saved == NULL) {
-        report->has_request = true;
-        report->request = options->expectations;
+    /* Any expectation on the command line replaces the whole saved request. --require and --ignore alone
+     * replace only their own lists. */
+    if (!check_request_expects_nothing(&options->expectations)) {
+        record_free(&check_request_fields, &report->request);
+        record_init(&check_request_fields, &report->request);
     }
+    record_merge(&check_request_fields, &report->request, &options->expectations);
+    report->has_request |= report->saved == NULL || !check_request_expects_nothing(&report->request) ||
+                           report->request.required_count + report->request.ignored_count > 0;
     judge(report);
     return outputs_write(options, report);
 }

@@ -109,35 +109,6 @@ bool value_time(OptionValue value, Error *error) {
     return parse_time(value.text, value.option->number / 1e3, value.field, error);
 }
 
-bool value_link(OptionValue value, Error *error) {
-    char *end = NULL;
-    const unsigned long generation =
-        strncasecmp(value.text, "gen", 3) == 0 ? strtoul(value.text + 3, &end, 10) : 0;
-    const char *const lanes = generation > 0 ? end + strspn(end, " ") : "";
-    const unsigned long width = tolower((unsigned char)lanes[0]) == 'x' ? strtoul(lanes + 1, &end, 10) : 0;
-    if (width == 0 || width > 32 || (width & (width - 1)) != 0 || generation > 7 || *end != '\0') {
-        return FAIL(error, CAUSE_INVALID, "expected a generation from 1 to 7 and a width, such as gen5x16");
-    }
-    *(PcieLink *)value.field = (PcieLink){(uint32_t)generation, (uint32_t)width};
-    return true;
-}
-
-bool value_floors(OptionValue value, Error *error) {
-    char *const equals = strchr(value.text, '=');
-    char *end = NULL;
-    const double rate = equals != NULL ? strtod(equals + 1, &end) : 0;
-    if (!(rate > 0 && rate < GIGA) || (*end != '\0' && strcasecmp(end + strspn(end, " "), "GB/s") != 0)) {
-        return FAIL(error, CAUSE_INVALID, "expected a path, = and a rate in GB/s, such as host-to-gpu=48");
-    }
-    *equals = '\0';
-    uint32_t path = 0;
-    if (!value_choice((OptionValue){value.option, value.text, &path}, error)) {
-        return false;
-    }
-    ((Floors *)value.field)->of[PATH_TO_GPU + path] = rate;
-    return true;
-}
-
 bool value_selectors(OptionValue value, Error *error) {
     Selectors *const selectors = value.field;
     return selector_parse(value.text, APPEND(selectors->items, selectors->count), error);

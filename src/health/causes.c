@@ -39,6 +39,12 @@ void add_gpu_causes(Finding *finding, const Device *device, bool on_host_link) {
     }
 }
 
+void add_unknown_load(Finding *finding, const Report *report, const Device *device) {
+    if (!IS_KNOWN(device->status.utilization_percent) && !report_is_imported(report)) {
+        text_extend(&finding->message, " Whether other work was using it is unknown.");
+    }
+}
+
 static void add_access_control(Finding *finding, const Device *const ends[2]) {
     TextList redirecting = {0};
     bool unknown = false;

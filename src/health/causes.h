@@ -6,6 +6,7 @@
 
 void add_gpu_causes(Finding *finding, const Device *device, bool on_host_link);
 void add_peer_causes(Finding *finding, const Report *report, const Flow *flow);
+void add_unknown_load(Finding *finding, const Report *report, const Device *device);
 /* Names the links that give such a rate, for when the link is unknown. */
 void add_links_that_explain(Finding *finding, double rate);
 /* Replaces the advice with the next step for a driver's error, if that is a known one. */

@@ -1,5 +1,7 @@
 #include "health/check.h"
 
+#include "model/selector.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -10,10 +12,13 @@
 
 const char NOT_APPLICABLE[] = "it does not apply here";
 
+const char *const excuses[EXCUSE_COUNT] = {"it is an integrated GPU", "it is a share of a card",
+                                           "its copies are encrypted", "its peers were busy"};
+
 const char *unmet_gpu_need(const Device *device, uint32_t needs) {
     return (needs & NEEDS_SELECTED) != 0 && !device->selected    ? NOT_APPLICABLE
            : (needs & NEEDS_DISCRETE) != 0 && device->software   ? NOT_APPLICABLE
-           : (needs & NEEDS_DISCRETE) != 0 && device->integrated ? "it is an integrated GPU"
+           : (needs & NEEDS_DISCRETE) != 0 && device->integrated ? excuses[EXCUSE_INTEGRATED]
            : (needs & NEEDS_IDLE) != 0 && gpu_is_busy(device)    ? "the GPU was busy"
                                                                  : NULL;
 }
@@ -25,6 +30,44 @@ bool endpoint_is_judged(const Report *report, Endpoint endpoint) {
 bool gpus_are_alike(const Device *a, const Device *b) {
     return strcmp(a->name, b->name) == 0 && unmet_gpu_need(a, NEEDS_JUDGED_GPU) == NULL &&
            unmet_gpu_need(b, NEEDS_JUDGED_GPU) == NULL && !gpu_is_slice(a) && !gpu_is_slice(b);
+}
+
+bool is_ignored(const Report *report, const Finding *finding) {
+    const size_t length = strlen(finding->name);
+    FOR_EACH(entry, report->request.ignored, report->request.ignored_count) {
+        if (strncmp(*entry, finding->name, length) != 0) {
+            continue;
+        }
+        bool matches = (*entry)[length] == '\0';
+        FOR_EACH(gpu, finding->devices, (*entry)[length] == ':' ? finding->device_count : 0) {
+            matches = matches || selector_text_matches(*entry + length + 1, report, *gpu);
+        }
+        if (matches) {
+            return true;
+        }
+    }
+    return false;
+}
+
+const char *root_port(const Device *device) {
+    return device->links.bridge_count > 0 ? device->links.bridges[device->links.bridge_count - 1].pci.text
+                                          : "";
+}
+
+const Device *gpu_of(const Report *report, const TransferResult *copy) {
+    return report_device(report, is_gpu(copy->path.flow.from) ? copy->path.flow.from : copy->path.flow.to);
+}
+
+/* The report lists the nodes whose memory the job may use. */
+bool is_far_from_memory(const Report *report, const TransferResult *copy) {
+    const int32_t near = gpu_of(report, copy)->numa_node;
+    const int32_t landed = copy->details.landed_node;
+    bool out_of_reach = report->host.numa_node_count > 0;
+    FOR_EACH(node, report->host.numa_nodes, report->host.numa_node_count) {
+        out_of_reach = out_of_reach && (int32_t)node->id != near;
+    }
+    return transfer_is_misplaced(copy) ||
+           (near != NO_NODE && (landed != NO_NODE ? landed != near : out_of_reach));
 }
 
 bool has_finding(const Report *report, FindingCode code) {

@@ -8,7 +8,7 @@
 typedef enum {
     SCOPE_MACHINE, /* runs once, and has one outcome */
     SCOPE_DEVICE,  /* runs for each GPU */
-    SCOPE_PAIR     /* runs once over all pairs, and has an outcome for each GPU */
+    SCOPE_PAIR     /* runs once over all pairs, and sets `pairs_skipped` for each GPU */
 } CheckScope;
 
 /* A check is skipped, with the reason, where one of its needs is not met. */
@@ -19,18 +19,22 @@ typedef enum {
     NEEDS_SELECTED = 1 << 3, /* this and the rest are needs of each GPU */
     NEEDS_DISCRETE = 1 << 4,
     NEEDS_IDLE = 1 << 5,
-    NEEDS_JUDGED_GPU = NEEDS_SELECTED | NEEDS_DISCRETE | NEEDS_IDLE
+    NEEDS_JUDGED_GPU = NEEDS_SELECTED | NEEDS_DISCRETE | NEEDS_IDLE,
+    NEEDS_CARD = NEEDS_RUN | NEEDS_SELECTED | NEEDS_DISCRETE, /* for readings, which a busy GPU gives too */
+    ESSENTIAL = 1 << 6 /* no need: a GPU on which the check is skipped, without an excuse, cannot pass */
 } CheckNeed;
 
 typedef struct {
     /* From the transfers that touch the GPU. */
     bool has_figure, has_fault, has_placement;
     const TransferResult *misplaced; /* its first whose host memory landed on the wrong node */
-    /* Set by a check whose finding explains slow rates, so that later checks do not report the symptom. */
-    bool host_explained, peers_explained;
-    bool
-        host_is_cause; /* host_explained by the host and not the link, so direct peer copies are unaffected */
-    bool in_judged_pair; /* set by the running pair check; it is skipped for the other GPUs */
+    /* How much of a sound rate its slow host link leaves to paths between GPUs: 1 unless that link has a
+     * finding. */
+    double host_link_share;
+    bool host_is_cause;   /* of that finding, so direct copies between GPUs are unaffected */
+    bool peers_explained; /* a failure of its NVLinks accounts for its slow pairs */
+    const char *unjudged_check, *unjudged_reason; /* its first essential check that was skipped */
+    const char *pairs_skipped;                    /* what a pair check returns for this GPU */
 } GpuState;
 
 typedef struct {
@@ -51,7 +55,9 @@ typedef const char *CheckFunction(CheckContext *context);
 #undef CHECK
 
 extern const char NOT_APPLICABLE[];
-#define ALREADY_EXPLAINED "another finding accounts for what it would report"
+/* Reasons to skip a check that lie in the machine's design, and so leave a pass standing. */
+typedef enum { EXCUSE_INTEGRATED, EXCUSE_SLICE, EXCUSE_ENCRYPTED, EXCUSE_PEERS_BUSY, EXCUSE_COUNT } Excuse;
+extern const char *const excuses[EXCUSE_COUNT];
 #define NO_LARGE_COPY "no copy of pinned memory was large enough to judge"
 
 /* Which of `needs` the GPU does not meet, in words; NULL if it meets them all. */
@@ -61,8 +67,16 @@ const char *unmet_gpu_need(const Device *device, uint32_t needs);
 bool endpoint_is_judged(const Report *report, Endpoint endpoint);
 /* Whether two whole GPUs are judged and of one model, so that their figures can be compared. */
 bool gpus_are_alike(const Device *a, const Device *b);
+/* Whether --ignore accepts the finding. */
+bool is_ignored(const Report *report, const Finding *finding);
 bool has_finding(const Report *report, FindingCode code);
 bool same_limit(double a, double b);
+/* The port nearest the CPU on the way to this GPU; empty if none is seen. */
+const char *root_port(const Device *device);
+/* Whether the host memory of a copy is known not to be on its GPU's NUMA node. */
+bool is_far_from_memory(const Report *report, const TransferResult *copy);
+/* The GPU at the copy's source, or else at its destination. */
+const Device *gpu_of(const Report *report, const TransferResult *copy);
 /* The median, or NAN for NULL. */
 double rate_of(const TransferResult *transfer);
 /* The index after the last of the transfers that ran together with the one at `first`. */

@@ -2,6 +2,8 @@
 #include "health/check.h"
 #include "util/units.h"
 
+#include <string.h>
+
 const char *check_numa_placement(CheckContext *context) {
     Report *const report = context->report;
     const Endpoint gpu = context->device->id;
@@ -110,18 +112,78 @@ static void note_unjudged_figures(Report *report) {
     }
 }
 
-/* Another tool's output may be about some of the machine's GPUs only, so this holds for busmeter's own. */
-static void require_host_links(const CheckContext *context) {
+/* Whether a finding already says why the GPU has no verdict, or gives it a failing one. */
+static bool has_graver_finding(const Report *report, Endpoint gpu) {
+    FOR_EACH(finding, report->findings, report->finding_count) {
+        bool concerns = finding->device_count == 0 && finding->exit_code != EXIT_FAULT &&
+                        finding->code != FINDING_UNCHECKED;
+        FOR_EACH(named, finding->devices, finding->device_count) {
+            concerns = concerns || same_endpoint(*named, gpu);
+        }
+        if (concerns && finding->exit_code != EXIT_OK && !is_ignored(report, finding)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void require_essential_checks(const CheckContext *context) {
     Report *const report = context->report;
     FOR_EACH_DEVICE(device, report) {
-        const bool is_covered = device->integrated ? context->gpus[device->id.index].has_figure
-                                                   : judged_copy(report, HOST, device->id) != NULL ||
-                                                         judged_copy(report, device->id, HOST) != NULL;
-        if (device->selected && !device->software && !is_covered && report_exit_code(report) == EXIT_OK) {
+        const GpuState *const state = &context->gpus[device->id.index];
+        const bool lacks_figures = device->integrated && device->selected && !state->has_figure;
+        if ((lacks_figures || state->unjudged_check != NULL) && !has_graver_finding(report, device->id)) {
             report_add_finding(report, FINDING_UNCHECKED, device->id, HOST,
-                               "%s has no figure for its host link that is large enough to judge.",
-                               endpoint_title(report, device->id).text);
+                               "The check %s could not be made on %s: %s.",
+                               lacks_figures ? "data-verified" : state->unjudged_check,
+                               endpoint_title(report, device->id).text,
+                               lacks_figures ? "nothing was copied" : state->unjudged_reason);
         }
+    }
+    FOR_EACH(other, report->host.other_gpus, report->host.other_gpu_count) {
+        if (other->hidden_by_mig) {
+            text_assign(&report_add_finding(report, FINDING_UNCHECKED, HOST, HOST,
+                                            "The %s at %s was not checked: with MIG on, this driver offers "
+                                            "one instance and nothing else.",
+                                            other->name, other->pci.text)
+                             ->advice,
+                        "Check each GPU or instance in turn, naming it in CUDA_VISIBLE_DEVICES.");
+        }
+    }
+}
+
+static void require_named_checks(Report *report) {
+    FOR_EACH(name, report->request.required, report->request.required_count) {
+        /* This check has no record yet. */
+        bool listed = strcmp(*name, "coverage") == 0;
+        const CheckRecord *skipped = NULL;
+        FOR_EACH(record, report->checks, report->check_count) {
+            if (strcmp(record->name, *name) == 0) {
+                listed = true;
+                skipped = skipped == NULL && record->outcome == OUTCOME_SKIPPED ? record : skipped;
+            }
+        }
+        if (!listed || skipped != NULL) {
+            const Endpoint gpu = listed ? skipped->device : NO_ENDPOINT;
+            text_assign(&report_add_finding(report, FINDING_UNCHECKED, gpu, HOST,
+                                            "The required check %s was not made%s%s: %s.", *name,
+                                            is_gpu(gpu) ? " on " : "", endpoint_title(report, gpu).text,
+                                            listed ? skipped->reason : NOT_APPLICABLE)
+                             ->advice,
+                        "Remove what stops the check, or take it out of --require.");
+        }
+    }
+}
+
+static void require_whole_duration(Report *report) {
+    size_t count = 0;
+    FOR_EACH(result, report->results, report->result_count) {
+        count += (*result)->cut_short;
+    }
+    if (count > 0 && !has_finding(report, FINDING_STOPPED)) {
+        report_add_finding(report, FINDING_STOPPED, HOST, HOST,
+                           "The run ended before %zu of %zu results had had their --duration.", count,
+                           report->result_count);
     }
 }
 
@@ -131,9 +193,12 @@ const char *check_coverage(CheckContext *context) {
     require_figures(context);
     if (report->is_check) {
         note_unjudged_figures(report);
-    }
-    if (report->is_check && !report_is_imported(report)) {
-        require_host_links(context);
+        require_whole_duration(report);
+        /* Another tool's output may be about some of the machine's GPUs and paths only. */
+        if (!report_is_imported(report)) {
+            require_essential_checks(context);
+        }
+        require_named_checks(report);
     }
     return NULL;
 }

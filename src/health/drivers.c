@@ -83,7 +83,7 @@ const char *check_gpus_present(CheckContext *context) {
             "The GPU with nvidia-smi index %u does not answer; it has most likely fallen off the bus.",
             *index);
     }
-    return has_gpu ? NULL : ALREADY_EXPLAINED;
+    return has_gpu ? NULL : "there is no GPU";
 }
 
 const char *check_gpu_idle(CheckContext *context) {

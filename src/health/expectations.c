@@ -1,6 +1,7 @@
 /* Checks of what the user said that the machine should have. */
 #include "health/check.h"
 #include "model/limits.h"
+#include "model/selector.h"
 
 /* The graphics built into a CPU must not make up for a missing card. */
 const char *check_expected_gpus(CheckContext *context) {
@@ -10,8 +11,23 @@ const char *check_expected_gpus(CheckContext *context) {
     FOR_EACH_DEVICE(device, report) {
         const GpuState *const state = &context->gpus[device->id.index];
         *(device->integrated && !device->nvidia ? &integrated : &cards) +=
-            device_first_api(device) != API_CPU && !device->software &&
+            device_first_api(device) != API_CPU && !device->software && !device->repeat &&
             (state->has_figure || !state->has_fault);
+    }
+    FOR_EACH(other, report->host.other_gpus, report->host.other_gpu_count) {
+        cards += other->hidden_by_mig;
+    }
+    FOR_EACH(entry, report->request.device_links, report->request.device_link_count) {
+        bool found = false;
+        FOR_EACH_DEVICE(device, report) {
+            found = found || selector_text_matches(entry->device, report, device->id);
+        }
+        if (!found) {
+            text_assign(&report_add_finding(report, FINDING_UNCHECKED, HOST, HOST,
+                                            "No device matches '%s' in --expect-link.", entry->device)
+                             ->advice,
+                        "%s", finding_kinds[FINDING_NO_DEVICE].advice);
+        }
     }
     const uint32_t working = cards > 0 ? cards : integrated;
     const uint32_t expected = report->request.gpus;
@@ -24,20 +40,22 @@ const char *check_expected_gpus(CheckContext *context) {
 
 const char *check_expected_link(CheckContext *context) {
     const Device *const device = context->device;
-    const PcieLink expected = context->report->request.link;
+    const PcieLink expected = declared_link(context->report, device);
     const PcieLink loaded = device->links.pcie.loaded;
     const Hop narrowest = narrowest_hop(device);
     if (expected.generation == 0) {
         return NOT_APPLICABLE;
     }
+    if (loaded.generation == 0 && gpu_is_busy(device)) {
+        return "the GPU was busy";
+    }
     if (loaded.generation == 0) {
         report_add_finding(context->report, FINDING_UNCHECKED, device->id, HOST,
                            "The link of %s under load is unknown, so --expect-link cannot be checked.",
                            endpoint_title(context->report, device->id).text);
-    } else if (loaded.generation < expected.generation || loaded.width < expected.width) {
+    } else if (link_is_below(loaded, expected)) {
         add_gpu_finding(context, FINDING_LINK_EXPECTED, " runs at %s under load, where %s is expected.",
                         link_name(loaded).text, link_name(expected).text);
-        context->gpus[device->id.index].host_explained = true;
     } else if (narrowest.pci != NULL && pcie_rate(narrowest.trained) < pcie_rate(expected)) {
         add_gpu_finding(context, FINDING_LINK_EXPECTED,
                         " reaches the host through %s at bridge %s, where %s is expected.",

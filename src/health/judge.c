@@ -21,13 +21,28 @@ static bool fits_in_cache(const Report *report, const Path *path) {
     return 2 * path->bytes <= CACHE_MULTIPLE * (cache > 0 ? cache : LARGEST_CACHE_BYTES);
 }
 
+/* A hypervisor's bridge may claim any link. One that verified copies outran limits nothing. */
+static void find_disproved_links(const Report *report, Device *device) {
+    double fastest = 0;
+    const TransferResult *const ways[] = {judged_copy(report, HOST, device->id),
+                                          judged_copy(report, device->id, HOST)};
+    FOR_EACH(way, ways, COUNT_OF(ways)) {
+        fastest = *way != NULL && (*way)->verified ? MAX(fastest, rate_of(*way)) : fastest;
+    }
+    FOR_EACH(bridge, device->links.bridges, device->links.bridge_count) {
+        const PcieLink claimed = bridge->loaded.generation > 0 ? bridge->loaded : bridge->maximum;
+        bridge->disproved = fastest > pcie_rate(claimed) * LINK_CEILING_SHARE;
+    }
+}
+
 /* Whether the finding stays, because no check could make it again from what the report holds. */
 static bool is_recorded(const Report *report, const Finding *finding) {
     if (finding->saved == NULL || finding->code == FINDING_UNKNOWN) {
         return !finding->from_check;
     }
     const FindingKind *const kind = &finding_kinds[finding->code];
-    return (kind->from_request && (kind->exit_code != EXIT_FAULT || !report->has_request)) ||
+    return (kind->from_request &&
+            (kind->exit_code != EXIT_FAULT || check_request_expects_nothing(&report->request))) ||
            (report_is_imported(report) && finding->code == FINDING_CORRUPT);
 }
 
@@ -96,7 +111,10 @@ void judge(Report *report) {
     }
     report_clear_analysis(report);
     FOR_EACH(result, report->results, report->result_count) {
-        (*result)->suspect = false;
+        (*result)->suspect = (*result)->explained = false;
+    }
+    FOR_EACH_DEVICE(device, report) {
+        find_disproved_links(report, device);
     }
     FOR_EACH_RESULT(transfer, report, as_transfer) {
         /* Other tools do not say whether a cache served a copy. */
@@ -116,6 +134,7 @@ void judge(Report *report) {
         report->findings[i].from_check = true;
     }
     settle_replaced(report, replaced, replaced_count, list_unknown_records(report));
+    settle_findings(report);
     report_sort_findings(report);
     analyse_symmetry(report);
     analyse_sweeps(report);

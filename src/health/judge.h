@@ -9,3 +9,7 @@
  *
  * To judge a saved report by other expectations, set its `request` and `has_request` first. */
 void judge(Report *report);
+
+/* The name of the `index`-th check; NULL after the last. */
+const char *check_name(size_t index);
+bool is_check_name(const char *name);

@@ -1,62 +1,75 @@
-/* Checks that a GPU has all the NVLinks that its model and its siblings have. */
+/* Checks that a GPU has all the NVLinks that its model and its siblings have, at their rate. */
 #include "health/check.h"
-#include "model/gpu_models.h"
 
+#include <math.h>
 #include <string.h>
 
-static bool reaches_switch(const Device *device) {
-    FOR_EACH(link, device->links.nvlinks, device->links.nvlink_count) {
-        if (link->active && link->far_end != FAR_END_GPU) {
-            return true;
-        }
+/* The best among the other GPUs of this model, whether or not this job may use them. */
+typedef struct {
+    uint32_t count, active;
+    double rate;
+    bool on_switch; /* this GPU counts here too */
+} NvlinkSiblings;
+
+static void add_sibling(NvlinkSiblings *siblings, const Device *device, const OtherGpu *other) {
+    if (strcmp(other->name, device->name) == 0 && strcmp(other->pci.text, device->pci.text) != 0) {
+        *siblings = (NvlinkSiblings){siblings->count + 1, MAX(siblings->active, other->active_nvlinks),
+                                     fmax(siblings->rate, other->nvlink_rate),
+                                     siblings->on_switch || other->on_nvlink_switch};
     }
-    return false;
 }
 
-/* How many should be active. `on_switch` tells whether this GPU or a sibling reaches a switch. */
-static uint32_t nvlinks_due(const Report *report, const Device *device, bool *on_switch) {
+static NvlinkSiblings find_siblings(const Report *report, const Device *device) {
+    NvlinkSiblings siblings = {.on_switch = reaches_nvlink_switch(&device->links)};
+    FOR_EACH_DEVICE(other, report) {
+        add_sibling(&siblings, device,
+                    &(OtherGpu){other->name, other->pci, active_nvlinks(&other->links),
+                                fastest_nvlink(&other->links), reaches_nvlink_switch(&other->links), false});
+    }
+    FOR_EACH(other, report->host.other_gpus, report->host.other_gpu_count) {
+        add_sibling(&siblings, device, other);
+    }
+    return siblings;
+}
+
+/* How many links must be active. A driver may leave dead links out of its list. */
+static uint32_t nvlinks_due(const Device *device, const NvlinkSiblings *siblings) {
     const GpuModel *const model = gpu_model_of(device);
     const uint32_t listed = (uint32_t)device->links.nvlink_count;
     const uint32_t active = active_nvlinks(&device->links);
-    uint32_t due = 0;
-    uint32_t siblings = 0;
-    *on_switch = reaches_switch(device);
-    FOR_EACH_DEVICE(other, report) {
-        if (strcmp(other->name, device->name) == 0 && strcmp(other->pci.text, device->pci.text) != 0) {
-            *on_switch = *on_switch || reaches_switch(other);
-            due = MAX(due, active_nvlinks(&other->links));
-            siblings++;
-        }
+    if (siblings->on_switch || gpu_is_module(device)) {
+        const uint32_t full = gpu_is_module(device) ? model->nvlinks : 0;
+        /* With no link active anywhere, the modules may not be on a board that joins them. */
+        return active > 0 || siblings->active > 0 ? MAX(siblings->active, full)
+               : siblings->count > 0              ? MIN(full, listed)
+                                                  : 0;
     }
     /* Bridges are optional, and one card may have more of them than another; but each comes whole. */
-    if (model != NULL && model->bridged) {
+    if (model != NULL && model->form == FORM_BRIDGED) {
         return MIN((uint32_t)round_up(active, model->nvlinks), listed);
     }
-    if (active == 0 && !*on_switch) {
-        return model != NULL && siblings > 0 ? MIN(model->nvlinks, listed) : 0;
-    }
-    return MAX(due, model != NULL && model->nvlinks > 0 ? MIN(model->nvlinks, listed) : listed);
+    return active > 0 ? siblings->active : 0;
 }
 
-const char *check_nvlinks(CheckContext *context) {
+/* Returns the finding, if there is one. */
+static const Finding *check_count(CheckContext *context, const NvlinkSiblings *siblings) {
     const Device *const device = context->device;
-    /* MIG turns a card's NVLinks off. */
-    if (device->status.mig.value || !device->nvidia) {
-        return NOT_APPLICABLE;
-    }
-    if (device->status.index.state == FACT_UNREAD) {
-        return "NVML did not describe the GPU";
-    }
-    bool on_switch = false;
-    const uint32_t due = nvlinks_due(context->report, device, &on_switch);
+    const GpuModel *const model = gpu_model_of(device);
     const uint32_t active = active_nvlinks(&device->links);
-    if (active >= due) {
-        return due > 0 ? NULL : NOT_APPLICABLE;
+    const uint32_t due = nvlinks_due(device, siblings);
+    const bool is_guest = device->links.pcie.slot.generation == 0;
+    /* Links that are listed but inactive, where nothing says how many there should be. */
+    const bool is_odd =
+        active < device->links.nvlink_count && due <= active &&
+        (active > 0 ? model == NULL : gpu_is_module(device) && model->nvlinks > 0 && !is_guest);
+    if (active >= due && !is_odd) {
+        return NULL;
     }
-    const bool may_be_meant = !on_switch && device->links.pcie.slot.generation == 0;
+    const bool may_be_meant = is_odd || (is_guest && !siblings->on_switch);
     Finding *const finding =
         add_gpu_finding(context, may_be_meant ? FINDING_NVLINK_DOUBT : FINDING_NVLINK_DOWN,
-                        " has %u active NVLinks where %u are expected", active, due);
+                        " has %u active NVLinks where %zu are %s", active,
+                        is_odd ? device->links.nvlink_count : due, is_odd ? "listed" : "expected");
     const char *separator = "; inactive: ";
     FOR_EACH(link, device->links.nvlinks, device->links.nvlink_count) {
         if (!link->active) {
@@ -65,6 +78,51 @@ const char *check_nvlinks(CheckContext *context) {
         }
     }
     text_extend(&finding->message, ".");
-    context->gpus[device->id.index].peers_explained = !may_be_meant;
-    return NULL;
+    return finding;
+}
+
+static const Finding *check_rate(CheckContext *context, const NvlinkSiblings *siblings) {
+    const Device *const device = context->device;
+    const GpuModel *const model = gpu_model_of(device);
+    const double due =
+        fmax(fmax(siblings->rate, fastest_nvlink(&device->links)), model != NULL ? model->nvlink_rate : 0);
+    const NvLink *slowest = NULL;
+    FOR_EACH(link, device->links.nvlinks, device->links.nvlink_count) {
+        if (link->active && link->rate > 0 &&
+            link->rate < (slowest != NULL ? slowest->rate : due * LIMIT_SHARE_OF_SIBLING)) {
+            slowest = link;
+        }
+    }
+    return slowest == NULL ? NULL
+                           : add_gpu_finding(context, FINDING_NVLINK_SLOW,
+                                             " has NVLinks that run at %.1f GB/s, where %.1f is expected.",
+                                             slowest->rate, due);
+}
+
+static bool is_standing_failure(const Report *report, const Finding *finding) {
+    return finding != NULL && finding->severity == SEVERITY_FAIL && !is_ignored(report, finding);
+}
+
+const char *check_nvlinks(CheckContext *context) {
+    const Device *const device = context->device;
+    /* MIG turns a card's NVLinks off, and a vGPU is not shown them. */
+    if (device->status.mig.value || gpu_is_slice(device) || !device->nvidia) {
+        return NOT_APPLICABLE;
+    }
+    if (device->status.index.state == FACT_UNREAD) {
+        return "NVML did not describe the GPU";
+    }
+    const NvlinkSiblings siblings = find_siblings(context->report, device);
+    const RealFact share = device->status.nvlink_bandwidth_share;
+    if (IS_KNOWN(share) && share.value < 1) {
+        add_gpu_finding(context, FINDING_NVLINK_MODE,
+                        " is in a bandwidth mode that leaves its NVLinks %.0f%% of their rate.",
+                        100 * share.value);
+        /* Whether the spare links still read as active is unconfirmed. */
+        return "a power-saving mode is on";
+    }
+    bool *const explained = &context->gpus[device->id.index].peers_explained;
+    *explained |= is_standing_failure(context->report, check_count(context, &siblings));
+    *explained |= is_standing_failure(context->report, check_rate(context, &siblings));
+    return active_nvlinks(&device->links) > 0 ? NULL : NOT_APPLICABLE;
 }

@@ -2,6 +2,8 @@
 #include "health/causes.h"
 #include "health/peer_matrix.h"
 
+#include <math.h>
+
 /* The slow paths that one finding covers. */
 typedef struct {
     const PeerPair *worst;
@@ -10,18 +12,17 @@ typedef struct {
 
 /* Moves a slow pair from the matrix to `paths`. */
 static void take(SlowPaths *paths, PeerPair *pair) {
-    if (!pair->is_slow) {
+    if (!pair->to_blame) {
         return;
     }
-    const Severity severity = finding_kinds[pair->code].severity;
-    const Severity gravest = paths->count > 0 ? finding_kinds[paths->worst->code].severity : severity;
-    const double rates[] = {rate_of(pair->copy), paths->count > 0 ? rate_of(paths->worst->copy) : 0};
-    if (paths->count++ == 0 || severity > gravest ||
-        (severity == gravest && (rates[0] != rates[1] ? rates[0] < rates[1] : pair < paths->worst))) {
+    const double rates[] = {rate_of(pair->copy), paths->count > 0 ? rate_of(paths->worst->copy) : INFINITY};
+    if (paths->count++ == 0 || (rates[0] != rates[1] ? rates[0] < rates[1] : pair < paths->worst)) {
         paths->worst = pair;
     }
-    pair->copy->base.suspect |= severity == SEVERITY_FAIL;
-    pair->is_slow = false;
+    pair->copy->base.explained = true;
+    pair->copy->base.suspect |=
+        finding_kinds[pair->code].severity == SEVERITY_FAIL && pair->code != FINDING_PEER_ACCESS_LOST;
+    pair->to_blame = false;
 }
 
 /* `one` and `other` are the GPUs to blame: both, the first alone, or neither if the whole matrix is slow. */
@@ -47,16 +48,17 @@ static void blame(Report *report, SlowPaths paths, Endpoint one, Endpoint other)
 static bool all_are_slow(const PeerPair *first, size_t stride, size_t count, size_t few) {
     size_t slow = 0;
     for (size_t i = 0; i < count; i++) {
-        if (first[i * stride].copy != NULL && !first[i * stride].is_slow) {
+        if (first[i * stride].copy != NULL && !first[i * stride].to_blame &&
+            !pair_has_failed(&first[i * stride])) {
             return false;
         }
-        slow += first[i * stride].is_slow;
+        slow += first[i * stride].to_blame;
     }
     return slow > few;
 }
 
 static bool is_slow_between(const PeerMatrix *matrix, size_t one, size_t other) {
-    return peer_pair(matrix, one, other, true)->is_slow || peer_pair(matrix, one, other, false)->is_slow;
+    return peer_pair(matrix, one, other, true)->to_blame || peer_pair(matrix, one, other, false)->to_blame;
 }
 
 /* A GPU is the culprit if its whole row or column is slow, or if it is slow with several peers that are slow
@@ -70,8 +72,11 @@ static bool is_culprit(const PeerMatrix *matrix, size_t gpu, const size_t *slow_
            all_are_slow(peer_pair(matrix, gpu, 0, false), matrix->count, matrix->count, 1);
 }
 
-void report_slow_pairs(const PeerMatrix *matrix) {
+void report_slow_pairs(const PeerMatrix *matrix, Severity severity) {
     const size_t count = matrix->count;
+    FOR_EACH(pair, matrix->pairs, count * count) {
+        pair->to_blame = pair->is_slow && finding_kinds[pair->code].severity == severity;
+    }
     if (all_are_slow(matrix->pairs, 1, count * count, 2)) {
         SlowPaths paths = {0};
         FOR_EACH(pair, matrix->pairs, count * count) {
@@ -96,7 +101,7 @@ void report_slow_pairs(const PeerMatrix *matrix) {
     }
     for (size_t i = 0; i < count * count; i++) {
         SlowPaths paths = {0};
-        if (matrix->pairs[i].is_slow) {
+        if (matrix->pairs[i].to_blame) {
             take(&paths, &matrix->pairs[i]);
             take(&paths, peer_pair(matrix, i / count, i % count, false));
         }

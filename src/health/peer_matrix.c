@@ -6,11 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *root_port(const Device *device) {
-    return device->links.bridge_count > 0 ? device->links.bridges[device->links.bridge_count - 1].pci.text
-                                          : "";
-}
-
 static PeerDistance distance_between(const Report *report, const Flow *flow) {
     const Device *const from = report_device(report, flow->from);
     const Device *const to = report_device(report, flow->to);
@@ -23,14 +18,16 @@ static PeerDistance distance_between(const Report *report, const Flow *flow) {
     if (strcmp(root_port(from), root_port(to)) == 0) {
         return DISTANCE_SWITCH;
     }
-    return from->numa_node == to->numa_node ? DISTANCE_NODE : DISTANCE_SOCKETS;
+    return from->numa_node == to->numa_node                  ? DISTANCE_NODE
+           : from->socket >= 0 && from->socket == to->socket ? DISTANCE_SOCKET
+                                                             : DISTANCE_SOCKETS;
 }
 
 /* A path over PCIe is as slow as either GPU's link, which may have its finding already. */
-static bool is_explained(const GpuState *gpu, const PeerPair *pair) {
+static double allowance_for(const GpuState *gpu, const PeerPair *pair) {
     const bool avoids_cause = pair->distance == DISTANCE_NVLINK ||
                               (gpu->host_is_cause && pair->copy->path.flow.route == ROUTE_DIRECT);
-    return gpu->peers_explained || (gpu->host_explained && !avoids_cause);
+    return gpu->peers_explained ? 0 : avoids_cause ? 1 : gpu->host_link_share;
 }
 
 static int compare_numbers(double a, double b) {
@@ -100,10 +97,13 @@ PeerMatrix peer_matrix_new(CheckContext *context) {
             continue;
         }
         pair.distance = distance_between(report, &pair.copy->path.flow);
-        if (!is_explained(&context->gpus[from], &pair) && !is_explained(&context->gpus[to], &pair)) {
+        pair.allowance =
+            fmin(allowance_for(&context->gpus[from], &pair), allowance_for(&context->gpus[to], &pair));
+        context->gpus[from].pairs_skipped = context->gpus[to].pairs_skipped = NULL;
+        pair.copy->base.explained |= pair.allowance < 1;
+        if (pair.allowance > 0) {
             matrix.pairs[i] = pair;
             matrix.sorted[judged++] = &matrix.pairs[i];
-            context->gpus[from].in_judged_pair = context->gpus[to].in_judged_pair = true;
         }
     }
     group_like_pairs(matrix.sorted, judged);

@@ -1,6 +1,7 @@
 #include "health/run_checks.h"
 
 #include "health/check.h"
+#include "health/judge.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -48,15 +49,22 @@ static const char *unmet_machine_need(const CheckContext *context, const Check *
                                                                             : NULL;
 }
 
-/* A note is no blemish, unless it withholds the verdict. */
-static CheckOutcome outcome_of(const Finding *finding) {
+/* Turns the finding into a note if --ignore accepts it. Returns what it makes of its check: a note is no
+ * blemish, unless it withholds the verdict. */
+static CheckOutcome settle(const Report *report, Finding *finding) {
+    if (is_ignored(report, finding)) {
+        finding->ignored = true;
+        finding->severity = SEVERITY_NOTE;
+        finding->exit_code = EXIT_OK;
+    }
     return finding->severity == SEVERITY_FAIL                                    ? OUTCOME_FAIL
            : finding->severity == SEVERITY_WARN || finding->exit_code != EXIT_OK ? OUTCOME_WARN
                                                                                  : OUTCOME_PASS;
 }
 
-static void add_record(Report *report, const Check *check, Endpoint device, CheckOutcome gravest,
+static void add_record(CheckContext *context, const Check *check, Endpoint device, CheckOutcome gravest,
                        const char *skipped) {
+    Report *const report = context->report;
     if (!report->is_check || (skipped == NOT_APPLICABLE && gravest == OUTCOME_PASS)) {
         return;
     }
@@ -65,6 +73,16 @@ static void add_record(Report *report, const Check *check, Endpoint device, Chec
     record->device = device;
     record->outcome = gravest == OUTCOME_PASS && skipped != NULL ? OUTCOME_SKIPPED : gravest;
     text_assign(&record->reason, "%s", record->outcome == OUTCOME_SKIPPED ? skipped : "");
+
+    bool is_gap =
+        skipped != NULL && skipped != NOT_APPLICABLE && (check->needs & ESSENTIAL) != 0 && is_gpu(device);
+    FOR_EACH(excuse, excuses, EXCUSE_COUNT) {
+        is_gap = is_gap && skipped != *excuse;
+    }
+    if (is_gap && context->gpus[device.index].unjudged_check == NULL) {
+        context->gpus[device.index].unjudged_check = check->name;
+        context->gpus[device.index].unjudged_reason = skipped;
+    }
 }
 
 /* `device` is NULL for the machine. */
@@ -76,33 +94,31 @@ static void run_once(CheckContext *context, const Check *check, const Device *de
     skipped = skipped != NULL ? skipped : check->run(context);
     CheckOutcome gravest = OUTCOME_PASS;
     for (size_t i = first; i < report->finding_count; i++) {
-        gravest = MAX(gravest, outcome_of(&report->findings[i]));
+        const CheckOutcome outcome = settle(report, &report->findings[i]);
+        gravest = MAX(gravest, outcome);
     }
-    add_record(report, check, device != NULL ? device->id : NO_ENDPOINT, gravest, skipped);
+    add_record(context, check, device != NULL ? device->id : NO_ENDPOINT, gravest, skipped);
 }
 
 /* A finding counts for the GPUs that it names. One that names none counts for all in a judged pair. */
 static void run_on_pairs(CheckContext *context, const Check *check) {
     Report *const report = context->report;
     const size_t first = report->finding_count;
-    const char *const skipped = check->run(context);
+    check->run(context);
     CheckOutcome gravest[DEVICE_MAX] = {OUTCOME_PASS};
     CheckOutcome shared = OUTCOME_PASS;
     for (size_t i = first; i < report->finding_count; i++) {
-        const Finding *const finding = &report->findings[i];
-        shared = finding->device_count == 0 ? MAX(shared, outcome_of(finding)) : shared;
+        Finding *const finding = &report->findings[i];
+        const CheckOutcome outcome = settle(report, finding);
+        shared = finding->device_count == 0 ? MAX(shared, outcome) : shared;
         FOR_EACH(gpu, finding->devices, finding->device_count) {
-            gravest[gpu->index] = MAX(gravest[gpu->index], outcome_of(finding));
+            gravest[gpu->index] = MAX(gravest[gpu->index], outcome);
         }
     }
     for (size_t i = 0; i < report->device_count; i++) {
-        const char *const unmet = unmet_gpu_need(&report->devices[i], check->needs);
-        if (context->gpus[i].in_judged_pair) {
-            add_record(report, check, gpu_endpoint(i), MAX(gravest[i], shared), NULL);
-        } else {
-            add_record(report, check, gpu_endpoint(i), gravest[i], unmet != NULL ? unmet : skipped);
-        }
-        context->gpus[i].in_judged_pair = false;
+        const char *const skipped = context->gpus[i].pairs_skipped;
+        add_record(context, check, gpu_endpoint(i), skipped == NULL ? MAX(gravest[i], shared) : gravest[i],
+                   skipped);
     }
 }
 
@@ -113,6 +129,16 @@ static void run_on_devices(CheckContext *context, const Check *const *waiting, s
             run_once(context, waiting[i], device);
         }
     }
+}
+
+void settle_findings(Report *report) {
+    FOR_EACH(finding, report->findings, report->finding_count) {
+        settle(report, finding);
+    }
+}
+
+const char *check_name(size_t index) {
+    return index < COUNT_OF(checks) ? checks[index].name : NULL;
 }
 
 bool is_check_name(const char *name) {
@@ -129,6 +155,10 @@ void run_checks(Report *report) {
     FOR_EACH_RESULT(transfer, report, as_transfer) {
         add_transfer(&context, transfer);
     }
+    FOR_EACH(gpu, context.gpus, DEVICE_MAX) {
+        gpu->host_link_share = 1;
+    }
+    settle_findings(report);
     const Check *waiting[COUNT_OF(checks)];
     size_t waiting_count = 0;
     FOR_EACH(check, checks, COUNT_OF(checks)) {
@@ -138,7 +168,7 @@ void run_checks(Report *report) {
             waiting_count = 0;
         }
         if (unmet != NULL) {
-            add_record(report, check, NO_ENDPOINT, OUTCOME_PASS, unmet);
+            add_record(&context, check, NO_ENDPOINT, OUTCOME_PASS, unmet);
         } else if (check->scope == SCOPE_DEVICE) {
             waiting[waiting_count++] = check;
         } else if (check->scope == SCOPE_PAIR) {

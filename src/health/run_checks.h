@@ -5,4 +5,5 @@
 
 /* Adds each check's findings and, to a report that gives a verdict, its outcome. */
 void run_checks(Report *report);
-bool is_check_name(const char *name);
+/* Turns the findings that --ignore accepts into notes. */
+void settle_findings(Report *report);

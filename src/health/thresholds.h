@@ -8,6 +8,17 @@
 #define LINK_CEILING_SHARE 1.02
 #define MEMORY_CEILING_SHARE 1.25
 
+/* The least shares of a host link's limit that a circumstance can explain. */
+#define PROVEN_LINK_SHARE 0.5
+#define NEIGHBOURS_SHARE 0.25
+#define FAR_MEMORY_SHARE 0.27
+#define FAR_MEMORY_RATE 8.0 /* GB/s, if that is less */
+#define POWER_SAVING_SHARE 0.1
+
+/* A limit as a share of a like GPU's, or of the model's. */
+#define LIMIT_SHARE_OF_SIBLING 0.8
+#define LIMIT_SHARE_OF_MODEL 0.7
+
 /* For a path whose limit is unknown. Rates are in GB/s. */
 #define GEN3_X16_LEAST_RATE 11.0
 #define CHIP_TO_CHIP_FAIL_RATE 90.0
@@ -22,6 +33,12 @@
 #define ASYMMETRY_SHARE 0.6
 #define PULLED_SHARE 0.3
 #define KERNEL_SHARE 0.7
+#define KERNEL_WARN_SHARE 0.25
+#define METHODS_FAIL_SHARE 0.33
+#define DUPLEX_FAIL_SHARE 0.3
+#define DUPLEX_WARN_SHARE 0.55
+#define STARVED_SHARE 0.15
+#define ALL_AT_ONCE_SHARE 0.35
 #define DIP_SHARE 0.6
 
 /* Correctable errors gained during a run. */

@@ -8,11 +8,13 @@ typedef enum {
     API_HAS_FAST_ENGINE = 2,  /* its plain copy within a GPU reaches the memory's rate */
     API_RUNS_PTX = 4,         /* runs the kernels of the ladder and of the sums */
     API_HAS_ERROR_ADVICE = 8, /* model/codes.c explains its error codes */
+    API_USES_NVLINK = 16,     /* always offers peer access where NVLinks join two GPUs */
 } ApiCapability;
 
 /* In order of preference, with the CPU last. */
 #define API_TABLE(X)                                                                                         \
-    X(API_CUDA, "cuda", "CUDA", API_HAS_KERNELS | API_HAS_FAST_ENGINE | API_RUNS_PTX | API_HAS_ERROR_ADVICE) \
+    X(API_CUDA, "cuda", "CUDA",                                                                              \
+      API_HAS_KERNELS | API_HAS_FAST_ENGINE | API_RUNS_PTX | API_HAS_ERROR_ADVICE | API_USES_NVLINK)         \
     X(API_VULKAN, "vulkan", "Vulkan", API_HAS_KERNELS)                                                       \
     X(API_D3D12, "d3d12", "D3D12", 0)                                                                        \
     X(API_CPU, "cpu", "CPU", 0)

@@ -11,15 +11,24 @@ static const FieldTable floor_fields =
     FLOOR("within-gpu", PATH_WITHIN_GPU), FLOOR("gpu-to-gpu", PATH_PEER));
 #undef RECORD
 
+#define RECORD DeviceLink
+static const FieldTable device_link_fields = FIELD_TABLE("device_link",
+    {FIELD(device), .flags = FIELD_REQUIRED},
+    {FIELD(link), .table = &pcie_link_fields, .flags = FIELD_REQUIRED});
+#undef RECORD
+
 #define RECORD CheckRequest
 const FieldTable check_request_fields =
     FIELD_TABLE("request",
     {FIELD_AS("expect_gpus", gpus)},
     {FIELD_AS("expect_link", link), .table = &pcie_link_fields},
-    {FIELD_AS("min", floors), .table = &floor_fields});
+    {LIST_AS("expect_links", device_links, device_link_count), .table = &device_link_fields, .most = REQUEST_ITEMS_MAX},
+    {FIELD_AS("min", floors), .table = &floor_fields},
+    {LIST_AS("require", required, required_count), .most = REQUEST_ITEMS_MAX},
+    {LIST_AS("ignore", ignored, ignored_count), .most = REQUEST_ITEMS_MAX});
 
-bool check_request_is_empty(const CheckRequest *request) {
-    bool any = request->gpus > 0 || request->link.generation > 0;
+bool check_request_expects_nothing(const CheckRequest *request) {
+    bool any = request->gpus > 0 || request->link.generation > 0 || request->device_link_count > 0;
     FOR_EACH(floor, request->floors.of, PATH_KIND_COUNT) {
         any = any || *floor > 0;
     }

@@ -4,19 +4,34 @@
 #include "model/links.h"
 #include "model/path.h"
 
+/* The most entries in each list: a few for each GPU. */
+#define REQUEST_ITEMS_MAX 1024
+
 typedef struct {
     double of[PATH_KIND_COUNT]; /* GB/s */
 } Floors;
+
+typedef struct {
+    const char *device; /* as --device takes it */
+    PcieLink link;
+} DeviceLink;
 
 /* Zero, or for a floor NAN, where nothing was said. */
 typedef struct {
     uint32_t gpus;
     PcieLink link;
+    DeviceLink *device_links; /* these override `link` */
+    size_t device_link_count;
     Floors floors;
+    const char **required; /* names of checks */
+    size_t required_count;
+    const char **ignored; /* codes of findings, each perhaps with a colon and a device */
+    size_t ignored_count;
 } CheckRequest;
 
 extern const FieldTable check_request_fields;
 /* From PATH_TO_GPU on. */
 extern const char *const floor_names[PATH_KIND_COUNT - 1];
 
-bool check_request_is_empty(const CheckRequest *request);
+/* Whether it says nothing of what the machine should have. It may still require checks or ignore findings. */
+bool check_request_expects_nothing(const CheckRequest *request);

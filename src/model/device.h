@@ -27,8 +27,9 @@ typedef struct {
     /* Whose memory it reaches directly: by the report's index, or in a DeviceList by the API's ordinal. */
     bool peers[API_COUNT][DEVICE_MAX];
     bool nvidia, software, integrated, selected;
-    int32_t vulkan_group; /* or NO_GROUP */
-    int32_t numa_node;
+    bool repeat;               /* a second listing of a card that another device already stands for */
+    int32_t vulkan_group;      /* or NO_GROUP */
+    int32_t numa_node, socket; /* or -1 */
     uint64_t memory_bytes, cache_bytes;
     double memory_limit; /* GB/s: clock times bus width */
     Links links;

@@ -22,6 +22,7 @@ const FieldTable finding_fields = FIELD_TABLE("finding",
     {LIST(devices, device_count), .flags = FIELD_ALWAYS, .read = read_devices},
     {FIELD(message), .flags = FIELD_ALWAYS},
     {FIELD(advice), .flags = FIELD_ALWAYS},
+    {FIELD(ignored), .flags = FIELD_IF_TRUE | FIELD_DERIVED},
     {FIELD(saved), .flags = FIELD_INTERNAL});
 #undef RECORD
 

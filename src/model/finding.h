@@ -17,7 +17,8 @@ typedef struct {
     size_t device_count;
     const char *host; /* in a comparison, whose GPUs those are; otherwise empty */
     const char *message, *advice;
-    json_t *saved; /* as read from a file, or NULL */
+    json_t *saved;   /* as read from a file, or NULL */
+    bool ignored;    /* --ignore accepted it, so it is a note */
     bool from_check; /* a check added it, so judging again replaces it */
 } Finding;
 

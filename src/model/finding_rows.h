@@ -1,8 +1,9 @@
 /* The rows of finding_kinds, in the order shown within a severity. finding_kinds.h makes the codes from them,
  * and finding_kinds.c the table.
  *
- * A row has the code, the name, the effect, the meaning and the advice. A meaning states its threshold and the
- * reason for it; the numbers themselves are in health/thresholds.h, model/result_lookup.h and compare/. */
+ * A row has the code, the name, the effect, the meaning and the advice. A meaning states its threshold and
+ * the reason for it; the numbers themselves are in health/thresholds.h, model/result_lookup.h and compare/.
+ */
 /* clang-format off */
 ROW(FINDING_CORRUPT, "corrupt", FAILS(EXIT_CORRUPT),
     "A transfer delivered wrong bytes. Once is enough, and it is never retried.",
@@ -30,39 +31,56 @@ ROW(FINDING_IMPLAUSIBLE, "implausible", FAULT,
     "A path that beats its wire is not moving the data.",
     "Do not trust this path. Look at the IOMMU and ACS settings, and at any patched driver.")
 ROW(FINDING_PCIE_WIDTH, "pcie-width", FAULT,
-    "Under load, a link between the GPU and its root port has fewer lanes than both its ends support.",
+    "Under load, a link between a data-centre GPU and its root port has fewer lanes than both its ends support; or "
+    "a desktop card's link fell to one lane.",
     RESEAT " If the slot is wired narrower than it claims, say so with --expect-link.")
 ROW(FINDING_PCIE_GENERATION, "pcie-generation", FAULT,
-    "Under load, such a link runs at a lower generation than both its ends support. At idle that is normal.",
+    "Under load, such a link runs at a lower generation than both its ends support; or a desktop card's link fell "
+    "to Gen1. At idle that is normal.",
     RESEAT)
+ROW(FINDING_PCIE_LIMIT, "pcie-limit", FAULT,
+    "A port holds a module's link under 70% of a like module's, or to Gen2 or two lanes; or any data-centre GPU's "
+    "to Gen1. No server is built that way.",
+    "Check the port's link speed and bifurcation in the firmware, and the board's retimers and cables.")
 ROW(FINDING_LINK_EXPECTED, "link-expected", FAULT,
     "The link under load is narrower or older than --expect-link, or a bridge above it carries less.", RESEAT,
     .from_request = true)
 ROW(FINDING_NVLINK_DOWN, "nvlink-down", FAULT,
-    "A GPU has fewer active NVLinks than its model or its like siblings. Links are counted, since one of 18 "
-    "costs less than ordinary scatter.",
+    "A GPU has fewer active NVLinks than its model or its like siblings, those outside this job included. Links "
+    "are counted, since one of 18 costs less than ordinary scatter.",
     "Restart Fabric Manager or reset the GPU; if the links stay down, have the module or bridge reseated.")
+ROW(FINDING_NVLINK_SLOW, "nvlink-slow", FAULT,
+    "A GPU's NVLink runs at under 80% of the rate of its model's or a like GPU's. Sound links all have one rate.",
+    "Reset the GPU so that its links train again; if they stay slow, have the module or bridge reseated.")
+ROW(FINDING_PEER_ACCESS_LOST, "peer-access-lost", FAULT,
+    "NVLinks join two modules, but the driver gives them no peer access, so their traffic goes through the host.",
+    "See that Fabric Manager runs and matches the driver's version; then reset the GPUs.")
 ROW(FINDING_HOST_LINK_SLOW, "host-link-slow", FAULT,
     "Pinned copies by engine reach under 55% of the link's limit. A link at half its rate cannot pass 50%, and a "
-    "sound one on a shared host still gives over 60%. Over NVLink-C2C: under 90 GB/s, a fifth of its 450.",
+    "sound one on a shared host still gives over 60%. The bar is 25% in a guest whose link reads as whole, and as "
+    "low where the host is shown to be the cause; with memory on a far NUMA node it is 27% or 8 GB/s. Over "
+    "NVLink-C2C: under 90 GB/s, a fifth of its 450.",
     "Stop other traffic and run again. If it stays slow, move the card to another slot to tell card from board.")
+ROW(FINDING_MEMORY_LIMIT, "memory-limit", FAULT,
+    "A data-centre GPU's memory clock times bus width is under 80% of a like GPU's, or 70% of its model's.",
+    "Compare its VBIOS and its clocks (nvidia-smi -q -d CLOCK) with a sound GPU's, and reset it.")
 ROW(FINDING_MEMORY_SLOW, "memory-slow", FAULT,
-    "A copy within the GPU reaches under 55% of clock times bus width; sound cards give 65 to 92%.",
+    "A copy within the GPU reaches under 55% of clock times bus width; sound cards give 65 to 92%. Or engine and "
+    "kernel differ by three times there, where sound ones differ by a few percent.",
     "Check the GPU's clocks, temperature and power limit with busmeter info.")
 ROW(FINDING_ODD_ONE_OUT, "odd-one-out", FAULT,
     "A GPU is under 70% of the best like GPU on a like link, or a pair under 70% of the best like pair (60% where "
     "the topology is unknown, as crossing sockets costs up to 35%). A slow row or column is one finding.",
     "Swap this GPU with a sibling to tell card from slot.")
 ROW(FINDING_PEER_SLOW, "peer-slow", FAULT,
-    "Direct copies reach under 55% of the NVLinks that join the pair, or under 25% of PCIe within one socket, "
-    "where root complexes differ widely.",
+    "Direct copies reach under 55% of the NVLinks that join the pair, or under 25% of PCIe within one switch.",
     "For NVLink, check Fabric Manager and the link error counters. For PCIe, look at ACS and the IOMMU.")
 ROW(FINDING_DIRECT_BELOW_STAGED, "direct-below-staged", FAULT,
-    "Direct peer copies are under half as fast as copies staged through the host, so peer access does harm.",
+    "Direct peer copies over NVLink or within a switch are under half as fast as copies staged through the host.",
     "Look at ACS on the bridges and at the IOMMU mode, or have applications turn peer access off.")
 ROW(FINDING_COLLAPSE, "collapse", FAULT,
     "Flows that run together total under 70% of the slowest of them alone. Sharing a link divides its rate; it "
-    "should not shrink it.",
+    "should not shrink it. For a host link both ways at once the bar is 30%, since hosts differ widely in that.",
     "Look at the firmware of the switch that these flows share, and at ACS and relaxed ordering.")
 ROW(FINDING_BELOW_MINIMUM, "below-minimum", FAULT,
     "A figure is under a floor given with --min.",
@@ -94,8 +112,13 @@ ROW(FINDING_STOPPED, "stopped", INCONCLUSIVE,
 ROW(FINDING_NOTHING_MEASURED, "nothing-measured", INCONCLUSIVE,
     "No figure could be had, which is never a pass.", "Widen the choice of APIs, devices or methods.")
 ROW(FINDING_UNCHECKED, "unchecked", NO_VERDICT(SEVERITY_WARN),
-    "There is no figure or link reading by which to judge a GPU, or one that an expectation needs.",
-    "Run busmeter check on the machine itself, with its GPUs free.")
+    "A GPU's host link, memory or peers could not be judged; or a check that --require names, or that an "
+    "expectation needs, could not be made.",
+    "Run busmeter check on the machine itself, with its GPUs free. Where no rate is known for a GPU, give one with --min.")
+ROW(FINDING_PCIE_REDUCED, "pcie-reduced", WARNS,
+    "A link is below what the card could use, in a way that may be its owner's design: shared lanes, a riser, a "
+    "laptop's power saving, or a slot with a quarter of the lanes. The expected rates allow for it.",
+    "If it is not meant, reseat the card and its riser, and check the slot's settings in the firmware.")
 ROW(FINDING_PCIE_UPSTREAM, "pcie-upstream", WARNS,
     "A bridge above the GPU has, by design, a slower link than the GPU. The expected rates allow for it.",
     "For the card's full rate, move it to a slot that leads straight to the CPU.")
@@ -103,21 +126,34 @@ ROW(FINDING_PCIE_DOUBT, "pcie-doubt", WARNS,
     "The link is below the card's maximum and the slot is hidden, as in a virtual machine, so it may be meant to be.",
     "State the right link with --expect-link, and it will pass or fail.")
 ROW(FINDING_NVLINK_DOUBT, "nvlink-doubt", WARNS,
-    "NVLinks are inactive in a virtual machine, where they may lead to GPUs that it was not given.",
+    "NVLinks are inactive where that may be meant: in a virtual machine, on a lone module, or on a model whose "
+    "number of links is not known.",
     "Compare with nvidia-smi topo -m on another machine of this type.")
+ROW(FINDING_NVLINK_MODE, "nvlink-mode", WARNS,
+    "A power-saving mode leaves the NVLinks only part of their rate. The expected rates allow for it.",
+    "If it is not meant, set the driver's NVLink bandwidth mode back to full.")
 ROW(FINDING_HOST_LINK_LOW, "host-link-low", WARNS,
     "Pinned copies reach under 72% of the link's limit, where an unshared host gives 76 to 92%. With the link "
     "unknown: under 55% of the card's best link, or under 11 GB/s, which any Gen3 x16 link beats. Over "
-    "NVLink-C2C: under 160 GB/s, which leaves room for a CPU that serves two GPUs.",
+    "NVLink-C2C: under 160 GB/s, which leaves room for a CPU that serves two GPUs. Over Thunderbolt or USB4: "
+    "under 2 GB/s.",
     "A busy or shared host does this, and so does a narrower or older slot. Run busmeter check on a quiet machine.")
 ROW(FINDING_MEMORY_LOW, "memory-low", WARNS,
     "A copy within the GPU reaches under 62% of clock times bus width or, in another tool's output, half of the "
-    "model's rate.",
+    "model's rate. On a laptop, which may be saving power, this stands for memory-slow down to 10%.",
     "Check the GPU's clocks, temperature and power limit with busmeter info.")
 ROW(FINDING_PEER_LOW, "peer-low", WARNS,
     "Direct copies reach under 72% of the NVLinks that join the pair; sound ones give 81 to 91%. Or copies that are "
-    "staged, cross sockets or take an unknown way reach under 25% of PCIe.",
+    "staged, pass through a CPU or take an unknown way reach under 25% of PCIe; or such direct copies lose by half "
+    "to staged ones. Sound CPUs differ widely in this.",
     "Run again on a quiet machine, and check the link error counters.")
+ROW(FINDING_KERNEL_LOW, "kernel-low", WARNS,
+    "A kernel copies over a link at under 25% of the engine's rate. Collectives copy by kernel.",
+    "Check the GPU's clocks and power limit with busmeter info; over PCIe, look at ACS and the IOMMU.")
+ROW(FINDING_TOGETHER_LOW, "together-low", WARNS,
+    "A host link both ways at once totals under 55% of one way alone, or one way gets under 15% of its own rate. "
+    "Or GPUs on separate root ports, all at once, get under 35% of their rates alone; sound hosts give 40% or more.",
+    "Run again on a quiet machine. If it stays, check that every memory channel of the host is filled and working.")
 ROW(FINDING_ASYMMETRY, "asymmetry", WARNS,
     "A path alone is under 60% of its reverse; sound ones stay above 70%. Duplex figures are not compared. "
     "Or a peer copy that its destination pulls is under 30% of the same copy pushed.",
@@ -142,6 +178,10 @@ ROW(FINDING_NVML_BROKEN, "nvml-broken", WARNS,
 ROW(FINDING_NO_GPU, "no-gpu", NO_VERDICT(SEVERITY_NOTE),
     "No GPU was found. A software device is not one.",
     "If the machine has one, install its driver or give the container access to it.")
+ROW(FINDING_HOST_BUSY, "host-busy", NOTES,
+    "Copies with the host are under 72% of the link's limit, but the other direction or a copy that stays in the "
+    "CPU's cache reaches that. So the link is sound, and the host's memory is busy or slow.",
+    "Nothing is wrong with the GPU or its link. To hold the host to a rate, give it with --min.")
 ROW(FINDING_PCIE_SLOT, "pcie-slot", NOTES,
     "The slot is narrower or older than the card. The expected rates allow for it.",
     "Nothing is wrong; a better slot would be faster.")

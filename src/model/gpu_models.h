@@ -3,16 +3,32 @@
 
 #include "model/device.h"
 
+typedef enum {
+    FORM_CARD,    /* a PCIe card without NVLinks */
+    FORM_BRIDGED, /* a card whose NVLinks are optional bridges */
+    FORM_MODULE   /* mounted on a board that wires all its modules alike */
+} FormFactor;
+
+/* Zero stands for a figure that is unconfirmed, or that differs among the products of that name. */
 typedef struct {
-    const char *name; /* words that the device's name holds */
-    PcieLink link;
-    uint32_t memory_rate; /* GB/s, or 0 where the name covers several */
-    uint32_t nvlinks;     /* come in multiples of this: all of a module's, or one bridge's; 0 for none */
-    bool bridged;         /* its NVLinks are optional bridges between two cards */
+    const char *name;     /* words that the device's name holds */
+    PcieLink link;        /* as wired, whatever the card claims; zero for a host link that need not be PCIe */
+    uint32_t memory_rate; /* GB/s */
+    FormFactor form;
+    uint32_t nvlinks;     /* all of a module's, or one bridge's */
+    uint32_t nvlink_rate; /* GB/s of each, one way */
 } GpuModel;
 
 /* NULL if it is not in the table. */
 const GpuModel *gpu_model_of(const Device *device);
+bool gpu_is_module(const Device *device);
+
+/* Where such GPUs live. An owner may give a desktop's or a laptop's GPU less than it could use. */
+typedef enum { MARKET_DATA_CENTRE, MARKET_DESKTOP, MARKET_LAPTOP } GpuMarket;
+GpuMarket gpu_market(const Device *device);
+
+/* Whether it is a share of a card: a MIG instance or a vGPU. */
+bool gpu_is_slice(const Device *device);
 
 /* Whether it reaches the host over NVLink-C2C. Older drivers do not say, and show a token PCIe link. */
 bool is_chip_to_chip(const Device *device);

@@ -50,6 +50,22 @@ const FieldTable sensor_fields = FIELD_TABLE("sensor",
     {FIELD_AS("implausible", value.implausible)});
 #undef RECORD
 
+#define RECORD OtherGpu
+const FieldTable other_gpu_fields = FIELD_TABLE("other_gpu",
+    {FIELD(name)},
+    {FIELD_AS("pci", pci.text)},
+    {FIELD(active_nvlinks), .most = NVLINK_MAX},
+    {FIELD(nvlink_rate), .flags = FIELD_POSITIVE},
+    {FIELD(on_nvlink_switch), .flags = FIELD_IF_TRUE},
+    {FIELD(hidden_by_mig), .flags = FIELD_IF_TRUE});
+#undef RECORD
+
+#define RECORD FreeSlot
+static const FieldTable free_slot_fields = FIELD_TABLE("free_slot",
+    {FIELD_AS("pci", pci.text)},
+    {FIELD(link), .table = &pcie_link_fields});
+#undef RECORD
+
 #define RECORD HostInfo
 const FieldTable host_fields = FIELD_TABLE("host",
     {FIELD(name), .flags = FIELD_ALWAYS},
@@ -67,5 +83,8 @@ const FieldTable host_fields = FIELD_TABLE("host",
     {FIELD(cuda_toolkit), .table = &toolkit_fields},
     {FIELD(confidential)},
     {LIST(lost_gpus, lost_gpu_count)},
+    {LIST(other_gpus, other_gpu_count), .table = &other_gpu_fields, .most = DEVICE_MAX},
+    {LIST(free_slots, free_slot_count), .table = &free_slot_fields, .most = DEVICE_MAX},
+    {FIELD(on_battery)},
     {LIST(sensors, sensor_count), .table = &sensor_fields,
      .state_offset = offsetof(HostInfo, sensors_state)});

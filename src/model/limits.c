@@ -1,9 +1,15 @@
 #include "model/limits.h"
 
 #include "model/gpu_models.h"
+#include "model/selector.h"
 
 #include <math.h>
 #include <string.h>
+
+/* GB/s of a Thunderbolt or USB4 cable. An enclosure for 80 Gb/s has a Gen4 link, though so have some for 40.
+ */
+#define TUNNEL_40_RATE 5.0
+#define TUNNEL_80_RATE 10.0
 
 /* The first bridge faces the GPU. Each later pair is a switch's upstream port and the port above it. */
 bool hop_at(const Device *device, size_t index, Hop *hop) {
@@ -14,9 +20,9 @@ bool hop_at(const Device *device, size_t index, Hop *hop) {
     const Bridge *const lower = &device->links.bridges[lower_index];
     const Bridge *const upper = lower + 1;
     hop->pci = lower->pci.text;
-    hop->supported = (PcieLink){MIN(lower->maximum.generation, upper->maximum.generation),
-                                MIN(lower->maximum.width, upper->maximum.width)};
-    hop->trained = lower->loaded.generation > 0 ? lower->loaded : hop->supported;
+    const bool is_real = !lower->disproved && !upper->disproved && !is_tunnelled(&device->links);
+    hop->supported = is_real ? lesser_link(lower->maximum, upper->maximum) : (PcieLink){0};
+    hop->trained = is_real && lower->loaded.generation > 0 ? lower->loaded : hop->supported;
     return true;
 }
 
@@ -31,12 +37,37 @@ Hop narrowest_hop(const Device *device) {
     return narrowest;
 }
 
-static double host_link_limit(const Device *device) {
+PcieLink wired_link(const Device *device) {
+    const PcieLinks *const pcie = &device->links.pcie;
+    const GpuModel *const model = gpu_model_of(device);
+    PcieLink wired = pcie->card.generation > 0 ? pcie->card : pcie->maximum;
+    if (model != NULL && model->link.width > 0) {
+        wired.width = MIN(wired.width, MAX(model->link.width, pcie->loaded.width));
+    }
+    return wired;
+}
+
+PcieLink declared_link(const Report *report, const Device *device) {
+    PcieLink link = report->request.link;
+    FOR_EACH(entry, report->request.device_links, report->request.device_link_count) {
+        link = selector_text_matches(entry->device, report, device->id) ? entry->link : link;
+    }
+    return link;
+}
+
+PcieLink link_due(const Report *report, const Device *device) {
+    const PcieLink declared = declared_link(report, device);
+    return declared.generation > 0 ? declared : lesser_link(device->links.pcie.maximum, wired_link(device));
+}
+
+double host_link_limit(const Device *device) {
     bool bypasses_pcie = device->integrated || is_chip_to_chip(device);
     FOR_EACH(link, device->links.nvlinks, device->links.nvlink_count) {
         bypasses_pcie = bypasses_pcie || link->far_end == FAR_END_CPU;
     }
-    return bypasses_pcie ? NAN : pcie_rate(narrowest_hop(device).trained);
+    const double limit = bypasses_pcie ? NAN : pcie_rate(narrowest_hop(device).trained);
+    const double cable = device->links.pcie.loaded.generation > 3 ? TUNNEL_80_RATE : TUNNEL_40_RATE;
+    return is_tunnelled(&device->links) && cable < limit ? cable : limit;
 }
 
 static bool has_hop(const Device *device, const char *pci) {
@@ -81,7 +112,9 @@ static double nvlinks_toward(const Report *report, const Device *device, const D
             rate += link->rate > 0 ? link->rate : NAN;
         }
     }
-    return rate;
+    return IS_KNOWN(device->status.nvlink_bandwidth_share)
+               ? rate * device->status.nvlink_bandwidth_share.value
+               : rate;
 }
 
 static double lower_limit(double a, double b) {

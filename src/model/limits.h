@@ -4,10 +4,18 @@
 #include "model/report.h"
 
 double transfer_limit(const Report *report, const TransferResult *transfer);
+double host_link_limit(const Device *device);
 /* Zero if no NVLink joins the two GPUs. */
 double nvlink_limit(const Report *report, Endpoint one, Endpoint other);
 
-/* A link between two bridges above a GPU. */
+/* What the card could use in the best slot. Some cards claim more lanes than they are wired with. */
+PcieLink wired_link(const Device *device);
+/* What --expect-link says of this GPU; generation 0 if nothing. */
+PcieLink declared_link(const Report *report, const Device *device);
+/* The link that it should have under load: the declared one, or else what card and slot support together. */
+PcieLink link_due(const Report *report, const Device *device);
+
+/* A link between two bridges above a GPU. One that is made up, by a tunnel or a hypervisor, is unknown. */
 typedef struct {
     const char *pci;  /* of its lower end */
     PcieLink trained; /* under load, or `supported` if that was not seen */

@@ -51,6 +51,7 @@ static const FieldTable bridge_fields = FIELD_TABLE("bridge",
     LINK(current),
     LINK(maximum),
     LINK(loaded),
+    {FIELD(tunnel), .flags = FIELD_IF_TRUE},
     {FIELD(acs_redirect)});
 #undef RECORD
 
@@ -86,4 +87,28 @@ uint32_t active_nvlinks(const Links *links) {
         active += link->active;
     }
     return active;
+}
+
+double fastest_nvlink(const Links *links) {
+    double fastest = 0;
+    FOR_EACH(link, links->nvlinks, links->nvlink_count) {
+        fastest = link->active ? fmax(fastest, link->rate) : fastest;
+    }
+    return fastest;
+}
+
+bool reaches_nvlink_switch(const Links *links) {
+    bool any = false;
+    FOR_EACH(link, links->nvlinks, links->nvlink_count) {
+        any = any || (link->active && link->far_end == FAR_END_SWITCH);
+    }
+    return any;
+}
+
+bool is_tunnelled(const Links *links) {
+    bool any = false;
+    FOR_EACH(bridge, links->bridges, links->bridge_count) {
+        any = any || bridge->tunnel;
+    }
+    return any;
 }

@@ -28,6 +28,8 @@ typedef struct {
 typedef struct {
     PciAddress pci;
     PcieLink current, maximum, loaded;
+    bool tunnel;    /* its link is a Thunderbolt or USB4 tunnel, whose generation and width are made up */
+    bool disproved; /* copies went faster than its link claims to carry; the judge sets this */
     FlagFact acs_redirect; /* whether ACS sends peer requests up to the root complex */
 } Bridge;
 
@@ -57,3 +59,15 @@ Label link_name(PcieLink link);
 /* GB/s one way, or NAN for an unknown link. */
 double pcie_rate(PcieLink link);
 uint32_t active_nvlinks(const Links *links);
+/* GB/s of its fastest active NVLink, or 0. */
+double fastest_nvlink(const Links *links);
+bool reaches_nvlink_switch(const Links *links);
+bool is_tunnelled(const Links *links);
+
+static inline bool link_is_below(PcieLink link, PcieLink other) {
+    return link.generation < other.generation || link.width < other.width;
+}
+
+static inline PcieLink lesser_link(PcieLink a, PcieLink b) {
+    return (PcieLink){MIN(a.generation, b.generation), MIN(a.width, b.width)};
+}

@@ -1,7 +1,7 @@
 #include "model/path.h"
 
 const char *const method_names[METHOD_COUNT] = {"engine", "kernel"};
-const char *const memory_names[MEMORY_COUNT] = {"pinned", "pageable", "pipelined", "write-combined"};
+const char *const memory_names[MEMORY_COUNT] = {"pinned", "pageable", "pipelined", "write-combined", "aliased"};
 const char *const operation_names[OPERATION_COUNT] = {"copy", "read", "write"};
 const char *const route_names[ROUTE_COUNT] = {"direct", "staged"};
 const char *const traffic_names[TRAFFIC_COUNT] = {"alone",      "duplex",     "all",  "all-duplex",
@@ -51,7 +51,7 @@ Label flow_name(const Flow *flow) {
 
 bool path_is_plain_copy(const Path *path) {
     return path->mode.metric == METRIC_RATE && path->mode.operation == OPERATION_COPY &&
-           path->mode.traffic == TRAFFIC_ALONE;
+           path->mode.traffic == TRAFFIC_ALONE && path->mode.memory != MEMORY_ALIASED;
 }
 
 int path_compare_series(const Path *a, const Path *b) {

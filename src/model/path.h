@@ -6,7 +6,14 @@
 #include "model/field.h"
 
 typedef enum { METHOD_ENGINE, METHOD_KERNEL, METHOD_COUNT } Method;
-typedef enum { MEMORY_PINNED, MEMORY_PAGEABLE, MEMORY_PIPELINED, MEMORY_WRITE_COMBINED, MEMORY_COUNT } Memory;
+typedef enum {
+    MEMORY_PINNED,
+    MEMORY_PAGEABLE,
+    MEMORY_PIPELINED,
+    MEMORY_WRITE_COMBINED,
+    MEMORY_ALIASED, /* a small piece mapped many times over, so that writes to it stay in the CPU's cache */
+    MEMORY_COUNT
+} Memory;
 typedef enum { OPERATION_COPY, OPERATION_READ, OPERATION_WRITE, OPERATION_COUNT } Operation;
 typedef enum { ROUTE_DIRECT, ROUTE_STAGED, ROUTE_COUNT } Route;
 

@@ -70,6 +70,7 @@ const FieldTable outcome_fields = FIELD_TABLE("outcome",
     {COMPUTED("unit"), .column = 19, .applies = result_is_ok, .write = write_unit, .read = read_unit,
      .schema = "{\"type\": \"string\"}"},
     {FIELD_AS("samples", sample_count), .column = 26, .most = INT32_MAX, .applies = result_is_ok},
+    {FIELD(cut_short), .flags = FIELD_IF_TRUE},
     {LIST(discarded, discarded_count), .table = &attempt_fields});
 #undef RECORD
 

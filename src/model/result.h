@@ -57,8 +57,10 @@ struct Result {
     Summary summary;
     Attempt *discarded;
     size_t discarded_count;
-    bool suspect;  /* a failing finding rests on this figure, so `check` measures it again */
-    json_t *saved; /* as read from a file, with any keys that a later version added; or NULL */
+    bool cut_short; /* it has a figure, but the run ended before the time that was asked for */
+    bool explained; /* a finding accounts for this figure, so no later check reports it again */
+    bool suspect;   /* a failing finding rests on this figure, so `check` measures it again */
+    json_t *saved;  /* as read from a file, with any keys that a later version added; or NULL */
 };
 
 /* Every kind. Ends with NULL. */

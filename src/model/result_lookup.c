@@ -17,11 +17,6 @@ bool gpu_is_busy(const Device *device) {
     return device->status.utilization_percent.value > BUSY_PERCENT;
 }
 
-bool gpu_is_slice(const Device *device) {
-    return device->status.mig_instance.multiprocessors.state != FACT_UNREAD ||
-           strstr(device->name, " MIG ") != NULL;
-}
-
 Label endpoint_title(const Report *report, Endpoint endpoint) {
     const char *const pci = is_gpu(endpoint) ? report_device(report, endpoint)->pci.text : "";
     return pci[0] != '\0' ? label("%s (%s)", endpoint_name(endpoint).text, pci) : endpoint_name(endpoint);
@@ -77,6 +72,16 @@ TransferResult *judged_copy(const Report *report, Endpoint from, Endpoint to) {
     return best != NULL && (api_can(best->path.mode.api, API_HAS_FAST_ENGINE) || has_kernel) ? best : NULL;
 }
 
+double aliased_rate(const Report *report, Endpoint gpu) {
+    double best = NAN;
+    FOR_EACH_ON_PATH(transfer, report, gpu, HOST) {
+        if (result_is_ok(transfer) && transfer->path.mode.memory == MEMORY_ALIASED) {
+            best = fmax(best, transfer->base.summary.median);
+        }
+    }
+    return best;
+}
+
 double expected_share(const Report *report, const TransferResult *transfer) {
     const Flow *const flow = &transfer->path.flow;
     switch (flow_kind(flow)) {
@@ -90,6 +95,9 @@ double expected_share(const Report *report, const TransferResult *transfer) {
         }
         return nvlink_limit(report, flow->from, flow->to) > 0 ? LINK_SOUND_SHARE : PCIE_PEER_SOUND_SHARE;
     default:
+        if (is_gpu(flow->initiator) && is_tunnelled(&report_device(report, flow->initiator)->links)) {
+            return fmin(LINK_SOUND_SHARE, TUNNEL_SOUND_RATE / transfer->limit);
+        }
         return report->host.confidential ? NAN : LINK_SOUND_SHARE;
     }
 }

@@ -1,6 +1,7 @@
 /* Finding the result that speaks for a path. Each lookup reads only that path's results. */
 #pragma once
 
+#include "model/gpu_models.h"
 #include "model/report.h"
 
 #define ANY_METHOD METHOD_COUNT
@@ -15,10 +16,16 @@ TransferResult *best_copy(const Report *report, Endpoint from, Endpoint to, Meth
 /* What a path is judged by: the engine on a link, and the better method within a GPU; or NULL. */
 TransferResult *judged_copy(const Report *report, Endpoint from, Endpoint to);
 
+/* The rate of the GPU's copy to aliased host memory, which shows its link whatever the host is doing; or NAN.
+ */
+double aliased_rate(const Report *report, Endpoint gpu);
+
 /* The least that a sound path gives, as a share of its limit. finding_rows.h has the reason for each. */
 #define LINK_SOUND_SHARE 0.72
 #define PCIE_PEER_SOUND_SHARE 0.25
 #define MEMORY_SOUND_SHARE 0.62
+/* In GB/s, since a tunnel's protocol takes more than its line rate shows. */
+#define TUNNEL_SOUND_RATE 2.0
 
 /* The share above that suits the transfer; NAN where nothing is expected. */
 double expected_share(const Report *report, const TransferResult *transfer);
@@ -28,7 +35,5 @@ double expected_share(const Report *report, const TransferResult *transfer);
 const TransferResult *matrix_cell(const Report *report, Api api, Endpoint from, Endpoint to, int32_t node);
 
 bool gpu_is_busy(const Device *device);
-/* Whether it is a MIG instance. */
-bool gpu_is_slice(const Device *device);
 /* "gpu1 (0000:20:00.0)" or "host" */
 Label endpoint_title(const Report *report, Endpoint endpoint);

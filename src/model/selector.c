@@ -98,6 +98,12 @@ bool selector_matches(const Selector *selector, const Report *report, Endpoint e
     return false;
 }
 
+bool selector_text_matches(const char *text, const Report *report, Endpoint endpoint) {
+    Selector selector;
+    Error error;
+    return selector_parse(text, &selector, &error) && selector_matches(&selector, report, endpoint);
+}
+
 bool selectors_allow(const Selectors *selectors, const Report *report, Endpoint endpoint) {
     bool allowed = selectors->count == 0;
     for (size_t i = 0; i < selectors->count; i++) {

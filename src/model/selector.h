@@ -21,6 +21,9 @@ typedef struct {
 bool selector_parse(const char *text, Selector *selector, Error *error);
 bool selector_matches(const Selector *selector, const Report *report, Endpoint endpoint);
 
+/* The same for a selector that is still text. False if it is no selector. */
+bool selector_text_matches(const char *text, const Report *report, Endpoint endpoint);
+
 /* An empty list allows everything. */
 bool selectors_allow(const Selectors *selectors, const Report *report, Endpoint endpoint);
 bool selectors_allow_host(const Selectors *selectors);
