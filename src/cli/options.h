@@ -70,8 +70,8 @@ void options_free(Options *options);
 /* `arguments` ends with NULL. */
 bool options_parse(char *const *arguments, uint32_t command, Options *options, Error *error);
 
-/* values.c: the parsers. These five use the option's `number`: bits to set, a count of choices, or the unit of
- * a bare number. */
+/* values.c: the parsers. These five use the option's `number`: bits to set, a count of choices, or the unit
+ * of a bare number. */
 ValueParser value_bits, value_choice, value_set, value_sizes, value_time;
 
 ValueParser value_switch, value_number, value_percent, value_lengths, value_selectors, value_rows;

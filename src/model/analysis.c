@@ -1,13 +1,12 @@
 #include "model/analysis.h"
 
 #define RECORD UnevenPair
-static const FieldTable uneven_pair_fields =
-    FIELD_TABLE("uneven_pair", {FIELD(from), .flags = FIELD_ALWAYS}, {FIELD(to), .flags = FIELD_ALWAYS}, {FIELD(percent), .flags = FIELD_ALWAYS});
+static FIELD_TABLE(uneven_pair_fields, "uneven_pair",
+    {FIELD(from), .flags = FIELD_ALWAYS}, {FIELD(to), .flags = FIELD_ALWAYS}, {FIELD(percent), .flags = FIELD_ALWAYS});
 #undef RECORD
 
 #define RECORD Symmetry
-const FieldTable symmetry_fields =
-    FIELD_TABLE("symmetry",
+FIELD_TABLE(symmetry_fields, "symmetry",
     {FIELD(api), CHOICES(api_names), .flags = FIELD_ALWAYS},
     {FIELD(rating), .flags = FIELD_ALWAYS},
     {FIELD(worst), .table = &uneven_pair_fields, .flags = FIELD_ALWAYS});
@@ -19,8 +18,7 @@ static json_t *write_test(const void *sweep) {
 }
 
 #define RECORD Sweep
-const FieldTable sweep_fields =
-    FIELD_TABLE("sweep",
+FIELD_TABLE(sweep_fields, "sweep",
     {COMPUTED("test"), .write = write_test, .schema = "{\"const\": \"transfer\"}"},
     {INLINE(path.mode, transfer_mode_fields)},
     {INLINE(path.flow, flow_fields)},
@@ -33,7 +31,7 @@ static const char *const baseline_names[] = {"sequential", "best"};
 static const char *const crossover_names[CROSSOVER_COUNT] = {"never", "from", "throughout"};
 
 #define RECORD Crossover
-const FieldTable crossover_fields = FIELD_TABLE("crossover",
+FIELD_TABLE(crossover_fields, "crossover",
     {FIELD(device), .flags = FIELD_ALWAYS},
     {FIELD(type), CHOICES(element_names), .flags = FIELD_ALWAYS},
     {FIELD(data), CHOICES(data_names), .flags = FIELD_ALWAYS},

@@ -6,20 +6,19 @@ const char *const floor_names[PATH_KIND_COUNT - 1] = {"host-to-gpu", "gpu-to-hos
 #define RECORD Floors
 #define FLOOR(name, kind)                                                                                    \
     { FIELD_AS(name, of[kind]), .flags = FIELD_POSITIVE | FIELD_UNBOUNDED }
-static const FieldTable floor_fields =
-    FIELD_TABLE("floors", FLOOR("host-to-gpu", PATH_TO_GPU), FLOOR("gpu-to-host", PATH_TO_HOST),
+static FIELD_TABLE(floor_fields, "floors",
+    FLOOR("host-to-gpu", PATH_TO_GPU), FLOOR("gpu-to-host", PATH_TO_HOST),
     FLOOR("within-gpu", PATH_WITHIN_GPU), FLOOR("gpu-to-gpu", PATH_PEER));
 #undef RECORD
 
 #define RECORD DeviceLink
-static const FieldTable device_link_fields = FIELD_TABLE("device_link",
+static FIELD_TABLE(device_link_fields, "device_link",
     {FIELD(device), .flags = FIELD_REQUIRED},
     {FIELD(link), .table = &pcie_link_fields, .flags = FIELD_REQUIRED});
 #undef RECORD
 
 #define RECORD CheckRequest
-const FieldTable check_request_fields =
-    FIELD_TABLE("request",
+FIELD_TABLE(check_request_fields, "request",
     {FIELD_AS("expect_gpus", gpus)},
     {FIELD_AS("expect_link", link), .table = &pcie_link_fields},
     {LIST_AS("expect_links", device_links, device_link_count), .table = &device_link_fields, .most = REQUEST_ITEMS_MAX},

@@ -18,7 +18,7 @@ static bool run_has_group(const void *run) {
 }
 
 #define RECORD ComparedRun
-const FieldTable compared_run_fields = FIELD_TABLE("compared_run",
+FIELD_TABLE(compared_run_fields, "compared_run",
     {FIELD(file), NEEDED},
     {FIELD(host), NEEDED},
     {FIELD(command), NEEDED},
@@ -35,7 +35,7 @@ const FieldTable compared_run_fields = FIELD_TABLE("compared_run",
 #undef RECORD
 
 #define RECORD MachineChange
-const FieldTable machine_change_fields = FIELD_TABLE("machine_change",
+FIELD_TABLE(machine_change_fields, "machine_change",
     {FIELD(what), NEEDED},
     {FIELD(device)},
     {FIELD(old), NEEDED},
@@ -48,7 +48,7 @@ static bool path_has_group(const void *path) {
 
 /* write_paths writes "test" and "bytes" with the rest of the identity. */
 #define RECORD ComparedPath
-const FieldTable compared_path_fields = FIELD_TABLE("compared_path",
+FIELD_TABLE(compared_path_fields, "compared_path",
     {FIELD(path), NEEDED},
     {FIELD(identity), .flags = FIELD_INTERNAL},
     {COMPUTED("test"), .flags = FIELD_REQUIRED, .schema = "{\"type\": \"string\"}"},
@@ -82,7 +82,7 @@ const FieldTable compared_path_fields = FIELD_TABLE("compared_path",
 #undef RECORD
 
 #define RECORD ComparedGroup
-const FieldTable compared_group_fields = FIELD_TABLE("compared_group",
+FIELD_TABLE(compared_group_fields, "compared_group",
     {FIELD(id), NEEDED},
     {FIELD(command), NEEDED},
     {FIELD(origin)},
@@ -93,7 +93,7 @@ const FieldTable compared_group_fields = FIELD_TABLE("compared_group",
 #undef RECORD
 
 #define RECORD Outlier
-const FieldTable outlier_fields = FIELD_TABLE("outlier",
+FIELD_TABLE(outlier_fields, "outlier",
     {FIELD(host), NEEDED},
     {FIELD(file), NEEDED},
     {FIELD(group), NEEDED},
@@ -106,7 +106,7 @@ const FieldTable outlier_fields = FIELD_TABLE("outlier",
 #undef RECORD
 
 #define RECORD UnreadableFile
-const FieldTable unreadable_file_fields = FIELD_TABLE("unreadable_file",
+FIELD_TABLE(unreadable_file_fields, "unreadable_file",
     {FIELD(file), NEEDED},
     {FIELD(reason), NEEDED});
 #undef RECORD
@@ -181,7 +181,7 @@ static bool is_fleet(const void *comparison) {
 #define ROWS(fields) .table = &(fields), .flags = FIELD_ALWAYS, .read = read_rows
 
 #define RECORD Comparison
-const FieldTable comparison_fields = FIELD_TABLE("comparison",
+FIELD_TABLE(comparison_fields, "comparison",
     {FIELD(mode), CHOICES(mode_names), .flags = FIELD_REQUIRED | FIELD_OPTIONAL, .read = read_mode},
     {FIELD(old), .table = &compared_run_fields, .flags = FIELD_ALWAYS, .applies = is_pair, .read = read_run},
     {FIELD(new), .table = &compared_run_fields, .flags = FIELD_ALWAYS, .applies = is_pair, .read = read_run},

@@ -7,7 +7,7 @@ const char *const iommu_names[IOMMU_UNREAD] = {"off", "passthrough", "translated
 
 #define RECORD ApiOrdinals
 #define ORDINAL_FIELD(api, name, title, capabilities) {FIELD_AS(name, of[api]), .most = DEVICE_MAX - 1},
-static const FieldTable ordinal_fields = FIELD_TABLE("apis",
+static FIELD_TABLE(ordinal_fields, "apis",
     API_TABLE(ORDINAL_FIELD));
 #undef RECORD
 
@@ -48,7 +48,7 @@ static void read_peers(void *record, json_t *lists, const JsonPlace *place) {
 #define RECORD Device
 #define PROPERTIES_FIELD(api, name, title, capabilities)                                                     \
     {FIELD_AS(name, properties[api]), .schema = "{\"type\": \"object\"}"},
-const FieldTable device_fields = FIELD_TABLE("device",
+FIELD_TABLE(device_fields, "device",
     {FIELD(id), .flags = FIELD_REQUIRED},
     {FIELD(name), .flags = FIELD_ALWAYS},
     {FIELD(uuid)},

@@ -1,8 +1,7 @@
 #include "model/device_list.h"
 
 #define RECORD DeviceList
-const FieldTable device_list_fields =
-    FIELD_TABLE("device_list",
+FIELD_TABLE(device_list_fields, "device_list",
     {FIELD(version)},
     {FIELD(host), .table = &host_fields},
     {LIST(devices, device_count), .table = &device_fields},

@@ -5,15 +5,14 @@
 const char *const process_kind_names[PROCESS_KIND_COUNT] = {"compute", "graphics"};
 
 #define RECORD GpuProcess
-static const FieldTable process_fields =
-    FIELD_TABLE("process",
+static FIELD_TABLE(process_fields, "process",
     {FIELD(pid), .flags = FIELD_ALWAYS},
     {FIELD(kind), CHOICES(process_kind_names)},
     {FIELD(memory_bytes)});
 #undef RECORD
 
 #define RECORD GpuPartition
-static const FieldTable partition_fields = FIELD_TABLE("partition",
+static FIELD_TABLE(partition_fields, "partition",
     {FIELD(multiprocessors)},
     {FIELD(copy_engines)},
     {FIELD(decoders)},
@@ -50,7 +49,7 @@ static void read_implausible(void *status, json_t *keys, const JsonPlace *place)
 }
 
 #define RECORD DeviceStatus
-const FieldTable device_status_fields = FIELD_TABLE("device_status",
+FIELD_TABLE(device_status_fields, "device_status",
     {FIELD(index)},
     {FIELD(board_id)},
     {FIELD(mig)},

@@ -92,8 +92,8 @@ struct FieldTable {
 #define COMPUTED(name) .key = (name), .type = FIELD_COMPUTED
 #define CHOICES(names) .choices = (names), .choice_count = COUNT_OF(names)
 
-/* The initialiser of a FieldTable for RECORD. */
-#define FIELD_TABLE(name, ...) \
+/* Defines a FieldTable for RECORD. */
+#define FIELD_TABLE(variable, name, ...) const FieldTable variable = \
     {name, sizeof(RECORD), (const Field[]){__VA_ARGS__}, sizeof((const Field[]){__VA_ARGS__}) / sizeof(Field)}
 /* clang-format on */
 

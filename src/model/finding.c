@@ -15,7 +15,7 @@ static void read_devices(void *finding, json_t *names, const JsonPlace *place) {
 }
 
 #define RECORD Finding
-const FieldTable finding_fields = FIELD_TABLE("finding",
+FIELD_TABLE(finding_fields, "finding",
     {FIELD_AS("code", name), .flags = FIELD_REQUIRED | FIELD_NAME},
     {FIELD(severity), CHOICES(severity_names), .flags = FIELD_ALWAYS | FIELD_OPTIONAL},
     {FIELD(host)},
@@ -27,8 +27,7 @@ const FieldTable finding_fields = FIELD_TABLE("finding",
 #undef RECORD
 
 #define RECORD CheckRecord
-const FieldTable check_record_fields =
-    FIELD_TABLE("check",
+FIELD_TABLE(check_record_fields, "check",
     {FIELD(name), .flags = FIELD_ALWAYS},
     {FIELD(device)},
     {FIELD(outcome), CHOICES(outcome_names), .flags = FIELD_ALWAYS},

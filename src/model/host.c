@@ -3,8 +3,7 @@
 #include "model/path.h"
 
 #define RECORD CpuCache
-static const FieldTable cache_fields =
-    FIELD_TABLE("cache",
+static FIELD_TABLE(cache_fields, "cache",
     {FIELD(level)},
     {FIELD(bytes), .flags = FIELD_ALWAYS},
     {FIELD(count)});
@@ -16,8 +15,7 @@ static bool was_counted(const void *cpu) {
 }
 
 #define RECORD CpuInfo
-static const FieldTable cpu_fields =
-    FIELD_TABLE("cpu",
+static FIELD_TABLE(cpu_fields, "cpu",
     {FIELD(model)},
     {FIELD(sockets), .flags = FIELD_ALWAYS, .applies = was_counted},
     {FIELD(cores), .flags = FIELD_ALWAYS, .applies = was_counted},
@@ -27,21 +25,20 @@ static const FieldTable cpu_fields =
 #undef RECORD
 
 #define RECORD NumaNode
-const FieldTable numa_node_fields =
-    FIELD_TABLE("numa_node",
+FIELD_TABLE(numa_node_fields, "numa_node",
     {FIELD(id), .flags = FIELD_ALWAYS},
     {FIELD(memory_bytes)},
     {FIELD(cpus)});
 #undef RECORD
 
 #define RECORD Toolkit
-static const FieldTable toolkit_fields = FIELD_TABLE("toolkit",
+static FIELD_TABLE(toolkit_fields, "toolkit",
     {FIELD(version)},
     {FIELD(path)});
 #undef RECORD
 
 #define RECORD Sensor
-const FieldTable sensor_fields = FIELD_TABLE("sensor",
+FIELD_TABLE(sensor_fields, "sensor",
     {FIELD(chip)},
     {FIELD(name)},
     {FIELD(kind)},
@@ -51,7 +48,7 @@ const FieldTable sensor_fields = FIELD_TABLE("sensor",
 #undef RECORD
 
 #define RECORD OtherGpu
-const FieldTable other_gpu_fields = FIELD_TABLE("other_gpu",
+FIELD_TABLE(other_gpu_fields, "other_gpu",
     {FIELD(name)},
     {FIELD_AS("pci", pci.text)},
     {FIELD(active_nvlinks), .most = NVLINK_MAX},
@@ -61,13 +58,13 @@ const FieldTable other_gpu_fields = FIELD_TABLE("other_gpu",
 #undef RECORD
 
 #define RECORD FreeSlot
-static const FieldTable free_slot_fields = FIELD_TABLE("free_slot",
+static FIELD_TABLE(free_slot_fields, "free_slot",
     {FIELD_AS("pci", pci.text)},
     {FIELD(link), .table = &pcie_link_fields});
 #undef RECORD
 
 #define RECORD HostInfo
-const FieldTable host_fields = FIELD_TABLE("host",
+FIELD_TABLE(host_fields, "host",
     {FIELD(name), .flags = FIELD_ALWAYS},
     {FIELD(distribution)},
     {FIELD(os)},

@@ -8,7 +8,7 @@
 const char *const section_names[SECTION_COUNT] = {"cpu", "memory", "storage", "network", "gpu"};
 
 #define RECORD LatencyResult
-static const FieldTable latency_fields = FIELD_TABLE("ladder_row",
+static FIELD_TABLE(latency_fields, "ladder_row",
     {FIELD(name), .flags = FIELD_IDENTITY | FIELD_REQUIRED, .column = 4},
     {FIELD(device), .flags = FIELD_IDENTITY, .column = 47},
     {FIELD(target), .flags = FIELD_IDENTITY, .column = 48},

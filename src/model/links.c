@@ -10,8 +10,7 @@
 const char *const far_end_names[FAR_END_COUNT] = {"unknown", "gpu", "cpu", "switch"};
 
 #define RECORD PcieLink
-const FieldTable pcie_link_fields =
-    FIELD_TABLE("link",
+FIELD_TABLE(pcie_link_fields, "link",
     {FIELD_AS("gen", generation), .flags = FIELD_REQUIRED, .most = LINK_NUMBER_MAX},
     {FIELD(width), .flags = FIELD_ALWAYS, .most = LINK_NUMBER_MAX});
 #undef RECORD
@@ -20,8 +19,7 @@ const FieldTable pcie_link_fields =
     { FIELD(member), .table = &pcie_link_fields }
 
 #define RECORD PcieLinks
-static const FieldTable pcie_links_fields =
-    FIELD_TABLE("pcie",
+static FIELD_TABLE(pcie_links_fields, "pcie",
     LINK(idle),
     LINK(loaded),
     LINK(maximum),
@@ -34,8 +32,7 @@ static bool is_active(const void *link) {
 }
 
 #define RECORD NvLink
-static const FieldTable nvlink_fields =
-    FIELD_TABLE("nvlink",
+static FIELD_TABLE(nvlink_fields, "nvlink",
     {FIELD(index), .flags = FIELD_ALWAYS, .most = NVLINK_MAX - 1},
     {FIELD(active), .flags = FIELD_ALWAYS},
     {FIELD(rate), .flags = FIELD_POSITIVE, .applies = is_active},
@@ -46,7 +43,7 @@ static const FieldTable nvlink_fields =
 #undef RECORD
 
 #define RECORD Bridge
-static const FieldTable bridge_fields = FIELD_TABLE("bridge",
+static FIELD_TABLE(bridge_fields, "bridge",
     {FIELD_AS("pci", pci.text)},
     LINK(current),
     LINK(maximum),
@@ -56,8 +53,7 @@ static const FieldTable bridge_fields = FIELD_TABLE("bridge",
 #undef RECORD
 
 #define RECORD Links
-const FieldTable links_fields =
-    FIELD_TABLE("links",
+FIELD_TABLE(links_fields, "links",
     {FIELD(pcie), .table = &pcie_links_fields},
     {FIELD(chip_to_chip), .flags = FIELD_IF_TRUE},
     {LIST(nvlinks, nvlink_count), .table = &nvlink_fields, .most = NVLINK_MAX},

@@ -1,7 +1,8 @@
 #include "model/path.h"
 
 const char *const method_names[METHOD_COUNT] = {"engine", "kernel"};
-const char *const memory_names[MEMORY_COUNT] = {"pinned", "pageable", "pipelined", "write-combined", "aliased"};
+const char *const memory_names[MEMORY_COUNT] = {"pinned", "pageable", "pipelined", "write-combined",
+                                                "aliased"};
 const char *const operation_names[OPERATION_COUNT] = {"copy", "read", "write"};
 const char *const route_names[ROUTE_COUNT] = {"direct", "staged"};
 const char *const traffic_names[TRAFFIC_COUNT] = {"alone",      "duplex",     "all",  "all-duplex",
@@ -9,7 +10,7 @@ const char *const traffic_names[TRAFFIC_COUNT] = {"alone",      "duplex",     "a
 const char *const metric_names[METRIC_COUNT] = {"rate", "copy", "copy-queueing", "pointer-chase"};
 
 #define RECORD Flow
-const FieldTable flow_fields = FIELD_TABLE("flow",
+FIELD_TABLE(flow_fields, "flow",
     {FIELD(from), .flags = FIELD_IDENTITY | FIELD_REQUIRED, .column = 6},
     {FIELD(to), .flags = FIELD_IDENTITY | FIELD_REQUIRED, .column = 7},
     {FIELD(route), CHOICES(route_names), .flags = FIELD_IDENTITY | FIELD_ALWAYS, .column = 12},
@@ -22,7 +23,7 @@ static bool is_latency(const void *mode) {
 }
 
 #define RECORD TransferMode
-const FieldTable transfer_mode_fields = FIELD_TABLE("transfer_mode",
+FIELD_TABLE(transfer_mode_fields, "transfer_mode",
     {FIELD_AS("name", metric), CHOICES(metric_names), .flags = FIELD_IDENTITY, .column = 4,
      .applies = is_latency},
     {FIELD(api), CHOICES(api_names), .flags = FIELD_IDENTITY | FIELD_REQUIRED, .column = 5},

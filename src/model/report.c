@@ -26,7 +26,7 @@ static void read_status(void *record, json_t *value, const JsonPlace *place) {
 }
 
 #define RECORD SourceState
-const FieldTable source_state_fields = FIELD_TABLE("driver",
+FIELD_TABLE(source_state_fields, "driver",
     {FIELD(cause), CHOICES(cause_names), .applies = has_failed},
     {COMPUTED("status"), .flags = FIELD_REQUIRED, .write = write_status, .read = read_status,
      .schema = "{\"enum\": [\"ok\", \"absent\", \"broken\"]}"},

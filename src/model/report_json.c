@@ -157,7 +157,7 @@ static bool is_comparison(const void *report) {
 
 /* Fields are read in this order: devices before what names them. */
 #define RECORD Report
-const FieldTable report_fields = FIELD_TABLE("report",
+FIELD_TABLE(report_fields, "report",
     {COMPUTED("format"), .flags = FIELD_ALWAYS, .write = write_format,
      .schema = "{\"const\": \"busmeter\"}"},
     {COMPUTED("format_version"), .flags = FIELD_REQUIRED, .write = write_format_version,

@@ -52,8 +52,7 @@ static void read_unit(void *record, json_t *value, const JsonPlace *place) {
 }
 
 #define RECORD Attempt
-const FieldTable attempt_fields =
-    FIELD_TABLE("attempt",
+FIELD_TABLE(attempt_fields, "attempt",
     {FIELD(value)},
     {FIELD(total)},
     {FIELD(samples)},
@@ -61,7 +60,7 @@ const FieldTable attempt_fields =
 #undef RECORD
 
 #define RECORD Result
-const FieldTable outcome_fields = FIELD_TABLE("outcome",
+FIELD_TABLE(outcome_fields, "outcome",
     {FIELD(cause), CHOICES(cause_names), .column = 43, .applies = has_failed},
     {COMPUTED("status"), .flags = FIELD_REQUIRED, .column = 17, .write = write_status, .read = read_status,
      .schema = "{\"enum\": [\"ok\", \"skipped\", \"corrupt\", \"hung\", \"failed\"]}"},
@@ -79,12 +78,11 @@ const FieldTable outcome_fields = FIELD_TABLE("outcome",
     {FIELD_AS("value", median), .flags = FIELD_REQUIRED, .column = 20}, {FIELD(low), .column = 21}, {        \
         FIELD(high), .column = 22                                                                            \
     }
-static const FieldTable rate_fields = FIELD_TABLE("rate",
+static FIELD_TABLE(rate_fields, "rate",
     MEDIAN_FIELDS,
     {FIELD_AS("peak", p95), .column = 23},
     {FIELD_AS("trough", p5), .column = 24});
-static const FieldTable time_fields =
-    FIELD_TABLE("time",
+static FIELD_TABLE(time_fields, "time",
     MEDIAN_FIELDS,
     {FIELD_AS("peak", p5), .column = 23},
     {FIELD(p99), .column = 25});

@@ -17,7 +17,7 @@ static bool has_launch(const void *sum) {
 #define NUMBER_SCHEMA "{\"type\": \"number\", \"minimum\": 0}"
 
 #define RECORD SumResult
-static const FieldTable sum_fields = FIELD_TABLE("sum",
+static FIELD_TABLE(sum_fields, "sum",
     {FIELD_AS("name", params.method), CHOICES(sum_method_names), .flags = FIELD_IDENTITY | FIELD_REQUIRED,
      .column = 4},
     {FIELD(api), CHOICES(api_names), .flags = FIELD_IDENTITY | FIELD_IMPLIED | FIELD_ALWAYS, .column = 5},

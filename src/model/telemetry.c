@@ -5,7 +5,7 @@
 #define RECORD Telemetry
 #define SERIES(member)                                                                                       \
     { LIST_AS(#member, member.values, member.count) }
-const FieldTable telemetry_fields = FIELD_TABLE("telemetry",
+FIELD_TABLE(telemetry_fields, "telemetry",
     {FIELD(device), .flags = FIELD_REQUIRED},
     SERIES(seconds),
     SERIES(power_watts),

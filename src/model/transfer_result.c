@@ -4,8 +4,7 @@
 #include "util/units.h"
 
 #define RECORD TransferDetails
-const FieldTable transfer_details_fields =
-    FIELD_TABLE("transfer_details",
+FIELD_TABLE(transfer_details_fields, "transfer_details",
     {FIELD(host_clock), .flags = FIELD_INTERNAL},
     {FIELD(queue), .column = 15},
     {FIELD(through), .column = 46},
@@ -31,7 +30,7 @@ static json_t *write_memory_traffic(const void *record) {
 }
 
 #define RECORD TransferResult
-static const FieldTable transfer_fields = FIELD_TABLE("transfer",
+static FIELD_TABLE(transfer_fields, "transfer",
     {INLINE(path.mode, transfer_mode_fields)},
     {INLINE(path.flow, flow_fields)},
     {FIELD_AS("bytes", path.bytes), .flags = FIELD_IDENTITY | FIELD_ALWAYS, .column = 16,

@@ -13,7 +13,7 @@ const char *const step_names[STEP_COUNT] = {
     "writing the test pattern", "copying",         "checking the data", "measuring"};
 
 #define RECORD Message
-static const FieldTable message_fields = FIELD_TABLE("message",
+static FIELD_TABLE(message_fields, "message",
     {FIELD_AS("type", kind), CHOICES(kind_names), .flags = FIELD_OPTIONAL},
     {FIELD(body)},
     {FIELD(benchmark)},
@@ -33,8 +33,7 @@ static const FieldTable message_fields = FIELD_TABLE("message",
 #undef RECORD
 
 #define RECORD GpuReading
-const FieldTable gpu_reading_fields =
-    FIELD_TABLE("gpu_reading",
+FIELD_TABLE(gpu_reading_fields, "gpu_reading",
     {FIELD(gpu)},
     {FIELD_AS("pci", pci.text)},
     {FIELD(time)},

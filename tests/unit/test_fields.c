@@ -27,12 +27,12 @@ typedef struct {
 } Example;
 
 #define RECORD Part
-static const FieldTable part_fields = FIELD_TABLE("part",
+static FIELD_TABLE(part_fields, "part",
     {FIELD(level), .most = 9});
 #undef RECORD
 
 #define RECORD Example
-static const FieldTable example_fields = FIELD_TABLE("example",
+static FIELD_TABLE(example_fields, "example",
     {FIELD(name), .flags = FIELD_IDENTITY | FIELD_REQUIRED},
     {FIELD(tag)},
     {FIELD(index)},

@@ -32,14 +32,13 @@ typedef struct {
 } RankParams;
 
 #define RECORD RankResult
-static const FieldTable result_fields = FIELD_TABLE("ranks",
+static FIELD_TABLE(result_fields, "ranks",
     {FIELD(process)},
     {FIELD(rank_count)});
 #undef RECORD
 
 #define RECORD RankParams
-static const FieldTable params_fields =
-    FIELD_TABLE("rank_params",
+static FIELD_TABLE(params_fields, "rank_params",
     {FIELD(folder)},
     {FIELD(of_rank_1)},
     {FIELD(of_others)},

@@ -1,7 +1,7 @@
 #include "bench/transfer/transfer_params.h"
 
 #define RECORD FlowParams
-static const FieldTable flow_params_fields = FIELD_TABLE("flow_params",
+static FIELD_TABLE(flow_params_fields, "flow_params",
     {FIELD(from)},
     {FIELD(to)},
     {FIELD(initiator)},
@@ -11,8 +11,7 @@ static const FieldTable flow_params_fields = FIELD_TABLE("flow_params",
 #undef RECORD
 
 #define RECORD TransferParams
-const FieldTable transfer_params_fields =
-    FIELD_TABLE("transfer_params",
+FIELD_TABLE(transfer_params_fields, "transfer_params",
     {INLINE(mode, transfer_mode_fields)},
     {FIELD_AS("bytes", layout.bytes)},
     {FIELD_AS("slots", layout.slots)},
@@ -24,7 +23,7 @@ const FieldTable transfer_params_fields =
 #undef RECORD
 
 #define RECORD FlowSample
-static const FieldTable flow_sample_fields = FIELD_TABLE("flow_sample",
+static FIELD_TABLE(flow_sample_fields, "flow_sample",
     {FIELD(rate)},
     {FIELD(seconds_per_copy)},
     {FIELD(queueing_seconds_per_copy)},
@@ -34,8 +33,7 @@ static const FieldTable flow_sample_fields = FIELD_TABLE("flow_sample",
 #undef RECORD
 
 #define RECORD TransferSample
-const FieldTable transfer_sample_fields =
-    FIELD_TABLE("transfer_sample",
+FIELD_TABLE(transfer_sample_fields, "transfer_sample",
     {FIELD(is_trial)},
     {FIELD(seconds)},
     {FIELD(total)},

@@ -16,8 +16,7 @@ typedef struct {
 } TallyResult;
 
 #define RECORD TallyResult
-static const FieldTable tally_fields =
-    FIELD_TABLE("tally",
+static FIELD_TABLE(tally_fields, "tally",
     {FIELD(device), .flags = FIELD_IDENTITY},
     {FIELD(colour), .flags = FIELD_IDENTITY},
     {FIELD(widgets)});
