@@ -33,7 +33,7 @@ add_sim_library(sim_cuda libcuda.so.1
   cuda/host_kernels.c cuda/ladder_kernels.c cuda/launch.c cuda/linker.c cuda/links.c cuda/memory.c cuda/scheduler.c
   cuda/stream.c cuda/sum_kernels.c cuda/visible.c)
 add_sim_library(sim_nvml libnvidia-ml.so.1 nvml/devices.c nvml/links.c nvml/sensors.c)
-add_sim_library(sim_clock libsim-clock.so preload/clock.c)
+add_sim_library(sim_clock libsim-clock.so preload/clock.c preload/hostname.c)
 add_sim_library(sim_numa libsim-numa.so preload/numa.c)
 
 target_link_libraries(sim_cuda PRIVATE sim_common m)

@@ -106,6 +106,7 @@ static Gpu read_gpu(const json_t *object) {
         .nvlink_count = length(nvlinks),
         .nvlink_rate = json_number_value(member(member(object, "nvlinks"), "rate")),
         .nvlinks_sleep = flag(member(object, "nvlinks"), "sleep"),
+        .nvlinks_unlisted = flag(member(object, "nvlinks"), "unlisted"),
         .numa_node = (int)number(object, "numa_node"),
         .bar1 = (uint64_t)number(object, "bar1"),
         .l2 = count(object, "l2"),

@@ -83,6 +83,7 @@ typedef struct {
     uint32_t nvlink_count;
     double nvlink_rate;
     bool nvlinks_sleep;
+    bool nvlinks_unlisted;
     int numa_node;
     uint64_t bar1;
     uint32_t l2;

@@ -13,6 +13,7 @@ MOST_NVLINKS = 18
 GPUS_IN_DOMAIN = 16
 SWITCH = -1
 ALWAYS = 2**31 - 1
+TUNNEL_CLAIM = {"gen": 1, "width": 4}
 
 
 def _link(link: Section) -> Json:
@@ -32,6 +33,9 @@ def _pcie(pcie: Section) -> Json:
     link["idle_gen"] = pcie.integer("idle_gen", link["gen"], 1, 6)
     link["upstream"] = _link(pcie.section("upstream")) if pcie.has("upstream") else None
     link["switch"] = pcie.integer("switch", None) if pcie.has("switch") else None
+    link["tunnel"] = pcie.flag("tunnel")
+    if link["tunnel"] and not link["upstream"]:
+        link["upstream"] = _link(Section(TUNNEL_CLAIM, "pcie.upstream"))
     if link["switch"] is not None and not link["upstream"]:
         link["upstream"] = _link(pcie.section("upstream"))
     return link
@@ -49,6 +53,7 @@ def _nvlinks(gpu: Section, names: list[str]) -> Json:
     return {
         "rate": rate,
         "sleep": links.flag("sleep", False),
+        "unlisted": links.flag("unlisted"),
         "links": [
             {"active": link not in down, "far_end": SWITCH if end == "switch" else names.index(end)}
             for link, end in enumerate(ends)

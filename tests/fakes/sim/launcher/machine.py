@@ -84,6 +84,7 @@ def _numa(top: Section) -> Json:
     nodes = [
         {
             "id": node.integer("id", None, high=1023),
+            "socket": node.integer("socket", node.get("id"), high=1023),
             "cpus": node.flag("cpus", True),
             "allowed": node.flag("allowed", True),
         }
@@ -125,6 +126,7 @@ def read_machine(document: Json) -> Json:
         raise top.error("cuda_order", "each GPU's index once")
     peer = top.section("peer")
     machine = numa | {
+        "hostname": top.text("hostname", None, "[!-~]{1,64}") if top.has("hostname") else None,
         "gpus": gpus,
         "cuda_order": order,
         "pairs": _pairs(top, peer, gpus),

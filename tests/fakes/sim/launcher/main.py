@@ -44,6 +44,8 @@ def prepare(machine: Json, root: Path, inherited: Mapping[str, str]) -> dict[str
                 next(n["id"] for n in machine["numa"] if n["cpus"] and n["allowed"])
             ),
         }
+    if machine["hostname"]:
+        environment["BUSMETER_SIM_HOSTNAME"] = machine["hostname"]
     if not machine["vulkan"]:
         environment |= dict.fromkeys(("VK_ICD_FILENAMES", "VK_DRIVER_FILES"), str(root / "no-driver.json"))
     return environment | {

@@ -30,9 +30,18 @@ def _node(node: int, cpus: list[int]) -> str:
     for cpu in cpus:
         index = f'os_index="{cpu}"'
         children += _element("Core", [cpu], [node], index, _element("PU", [cpu], [node], index))
-    if cpus:
-        return _element("Package", cpus, [node], f'os_index="{cpus[0] // CORES_PER_NODE}"', children)
-    return _element("Group", cpus, [node], 'kind="1001"', children)
+    return children
+
+
+def _group(node: int, cpus: list[int]) -> str:
+    return _element("Group", cpus, [node], 'kind="1001"', _node(node, cpus))
+
+
+def _package(socket: int, nodes: dict[int, list[int]]) -> str:
+    """Several nodes of one socket are groups within it, as under NPS or SNC."""
+    children = "".join((_node if len(nodes) == 1 else _group)(node, cpus) for node, cpus in nodes.items())
+    cpus = [cpu for members in nodes.values() for cpu in members]
+    return _element("Package", cpus, list(nodes), f'os_index="{socket}"', children)
 
 
 def write_topology(nodes: list[Json], path: Path) -> None:
@@ -41,6 +50,10 @@ def write_topology(nodes: list[Json], path: Path) -> None:
         node: list(range(i * CORES_PER_NODE, (i + 1) * CORES_PER_NODE)) for i, node in enumerate(with_cpus)
     }
     cpus |= {node["id"]: [] for node in nodes if not node["cpus"]}
+    sockets: dict[int, dict[int, list[int]]] = {}
+    for node in nodes:
+        if node["cpus"]:
+            sockets.setdefault(node["socket"], {})[node["id"]] = cpus[node["id"]]
     allowed = [node["id"] for node in nodes if node["allowed"]]
     allowed_cpus = [cpu for node in allowed for cpu in cpus[node]]
     machine = _element(
@@ -48,7 +61,8 @@ def write_topology(nodes: list[Json], path: Path) -> None:
         [cpu for members in cpus.values() for cpu in members],
         list(cpus),
         f'os_index="0" allowed_cpuset="{_bitmap(allowed_cpus)}" allowed_nodeset="{_bitmap(allowed)}"',
-        "".join(_node(node, members) for node, members in cpus.items()),
+        "".join(_package(socket, members) for socket, members in sockets.items())
+        + "".join(_group(node, members) for node, members in cpus.items() if not members),
     )
     path.write_text(
         '<?xml version="1.0" encoding="UTF-8"?>\n<!DOCTYPE topology SYSTEM "hwloc2.dtd">\n'

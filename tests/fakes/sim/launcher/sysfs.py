@@ -12,6 +12,10 @@ GIGATRANSFERS = {1: "2.5", 2: "5.0", 3: "8.0", 4: "16.0", 5: "32.0", 6: "64.0"}
 GPU = {"vendor": "0x10de", "device": "0x2330", "class": "0x030200"}
 ROOT_PORT = {"vendor": "0x8086", "device": "0x352a", "class": "0x060400"}
 SWITCH_PORT = {"vendor": "0x1000", "device": "0xc030", "class": "0x060400"}
+# Linux marks every device below a port that the firmware calls external-facing.
+REMOVABLE = {"removable": "removable"}
+TUNNEL_ROOT_PORT = ROOT_PORT | {"device": "0x9a23"}
+ENCLOSURE_PORT = ROOT_PORT | {"device": "0x15ef"} | REMOVABLE
 ACS_CONTROLS = {"clear": 0x0001, "redirect": 0x001D}
 CAPABILITY_AER, CAPABILITY_ACS = 0x01, 0x0D
 
@@ -51,7 +55,10 @@ def _bridge_config(acs: str) -> bytes:
 def _chain(gpu: Json, taken: set[str], switches: dict[int, Chain]) -> Chain:
     """The address and files of each device from the root port down to the GPU."""
     link, uplink = gpu["pcie"], gpu["pcie"]["upstream"]
-    chain = [(gpu["pci"], GPU | _link_files(link, "card"))]
+    root_port, switch_port = (
+        (TUNNEL_ROOT_PORT, ENCLOSURE_PORT) if link["tunnel"] else (ROOT_PORT, SWITCH_PORT)
+    )
+    chain = [(gpu["pci"], GPU | _link_files(link, "card") | (REMOVABLE if link["tunnel"] else {}))]
     if gpu["hidden_topology"]:
         return chain
 
@@ -60,11 +67,11 @@ def _chain(gpu: Json, taken: set[str], switches: dict[int, Chain]) -> Chain:
 
     if not uplink:
         return bridge(":01.0", ROOT_PORT | _link_files(link, "slot")) + chain
-    chain = bridge(":00.0", SWITCH_PORT | _link_files(link, "slot")) + chain
+    chain = bridge(":00.0", switch_port | _link_files(link, "slot")) + chain
     if link["switch"] in switches:
         return switches[link["switch"]] + chain
-    chain = bridge(":00.0", SWITCH_PORT | _link_files(uplink, "card")) + chain
-    chain = bridge(":01.0", ROOT_PORT | _link_files(uplink, "slot")) + chain
+    chain = bridge(":00.0", switch_port | _link_files(uplink, "card")) + chain
+    chain = bridge(":01.0", root_port | _link_files(uplink, "slot")) + chain
     if link["switch"] is not None:
         switches[link["switch"]] = chain[:2]
     return chain

@@ -78,7 +78,8 @@ static nvmlReturn_t check_link(const Handle *device, unsigned int link, bool mus
     if (link >= gpu->nvlink_count) {
         return gpu->nvlink_count == 0 ? NVML_ERROR_NOT_SUPPORTED : NVML_ERROR_INVALID_ARGUMENT;
     }
-    return must_be_active && !gpu->nvlinks[link].active ? NVML_ERROR_NOT_SUPPORTED : NVML_SUCCESS;
+    const bool answers = gpu->nvlinks[link].active || !(must_be_active || gpu->nvlinks_unlisted);
+    return answers ? NVML_SUCCESS : NVML_ERROR_NOT_SUPPORTED;
 }
 
 nvmlReturn_t nvmlDeviceGetNvLinkState(nvmlDevice_t device, unsigned int link, nvmlEnableState_t *active) {
