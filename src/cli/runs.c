@@ -109,11 +109,14 @@ static ExitCode check_file(const Options *options, Report *report) {
     }
     /* Any expectation on the command line replaces the whole saved request. --require and --ignore alone
      * replace only their own lists. */
-    if (!check_request_expects_nothing(&options->expectations)) {
+    CheckRequest given = options->expectations;
+    if (check_request_expects_nothing(&given)) {
+        given.link = report->request.link; /* a merge writes even an unknown width */
+    } else {
         record_free(&check_request_fields, &report->request);
         record_init(&check_request_fields, &report->request);
     }
-    record_merge(&check_request_fields, &report->request, &options->expectations);
+    record_merge(&check_request_fields, &report->request, &given);
     report->has_request |= report->saved == NULL || !check_request_expects_nothing(&report->request) ||
                            report->request.required_count + report->request.ignored_count > 0;
     judge(report);

@@ -59,7 +59,7 @@ static void add_cost(Finding *finding, const CheckContext *context, const Reduce
     if (gpu_market(device) == MARKET_LAPTOP && context->report->host.on_battery.value) {
         text_extend(&finding->message, " The machine is on battery.");
     }
-    if (finding->severity != SEVERITY_NOTE) {
+    if (finding->severity == SEVERITY_WARN) {
         text_extend(&finding->message, " If it is meant, declare it with --expect-link %s=gen%ux%u.",
                     device->pci.text[0] != '\0' ? device->pci.text : endpoint_name(device->id).text,
                     reduced->link.generation, reduced->link.width);

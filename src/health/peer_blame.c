@@ -93,8 +93,13 @@ void report_slow_pairs(const PeerMatrix *matrix, Severity severity) {
         culprits[gpu] = is_culprit(matrix, gpu, slow_peers);
     }
     for (size_t gpu = 0; gpu < count; gpu++) {
+        /* A GPU that is slow only with other culprits may be sound, so the pairs are named instead. */
+        bool is_needed = false;
+        for (size_t peer = 0; culprits[gpu] && peer < count; peer++) {
+            is_needed = is_needed || (!culprits[peer] && is_slow_between(matrix, gpu, peer));
+        }
         SlowPaths paths = {0};
-        for (size_t i = 0; culprits[gpu] && i < 2 * count; i++) {
+        for (size_t i = 0; is_needed && i < 2 * count; i++) {
             take(&paths, peer_pair(matrix, gpu, i / 2, i % 2 == 0));
         }
         blame(matrix->report, paths, gpu_endpoint(gpu), NO_ENDPOINT);

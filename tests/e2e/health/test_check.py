@@ -152,18 +152,18 @@ def test_a_sound_pair_is_measured_every_way_and_shown_with_its_expected_range(ch
         ["peer-slow gpu0 gpu1"],
     ),
     slow_peers_on_a_shared_host=(
-        {"gpus": [gpu(42), {}], "peer": {"direct": 2}},
+        {"gpus": [gpu(42), {}], "peer": {"direct": 2}, "pcie": {"switch": 0}},
         ["direct-below-staged gpu0 gpu1", "host-link-low gpu0"],
     ),
     direct_far_below_staged_with_a_small_bar1=(
-        {"gpus": [{}, {"bar1": 2**28}], "peer": {"direct": 2, "staged": 42}},
+        {"gpus": [{}, {"bar1": 2**28}], "peer": {"direct": 2, "staged": 42}, "pcie": {"switch": 0}},
         ["direct-below-staged gpu0 gpu1", "bar1 gpu1"],
         "42.0 when staged",
         "BAR1 of gpu1 is 256 MiB",
     ),
     writes_that_collapse_together=(
         {"gpus": [{}] * 4, "peer": {"direct": 37, "collapse": 2.7}},
-        ["collapse gpu0 gpu2"],
+        ["collapse gpu0 gpu2 gpu1 gpu3"],
         "pushed, total 2.7",
     ),
 )
@@ -205,6 +205,11 @@ def test_it_fails(check, case):
         },
         ["asymmetry gpu0 gpu1"],
         "when pulled",
+    ),
+    direct_copies_through_a_cpu_that_lose_to_staged_ones=(
+        {"gpus": [{}, {}], "peer": {"direct": 2, "staged": 42}},
+        ["peer-low gpu0 gpu1"],
+        "42.0 when staged",
     ),
     staged_copies_that_crawl=(
         {"gpus": [{}, {}], "peer": {"access": False, "staged": 2}},
@@ -309,8 +314,10 @@ def test_corruption_between_peers_names_the_pair(check, case):
     assert re.search(r"\n +gpu1 .* corrupt\n", run.page)
 
 
-def test_nvlinks_that_no_peer_access_can_use_are_mentioned(check):
-    expect(check({"gpus": [{}, {}], "nvlinks": {}}), 0, [], "although NVLinks are active")
+def test_nvlinks_that_no_peer_access_can_use_fail_modules_and_are_mentioned_of_cards(check):
+    expect(check({"gpus": [{}, {}], "nvlinks": {}}), 1, ["peer-access-lost gpu0 gpu1"])
+    cards = [{"nvlinks": {"count": 4, "far_ends": [end]}} for end in ("gpu1", "gpu0")]
+    expect(check({"gpus": cards, "name": "NVIDIA GeForce RTX 3090"}), 0, [], "although NVLinks are active")
 
 
 def test_a_peer_copy_that_hangs_is_named(check):
@@ -454,7 +461,8 @@ def test_in_a_random_machine_the_gpu_with_the_fault_is_blamed(check, seed):
         gpus.append({**rates, "local": draw.uniform(1250, 1500), "numa_node": node, "pcie": link})
     culprit = draw.randrange(len(gpus))
     gpus[culprit][draw.choice(["up", "down", "local"])] *= 0.5
-    run = check({"gpus": gpus, "numa": SOCKETS, **draw.choice([{}, {"peer": {}}, NVSWITCH])})
+    cards = {"gpus": gpus, "numa": SOCKETS, "name": "NVIDIA H100 PCIe"}
+    run = check({**cards, **draw.choice([{}, {"peer": {}}])})
     assert [f["devices"] for f in run.findings() if f["severity"] == "fail"] == [[f"gpu{culprit}"]], run.page
 
 

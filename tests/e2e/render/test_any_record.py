@@ -55,7 +55,9 @@ def test_csv_keeps_the_keys_that_have_no_column_in_a_last_one(shown):
 
 
 def test_prometheus_tells_unknown_tests_apart(shown):
-    lines = [line for line in shown(with_results("check", LATER), "prometheus").splitlines() if "test=" in line]
+    lines = [
+        line for line in shown(with_results("check", LATER), "prometheus").splitlines() if "test=" in line
+    ]
     assert [line.replace('command="check",', "") for line in lines] == [
         'busmeter_result_value{test="later",device="gpu0",ranks="8",unit="GB/s"} 468.2',
         'busmeter_result_value{test="other",device="gpu0",ranks="8",unit="op/s"} 4711',
@@ -67,7 +69,14 @@ def test_prometheus_tells_unknown_tests_apart(shown):
 
 @pytest.mark.parametrize("text", [*HOSTILE, "", "1", "__name__", "command"])
 def test_the_keys_and_values_of_an_unknown_result_stay_text(shown, text):
-    result = {"test": "later", text: text, "status": "ok", "unit": text, "value": -1, "list": [text, {text: 1}]}
+    result = {
+        "test": "later",
+        text: text,
+        "status": "ok",
+        "unit": text,
+        "value": -1,
+        "list": [text, {text: 1}],
+    }
     report = with_results("check", [result])
     pages = {form: shown(report, form) for form in (*PAGES, "csv", "prometheus")}
     assert not any(re.search(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", page) for page in pages.values())
@@ -104,7 +113,9 @@ def test_skipped_checks_take_a_line_for_each_reason(simulate, shown):
         assert all(section.count(f": {reason}") == 1 for reason in reasons)
         assert all(check["name"] in section for check in skipped)
         assert "gpu0" not in section
-    samples = re.findall(r'_check_skipped\{.*check="(.*?)"(?:,device="(.*)")?\} 1', shown(report, "prometheus"))
+    samples = re.findall(
+        r'_check_skipped\{.*check="(.*?)"(?:,device="(.*)")?\} 1', shown(report, "prometheus")
+    )
     assert samples == [(check["name"], check.get("device", "")) for check in skipped]
 
 
