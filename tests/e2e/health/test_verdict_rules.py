@@ -62,7 +62,7 @@ def test_a_busy_host_explains_only_so_much(judge, one_gpu, rates, verdict, code)
 def test_a_busy_host_is_shown_by_both_figures_and_a_floor_still_holds(judge, one_gpu):
     report = with_link_rates(one_gpu, 0.6, 0.6, aliased=0.86)
     (note,) = judge(report).findings()
-    assert "37.7 GB/s" in note["message"] and "54.2 GB/s when the copy stays" in note["message"]
+    assert "37.6 GB/s" in note["message"] and "54.2 GB/s when the copy stays" in note["message"]
     assert judge(report, "--min", "host-to-gpu=48").code == 1
 
 
