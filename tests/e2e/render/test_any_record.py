@@ -1,4 +1,4 @@
-"""Results and findings of kinds that no renderer knows, skipped checks, and results that were measured again."""
+"""Results and findings of kinds that no renderer knows, skipped checks, and results measured again."""
 
 import csv
 import io
@@ -10,7 +10,8 @@ from support.saved_reports import HOSTILE, load, save
 
 PAGES = ("text", "markdown", "html")
 LATER = [
-    {"test": "later", "device": "gpu0", "ranks": 8, "status": "ok", "unit": "GB/s", "value": 468.2, "tint": "teal"},
+    {"test": "later", "device": "gpu0", "ranks": 8, "status": "ok", "unit": "GB/s",
+     "value": 468.2, "tint": "teal"},
     {"test": "other", "device": "gpu0", "ranks": 8, "status": "ok", "unit": "op/s", "value": 4711},
     {"test": "later", "device": "gpu1", "ranks": 8, "status": "hung", "reason": "it never ended"},
 ]  # fmt: skip
