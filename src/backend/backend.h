@@ -98,6 +98,8 @@ struct Backend {
     BackendShare *share; /* optional */
     BackendRelease *release;
     BackendFill *fill;
+    /* Repeats the pattern's first ALIASED_PIECE_BYTES. Only a backend that has aliased memory needs it. */
+    BackendFill *fill_for_alias;
     BackendCheck *check;
     BackendPrepare *prepare;
     BackendTime *time;

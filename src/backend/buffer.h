@@ -6,11 +6,13 @@
 
 /* Slots start on a page, as most real buffers do. */
 #define SLOT_ALIGNMENT (4 * KIB)
+/* All that aliased memory holds. It fits the part of any CPU's cache that devices write to. */
+#define ALIASED_PIECE_BYTES (64 * KIB)
 
 typedef struct {
     Ordinal device; /* the GPU that holds the memory or, on the host, will use it; NO_ORDINAL for none */
     bool on_host;
-    Memory memory; /* on the host: pinned, pageable or write-combined */
+    Memory memory; /* on the host: anything but pipelined */
     int32_t node;  /* the NUMA node that is asked for, or NO_NODE */
 } Place;
 

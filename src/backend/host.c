@@ -106,6 +106,16 @@ bool host_map(HostContext *host, Buffer *buffer, uint64_t spare_bytes, bool huge
     return true;
 }
 
+bool host_map_aliased(Buffer *buffer, uint64_t spare_bytes, Error *error) {
+    buffer->piece_bytes = buffer->bytes + spare_bytes;
+    uint8_t *const memory = os_map_aliased(buffer->piece_bytes, ALIASED_PIECE_BYTES, error);
+    if (memory != NULL) {
+        buffer->pieces = allocate(1, sizeof *buffer->pieces);
+        buffer->pieces[0] = memory;
+    }
+    return memory != NULL;
+}
+
 void host_unmap(Buffer *buffer, uint64_t spare_bytes) {
     os_unmap_memory(buffer->pieces[0], buffer->bytes + spare_bytes);
     free(buffer->pieces);

@@ -21,6 +21,8 @@ void host_visit_share(uint64_t bytes, uint32_t member, uint32_t members, RangeVi
 
 /* Maps and touches buffer->bytes plus `spare_bytes`, in one piece, on the node of the buffer's place. */
 bool host_map(HostContext *host, Buffer *buffer, uint64_t spare_bytes, bool huge_pages, Error *error);
+/* The same for aliased memory, whose node follows the thread's policy. */
+bool host_map_aliased(Buffer *buffer, uint64_t spare_bytes, Error *error);
 void host_unmap(Buffer *buffer, uint64_t spare_bytes);
 
 /* A buffer that no driver knows about. */

@@ -61,7 +61,7 @@ static void measure(const Options *options, Report *report) {
                          .needs_reader = options->outputs.count == 0};
     const RunLimits limits = {options->timeout, os_now() + options->deadline, forward_log, tick, &progress};
     Session session;
-    session_open(&session, report, benchmarks_sources(request), limits);
+    session_open(&session, report, benchmarks_sources(request), request_spare_apis(request), limits);
     session_run(&session, request, judge);
     session_close(&session);
     if (progress.last_drawn > 0) {

@@ -109,6 +109,14 @@ static void sort_and_merge(Entries *entries) {
     }
 }
 
+/* A derived row is the difference of rows that are compared, and is far noisier than they are. An aliased
+ * copy's rate is no path's, and `check` measures it only now and then, so only its faults count. */
+static bool is_compared(const Result *result) {
+    const TransferResult *const transfer = as_transfer(result);
+    return transfer != NULL ? transfer->path.mode.memory != MEMORY_ALIASED || cause_is_fault(result->cause)
+                            : as_latency(result) == NULL || !as_latency(result)->derived;
+}
+
 Entries entries_of(const Report *report, KindIndex *index) {
     bool any_busy = false;
     FOR_EACH_DEVICE(device, report) {
@@ -116,8 +124,7 @@ Entries entries_of(const Report *report, KindIndex *index) {
     }
     Entries entries = {allocate(report->result_count, sizeof *entries.items), 0};
     FOR_EACH(result, report->results, report->result_count) {
-        /* A derived row is the difference of rows that are compared, and is far noisier than they are. */
-        if (as_latency(*result) == NULL || !as_latency(*result)->derived) {
+        if (is_compared(*result)) {
             entries.items[entries.count++] = entry_of(report, *result, index, any_busy);
         }
     }

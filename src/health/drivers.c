@@ -20,6 +20,7 @@ static FindingCode code_for_broken(const Report *report, Source source) {
 const char *check_drivers(CheckContext *context) {
     static const FindingCode codes[CAUSE_COUNT] = {[CAUSE_UNSUPPORTED] = FINDING_API_MISSING,
                                                    [CAUSE_NO_ROOM] = FINDING_NO_ROOM,
+                                                   [CAUSE_NO_WORKER] = FINDING_NO_WORKER,
                                                    [CAUSE_BUSY] = FINDING_BUSY,
                                                    [CAUSE_STOPPED] = FINDING_STOPPED};
     Report *const report = context->report;
@@ -32,7 +33,7 @@ const char *check_drivers(CheckContext *context) {
                                                "%s is installed but does not work: %s.", source_title(source),
                                                state->reason),
                             source, state->error_code);
-        } else if (state->cause != CAUSE_NONE && source < API_COUNT &&
+        } else if (state->cause != CAUSE_NONE && (source < API_COUNT || state->cause == CAUSE_NO_WORKER) &&
                    (state->cause != CAUSE_UNSUPPORTED || state->required)) {
             report_add_finding(report, codes[state->cause], HOST, HOST, "%s could not be used: %s.",
                                source_title(source), state->reason);

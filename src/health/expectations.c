@@ -31,6 +31,9 @@ const char *check_expected_gpus(CheckContext *context) {
     }
     const uint32_t working = cards > 0 ? cards : integrated;
     const uint32_t expected = report->request.gpus;
+    if (working < expected && has_finding(report, FINDING_NO_WORKER)) {
+        return "a worker could not start";
+    }
     if (working < expected) {
         report_add_finding(report, FINDING_GPU_COUNT, HOST, HOST, "%u GPU%s, where %u %s expected.", working,
                            working == 1 ? " works" : "s work", expected, expected == 1 ? "is" : "are");

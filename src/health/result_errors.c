@@ -14,6 +14,7 @@ typedef struct {
 
 static const FailureKind failure_kinds[CAUSE_COUNT] = {
     [CAUSE_NO_ROOM] = {FINDING_NO_ROOM, "does not fit"},
+    [CAUSE_NO_WORKER] = {FINDING_NO_WORKER, "was not measured"},
     [CAUSE_BUSY] = {FINDING_BUSY, "could not use the GPU"},
     [CAUSE_CORRUPT] = {FINDING_CORRUPT, "delivered wrong data"},
     [CAUSE_HUNG] = {FINDING_HUNG, "hung"},

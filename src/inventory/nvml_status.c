@@ -94,6 +94,9 @@ void nvml_describe_gpu(const Nvml *nvml, nvmlDevice_t handle, DeviceStatus *stat
     unsigned int pending = 0;
     bool known = NVML_READ(nvmlDeviceGetMigMode, handle, &mode, &pending);
     status->mig = flag_fact(known, mode != 0);
+    nvmlEnableState_t persists = 0;
+    const bool knows_persistence = NVML_READ(nvmlDeviceGetPersistenceMode, handle, &persists);
+    status->persistence_mode = flag_fact(knows_persistence, persists != 0);
     known = NVML_READ(nvmlDeviceGetEccMode, handle, &mode, &pending);
     status->ecc = flag_fact(known, mode != 0);
     READ_SENSOR(sm_clock_max_mhz, 1, PLAUSIBLE_MEGAHERTZ, nvmlDeviceGetMaxClockInfo, handle, NVML_CLOCK_SM);

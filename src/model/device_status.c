@@ -52,6 +52,7 @@ static void read_implausible(void *status, json_t *keys, const JsonPlace *place)
 FIELD_TABLE(device_status_fields, "device_status",
     {FIELD(index)},
     {FIELD(board_id)},
+    {FIELD(persistence_mode)},
     {FIELD(mig)},
     {FIELD(ecc)},
     {FIELD(vgpu)},

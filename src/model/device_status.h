@@ -22,7 +22,7 @@ typedef struct {
     CountFact
         index; /* in the vendor's own tool, such as nvidia-smi; known whenever its library saw the GPU */
     CountFact board_id;
-    FlagFact mig, ecc, vgpu;
+    FlagFact persistence_mode, mig, ecc, vgpu;
     RealFact nvlink_bandwidth_share; /* of its NVLinks' rate, that a power-saving mode leaves */
     RealFact sm_clock_mhz, sm_clock_max_mhz, memory_clock_mhz, memory_clock_max_mhz;
     RealFact temperature_celsius, fan_percent, power_watts, power_limit_watts, utilization_percent;

@@ -100,9 +100,12 @@ ROW(FINDING_NOT_POSSIBLE, "not-possible", INCONCLUSIVE,
     "Give that option another value, or leave it out.", .from_request = true)
 ROW(FINDING_NO_ROOM, "no-room", INCONCLUSIVE,
     "The buffers do not fit in the free memory.", "Choose a smaller --size, or free some memory.")
+ROW(FINDING_NO_WORKER, "no-worker", INCONCLUSIVE,
+    "busmeter could not start one of its own worker processes, so the driver was never asked.",
+    "Check the limits on processes and open files (ulimit -u, ulimit -n), and that /proc is mounted.")
 ROW(FINDING_BUSY, "busy", INCONCLUSIVE,
-    "The driver would not open the GPU, because of its compute mode or an exclusive user.",
-    "Run again when the GPU is free, and check its compute mode.")
+    "The driver would not open the GPU, because of its compute mode, an exclusive user, or an MPS server that is full or out of reach.",
+    "Run again when the GPU is free, and check its compute mode. Under MPS, see that the control daemon runs and has room for another client.")
 ROW(FINDING_GPU_IN_USE, "gpu-in-use", NO_VERDICT(SEVERITY_WARN),
     "The GPU was over 20% busy, more than a desktop makes it, so its rates are not judged. check waits up to "
     "5 s and then leaves it alone.",

@@ -59,6 +59,8 @@ AnyFunction os_find_function(void *library, const char *name);
 /* Returns untouched memory aligned to a huge page, or NULL. A system without memory policies needs the NUMA
  * `node` here; a negative one means any. */
 uint8_t *os_map_memory(uint64_t bytes, bool huge_pages, int32_t node);
+/* Maps one piece of memory again and again, to cover `bytes`. Fails only with CAUSE_UNSUPPORTED. */
+uint8_t *os_map_aliased(uint64_t bytes, uint64_t piece_bytes, Error *error);
 void os_unmap_memory(uint8_t *memory, uint64_t bytes);
 
 typedef struct {

@@ -42,6 +42,9 @@ static void fail_job(Job *job, const Error *error) {
     const bool is_stopped = error->cause == CAUSE_STOPPED;
     if (job->sampling.samples > 0 && (is_stopped || (job->passes > 0 && !cause_is_fault(error->cause)))) {
         job->done = is_stopped;
+        FOR_EACH(result, job->results, job->result_count) {
+            (*result)->cut_short = result_is_ok(*result) && job->sampling.seconds < job->rule.duration;
+        }
         return;
     }
     FOR_EACH(result, job->results, job->result_count) {

@@ -36,10 +36,7 @@ static double job_total(const Job *job) {
     return job->result_count > 1 ? summarise(job->totals, job->total_count).median : NAN;
 }
 
-bool retry_begin(Job *job) {
-    if (!deserves_retry(job)) {
-        return false;
-    }
+static void save_and_restart(Job *job) {
     Job *const first = job->first_attempt = allocate(1, sizeof *first);
     first->totals = job->totals;
     first->total_count = job->total_count;
@@ -48,6 +45,18 @@ bool retry_begin(Job *job) {
         move_measurement(*APPEND(first->results, first->result_count) = result_new((*result)->kind), *result);
     }
     job_restart(job);
+}
+
+bool retry_begin(Job *job) {
+    if (job->first_attempt != NULL || !deserves_retry(job)) {
+        return false;
+    }
+    save_and_restart(job);
+    Job *const evidence = job->evidence;
+    if (evidence != NULL && evidence->first_attempt == NULL && result_is_ok(evidence->results[0])) {
+        evidence->keeps_latest = true;
+        save_and_restart(evidence);
+    }
     return true;
 }
 
@@ -63,7 +72,8 @@ static bool first_is_kept(const Job *first, const Job *second) {
     const double lead = isnan(job_total(first))
                             ? first->results[0]->summary.median - second->results[0]->summary.median
                             : job_total(first) - job_total(second);
-    return !is_whole || (first->results[0]->kind->higher_is_better ? lead > 0 : lead < 0);
+    return !is_whole ||
+           (!second->keeps_latest && (first->results[0]->kind->higher_is_better ? lead > 0 : lead < 0));
 }
 
 void retry_end(Job *job) {

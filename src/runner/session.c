@@ -10,15 +10,46 @@
 /* Lets another program's burst of traffic end before a retry. */
 #define RETRY_PAUSE_SECONDS 0.25
 
-void session_open(Session *session, Report *report, uint32_t sources, RunLimits limits) {
+static void start_source(Session *session, Source source) {
+    session->plan.report->sources[source].tried = true;
+    pool_launch(session->workers, pool_worker(session->workers, source, 0));
+}
+
+static void read_source(Session *session, Source source, DeviceList *list) {
+    SourceState *const state = &session->plan.report->sources[source];
+    WorkerHandle *const worker = pool_worker(session->workers, source, 0);
+    if (worker->child != NULL && pool_read_devices(session->workers, worker, list)) {
+        text_assign(&state->version, "%s", list->version);
+    } else {
+        source_fail(state, &worker->error);
+    }
+}
+
+/* Without persistence mode, a start that takes too long may only have been slow. */
+static void excuse_slow_starts(Report *report, const DeviceList *nvml) {
+    bool may_sleep = false;
+    FOR_EACH(device, nvml->devices, nvml->device_count) {
+        may_sleep |= IS_KNOWN(device->status.persistence_mode) && !device->status.persistence_mode.value;
+    }
+    FOR_EACH(state, report->sources, may_sleep ? API_CPU : 0) {
+        if (state->cause == CAUSE_HUNG) {
+            state->cause = CAUSE_STOPPED;
+            text_extend(&state->reason, "; persistence mode is off, so it may only be slow: run "
+                                        "nvidia-persistenced, or give a longer --timeout");
+        }
+    }
+}
+
+void session_open(Session *session, Report *report, uint32_t sources, uint32_t spares, RunLimits limits) {
     WorkerPool *const pool = allocate(1, sizeof *pool);
-    *pool = (WorkerPool){.limits = limits, .activity = label("starting drivers")};
+    *pool = (WorkerPool){
+        .limits = limits, .gpu_count = nodes_count_nvidia_gpus(), .activity = label("starting drivers")};
     *session = (Session){.plan.report = report, .workers = pool};
-    const bool wants_gpus = (sources & (BIT(API_CPU) - 1)) != 0;
+    sources |= (sources & (BIT(API_CPU) - 1)) != 0 ? BIT(SOURCE_NVML) : 0;
+    const uint32_t deferred = spares != 0 && !nodes_show_other_gpus() ? sources & spares : 0;
     for (Source source = 0; source < SOURCE_COUNT; source++) {
-        report->sources[source].tried = source == SOURCE_NVML ? wants_gpus : (sources & BIT(source)) != 0;
-        if (report->sources[source].tried) {
-            pool_launch(pool, pool_worker(pool, source, 0));
+        if (sources & ~deferred & BIT(source)) {
+            start_source(session, source);
         }
     }
 
@@ -30,14 +61,17 @@ void session_open(Session *session, Report *report, uint32_t sources, RunLimits 
 
     DeviceList lists[SOURCE_COUNT];
     for (Source source = 0; source < SOURCE_COUNT; source++) {
-        WorkerHandle *const worker = pool_worker(pool, source, 0);
         record_init(&device_list_fields, &lists[source]);
-        if (worker->child != NULL && pool_read_devices(pool, worker, &lists[source])) {
-            text_assign(&report->sources[source].version, "%s", lists[source].version);
-        } else {
-            source_fail(&report->sources[source], &worker->error);
+        read_source(session, source, &lists[source]);
+    }
+    const bool needs_spares = deferred != 0 && !inventory_is_complete(lists, report);
+    for (Source source = 0; source < SOURCE_COUNT && needs_spares; source++) {
+        if (deferred & BIT(source)) {
+            start_source(session, source);
+            read_source(session, source, &lists[source]);
         }
     }
+    excuse_slow_starts(report, &lists[SOURCE_NVML]);
     inventory_merge(lists, report);
     FOR_EACH(list, lists, SOURCE_COUNT) {
         record_free(&device_list_fields, list);
@@ -91,6 +125,9 @@ void session_run(Session *session, const RunRequest *request, JudgeFunction judg
     measure_for(session, request, &recorder);
 
     const size_t planned = plan->job_count;
+    if (request->command == RUN_CHECK) {
+        judge(plan->report);
+    }
     FOR_EACH_BENCHMARK(benchmark, request) {
         if (benchmark->plan_more != NULL) {
             benchmark->plan_more(plan, request);

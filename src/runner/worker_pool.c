@@ -12,6 +12,10 @@
 #define TICK_SECONDS 0.05
 /* A driver without persistence mode first wakes every GPU, which takes seconds for each. */
 #define START_TIMEOUT_FACTOR 3
+/* Such a driver's start gets this much of --timeout for each GPU, if that is longer: 40 s for eight. */
+#define START_TIMEOUT_FACTOR_PER_GPU 0.5
+/* A silent NVML gets at most this share of the time that was left, since the GPUs need the rest. */
+#define NVML_SHARE_OF_DEADLINE 0.25
 /* Longer than any step of a default run. If the run ends during such a silence, the reason names the step. */
 #define LONG_SILENCE_SECONDS 1
 /* Holds a whole transfer sample, so most messages take one read. */
@@ -32,12 +36,16 @@ WorkerHandle *pool_worker(WorkerPool *pool, Source source, uint32_t index) {
 static Label end_worker(WorkerHandle *worker, double seconds) {
     const Label ending = os_end_child(worker->child, seconds);
     worker->child = NULL;
-    worker->is_ready = worker->is_busy = worker->is_watching = false;
+    worker->has_greeted = worker->is_ready = worker->is_busy = worker->is_watching = false;
     worker->inbox_bytes = 0;
     return ending;
 }
 
 static bool report_death(WorkerHandle *worker) {
+    if (!worker->has_greeted) {
+        return FAIL(&worker->error, CAUSE_NO_WORKER,
+                    "the worker process ended before it loaded a driver (%s)", end_worker(worker, 1).text);
+    }
     return FAIL(&worker->error, CAUSE_CRASHED, "the %s worker died while %s (%s)",
                 source_title(worker->source), step_names[worker->step.kind], end_worker(worker, 1).text);
 }
@@ -68,8 +76,9 @@ static bool handle_error(const WorkerPool *pool, WorkerHandle *worker, const Mes
 static bool handle_message(const WorkerPool *pool, WorkerHandle *worker, Message *message) {
     switch (message->kind) {
     case MESSAGE_HELLO:
+        worker->has_greeted = true;
         return message->version == PROTOCOL_VERSION ||
-               FAIL(&worker->error, CAUSE_FAILED, "the worker is another version of busmeter (%s)",
+               FAIL(&worker->error, CAUSE_NO_WORKER, "the worker is another version of busmeter (%s)",
                     end_worker(worker, 0).text);
     case MESSAGE_STEP:
         worker->step = (Step){MIN(message->step, STEP_MEASURING), message->gpu};
@@ -116,34 +125,62 @@ static bool receive(const WorkerPool *pool, WorkerHandle *worker) {
     return ok;
 }
 
+/* How long the worker may be silent. */
+static double allowed_seconds(const WorkerPool *pool, const WorkerHandle *worker, double extra_seconds) {
+    const double timeout = pool->limits.step_seconds;
+    const double for_start =
+        timeout * MAX(START_TIMEOUT_FACTOR, pool->gpu_count * START_TIMEOUT_FACTOR_PER_GPU);
+    const double allowed =
+        extra_seconds + (worker->step.kind == STEP_STARTING  ? for_start
+                         : worker->step.kind == STEP_OPENING ? timeout * START_TIMEOUT_FACTOR
+                                                             : timeout);
+    const double was_left = pool->limits.deadline - os_now() + worker->silent_seconds;
+    return worker->source == SOURCE_NVML
+               ? MIN(allowed, MAX(was_left * NVML_SHARE_OF_DEADLINE, LONG_SILENCE_SECONDS))
+               : allowed;
+}
+
+static bool report_hang(WorkerHandle *worker, double seconds) {
+    if (worker->has_greeted) {
+        error_set(&worker->error, CAUSE_HUNG, "no answer within %s while %s", format_time(seconds).text,
+                  step_names[worker->step.kind]);
+    } else {
+        error_set(&worker->error, CAUSE_NO_WORKER, "the worker process did not start within %s",
+                  format_time(seconds).text);
+    }
+    end_worker(worker, 0);
+    return false;
+}
+
 /* Counts `waited` against the worker, reads what it has sent, and ends it if it has been silent too long. */
 static bool poll_worker(const WorkerPool *pool, WorkerHandle *worker, double waited, double extra_seconds) {
     worker->silent_seconds += waited;
     if (!receive(pool, worker)) {
         return false;
     }
-    const bool is_starting = worker->step.kind <= STEP_OPENING;
-    const double allowed =
-        pool->limits.step_seconds * (is_starting ? START_TIMEOUT_FACTOR : 1) + extra_seconds;
-    if (worker->silent_seconds <= allowed) {
-        return true;
-    }
-    end_worker(worker, 0);
-    return FAIL(&worker->error, CAUSE_HUNG, "no answer within %s while %s", format_time(allowed).text,
-                step_names[worker->step.kind]);
+    const double allowed = allowed_seconds(pool, worker, extra_seconds);
+    return worker->silent_seconds <= allowed || report_hang(worker, allowed);
 }
 
 /* Ends a busy worker once the run or the job is to stop, and returns whether it did. */
-static bool stop_if_due(const WorkerPool *pool, WorkerHandle *worker, double deadline) {
-    /* A tick may redraw the terminal, which must not coincide with the step that has just been named. */
-    const bool is_due = worker->silent_seconds > 0 || os_now() >= MIN(deadline, pool->limits.deadline);
+static bool stop_if_due(const WorkerPool *pool, WorkerHandle *worker, double extra_seconds, double deadline) {
+    const bool is_late = os_now() >= MIN(deadline, pool->limits.deadline);
+    const bool is_starting = worker->step.kind == STEP_STARTING;
+    /* A tick may redraw the terminal, which must not coincide with the step that has just been named. A list
+     * of devices that has begun to arrive is read to its end. */
+    const bool is_due = worker->silent_seconds > 0 || (is_late && !is_starting);
     if (!worker->is_busy || !is_due || may_continue(pool, deadline, &worker->error)) {
         return false;
+    }
+    /* A deadline must not turn a hang into a run that only lacked time. */
+    const double usual = pool->limits.step_seconds * (is_starting ? START_TIMEOUT_FACTOR : 1) + extra_seconds;
+    if (is_late && worker->silent_seconds > usual) {
+        return !report_hang(worker, worker->silent_seconds);
     }
     if (worker->silent_seconds > LONG_SILENCE_SECONDS) {
         TEXT_APPEND(worker->error.text, ", after %s without an answer while %s (%s)",
                     format_time(worker->silent_seconds).text, step_names[worker->step.kind],
-                    worker->step.kind == STEP_STARTING ? source_title(worker->source) : pool->activity.text);
+                    is_starting ? source_title(worker->source) : pool->activity.text);
     }
     end_worker(worker, 0);
     return true;
@@ -176,8 +213,8 @@ static WorkerHandle *wait_for(WorkerPool *pool, WorkerHandle *const *workers, si
         }
         for (size_t i = 0; i < count && failed == NULL; i++) {
             WorkerHandle *const worker = workers[i];
-            if (worker->is_busy &&
-                (!poll_worker(pool, worker, waited, extra_seconds) || stop_if_due(pool, worker, deadline))) {
+            if (worker->is_busy && (!poll_worker(pool, worker, waited, extra_seconds) ||
+                                    stop_if_due(pool, worker, extra_seconds, deadline))) {
                 failed = worker;
             }
         }

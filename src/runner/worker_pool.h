@@ -10,6 +10,7 @@ typedef struct {
     Source source;
     uint32_t index;   /* among the source's workers; only a job with several ranks uses more than one */
     Child *child;     /* NULL when none is running */
+    bool has_greeted; /* it has sent `hello`, so a failure from now on may be the driver's */
     bool is_ready;    /* its driver has started */
     bool is_busy;     /* it owes an answer */
     bool is_watching; /* it sends telemetry, so every wait listens to it */
@@ -23,7 +24,8 @@ typedef struct {
 
 typedef struct WorkerPool {
     RunLimits limits;
-    double done; /* with `activity`, for the limits' tick */
+    uint32_t gpu_count; /* that a driver may have to wake when it starts */
+    double done;        /* with `activity`, for the limits' tick */
     Label activity;
     void (*on_telemetry)(void *context, json_t *reading);
     void *telemetry_context;

@@ -9,7 +9,8 @@ typedef enum {
     CAUSE_UNSUPPORTED, /* this machine or API cannot do it, and that is no fault */
     CAUSE_NO_ROOM,
     CAUSE_BUSY,
-    CAUSE_STOPPED, /* by an interrupt or the run's deadline */
+    CAUSE_STOPPED,   /* by an interrupt or the run's deadline */
+    CAUSE_NO_WORKER, /* its process did not get as far as loading a driver */
     CAUSE_CORRUPT,
     CAUSE_HUNG,
     CAUSE_CRASHED,

@@ -68,7 +68,7 @@ bool stop_rule_is_met(const StopRule *rule, const SamplingState *sampling) {
     }
     const bool on_plateau = sampling->samples >= PLATEAU_MIN_SAMPLES &&
                             sampling->spreads[0] >= sampling->spreads[SPREAD_HISTORY - 1] * PLATEAU_RATIO;
-    return sampling->spreads[0] <= TARGET_SPREAD || on_plateau ||
+    return sampling->spreads[0] <= MAX(rule->spread, TARGET_SPREAD) || on_plateau ||
            sampling->seconds >= (rule->in_sweep ? SWEEP_CAP_SECONDS : TIME_CAP_SECONDS);
 }
 

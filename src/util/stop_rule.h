@@ -6,6 +6,7 @@
 typedef struct {
     double duration;  /* seconds to spend on each path, or 0 */
     uint32_t samples; /* samples to take of each path, or 0 */
+    double spread;    /* that is narrow enough, if wider than the usual one */
     bool in_sweep;    /* one of many sizes, so a slow path may stop with too few samples for an interval */
 } StopRule;
 

@@ -29,6 +29,7 @@ typedef struct {
     CUcontext context; /* NULL until opened */
     uint32_t multiprocessors, threads_per_multiprocessor;
     uint64_t cache_bytes;
+    bool uses_host_page_tables; /* as on Grace, where registering memory does not lock it */
     CudaModule modules[EXTRA_MODULES_MAX];
     Error no_kernels; /* why the kernels did not load, or CAUSE_NONE */
     CUfunction kernels[KERNEL_COUNT];
@@ -100,7 +101,7 @@ bool cuda_time_work(Cuda *cuda, Ordinal device, bool warm_up, CudaWork enqueue, 
                     double *seconds, Error *error);
 
 /* transfer.c */
-BackendFill cuda_fill;
+BackendFill cuda_fill, cuda_fill_for_alias;
 BackendCheck cuda_check;
 BackendPrepare cuda_prepare;
 BackendTime cuda_time;

@@ -61,6 +61,7 @@ static void take_from_attributes(json_t *properties, CudaGpu *gpu, Device *devic
 #define GET(key) ((uint32_t)json_get_integer(properties, key))
     gpu->multiprocessors = MAX(GET("multiprocessor_count"), 1);
     gpu->threads_per_multiprocessor = GET("max_threads_per_multiprocessor");
+    gpu->uses_host_page_tables = GET("pageable_memory_access_uses_host_page_tables") != 0;
     device->pci = pci_address(GET("pci_domain_id"), GET("pci_bus_id"), GET("pci_device_id"), 0);
     device->integrated = GET("integrated") != 0;
     device->cache_bytes = gpu->cache_bytes = GET("l2_cache_size");
@@ -168,6 +169,7 @@ const Backend cuda_backend = {
     .pin = cuda_pin,
     .release = cuda_release,
     .fill = cuda_fill,
+    .fill_for_alias = cuda_fill_for_alias,
     .check = cuda_check,
     .prepare = cuda_prepare,
     .time = cuda_time,

@@ -35,10 +35,29 @@ static bool allocate_in_driver(Cuda *cuda, CudaBuffer *owned, Error *error) {
     return true;
 }
 
+static bool registering_pins(const Cuda *cuda, const CudaBuffer *owned) {
+    return !cuda->driver.confidential && !cuda->gpus[owned->buffer.place.device].uses_host_page_tables;
+}
+
+/* A refusal carries no error code, since it says nothing against the machine. */
+static bool allocate_aliased(Cuda *cuda, CudaBuffer *owned, Error *error) {
+    if (!registering_pins(cuda, owned)) {
+        return FAIL(error, CAUSE_UNSUPPORTED, "aliased memory cannot be pinned %s",
+                    cuda->driver.confidential ? "under confidential computing"
+                                              : "for a GPU that uses the host's page tables");
+    }
+    return host_map_aliased(&owned->buffer, LEAD_IN_BYTES, error) &&
+           (register_memory(cuda, owned, error) ||
+            FAIL(error, CAUSE_UNSUPPORTED, "the driver would not pin aliased memory: %s", error->text));
+}
+
 /* Mapping huge pages and registering them is ten times quicker than cuMemHostAlloc, and copies are as fast.
  * Not every platform can register memory, so cuMemHostAlloc is the fallback. */
 static bool allocate_pinned(Cuda *cuda, CudaBuffer *owned, Error *error) {
-    if (owned->buffer.place.memory == MEMORY_PINNED && !cuda->driver.confidential) {
+    if (owned->buffer.place.memory == MEMORY_ALIASED) {
+        return allocate_aliased(cuda, owned, error);
+    }
+    if (owned->buffer.place.memory == MEMORY_PINNED && registering_pins(cuda, owned)) {
         if (!host_map(cuda->driver.host, &owned->buffer, LEAD_IN_BYTES, true, error)) {
             return false;
         }

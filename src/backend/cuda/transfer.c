@@ -27,6 +27,20 @@ bool cuda_fill(Driver *driver, Region region, uint64_t bytes, Pattern pattern, E
     return cuda_enqueue(cuda, &write, 0, 0, pattern, error) && cuda_wait(driver, device, 0, error);
 }
 
+bool cuda_fill_for_alias(Driver *driver, Region region, uint64_t bytes, Pattern pattern, Error *error) {
+    Cuda *const cuda = (Cuda *)driver;
+    const Ordinal device = region.buffer->place.device;
+    bool ok = cuda_enter(cuda, device, 0, error) != NULL;
+    for (uint64_t offset = 0; ok && offset < bytes; offset += ALIASED_PIECE_BYTES) {
+        const Layout piece = {MIN(bytes - offset, ALIASED_PIECE_BYTES), 1};
+        const Transfer write = transfer_for_pattern(ACTION_WRITE, region_at(region, offset), piece);
+        ok = cuda->gpus[device].no_kernels.cause != CAUSE_NONE
+                 ? bounce_fill(driver, write.destination, piece.bytes, pattern, error)
+                 : cuda_enqueue(cuda, &write, 0, 0, pattern, error);
+    }
+    return ok && cuda_wait(driver, device, 0, error);
+}
+
 bool cuda_check(Driver *driver, Region region, Layout layout, Pattern pattern, VerifyResult *result,
                 Error *error) {
     Cuda *const cuda = (Cuda *)driver;

@@ -161,10 +161,9 @@ static bool record_timed(Driver *driver, const Transfer *transfers, uint32_t ind
         }
         const int32_t mark = transfer_mark_after(transfer, copy);
         if (mark >= 0) {
-            /* Some GPUs keep writes to the host in their cache until the host is to see them. */
-            if (region_is_on_host(transfer->destination)) {
-                vulkan_barrier_for_host(recording);
-            }
+            /* RADV waits for its DMA engine at a barrier, but not at a timestamp. And some GPUs keep writes
+             * to the host in their cache until the host is to see them. */
+            (region_is_on_host(transfer->destination) ? vulkan_barrier_for_host : vulkan_barrier)(recording);
             record_timestamp(recording, 1 + (uint32_t)mark);
         }
     }

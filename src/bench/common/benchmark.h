@@ -25,7 +25,7 @@ struct Benchmark {
     bool (*check_request)(const RunRequest *request, Error *error);
     /* The APIs to start, a bit each. The CPU's worker also starts by itself when a job needs it. */
     uint32_t (*apis)(const RunRequest *request);
-    /* Adds the jobs that the first figures call for. */
+    /* Adds the jobs that the first figures call for. Under `check`, those have been judged by then. */
     void (*plan_more)(Plan *plan, const RunRequest *request);
     /* After all measuring: derives figures, and adds findings about what was asked for in vain. */
     void (*conclude)(Plan *plan, const RunRequest *request);

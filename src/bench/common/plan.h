@@ -36,6 +36,7 @@ typedef struct Job {
     Label activity;       /* for the progress bar; the benchmark's name at first */
     Endpoint *gpus;       /* owned: further endpoints, whose GPUs the benchmark opens itself */
     size_t gpu_count;
+    struct Job *evidence; /* a job that explains this one's figure, and is measured again with it; or NULL */
 
     /* Kept while it runs. */
     bool done;
@@ -43,6 +44,7 @@ typedef struct Job {
     double *totals;         /* for results that are measured together: their total in each sample */
     size_t total_count;
     struct Job *first_attempt; /* during a retry: the earlier results and totals */
+    bool keeps_latest;         /* of two attempts, in place of the better */
 } Job;
 
 typedef struct {

@@ -27,6 +27,13 @@ uint32_t request_apis(const RunRequest *request) {
     return apis & ~request->excluded_apis;
 }
 
+uint32_t request_spare_apis(const RunRequest *request) {
+    const bool is_plain_check = request->command == RUN_CHECK && request->apis == 0 &&
+                                request->devices.count == 0 && request->vulkan_group == NO_GROUP &&
+                                request->dxgi_adapter == NO_GROUP;
+    return is_plain_check && (request_apis(request) & BIT(API_CUDA)) != 0 ? BIT(API_VULKAN) : 0;
+}
+
 /* Whether the set is not empty, and has nothing outside `allowed`. */
 static bool only(uint32_t set, uint32_t allowed) {
     return set != 0 && (set & ~allowed) == 0;
@@ -92,6 +99,10 @@ bool request_makes_sense(const RunRequest *request, Error *error) {
         {only(request->memories, ~BIT(MEMORY_PINNED)) && (!host_link || no_copies) &&
              !(on_cpu && request->memories == BIT(MEMORY_PAGEABLE)),
          "--memory applies to copies between the host and a GPU, and none is chosen"},
+        {(request->memories & BIT(MEMORY_ALIASED)) != 0 &&
+             (!from_gpu || !to_host || only_together || request->latency ||
+              only(request->methods, BIT(METHOD_KERNEL))),
+         "--memory aliased applies to the rate of a lone copy from a GPU to the host, by --method engine"},
         {request->numa && (!host_link || no_copies),
          "--numa applies to copies between the host and a GPU, and none is chosen"},
         {(only(request->routes, BIT(ROUTE_STAGED)) || request->initiators != 0 ||

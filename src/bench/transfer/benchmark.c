@@ -31,7 +31,7 @@ static void plan_first(Plan *plan, const RunRequest *request) {
 
 static void plan_more(Plan *plan, const RunRequest *request) {
     if (request->command == RUN_CHECK) {
-        check_plan_staged_copies(plan, request);
+        check_plan_more(plan, request);
     }
 }
 

@@ -3,9 +3,17 @@
 #include "model/limits.h"
 #include "model/result_lookup.h"
 
+#include <math.h>
+
 /* Eight GPUs have 224 ways of copying between them, so each gets just enough to fill its link to 98%. */
 #define NVLINK_BYTES (128 * MIB)
 #define PCIE_PEER_BYTES (32 * MIB)
+/* Within about 1% of the rate at 4 GiB on Hopper, in a quarter of the time. */
+#define LOCAL_BYTES GIB
+/* Half of a lone copy, so that the four copies each way fit the lone copies' buffers. */
+#define DUPLEX_BYTES (16 * MIB)
+/* The nearest bars are several times as far from a sound figure, and a failing one is measured again. */
+#define CHECK_SPREAD 0.03
 /* A staged copy cannot beat the host links, so only a direct one well under them can lose to it by half. */
 #define WORTH_COMPARING_SHARE 0.5
 
@@ -30,9 +38,11 @@ uint32_t check_apis(const RunRequest *request) {
 
 /* Each GPU is checked through the first API that lists it. */
 static CheckPlanner planner_for(Plan *plan, const RunRequest *request, Api api) {
-    CheckPlanner check = {
-        .planner = {.plan = plan, .verify = true, .avoids_peer_access = request->routes == BIT(ROUTE_STAGED)},
-        .api = api};
+    CheckPlanner check = {.planner = {.plan = plan,
+                                      .rule.spread = CHECK_SPREAD,
+                                      .verify = true,
+                                      .avoids_peer_access = request->routes == BIT(ROUTE_STAGED)},
+                          .api = api};
     FOR_EACH_DEVICE(device, plan->report) {
         if (device_first_api(device) == api && device->selected && !device->software &&
             !gpu_is_busy(device)) {
@@ -46,7 +56,7 @@ static Flow flow_between(const CheckPlanner *check, Endpoint from, Endpoint to) 
     return transfer_plan_flow(&check->planner, check->api, from, to);
 }
 
-static void add(const CheckPlanner *check, TransferMode mode, const Flow *flows, uint32_t count) {
+static TransferJob *add(const CheckPlanner *check, TransferMode mode, const Flow *flows, uint32_t count) {
     TransferPlanner planner = check->planner;
     JobOptions options = {0};
     if (flow_kind(flows) == PATH_PEER) {
@@ -54,9 +64,18 @@ static void add(const CheckPlanner *check, TransferMode mode, const Flow *flows,
         options.copies = count == 1 ? 1 : 0;
         planner.largest_default =
             nvlink_limit(planner.plan->report, flows->from, flows->to) > 0 ? NVLINK_BYTES : PCIE_PEER_BYTES;
+    } else if (flow_kind(flows) == PATH_WITHIN_GPU) {
+        options.copies = 1;
+        planner.largest_default = LOCAL_BYTES;
+    } else if (mode.traffic == TRAFFIC_DUPLEX) {
+        const bool is_chip_to_chip =
+            report_device(planner.plan->report, flows->initiator)->links.chip_to_chip;
+        planner.largest_default = is_chip_to_chip ? 0 : DUPLEX_BYTES;
+        /* The two flows' shares scatter widely, and so do the bars that they are held against. */
+        planner.rule.spread = INFINITY;
     }
     mode.api = check->api;
-    transfer_plan_add(&planner, mode, flows, count, options);
+    return transfer_plan_add(&planner, mode, flows, count, options);
 }
 
 static void add_both_methods(const CheckPlanner *check, Flow flow) {
@@ -85,6 +104,14 @@ static void add_alone(const CheckPlanner *check) {
 static void add_together(const CheckPlanner *check) {
     const uint32_t half = check->count / 2;
     Flow flows[DEVICE_MAX];
+    FOR_EACH(gpu, check->gpus, check->count) {
+        flows[0] = flow_between(check, HOST, *gpu);
+        flows[1] = flow_between(check, *gpu, HOST);
+        /* An integrated GPU has no link. */
+        if (!report_device(check->planner.plan->report, *gpu)->integrated) {
+            add(check, (TransferMode){.traffic = TRAFFIC_DUPLEX}, flows, 2);
+        }
+    }
     for (uint32_t upward = 0; upward < 2 && check->count > 1; upward++) {
         for (uint32_t i = 0; i < check->count; i++) {
             flows[i] = flow_between(check, upward ? HOST : check->gpus[i], upward ? check->gpus[i] : HOST);
@@ -126,16 +153,45 @@ static bool is_worth_comparing(const Report *report, Api api, Endpoint from, End
            direct->base.summary.median < down->base.summary.median * WORTH_COMPARING_SHARE;
 }
 
-void check_plan_staged_copies(Plan *plan, const RunRequest *request) {
+static void add_staged_copies(const CheckPlanner *check) {
+    for (uint32_t i = 0; i < check->count * check->count; i++) {
+        Flow flow = flow_between(check, check->gpus[i / check->count], check->gpus[i % check->count]);
+        if (flow_kind(&flow) == PATH_PEER && flow.route == ROUTE_DIRECT &&
+            is_worth_comparing(check->planner.plan->report, check->api, flow.from, flow.to)) {
+            flow.route = ROUTE_STAGED;
+            add(check, (TransferMode){0}, &flow, 1);
+        }
+    }
+}
+
+static bool is_low(const TransferResult *copy) {
+    return copy != NULL && copy->base.summary.median < copy->limit * LINK_SOUND_SHARE;
+}
+
+/* The aliased copy tells a slow link from a busy host. */
+static void add_aliased_copy(const CheckPlanner *check, Endpoint gpu) {
+    const Plan *const plan = check->planner.plan;
+    const TransferResult *const up = judged_copy(plan->report, HOST, gpu);
+    const TransferResult *const down = judged_copy(plan->report, gpu, HOST);
+    if (backends[check->api]->fill_for_alias == NULL || !(is_low(up) || is_low(down))) {
+        return;
+    }
+    const Flow flow = flow_between(check, gpu, HOST);
+    Job *const aliased = &add(check, (TransferMode){.memory = MEMORY_ALIASED}, &flow, 1)->base;
+    FOR_EACH(job, plan->jobs, plan->job_count) {
+        const TransferResult *const copy = (*job)->result_count > 0 ? as_transfer((*job)->results[0]) : NULL;
+        if (copy != NULL && (copy == up || copy == down)) {
+            (*job)->evidence = aliased;
+        }
+    }
+}
+
+void check_plan_more(Plan *plan, const RunRequest *request) {
     for (Api api = 0; api < API_CPU; api++) {
         const CheckPlanner check = planner_for(plan, request, api);
-        for (uint32_t i = 0; i < check.count * check.count; i++) {
-            Flow flow = flow_between(&check, check.gpus[i / check.count], check.gpus[i % check.count]);
-            if (flow_kind(&flow) == PATH_PEER && flow.route == ROUTE_DIRECT &&
-                is_worth_comparing(plan->report, api, flow.from, flow.to)) {
-                flow.route = ROUTE_STAGED;
-                add(&check, (TransferMode){0}, &flow, 1);
-            }
+        add_staged_copies(&check);
+        FOR_EACH(gpu, check.gpus, check.count) {
+            add_aliased_copy(&check, *gpu);
         }
     }
 }

@@ -10,4 +10,4 @@ uint32_t check_apis(const RunRequest *request);
 void check_plan_paths(Plan *plan, const RunRequest *request);
 
 /* Staged copies for the pairs whose direct ones were slow or wrong, to compare them with. */
-void check_plan_staged_copies(Plan *plan, const RunRequest *request);
+void check_plan_more(Plan *plan, const RunRequest *request);

@@ -22,7 +22,8 @@ static void add_methods_and_sizes(PathBuilder *builder) {
     TransferMode mode = builder->mode;
     const bool needs_kernel = mode.operation != OPERATION_COPY || mode.metric == METRIC_CHASE_TIME;
     const bool needs_engine =
-        mode.api != API_CPU && (mode.memory == MEMORY_PAGEABLE || mode.memory == MEMORY_PIPELINED);
+        mode.api != API_CPU &&
+        (mode.memory == MEMORY_PAGEABLE || mode.memory == MEMORY_PIPELINED || mode.memory == MEMORY_ALIASED);
     for (mode.method = 0; mode.method < METHOD_COUNT; mode.method++) {
         if (!has(request->methods, mode.method, UINT32_MAX) ||
             (mode.method == METHOD_ENGINE ? needs_kernel : needs_engine)) {
@@ -51,8 +52,11 @@ static void add_nodes(PathBuilder *builder) {
 }
 
 static void add_memories(PathBuilder *builder) {
+    const bool may_alias = flow_kind(builder->flows) == PATH_TO_HOST &&
+                           builder->mode.traffic == TRAFFIC_ALONE && builder->mode.metric == METRIC_RATE;
     for (Memory memory = 0; memory < MEMORY_COUNT; memory++) {
-        if (has(builder->request->memories, memory, BIT(MEMORY_PINNED))) {
+        if (has(builder->request->memories, memory, BIT(MEMORY_PINNED)) &&
+            (memory != MEMORY_ALIASED || may_alias)) {
             builder->mode.memory = memory;
             add_nodes(builder);
         }

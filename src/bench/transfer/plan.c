@@ -99,6 +99,8 @@ static void lay_out(const TransferPlanner *planner, TransferMode mode, const Flo
     } else if (options.copies > 0) {
         job->copies = options.copies;
         job->layout.slots = 1;
+    } else if (mode.memory == MEMORY_ALIASED) {
+        job->layout.slots = 1;
     }
 }
 

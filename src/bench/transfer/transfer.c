@@ -100,15 +100,25 @@ static bool describe_transfers(TransferContext *context, const TransferParams *p
                          layout_span(params->layout), params->frugal, error);
 }
 
+/* Every part of an aliased copy lands on one piece, so that piece is what is poisoned and checked. */
+static Transfer as_landed(const TransferParams *params, Transfer transfer) {
+    if (params->mode.memory == MEMORY_ALIASED) {
+        transfer.layout = (Layout){MIN(transfer.layout.bytes, ALIASED_PIECE_BYTES), 1};
+    }
+    return transfer;
+}
+
 static bool write_patterns(TransferContext *context, const TransferParams *params, Error *error) {
+    Driver *const driver = context->driver;
+    BackendFill *const fill =
+        params->mode.memory == MEMORY_ALIASED ? driver->backend->fill_for_alias : write_pattern;
     for (uint32_t i = 0; i < context->count; i++) {
         const Transfer *const transfer = &context->transfers[i];
-        const uint64_t span = layout_span(transfer->layout);
         /* Even unverified, the source is never zeros, which some memory moves faster than data. */
-        if ((transfer->source.buffer != NULL && !write_pattern(context->driver, transfer->source, span,
-                                                               (Pattern){.seed = transfer->seed}, error)) ||
+        if ((transfer->source.buffer != NULL && !fill(driver, transfer->source, layout_span(transfer->layout),
+                                                      (Pattern){.seed = transfer->seed}, error)) ||
             (transfer->destination.buffer != NULL && params->verify &&
-             !write_pattern(context->driver, transfer->destination, span,
+             !write_pattern(driver, transfer->destination, layout_span(as_landed(params, *transfer).layout),
                             (Pattern){transfer->seed, PATTERN_POISON, 0}, error))) {
             return false;
         }
@@ -174,6 +184,9 @@ bool transfer_take_sample(WorkerContext *worker, const TransferParams *params, T
                           Error *error) {
     TransferContext *const context = context_of(worker);
     context->count = (uint32_t)params->flow_count;
+    if (params->mode.memory == MEMORY_ALIASED && worker->driver->backend->fill_for_alias == NULL) {
+        return FAIL(error, CAUSE_UNSUPPORTED, "%s has no aliased memory", api_titles[params->mode.api]);
+    }
     if (!open_gpus(worker, params, error)) {
         return false;
     }
@@ -201,7 +214,8 @@ bool transfer_take_sample(WorkerContext *worker, const TransferParams *params, T
     }
     worker_begin_step(worker, STEP_CHECKING);
     for (uint32_t i = 0; params->verify && i < context->count; i++) {
-        if (!verify_transfer(context->driver, &context->transfers[i], &context->timings[i].verify_result,
+        const Transfer landed = as_landed(params, context->transfers[i]);
+        if (!verify_transfer(context->driver, &landed, &context->timings[i].verify_result,
                              &sample->flows[i].corruption, error)) {
             return false;
         }

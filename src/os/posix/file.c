@@ -1,6 +1,8 @@
 /* Files on Linux. A file is replaced by writing a temporary one beside it, and renaming that. */
 #include "os/file.h"
 
+#include "os/posix/self.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -202,7 +204,7 @@ bool os_link_to_self(const char *directory, const char *name, Error *error) {
     char link[PATH_BYTES];
     char existing[PATH_BYTES];
     if (!make_directories(directory) || !os_resolve_path(directory, folder) ||
-        !os_resolve_path("/proc/self/exe", self) || !os_format_path(link, "%s/%s", folder, name)) {
+        !os_resolve_path(self_path(), self) || !os_format_path(link, "%s/%s", folder, name)) {
         return cannot_write(directory, errno, error);
     }
     /* Beside the program the link is relative, so that the folder can be moved as a whole. */

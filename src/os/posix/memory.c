@@ -3,10 +3,12 @@
 
 #include "os/sysfs.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 uint8_t *os_map_memory(uint64_t bytes, bool huge_pages, int32_t node) {
@@ -26,6 +28,26 @@ uint8_t *os_map_memory(uint64_t bytes, bool huge_pages, int32_t node) {
         madvise(mapped + head, length, MADV_HUGEPAGE);
     }
     return mapped + head;
+}
+
+uint8_t *os_map_aliased(uint64_t bytes, uint64_t piece_bytes, Error *error) {
+    /* glibc before 2.27 has no wrapper for this call. */
+    const int piece = (int)syscall(SYS_memfd_create, "busmeter", 0);
+    uint8_t *const memory =
+        piece >= 0 && ftruncate(piece, (off_t)piece_bytes) == 0 ? os_map_memory(bytes, false, -1) : NULL;
+    bool ok = memory != NULL;
+    for (uint64_t offset = 0; ok && offset < bytes; offset += piece_bytes) {
+        ok = mmap(memory + offset, piece_bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED | MAP_POPULATE,
+                  piece, 0) != MAP_FAILED;
+    }
+    if (!ok) {
+        error_set(error, CAUSE_UNSUPPORTED, "the system refused to map aliased memory: %s", strerror(errno));
+    }
+    if (!ok && memory != NULL) {
+        os_unmap_memory(memory, bytes);
+    }
+    close(piece);
+    return ok ? memory : NULL;
 }
 
 void os_unmap_memory(uint8_t *memory, uint64_t bytes) {

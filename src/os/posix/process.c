@@ -1,5 +1,6 @@
 #include "os/process.h"
 
+#include "os/posix/self.h"
 #include "os/system.h"
 
 #include <errno.h>
@@ -52,8 +53,15 @@ static int spawn(pid_t *id, const char *flag, const char *value, int channel, in
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-    char *const arguments[] = {"busmeter", (char *)flag, (char *)value, NULL};
+    const TextList *const command = self_command();
+    char **const arguments = allocate(command->count + 3, sizeof *arguments);
+    for (size_t i = 0; i < command->count; i++) {
+        arguments[i] = (char *)command->items[i];
+    }
+    arguments[command->count] = (char *)flag;
+    arguments[command->count + 1] = (char *)value;
     const int failure = posix_spawn(id, "/proc/self/exe", &actions, &attributes, arguments, environ);
+    free(arguments);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return failure;
@@ -70,7 +78,7 @@ Child *os_start_child(const char *flag, const char *value, LogSink log, Error *e
     if (!paired || failure != 0) {
         close(channels[0]);
         close(logs[0]);
-        return FAIL_NULL(error, CAUSE_NO_ROOM, "cannot start a worker process: %s", strerror(failure));
+        return FAIL_NULL(error, CAUSE_NO_WORKER, "cannot start a worker process: %s", strerror(failure));
     }
     Child *const child = allocate(1, sizeof *child);
     *child = (Child){.id = id, .channel = channels[0], .log = logs[0], .sink = log};

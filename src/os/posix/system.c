@@ -1,6 +1,7 @@
 #include "os/system.h"
 
 #include "os/file.h"
+#include "os/posix/self.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -22,7 +23,8 @@ const char os_cuda_library[] = "libcuda.so.1";
 const char os_nvml_library[] = "libnvidia-ml.so.1";
 
 void os_init(int *count, char ***arguments) { /* NOLINT(readability-non-const-parameter): Windows sets it */
-    (void)count, (void)arguments;
+    (void)arguments;
+    self_init(*count);
     signal(SIGXFSZ, SIG_IGN); /* a file past its size limit is then an ordinary write error */
     /* If a launcher left SIGCHLD ignored, waitpid could not say how a worker ended. */
     signal(SIGCHLD, SIG_DFL);

@@ -133,7 +133,7 @@ Child *os_start_child(const char *flag, const char *value, LogSink log, Error *e
     close_handle(&ends[1]);
     if (child->process == NULL) {
         free_child(child);
-        return FAIL_NULL(error, CAUSE_NO_ROOM, "cannot start a worker process: %s",
+        return FAIL_NULL(error, CAUSE_NO_WORKER, "cannot start a worker process: %s",
                          describe_failure(failure).text);
     }
     return child;

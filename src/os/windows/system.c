@@ -148,6 +148,11 @@ uint8_t *os_map_memory(uint64_t bytes, bool huge_pages, int32_t node) {
     return NULL;
 }
 
+uint8_t *os_map_aliased(uint64_t bytes, uint64_t piece_bytes, Error *error) {
+    (void)bytes, (void)piece_bytes;
+    return FAIL_NULL(error, CAUSE_UNSUPPORTED, "aliased memory needs Linux");
+}
+
 void os_unmap_memory(uint8_t *memory, uint64_t bytes) {
     (void)bytes;
     VirtualFree(memory, 0, MEM_RELEASE);

@@ -95,6 +95,7 @@ static Gpu read_gpu(const json_t *object) {
         .whole = read_partition(object),
         .instance_count = length(instances),
         .host = {read_host_rates(member(object, "up")), read_host_rates(member(object, "down"))},
+        .host_memory = rate(object, "host_memory"),
         .pageable = rate(object, "pageable"),
         .local = rate(object, "local"),
         .read = rate(object, "read"),
@@ -120,6 +121,7 @@ static Gpu read_gpu(const json_t *object) {
         .ecc_corrected_rising = count(object, "ecc_corrected_rising"),
         .ecc_uncorrected_rising = count(object, "ecc_uncorrected_rising"),
         .replays = count(object, "replays"),
+        .persistence_mode = flag(object, "persistence_mode"),
         .integrated = flag(object, "integrated"),
         .c2c = flag(object, "c2c"),
     };
@@ -147,6 +149,7 @@ static Fault read_fault(const json_t *object) {
         .method = (Method)choice(object, "method", methods),
         .route = (Route)choice(object, "route", routes),
         .access = (Access)choice(object, "operation", accesses),
+        .bytes = (uint64_t)number(object, "bytes"),
         .after = count(object, "after"),
         .samples = count(object, "samples"),
         .slowdown = number(object, "slowdown"),

@@ -71,6 +71,7 @@ typedef struct {
     Partition instances[MOST_INSTANCES];
     uint32_t instance_count;
     HostRates host[DIRECTIONS];
+    double host_memory;
     double pageable;
     double local;
     double read;
@@ -97,6 +98,7 @@ typedef struct {
     uint32_t ecc_corrected_rising;
     uint32_t ecc_uncorrected_rising;
     uint32_t replays;
+    bool persistence_mode;
     bool integrated;
     bool c2c;
 } Gpu;
@@ -116,6 +118,7 @@ typedef struct {
     Method method;
     Route route;
     Access access;
+    uint64_t bytes; /* 0 is any size */
     uint32_t after;
     uint32_t samples;
     double slowdown;

@@ -20,7 +20,7 @@ static EndName name_of(const Device *device) {
 }
 
 void enqueue_copy(Stream *stream, const Operation *copy) {
-    static const char *const host_memories[] = {"none", "pinned", "write-combined", "pageable"};
+    static const char *const host_memories[] = {"none", "pinned", "write-combined", "pageable", "aliased"};
     const MemoryKind memory = copy->from.kind > copy->to.kind ? copy->from.kind : copy->to.kind;
     const EndName from = name_of(copy->from.device);
     const EndName to = name_of(copy->to.device);

@@ -56,6 +56,8 @@ static uint32_t attribute_of(const Device *device, CUdevice_attribute attribute)
         return device->partition->multiprocessors;
     case CU_DEVICE_ATTRIBUTE_INTEGRATED:
         return gpu->integrated;
+    case CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES:
+        return gpu->c2c;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_MODE:
         return gpu->compute_mode;
     case CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID:

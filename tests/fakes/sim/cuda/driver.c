@@ -49,6 +49,12 @@ static const ErrorText ERROR_TEXTS[] = {
      "system has unsupported display driver / cuda driver combination"},
     {804, "CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE",
      "forward compatibility was attempted on non supported HW"},
+    {805, "CUDA_ERROR_MPS_CONNECTION_FAILED", "MPS connection failed"},
+    {806, "CUDA_ERROR_MPS_RPC_FAILURE", "MPS rpc failure"},
+    {807, "CUDA_ERROR_MPS_SERVER_NOT_READY", "MPS server not ready"},
+    {808, "CUDA_ERROR_MPS_MAX_CLIENTS_REACHED", "MPS max clients reached"},
+    {809, "CUDA_ERROR_MPS_MAX_CONNECTIONS_REACHED", "MPS max connections reached"},
+    {810, "CUDA_ERROR_MPS_CLIENT_TERMINATED", "MPS client terminated"},
     {999, "CUDA_ERROR_UNKNOWN", "unknown error"},
 };
 

@@ -44,6 +44,7 @@ static bool matches(const Fault *fault, const Stream *stream, const Operation *o
            is_end(fault->initiator, operation->initiator) &&
            (fault->method == METHOD_ANY || fault->method == operation->method) &&
            (fault->route == ROUTE_ANY || fault->route == operation->route) &&
+           (fault->bytes == 0 || fault->bytes == operation->bytes) &&
            is_access(fault->access, stream, operation);
 }
 

@@ -72,6 +72,9 @@ static double cross_host_link(Operation *operation, const Device *device, Direct
     if (host->kind == MEMORY_PAGEABLE) {
         rate = fmin(rate, gpu->pageable);
     }
+    if (host->kind != MEMORY_ALIASED || direction == UP) {
+        rate = fmin(rate, gpu->host_memory);
+    }
     if (host->node != UNKNOWN_NODE && gpu->numa_node != UNKNOWN_NODE && host->node != gpu->numa_node) {
         rate = fmin(rate, rates->far);
     }

@@ -188,6 +188,18 @@ CUresult cuMemFreeHost(void *pointer) {
     return pointer == NULL ? leave(CUDA_SUCCESS) : release(pointer, FROM_HOST_ALLOC, ERROR_INVALID_VALUE);
 }
 
+/* Whether a write to the first byte also shows further on, near enough for a CPU's cache to hold it all. */
+static bool is_aliased(volatile uint8_t *start, size_t bytes) {
+    bool found = false;
+    for (size_t period = 4096; period < bytes && period <= HUGE_PAGE_BYTES; period *= 2) {
+        const uint8_t before = start[period];
+        start[0] ^= 1;
+        found = found || start[period] != before;
+        start[0] ^= 1;
+    }
+    return found;
+}
+
 CUresult cuMemHostRegister_v2(void *pointer, size_t bytes, unsigned int flags) {
     ENTER(NEEDS_CONTEXT);
     if (bytes == 0 || flags > HOST_REGISTER_FLAGS || !is_mapped((uintptr_t)pointer, bytes)) {
@@ -202,7 +214,7 @@ CUresult cuMemHostRegister_v2(void *pointer, size_t bytes, unsigned int flags) {
         return leave(ERROR_NOT_SUPPORTED);
     }
     if (machine()->register_error == CUDA_SUCCESS) {
-        pin(FROM_REGISTER, pointer, bytes, MEMORY_PINNED);
+        pin(FROM_REGISTER, pointer, bytes, is_aliased(pointer, bytes) ? MEMORY_ALIASED : MEMORY_PINNED);
     }
     return leave(machine()->register_error);
 }

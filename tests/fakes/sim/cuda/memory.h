@@ -3,7 +3,13 @@
 
 #include "cuda/driver.h"
 
-typedef enum { MEMORY_DEVICE, MEMORY_PINNED, MEMORY_WRITE_COMBINED, MEMORY_PAGEABLE } MemoryKind;
+typedef enum {
+    MEMORY_DEVICE,
+    MEMORY_PINNED,
+    MEMORY_WRITE_COMBINED,
+    MEMORY_PAGEABLE,
+    MEMORY_ALIASED
+} MemoryKind;
 
 enum { UNKNOWN_NODE = -1 };
 

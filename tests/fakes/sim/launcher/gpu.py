@@ -91,6 +91,7 @@ def _rates(gpu: Section) -> Json:
             "far": gpu.rate(f"far_{direction}", UNLIMITED),
         }
     return rates | {
+        "host_memory": gpu.rate("host_memory", UNLIMITED),
         "pageable": gpu.rate("pageable", 12),
         "memory_limit": gpu.number("memory_limit", 3352),
         "copy_latency_us": gpu.number("copy_latency_us", 0),
@@ -131,6 +132,7 @@ def read_gpu(gpu: Section, index: int, names: list[str], first_node: int) -> Jso
         "bar1": gpu.size("bar1", 128 * GIB),
         "multiprocessors": gpu.integer("multiprocessors", 132, 1),
         "compute_mode": _compute_mode(gpu),
+        "persistence_mode": gpu.get("persistence_mode") is None or gpu.flag("persistence_mode"),
         "integrated": gpu.flag("integrated"),
         "c2c": gpu.flag("c2c"),
         "busy_polls": _busy_polls(gpu),

@@ -58,6 +58,7 @@ def _fault(fault: Section) -> Json:
         "method": fault.choice("method", "any", ("any", "engine", "kernel")),
         "route": fault.choice("route", "any", ("any", "direct", "staged")),
         "operation": fault.choice("operation", "copy", ("copy", "read", "write", "chase")),
+        "bytes": fault.integer("bytes", 0),
         "after": fault.integer("after", 0),
         "samples": fault.integer("samples", 1, 1),
         "slowdown": fault.rate("slowdown", 4),

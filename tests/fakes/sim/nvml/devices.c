@@ -129,6 +129,12 @@ nvmlReturn_t nvmlDeviceGetBoardId(nvmlDevice_t device, unsigned int *id) {
     return NVML_SUCCESS;
 }
 
+nvmlReturn_t nvmlDeviceGetPersistenceMode(nvmlDevice_t device, nvmlEnableState_t *mode) {
+    ENTER(TAKES_GPU, device, mode != NULL);
+    *mode = device->gpu->persistence_mode;
+    return NVML_SUCCESS;
+}
+
 nvmlReturn_t nvmlDeviceGetMigMode(nvmlDevice_t device, unsigned int *current, unsigned int *pending) {
     ENTER(TAKES_GPU, device, current != NULL && pending != NULL);
     *current = *pending = device->gpu->instance_count > 0;
