@@ -19,7 +19,7 @@ static Device *find_match(Device *devices, size_t count, const Device *wanted, S
             const bool is_other_node = which == BY_LUID && wanted->luid_nodes != 0 &&
                                        devices[i].luid_nodes != 0 &&
                                        wanted->luid_nodes != devices[i].luid_nodes;
-            if (strcmp(id, identifier(&devices[i], which)) == 0 && !is_other_node &&
+            if (strcmp(id, identifier(&devices[i], which)) == 0 && !is_other_node && !devices[i].repeat &&
                 (source >= API_COUNT || !device_has_api(&devices[i], source))) {
                 return &devices[i];
             }
@@ -39,16 +39,49 @@ static void join(Device *known, const Device *listed, Api api) {
     }
 }
 
+/* A layered driver gives no PCI address, makes up a UUID, and puts the card's name within its own. */
+static bool is_same_card(const Device *known, const Device *listed) {
+    if (!listed->layered) {
+        return listed->pci.text[0] != '\0' && strcmp(known->pci.text, listed->pci.text) == 0;
+    }
+    return !known->layered && (known->luid[0] != '\0' && listed->luid[0] != '\0'
+                                   ? strcmp(known->luid, listed->luid) == 0
+                                   : known->name[0] != '\0' && strstr(listed->name, known->name) != NULL);
+}
+
+/* A second driver may list a card again. CUDA and NVML do not: their devices at one address are MIG
+ * instances. */
+static bool is_repeat(const Report *report, Source source, const Device *listed) {
+    bool found = listed->repeat;
+    FOR_EACH_DEVICE(known, report) {
+        found = found || (source != API_CUDA && source != SOURCE_NVML && is_same_card(known, listed));
+    }
+    return found;
+}
+
+/* False if the report is full. */
+static bool add_device(Report *report, Source source, const Device *listed) {
+    Device *const known = find_match(report->devices, report->device_count, listed, source);
+    if (known == NULL && report->device_count == DEVICE_MAX) {
+        return false;
+    }
+    if (known == NULL) {
+        const bool repeat = is_repeat(report, source, listed);
+        Device *const device = report_add_device(report);
+        record_merge(&device_fields, device, listed);
+        device->repeat = repeat;
+    } else if (source < API_COUNT) {
+        join(known, listed, source);
+    }
+    return true;
+}
+
 static void add_devices(Report *report, Source source, const DeviceList *list) {
     size_t left_out = list->left_out;
-    FOR_EACH(listed, list->devices, list->device_count) {
-        Device *const known = find_match(report->devices, report->device_count, listed, source);
-        if (known == NULL && report->device_count == DEVICE_MAX) {
-            left_out++;
-        } else if (known == NULL) {
-            record_merge(&device_fields, report_add_device(report), listed);
-        } else if (source < API_COUNT) {
-            join(known, listed, source);
+    /* Native drivers go first, so that a layered one is the repeat. */
+    for (int layered = 0; layered <= 1; layered++) {
+        FOR_EACH(listed, list->devices, list->device_count) {
+            left_out += listed->layered == layered && !add_device(report, source, listed);
         }
     }
     if (left_out > 0) {
@@ -106,6 +139,34 @@ bool inventory_is_complete(const DeviceList lists[SOURCE_COUNT], const Report *r
     return is_complete;
 }
 
+/* CUDA lists no GPU that is in MIG mode without an instance, and an old driver lists one instance and nothing
+ * else. A mask could be the reason too, and a GPU that it hides is someone else's. */
+static bool is_hidden_by_mig(const Report *report, const Device *gpu) {
+    bool uses_mig = gpu->status.mig.value;
+    FOR_EACH_DEVICE(device, report) {
+        uses_mig = uses_mig || (device_has_api(device, API_CUDA) && device->status.mig.value);
+    }
+    return uses_mig && report->sources[API_CUDA].tried && getenv("CUDA_VISIBLE_DEVICES") == NULL;
+}
+
+static void add_other_gpus(Report *report, const DeviceList *nvml) {
+    HostInfo *const host = &report->host;
+    FOR_EACH(gpu, nvml->devices, nvml->device_count) {
+        const bool is_instance = gpu->status.mig_instance.multiprocessors.state != FACT_UNREAD;
+        if (is_instance || host->other_gpu_count == DEVICE_MAX ||
+            find_match(report->devices, report->device_count, gpu, SOURCE_NVML) != NULL) {
+            continue;
+        }
+        OtherGpu *const other = APPEND_RECORD(host->other_gpus, host->other_gpu_count, other_gpu_fields);
+        text_assign(&other->name, "%s", gpu->name);
+        other->pci = gpu->pci;
+        other->active_nvlinks = active_nvlinks(&gpu->links);
+        other->nvlink_rate = fastest_nvlink(&gpu->links);
+        other->on_nvlink_switch = reaches_nvlink_switch(&gpu->links);
+        other->hidden_by_mig = is_hidden_by_mig(report, gpu);
+    }
+}
+
 void inventory_merge(const DeviceList lists[SOURCE_COUNT], Report *report) {
     for (Source source = 0; source < SOURCE_COUNT; source++) {
         add_host_facts(&report->host, lists[source].host);
@@ -131,4 +192,5 @@ void inventory_merge(const DeviceList lists[SOURCE_COUNT], Report *report) {
         }
         pcie_describe(device);
     }
+    add_other_gpus(report, nvml);
 }

@@ -20,7 +20,7 @@ bool inventory_is_complete(const DeviceList lists[SOURCE_COUNT], const Report *r
 uint32_t nodes_count_nvidia_gpus(void);
 bool nodes_show_other_gpus(void);
 
-/* Fills in the name, system, CPU, caches, NUMA nodes and toolkit. */
+/* Fills in the name, system, CPU, caches, NUMA nodes, toolkit, power source and free slots. */
 void platform_describe(const Topology *topology, HostInfo *host);
 
 /* The library that kernels need to launch kernels, from a CUDA toolkit; empty if there is none. */
@@ -29,12 +29,21 @@ SystemPath platform_find_device_runtime(void);
 /* Adds the host's sensors. Some are read over a slow bus and can hang, so this runs in a worker. */
 void sensors_read(HostInfo *host);
 
-/* From sysfs, adds the GPU's NUMA node, the bridges up to the root port and, where NVML gave none, the link.
- */
+/* From sysfs, adds the GPU's NUMA node and socket, the bridges up to the root port and, where NVML gave none,
+ * the link and the utilisation. */
 void pcie_describe(Device *device);
 
 /* Records each bridge's current link as its loaded one. Call it while the GPU is under load. */
 void pcie_note_loaded_bridges(Device *device);
+
+/* Adds the empty slots that the firmware names and that could take a GPU. */
+void pcie_list_free_slots(HostInfo *host);
+
+/* What kind of NVLink end the device at this address is, by its PCI class. */
+FarEnd pcie_far_end(const PciAddress *address);
+
+/* Unread unless the kernel's driver gives it, as amdgpu does. */
+RealFact pcie_read_utilization(const PciAddress *address);
 
 /* The link as it is trained at this moment. */
 PcieLink pcie_current_link(const PciAddress *address);

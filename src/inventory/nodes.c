@@ -5,7 +5,6 @@
 
 #include <string.h>
 
-#define PCI_VENDOR_NVIDIA 0x10DE
 #define FIRST_RENDER_NODE 128
 
 uint32_t nodes_count_nvidia_gpus(void) {
@@ -18,7 +17,7 @@ uint32_t nodes_count_nvidia_gpus(void) {
 
 static bool is_driven_by_nvidia(const char *node) {
     char driver[PATH_BYTES];
-    return sysfs_number(node, "device/vendor") == PCI_VENDOR_NVIDIA &&
+    return sysfs_number(node, "device/vendor") == VENDOR_NVIDIA &&
            os_resolve_path(sysfs_path(node, "device/driver").text, driver) &&
            strcmp(os_file_name(driver), "nvidia") == 0;
 }

@@ -1,6 +1,7 @@
 /* Loads NVML, and lists its GPUs with their links and MIG instances. */
 #include "inventory/nvml_library.h"
 
+#include "inventory/inventory.h"
 #include "model/field_json.h"
 #include "os/system.h"
 
@@ -67,6 +68,28 @@ static void read_nvlinks(const Nvml *nvml, nvmlDevice_t handle, Links *links) {
             link->far_pci = pci_address(far.domain, far.bus, far.device, 0);
         }
     }
+}
+
+/* A bandwidth mode is a kind in its low bits and, for Blackwell's kind, a number of links above them. */
+#define BANDWIDTH_KIND_BITS 3
+#define BANDWIDTH_KIND_LINK_COUNT 5
+
+/* Blackwell has a mode for each GPU. Hopper has one for the system, which only root may read. */
+static RealFact read_bandwidth_share(const Nvml *nvml, nvmlDevice_t handle, size_t link_count) {
+    static const double shares[] = {1, 0, 0.25, 0.5, 0.75}; /* full, off, minimum, half, three quarters */
+    nvmlNvlinkGetBwMode_v1_t own = {.version = nvmlNvlinkGetBwMode_v1};
+    unsigned int mode = 0;
+    if (NVML_READ(nvmlDeviceGetNvlinkBwMode, handle, &own)) {
+        mode = own.bwMode;
+    } else if (!NVML_READ(nvmlSystemGetNvlinkBwMode, &mode)) {
+        return real_fact(false, 0);
+    }
+    if (mode < COUNT_OF(shares)) {
+        return real_fact(true, shares[mode]);
+    }
+    const uint32_t links = mode >> BANDWIDTH_KIND_BITS;
+    return real_fact(mode % BIT(BANDWIDTH_KIND_BITS) == BANDWIDTH_KIND_LINK_COUNT && links <= link_count,
+                     links / (double)link_count);
 }
 
 static void read_links(const Nvml *nvml, nvmlDevice_t handle, Links *links) {
@@ -151,7 +174,31 @@ static void list_gpus(Nvml *nvml, DeviceList *list) {
         read_links(nvml, handle, &device->links);
         device->status.index = count_fact(true, i);
         nvml_describe_gpu(nvml, handle, &device->status);
+        if (device->links.nvlink_count > 0) {
+            device->status.nvlink_bandwidth_share =
+                read_bandwidth_share(nvml, handle, device->links.nvlink_count);
+        }
         list_instances(nvml, handle, list);
+    }
+}
+
+/* Drivers before CUDA 11.4 give only the address of a link's far end. */
+static FarEnd far_end_at(const Nvml *nvml, const PciAddress *address) {
+    FOR_EACH(gpu, nvml->gpus, nvml->gpu_count) {
+        if (strcmp(gpu->pci.text, address->text) == 0) {
+            return FAR_END_GPU;
+        }
+    }
+    return pcie_far_end(address);
+}
+
+static void resolve_far_ends(const Nvml *nvml, DeviceList *list) {
+    FOR_EACH(device, list->devices, list->device_count) {
+        FOR_EACH(link, device->links.nvlinks, device->links.nvlink_count) {
+            if (link->far_end == FAR_END_UNKNOWN && link->far_pci.text[0] != '\0') {
+                link->far_end = far_end_at(nvml, &link->far_pci);
+            }
+        }
     }
 }
 
@@ -177,6 +224,7 @@ Nvml *nvml_start(DeviceList *list, Error *error) {
     }
     list->host.confidential = is_confidential(nvml);
     list_gpus(nvml, list);
+    resolve_far_ends(nvml, list);
     return nvml;
 }
 

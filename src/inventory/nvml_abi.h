@@ -10,6 +10,7 @@ typedef unsigned int nvmlIntNvLinkDeviceType_t;
 typedef unsigned int nvmlMemoryErrorType_t;
 typedef unsigned int nvmlEccCounterType_t;
 typedef unsigned int nvmlValueType_t;
+typedef unsigned int nvmlGpuVirtualizationMode_t;
 typedef struct nvmlDevice_st *nvmlDevice_t;
 
 typedef struct {
@@ -76,7 +77,15 @@ typedef struct {
     unsigned int multiGpuMode;
 } nvmlSystemConfComputeSettings_v1_t;
 
+typedef struct {
+    unsigned int version;
+    unsigned int bIsBest;
+    unsigned char bwMode;
+} nvmlNvlinkGetBwMode_v1_t;
+
 enum {
+    nvmlNvlinkGetBwMode_v1 = 0x0100000C,
+    NVML_GPU_VIRTUALIZATION_MODE_VGPU = 2,
     nvmlSystemConfComputeSettings_v1 = 0x01000014,
     NVML_CC_SYSTEM_MULTIGPU_PROTECTED_PCIE = 1,
 };
@@ -158,6 +167,9 @@ enum {
     X(nvmlDeviceGetNvLinkRemoteDeviceType, (nvmlDevice_t device, unsigned int link, \
         nvmlIntNvLinkDeviceType_t *type)) \
     X(nvmlDeviceGetPersistenceMode, (nvmlDevice_t device, nvmlEnableState_t *mode)) \
+    X(nvmlSystemGetNvlinkBwMode, (unsigned int *mode)) \
+    X(nvmlDeviceGetNvlinkBwMode, (nvmlDevice_t device, nvmlNvlinkGetBwMode_v1_t *mode)) \
+    X(nvmlDeviceGetVirtualizationMode, (nvmlDevice_t device, nvmlGpuVirtualizationMode_t *mode)) \
     X(nvmlDeviceGetMigMode, (nvmlDevice_t device, unsigned int *current, unsigned int *pending)) \
     X(nvmlDeviceGetMaxMigDeviceCount, (nvmlDevice_t device, unsigned int *count)) \
     X(nvmlDeviceGetMigDeviceHandleByIndex, (nvmlDevice_t device, unsigned int index, nvmlDevice_t *instance)) \

@@ -24,7 +24,7 @@ struct Nvml {
 #define NVML_READ(name, ...) (NVML_CALL(name, __VA_ARGS__) == NVML_SUCCESS)
 
 PcieLink nvml_current_link(const Nvml *nvml, nvmlDevice_t handle);
-/* Reads every fact but the index. */
+/* Reads every fact but the index and the NVLinks' bandwidth share. */
 void nvml_describe_gpu(const Nvml *nvml, nvmlDevice_t handle, DeviceStatus *status);
 /* Replaces the facts in which a MIG instance differs from its GPU. */
 void nvml_describe_instance(const Nvml *nvml, nvmlDevice_t instance, DeviceStatus *status);

@@ -99,6 +99,8 @@ void nvml_describe_gpu(const Nvml *nvml, nvmlDevice_t handle, DeviceStatus *stat
     status->persistence_mode = flag_fact(knows_persistence, persists != 0);
     known = NVML_READ(nvmlDeviceGetEccMode, handle, &mode, &pending);
     status->ecc = flag_fact(known, mode != 0);
+    known = NVML_READ(nvmlDeviceGetVirtualizationMode, handle, &mode);
+    status->vgpu = flag_fact(known, mode == NVML_GPU_VIRTUALIZATION_MODE_VGPU);
     READ_SENSOR(sm_clock_max_mhz, 1, PLAUSIBLE_MEGAHERTZ, nvmlDeviceGetMaxClockInfo, handle, NVML_CLOCK_SM);
     READ_SENSOR(memory_clock_max_mhz, 1, PLAUSIBLE_MEGAHERTZ, nvmlDeviceGetMaxClockInfo, handle,
                 NVML_CLOCK_MEM);

@@ -105,6 +105,11 @@ void platform_describe(const Topology *topology, HostInfo *host) {
     describe_distribution(host);
     describe_toolkit(&host->cuda_toolkit);
     text_assign(&host->name, "%s", os_host_name().text);
+    bool on_battery = false;
+    if (os_read_power_source(&on_battery)) {
+        host->on_battery = flag_fact(true, on_battery);
+    }
+    pcie_list_free_slots(host);
     if (topology->hwloc == NULL) {
         return;
     }

@@ -8,6 +8,8 @@
 /* In any card so far. */
 #define LARGEST_CACHE_BYTES (128 * MIB)
 #define VENDOR_NVIDIA 0x10DE
+#define VENDOR_AMD 0x1002
+#define VENDOR_INTEL 0x8086
 #define NO_GROUP (-1)
 
 typedef enum { IOMMU_OFF, IOMMU_PASSTHROUGH, IOMMU_TRANSLATED, IOMMU_UNKNOWN, IOMMU_UNREAD } IommuMode;
@@ -28,6 +30,7 @@ typedef struct {
     bool peers[API_COUNT][DEVICE_MAX];
     bool nvidia, software, integrated, selected;
     bool repeat;               /* a second listing of a card that another device already stands for */
+    bool layered;              /* its driver is a layer over another API, as Mesa's Dozen is */
     int32_t vulkan_group;      /* or NO_GROUP */
     int32_t numa_node, socket; /* or -1 */
     uint64_t memory_bytes, cache_bytes;

@@ -95,6 +95,11 @@ ROW(FINDING_API_MISSING, "api-missing", INCONCLUSIVE,
 ROW(FINDING_NO_DEVICE, "no-such-device", INCONCLUSIVE,
     "A device that was named does not exist.", "Choose among the devices that busmeter info lists.",
     .from_request = true)
+ROW(FINDING_MASK_IGNORED, "mask-ignored", WARNS,
+    "ROCR_VISIBLE_DEVICES, HIP_VISIBLE_DEVICES or ZE_AFFINITY_MASK names fewer cards than are visible. Its "
+    "numbers cannot be matched to Vulkan's, so other jobs' GPUs may have been measured too.",
+    "Name this job's GPUs with --device, by PCI address, or confine the job with a device cgroup.",
+    .from_request = true)
 ROW(FINDING_NOT_POSSIBLE, "not-possible", INCONCLUSIVE,
     "Every path that an option asked for was skipped, because this machine or API cannot do it.",
     "Give that option another value, or leave it out.", .from_request = true)

@@ -3,6 +3,7 @@
 #include "os/system.h"
 
 #include <ctype.h>
+#include <dirent.h>
 #include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -55,6 +56,21 @@ SysfsText sysfs_text(const char *directory, const char *name) {
     return os_read_text(sysfs_path(directory, name).text, content.text, sizeof content.text)
                ? content
                : (SysfsText){{0}};
+}
+
+TextList sysfs_list(const char *directory) {
+    TextList names = {0};
+    DIR *const listing = directory[0] != '\0' ? opendir(directory) : NULL;
+    if (listing == NULL) {
+        return names;
+    }
+    for (const struct dirent *entry = NULL; (entry = readdir(listing)) != NULL;) {
+        if (entry->d_name[0] != '.') {
+            *APPEND(names.items, names.count) = text_copy(entry->d_name);
+        }
+    }
+    closedir(listing);
+    return names;
 }
 
 double sysfs_number_after(const char *directory, const char *name, const char *key) {

@@ -19,6 +19,8 @@ SystemPath system_path(const char *format, ...) PRINTF_LIKE(1);
 SystemPath sysfs_path(const char *directory, const char *name);
 /* Empty if the file cannot be read. */
 SysfsText sysfs_text(const char *directory, const char *name);
+/* The names in a directory, in no order; none if it cannot be read. The caller frees them. */
+TextList sysfs_list(const char *directory);
 /* The number after the first `key` in the file; NAN if there is none. */
 double sysfs_number_after(const char *directory, const char *name, const char *key);
 

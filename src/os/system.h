@@ -33,6 +33,9 @@ typedef struct {
 
 HostFacts os_host_facts(void);
 
+/* False if the machine has no battery or will not say; otherwise sets whether it is running on it. */
+bool os_read_power_source(bool *on_battery);
+
 #ifdef _WIN32
 #define OS_HAS_UNIX_TREE false
 #else

@@ -153,9 +153,10 @@ void telemetry_wait_until_idle(WorkerPool *pool, Report *report) {
     for (bool waiting = true; waiting && os_now() < deadline;) {
         waiting = false;
         FOR_EACH_DEVICE(device, report) {
-            const RealFact use = device->selected && gpu_is_busy(device)
+            const RealFact use = !device->selected || !gpu_is_busy(device) ? (RealFact){0}
+                                 : IS_KNOWN(device->status.index)
                                      ? read_gpu(pool, report, device).status.utilization_percent
-                                     : (RealFact){0};
+                                     : pcie_read_utilization(&device->pci);
             if (IS_KNOWN(use)) {
                 device->status.utilization_percent = use;
                 waiting = waiting || gpu_is_busy(device);

@@ -45,6 +45,49 @@ static void read_features(D3d12Adapter *adapter) {
     adapter->clocks[ENGINE_COPY] = D3D12_QUERY_HEAP_TYPE_COPY_QUEUE_TIMESTAMP;
 }
 
+/* From Windows' d3dkmthk.h, which MinGW lacks. Each call returns 0 on success. */
+typedef struct {
+    LUID luid;
+    UINT handle;
+} KernelAdapter;
+
+typedef struct {
+    UINT handle, type;
+    void *answer;
+    UINT bytes;
+} KernelQuery;
+
+typedef LONG(WINAPI *KernelCall)(void *arguments);
+
+enum { QUERY_ADAPTER_ADDRESS = 6, QUERY_ADAPTER_TYPE = 15 };
+enum { ADAPTER_RENDERS = 0x01, ADAPTER_IS_INDIRECT_DISPLAY = 0x40 };
+
+static bool query_kernel(LUID luid, UINT type, void *answer, UINT bytes) {
+    Error absent = {0};
+    const KernelCall open = (KernelCall)load_function("gdi32.dll", "D3DKMTOpenAdapterFromLuid", &absent);
+    const KernelCall query = (KernelCall)load_function("gdi32.dll", "D3DKMTQueryAdapterInfo", &absent);
+    const KernelCall close = (KernelCall)load_function("gdi32.dll", "D3DKMTCloseAdapter", &absent);
+    KernelAdapter adapter = {.luid = luid};
+    if (open == NULL || query == NULL || close == NULL || open(&adapter) != 0) {
+        return false;
+    }
+    const bool answered = query(&(KernelQuery){adapter.handle, type, answer, bytes}) == 0;
+    close(&adapter.handle);
+    return answered;
+}
+
+/* Remote Desktop's display appears as the card that renders for it, under a LUID of its own. */
+static void locate_adapter(LUID luid, Device *device) {
+    UINT type = 0;
+    UINT address[3] = {0}; /* the segment and bus, the device, and the function; all ones if it has none */
+    device->repeat = query_kernel(luid, QUERY_ADAPTER_TYPE, &type, sizeof type) &&
+                     (type & (ADAPTER_RENDERS | ADAPTER_IS_INDIRECT_DISPLAY)) == ADAPTER_IS_INDIRECT_DISPLAY;
+    if (!device->repeat && query_kernel(luid, QUERY_ADAPTER_ADDRESS, address, sizeof address) &&
+        (address[0] | address[1]) != 0 && address[0] >> 24 == 0 && address[1] < 32 && address[2] < 8) {
+        device->pci = pci_address(address[0] >> 8, address[0] & 0xFF, address[1], address[2]);
+    }
+}
+
 static void describe_node(const D3d12Adapter *adapter, const DXGI_ADAPTER_DESC1 *description, uint32_t node,
                           Device *device) {
     D3D12_FEATURE_DATA_ARCHITECTURE architecture = {.NodeIndex = node};
@@ -60,6 +103,9 @@ static void describe_node(const D3d12Adapter *adapter, const DXGI_ADAPTER_DESC1 
     device->software =
         (description->Flags & DXGI_ADAPTER_FLAG_SOFTWARE) != 0 || description->VendorId == VENDOR_MESA;
     device->integrated = architecture.UMA && !device->software;
+    if (node == 0 && !device->software) {
+        locate_adapter(description->AdapterLuid, device);
+    }
     device->memory_bytes =
         description->DedicatedVideoMemory + (architecture.UMA ? description->SharedSystemMemory : 0);
     json_t *const properties = device->properties[API_D3D12] = json_object();

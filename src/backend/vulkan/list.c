@@ -76,6 +76,7 @@ static void read_identity(VulkanGpu *gpu, bool has_pci, Device *device, json_t *
     if (has_pci) {
         device->pci = pci_address(pci.pciDomain, pci.pciBus, pci.pciDevice, pci.pciFunction);
     }
+    device->layered = driver.driverID == VK_DRIVER_ID_MESA_DOZEN;
     json_put_text(properties, "api_version", version_name(version).text);
     json_put_text(properties, "driver", driver.driverName);
     json_put_text(properties, "driver_version", driver.driverInfo);

@@ -10,24 +10,57 @@ static bool is_hidden(const Report *report, const Device *device) {
            getenv("CUDA_VISIBLE_DEVICES") != NULL;
 }
 
-/* A second Vulkan driver may list a card again. Measured twice, it would compete with itself for its link. */
-static bool is_repeat(const Report *report, const Device *device) {
-    FOR_EACH_DEVICE(other, report) {
-        if (device_has_api(other, API_VULKAN) &&
-            other->ordinal.of[API_VULKAN] < device->ordinal.of[API_VULKAN] && device->pci.text[0] != '\0' &&
-            strcmp(other->pci.text, device->pci.text) == 0) {
-            return !device_has_api(device, API_CUDA);
+/* These hide GPUs from a vendor's own runtime, in an order that Vulkan does not tell. */
+typedef struct {
+    const char *variable;
+    uint32_t vendor;
+} VendorMask;
+
+static const VendorMask vendor_masks[] = {{"ROCR_VISIBLE_DEVICES", VENDOR_AMD},
+                                          {"HIP_VISIBLE_DEVICES", VENDOR_AMD},
+                                          {"ZE_AFFINITY_MASK", VENDOR_INTEL}};
+
+/* An entry such as "0.1" is a tile of card 0. */
+static size_t count_named_cards(const char *mask) {
+    TextList cards = {0};
+    for (const char *entry = mask; *entry != '\0'; entry += strcspn(entry, ",")) {
+        entry += strspn(entry, ", ");
+        if (*entry != '\0' && *entry != '-') {
+            text_list_add(&cards, label("%.*s", (int)strcspn(entry, ".,"), entry).text);
         }
     }
-    return false;
+    const size_t count = cards.count;
+    text_list_free(&cards);
+    return count;
+}
+
+static int64_t vendor_of(const Device *device) {
+    const Api api = device_first_api(device);
+    return json_get_integer(device->properties[api], "vendor_id");
+}
+
+/* Under a device cgroup the job sees only its own cards, and then there is nothing to warn of. */
+static void warn_of_ignored_masks(Report *report) {
+    FOR_EACH(mask, vendor_masks, COUNT_OF(vendor_masks)) {
+        const char *const value = getenv(mask->variable);
+        size_t cards = 0;
+        FOR_EACH_DEVICE(device, report) {
+            cards += device->selected && !device->integrated && vendor_of(device) == mask->vendor;
+        }
+        if (value != NULL && count_named_cards(value) < cards) {
+            report_add_finding(report, FINDING_MASK_IGNORED, NO_ENDPOINT, NO_ENDPOINT,
+                               "%s is '%s', which was ignored: %zu card%s of that vendor %s selected.",
+                               mask->variable, value, cards, plural(cards), cards == 1 ? "is" : "are");
+        }
+    }
 }
 
 static void select_by_default(Report *report) {
     bool has_hardware = false;
     FOR_EACH_DEVICE(device, report) {
-        /* Software devices come last, and are measured only when there is nothing else. */
-        device->selected =
-            device->software ? !has_hardware : !is_hidden(report, device) && !is_repeat(report, device);
+        /* Software devices come last, and are measured only when there is nothing else. A card that was
+         * measured twice would compete with itself for its link. */
+        device->selected = device->software ? !has_hardware : !is_hidden(report, device) && !device->repeat;
         has_hardware = has_hardware || (device->selected && !device->software);
     }
 }
@@ -78,6 +111,7 @@ void request_select_devices(const RunRequest *request, Report *report) {
         select_group("D3D12 adapter", dxgi_adapter_of, request->dxgi_adapter, report);
     } else if (request->devices.count == 0) {
         select_by_default(report);
+        warn_of_ignored_masks(report);
     }
     select_named(&request->devices, report);
     select_named(&request->from, report);

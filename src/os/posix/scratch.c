@@ -46,6 +46,16 @@ static bool cannot(const char *action, Error *error) {
     return FAIL(error, cause, "cannot %s a scratch file: %s", action, strerror(reason));
 }
 
+/* Linux's block layer has a code for each kind of device fault: the medium, its protection data, a time-out,
+ * the transport, the target, and a device that went offline. Other calls mean other things by them. */
+static bool cannot_transfer(const char *action, Error *error) {
+    const bool is_device_fault = errno == ENODATA || errno == EILSEQ || errno == ETIMEDOUT ||
+                                 errno == ENOLINK || errno == EREMOTEIO || errno == ENODEV;
+    cannot(action, error);
+    error->cause = is_device_fault ? CAUSE_FAILED : error->cause;
+    return false;
+}
+
 /* For file systems without O_TMPFILE, which include NFS. */
 static int create_and_unlink(const char *directory, int flags) {
     char path[PATH_BYTES];
@@ -157,7 +167,7 @@ bool os_scratch_access(Scratch *scratch, ScratchAccess access, uint64_t offset, 
                        : FAIL(error, CAUSE_NO_ROOM, "the scratch file takes no more data");
         }
         if (moved < 0 && errno != EINTR && !give_up_direct_io(scratch)) {
-            return cannot(access == ACCESS_READ ? "read" : "write", error);
+            return cannot_transfer(access == ACCESS_READ ? "read" : "write", error);
         }
         done += (size_t)MAX(moved, 0);
     }
@@ -165,7 +175,7 @@ bool os_scratch_access(Scratch *scratch, ScratchAccess access, uint64_t offset, 
 }
 
 bool os_scratch_sync(Scratch *scratch, Error *error) {
-    return fdatasync(scratch->descriptor) == 0 || cannot("sync", error);
+    return fdatasync(scratch->descriptor) == 0 || cannot_transfer("sync", error);
 }
 
 const char *os_scratch_sync_method(const Scratch *scratch) {

@@ -1,6 +1,7 @@
 #include "os/system.h"
 
 #include "os/file.h"
+#include "os/sysfs.h"
 #include "os/posix/self.h"
 
 #include <dlfcn.h>
@@ -82,6 +83,34 @@ LongLabel os_host_name(void) {
 
 HostFacts os_host_facts(void) {
     return (HostFacts){0};
+}
+
+/* A battery is asked last, since firmware answers slowly. One whose scope is "Device" powers a mouse or the
+ * like. Under load a battery may drain while the machine is plugged in. */
+bool os_read_power_source(bool *on_battery) {
+    const SystemPath supplies = system_path("/sys/class/power_supply");
+    TextList names = sysfs_list(supplies.text);
+    TextList batteries = {0};
+    bool is_plugged_in = false;
+    FOR_EACH(name, names.items, names.count) {
+        const SystemPath supply = sysfs_path(supplies.text, *name);
+        if (strcmp(sysfs_text(supply.text, "scope").text, "Device") == 0) {
+            continue;
+        }
+        if (strcmp(sysfs_text(supply.text, "type").text, "Battery") == 0) {
+            text_list_add(&batteries, supply.text);
+        } else {
+            is_plugged_in = is_plugged_in || sysfs_number(supply.text, "online") > 0;
+        }
+    }
+    *on_battery = false;
+    for (size_t i = 0; i < batteries.count && !is_plugged_in && !*on_battery; i++) {
+        *on_battery = strcmp(sysfs_text(batteries.items[i], "status").text, "Discharging") == 0;
+    }
+    const bool has_battery = batteries.count > 0;
+    text_list_free(&batteries);
+    text_list_free(&names);
+    return has_battery;
 }
 
 bool os_has_luids(void) {

@@ -96,6 +96,14 @@ HostFacts os_host_facts(void) {
         .memory_bytes = memory_status().ullTotalPhys};
 }
 
+bool os_read_power_source(bool *on_battery) {
+    SYSTEM_POWER_STATUS power;
+    const bool known = GetSystemPowerStatus(&power) && power.ACLineStatus != AC_LINE_UNKNOWN &&
+                       (power.BatteryFlag & BATTERY_FLAG_NO_BATTERY) == 0;
+    *on_battery = known && power.ACLineStatus == AC_LINE_OFFLINE;
+    return known;
+}
+
 bool os_has_luids(void) {
     return true;
 }

@@ -109,9 +109,11 @@ void text_device(const Page *page, Endpoint gpu) {
                    label("%c %-5s ", device->selected ? '*' : ' ', endpoint_name(gpu).text).text, "%s%s%s",
                    device->name,
                    device->memory_bytes > 0 ? label(", %s", format_size(device->memory_bytes).text).text : "",
-                   device->software     ? " (software device, not a GPU)"
-                   : device->integrated ? " (integrated)"
-                                        : "");
+                   device->software            ? " (software device, not a GPU)"
+                   : device->repeat            ? " (a card listed again)"
+                   : device->status.vgpu.value ? " (vGPU)"
+                   : device->integrated        ? " (integrated)"
+                                               : "");
     char line[256] = "";
     for (Api api = 0; api < API_COUNT; api++) {
         ITEM(device_has_api(device, api), "%s:%d", api_names[api], device->ordinal.of[api]);
@@ -123,6 +125,7 @@ void text_device(const Page *page, Endpoint gpu) {
          json_get_integer(d3d12, "node"), json_get_integer(d3d12, "nodes"));
     ITEM(device->pci.text[0] != '\0', "PCI %s", device->pci.text);
     ITEM(device->numa_node != NO_NODE, "NUMA node %d", device->numa_node);
+    ITEM(device->socket >= 0 && page->report->host.cpu.sockets > 1, "socket %d", device->socket);
     page_paragraph(page, COLOUR_PLAIN, UNDER_NAME, "%s", line);
     line[0] = '\0';
     ITEM(device->uuid[0] != '\0', "UUID %s", device->uuid);
@@ -131,5 +134,11 @@ void text_device(const Page *page, Endpoint gpu) {
     page_remark(page, UNDER_NAME, line);
     text_partition(page, &device->status.mig_instance);
     text_pcie(page, &device->links);
+    page_remark(page, UNDER_NAME, is_tunnelled(&device->links) ? "through Thunderbolt or USB4" : "");
     text_nvlinks(page, &device->links);
+    const RealFact share = device->status.nvlink_bandwidth_share;
+    if (IS_KNOWN(share) && share.value < 1) {
+        page_paragraph(page, COLOUR_PLAIN, UNDER_NAME, "NVLink bandwidth mode: %.0f%% of the full rate",
+                       100 * share.value);
+    }
 }

@@ -42,6 +42,17 @@ void text_host(const Page *page) {
     if (host->confidential) {
         page_fact(page, "confidential computing", "on");
     }
+    if (IS_KNOWN(host->on_battery)) {
+        page_fact(page, "power", host->on_battery.value ? "on battery" : "plugged in");
+    }
+    FOR_EACH(slot, host->free_slots, host->free_slot_count) {
+        page_fact(page, "empty slot",
+                  label("%s, at port %s", link_name(slot->link).text, slot->pci.text).text);
+    }
+    FOR_EACH(other, host->other_gpus, host->other_gpu_count) {
+        text_words(page, other->hidden_by_mig ? "GPU hidden by MIG" : "GPU not offered", other->pci.text,
+                   other->name, "");
+    }
 }
 
 static Label describe_hop(PcieLink current, PcieLink maximum) {
@@ -63,7 +74,8 @@ static void text_branches(const Page *page, int32_t node) {
             if (strcmp(bridge->pci.text, printed != NULL ? printed->pci.text : "") != 0) {
                 page_paragraph(page, COLOUR_PLAIN, label("%*s", (int)(4 + 2 * depth), "").text, "%s %s%s",
                                depth == 0 ? "root port" : "bridge", bridge->pci.text,
-                               describe_hop(bridge->current, bridge->maximum).text);
+                               bridge->tunnel ? ", a Thunderbolt or USB4 tunnel"
+                                              : describe_hop(bridge->current, bridge->maximum).text);
             }
         }
         page_paragraph(

@@ -108,6 +108,7 @@ static Gpu read_gpu(const json_t *object) {
         .nvlink_rate = json_number_value(member(member(object, "nvlinks"), "rate")),
         .nvlinks_sleep = flag(member(object, "nvlinks"), "sleep"),
         .nvlinks_unlisted = flag(member(object, "nvlinks"), "unlisted"),
+        .nvlink_mode = count(member(object, "nvlinks"), "mode"),
         .numa_node = (int)number(object, "numa_node"),
         .bar1 = (uint64_t)number(object, "bar1"),
         .l2 = count(object, "l2"),
@@ -124,6 +125,7 @@ static Gpu read_gpu(const json_t *object) {
         .persistence_mode = flag(object, "persistence_mode"),
         .integrated = flag(object, "integrated"),
         .c2c = flag(object, "c2c"),
+        .vgpu = flag(object, "vgpu"),
     };
     for (uint32_t i = 0; i < gpu.instance_count; i++) {
         gpu.instances[i] = read_partition(json_array_get(instances, i));
@@ -209,6 +211,7 @@ static void load(void) {
     loaded.module_error = count(root, "module_error");
     loaded.register_error = count(root, "register_error");
     loaded.confidential = flag(root, "confidential");
+    loaded.one_mig_instance = flag(root, "one_mig_instance");
 }
 
 const Machine *machine(void) {

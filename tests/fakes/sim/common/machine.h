@@ -85,6 +85,7 @@ typedef struct {
     double nvlink_rate;
     bool nvlinks_sleep;
     bool nvlinks_unlisted;
+    uint32_t nvlink_mode;
     int numa_node;
     uint64_t bar1;
     uint32_t l2;
@@ -101,6 +102,7 @@ typedef struct {
     bool persistence_mode;
     bool integrated;
     bool c2c;
+    bool vgpu;
 } Gpu;
 
 typedef struct {
@@ -154,6 +156,7 @@ typedef struct {
     uint32_t module_error;
     uint32_t register_error;
     bool confidential;
+    bool one_mig_instance;
 } Machine;
 
 const Machine *machine(void);

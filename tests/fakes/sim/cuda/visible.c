@@ -56,7 +56,7 @@ static int match_entry(const char *entry, size_t length, const Device *all, int 
     return index < count ? (int)index : NO_MATCH;
 }
 
-void find_visible_devices(void) {
+static void apply_mask(void) {
     const char *entry = getenv("CUDA_VISIBLE_DEVICES");
     if (entry == NULL) {
         driver.device_count = list_devices(driver.devices);
@@ -81,5 +81,15 @@ void find_visible_devices(void) {
         listed[match] = true;
         driver.devices[driver.device_count++] = all[match];
         entry += length + (entry[length] == ',');
+    }
+}
+
+void find_visible_devices(void) {
+    apply_mask();
+    for (int i = 0; machine()->one_mig_instance && i < driver.device_count; i++) {
+        if (gpu_of(&driver.devices[i])->instance_count > 0) {
+            driver.devices[0] = driver.devices[i];
+            driver.device_count = 1;
+        }
     }
 }

@@ -53,6 +53,7 @@ def _nvlinks(gpu: Section, names: list[str]) -> Json:
     return {
         "rate": rate,
         "sleep": links.flag("sleep", False),
+        "mode": links.integer("mode", 0, high=255),
         "unlisted": links.flag("unlisted"),
         "links": [
             {"active": link not in down, "far_end": SWITCH if end == "switch" else names.index(end)}
@@ -134,6 +135,7 @@ def read_gpu(gpu: Section, index: int, names: list[str], first_node: int) -> Jso
         "compute_mode": _compute_mode(gpu),
         "persistence_mode": gpu.get("persistence_mode") is None or gpu.flag("persistence_mode"),
         "integrated": gpu.flag("integrated"),
+        "vgpu": gpu.flag("vgpu"),
         "c2c": gpu.flag("c2c"),
         "busy_polls": _busy_polls(gpu),
         "power_watts": gpu.number("power_watts", 120),

@@ -22,9 +22,11 @@ INTRODUCED = {
     "nvmlDeviceGetComputeRunningProcesses_v3": 11060,
     "nvmlDeviceGetGraphicsRunningProcesses_v3": 11060,
     "nvmlDeviceGetGpuMaxPcieLinkGeneration": 12000,
+    "nvmlSystemGetNvlinkBwMode": 12020,
     "nvmlSystemGetConfComputeState": 12020,
     "nvmlDeviceGetC2cModeInfoV": 12030,
     "nvmlSystemGetConfComputeSettings": 12040,
+    "nvmlDeviceGetNvlinkBwMode": 12080,
 }
 
 

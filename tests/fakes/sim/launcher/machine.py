@@ -150,6 +150,8 @@ def read_machine(document: Json) -> Json:
         "module_error": top.integer("module_error", 0),
         "register_error": 801 if top.get("register_error") is True else top.integer("register_error", 0),
     }
-    machine |= {key: top.flag(key) for key in ("confidential", "no_cuda", "no_nvml", "vulkan")}
+    machine |= {
+        key: top.flag(key) for key in ("confidential", "no_cuda", "no_nvml", "one_mig_instance", "vulkan")
+    }
     top.reject_unread()
     return machine

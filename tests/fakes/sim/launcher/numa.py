@@ -44,12 +44,16 @@ def _package(socket: int, nodes: dict[int, list[int]]) -> str:
     return _element("Package", cpus, list(nodes), f'os_index="{socket}"', children)
 
 
-def write_topology(nodes: list[Json], path: Path) -> None:
+def cpus_of_nodes(nodes: list[Json]) -> dict[int, list[int]]:
     with_cpus = [node["id"] for node in nodes if node["cpus"]]
     cpus = {
         node: list(range(i * CORES_PER_NODE, (i + 1) * CORES_PER_NODE)) for i, node in enumerate(with_cpus)
     }
-    cpus |= {node["id"]: [] for node in nodes if not node["cpus"]}
+    return cpus | {node["id"]: [] for node in nodes if not node["cpus"]}
+
+
+def write_topology(nodes: list[Json], path: Path) -> None:
+    cpus = cpus_of_nodes(nodes)
     sockets: dict[int, dict[int, list[int]]] = {}
     for node in nodes:
         if node["cpus"]:

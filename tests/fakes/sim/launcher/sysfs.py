@@ -1,4 +1,4 @@
-"""Writes the PCI part of a sysfs tree for a machine."""
+"""Writes the PCI and NUMA parts of a sysfs tree for a machine."""
 
 from __future__ import annotations
 
@@ -6,12 +6,17 @@ import os
 import struct
 from pathlib import Path
 
+from .gpu import SWITCH
+from .numa import cpus_of_nodes
 from .section import Json
 
 GIGATRANSFERS = {1: "2.5", 2: "5.0", 3: "8.0", 4: "16.0", 5: "32.0", 6: "64.0"}
 GPU = {"vendor": "0x10de", "device": "0x2330", "class": "0x030200"}
 ROOT_PORT = {"vendor": "0x8086", "device": "0x352a", "class": "0x060400"}
 SWITCH_PORT = {"vendor": "0x1000", "device": "0xc030", "class": "0x060400"}
+NVSWITCH = {"vendor": "0x10de", "device": "0x22a3", "class": "0x068000"}
+# As nvml/links.c gives them.
+NVSWITCH_ADDRESSES = [f"0000:{bus:02x}:00.0" for bus in range(0xF0, 0xF4)]
 # Linux marks every device below a port that the firmware calls external-facing.
 REMOVABLE = {"removable": "removable"}
 TUNNEL_ROOT_PORT = ROOT_PORT | {"device": "0x9a23"}
@@ -77,6 +82,30 @@ def _chain(gpu: Json, taken: set[str], switches: dict[int, Chain]) -> Chain:
     return chain
 
 
+def _write(folder: Path, files: Json) -> None:
+    folder.mkdir(parents=True)
+    for name, value in files.items():
+        (folder / name).write_bytes(value if isinstance(value, bytes) else f"{value}\n".encode())
+
+
+def _write_nodes(nodes: list[Json], system: Path) -> None:
+    cpus = cpus_of_nodes(nodes)
+    for node in nodes:
+        own = cpus[node["id"]]
+        _write(system / f"node/node{node['id']}", {"cpulist": f"{own[0]}-{own[-1]}" if own else ""})
+        for cpu in own:
+            _write(system / f"cpu/cpu{cpu}/topology", {"physical_package_id": node["socket"]})
+
+
+def _write_nvswitches(gpus: list[Json], root: Path, index: Path) -> None:
+    links = [link for gpu in gpus if not gpu["hidden_topology"] for link in gpu["nvlinks"]["links"]]
+    if any(link["far_end"] == SWITCH for link in links):
+        for address in (address for address in NVSWITCH_ADDRESSES if not (index / address).exists()):
+            folder = root / f"sys/devices/pci{address[:7]}" / address
+            _write(folder, NVSWITCH)
+            (index / address).symlink_to(os.path.relpath(folder, index))
+
+
 def build(machine: Json, root: Path) -> None:
     """Also tells each GPU which files the driver must rewrite when its link leaves the idle speed."""
     index = root / "sys/bus/pci/devices"
@@ -92,9 +121,7 @@ def build(machine: Json, root: Path) -> None:
             speed_files.append(str(folder / "current_link_speed"))
             if folder.exists():
                 continue
-            folder.mkdir(parents=True)
-            for name, value in (files | {"numa_node": gpu["numa_node"]}).items():
-                (folder / name).write_bytes(value if isinstance(value, bytes) else f"{value}\n".encode())
+            _write(folder, files | {"numa_node": gpu["numa_node"]})
             (index / address).symlink_to(os.path.relpath(folder, index))
         if gpu["iommu"] != "off":
             (folder / "iommu_group").mkdir()
@@ -102,3 +129,5 @@ def build(machine: Json, root: Path) -> None:
         link = gpu["pcie"]
         link["speed_files"] = speed_files[-2:] if link["idle_gen"] != link["gen"] else []
         link["speed_text"] = _speed(link["gen"]) + "\n"
+    _write_nvswitches(machine["gpus"], root, index)
+    _write_nodes(machine["numa"], root / "sys/devices/system")

@@ -135,6 +135,12 @@ nvmlReturn_t nvmlDeviceGetPersistenceMode(nvmlDevice_t device, nvmlEnableState_t
     return NVML_SUCCESS;
 }
 
+nvmlReturn_t nvmlDeviceGetVirtualizationMode(nvmlDevice_t device, nvmlGpuVirtualizationMode_t *mode) {
+    ENTER(TAKES_GPU, device, mode != NULL);
+    *mode = device->gpu->vgpu ? NVML_GPU_VIRTUALIZATION_MODE_VGPU : 0;
+    return NVML_SUCCESS;
+}
+
 nvmlReturn_t nvmlDeviceGetMigMode(nvmlDevice_t device, unsigned int *current, unsigned int *pending) {
     ENTER(TAKES_GPU, device, current != NULL && pending != NULL);
     *current = *pending = device->gpu->instance_count > 0;

@@ -149,3 +149,20 @@ nvmlReturn_t nvmlDeviceGetNvLinkRemoteDeviceType(nvmlDevice_t device, unsigned i
     }
     return status;
 }
+
+/* Links of 50 GB/s are Blackwell's, where each GPU has a mode of its own. */
+nvmlReturn_t nvmlDeviceGetNvlinkBwMode(nvmlDevice_t device, nvmlNvlinkGetBwMode_v1_t *mode) {
+    ENTER(TAKES_GPU, device, mode != NULL && mode->version == nvmlNvlinkGetBwMode_v1);
+    if (device->gpu->nvlink_rate < 50) {
+        return NVML_ERROR_NOT_SUPPORTED;
+    }
+    mode->bIsBest = device->gpu->nvlink_mode == 0;
+    mode->bwMode = (unsigned char)device->gpu->nvlink_mode;
+    return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlSystemGetNvlinkBwMode(unsigned int *mode) {
+    ENTER(TAKES_NO_DEVICE, NULL, mode != NULL);
+    *mode = machine()->gpus[0].nvlink_mode;
+    return NVML_SUCCESS;
+}
