@@ -7,7 +7,7 @@ const char *const iommu_names[IOMMU_UNREAD] = {"off", "passthrough", "translated
 
 #define RECORD ApiOrdinals
 #define ORDINAL_FIELD(api, name, title, capabilities) {FIELD_AS(name, of[api]), .most = DEVICE_MAX - 1},
-static const FieldTable ordinal_fields = FIELD_TABLE("apis",
+static FIELD_TABLE(ordinal_fields, "apis",
     API_TABLE(ORDINAL_FIELD));
 #undef RECORD
 
@@ -48,7 +48,7 @@ static void read_peers(void *record, json_t *lists, const JsonPlace *place) {
 #define RECORD Device
 #define PROPERTIES_FIELD(api, name, title, capabilities)                                                     \
     {FIELD_AS(name, properties[api]), .schema = "{\"type\": \"object\"}"},
-const FieldTable device_fields = FIELD_TABLE("device",
+FIELD_TABLE(device_fields, "device",
     {FIELD(id), .flags = FIELD_REQUIRED},
     {FIELD(name), .flags = FIELD_ALWAYS},
     {FIELD(uuid)},
@@ -62,8 +62,11 @@ const FieldTable device_fields = FIELD_TABLE("device",
     {FIELD(software), .flags = FIELD_ALWAYS},
     {FIELD(integrated)},
     {FIELD(selected), .flags = FIELD_ALWAYS},
+    {FIELD(repeat), .flags = FIELD_IF_TRUE},
+    {FIELD(layered), .flags = FIELD_INTERNAL},
     {FIELD(vulkan_group), .most = DEVICE_MAX - 1},
     {FIELD(numa_node), .flags = FIELD_ALWAYS, .most = NODE_MAX - 1},
+    {FIELD(socket)},
     {FIELD(memory_bytes), .most = SIZE_MAX_BYTES},
     {FIELD(cache_bytes), .most = SIZE_MAX_BYTES},
     {FIELD(memory_limit), .flags = FIELD_POSITIVE},

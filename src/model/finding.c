@@ -15,19 +15,19 @@ static void read_devices(void *finding, json_t *names, const JsonPlace *place) {
 }
 
 #define RECORD Finding
-const FieldTable finding_fields = FIELD_TABLE("finding",
+FIELD_TABLE(finding_fields, "finding",
     {FIELD_AS("code", name), .flags = FIELD_REQUIRED | FIELD_NAME},
     {FIELD(severity), CHOICES(severity_names), .flags = FIELD_ALWAYS | FIELD_OPTIONAL},
     {FIELD(host)},
     {LIST(devices, device_count), .flags = FIELD_ALWAYS, .read = read_devices},
     {FIELD(message), .flags = FIELD_ALWAYS},
     {FIELD(advice), .flags = FIELD_ALWAYS},
+    {FIELD(ignored), .flags = FIELD_IF_TRUE | FIELD_DERIVED},
     {FIELD(saved), .flags = FIELD_INTERNAL});
 #undef RECORD
 
 #define RECORD CheckRecord
-const FieldTable check_record_fields =
-    FIELD_TABLE("check",
+FIELD_TABLE(check_record_fields, "check",
     {FIELD(name), .flags = FIELD_ALWAYS},
     {FIELD(device)},
     {FIELD(outcome), CHOICES(outcome_names), .flags = FIELD_ALWAYS},

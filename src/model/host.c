@@ -3,8 +3,7 @@
 #include "model/path.h"
 
 #define RECORD CpuCache
-static const FieldTable cache_fields =
-    FIELD_TABLE("cache",
+static FIELD_TABLE(cache_fields, "cache",
     {FIELD(level)},
     {FIELD(bytes), .flags = FIELD_ALWAYS},
     {FIELD(count)});
@@ -16,7 +15,7 @@ static bool was_counted(const void *cpu) {
 }
 
 #define RECORD CpuInfo
-static const FieldTable cpu_fields = FIELD_TABLE("cpu",
+static FIELD_TABLE(cpu_fields, "cpu",
     {FIELD(model)},
     {FIELD(sockets), .flags = FIELD_ALWAYS, .applies = was_counted},
     {FIELD(cores), .flags = FIELD_ALWAYS, .applies = was_counted},
@@ -26,21 +25,20 @@ static const FieldTable cpu_fields = FIELD_TABLE("cpu",
 #undef RECORD
 
 #define RECORD NumaNode
-const FieldTable numa_node_fields =
-    FIELD_TABLE("numa_node",
+FIELD_TABLE(numa_node_fields, "numa_node",
     {FIELD(id), .flags = FIELD_ALWAYS},
     {FIELD(memory_bytes)},
     {FIELD(cpus)});
 #undef RECORD
 
 #define RECORD Toolkit
-static const FieldTable toolkit_fields = FIELD_TABLE("toolkit",
+static FIELD_TABLE(toolkit_fields, "toolkit",
     {FIELD(version)},
     {FIELD(path)});
 #undef RECORD
 
 #define RECORD Sensor
-const FieldTable sensor_fields = FIELD_TABLE("sensor",
+FIELD_TABLE(sensor_fields, "sensor",
     {FIELD(chip)},
     {FIELD(name)},
     {FIELD(kind)},
@@ -49,8 +47,24 @@ const FieldTable sensor_fields = FIELD_TABLE("sensor",
     {FIELD_AS("implausible", value.implausible)});
 #undef RECORD
 
+#define RECORD OtherGpu
+FIELD_TABLE(other_gpu_fields, "other_gpu",
+    {FIELD(name)},
+    {FIELD_AS("pci", pci.text)},
+    {FIELD(active_nvlinks), .most = NVLINK_MAX},
+    {FIELD(nvlink_rate), .flags = FIELD_POSITIVE},
+    {FIELD(on_nvlink_switch), .flags = FIELD_IF_TRUE},
+    {FIELD(hidden_by_mig), .flags = FIELD_IF_TRUE});
+#undef RECORD
+
+#define RECORD FreeSlot
+static FIELD_TABLE(free_slot_fields, "free_slot",
+    {FIELD_AS("pci", pci.text)},
+    {FIELD(link), .table = &pcie_link_fields});
+#undef RECORD
+
 #define RECORD HostInfo
-const FieldTable host_fields = FIELD_TABLE("host",
+FIELD_TABLE(host_fields, "host",
     {FIELD(name), .flags = FIELD_ALWAYS},
     {FIELD(distribution)},
     {FIELD(os)},
@@ -66,5 +80,8 @@ const FieldTable host_fields = FIELD_TABLE("host",
     {FIELD(cuda_toolkit), .table = &toolkit_fields},
     {FIELD(confidential)},
     {LIST(lost_gpus, lost_gpu_count)},
+    {LIST(other_gpus, other_gpu_count), .table = &other_gpu_fields, .most = DEVICE_MAX},
+    {LIST(free_slots, free_slot_count), .table = &free_slot_fields, .most = DEVICE_MAX},
+    {FIELD(on_battery)},
     {LIST(sensors, sensor_count), .table = &sensor_fields,
      .state_offset = offsetof(HostInfo, sensors_state)});

@@ -10,8 +10,7 @@
 const char *const far_end_names[FAR_END_COUNT] = {"unknown", "gpu", "cpu", "switch"};
 
 #define RECORD PcieLink
-const FieldTable pcie_link_fields =
-    FIELD_TABLE("link",
+FIELD_TABLE(pcie_link_fields, "link",
     {FIELD_AS("gen", generation), .flags = FIELD_REQUIRED, .most = LINK_NUMBER_MAX},
     {FIELD(width), .flags = FIELD_ALWAYS, .most = LINK_NUMBER_MAX});
 #undef RECORD
@@ -20,8 +19,7 @@ const FieldTable pcie_link_fields =
     { FIELD(member), .table = &pcie_link_fields }
 
 #define RECORD PcieLinks
-static const FieldTable pcie_links_fields =
-    FIELD_TABLE("pcie",
+static FIELD_TABLE(pcie_links_fields, "pcie",
     LINK(idle),
     LINK(loaded),
     LINK(maximum),
@@ -34,8 +32,7 @@ static bool is_active(const void *link) {
 }
 
 #define RECORD NvLink
-static const FieldTable nvlink_fields =
-    FIELD_TABLE("nvlink",
+static FIELD_TABLE(nvlink_fields, "nvlink",
     {FIELD(index), .flags = FIELD_ALWAYS, .most = NVLINK_MAX - 1},
     {FIELD(active), .flags = FIELD_ALWAYS},
     {FIELD(rate), .flags = FIELD_POSITIVE, .applies = is_active},
@@ -46,17 +43,17 @@ static const FieldTable nvlink_fields =
 #undef RECORD
 
 #define RECORD Bridge
-static const FieldTable bridge_fields = FIELD_TABLE("bridge",
+static FIELD_TABLE(bridge_fields, "bridge",
     {FIELD_AS("pci", pci.text)},
     LINK(current),
     LINK(maximum),
     LINK(loaded),
+    {FIELD(tunnel), .flags = FIELD_IF_TRUE},
     {FIELD(acs_redirect)});
 #undef RECORD
 
 #define RECORD Links
-const FieldTable links_fields =
-    FIELD_TABLE("links",
+FIELD_TABLE(links_fields, "links",
     {FIELD(pcie), .table = &pcie_links_fields},
     {FIELD(chip_to_chip), .flags = FIELD_IF_TRUE},
     {LIST(nvlinks, nvlink_count), .table = &nvlink_fields, .most = NVLINK_MAX},
@@ -86,4 +83,28 @@ uint32_t active_nvlinks(const Links *links) {
         active += link->active;
     }
     return active;
+}
+
+double fastest_nvlink(const Links *links) {
+    double fastest = 0;
+    FOR_EACH(link, links->nvlinks, links->nvlink_count) {
+        fastest = link->active ? fmax(fastest, link->rate) : fastest;
+    }
+    return fastest;
+}
+
+bool reaches_nvlink_switch(const Links *links) {
+    bool any = false;
+    FOR_EACH(link, links->nvlinks, links->nvlink_count) {
+        any = any || (link->active && link->far_end == FAR_END_SWITCH);
+    }
+    return any;
+}
+
+bool is_tunnelled(const Links *links) {
+    bool any = false;
+    FOR_EACH(bridge, links->bridges, links->bridge_count) {
+        any = any || bridge->tunnel;
+    }
+    return any;
 }

@@ -33,6 +33,9 @@ typedef struct {
 
 HostFacts os_host_facts(void);
 
+/* False if the machine has no battery or will not say; otherwise sets whether it is running on it. */
+bool os_read_power_source(bool *on_battery);
+
 #ifdef _WIN32
 #define OS_HAS_UNIX_TREE false
 #else
@@ -59,6 +62,8 @@ AnyFunction os_find_function(void *library, const char *name);
 /* Returns untouched memory aligned to a huge page, or NULL. A system without memory policies needs the NUMA
  * `node` here; a negative one means any. */
 uint8_t *os_map_memory(uint64_t bytes, bool huge_pages, int32_t node);
+/* Maps one piece of memory again and again, to cover `bytes`. Fails only with CAUSE_UNSUPPORTED. */
+uint8_t *os_map_aliased(uint64_t bytes, uint64_t piece_bytes, Error *error);
 void os_unmap_memory(uint8_t *memory, uint64_t bytes);
 
 typedef struct {

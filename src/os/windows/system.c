@@ -96,6 +96,14 @@ HostFacts os_host_facts(void) {
         .memory_bytes = memory_status().ullTotalPhys};
 }
 
+bool os_read_power_source(bool *on_battery) {
+    SYSTEM_POWER_STATUS power;
+    const bool known = GetSystemPowerStatus(&power) && power.ACLineStatus != AC_LINE_UNKNOWN &&
+                       (power.BatteryFlag & BATTERY_FLAG_NO_BATTERY) == 0;
+    *on_battery = known && power.ACLineStatus == AC_LINE_OFFLINE;
+    return known;
+}
+
 bool os_has_luids(void) {
     return true;
 }
@@ -146,6 +154,11 @@ uint8_t *os_map_memory(uint64_t bytes, bool huge_pages, int32_t node) {
         }
     }
     return NULL;
+}
+
+uint8_t *os_map_aliased(uint64_t bytes, uint64_t piece_bytes, Error *error) {
+    (void)bytes, (void)piece_bytes;
+    return FAIL_NULL(error, CAUSE_UNSUPPORTED, "aliased memory needs Linux");
 }
 
 void os_unmap_memory(uint8_t *memory, uint64_t bytes) {

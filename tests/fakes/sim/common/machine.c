@@ -95,6 +95,7 @@ static Gpu read_gpu(const json_t *object) {
         .whole = read_partition(object),
         .instance_count = length(instances),
         .host = {read_host_rates(member(object, "up")), read_host_rates(member(object, "down"))},
+        .host_memory = rate(object, "host_memory"),
         .pageable = rate(object, "pageable"),
         .local = rate(object, "local"),
         .read = rate(object, "read"),
@@ -106,6 +107,8 @@ static Gpu read_gpu(const json_t *object) {
         .nvlink_count = length(nvlinks),
         .nvlink_rate = json_number_value(member(member(object, "nvlinks"), "rate")),
         .nvlinks_sleep = flag(member(object, "nvlinks"), "sleep"),
+        .nvlinks_unlisted = flag(member(object, "nvlinks"), "unlisted"),
+        .nvlink_mode = count(member(object, "nvlinks"), "mode"),
         .numa_node = (int)number(object, "numa_node"),
         .bar1 = (uint64_t)number(object, "bar1"),
         .l2 = count(object, "l2"),
@@ -119,8 +122,10 @@ static Gpu read_gpu(const json_t *object) {
         .ecc_corrected_rising = count(object, "ecc_corrected_rising"),
         .ecc_uncorrected_rising = count(object, "ecc_uncorrected_rising"),
         .replays = count(object, "replays"),
+        .persistence_mode = flag(object, "persistence_mode"),
         .integrated = flag(object, "integrated"),
         .c2c = flag(object, "c2c"),
+        .vgpu = flag(object, "vgpu"),
     };
     for (uint32_t i = 0; i < gpu.instance_count; i++) {
         gpu.instances[i] = read_partition(json_array_get(instances, i));
@@ -146,6 +151,7 @@ static Fault read_fault(const json_t *object) {
         .method = (Method)choice(object, "method", methods),
         .route = (Route)choice(object, "route", routes),
         .access = (Access)choice(object, "operation", accesses),
+        .bytes = (uint64_t)number(object, "bytes"),
         .after = count(object, "after"),
         .samples = count(object, "samples"),
         .slowdown = number(object, "slowdown"),
@@ -205,6 +211,7 @@ static void load(void) {
     loaded.module_error = count(root, "module_error");
     loaded.register_error = count(root, "register_error");
     loaded.confidential = flag(root, "confidential");
+    loaded.one_mig_instance = flag(root, "one_mig_instance");
 }
 
 const Machine *machine(void) {

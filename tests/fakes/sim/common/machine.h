@@ -71,6 +71,7 @@ typedef struct {
     Partition instances[MOST_INSTANCES];
     uint32_t instance_count;
     HostRates host[DIRECTIONS];
+    double host_memory;
     double pageable;
     double local;
     double read;
@@ -83,6 +84,8 @@ typedef struct {
     uint32_t nvlink_count;
     double nvlink_rate;
     bool nvlinks_sleep;
+    bool nvlinks_unlisted;
+    uint32_t nvlink_mode;
     int numa_node;
     uint64_t bar1;
     uint32_t l2;
@@ -96,8 +99,10 @@ typedef struct {
     uint32_t ecc_corrected_rising;
     uint32_t ecc_uncorrected_rising;
     uint32_t replays;
+    bool persistence_mode;
     bool integrated;
     bool c2c;
+    bool vgpu;
 } Gpu;
 
 typedef struct {
@@ -115,6 +120,7 @@ typedef struct {
     Method method;
     Route route;
     Access access;
+    uint64_t bytes; /* 0 is any size */
     uint32_t after;
     uint32_t samples;
     double slowdown;
@@ -150,6 +156,7 @@ typedef struct {
     uint32_t module_error;
     uint32_t register_error;
     bool confidential;
+    bool one_mig_instance;
 } Machine;
 
 const Machine *machine(void);

@@ -13,6 +13,7 @@ MOST_NVLINKS = 18
 GPUS_IN_DOMAIN = 16
 SWITCH = -1
 ALWAYS = 2**31 - 1
+TUNNEL_CLAIM = {"gen": 1, "width": 4}
 
 
 def _link(link: Section) -> Json:
@@ -32,6 +33,9 @@ def _pcie(pcie: Section) -> Json:
     link["idle_gen"] = pcie.integer("idle_gen", link["gen"], 1, 6)
     link["upstream"] = _link(pcie.section("upstream")) if pcie.has("upstream") else None
     link["switch"] = pcie.integer("switch", None) if pcie.has("switch") else None
+    link["tunnel"] = pcie.flag("tunnel")
+    if link["tunnel"] and not link["upstream"]:
+        link["upstream"] = _link(Section(TUNNEL_CLAIM, "pcie.upstream"))
     if link["switch"] is not None and not link["upstream"]:
         link["upstream"] = _link(pcie.section("upstream"))
     return link
@@ -49,6 +53,8 @@ def _nvlinks(gpu: Section, names: list[str]) -> Json:
     return {
         "rate": rate,
         "sleep": links.flag("sleep", False),
+        "mode": links.integer("mode", 0, high=255),
+        "unlisted": links.flag("unlisted"),
         "links": [
             {"active": link not in down, "far_end": SWITCH if end == "switch" else names.index(end)}
             for link, end in enumerate(ends)
@@ -86,6 +92,7 @@ def _rates(gpu: Section) -> Json:
             "far": gpu.rate(f"far_{direction}", UNLIMITED),
         }
     return rates | {
+        "host_memory": gpu.rate("host_memory", UNLIMITED),
         "pageable": gpu.rate("pageable", 12),
         "memory_limit": gpu.number("memory_limit", 3352),
         "copy_latency_us": gpu.number("copy_latency_us", 0),
@@ -126,7 +133,9 @@ def read_gpu(gpu: Section, index: int, names: list[str], first_node: int) -> Jso
         "bar1": gpu.size("bar1", 128 * GIB),
         "multiprocessors": gpu.integer("multiprocessors", 132, 1),
         "compute_mode": _compute_mode(gpu),
+        "persistence_mode": gpu.get("persistence_mode") is None or gpu.flag("persistence_mode"),
         "integrated": gpu.flag("integrated"),
+        "vgpu": gpu.flag("vgpu"),
         "c2c": gpu.flag("c2c"),
         "busy_polls": _busy_polls(gpu),
         "power_watts": gpu.number("power_watts", 120),

@@ -58,6 +58,7 @@ def _fault(fault: Section) -> Json:
         "method": fault.choice("method", "any", ("any", "engine", "kernel")),
         "route": fault.choice("route", "any", ("any", "direct", "staged")),
         "operation": fault.choice("operation", "copy", ("copy", "read", "write", "chase")),
+        "bytes": fault.integer("bytes", 0),
         "after": fault.integer("after", 0),
         "samples": fault.integer("samples", 1, 1),
         "slowdown": fault.rate("slowdown", 4),
@@ -84,6 +85,7 @@ def _numa(top: Section) -> Json:
     nodes = [
         {
             "id": node.integer("id", None, high=1023),
+            "socket": node.integer("socket", node.get("id"), high=1023),
             "cpus": node.flag("cpus", True),
             "allowed": node.flag("allowed", True),
         }
@@ -125,6 +127,7 @@ def read_machine(document: Json) -> Json:
         raise top.error("cuda_order", "each GPU's index once")
     peer = top.section("peer")
     machine = numa | {
+        "hostname": top.text("hostname", None, "[!-~]{1,64}") if top.has("hostname") else None,
         "gpus": gpus,
         "cuda_order": order,
         "pairs": _pairs(top, peer, gpus),
@@ -147,6 +150,8 @@ def read_machine(document: Json) -> Json:
         "module_error": top.integer("module_error", 0),
         "register_error": 801 if top.get("register_error") is True else top.integer("register_error", 0),
     }
-    machine |= {key: top.flag(key) for key in ("confidential", "no_cuda", "no_nvml", "vulkan")}
+    machine |= {
+        key: top.flag(key) for key in ("confidential", "no_cuda", "no_nvml", "one_mig_instance", "vulkan")
+    }
     top.reject_unread()
     return machine

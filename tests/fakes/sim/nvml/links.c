@@ -78,7 +78,8 @@ static nvmlReturn_t check_link(const Handle *device, unsigned int link, bool mus
     if (link >= gpu->nvlink_count) {
         return gpu->nvlink_count == 0 ? NVML_ERROR_NOT_SUPPORTED : NVML_ERROR_INVALID_ARGUMENT;
     }
-    return must_be_active && !gpu->nvlinks[link].active ? NVML_ERROR_NOT_SUPPORTED : NVML_SUCCESS;
+    const bool answers = gpu->nvlinks[link].active || !(must_be_active || gpu->nvlinks_unlisted);
+    return answers ? NVML_SUCCESS : NVML_ERROR_NOT_SUPPORTED;
 }
 
 nvmlReturn_t nvmlDeviceGetNvLinkState(nvmlDevice_t device, unsigned int link, nvmlEnableState_t *active) {
@@ -147,4 +148,21 @@ nvmlReturn_t nvmlDeviceGetNvLinkRemoteDeviceType(nvmlDevice_t device, unsigned i
         *type = to_switch ? NVML_NVLINK_DEVICE_TYPE_SWITCH : NVML_NVLINK_DEVICE_TYPE_GPU;
     }
     return status;
+}
+
+/* Links of 50 GB/s are Blackwell's, where each GPU has a mode of its own. */
+nvmlReturn_t nvmlDeviceGetNvlinkBwMode(nvmlDevice_t device, nvmlNvlinkGetBwMode_v1_t *mode) {
+    ENTER(TAKES_GPU, device, mode != NULL && mode->version == nvmlNvlinkGetBwMode_v1);
+    if (device->gpu->nvlink_rate < 50) {
+        return NVML_ERROR_NOT_SUPPORTED;
+    }
+    mode->bIsBest = device->gpu->nvlink_mode == 0;
+    mode->bwMode = (unsigned char)device->gpu->nvlink_mode;
+    return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlSystemGetNvlinkBwMode(unsigned int *mode) {
+    ENTER(TAKES_NO_DEVICE, NULL, mode != NULL);
+    *mode = machine()->gpus[0].nvlink_mode;
+    return NVML_SUCCESS;
 }
