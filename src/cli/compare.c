@@ -5,6 +5,18 @@
 
 #include <string.h>
 
+/* The files of a directory are inputs too. An earlier comparison among them is not, and may be replaced. */
+static bool spares_files(const Options *options, const Comparison *comparison, Error *error) {
+    bool ok = true;
+    FOR_EACH(run, comparison->runs, comparison->run_count) {
+        ok = ok && outputs_spare(options, run->file, error);
+    }
+    FOR_EACH(unreadable, comparison->unreadable, comparison->unreadable_count) {
+        ok = ok && outputs_spare(options, unreadable->file, error);
+    }
+    return ok;
+}
+
 ExitCode run_compare(const Options *options, Report *report) {
     const TextList *const inputs = &options->inputs;
     bool is_fleet = inputs->count > 2;
@@ -29,5 +41,6 @@ ExitCode run_compare(const Options *options, Report *report) {
     } else if (!compare_pair(inputs->items[0], inputs->items[1], options->tolerance, report, &error)) {
         return usage_error("%s", error.text);
     }
-    return outputs_write(options, report);
+    return spares_files(options, &report->comparison, &error) ? outputs_write(options, report)
+                                                              : usage_error("%s", error.text);
 }

@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include "os/system.h"
 #include "runner/run_limits.h"
 #include "util/units.h"
 
@@ -100,6 +101,7 @@ const size_t option_count = COUNT_OF(option_table);
 Options options_default(void) {
     Options options = {.request = {.vulkan_group = NO_GROUP, .dxgi_adapter = NO_GROUP},
                        .listen = {LOOPBACK_HOST, DEFAULT_PORT},
+                       .started = os_now(),
                        .timeout = DEFAULT_TIMEOUT_SECONDS,
                        .deadline = INFINITY,
                        .tolerance = NAN};

@@ -15,6 +15,7 @@ typedef struct {
     Format format;
     RenderOptions render;
     TextList outputs;
+    double started; /* by os_now; the deadline counts from here */
     double timeout, deadline;
     bool help, version;
 } Options;

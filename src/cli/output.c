@@ -5,8 +5,12 @@
 #include "render/page.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* A run that used up its deadline still gives a waiting reader its report. */
+#define PIPE_GRACE_SECONDS 1.0
 
 typedef struct {
     char path[PATH_BYTES];
@@ -70,7 +74,25 @@ static bool format_fits(Format format, bool has_results, Error *error) {
                 "CSV has a row for each result, and this command has none; use text or json");
 }
 
+bool outputs_spare(const Options *options, const char *input, Error *error) {
+    FOR_EACH(pattern, options->outputs.items, options->outputs.count) {
+        Destination destination;
+        if (resolve(options, *pattern, &destination, error) && os_is_same_file(input, destination.path)) {
+            return FAIL(error, CAUSE_INVALID, "--output '%s' would overwrite an input; give it another name",
+                        destination.path);
+        }
+    }
+    return true;
+}
+
 bool outputs_check(const Options *options, bool has_results, Error *error) {
+    bool spares_inputs = options->input == NULL || outputs_spare(options, options->input, error);
+    FOR_EACH(input, options->inputs.items, options->inputs.count) {
+        spares_inputs = spares_inputs && outputs_spare(options, *input, error);
+    }
+    if (!spares_inputs) {
+        return false;
+    }
     FOR_EACH(pattern, options->outputs.items, options->outputs.count) {
         Destination destination;
         if (!resolve(options, *pattern, &destination, error) ||
@@ -106,6 +128,11 @@ ExitCode output_finish(ExitCode code) {
     return code == EXIT_OK ? EXIT_USAGE : code;
 }
 
+static PipeDeadlines pipe_deadlines(const Options *options) {
+    const double end = fmax(options->started + options->deadline, os_now() + PIPE_GRACE_SECONDS);
+    return (PipeDeadlines){fmin(end, os_now() + options->timeout), end};
+}
+
 static bool save_files(const Options *options, const Report *report) {
     bool written = true;
     FOR_EACH(pattern, options->outputs.items, options->outputs.count) {
@@ -114,7 +141,7 @@ static bool save_files(const Options *options, const Report *report) {
         const bool resolved = resolve(options, *pattern, &destination, &error);
         destination.report = report;
         if (!resolved || !make_directories(&destination, &error) ||
-            !os_write_file(destination.path, write_report, &destination, &error)) {
+            !os_write_file(destination.path, write_report, &destination, pipe_deadlines(options), &error)) {
             usage_error("%s", error.text);
             written = false;
         }

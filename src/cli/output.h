@@ -6,6 +6,9 @@
 /* Tries every output before measuring, so that a mistyped path does not waste a long run. */
 bool outputs_check(const Options *options, bool has_results, Error *error);
 
+/* Refuses an output that would replace this file. outputs_check does so for those that the options name. */
+bool outputs_spare(const Options *options, const char *input, Error *error);
+
 /* Whether all tasks on a host would write the same files: some --output has %h, and no file's name has a
  * digit, which could be a task's number. */
 bool outputs_are_per_host(const Options *options);

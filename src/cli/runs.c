@@ -59,9 +59,10 @@ static void measure(const Options *options, Report *report) {
     Progress progress = {.columns = os_terminal_width(CONSOLE_ERROR),
                          .utf8 = os_locale_is_utf8(),
                          .needs_reader = options->outputs.count == 0};
-    const RunLimits limits = {options->timeout, os_now() + options->deadline, forward_log, tick, &progress};
+    const RunLimits limits = {options->timeout, options->started + options->deadline, forward_log, tick,
+                              &progress};
     Session session;
-    session_open(&session, report, benchmarks_sources(request), request_spare_apis(request), limits);
+    session_open(&session, report, benchmarks_sources(request), limits);
     session_run(&session, request, judge);
     session_close(&session);
     if (progress.last_drawn > 0) {

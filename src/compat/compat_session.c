@@ -14,7 +14,7 @@ bool compat_open(CompatSession *compat, uint32_t apis) {
         return false;
     }
     report_init(&compat->report, "as");
-    session_open(&compat->session, &compat->report, apis, 0, limits);
+    session_open(&compat->session, &compat->report, apis, limits);
     compat->planner = (TransferPlanner){.plan = &compat->session.plan, .verify = true};
     FOR_EACH_DEVICE(device, &compat->report) {
         if (device_has_api(device, API_CUDA)) {

@@ -127,18 +127,6 @@ static void add_host_facts(HostInfo *host, HostInfo facts) {
     record_merge(&host_fields, host, &facts);
 }
 
-bool inventory_is_complete(const DeviceList lists[SOURCE_COUNT], const Report *report) {
-    const DeviceList *const cuda = &lists[API_CUDA];
-    const DeviceList *const nvml = &lists[SOURCE_NVML];
-    bool is_complete = report->sources[API_CUDA].cause == CAUSE_NONE &&
-                       report->sources[SOURCE_NVML].cause == CAUSE_NONE && nvml->device_count > 0;
-    FOR_EACH(device, nvml->devices, nvml->device_count) {
-        is_complete =
-            is_complete && find_match(cuda->devices, cuda->device_count, device, SOURCE_NVML) != NULL;
-    }
-    return is_complete;
-}
-
 /* CUDA lists no GPU that is in MIG mode without an instance, and an old driver lists one instance and nothing
  * else. A mask could be the reason too, and a GPU that it hides is someone else's. */
 static bool is_hidden_by_mig(const Report *report, const Device *gpu) {

@@ -12,13 +12,8 @@
  * devices had to be left out. */
 void inventory_merge(const DeviceList lists[SOURCE_COUNT], Report *report);
 
-/* Whether CUDA lists every GPU that NVML does. False if either failed. */
-bool inventory_is_complete(const DeviceList lists[SOURCE_COUNT], const Report *report);
-
-/* From the device nodes, without a driver: the GPUs of NVIDIA's driver, and whether there may be any others.
- */
+/* How many GPUs NVIDIA's driver has, by the device nodes and without starting it. */
 uint32_t nodes_count_nvidia_gpus(void);
-bool nodes_show_other_gpus(void);
 
 /* Fills in the name, system, CPU, caches, NUMA nodes, toolkit, power source and free slots. */
 void platform_describe(const Topology *topology, HostInfo *host);

@@ -20,6 +20,7 @@ FIELD_TABLE(finding_fields, "finding",
     {FIELD(severity), CHOICES(severity_names), .flags = FIELD_ALWAYS | FIELD_OPTIONAL},
     {FIELD(host)},
     {LIST(devices, device_count), .flags = FIELD_ALWAYS, .read = read_devices},
+    {FIELD(nic)},
     {FIELD(message), .flags = FIELD_ALWAYS},
     {FIELD(advice), .flags = FIELD_ALWAYS},
     {FIELD(ignored), .flags = FIELD_IF_TRUE | FIELD_DERIVED},
@@ -54,4 +55,18 @@ void finding_add_device(Finding *finding, Endpoint endpoint) {
 
 Endpoint finding_device(const Finding *finding, size_t index) {
     return index < finding->device_count ? finding->devices[index] : NO_ENDPOINT;
+}
+
+bool finding_names(const Finding *finding, Endpoint gpu) {
+    FOR_EACH(named, finding->devices, finding->device_count) {
+        if (same_endpoint(*named, gpu)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool finding_is_about(const Finding *finding, uint32_t subjects) {
+    return subjects == ABOUT_ANYTHING ||
+           (finding->code != FINDING_UNKNOWN && (finding_kinds[finding->code].about & subjects) != 0);
 }

@@ -16,6 +16,7 @@ typedef struct {
     Endpoint *devices;  /* the GPUs concerned */
     size_t device_count;
     const char *host; /* in a comparison, whose GPUs those are; otherwise empty */
+    const char *nic;  /* the id of the NIC concerned; otherwise empty */
     const char *message, *advice;
     json_t *saved;   /* as read from a file, or NULL */
     bool ignored;    /* --ignore accepted it, so it is a note */
@@ -30,6 +31,12 @@ void finding_set_kind(Finding *finding, FindingCode code);
 void finding_add_device(Finding *finding, Endpoint endpoint);
 /* The `index`-th GPU concerned, or NO_ENDPOINT. */
 Endpoint finding_device(const Finding *finding, size_t index);
+
+bool finding_names(const Finding *finding, Endpoint gpu);
+
+#define ABOUT_ANYTHING 0
+/* Whether it has any of these FindingSubject bits. */
+bool finding_is_about(const Finding *finding, uint32_t subjects);
 
 typedef enum { OUTCOME_PASS, OUTCOME_WARN, OUTCOME_FAIL, OUTCOME_SKIPPED, OUTCOME_COUNT } CheckOutcome;
 extern const char *const outcome_names[OUTCOME_COUNT];

@@ -25,6 +25,14 @@ typedef enum {
 /* The code of a finding that a later version saved. */
 #define FINDING_UNKNOWN FINDING_COUNT
 
+/* What a finding is about, so that a table or a picture can mark it. */
+typedef enum {
+    ABOUT_PCIE_LINK = 1, /* as it is trained or wired, between the GPU and its root port */
+    ABOUT_HOST_RATE = 2,
+    ABOUT_NVLINKS = 4,
+    ABOUT_HARDWARE = 8, /* the GPU may have to be returned, so the message names the part */
+} FindingSubject;
+
 typedef struct {
     const char *name;
     Severity severity;
@@ -33,6 +41,7 @@ typedef struct {
     const char *meaning;   /* with its threshold, and the reason for that */
     const char *advice;
     bool from_request; /* rests on the command line, which a report from 0.1.0 does not hold */
+    uint32_t about;    /* FindingSubject bits */
 } FindingKind;
 
 extern const FindingKind finding_kinds[FINDING_COUNT];

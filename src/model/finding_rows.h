@@ -8,7 +8,8 @@
 ROW(FINDING_CORRUPT, "corrupt", FAILS(EXIT_CORRUPT),
     "A transfer delivered wrong bytes. Once is enough, and it is never retried.",
     "Do not trust work that uses this path. Between GPUs, look at the IOMMU and ACS settings; otherwise look "
-    "for Xid and ECC errors in the kernel log.")
+    "for Xid and ECC errors in the kernel log.",
+    .about = ABOUT_HARDWARE)
 ROW(FINDING_DRIVER_BROKEN, "driver-broken", FAILS(EXIT_BROKEN),
     "A driver is installed but would not start.",
     "Check that the kernel module and the driver's libraries are of one version, and look in the kernel log.")
@@ -33,25 +34,31 @@ ROW(FINDING_IMPLAUSIBLE, "implausible", FAULT,
 ROW(FINDING_PCIE_WIDTH, "pcie-width", FAULT,
     "Under load, a link between a data-centre GPU and its root port has fewer lanes than both its ends support; or "
     "a desktop card's link fell to one lane.",
-    RESEAT " If the slot is wired narrower than it claims, say so with --expect-link.")
+    RESEAT " If the slot is wired narrower than it claims, say so with --expect-link.",
+    .about = ABOUT_PCIE_LINK | ABOUT_HARDWARE)
 ROW(FINDING_PCIE_GENERATION, "pcie-generation", FAULT,
     "Under load, such a link runs at a lower generation than both its ends support; or a desktop card's link fell "
     "to Gen1. At idle that is normal.",
-    RESEAT)
+    RESEAT,
+    .about = ABOUT_PCIE_LINK | ABOUT_HARDWARE)
 ROW(FINDING_PCIE_LIMIT, "pcie-limit", FAULT,
     "A port holds a module's link under 70% of a like module's, or to Gen2 or two lanes; or any data-centre GPU's "
     "to Gen1. No server is built that way.",
-    "Check the port's link speed and bifurcation in the firmware, and the board's retimers and cables.")
+    "Check the port's link speed and bifurcation in the firmware, and the board's retimers and cables.",
+    .about = ABOUT_PCIE_LINK | ABOUT_HARDWARE)
 ROW(FINDING_LINK_EXPECTED, "link-expected", FAULT,
     "The link under load is narrower or older than --expect-link, or a bridge above it carries less.", RESEAT,
-    .from_request = true)
+    .from_request = true,
+    .about = ABOUT_PCIE_LINK)
 ROW(FINDING_NVLINK_DOWN, "nvlink-down", FAULT,
     "A GPU has fewer active NVLinks than its model or its like siblings, those outside this job included. Links "
     "are counted, since one of 18 costs less than ordinary scatter.",
-    "Restart Fabric Manager or reset the GPU; if the links stay down, have the module or bridge reseated.")
+    "Restart Fabric Manager or reset the GPU; if the links stay down, have the module or bridge reseated.",
+    .about = ABOUT_NVLINKS | ABOUT_HARDWARE)
 ROW(FINDING_NVLINK_SLOW, "nvlink-slow", FAULT,
     "A GPU's NVLink runs at under 80% of the rate of its model's or a like GPU's. Sound links all have one rate.",
-    "Reset the GPU so that its links train again; if they stay slow, have the module or bridge reseated.")
+    "Reset the GPU so that its links train again; if they stay slow, have the module or bridge reseated.",
+    .about = ABOUT_NVLINKS | ABOUT_HARDWARE)
 ROW(FINDING_PEER_ACCESS_LOST, "peer-access-lost", FAULT,
     "NVLinks join two modules, but the driver gives them no peer access, so their traffic goes through the host.",
     "See that Fabric Manager runs and matches the driver's version; then reset the GPUs.")
@@ -60,18 +67,22 @@ ROW(FINDING_HOST_LINK_SLOW, "host-link-slow", FAULT,
     "sound one on a shared host still gives over 60%. The bar is 25% in a guest whose link reads as whole, and as "
     "low where the host is shown to be the cause; with memory on a far NUMA node it is 27% or 8 GB/s. Over "
     "NVLink-C2C: under 90 GB/s, a fifth of its 450.",
-    "Stop other traffic and run again. If it stays slow, move the card to another slot to tell card from board.")
+    "Stop other traffic and run again. If it stays slow, move the card to another slot to tell card from board.",
+    .about = ABOUT_HOST_RATE | ABOUT_HARDWARE)
 ROW(FINDING_MEMORY_LIMIT, "memory-limit", FAULT,
     "A data-centre GPU's memory clock times bus width is under 80% of a like GPU's, or 70% of its model's.",
-    "Compare its VBIOS and its clocks (nvidia-smi -q -d CLOCK) with a sound GPU's, and reset it.")
+    "Compare its VBIOS and its clocks (nvidia-smi -q -d CLOCK) with a sound GPU's, and reset it.",
+    .about = ABOUT_HARDWARE)
 ROW(FINDING_MEMORY_SLOW, "memory-slow", FAULT,
     "A copy within the GPU reaches under 55% of clock times bus width; sound cards give 65 to 92%. Or engine and "
     "kernel differ by three times there, where sound ones differ by a few percent.",
-    "Check the GPU's clocks, temperature and power limit with busmeter info.")
+    "Check the GPU's clocks, temperature and power limit with busmeter info.",
+    .about = ABOUT_HARDWARE)
 ROW(FINDING_ODD_ONE_OUT, "odd-one-out", FAULT,
     "A GPU is under 70% of the best like GPU on a like link, or a pair under 70% of the best like pair (60% where "
     "the topology is unknown, as crossing sockets costs up to 35%). A slow row or column is one finding.",
-    "Swap this GPU with a sibling to tell card from slot.")
+    "Swap this GPU with a sibling to tell card from slot.",
+    .about = ABOUT_HARDWARE)
 ROW(FINDING_PEER_SLOW, "peer-slow", FAULT,
     "Direct copies reach under 55% of the NVLinks that join the pair, or under 25% of PCIe within one switch.",
     "For NVLink, check Fabric Manager and the link error counters. For PCIe, look at ACS and the IOMMU.")
@@ -88,7 +99,8 @@ ROW(FINDING_BELOW_MINIMUM, "below-minimum", FAULT,
     .from_request = true)
 ROW(FINDING_ECC_UNCORRECTED, "ecc-uncorrected", FAULT,
     "The GPU's count of uncorrected ECC errors rose during the run.",
-    "Reset the GPU so that it retires the rows; replace it if errors return.")
+    "Reset the GPU so that it retires the rows; replace it if errors return.",
+    .about = ABOUT_HARDWARE)
 ROW(FINDING_API_MISSING, "api-missing", INCONCLUSIVE,
     "An API named with --api has no driver or no device.",
     "Install its driver, give the container access to the GPU, or choose another --api.")
@@ -126,26 +138,32 @@ ROW(FINDING_UNCHECKED, "unchecked", NO_VERDICT(SEVERITY_WARN),
 ROW(FINDING_PCIE_REDUCED, "pcie-reduced", WARNS,
     "A link is below what the card could use, in a way that may be its owner's design: shared lanes, a riser, a "
     "laptop's power saving, or a slot with a quarter of the lanes. The expected rates allow for it.",
-    "If it is not meant, reseat the card and its riser, and check the slot's settings in the firmware.")
+    "If it is not meant, reseat the card and its riser, and check the slot's settings in the firmware.",
+    .about = ABOUT_PCIE_LINK)
 ROW(FINDING_PCIE_UPSTREAM, "pcie-upstream", WARNS,
     "A bridge above the GPU has, by design, a slower link than the GPU. The expected rates allow for it.",
-    "For the card's full rate, move it to a slot that leads straight to the CPU.")
+    "For the card's full rate, move it to a slot that leads straight to the CPU.",
+    .about = ABOUT_PCIE_LINK)
 ROW(FINDING_PCIE_DOUBT, "pcie-doubt", WARNS,
     "The link is below the card's maximum and the slot is hidden, as in a virtual machine, so it may be meant to be.",
-    "State the right link with --expect-link, and it will pass or fail.")
+    "State the right link with --expect-link, and it will pass or fail.",
+    .about = ABOUT_PCIE_LINK)
 ROW(FINDING_NVLINK_DOUBT, "nvlink-doubt", WARNS,
     "NVLinks are inactive where that may be meant: in a virtual machine, on a lone module, or on a model whose "
     "number of links is not known.",
-    "Compare with nvidia-smi topo -m on another machine of this type.")
+    "Compare with nvidia-smi topo -m on another machine of this type.",
+    .about = ABOUT_NVLINKS)
 ROW(FINDING_NVLINK_MODE, "nvlink-mode", WARNS,
     "A power-saving mode leaves the NVLinks only part of their rate. The expected rates allow for it.",
-    "If it is not meant, set the driver's NVLink bandwidth mode back to full.")
+    "If it is not meant, set the driver's NVLink bandwidth mode back to full.",
+    .about = ABOUT_NVLINKS)
 ROW(FINDING_HOST_LINK_LOW, "host-link-low", WARNS,
     "Pinned copies reach under 72% of the link's limit, where an unshared host gives 76 to 92%. With the link "
     "unknown: under 55% of the card's best link, or under 11 GB/s, which any Gen3 x16 link beats. Over "
     "NVLink-C2C: under 160 GB/s, which leaves room for a CPU that serves two GPUs. Over Thunderbolt or USB4: "
     "under 2 GB/s.",
-    "A busy or shared host does this, and so does a narrower or older slot. Run busmeter check on a quiet machine.")
+    "A busy or shared host does this, and so does a narrower or older slot. Run busmeter check on a quiet machine.",
+    .about = ABOUT_HOST_RATE)
 ROW(FINDING_MEMORY_LOW, "memory-low", WARNS,
     "A copy within the GPU reaches under 62% of clock times bus width or, in another tool's output, half of the "
     "model's rate. On a laptop, which may be saving power, this stands for memory-slow down to 10%.",
@@ -174,7 +192,8 @@ ROW(FINDING_BAR1, "bar1", WARNS,
     "Enable Above 4G Decoding and Resizable BAR in the firmware, and compare the cards' own firmware.")
 ROW(FINDING_ERRORS_RISING, "errors-rising", WARNS,
     "PCIe replays or corrected ECC errors rose by 100 or more during the run. A few are normal, and old ones do not count.",
-    "For replays, reseat the card and its riser. For ECC, watch the GPU's remapped rows.")
+    "For replays, reseat the card and its riser. For ECC, watch the GPU's remapped rows.",
+    .about = ABOUT_HARDWARE)
 ROW(FINDING_DRIVER_DECLINED, "driver-declined", WARNS,
     "The driver would not do some paths, most often because it cannot compile the kernels. The rest were measured.",
     "See that the driver's PTX compiler (libnvidia-ptxjitcompiler) is installed and that the GPU is Maxwell or later.")

@@ -159,6 +159,18 @@ void report_sort_findings(Report *report) {
     report->findings = sorted;
 }
 
+Severity report_severity_of(const Report *report, Endpoint gpu, uint32_t subjects) {
+    Severity gravest = SEVERITY_NOTE;
+    FOR_EACH(finding, report->findings, report->finding_count) {
+        /* A pair that could not be measured says nothing against either GPU. */
+        const bool is_unmeasured_pair = finding->device_count > 1 && finding->exit_code == EXIT_INCONCLUSIVE;
+        if (finding_names(finding, gpu) && finding_is_about(finding, subjects) && !is_unmeasured_pair) {
+            gravest = MAX(gravest, finding->severity);
+        }
+    }
+    return gravest;
+}
+
 ExitCode report_exit_code_of(const Report *report, const Finding *finding) {
     const bool only_fails_check =
         finding->code == FINDING_UNKNOWN || finding_kinds[finding->code].only_fails_check;

@@ -122,6 +122,8 @@ void report_sort_findings(Report *report);
 /* Empties the symmetries, sweeps, crossovers and checks. */
 void report_clear_analysis(Report *report);
 
+/* The gravest finding on those subjects that names the GPU; a note if there is none. */
+Severity report_severity_of(const Report *report, Endpoint gpu, uint32_t subjects);
 ExitCode report_exit_code_of(const Report *report, const Finding *finding);
 ExitCode report_exit_code(const Report *report);
 Verdict report_verdict(const Report *report);

@@ -51,6 +51,15 @@ bool os_link_to_self(const char *directory, const char *name, Error *error);
 
 typedef void (*FileWriter)(FILE *stream, const void *context);
 
-/* Replaces a regular file in one step, so that a failure leaves the old one; a device or a pipe is written
- * in place. */
-bool os_write_file(const char *path, FileWriter write, const void *context, Error *error);
+/* Whether both paths lead to one regular file. "-" stands for standard input. */
+bool os_is_same_file(const char *one, const char *other);
+
+/* When to give up on a pipe, on the clock of os_now. */
+typedef struct {
+    double for_reader, for_writing;
+} PipeDeadlines;
+
+/* Replaces a regular file in one step, so that a failure leaves the old one. A device, a pipe, the program's
+ * own output, and a file whose owner could not be kept are written in place. */
+bool os_write_file(const char *path, FileWriter write, const void *context, PipeDeadlines deadlines,
+                   Error *error);

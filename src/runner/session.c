@@ -40,15 +40,14 @@ static void excuse_slow_starts(Report *report, const DeviceList *nvml) {
     }
 }
 
-void session_open(Session *session, Report *report, uint32_t sources, uint32_t spares, RunLimits limits) {
+void session_open(Session *session, Report *report, uint32_t sources, RunLimits limits) {
     WorkerPool *const pool = allocate(1, sizeof *pool);
     *pool = (WorkerPool){
         .limits = limits, .gpu_count = nodes_count_nvidia_gpus(), .activity = label("starting drivers")};
     *session = (Session){.plan.report = report, .workers = pool};
     sources |= (sources & (BIT(API_CPU) - 1)) != 0 ? BIT(SOURCE_NVML) : 0;
-    const uint32_t deferred = spares != 0 && !nodes_show_other_gpus() ? sources & spares : 0;
     for (Source source = 0; source < SOURCE_COUNT; source++) {
-        if (sources & ~deferred & BIT(source)) {
+        if (sources & BIT(source)) {
             start_source(session, source);
         }
     }
@@ -63,13 +62,6 @@ void session_open(Session *session, Report *report, uint32_t sources, uint32_t s
     for (Source source = 0; source < SOURCE_COUNT; source++) {
         record_init(&device_list_fields, &lists[source]);
         read_source(session, source, &lists[source]);
-    }
-    const bool needs_spares = deferred != 0 && !inventory_is_complete(lists, report);
-    for (Source source = 0; source < SOURCE_COUNT && needs_spares; source++) {
-        if (deferred & BIT(source)) {
-            start_source(session, source);
-            read_source(session, source, &lists[source]);
-        }
     }
     excuse_slow_starts(report, &lists[SOURCE_NVML]);
     inventory_merge(lists, report);

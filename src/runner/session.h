@@ -13,9 +13,8 @@ typedef struct {
 } Session;
 
 /* Starts a worker for each of `sources` (a bit each) and, with any GPU API, for NVML, and fills in the
- * report's host, sources and devices. The `spares` among them start only if the others may have missed a GPU.
- */
-void session_open(Session *session, Report *report, uint32_t sources, uint32_t spares, RunLimits limits);
+ * report's host, sources and devices.  */
+void session_open(Session *session, Report *report, uint32_t sources, RunLimits limits);
 
 /* Sets Result.suspect on the figures that a failing finding rests on. */
 typedef void (*JudgeFunction)(Report *report);

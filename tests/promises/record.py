@@ -18,7 +18,7 @@ from support.program import execute
 
 # Little free memory makes the default sizes small, and so the runs short.
 SMALL = {"l2": 4096, "free_memory": 2**24}
-PAIR = {"gpus": [{}, {}], "nvlinks": {"count": 2}, "peer": {}, **SMALL}
+PAIR = {"gpus": [{}, {}], "nvlinks": {}, "peer": {}, **SMALL}
 X16 = {"gen": 5, "width": 16}
 MACHINES = {
     "one": {"gpus": [{}], "l2": 4096},

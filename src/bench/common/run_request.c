@@ -27,13 +27,6 @@ uint32_t request_apis(const RunRequest *request) {
     return apis & ~request->excluded_apis;
 }
 
-uint32_t request_spare_apis(const RunRequest *request) {
-    const bool is_plain_check = request->command == RUN_CHECK && request->apis == 0 &&
-                                request->devices.count == 0 && request->vulkan_group == NO_GROUP &&
-                                request->dxgi_adapter == NO_GROUP;
-    return is_plain_check && (request_apis(request) & BIT(API_CUDA)) != 0 ? BIT(API_VULKAN) : 0;
-}
-
 /* Whether the set is not empty, and has nothing outside `allowed`. */
 static bool only(uint32_t set, uint32_t allowed) {
     return set != 0 && (set & ~allowed) == 0;

@@ -47,8 +47,6 @@ void request_free(RunRequest *request);
 
 /* The APIs that the request allows, a bit each. */
 uint32_t request_apis(const RunRequest *request);
-/* Those of them that serve only for GPUs which the first API does not list. */
-uint32_t request_spare_apis(const RunRequest *request);
 
 /* Refuses combinations that no machine could measure. */
 bool request_makes_sense(const RunRequest *request, Error *error);

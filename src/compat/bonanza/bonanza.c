@@ -4,8 +4,11 @@
 #include "compat/tools.h"
 #include "health/judge.h"
 #include "os/file.h"
+#include "os/system.h"
 #include "render/text/text.h"
 #include "version.h"
+
+#include <math.h>
 
 /* The original's default. busmeter uses a smaller size if that already fills the path. */
 #define LARGEST_DEFAULT_BYTES (256 * MIB)
@@ -70,8 +73,9 @@ static bool measure(CompatSession *compat, const BonanzaOptions *options, Error 
             order.endpoints[order.count++] = device->id;
         }
     }
-    const bool saved =
-        options->output == NULL || os_write_file(options->output, bonanza_write_csv, &order, error);
+    const PipeDeadlines deadlines = {os_now() + DEFAULT_TIMEOUT_SECONDS, INFINITY};
+    const bool saved = options->output == NULL ||
+                       os_write_file(options->output, bonanza_write_csv, &order, deadlines, error);
     print_devices(report, API_VULKAN, options->memory_types);
     print_devices(report, API_D3D12, false);
     print_devices(report, API_CUDA, false);

@@ -1,6 +1,7 @@
 /* Files on Linux. A file is replaced by writing a temporary one beside it, and renaming that. */
 #include "os/file.h"
 
+#include "os/posix/in_place.h"
 #include "os/posix/self.h"
 
 #include <dirent.h>
@@ -57,22 +58,27 @@ bool os_resolve_path(const char *path, char resolved[PATH_BYTES]) {
     return realpath(path, resolved) != NULL;
 }
 
+static bool describe_file(const char *path, struct stat *status) {
+    return (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, status) : stat(path, status)) == 0 &&
+           S_ISREG(status->st_mode);
+}
+
+bool os_is_same_file(const char *one, const char *other) {
+    struct stat first;
+    struct stat second;
+    return describe_file(one, &first) && describe_file(other, &second) && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
 typedef struct {
     char target[PATH_BYTES];
     char temporary[PATH_BYTES + 48]; /* empty when writing in place, and while the file is unnamed */
     FILE *stream;
+    bool loses_owner; /* only root can give the new file to another user */
 } FileReplacement;
 
 static bool cannot_write(const char *path, int reason, Error *error) {
     return FAIL(error, CAUSE_INVALID, "cannot write '%s': %s", path, strerror(reason));
-}
-
-/* /dev/stdout may lead to a regular file, which the shell holds open and must not be replaced. */
-static bool is_stream(const char *path) {
-    struct stat status;
-    return stat(path, &status) == 0 && !S_ISDIR(status.st_mode) &&
-           (!S_ISREG(status.st_mode) || text_after(path, "/dev/std") != NULL ||
-            text_after(path, "/dev/fd/") != NULL);
 }
 
 /* Includes the closing slash. */
@@ -140,7 +146,7 @@ static bool name_temporary(FileReplacement *replacement) {
 static bool open_temporary(const char *path, FileReplacement *replacement) {
     const mode_t mask = umask(0);
     umask(mask);
-    struct stat status = {.st_mode = 0666 & ~mask};
+    struct stat status = {.st_mode = 0666 & ~mask, .st_uid = (uid_t)-1, .st_gid = (gid_t)-1};
     if (os_resolve_path(path, replacement->target) && stat(path, &status) == 0) {
         errno = EISDIR;
         if (S_ISDIR(status.st_mode) || access(path, W_OK) != 0) {
@@ -154,6 +160,11 @@ static bool open_temporary(const char *path, FileReplacement *replacement) {
     if (descriptor < 0) {
         return false;
     }
+    struct stat made;
+    /* Some file systems refuse every chown, so only a real difference counts. */
+    replacement->loses_owner = fchown(descriptor, status.st_uid, status.st_gid) != 0 &&
+                               status.st_uid != (uid_t)-1 && fstat(descriptor, &made) == 0 &&
+                               (made.st_uid != status.st_uid || made.st_gid != status.st_gid);
     fchmod(descriptor, status.st_mode & 0777);
     replacement->stream = fdopen(descriptor, "w");
     if (replacement->stream == NULL) {
@@ -165,7 +176,7 @@ static bool open_temporary(const char *path, FileReplacement *replacement) {
 
 bool os_can_write_file(const char *path, Error *error) {
     if (is_stream(path)) {
-        return access(path, W_OK) == 0 || cannot_write(path, errno, error);
+        return own_output_at(path) >= 0 || access(path, W_OK) == 0 || cannot_write(path, errno, error);
     }
     FileReplacement replacement = {0};
     if (!open_temporary(path, &replacement)) {
@@ -220,15 +231,25 @@ bool os_link_to_self(const char *directory, const char *name, Error *error) {
            FAIL(error, CAUSE_INVALID, "'%s' is something else, and was left alone", link);
 }
 
-bool os_write_file(const char *path, FileWriter write, const void *context, Error *error) {
+bool os_write_file(const char *path, FileWriter write, const void *context, PipeDeadlines deadlines,
+                   Error *error) {
     FileReplacement replacement = {0};
-    const bool in_place = is_stream(path);
-    if (in_place ? (replacement.stream = fopen(path, "a")) == NULL : !open_temporary(path, &replacement)) {
+    if (!is_stream(path) && !open_temporary(path, &replacement)) {
         return cannot_write(path, errno, error);
+    }
+    if (replacement.loses_owner) {
+        fclose(replacement.stream);
+        remove_temporary(&replacement);
+    }
+    if (replacement.stream == NULL || replacement.loses_owner) {
+        return write_in_place(path, write, context, deadlines) ||
+               (errno == ETIMEDOUT
+                    ? FAIL(error, CAUSE_INVALID, "cannot write '%s': nobody read the pipe in time", path)
+                    : cannot_write(path, errno, error));
     }
     write(replacement.stream, context);
     bool ok = fflush(replacement.stream) == 0 && !ferror(replacement.stream) &&
-              (in_place || (fsync(fileno(replacement.stream)) == 0 && name_temporary(&replacement)));
+              fsync(fileno(replacement.stream)) == 0 && name_temporary(&replacement);
     int reason = errno;
     const bool closed = fclose(replacement.stream) == 0;
     if (ok && (!closed || (replacement.temporary[0] != '\0' &&

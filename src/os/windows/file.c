@@ -93,6 +93,12 @@ bool os_resolve_path(const char *path, char resolved[PATH_BYTES]) {
     return true;
 }
 
+bool os_is_same_file(const char *one, const char *other) {
+    char first[PATH_BYTES];
+    char second[PATH_BYTES];
+    return os_resolve_path(one, first) && os_resolve_path(other, second) && strcmp(first, second) == 0;
+}
+
 typedef struct {
     char target[PATH_BYTES];
     char temporary[PATH_BYTES + 48]; /* empty when writing in place */
@@ -184,7 +190,9 @@ bool os_can_write_file(const char *path, Error *error) {
     return ok;
 }
 
-bool os_write_file(const char *path, FileWriter write, const void *context, Error *error) {
+bool os_write_file(const char *path, FileWriter write, const void *context, PipeDeadlines deadlines,
+                   Error *error) {
+    (void)deadlines; /* opening a pipe that has no reader fails at once here */
     FileReplacement replacement = {0};
     const bool in_place = is_stream(path);
     if (!(in_place

@@ -39,43 +39,22 @@ typedef struct {
     double gpu_left, nvlinks_right, switch_left;
 } Diagram;
 
-/* The findings about one part, and the gravest of them. */
-typedef struct {
-    Severity severity;
-    Label codes;
-} PartFindings;
-
 static const char *const severity_classes[SEVERITY_COUNT] = {"sound", "warn", "fail"};
 static const char *const severity_signs[SEVERITY_COUNT] = {"", "▲ ", "✕ "};
 
-#define CODE(name) (UINT64_C(1) << FINDING_##name)
-#define ANY_CODE 0
-_Static_assert(FINDING_PEER_LOW < 64, "the codes about links must fit a mask");
-static const uint64_t training_codes = CODE(PCIE_WIDTH) | CODE(PCIE_GENERATION);
-static const uint64_t host_link_codes =
-    CODE(LINK_EXPECTED) | CODE(PCIE_DOUBT) | CODE(HOST_LINK_SLOW) | CODE(HOST_LINK_LOW);
-static const uint64_t nvlink_codes = CODE(NVLINK_DOWN) | CODE(NVLINK_DOUBT);
-
-static PartFindings findings_about(const Report *report, const Device *gpu, uint64_t codes) {
-    PartFindings part = {0};
+/* The codes of the warnings and failures that name the GPU. */
+static Label codes_about(const Report *report, Endpoint gpu) {
+    Label codes = {{0}};
     FOR_EACH(finding, report->findings, report->finding_count) {
-        bool names_gpu = false;
-        Endpoint peer = NO_ENDPOINT;
-        FOR_EACH(named, finding->devices, finding->device_count) {
-            names_gpu = names_gpu || same_endpoint(*named, gpu->id);
-            peer = same_endpoint(*named, gpu->id) ? peer : *named;
-        }
-        const bool is_wanted = codes == ANY_CODE || (finding->code < 64 && (codes >> finding->code & 1) != 0);
-        /* A pair that could not be measured says nothing against either GPU. */
-        const bool is_unmeasured_pair = is_gpu(peer) && finding->exit_code == EXIT_INCONCLUSIVE;
-        if (names_gpu && is_wanted && finding->severity > SEVERITY_NOTE && !is_unmeasured_pair) {
-            part.severity = MAX(part.severity, finding->severity);
+        const bool is_unmeasured_pair = finding->device_count > 1 && finding->exit_code == EXIT_INCONCLUSIVE;
+        if (finding_names(finding, gpu) && finding->severity > SEVERITY_NOTE && !is_unmeasured_pair) {
+            const Endpoint peer = finding_device(finding, same_endpoint(finding->devices[0], gpu));
             Label code = excerpt(finding->name);
             JOIN_INTO(code.text, " with ", finding->device_count == 2 ? endpoint_name(peer).text : "");
-            JOIN_INTO(part.codes.text, ", ", strstr(part.codes.text, code.text) == NULL ? code.text : "");
+            JOIN_INTO(codes.text, ", ", strstr(codes.text, code.text) == NULL ? code.text : "");
         }
     }
-    return part;
+    return codes;
 }
 
 /* Firmware need not name a GPU's node where there is only one. */
@@ -184,13 +163,9 @@ static bool has_bridge(const DiagramRow *row, int32_t node, size_t depth, const 
 /* A finding about the links above the slot marks only the narrowest of them. */
 static Severity bridge_severity(const Diagram *diagram, size_t row, const char *pci) {
     const Hop narrowest = narrowest_hop(diagram->rows[row].gpu);
-    const bool is_undertrained = narrowest.trained.generation < narrowest.supported.generation ||
-                                 narrowest.trained.width < narrowest.supported.width;
     return narrowest.pci == NULL || strcmp(narrowest.pci, pci) != 0
                ? SEVERITY_NOTE
-               : findings_about(diagram->page->report, diagram->rows[row].gpu,
-                                is_undertrained ? training_codes : CODE(PCIE_UPSTREAM))
-                     .severity;
+               : report_severity_of(diagram->page->report, diagram->rows[row].gpu->id, ABOUT_PCIE_LINK);
 }
 
 static void draw_bridges(const Diagram *diagram, size_t depth) {
@@ -238,8 +213,9 @@ static void draw_host_link(const Diagram *diagram, size_t row) {
     const PcieLink link = is_loaded ? links->pcie.loaded : links->pcie.idle;
     const bool is_short =
         link.generation < links->pcie.maximum.generation || link.width < links->pcie.maximum.width;
+    const bool is_cause = is_short || narrowest_hop(gpu).pci == NULL;
     const Severity severity =
-        findings_about(page->report, gpu, host_link_codes | (is_short ? training_codes : 0)).severity;
+        report_severity_of(page->report, gpu->id, ABOUT_HOST_RATE | (is_cause ? ABOUT_PCIE_LINK : 0));
     Label above = link_name(link);
     Label below = !is_loaded ? label("at idle")
                   : is_short ? label("of %s", link_name(links->pcie.maximum).text)
@@ -261,14 +237,14 @@ static void draw_host_link(const Diagram *diagram, size_t row) {
 static void draw_gpu(const Diagram *diagram, size_t row) {
     const Device *const device = diagram->rows[row].gpu;
     const Label id = endpoint_name(diagram->rows[row].gpu->id);
-    const PartFindings part = findings_about(diagram->page->report, diagram->rows[row].gpu, ANY_CODE);
-    const bool has_findings = part.severity > SEVERITY_NOTE;
+    const Severity severity = report_severity_of(diagram->page->report, device->id, ABOUT_ANYTHING);
+    const Label codes = codes_about(diagram->page->report, device->id);
+    const bool has_findings = severity > SEVERITY_NOTE;
     const Label name = label("%s%s", id.text, device->selected ? "" : " (not selected)");
-    const char *const detail = has_findings ? part.codes.text : device->name;
-    DiagramBox box = {"gpu",         diagram->gpu_left, GPU_WIDTH, row, row + 1,
-                      part.severity, name.text,         detail,    ""};
+    const char *const detail = has_findings ? codes.text : device->name;
+    DiagramBox box = {"gpu", diagram->gpu_left, GPU_WIDTH, row, row + 1, severity, name.text, detail, ""};
     TEXT_SET(box.hover, "%s: %s %s%s%s", id.text, device->name, device->pci.text, has_findings ? "; " : "",
-             part.codes.text);
+             codes.text);
     draw_box(diagram->page, &box);
 }
 
@@ -317,7 +293,7 @@ static void draw_nvlinks(const Diagram *diagram, size_t row) {
             TEXT_APPEND(ends.text, "; %s: %u", far_end_names[far_end], counts[far_end]);
         }
     }
-    const Severity severity = findings_about(page->report, gpu, nvlink_codes).severity;
+    const Severity severity = report_severity_of(page->report, gpu->id, ABOUT_NVLINKS);
     const Label share = label("%u of %zu", active, gpu->links.nvlink_count);
     open_link(page, active > 0 ? "nvlink" : "nvlink inactive", severity,
               label("%s: %s NVLinks active%s", endpoint_name(gpu->id).text, share.text, ends.text).text);

@@ -1,7 +1,9 @@
-/* The page of `busmeter check`: a line for each GPU, and the checks that were skipped. */
+/* The page of `busmeter check`: each GPU's links and rates, beside what they should be. */
+#include "model/limits.h"
 #include "model/result_lookup.h"
 #include "render/text/text.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -36,29 +38,76 @@ static Cause path_fault(const Report *report, Endpoint from, Endpoint to) {
     return CAUSE_NONE;
 }
 
-/* Adds the path's rate and returns its result, or adds its fault and returns NULL. */
-static const TransferResult *add_figure(const Page *page, Table *table, Endpoint from, Endpoint to) {
-    const Cause fault = path_fault(page->report, from, to);
-    if (fault != CAUSE_NONE) {
-        table_add_status(table, fault);
-        return NULL;
+/* A mark shows without colour too. */
+static const char *const marks[SEVERITY_COUNT] = {"", "?", "!"};
+static const Colour colours[SEVERITY_COUNT] = {COLOUR_PLAIN, COLOUR_YELLOW, COLOUR_RED};
+
+static bool has_standing(const Report *report, Endpoint gpu, FindingCode code) {
+    FOR_EACH(finding, report->findings, report->finding_count) {
+        if (finding->code == code && finding->severity > SEVERITY_NOTE && finding_names(finding, gpu)) {
+            return true;
+        }
     }
-    const TransferResult *const result = judged_copy(page->report, from, to);
-    table_add(table, result != NULL && result->base.suspect ? COLOUR_RED : COLOUR_BOLD, "%s",
-              result != NULL ? page_rate(page, result->base.summary.median).text : "");
-    return result;
+    return false;
 }
 
-static void add_expectation(const Page *page, Table *table, const TransferResult *result) {
-    const double scale = page_rate_scale(page);
-    const double least = result != NULL ? result->limit * expected_share(page->report, result) : NAN;
-    if (result == NULL || isnan(least)) {
-        TABLE_ADD(table, "", "");
-        return;
+/* Where the slot is itself the fault, the GPU is held to what the card could use. */
+static PcieLink link_wanted(const Report *report, const Device *device) {
+    const bool slot_is_short = has_standing(report, device->id, FINDING_PCIE_LIMIT) ||
+                               has_standing(report, device->id, FINDING_PCIE_REDUCED);
+    return slot_is_short ? wired_link(device) : link_due(report, device);
+}
+
+/* The limit that the path would have, were its links and its memory as they should be. */
+static double limit_wanted(const Report *report, const TransferResult *copy) {
+    const Flow *const flow = &copy->path.flow;
+    const Device *const device = report_device(report, is_gpu(flow->from) ? flow->from : flow->to);
+    const GpuModel *const model = gpu_model_of(device);
+    switch (flow_kind(flow)) {
+    case PATH_WITHIN_GPU:
+        return model != NULL && has_standing(report, device->id, FINDING_MEMORY_LIMIT)
+                   ? fmax(copy->limit, model->memory_rate / 2.0)
+                   : copy->limit;
+    case PATH_PEER:
+        return model != NULL && model->form == FORM_MODULE && reaches_nvlink_switch(&device->links) &&
+                       flow->route != ROUTE_STAGED &&
+                       (report_severity_of(report, flow->from, ABOUT_NVLINKS) == SEVERITY_FAIL ||
+                        report_severity_of(report, flow->to, ABOUT_NVLINKS) == SEVERITY_FAIL)
+                   ? fmax(copy->limit, model->nvlinks * model->nvlink_rate)
+                   : copy->limit;
+    default:
+        return report_severity_of(report, device->id, ABOUT_PCIE_LINK) > SEVERITY_NOTE
+                   ? fmax(copy->limit, pcie_rate(link_wanted(report, device)))
+                   : copy->limit;
     }
-    const double limit = result->limit;
-    TABLE_ADD(table, label("%.*f-%.*f", limit < 10, least * scale, limit < 10, limit * scale).text,
-              label("%.0f%%", 100 * result->base.summary.median / limit).text);
+}
+
+/* Adds two cells: the path's rate or its fault, and the range of a sound one. Returns the cell's mark. */
+static Severity add_figure(const Page *page, Table *table, Endpoint gpu, Endpoint from, Endpoint to) {
+    const Report *const report = page->report;
+    const bool is_path = is_gpu(to) || is_host(to);
+    const Cause fault = is_path ? path_fault(report, from, to) : CAUSE_NONE;
+    const TransferResult *const copy = is_path ? judged_copy(report, from, to) : NULL;
+    if (fault != CAUSE_NONE) {
+        table_add_status(table, fault);
+        TABLE_ADD(table, "");
+        return SEVERITY_NOTE;
+    }
+    if (copy == NULL) {
+        TABLE_ADD(table, "", "");
+        return SEVERITY_NOTE;
+    }
+    const double limit = limit_wanted(report, copy);
+    const double least = limit * expected_share(report, copy);
+    const bool is_low = copy->base.suspect || copy->base.summary.median < least;
+    const Severity mark = is_low ? report_severity_of(report, gpu, ABOUT_ANYTHING) : SEVERITY_NOTE;
+    table_add(table, mark > SEVERITY_NOTE ? colours[mark] : COLOUR_BOLD, "%s%s",
+              page_rate(page, copy->base.summary.median).text, marks[mark]);
+    const double scale = page_rate_scale(page);
+    TABLE_ADD(table, isnan(least)
+                         ? ""
+                         : label("(%.*f-%.*f)", limit < 10, least * scale, limit < 10, limit * scale).text);
+    return mark;
 }
 
 /* The GPU's worst peer: by a fault, then by share of the limit, then by rate. NO_ENDPOINT if it has none. */
@@ -80,85 +129,96 @@ static Endpoint worst_peer(const Report *report, Endpoint gpu) {
     return worst;
 }
 
-static void add_gpu(const Page *page, Table *table, Endpoint gpu) {
-    TABLE_ADD(table, endpoint_name(gpu).text);
-    const TransferResult *const up = add_figure(page, table, HOST, gpu);
-    const TransferResult *const down = add_figure(page, table, gpu, HOST);
-    add_expectation(page, table,
-                    up == NULL || (down != NULL && down->base.summary.median < up->base.summary.median) ? down
-                                                                                                        : up);
-    add_expectation(page, table, add_figure(page, table, gpu, gpu));
-    const Endpoint peer = worst_peer(page->report, gpu);
-    if (!is_gpu(peer)) {
-        TABLE_ADD(table, "", "", "");
-    } else {
-        add_expectation(page, table, add_figure(page, table, gpu, peer));
+static void add_link(Table *table, const Report *report, const Device *device) {
+    const PcieLinks *const pcie = &device->links.pcie;
+    if (is_chip_to_chip(device)) {
+        TABLE_ADD(table, "NVLink-C2C", "");
+        return;
     }
+    const bool is_loaded = pcie->loaded.generation > 0;
+    const PcieLink link = is_loaded ? narrowest_hop(device).trained : pcie->idle;
+    const PcieLink wanted = link_wanted(report, device);
+    const Severity mark = report_severity_of(report, device->id, ABOUT_PCIE_LINK);
+    /* An idle link saves power by its generation, so only its width says anything. */
+    table_add(table, colours[mark], "%s%s",
+              link.generation == 0 ? ""
+              : is_loaded          ? link_name(link).text
+                                   : label("x%u", link.width).text,
+              marks[mark]);
+    TABLE_ADD(table, wanted.generation == 0 || link.generation == 0 ? ""
+                     : is_loaded                                    ? link_name(wanted).text
+                                                                    : label("x%u", wanted.width).text);
 }
 
-void text_check_summary(const Page *page) {
+static void text_links(const Page *page) {
+    static const char *const states[SEVERITY_COUNT] = {"ok", "warn", "FAIL"};
     const Report *const report = page->report;
-    Table table = {.alignment = "lrrrrrrrrrr"};
-    TABLE_ADD(&table, "", "up", "down", "expected", "limit", "within", "expected", "limit", "peers",
-              "expected", "limit");
-    bool has_figure = false;
+    Table table = {.alignment = "llrllrl"};
+    TABLE_ADD(&table, "", "PCI address", "nvidia-smi", "link", "should be", "NVLinks", "");
     FOR_EACH_DEVICE(device, report) {
-        const size_t before = table.count;
-        if (device->selected && !device->software) {
-            add_gpu(page, &table, device->id);
+        if (!device->selected || device->software) {
+            continue;
         }
-        for (size_t i = before + 1; i < table.count; i++) {
-            has_figure = has_figure || table.cells[i].text[0] != '\0';
+        const CountFact index = device->status.index;
+        TABLE_ADD(&table, endpoint_name(device->id).text, device->pci.text,
+                  IS_KNOWN(index) ? label("%" PRIu64, index.value).text : "");
+        add_link(&table, report, device);
+        const Severity nvlinks = report_severity_of(report, device->id, ABOUT_NVLINKS);
+        table_add(&table, colours[nvlinks], "%s%s",
+                  device->links.nvlink_count > 0 ? label("%u", active_nvlinks(&device->links)).text : "",
+                  marks[nvlinks]);
+        const Severity state = report_severity_of(report, device->id, ABOUT_ANYTHING);
+        /* Without a verdict, having no finding does not mean that the GPU was looked at. */
+        const bool is_unknown = state == SEVERITY_NOTE && (report_exit_code(report) == EXIT_BROKEN ||
+                                                           report_exit_code(report) == EXIT_INCONCLUSIVE);
+        table_add(&table, colours[state], "%s", is_unknown ? "" : states[state]);
+    }
+    page_gap(page);
+    table_print(page, &table);
+}
+
+static void text_rates(const Page *page) {
+    const Report *const report = page->report;
+    Table table = {.alignment = "lrlrlrlrl"};
+    TABLE_ADD(&table, "", "up", "", "down", "", "within", "", "peer", "");
+    const size_t headings = table.count;
+    bool has_mark = false;
+    FOR_EACH_DEVICE(device, report) {
+        const Endpoint gpu = device->id;
+        if (device->selected && !device->software) {
+            TABLE_ADD(&table, endpoint_name(gpu).text);
+            const Endpoint paths[][2] = {
+                {HOST, gpu}, {gpu, HOST}, {gpu, gpu}, {gpu, worst_peer(report, gpu)}};
+            FOR_EACH(path, paths, COUNT_OF(paths)) {
+                has_mark |= add_figure(page, &table, gpu, (*path)[0], (*path)[1]) > SEVERITY_NOTE;
+            }
         }
     }
-    if (report->device_count > 0) {
-        page_heading(page, "GPUs");
-        text_models(page);
+    bool has_figure = false;
+    for (size_t i = headings; i < table.count; i++) {
+        has_figure = has_figure || (i % headings > 0 && table.cells[i].text[0] != '\0');
     }
     if (!has_figure) {
         table_free(&table);
         return;
     }
-    page_heading(page, "%s: from and to the host, within each GPU, and to its slowest peer",
+    page_heading(page, "%s (sound range): from and to the host, within, and to the slowest peer",
                  page_rate_unit(page).text);
     table_print(page, &table);
+    page_remark(page, "  ", has_mark ? "! is part of a failure, and ? of a warning." : "");
 }
 
-/* Each check's name, with its GPUs unless it was skipped on all that are selected. */
-static Joined describe_checks(const Report *report, json_t *checks) {
-    size_t selected = 0;
-    FOR_EACH_DEVICE(device, report) {
-        selected += device->selected && !device->software;
+void text_check_summary(const Page *page) {
+    bool has_gpu = false;
+    FOR_EACH_DEVICE(device, page->report) {
+        has_gpu = has_gpu || (device->selected && !device->software);
     }
-    Joined text = {0};
-
-    FOR_EACH_ENTRY(check, checks) {
-        json_t *const gpus = json_object_iter_value(check);
-        const bool names_gpus = json_object_size(gpus) > 0 && json_object_size(gpus) < selected;
-        join(&text, ", ", "%s%s", json_object_iter_key(check), names_gpus ? " on" : "");
-        join_keys(&text, " ", names_gpus ? gpus : NULL);
+    if (page->report->device_count > 0) {
+        page_heading(page, "GPUs");
+        text_models(page);
     }
-    return text;
-}
-
-void text_skipped_checks(const Page *page) {
-    json_t *const reasons = json_object();
-    FOR_EACH(check, page->report->checks, page->report->check_count) {
-        json_t *const gpus = check->outcome == OUTCOME_SKIPPED
-                                 ? group_at(group_at(reasons, check->reason), check->name)
-                                 : NULL;
-        if (gpus != NULL && is_gpu(check->device)) {
-            group_at(gpus, endpoint_name(check->device).text);
-        }
+    if (has_gpu) {
+        text_links(page);
+        text_rates(page);
     }
-    if (json_object_size(reasons) > 0) {
-        page_heading(page, "Skipped checks");
-    }
-    FOR_EACH_ENTRY(reason, reasons) {
-        const Joined checks = describe_checks(page->report, json_object_iter_value(reason));
-        page_paragraph(page, COLOUR_PLAIN, "  ", "%s: %s", joined_text(&checks),
-                       json_object_iter_key(reason));
-        free(checks.bytes);
-    }
-    json_decref(reasons);
 }

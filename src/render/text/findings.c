@@ -28,10 +28,10 @@ void text_findings(const Page *page) {
     for (size_t i = 0; i < report->finding_count; i++) {
         const Finding *const finding = &report->findings[i];
         const size_t hidden = count_hidden(page, i);
-        page_paragraph(page, colours[finding->severity],
-                       label("  %s  ", severity_names[finding->severity]).text, "%s: %s", finding->name,
-                       hidden > 0 ? label("%zu more; the JSON report has each.", hidden).text
-                                  : finding->message);
+        page_paragraph(
+            page, colours[finding->severity], label("  %s  ", severity_names[finding->severity]).text,
+            "%s%s: %s", finding->name, finding->ignored ? " (ignored)" : "",
+            hidden > 0 ? label("%zu more; the JSON report has each.", hidden).text : finding->message);
         i += hidden > 0 ? hidden - 1 : 0;
         if (i + 1 == report->finding_count || strcmp(report->findings[i + 1].advice, finding->advice) != 0) {
             page_remark(page, "        ", finding->advice);
@@ -53,15 +53,33 @@ void render_complaints(FILE *stream, const Report *report) {
     }
 }
 
-/* Such as "peer-slow on gpu0 and gpu1". The caller frees it. */
-static char *describe_reason(const Report *report, const Finding *finding) {
+/* Adds the GPUs, the NIC or the host that the finding concerns. */
+static void add_places(json_t *places, const Report *report, const Finding *finding) {
     const char *const host = finding_host(report, finding);
-    Label gpus = endpoint_name(finding_device(finding, 0));
-    JOIN_INTO(gpus.text, " and ",
-              finding->device_count > 2 ? label("%zu others", finding->device_count - 1).text
-                                        : endpoint_name(finding_device(finding, 1)).text);
-    return text_format("%s%s%s%s%s", finding->name, host[0] != '\0' || gpus.text[0] != '\0' ? " on " : "",
-                       host, host[0] != '\0' && gpus.text[0] != '\0' ? " " : "", gpus.text);
+    FOR_EACH(gpu, finding->devices, finding->device_count) {
+        Label place = excerpt(host);
+        JOIN_INTO(place.text, " ", endpoint_name(*gpu).text);
+        group_at(places, place.text);
+    }
+    if (finding->device_count == 0 && host[0] != '\0') {
+        group_at(places, host);
+    }
+    if (finding->nic[0] != '\0') {
+        group_at(places, finding->nic);
+    }
+}
+
+/* Such as "peer-slow on gpu0 and gpu1". The caller frees it. */
+static char *describe_reason(const char *code, json_t *places) {
+    const size_t count = json_object_size(places);
+    void *const first = json_object_iter(places);
+    if (count < 2) {
+        return text_format("%s%s%s", code, count > 0 ? " on " : "",
+                           count > 0 ? json_object_iter_key(first) : "");
+    }
+    return text_format("%s on %s and %s", code, json_object_iter_key(first),
+                       count > 2 ? label("%zu others", count - 1).text
+                                 : json_object_iter_key(json_object_iter_next(places, first)));
 }
 
 /* The line is never wrapped, so that `tail -n 1` gives a scheduler the whole reason. */
@@ -70,13 +88,16 @@ void text_verdict(const Page *page) {
     const Verdict verdict = report_verdict(report);
     const ExitCode code = report_exit_code(report);
     const Severity shown = verdict == VERDICT_FAIL ? SEVERITY_FAIL : SEVERITY_WARN;
+    json_t *const codes = json_object();
+    FOR_EACH(finding, report->findings, report->finding_count) {
+        if (code == EXIT_INCONCLUSIVE ? finding->exit_code == code : finding->severity == shown) {
+            add_places(group_at(codes, finding->name), report, finding);
+        }
+    }
     Joined reasons = {0};
     size_t more = 0;
-    FOR_EACH(finding, report->findings, report->finding_count) {
-        if (code == EXIT_INCONCLUSIVE ? finding->exit_code != code : finding->severity != shown) {
-            continue;
-        }
-        char *const reason = describe_reason(report, finding);
+    FOR_EACH_ENTRY(entry, codes) {
+        char *const reason = describe_reason(json_object_iter_key(entry), json_object_iter_value(entry));
         const bool fits =
             reasons.length + strlen(reason) < PAGE_COLUMNS - strlen("inconclusive: , and 9999 more");
         if (reasons.length == 0 || (more == 0 && fits)) {
@@ -86,6 +107,7 @@ void text_verdict(const Page *page) {
         }
         free(reason);
     }
+    json_decref(codes);
     const Colour colour = verdict == VERDICT_FAIL ? COLOUR_RED
                           : reasons.length > 0    ? COLOUR_YELLOW
                                                   : COLOUR_GREEN;

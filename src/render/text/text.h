@@ -18,6 +18,8 @@ void text_verdict(const Page *page);
 
 /* check.c */
 void text_check_summary(const Page *page);
+
+/* skipped.c */
 void text_skipped_checks(const Page *page);
 
 /* devices.c */

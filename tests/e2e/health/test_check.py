@@ -372,7 +372,7 @@ def test_corruption_in_either_attempt_at_a_slow_path_stands(check, after):
     one_busy_gpu_of_two=({"gpus": [{}, gpu(5, busy=True)]}, "gpu-in-use", "gpu1"),
     a_prohibited_gpu=({"gpus": [{"compute_mode": "prohibited"}]}, "busy", "compute mode"),
     no_free_memory=({"gpus": [{"free_memory": 4096}]}, "no-room", "free some memory"),
-    room_for_tiny_copies_only=({"gpus": [{"free_memory": 2**23}]}, "unchecked", "large enough"),
+    room_for_tiny_copies_only=({"gpus": [{"free_memory": 12 * 2**20}]}, "unchecked", "large enough"),
 )
 def test_it_is_inconclusive(check, case):
     machine, code, phrase = case

@@ -1,6 +1,8 @@
 """JSON, CSV and the files that --output writes."""
 
+import contextlib
 import csv
+import fcntl
 import io
 import json
 import os
@@ -9,7 +11,7 @@ import socket
 import subprocess
 
 import pytest
-from support.program import BUSMETER
+from support.program import BUSMETER, execute
 
 QUICK = ("--api", "cpu", "--size", "4K", "--duration", "1")
 FAULTY = {"gpus": [{}], "faults": [{"kind": "corrupt", "from": "gpu0", "to": "host", "method": "kernel"}]}
@@ -139,3 +141,75 @@ def test_the_file_is_written_even_if_nobody_reads_standard_output(tmp_path):
     subprocess.run([BUSMETER, *QUICK, "--output", tmp_path / "r.json"], stdout=writer, check=False)
     os.close(writer)
     assert [r["status"] for r in json.loads((tmp_path / "r.json").read_text())["results"]] == ["ok", "ok"]
+
+
+@pytest.fixture
+def saved(busmeter, tmp_path):
+    (tmp_path / "runs").mkdir()
+    for name in "abc":
+        busmeter(*QUICK, "--output", tmp_path / "runs" / f"{name}.json")
+    (tmp_path / "link.json").symlink_to("runs/a.json")
+    (tmp_path / "hard.json").hardlink_to(tmp_path / "runs/a.json")
+    return tmp_path / "runs/a.json"
+
+
+@pytest.mark.parametrize("output", ["runs/a.json", "./runs/../runs/a.json", "link.json", "hard.json"])
+@pytest.mark.parametrize(
+    "command",
+    ["check runs/a.json", "report link.json", "check -", "compare runs/b.json runs/a.json", "compare runs"],
+)
+def test_an_input_is_never_overwritten(busmeter, tmp_path, saved, command, output):
+    before = saved.read_bytes()
+    with saved.open() as stream:
+        run = busmeter(*command.split(), "--output", output, cwd=tmp_path, stdin=stream)
+    assert (run.code, "would overwrite an input" in run.err, saved.read_bytes()) == (2, True, before)
+
+
+def test_a_comparison_may_replace_an_earlier_one_among_its_inputs(busmeter, saved):
+    for _ in range(2):
+        assert busmeter("compare", saved.parent, "--output", saved.parent / "fleet.json").code != 2
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="giving a file away needs root")
+@pytest.mark.parametrize("wrapper", [[], ["setpriv", "--bounding-set=-chown"]], ids=["may-chown", "may-not"])
+def test_a_replaced_file_keeps_its_owner(tmp_path, wrapper):
+    path = tmp_path / "r.json"
+    path.write_text("old" * 100000)
+    os.chown(path, 1234, 5678)
+    assert execute([*wrapper, BUSMETER, *QUICK, "--output", path]).code == 0
+    assert (path.stat().st_uid, path.stat().st_gid, names_in(tmp_path)) == (1234, 5678, ["r.json"])
+    assert json.loads(path.read_text())["format"] == "busmeter"
+
+
+@pytest.mark.parametrize("target", ["/dev/stdout", "/proc/self/fd/1", "log"])
+def test_a_link_to_standard_output_is_written_through(tmp_path, target):
+    (tmp_path / "link.json").symlink_to(target)
+    with (tmp_path / "log").open("w") as log:
+        print("earlier", file=log, flush=True)
+        subprocess.run([BUSMETER, *QUICK, "--output", tmp_path / "link.json"], stdout=log, check=True)
+    text = (tmp_path / "log").read_text()
+    assert text.startswith("earlier\n{") and "host -> host" in text
+
+
+@pytest.mark.parametrize(
+    ("limit", "is_open"), [("--deadline", False), ("--timeout", False), ("--deadline", True)]
+)
+def test_a_pipe_that_nobody_reads_is_given_up(busmeter, tmp_path, limit, is_open):
+    pipe = tmp_path / "pipe.html"
+    os.mkfifo(pipe)
+    with contextlib.ExitStack() as stack:
+        if is_open:
+            reader = stack.enter_context(os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)))
+            fcntl.fcntl(reader, fcntl.F_SETPIPE_SZ, 4096)
+        run = busmeter(*QUICK, limit, "1s", "--output", pipe, "--output", tmp_path / "r.json")
+    assert (run.code, "nobody read the pipe" in run.err) == (2, True)
+    assert (tmp_path / "r.json").exists() and "host -> host" in run.out
+
+
+def test_a_pipe_with_a_reader_gets_the_report(tmp_path):
+    os.mkfifo(tmp_path / "pipe.json")
+    with subprocess.Popen(
+        [BUSMETER, *QUICK, "--output", tmp_path / "pipe.json"], stdout=subprocess.DEVNULL
+    ) as run:
+        assert json.loads((tmp_path / "pipe.json").read_text())["format"] == "busmeter"
+    assert run.returncode == 0

@@ -20,7 +20,7 @@ def check(simulate):
 
 
 def upload(run):
-    return run.result(source="host", target="gpu0", method="engine")
+    return run.result(source="host", target="gpu0", method="engine", traffic="alone")
 
 
 def test_a_sound_machine_has_no_retries(check):

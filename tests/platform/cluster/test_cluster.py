@@ -120,9 +120,12 @@ def test_slurmd_drains_the_sick_nodes_and_no_others():
         "slow": (SLOW, SLOW_REASON),
         "short": ({"gpus": []}, "busmeter fail: gpu-count"),
         "corrupt": ({**SOUND, "faults": [{"kind": "corrupt", "to": "gpu0"}]}, "busmeter fail: corrupt"),
+        "held": ({**SOUND, "busy": True}, "busmeter fail: process-left on gpu0"),
         "broken": ({**SOUND, "init_error": 802}, "busmeter fail: driver"),
     }
-    machines = {"sound": SOUND, "busy": {**SLOW, "busy": True}} | {n: m for n, (m, _) in sick.items()}
+    machines = {"sound": SOUND, "closed": {**SLOW, "compute_mode": "prohibited"}} | {
+        n: m for n, (m, _) in sick.items()
+    }
     settings = "HealthCheckInterval=10\nHealthCheckNodeState=IDLE"
     with started(
         machines, hooks=["HealthCheckProgram"], settings=settings, options="--expect-gpus 1"
@@ -130,9 +133,9 @@ def test_slurmd_drains_the_sick_nodes_and_no_others():
         for node, (_, reason) in sick.items():
             cluster.wait_until(lambda node=node: "DRAIN" in cluster.state(node))
             assert cluster.reason(node).startswith(reason)
-        cluster.wait_until(lambda: any("inconclusive" in line for line in cluster.syslog("busy")))
+        cluster.wait_until(lambda: any("inconclusive" in line for line in cluster.syslog("closed")))
         cluster.wait_until(lambda: "left alone: pass: no fault found" in cluster.syslog("sound"))
-        assert (cluster.state("sound"), cluster.state("busy")) == ("IDLE", "IDLE")
+        assert (cluster.state("sound"), cluster.state("closed")) == ("IDLE", "IDLE")
 
         cluster.set_machine("sound", SLOW)
         cluster.wait_until(lambda: cluster.reason("sound") == SLOW_REASON)
@@ -149,7 +152,7 @@ def test_an_administrators_drain_stays(machine):
 
 
 @pytest.mark.parametrize("hooks", [[], ["Prolog"]], ids=["without-prolog", "with-prolog"])
-def test_the_check_gives_way_to_a_job_and_does_not_start_beside_one(hooks):
+def test_the_check_gives_way_to_a_job_and_is_passive_beside_one(hooks):
     with started({"n1": SLOW}, hooks=hooks) as cluster:
         with during_a_health_check(cluster) as check:
             execute(cluster.health_check("n1"))
@@ -160,7 +163,13 @@ def test_the_check_gives_way_to_a_job_and_does_not_start_beside_one(hooks):
 
         cluster.wait_until((cluster.work / "running").exists)
         execute(cluster.health_check("n1"))
-        assert (cluster.syslog("n1")[-1], cluster.state("n1")) == ("left alone: n1 is MIXED", "MIXED")
+        assert (cluster.syslog("n1")[-1], cluster.state("n1")) == (
+            "left alone: pass: no fault found",
+            "MIXED",
+        )
+        cluster.set_machine("n1", {"gpus": [{"recovery_action": "reset"}]})
+        execute(cluster.health_check("n1"))
+        assert cluster.reason("n1") == "busmeter fail: recovery-needed on gpu0"
 
 
 def test_the_prolog_keeps_a_job_off_a_sick_node():
