@@ -83,6 +83,9 @@ typedef bool BackendSubmit(Driver *driver, const Transfer *transfer, uint32_t la
                            Error *error);
 typedef bool BackendWait(Driver *driver, Ordinal device, uint32_t lane, Error *error);
 
+/* Binds multicast memory on GPUs that are open, and releases it again. */
+typedef bool BackendBindMulticast(Driver *driver, const Ordinal *devices, uint32_t count, Error *error);
+
 struct Backend {
     bool only_on_request;          /* it is used only when --api names it */
     bool host_buffers_have_owners; /* a host buffer belongs to one device, rather than serving them all */
@@ -105,6 +108,7 @@ struct Backend {
     BackendTime *time;
     BackendSubmit *submit;
     BackendWait *wait;
+    BackendBindMulticast *bind_multicast; /* optional */
 };
 
 extern const Backend cuda_backend, vulkan_backend, d3d12_backend, cpu_backend;

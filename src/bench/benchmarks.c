@@ -1,13 +1,10 @@
 #include "bench/benchmarks.h"
 
 /* Each is defined in its own folder. */
-extern const Benchmark transfer_benchmark, latency_benchmark, sum_benchmark;
+extern const Benchmark transfer_benchmark, latency_benchmark, sum_benchmark, multicast_benchmark;
 
 const Benchmark *const benchmarks[] = {
-    &transfer_benchmark,
-    &latency_benchmark,
-    &sum_benchmark,
-    NULL,
+    &transfer_benchmark, &latency_benchmark, &sum_benchmark, &multicast_benchmark, NULL,
 };
 
 bool benchmarks_check_request(const RunRequest *request, Error *error) {
@@ -21,11 +18,15 @@ bool benchmarks_check_request(const RunRequest *request, Error *error) {
 
 uint32_t benchmarks_sources(const RunRequest *request) {
     if (request->command == RUN_INFO) {
-        return request_apis(request) | BIT(SOURCE_SENSORS);
+        return request_apis(request) | BIT(SOURCE_SENSORS) | BIT(SOURCE_SYSTEM);
     }
     uint32_t apis = 0;
     FOR_EACH_BENCHMARK(benchmark, request) {
         apis |= benchmark->apis != NULL ? benchmark->apis(request) : 0;
     }
-    return apis & request_apis(request);
+    /* The default run needs the memory limits of AMD's GPUs. */
+    const bool reads_system =
+        request->command == RUN_CHECK ||
+        (request->command == RUN_BANDWIDTH && (apis & request_apis(request) & BIT(API_VULKAN)) != 0);
+    return (apis & request_apis(request)) | (reads_system ? BIT(SOURCE_SYSTEM) : 0);
 }

@@ -47,9 +47,10 @@ const Command command_table[] = {
      "  busmeter compare results/                   outliers among like machines\n"
      "  busmeter compare results/ --tolerance 5     with a stricter bar\n",
      .bit = FOR_COMPARE, .run = run_compare},
-    {"explain", "[CODE]", "say what an exit code, a finding or a CUDA error means, and what to do",
+    {"explain", "[xid|sxid] [CODE]", "say what an exit code, a finding, a CUDA error or an Xid means",
      "  busmeter explain pcie-width    a finding\n"
      "  busmeter explain 802           a CUDA error\n"
+     "  busmeter explain xid 79        an error in the kernel's log\n"
      "  busmeter explain               all of them\n",
      .run_raw = run_explain},
     {"info", "[OPTION]...", "describe the GPUs, their links and the host, without measuring",

@@ -8,7 +8,7 @@
 /* The files of a directory are inputs too. An earlier comparison among them is not, and may be replaced. */
 static bool spares_files(const Options *options, const Comparison *comparison, Error *error) {
     bool ok = true;
-    FOR_EACH(run, comparison->runs, comparison->run_count) {
+    FOR_EACH(run, comparison->nodes, comparison->node_count) {
         ok = ok && outputs_spare(options, run->file, error);
     }
     FOR_EACH(unreadable, comparison->unreadable, comparison->unreadable_count) {

@@ -4,6 +4,7 @@
 #include "health/judge.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -50,6 +51,22 @@ bool value_link(OptionValue value, Error *error) {
     return true;
 }
 
+bool value_nics(OptionValue value, Error *error) {
+    char *end = NULL;
+    const unsigned long ports = isdigit((unsigned char)value.text[0]) ? strtoul(value.text, &end, 10) : 0;
+    const bool has_rate = ports > 0 && tolower((unsigned char)*end) == 'x' && isdigit((unsigned char)end[1]);
+    const double rate = has_rate ? strtod(end + 1, &end) : NAN;
+    const char *const unit = ports > 0 ? end + strspn(end, " ") : "";
+    const bool is_gigabits =
+        unit[0] == '\0' || (has_rate && (strcmp(unit, "G") == 0 || strcmp(unit, "Gb/s") == 0));
+    if (ports == 0 || ports > NIC_MAX || !is_gigabits || rate < 1 || rate > GIGA) {
+        return FAIL(error, CAUSE_INVALID,
+                    "expected a number of ports, x and their rate in Gb/s, such as 8x400");
+    }
+    *(ExpectedNics *)value.field = (ExpectedNics){(uint32_t)ports, rate};
+    return true;
+}
+
 bool value_floors(OptionValue value, Error *error) {
     char *const equals = strchr(value.text, '=');
     char *end = NULL;
@@ -91,7 +108,9 @@ bool value_ignored(OptionValue value, Error *error) {
         return FAIL(error, CAUSE_INVALID, "no finding has the code '%s'; busmeter explain lists them",
                     code.text);
     }
-    if ((device[0] != '\0' && !names_gpu(device + 1, error)) || !has_room(request->ignored_count, error)) {
+    const bool names_nic = text_after(code.text, "nic-") != NULL && strlen(device) > 1;
+    if ((device[0] != '\0' && !names_nic && !names_gpu(device + 1, error)) ||
+        !has_room(request->ignored_count, error)) {
         return false;
     }
     *APPEND(request->ignored, request->ignored_count) = text_format("%s%s", code.text, device);

@@ -1,8 +1,10 @@
-/* `busmeter explain`: exit codes, findings and CUDA errors, from the tables that also feed the docs. */
+/* `busmeter explain`: exit codes, findings, CUDA errors and Xids, from the tables that also feed the docs. */
 #include "cli/commands.h"
 #include "model/codes.h"
+#include "model/xids.h"
 #include "render/page.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -30,6 +32,48 @@ static void print_codes(const char *kind, const Code *codes, size_t count, const
     }
 }
 
+/* Above the largest SXid. */
+#define EVENT_CODE_MAX 99999
+
+static const char *const event_titles[] = {[EVENT_XID] = "Xid", [EVENT_SXID] = "SXid"};
+
+/* 0 unless the word is such a number. */
+static uint32_t event_code_in(const char *word) {
+    const bool is_number = word[0] != '\0' && strspn(word, "0123456789") == strlen(word);
+    const unsigned long code = is_number ? strtoul(word, NULL, 10) : 0;
+    return code <= EVENT_CODE_MAX ? (uint32_t)code : 0;
+}
+
+static void print_event(KernelEventKind kind, uint32_t code, bool *first) {
+    const EventMeaning meaning =
+        event_meaning(&(KernelEvent){.kind = kind, .code = code, .grade = GRADE_UNSTATED});
+    print_entry(label("%s %u (%s)", event_titles[kind], code, severity_names[meaning.severity]).text,
+                meaning.text, remedy_texts[meaning.remedy], first);
+}
+
+/* Prints those that the catalog has: all of them if `word` is NULL. */
+static void print_events(KernelEventKind kind, const char *word, bool *first) {
+    for (uint32_t code = word != NULL ? event_code_in(word) : 1;
+         code <= (word != NULL ? event_code_in(word) : EVENT_CODE_MAX); code++) {
+        if (event_code_is_known(kind, code)) {
+            print_event(kind, code, first);
+        }
+    }
+}
+
+static ExitCode explain_event(KernelEventKind kind, const char *word) {
+    bool first = true;
+    if (word == NULL) {
+        print_events(kind, NULL, &first);
+    } else if (event_code_in(word) > 0) {
+        print_event(kind, event_code_in(word), &first);
+    } else {
+        return usage_error("'%s' is no %s; expected a number such as 79", excerpt(word).text,
+                           event_titles[kind]);
+    }
+    return output_finish(EXIT_OK);
+}
+
 /* Prints every entry if `word` is NULL. A small number can be both an exit code and a CUDA error. */
 static bool print_matches(const char *word) {
     bool first = true;
@@ -41,6 +85,10 @@ static bool print_matches(const char *word) {
         }
     }
     print_codes("CUDA error", cuda_errors, cuda_error_count, word, &first);
+    if (word != NULL) {
+        print_events(EVENT_XID, word, &first);
+        print_events(EVENT_SXID, word, &first);
+    }
     return !first;
 }
 
@@ -65,6 +113,11 @@ static void print_markdown(void) {
 
 ExitCode run_explain(char *const *arguments) {
     const char *const word = arguments[0];
+    for (KernelEventKind kind = EVENT_XID; kind <= EVENT_SXID && word != NULL; kind++) {
+        if (strcasecmp(word, event_titles[kind]) == 0 && (arguments[1] == NULL || arguments[2] == NULL)) {
+            return explain_event(kind, arguments[1]);
+        }
+    }
     if (word != NULL && arguments[1] != NULL) {
         return usage_error("unexpected argument '%s'; explain takes one code, and no options",
                            excerpt(word[0] == '-' ? word : arguments[1]).text);
@@ -73,7 +126,7 @@ ExitCode run_explain(char *const *arguments) {
         print_markdown();
     } else if (!print_matches(word)) {
         return usage_error(
-            "'%s' is no exit code, finding or common CUDA error; busmeter explain lists them all",
+            "'%s' is no exit code, finding, common CUDA error or Xid; busmeter explain lists them all",
             excerpt(word).text);
     }
     return output_finish(EXIT_OK);

@@ -78,7 +78,7 @@ ValueParser value_bits, value_choice, value_set, value_sizes, value_time;
 ValueParser value_switch, value_number, value_percent, value_lengths, value_selectors, value_rows;
 ValueParser value_text, value_target, value_server, value_listener;
 /* expectations.c: the parsers of what `check` is to expect. */
-ValueParser value_link, value_floors, value_required, value_ignored;
+ValueParser value_link, value_nics, value_floors, value_required, value_ignored;
 
 /* Hands the text, or each item of a list, to the option's parser. A repeated list option adds to its list. */
 bool option_parse_value(const Option *option, const char *text, Options *options, Error *error);

@@ -62,7 +62,9 @@ static void measure(const Options *options, Report *report) {
     const RunLimits limits = {options->timeout, options->started + options->deadline, forward_log, tick,
                               &progress};
     Session session;
-    session_open(&session, report, benchmarks_sources(request), limits);
+    const uint32_t passive_sources = BIT(SOURCE_NVML) | BIT(SOURCE_SYSTEM);
+    session_open(&session, report, report->request.passive ? passive_sources : benchmarks_sources(request),
+                 limits);
     session_run(&session, request, judge);
     session_close(&session);
     if (progress.last_drawn > 0) {
@@ -91,6 +93,13 @@ static ExitCode check_machine(const Options *options, Report *report) {
         return usage_error("check is about GPUs, and these options leave none");
     }
     Options bounded = *options;
+    /* A passive check uses no API. Options about them are let be, so that one set serves both kinds. */
+    if (options->expectations.passive) {
+        bounded.request = (RunRequest){.command = RUN_CHECK,
+                                       .devices = request->devices,
+                                       .vulkan_group = NO_GROUP,
+                                       .dxgi_adapter = NO_GROUP};
+    }
     bounded.deadline = isinf(options->deadline) ? CHECK_DEADLINE_SECONDS : options->deadline;
     return run_on_machine(&bounded, report);
 }
@@ -104,6 +113,9 @@ static bool selects_everything(const RunRequest *request, Error *error) {
 
 static ExitCode check_file(const Options *options, Report *report) {
     Error error;
+    if (options->expectations.passive) {
+        return usage_error("--passive is about this machine, and cannot be given with a file");
+    }
     if (!selects_everything(&options->request, &error) || !outputs_check(options, true, &error) ||
         !read_report(options->input, report, &error)) {
         return usage_error("%s", error.text);
@@ -111,6 +123,7 @@ static ExitCode check_file(const Options *options, Report *report) {
     /* Any expectation on the command line replaces the whole saved request. --require and --ignore alone
      * replace only their own lists. */
     CheckRequest given = options->expectations;
+    given.passive = report->request.passive;
     if (check_request_expects_nothing(&given)) {
         given.link = report->request.link; /* a merge writes even an unknown width */
     } else {

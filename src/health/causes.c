@@ -7,9 +7,9 @@
 
 #include <inttypes.h>
 
-/* NVML's throttle reasons that mean distress: the power cap and brake, or heat and hardware alarms. */
-#define THROTTLED_BY_POWER 0x84
-#define THROTTLED_BY_HEAT 0x68
+/* The throttle reasons that mean distress. */
+#define THROTTLED_BY_POWER (THROTTLE_POWER_CAP | THROTTLE_POWER_BRAKE)
+#define THROTTLED_BY_HEAT (THROTTLE_HARDWARE | THROTTLE_SOFTWARE_HEAT | THROTTLE_HARDWARE_HEAT)
 
 /* What sound links give, as shares of their limits. */
 #define SOUND_LEAST_SHARE 0.68

@@ -13,7 +13,20 @@
 const char NOT_APPLICABLE[] = "it does not apply here";
 
 const char *const excuses[EXCUSE_COUNT] = {"it is an integrated GPU", "it is a share of a card",
-                                           "its copies are encrypted", "its peers were busy"};
+                                           "its copies are encrypted", "its peers were busy",
+                                           "--passive moves no data"};
+
+const char *why_unread(const CheckContext *context) {
+    const Device *const device = context->device;
+    return report_is_imported(context->report)                           ? "the output does not show it"
+           : device->nvidia && device->status.index.state == FACT_UNREAD ? "NVML did not describe the GPU"
+                                                                         : "the driver does not give it";
+}
+
+uint64_t link_error_allowance(const Report *report, PcieLink link) {
+    const double bits = 8 * GIGA * pcie_rate(link) * report->watched_seconds;
+    return (uint64_t)fmin(fmax(RISING_LINK_ERRORS - 1, bits * PCIE_BIT_ERROR_RATE), GIGA);
+}
 
 const char *unmet_gpu_need(const Device *device, uint32_t needs) {
     return (needs & NEEDS_SELECTED) != 0 && !device->selected    ? NOT_APPLICABLE
@@ -42,6 +55,8 @@ bool is_ignored(const Report *report, const Finding *finding) {
         FOR_EACH(gpu, finding->devices, (*entry)[length] == ':' ? finding->device_count : 0) {
             matches = matches || selector_text_matches(*entry + length + 1, report, *gpu);
         }
+        matches = matches || ((*entry)[length] == ':' && finding->nic[0] != '\0' &&
+                              strcmp(*entry + length + 1, finding->nic) == 0);
         if (matches) {
             return true;
         }

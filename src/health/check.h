@@ -20,13 +20,18 @@ typedef enum {
     NEEDS_DISCRETE = 1 << 4,
     NEEDS_IDLE = 1 << 5,
     NEEDS_JUDGED_GPU = NEEDS_SELECTED | NEEDS_DISCRETE | NEEDS_IDLE,
-    NEEDS_CARD = NEEDS_RUN | NEEDS_SELECTED | NEEDS_DISCRETE, /* for readings, which a busy GPU gives too */
-    ESSENTIAL = 1 << 6 /* no need: a GPU on which the check is skipped, without an excuse, cannot pass */
+    NEEDS_CARD = NEEDS_SELECTED | NEEDS_DISCRETE, /* for readings, which a busy GPU gives too */
+    /* These two are no needs. A GPU on which an essential check is skipped, without an excuse, cannot pass.
+     * Nor can one pass a passive check unless it had some check of its readings. */
+    ESSENTIAL = 1 << 6,
+    READING = 1 << 7,
+    NEEDS_READINGS = NEEDS_CARD | READING
 } CheckNeed;
 
 typedef struct {
     /* From the transfers that touch the GPU. */
     bool has_figure, has_fault, has_placement;
+    bool has_reading;                /* a check of its readings was made */
     const TransferResult *misplaced; /* its first whose host memory landed on the wrong node */
     /* How much of a sound rate its slow host link leaves to paths between GPUs: 1 unless that link has a
      * finding. */
@@ -56,9 +61,21 @@ typedef const char *CheckFunction(CheckContext *context);
 
 extern const char NOT_APPLICABLE[];
 /* Reasons to skip a check that lie in the machine's design, and so leave a pass standing. */
-typedef enum { EXCUSE_INTEGRATED, EXCUSE_SLICE, EXCUSE_ENCRYPTED, EXCUSE_PEERS_BUSY, EXCUSE_COUNT } Excuse;
+typedef enum {
+    EXCUSE_INTEGRATED,
+    EXCUSE_SLICE,
+    EXCUSE_ENCRYPTED,
+    EXCUSE_PEERS_BUSY,
+    EXCUSE_PASSIVE,
+    EXCUSE_COUNT
+} Excuse;
 extern const char *const excuses[EXCUSE_COUNT];
 #define NO_LARGE_COPY "no copy of pinned memory was large enough to judge"
+
+/* Why a reading of this GPU is missing. */
+const char *why_unread(const CheckContext *context);
+/* The most errors that a sound PCIe link corrects in the time for which the counters were watched. */
+uint64_t link_error_allowance(const Report *report, PcieLink link);
 
 /* Which of `needs` the GPU does not meet, in words; NULL if it meets them all. */
 const char *unmet_gpu_need(const Device *device, uint32_t needs);

@@ -152,6 +152,26 @@ static void require_essential_checks(const CheckContext *context) {
     }
 }
 
+static void require_readings(const CheckContext *context) {
+    Report *const report = context->report;
+    /* A source that failed may have had GPUs to list, or a fault to show. */
+    const Source sources[] = {SOURCE_NVML, SOURCE_SYSTEM};
+    FOR_EACH(source, sources, COUNT_OF(sources)) {
+        if (cause_is_fault(report->sources[*source].cause) && report->device_count > 0) {
+            report_add_finding(report, FINDING_UNCHECKED, HOST, HOST, "The readings of %s are missing.",
+                               source_title(*source));
+        }
+    }
+    FOR_EACH_DEVICE(device, report) {
+        if (device->selected && !context->gpus[device->id.index].has_reading &&
+            !has_graver_finding(report, device->id)) {
+            report_add_finding(report, FINDING_UNCHECKED, device->id, HOST,
+                               "%s gave no reading that could be judged.",
+                               endpoint_title(report, device->id).text);
+        }
+    }
+}
+
 static void require_named_checks(Report *report) {
     FOR_EACH(name, report->request.required, report->request.required_count) {
         /* This check has no record yet. */
@@ -190,6 +210,11 @@ static void require_whole_duration(Report *report) {
 const char *check_coverage(CheckContext *context) {
     Report *const report = context->report;
     note_unknown_placement(report);
+    if (report->request.passive) {
+        require_readings(context);
+        require_named_checks(report);
+        return NULL;
+    }
     require_figures(context);
     if (report->is_check) {
         note_unjudged_figures(report);

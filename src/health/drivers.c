@@ -33,7 +33,8 @@ const char *check_drivers(CheckContext *context) {
                                                "%s is installed but does not work: %s.", source_title(source),
                                                state->reason),
                             source, state->error_code);
-        } else if (state->cause != CAUSE_NONE && (source < API_COUNT || state->cause == CAUSE_NO_WORKER) &&
+        } else if (state->cause != CAUSE_NONE &&
+                   (source < API_COUNT || state->cause == CAUSE_NO_WORKER || report->request.passive) &&
                    (state->cause != CAUSE_UNSUPPORTED || state->required)) {
             report_add_finding(report, codes[state->cause], HOST, HOST, "%s could not be used: %s.",
                                source_title(source), state->reason);
@@ -53,7 +54,8 @@ const char *check_drivers(CheckContext *context) {
 
 static void report_no_gpu(const CheckContext *context) {
     Report *const report = context->report;
-    const SourceState *const first = &report->sources[FIRST_API];
+    const Source source = report->request.passive ? SOURCE_NVML : FIRST_API;
+    const SourceState *const first = &report->sources[source];
     if (!report->is_check && !(report->sources[SOURCE_NVML].tried && context->transfer_count > 0)) {
         return;
     }
@@ -64,9 +66,9 @@ static void report_no_gpu(const CheckContext *context) {
                            : report->device_count > 0
                                ? ", so only host memory, directly and through a software device, was measured"
                                : ", so only host memory was measured",
-                           has_reason ? label("; %s: ", source_title(FIRST_API)).text : "",
+                           has_reason ? label("; %s: ", source_title(source)).text : "",
                            has_reason ? first->reason : ""),
-        FIRST_API, first->error_code);
+        source, first->error_code);
 }
 
 const char *check_gpus_present(CheckContext *context) {
@@ -89,6 +91,9 @@ const char *check_gpus_present(CheckContext *context) {
 
 const char *check_gpu_idle(CheckContext *context) {
     const Device *const device = context->device;
+    if (context->report->request.passive) {
+        return NOT_APPLICABLE;
+    }
     if (gpu_is_busy(device)) {
         add_gpu_finding(context, FINDING_GPU_IN_USE, " was %.0f%% busy with other work.",
                         device->status.utilization_percent.value);

@@ -1,26 +1,85 @@
-/* Checks the errors that a GPU counted during the run. */
+/* Checks the errors that a GPU and its links have counted, above all during the run. */
 #include "health/check.h"
 
 #include <inttypes.h>
+#include <math.h>
+
+static uint64_t rising_bar(const Report *report, uint64_t each_minute) {
+    return each_minute * (uint64_t)fmin(fmax(1, report->watched_seconds / 60), GIGA);
+}
+
+static void check_gain(CheckContext *context, CountFact gained, uint64_t least, FindingCode code,
+                       const char *what) {
+    if (gained.value >= least) {
+        add_gpu_finding(context, code, " counted %" PRIu64 " %s during the run.", gained.value, what);
+    }
+}
 
 const char *check_error_counters(CheckContext *context) {
+    const Report *const report = context->report;
     const DeviceStatus *const status = &context->device->status;
+    check_gain(context, status->ecc_corrected_gained, rising_bar(report, RISING_ERRORS),
+               FINDING_ERRORS_RISING, "corrected ECC errors");
+    check_gain(context, status->pcie_replays_gained,
+               1 + link_error_allowance(report, context->device->links.pcie.maximum), FINDING_ERRORS_RISING,
+               "PCIe replays");
+    return IS_KNOWN(status->ecc_corrected_gained) || IS_KNOWN(status->pcie_replays_gained)
+               ? NULL
+               : why_unread(context);
+}
+
+const char *check_nvlink_errors(CheckContext *context) {
+    const Report *const report = context->report;
+    const NvlinkErrors *const errors = &context->device->status.nvlink_errors;
+    const uint64_t failed = errors->failed_recoveries.total.value + errors->failed_recoveries.gained.value;
+    if (failed > 0) {
+        add_gpu_finding(context, FINDING_NVLINK_ERRORS,
+                        " has had an NVLink fail to recover %" PRIu64 " time%s.", failed, plural(failed));
+    } else {
+        check_gain(context, errors->recoveries.gained, 1, FINDING_NVLINK_ERRORS,
+                   "NVLink recoveries or uncorrected errors");
+    }
+    check_gain(context, errors->replays.gained, rising_bar(report, 1), FINDING_ERRORS_RISING,
+               "NVLink replays");
+    check_gain(context, errors->crc.gained, rising_bar(report, RISING_ERRORS), FINDING_ERRORS_RISING,
+               "NVLink CRC errors");
+    return active_nvlinks(&context->device->links) == 0 ? NOT_APPLICABLE
+           : IS_KNOWN(errors->recoveries.gained)        ? NULL
+                                                        : why_unread(context);
+}
+
+/* Reports the gravest that one end of a link has counted. Returns whether it has counters. */
+static bool check_link_end(CheckContext *context, const PcieErrors *errors, PcieLink link, Label where) {
+    const uint64_t fatal = errors->fatal.total.value + errors->fatal.gained.value;
     const struct {
-        CountFact gained;
-        const char *what;
-        uint64_t least;
+        uint64_t count, least;
         FindingCode code;
-    } counters[] = {
-        {status->ecc_uncorrected_gained, "uncorrected ECC errors", 1, FINDING_ECC_UNCORRECTED},
-        {status->ecc_corrected_gained, "corrected ECC errors", RISING_ERRORS, FINDING_ERRORS_RISING},
-        {status->pcie_replays_gained, "PCIe replays", RISING_ERRORS, FINDING_ERRORS_RISING}};
-    bool any = false;
-    FOR_EACH(counter, counters, COUNT_OF(counters)) {
-        any = any || IS_KNOWN(counter->gained);
-        if (counter->gained.value >= counter->least) {
-            add_gpu_finding(context, counter->code, " counted %" PRIu64 " %s during the run.",
-                            counter->gained.value, counter->what);
+        const char *kind, *when;
+    } grades[] = {
+        {fatal, 1, FINDING_PCIE_FATAL, "fatal", "since the system started"},
+        {errors->nonfatal.gained.value, 1, FINDING_PCIE_FATAL, "uncorrected", "during the run"},
+        {errors->nonfatal.total.value, 1, FINDING_PCIE_ERRORS, "uncorrected", "before the run"},
+        {errors->correctable.gained.value, 1 + link_error_allowance(context->report, link),
+         FINDING_PCIE_ERRORS, "corrected", "during the run"},
+        {errors->correctable.total.value, OLD_ERRORS, FINDING_OLD_ERRORS, "corrected", "before the run"}};
+    FOR_EACH(grade, grades, COUNT_OF(grades)) {
+        if (grade->count >= grade->least) {
+            add_gpu_finding(context, grade->code, "%s counted %" PRIu64 " %s PCIe error%s %s.", where.text,
+                            grade->count, grade->kind, plural(grade->count), grade->when);
+            break;
         }
     }
-    return any ? NULL : "its error counters could not be read";
+    return IS_KNOWN(errors->fatal.total);
+}
+
+const char *check_pcie_errors(CheckContext *context) {
+    const Links *const links = &context->device->links;
+    bool any = check_link_end(context, &links->aer, links->pcie.maximum, (Label){{0}});
+    FOR_EACH(bridge, links->bridges, links->bridge_count) {
+        any |= check_link_end(context, &bridge->aer, bridge->maximum,
+                              label(": bridge %s above it", bridge->pci.text));
+    }
+    return any                                   ? NULL
+           : report_is_imported(context->report) ? why_unread(context)
+                                                 : "the kernel does not count them here";
 }

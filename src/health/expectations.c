@@ -10,9 +10,11 @@ const char *check_expected_gpus(CheckContext *context) {
     uint32_t integrated = 0;
     FOR_EACH_DEVICE(device, report) {
         const GpuState *const state = &context->gpus[device->id.index];
+        /* A passive check lists whole cards, where an API lists each MIG instance. */
         *(device->integrated && !device->nvidia ? &integrated : &cards) +=
-            device_first_api(device) != API_CPU && !device->software && !device->repeat &&
-            (state->has_figure || !state->has_fault);
+            report->request.passive ? (device->status.lost ? 0 : MAX(device->status.mig_instances, 1))
+                                    : device_first_api(device) != API_CPU && !device->software &&
+                                          !device->repeat && (state->has_figure || !state->has_fault);
     }
     FOR_EACH(other, report->host.other_gpus, report->host.other_gpu_count) {
         cards += other->hidden_by_mig;
@@ -34,11 +36,52 @@ const char *check_expected_gpus(CheckContext *context) {
     if (working < expected && has_finding(report, FINDING_NO_WORKER)) {
         return "a worker could not start";
     }
+    if (working < expected && report->request.passive &&
+        report->sources[SOURCE_NVML].cause == CAUSE_STOPPED) {
+        return "the run was stopped";
+    }
     if (working < expected) {
         report_add_finding(report, FINDING_GPU_COUNT, HOST, HOST, "%u GPU%s, where %u %s expected.", working,
                            working == 1 ? " works" : "s work", expected, expected == 1 ? "is" : "are");
     }
     return expected > 0 ? NULL : NOT_APPLICABLE;
+}
+
+/* Without load, only the most that the link could reach is known, and a data-centre GPU's lanes. */
+static const char *check_link_could_meet(CheckContext *context, PcieLink expected) {
+    const Device *const device = context->device;
+    PcieLink best = device->links.pcie.maximum;
+    if (gpu_market(device) == MARKET_DATA_CENTRE && device->links.pcie.idle.width > 0) {
+        best.width = MIN(best.width, device->links.pcie.idle.width);
+    }
+    if (best.generation > 0 && link_is_below(best, expected)) {
+        add_gpu_finding(context, FINDING_LINK_EXPECTED, " can reach at most %s, where %s is expected.",
+                        link_name(best).text, link_name(expected).text);
+    }
+    return context->report->request.passive ? (best.generation > 0 ? NULL : why_unread(context))
+                                            : "the GPU was busy";
+}
+
+const char *check_expected_idle(CheckContext *context) {
+    const Device *const device = context->device;
+    const DeviceStatus *const status = &device->status;
+    if (!context->report->request.idle || device->software) {
+        return NOT_APPLICABLE;
+    }
+    const size_t count = gpu_compute_processes(device);
+    FOR_EACH(process, status->processes, status->process_count) {
+        if (process->kind == PROCESS_COMPUTE) {
+            add_gpu_finding(context, FINDING_PROCESS_LEFT, " is held by process %u%s.", process->pid,
+                            count > 1 ? label(" and %zu more", count - 1).text : "");
+            return NULL;
+        }
+    }
+    if (gpu_is_busy(device)) {
+        add_gpu_finding(context, FINDING_PROCESS_LEFT, " is %.0f%% busy.", status->utilization_percent.value);
+    }
+    return status->processes_state == FACT_KNOWN || IS_KNOWN(status->utilization_percent)
+               ? NULL
+               : why_unread(context);
 }
 
 const char *check_expected_link(CheckContext *context) {
@@ -49,8 +92,8 @@ const char *check_expected_link(CheckContext *context) {
     if (expected.generation == 0) {
         return NOT_APPLICABLE;
     }
-    if (loaded.generation == 0 && gpu_is_busy(device)) {
-        return "the GPU was busy";
+    if (loaded.generation == 0 && (gpu_is_busy(device) || context->report->request.passive)) {
+        return check_link_could_meet(context, expected);
     }
     if (loaded.generation == 0) {
         report_add_finding(context->report, FINDING_UNCHECKED, device->id, HOST,
@@ -95,6 +138,9 @@ const char *check_minimum_rates(CheckContext *context) {
     for (PathKind kind = PATH_TO_GPU; kind < PATH_KIND_COUNT; kind++) {
         if (!(report->request.floors.of[kind] > 0)) {
             continue;
+        }
+        if (report->request.passive) {
+            return excuses[EXCUSE_PASSIVE];
         }
         bool judged = false;
         FOR_EACH_DEVICE(device, report) {

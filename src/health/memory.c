@@ -9,6 +9,31 @@
  */
 #define SAME_SIZE_SHARE 0.1
 
+static bool is_same_card(const Device *a, const Device *b) {
+    const double sizes[] = {(double)MAX(a->memory_bytes, a->status.memory_total_bytes.value),
+                            (double)MAX(b->memory_bytes, b->status.memory_total_bytes.value)};
+    return a != b && strcmp(a->name, b->name) == 0 && fabs(sizes[0] - sizes[1]) <= SAME_SIZE_SHARE * sizes[0];
+}
+
+/* Without an API the width of the bus is unknown, but like cards have like clocks. */
+static const char *compare_clocks(CheckContext *context) {
+    const Device *const device = context->device;
+    const RealFact own = device->status.memory_clock_max_mhz;
+    double sibling = 0;
+    FOR_EACH_DEVICE(other, context->report) {
+        const RealFact theirs = other->status.memory_clock_max_mhz;
+        sibling = is_same_card(device, other) && !theirs.implausible ? fmax(sibling, theirs.value) : sibling;
+    }
+    if (own.value > 0 && own.value < sibling * LIMIT_SHARE_OF_SIBLING) {
+        add_gpu_finding(context,
+                        gpu_market(device) == MARKET_DATA_CENTRE && device->nvidia ? FINDING_MEMORY_LIMIT
+                                                                                   : FINDING_MEMORY_LOW,
+                        " has a memory clock of at most %.0f MHz, where a like GPU has %.0f.", own.value,
+                        sibling);
+    }
+    return !(own.value > 0) || own.implausible ? why_unread(context) : sibling > 0 ? NULL : NOT_APPLICABLE;
+}
+
 const char *check_memory_clock(CheckContext *context) {
     const Device *const device = context->device;
     const GpuModel *const model = gpu_model_of(device);
@@ -16,13 +41,11 @@ const char *check_memory_clock(CheckContext *context) {
         return NOT_APPLICABLE;
     }
     if (!(device->memory_limit > 0)) {
-        return "its driver does not give it";
+        return compare_clocks(context);
     }
     double sibling = 0;
     FOR_EACH_DEVICE(other, context->report) {
-        if (other != device && strcmp(other->name, device->name) == 0 &&
-            fabs((double)other->memory_bytes - (double)device->memory_bytes) <=
-                SAME_SIZE_SHARE * (double)device->memory_bytes) {
+        if (is_same_card(device, other)) {
             sibling = fmax(sibling, other->memory_limit);
         }
     }

@@ -1,6 +1,7 @@
-/* Checks that a GPU has all the NVLinks that its model and its siblings have, at their rate. */
+/* Checks that a GPU has all the NVLinks or XGMI links that its model and its siblings have, at their rate. */
 #include "health/check.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -125,4 +126,27 @@ const char *check_nvlinks(CheckContext *context) {
     *explained |= is_standing_failure(context->report, check_count(context, &siblings));
     *explained |= is_standing_failure(context->report, check_rate(context, &siblings));
     return active_nvlinks(&device->links) > 0 ? NULL : NOT_APPLICABLE;
+}
+
+const char *check_xgmi_links(CheckContext *context) {
+    const Device *const device = context->device;
+    uint64_t most = 0;
+    size_t linked = 0;
+    size_t alike = 0;
+    FOR_EACH_DEVICE(other, context->report) {
+        if (!other->nvidia && strcmp(other->name, device->name) == 0) {
+            most = MAX(most, other->status.xgmi_links.value);
+            linked += other->status.xgmi_links.value > 0;
+            alike++;
+        }
+    }
+    /* A card with no count is in no hive. That is odd only where most of its like are in one. */
+    const CountFact own = device->status.xgmi_links;
+    const bool is_missing =
+        IS_KNOWN(own) || (gpu_market(device) == MARKET_DATA_CENTRE && 4 * linked >= 3 * alike);
+    if (own.value < most && is_missing) {
+        add_gpu_finding(context, FINDING_XGMI_DOWN,
+                        " has %" PRIu64 " XGMI links, where a like GPU has %" PRIu64 ".", own.value, most);
+    }
+    return most > 0 ? NULL : NOT_APPLICABLE;
 }

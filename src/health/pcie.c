@@ -146,6 +146,45 @@ static void check_own_link(CheckContext *context) {
     }
 }
 
+/* An idle link drops its generation, and a desktop's or a laptop's may drop lanes too. What its ends support
+ * does not change. Returns whether there was anything to judge. */
+static bool check_unloaded_link(CheckContext *context) {
+    const Device *const device = context->device;
+    const PcieLinks *const pcie = &device->links.pcie;
+    if (gpu_market(device) != MARKET_DATA_CENTRE || pcie->idle.generation == 0 || gpu_is_slice(device) ||
+        is_tunnelled(&device->links)) {
+        return false;
+    }
+    const PcieLink due = link_due(context->report, device);
+    if (declared_link(context->report, device).generation > 0) {
+        return true;
+    }
+    if (pcie->idle.width < due.width) {
+        bool trails = false;
+        FOR_EACH_DEVICE(other, context->report) {
+            trails |= gpu_is_module(device) && strcmp(other->name, device->name) == 0 &&
+                      other->links.pcie.idle.width > pcie->idle.width;
+        }
+        add_gpu_finding(context,
+                        pcie->slot.generation > 0 || trails ? FINDING_PCIE_WIDTH : FINDING_PCIE_DOUBT,
+                        " has a link of %u lanes, though %s %u.", pcie->idle.width,
+                        pcie->slot.generation > 0 ? "both its ends support" : "the card supports", due.width);
+    } else if (link_is_below(due, wired_link(device)) && is_impossible_limit(context, due)) {
+        add_gpu_finding(context, FINDING_PCIE_LIMIT, " is a %s card in a %s slot.",
+                        link_name(wired_link(device)).text, link_name(due).text);
+    }
+    Hop hop;
+    for (size_t i = 0; hop_at(device, i, &hop); i++) {
+        const uint32_t width = device->links.bridges[1 + 2 * i].current.width;
+        if (width > 0 && width < hop.supported.width && width < pcie->idle.width) {
+            add_gpu_finding(context, FINDING_PCIE_WIDTH,
+                            ": the link above bridge %s has %u lanes, though both its ends support %u.",
+                            hop.pci, width, hop.supported.width);
+        }
+    }
+    return true;
+}
+
 const char *check_pcie_link(CheckContext *context) {
     const Device *const device = context->device;
     const PcieLink loaded = device->links.pcie.loaded;
@@ -153,7 +192,10 @@ const char *check_pcie_link(CheckContext *context) {
         return NOT_APPLICABLE;
     }
     if (loaded.generation == 0) {
-        return gpu_is_busy(device) ? "the GPU was busy" : "its link under load is unknown";
+        const bool was_judged = check_unloaded_link(context);
+        return context->report->request.passive ? (was_judged ? NULL : excuses[EXCUSE_PASSIVE])
+               : gpu_is_busy(device)            ? "the GPU was busy"
+                                                : "its link under load is unknown";
     }
     /* The user's word on what the link should be replaces the hardware's. */
     const PcieLink declared = declared_link(context->report, device);

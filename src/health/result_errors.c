@@ -168,7 +168,7 @@ static Endpoint gpu_of_result(const Report *report, const Result *result) {
  * only a reason to skip a test. The caller frees it. */
 static char *failure_key(const Report *report, const Result *result) {
     const bool stopped = result->cause == CAUSE_STOPPED;
-    if (as_transfer(result) != NULL || result->cause == CAUSE_NO_ROOM ||
+    if (as_transfer(result) != NULL || result->explained || result->cause == CAUSE_NO_ROOM ||
         (!stopped && failure_kinds[result->cause].verb == NULL)) {
         return NULL;
     }

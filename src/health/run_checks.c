@@ -41,8 +41,13 @@ static const char *unmet_machine_need(const CheckContext *context, const Check *
     const Report *const report = context->report;
     const uint32_t needs = check->needs;
     if (((needs & (NEEDS_RUN | NEEDS_TRANSFERS)) != 0 && report->describes_only) ||
-        ((needs & NEEDS_VERDICT) != 0 && !report->is_check)) {
+        ((needs & NEEDS_VERDICT) != 0 && !report->is_check) ||
+        ((needs & NEEDS_TRANSFERS) != 0 && report->request.passive)) {
         return NOT_APPLICABLE;
+    }
+    if ((needs & ESSENTIAL) != 0 && report->request.passive) {
+        return check->scope == SCOPE_PAIR && report->device_count < 2 ? NOT_APPLICABLE
+                                                                      : excuses[EXCUSE_PASSIVE];
     }
     return check->scope != SCOPE_MACHINE && report->device_count == 0       ? "there is no GPU"
            : (needs & NEEDS_TRANSFERS) != 0 && context->transfer_count == 0 ? "no transfer was measured"
@@ -60,6 +65,18 @@ static CheckOutcome settle(const Report *report, Finding *finding) {
     return finding->severity == SEVERITY_FAIL                                    ? OUTCOME_FAIL
            : finding->severity == SEVERITY_WARN || finding->exit_code != EXIT_OK ? OUTCOME_WARN
                                                                                  : OUTCOME_PASS;
+}
+
+/* Gives what a vendor asks for when a part is returned. The PCI address is already in each GPU's title. */
+static void name_parts(const Report *report, Finding *finding) {
+    const bool is_grave = finding->severity > SEVERITY_NOTE && finding_is_about(finding, ABOUT_HARDWARE);
+    FOR_EACH(gpu, finding->devices, is_grave && finding->device_count <= 2 ? finding->device_count : 0) {
+        const LongLabel part = describe_part(&report_device(report, *gpu)->part);
+        if (part.text[0] != '\0') {
+            text_extend(&finding->message, " Part%s%s: %s.", finding->device_count > 1 ? " of " : "",
+                        finding->device_count > 1 ? endpoint_name(*gpu).text : "", part.text);
+        }
+    }
 }
 
 static void add_record(CheckContext *context, const Check *check, Endpoint device, CheckOutcome gravest,
@@ -92,6 +109,9 @@ static void run_once(CheckContext *context, const Check *check, const Device *de
     const char *skipped = device != NULL ? unmet_gpu_need(device, check->needs) : NULL;
     context->device = device;
     skipped = skipped != NULL ? skipped : check->run(context);
+    if (device != NULL && skipped == NULL && (check->needs & READING) != 0) {
+        context->gpus[device->id.index].has_reading = true;
+    }
     CheckOutcome gravest = OUTCOME_PASS;
     for (size_t i = first; i < report->finding_count; i++) {
         const CheckOutcome outcome = settle(report, &report->findings[i]);
@@ -159,6 +179,7 @@ void run_checks(Report *report) {
         gpu->host_link_share = 1;
     }
     settle_findings(report);
+    const size_t recorded = report->finding_count;
     const Check *waiting[COUNT_OF(checks)];
     size_t waiting_count = 0;
     FOR_EACH(check, checks, COUNT_OF(checks)) {
@@ -178,5 +199,8 @@ void run_checks(Report *report) {
         }
     }
     run_on_devices(&context, waiting, waiting_count);
+    for (size_t i = recorded; i < report->finding_count; i++) {
+        name_parts(report, &report->findings[i]);
+    }
     free(context.transfers);
 }

@@ -41,5 +41,19 @@
 #define ALL_AT_ONCE_SHARE 0.35
 #define DIP_SHARE 0.6
 
-/* Correctable errors gained during a run. */
+/* Correctable errors gained during a run: of memory and NVLink in each minute, and of PCIe at the least. */
 #define RISING_ERRORS 100
+#define RISING_LINK_ERRORS 20
+/* What the PCIe specification allows a sound link. */
+#define PCIE_BIT_ERROR_RATE 1e-12
+/* Corrected errors from before the run that are worth a note. */
+#define OLD_ERRORS 100
+
+#define RETIRED_PAGES_MAX 63
+#define POWER_SHARE_OF_SIBLING 0.95
+/* A GPU is cool under this temperature, and at its full clock over this share of it. */
+#define COOL_CELSIUS 70
+#define FULL_CLOCK_SHARE 0.9
+/* How long a GPU must have asked for nothing before a passive check takes it to have recovered from an Xid.
+ */
+#define RECOVERED_SECONDS 3600

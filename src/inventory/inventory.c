@@ -137,11 +137,14 @@ static bool is_hidden_by_mig(const Report *report, const Device *gpu) {
     return uses_mig && report->sources[API_CUDA].tried && getenv("CUDA_VISIBLE_DEVICES") == NULL;
 }
 
+static bool is_instance(const Device *device) {
+    return device->status.mig_instance.multiprocessors.state != FACT_UNREAD;
+}
+
 static void add_other_gpus(Report *report, const DeviceList *nvml) {
     HostInfo *const host = &report->host;
     FOR_EACH(gpu, nvml->devices, nvml->device_count) {
-        const bool is_instance = gpu->status.mig_instance.multiprocessors.state != FACT_UNREAD;
-        if (is_instance || host->other_gpu_count == DEVICE_MAX ||
+        if (is_instance(gpu) || host->other_gpu_count == DEVICE_MAX ||
             find_match(report->devices, report->device_count, gpu, SOURCE_NVML) != NULL) {
             continue;
         }
@@ -152,6 +155,48 @@ static void add_other_gpus(Report *report, const DeviceList *nvml) {
         other->nvlink_rate = fastest_nvlink(&gpu->links);
         other->on_nvlink_switch = reaches_nvlink_switch(&gpu->links);
         other->hidden_by_mig = is_hidden_by_mig(report, gpu);
+    }
+}
+
+/* Where no API offers a GPU, its readings are still worth judging. */
+static void add_managed_gpus(Report *report, const DeviceList lists[SOURCE_COUNT]) {
+    bool has_gpu = false;
+    FOR_EACH_DEVICE(device, report) {
+        has_gpu = has_gpu || !device->software;
+    }
+    const bool is_passive = report->request.passive;
+    FOR_EACH(gpu, lists[SOURCE_NVML].devices, is_passive ? lists[SOURCE_NVML].device_count : 0) {
+        if (!is_instance(gpu)) {
+            add_device(report, SOURCE_NVML, gpu);
+        }
+    }
+    const bool wants_amd = is_passive || (!has_gpu && report->sources[API_VULKAN].tried);
+    FOR_EACH(gpu, lists[SOURCE_SYSTEM].devices, wants_amd ? lists[SOURCE_SYSTEM].device_count : 0) {
+        if (!gpu->integrated) {
+            add_device(report, SOURCE_SYSTEM, gpu);
+        }
+    }
+}
+
+static void add_readings(Device *device, const DeviceList *list, Source source) {
+    const Device *const managed = find_match(list->devices, list->device_count, device, source);
+    if (managed != NULL) {
+        record_merge(&links_fields, &device->links, &managed->links);
+        record_merge(&device_status_fields, &device->status, &managed->status);
+        record_merge(&part_fields, &device->part, &managed->part);
+        device->memory_limit =
+            managed->memory_limit > 0 && !device->integrated ? managed->memory_limit : device->memory_limit;
+    }
+}
+
+void inventory_update(DeviceList *later, Report *report) {
+    kernel_log_update(&report->kernel_log, &later->kernel_log);
+    nics_update(report, later);
+    FOR_EACH_DEVICE(device, report) {
+        const Device *const now = find_match(later->devices, later->device_count, device, SOURCE_SYSTEM);
+        if (now != NULL) {
+            status_update(&device->status, &now->status);
+        }
     }
 }
 
@@ -167,18 +212,24 @@ void inventory_merge(const DeviceList lists[SOURCE_COUNT], Report *report) {
     if (cause_is_fault(report->sources[API_CUDA].cause)) {
         add_devices(report, SOURCE_NVML, nvml);
     }
+    add_managed_gpus(report, lists);
     if (report->device_count > 0) {
         qsort(report->devices, report->device_count, sizeof *report->devices, compare_devices);
     }
     FOR_EACH_DEVICE(device, report) {
         device->id = gpu_endpoint((size_t)(device - report->devices));
         renumber_peers(report, device);
-        const Device *const managed = find_match(nvml->devices, nvml->device_count, device, SOURCE_NVML);
-        if (managed != NULL) {
-            record_merge(&links_fields, &device->links, &managed->links);
-            record_merge(&device_status_fields, &device->status, &managed->status);
-        }
+        add_readings(device, nvml, SOURCE_NVML);
+        add_readings(device, &lists[SOURCE_SYSTEM], SOURCE_SYSTEM);
         pcie_describe(device);
+        aer_read(device);
     }
     add_other_gpus(report, nvml);
+    const DeviceList *const system = &lists[SOURCE_SYSTEM];
+    record_merge(&kernel_log_fields, &report->kernel_log, &system->kernel_log);
+    report->nics_state = system->nics_state;
+    FOR_EACH(nic, system->nics, system->nic_count) {
+        record_merge(&nic_fields, APPEND_RECORD(report->nics, report->nic_count, nic_fields), nic);
+    }
+    nics_find_gpus(report);
 }

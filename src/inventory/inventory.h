@@ -12,6 +12,9 @@
  * devices had to be left out. */
 void inventory_merge(const DeviceList lists[SOURCE_COUNT], Report *report);
 
+/* Takes from a later list of SOURCE_SYSTEM what has changed. Leaves the list fit only to be freed. */
+void inventory_update(DeviceList *later, Report *report);
+
 /* How many GPUs NVIDIA's driver has, by the device nodes and without starting it. */
 uint32_t nodes_count_nvidia_gpus(void);
 
@@ -23,6 +26,26 @@ SystemPath platform_find_device_runtime(void);
 
 /* Adds the host's sensors. Some are read over a slow bus and can hang, so this runs in a worker. */
 void sensors_read(HostInfo *host);
+
+/* These three can hang too. */
+void kernel_log_read(KernelLog *log);
+void nics_read(DeviceList *list);
+void amdgpu_read(DeviceList *list);
+
+/* Sets each NIC's nearest GPU. */
+void nics_find_gpus(Report *report);
+/* Notes how far the NICs' counters have risen by a later reading. */
+void nics_update(Report *report, const DeviceList *later);
+
+/* Reads the counts of PCIe errors of the GPU and its bridges; on a later call, how far they have risen. */
+void aer_read(Device *device);
+
+/* The device's folder in sysfs; empty for an empty address. */
+SystemPath pcie_device_path(const char *address);
+/* The current link of any device, as `idle`, and what its two ends support. */
+PcieLinks pcie_links_of(const PciAddress *address);
+/* How many bridges two devices share on their way to the CPU, counting the host bridge. */
+uint32_t pcie_shared_depth(const PciAddress *one, const PciAddress *other);
 
 /* From sysfs, adds the GPU's NUMA node and socket, the bridges up to the root port and, where NVML gave none,
  * the link and the utilisation. */

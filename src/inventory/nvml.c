@@ -11,9 +11,7 @@
 
 /* 0 if the driver does not give the field. */
 static uint32_t read_field(const Nvml *nvml, nvmlDevice_t handle, uint32_t id, uint32_t scope) {
-    nvmlFieldValue_t field = {.fieldId = id, .scopeId = scope};
-    const bool answered = NVML_READ(nvmlDeviceGetFieldValues, handle, 1, &field);
-    return answered && field.nvmlReturn == NVML_SUCCESS ? field.value.uiVal : 0;
+    return (uint32_t)count_of_reading(nvml_read_field(nvml, handle, id, scope)).value;
 }
 
 /* From NVLink 4 on, a link's speed is a multiple of this, of which one part in 17 is error correction. */
@@ -135,6 +133,7 @@ static void list_instances(const Nvml *nvml, nvmlDevice_t handle, DeviceList *li
             nvml_describe_instance(nvml, instance, &device->status);
         }
     }
+    list->devices[whole].status.mig_instances = (uint32_t)(list->device_count - 1 - whole);
 }
 
 /* Protected PCIe, the mode for several Hopper GPUs, encrypts the host links although ccFeature is 0. */
@@ -149,7 +148,8 @@ static bool is_confidential(const Nvml *nvml) {
 /* A GPU that fell off the bus often gives "Unknown Error". One that a container hides gives none of these. */
 static bool means_lost(nvmlReturn_t status) {
     return status == NVML_ERROR_GPU_IS_LOST || status == NVML_ERROR_UNKNOWN ||
-           status == NVML_ERROR_IRQ_ISSUE || status == NVML_ERROR_INSUFFICIENT_POWER;
+           status == NVML_ERROR_RESET_REQUIRED || status == NVML_ERROR_IRQ_ISSUE ||
+           status == NVML_ERROR_INSUFFICIENT_POWER;
 }
 
 static void list_gpus(Nvml *nvml, DeviceList *list) {
@@ -170,10 +170,17 @@ static void list_gpus(Nvml *nvml, DeviceList *list) {
         if (NVML_READ(nvmlDeviceGetPciInfo_v3, handle, &pci)) {
             device->pci = pci_address(pci.domain, pci.bus, pci.device, 0);
         }
-        *APPEND(nvml->gpus, nvml->gpu_count) = (NvmlGpu){device->pci, handle};
         read_links(nvml, handle, &device->links);
+        NvmlGpu *const gpu = APPEND(nvml->gpus, nvml->gpu_count);
+        *gpu = (NvmlGpu){device->pci, handle, 0};
+        FOR_EACH(link, device->links.nvlinks, device->links.nvlink_count) {
+            gpu->active_nvlinks |= (uint64_t)link->active << link->index;
+        }
+        nvml_read_part(nvml, handle, &device->part);
         device->status.index = count_fact(true, i);
         nvml_describe_gpu(nvml, handle, &device->status);
+        nvml_read_health(nvml, gpu, &device->status);
+        nvml_read_history(nvml, handle, &device->status);
         if (device->links.nvlink_count > 0) {
             device->status.nvlink_bandwidth_share =
                 read_bandwidth_share(nvml, handle, device->links.nvlink_count);

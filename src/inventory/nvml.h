@@ -12,11 +12,13 @@ void nvml_stop(Nvml *nvml);
 
 /* The parts of a DeviceStatus that change while a GPU works. Each fact costs one call to the driver. */
 typedef enum {
-    STATUS_SENSORS = 1,  /* the two clocks, temperature and power: what telemetry_add takes */
-    STATUS_COUNTERS = 2, /* utilisation, throttle reasons, ECC errors and PCIe replays */
+    STATUS_SENSORS = 1,  /* clocks, temperatures, power and throttle reasons */
+    STATUS_COUNTERS = 2, /* every count of errors, repairs, the recovery action and the fabric */
+    STATUS_USE = 4,      /* utilisation, memory in use and processes */
+    STATUS_LINK = 8,     /* the current link, and throttle reasons */
 } StatusPart;
 
-/* Reads those `parts` of the status of the GPU at `address`, and its current link unless `link` is NULL. The
- * rest of `status` is left unread, and it owns no memory. If NVML lists no such GPU, nothing is known. */
+/* Reads those `parts` of the GPU at `address` into an initialised status, and `link`. Reads nothing if NVML
+ * lists no such GPU. */
 void nvml_read_status(const Nvml *nvml, const PciAddress *address, uint32_t parts, DeviceStatus *status,
                       PcieLink *link);

@@ -1,6 +1,7 @@
 /* Fills a DeviceStatus from NVML. A fact that the driver does not give is marked unsupported. */
 #include "inventory/nvml_library.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,7 +33,7 @@ static RealFact sensor_fact(bool known, double value, double highest) {
     do {                                                                                                     \
         Type raw = 0;                                                                                        \
         const bool was_read = NVML_READ(__VA_ARGS__, &raw);                                                  \
-        status->fact = count_fact(was_read, raw);                                                            \
+        status->fact = count_of_reading(was_read ? (double)raw : NAN);                                       \
     } while (0)
 
 static void read_sensors(const Nvml *nvml, nvmlDevice_t handle, DeviceStatus *status) {
@@ -41,6 +42,10 @@ static void read_sensors(const Nvml *nvml, nvmlDevice_t handle, DeviceStatus *st
     READ_SENSOR(temperature_celsius, 1, PLAUSIBLE_CELSIUS, nvmlDeviceGetTemperature, handle,
                 NVML_TEMPERATURE_GPU);
     READ_SENSOR(power_watts, 1000, PLAUSIBLE_WATTS, nvmlDeviceGetPowerUsage, handle);
+    READ_COUNT(throttle_reasons, unsigned long long, nvmlDeviceGetCurrentClocksThrottleReasons, handle);
+    /* A card without that sensor may give 0. */
+    const double memory = nvml_read_field(nvml, handle, NVML_FI_DEV_MEMORY_TEMP, 0);
+    status->memory_temperature_celsius = sensor_fact(memory > 0, memory, PLAUSIBLE_CELSIUS);
 }
 
 static void read_counters(const Nvml *nvml, nvmlDevice_t handle, DeviceStatus *status) {
@@ -48,11 +53,13 @@ static void read_counters(const Nvml *nvml, nvmlDevice_t handle, DeviceStatus *s
                NVML_MEMORY_ERROR_TYPE_CORRECTED, NVML_VOLATILE_ECC);
     READ_COUNT(ecc_uncorrected, unsigned long long, nvmlDeviceGetTotalEccErrors, handle,
                NVML_MEMORY_ERROR_TYPE_UNCORRECTED, NVML_VOLATILE_ECC);
+    READ_COUNT(pcie_replays, unsigned int, nvmlDeviceGetPcieReplayCounter, handle);
+}
+
+static void read_utilization(const Nvml *nvml, nvmlDevice_t handle, DeviceStatus *status) {
     nvmlUtilization_t use = {0};
     const bool known = NVML_READ(nvmlDeviceGetUtilizationRates, handle, &use);
     status->utilization_percent = sensor_fact(known, use.gpu, 100);
-    READ_COUNT(throttle_reasons, unsigned long long, nvmlDeviceGetCurrentClocksThrottleReasons, handle);
-    READ_COUNT(pcie_replays, unsigned int, nvmlDeviceGetPcieReplayCounter, handle);
 }
 
 typedef nvmlReturn_t (*ProcessQuery)(nvmlDevice_t, unsigned int *, nvmlProcessInfo_t *);
@@ -107,7 +114,10 @@ void nvml_describe_gpu(const Nvml *nvml, nvmlDevice_t handle, DeviceStatus *stat
     READ_SENSOR(fan_percent, 1, PLAUSIBLE_FAN_PERCENT, nvmlDeviceGetFanSpeed, handle);
     READ_SENSOR(power_limit_watts, 1000, PLAUSIBLE_WATTS, nvmlDeviceGetEnforcedPowerLimit, handle);
     read_sensors(nvml, handle, status);
+    READ_SENSOR(default_power_limit_watts, 1000, PLAUSIBLE_WATTS, nvmlDeviceGetPowerManagementDefaultLimit,
+                handle);
     read_counters(nvml, handle, status);
+    read_utilization(nvml, handle, status);
     read_memory_use(nvml, handle, status);
 }
 
@@ -135,18 +145,27 @@ PcieLink nvml_current_link(const Nvml *nvml, nvmlDevice_t handle) {
 
 void nvml_read_status(const Nvml *nvml, const PciAddress *address, uint32_t parts, DeviceStatus *status,
                       PcieLink *link) {
-    nvmlDevice_t handle = NULL;
-    for (size_t i = 0; i < nvml->gpu_count && handle == NULL; i++) {
-        handle = strcmp(nvml->gpus[i].pci.text, address->text) == 0 ? nvml->gpus[i].handle : NULL;
+    const NvmlGpu *gpu = NULL;
+    FOR_EACH(listed, nvml->gpus, nvml->gpu_count) {
+        gpu = strcmp(listed->pci.text, address->text) == 0 ? listed : gpu;
     }
-    record_init(&device_status_fields, status);
-    if (handle != NULL && (parts & STATUS_COUNTERS) != 0) {
-        read_counters(nvml, handle, status);
+    if (gpu == NULL) {
+        return;
     }
-    if (handle != NULL && (parts & STATUS_SENSORS) != 0) {
-        read_sensors(nvml, handle, status);
+    if ((parts & STATUS_COUNTERS) != 0) {
+        read_counters(nvml, gpu->handle, status);
+        nvml_read_health(nvml, gpu, status);
     }
-    if (link != NULL) {
-        *link = handle != NULL ? nvml_current_link(nvml, handle) : (PcieLink){0};
+    if ((parts & STATUS_SENSORS) != 0) {
+        read_sensors(nvml, gpu->handle, status);
+    }
+    if ((parts & STATUS_USE) != 0) {
+        read_utilization(nvml, gpu->handle, status);
+        read_memory_use(nvml, gpu->handle, status);
+    }
+    if ((parts & STATUS_LINK) != 0) {
+        *link = nvml_current_link(nvml, gpu->handle);
+        READ_COUNT(throttle_reasons, unsigned long long, nvmlDeviceGetCurrentClocksThrottleReasons,
+                   gpu->handle);
     }
 }

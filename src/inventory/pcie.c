@@ -53,7 +53,7 @@ static bool is_among(const char *directory, const PciId *ids, size_t count) {
     return false;
 }
 
-static SystemPath device_path(const char *address) {
+SystemPath pcie_device_path(const char *address) {
     return address[0] != '\0' ? system_path("/sys/bus/pci/devices/%s", address) : (SystemPath){{0}};
 }
 
@@ -76,7 +76,7 @@ static PcieLink read_link(const char *directory, const char *prefix) {
 }
 
 static bool find_device(const PciAddress *address, SystemPath *path) {
-    return address->text[0] != '\0' && os_resolve_path(device_path(address->text).text, path->text);
+    return address->text[0] != '\0' && os_resolve_path(pcie_device_path(address->text).text, path->text);
 }
 
 static bool is_real_bridge(const char *directory) {
@@ -115,12 +115,12 @@ PcieLink pcie_current_link(const PciAddress *address) {
 }
 
 RealFact pcie_read_utilization(const PciAddress *address) {
-    const double percent = sysfs_number(device_path(address->text).text, "gpu_busy_percent");
+    const double percent = sysfs_number(pcie_device_path(address->text).text, "gpu_busy_percent");
     return percent >= 0 && percent <= 100 ? real_fact(true, percent) : (RealFact){0};
 }
 
 FarEnd pcie_far_end(const PciAddress *address) {
-    const SystemPath path = device_path(address->text);
+    const SystemPath path = pcie_device_path(address->text);
     const double class = read_class(path.text);
     const double vendor = sysfs_number(path.text, "vendor");
     if (class == PCI_CLASS_OTHER_BRIDGE) {
@@ -154,9 +154,9 @@ static bool is_served_by_usb4(const char *port) {
     TextList names = sysfs_list(port);
     bool found = false;
     FOR_EACH(name, names.items, names.count) {
-        found =
-            found || (strncmp(*name, prefix, strlen(prefix)) == 0 &&
-                      sysfs_number(device_path(*name + strlen(prefix)).text, "class") == PCI_CLASS_USB4_HOST);
+        found = found ||
+                (strncmp(*name, prefix, strlen(prefix)) == 0 &&
+                 sysfs_number(pcie_device_path(*name + strlen(prefix)).text, "class") == PCI_CLASS_USB4_HOST);
     }
     text_list_free(&names);
     return found;
@@ -164,10 +164,10 @@ static bool is_served_by_usb4(const char *port) {
 
 /* Being removable is not enough, since a device on a real PCIe cable is too. A tunnel mostly claims Gen1. */
 static bool is_tunnel(const Bridge *lower, const Bridge *upper) {
-    const SystemPath path = device_path(lower->pci.text);
+    const SystemPath path = pcie_device_path(lower->pci.text);
     return lower->maximum.width <= NARROW_PORT_LANES &&
            (is_among(path.text, thunderbolt_bridges, COUNT_OF(thunderbolt_bridges)) ||
-            is_served_by_usb4(device_path(upper->pci.text).text) ||
+            is_served_by_usb4(pcie_device_path(upper->pci.text).text) ||
             (lesser_link(lower->maximum, upper->maximum).generation == 1 &&
              strcmp(sysfs_text(path.text, "removable").text, "removable") == 0));
 }
@@ -196,7 +196,7 @@ static void list_bridges(Links *links, SystemPath path) {
 
 void pcie_note_loaded_bridges(Device *device) {
     FOR_EACH(bridge, device->links.bridges, device->links.bridge_count) {
-        const PcieLink link = read_link(device_path(bridge->pci.text).text, "current");
+        const PcieLink link = read_link(pcie_device_path(bridge->pci.text).text, "current");
         bridge->loaded = link.generation > 0 ? link : bridge->loaded;
     }
 }
@@ -226,6 +226,28 @@ static void describe_ends(PcieLinks *links, SystemPath edge) {
         links->maximum.generation = MIN(links->maximum.generation, slot.generation);
         links->maximum.width = MIN(links->maximum.width, slot.width);
     }
+}
+
+PcieLinks pcie_links_of(const PciAddress *address) {
+    PcieLinks links = {0};
+    SystemPath path;
+    if (find_device(address, &path)) {
+        describe_ends(&links, path);
+    }
+    return links;
+}
+
+uint32_t pcie_shared_depth(const PciAddress *one, const PciAddress *other) {
+    SystemPath paths[2];
+    if (!find_device(one, &paths[0]) || !find_device(other, &paths[1])) {
+        return 0;
+    }
+    const char *const devices = text_after_key(paths[0].text, "/sys/devices/");
+    uint32_t depth = 0;
+    for (size_t i = 0; paths[0].text[i] == paths[1].text[i] && paths[0].text[i] != '\0'; i++) {
+        depth += paths[0].text[i] == '/' && devices != NULL && paths[0].text + i > devices;
+    }
+    return depth;
 }
 
 static double socket_of_cpu(const char *number) {

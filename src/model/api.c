@@ -15,11 +15,13 @@ bool api_can(Api api, ApiCapability capability) {
 }
 
 const char *source_name(Source source) {
-    return source < API_COUNT ? api_names[source] : source == SOURCE_NVML ? "nvml" : "sensors";
+    static const char *const others[] = {"nvml", "sensors", "sysfs"};
+    return source < API_COUNT ? api_names[source] : others[source - API_COUNT];
 }
 
 const char *source_title(Source source) {
-    return source < API_COUNT ? api_titles[source] : source == SOURCE_NVML ? "NVML" : "hwmon";
+    static const char *const others[] = {"NVML", "hwmon", "sysfs"};
+    return source < API_COUNT ? api_titles[source] : others[source - API_COUNT];
 }
 
 Source source_named(const char *name) {

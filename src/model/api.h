@@ -36,7 +36,8 @@ typedef int32_t Ordinal;
 typedef uint32_t Source;
 #define SOURCE_NVML ((Source)API_COUNT)
 #define SOURCE_SENSORS (SOURCE_NVML + 1)
-#define SOURCE_COUNT (SOURCE_SENSORS + 1)
+#define SOURCE_SYSTEM (SOURCE_SENSORS + 1) /* the kernel's log, and NICs and AMD GPUs in sysfs */
+#define SOURCE_COUNT (SOURCE_SYSTEM + 1)
 
 const char *source_name(Source source);
 const char *source_title(Source source);

@@ -16,9 +16,17 @@ typedef struct {
     PcieLink link;
 } DeviceLink;
 
+typedef struct {
+    uint32_t ports;
+    double rate; /* Gb/s */
+} ExpectedNics;
+
 /* Zero, or for a floor NAN, where nothing was said. */
 typedef struct {
+    bool passive; /* readings only */
     uint32_t gpus;
+    bool idle; /* no process may hold a GPU */
+    ExpectedNics nics;
     PcieLink link;
     DeviceLink *device_links; /* these override `link` */
     size_t device_link_count;

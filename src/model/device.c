@@ -11,6 +11,14 @@ static FIELD_TABLE(ordinal_fields, "apis",
     API_TABLE(ORDINAL_FIELD));
 #undef RECORD
 
+#define RECORD PartIdentity
+FIELD_TABLE(part_fields, "part",
+    {FIELD(serial)},
+    {FIELD(part_number)},
+    {FIELD(module)},
+    {FIELD(vbios)});
+#undef RECORD
+
 static json_t *write_peers(const void *record) {
     const Device *const device = record;
     json_t *lists = NULL;
@@ -55,6 +63,7 @@ FIELD_TABLE(device_fields, "device",
     {FIELD(luid)},
     {FIELD(luid_nodes), .flags = FIELD_INTERNAL},
     {FIELD_AS("pci", pci.text)},
+    {INLINE(part, part_fields)},
     {FIELD_AS("apis", ordinal), .table = &ordinal_fields, .flags = FIELD_ALWAYS},
     {COMPUTED("peers"), .write = write_peers, .read = read_peers,
      .schema = "{\"type\": \"object\", \"additionalProperties\": {\"type\": \"array\", \"items\": {\"$ref\": \"#/$defs/endpoint\"}}}"},
@@ -96,4 +105,19 @@ Api device_first_api(const Device *device) {
         api++;
     }
     return api;
+}
+
+LongLabel describe_part(const PartIdentity *part) {
+    const Label module = part->module > 0 ? label("%u", part->module) : (Label){{0}};
+    const char *const items[][2] = {{"serial", part->serial},
+                                    {"part number", part->part_number},
+                                    {"module", module.text},
+                                    {"VBIOS", part->vbios}};
+    LongLabel text = {{0}};
+    FOR_EACH(item, items, COUNT_OF(items)) {
+        if ((*item)[1][0] != '\0') {
+            TEXT_APPEND(text.text, "%s%s %s", text.text[0] != '\0' ? ", " : "", (*item)[0], (*item)[1]);
+        }
+    }
+    return text;
 }

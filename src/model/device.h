@@ -19,12 +19,19 @@ typedef struct {
     Ordinal of[API_COUNT];
 } ApiOrdinals;
 
+/* What a vendor asks for when a card is returned. */
+typedef struct {
+    const char *serial, *part_number, *vbios;
+    uint32_t module; /* its slot on a baseboard, from 1 */
+} PartIdentity;
+
 typedef struct {
     Endpoint id; /* set when it joins a report */
     const char *name;
     char uuid[40], luid[20];
     uint32_t luid_nodes; /* a bit for its node, since linked GPUs share a LUID */
     PciAddress pci;
+    PartIdentity part;
     ApiOrdinals ordinal;
     /* Whose memory it reaches directly: by the report's index, or in a DeviceList by the API's ordinal. */
     bool peers[API_COUNT][DEVICE_MAX];
@@ -42,7 +49,10 @@ typedef struct {
     json_t *properties[API_COUNT];
 } Device;
 
-extern const FieldTable device_fields;
+extern const FieldTable device_fields, part_fields;
+
+/* Such as "serial 165, module 2, VBIOS 96.00"; empty if nothing is known. */
+LongLabel describe_part(const PartIdentity *part);
 
 void device_set_uuid(Device *device, const uint8_t uuid[16]);
 void device_set_luid(Device *device, const uint8_t luid[8], uint32_t nodes);

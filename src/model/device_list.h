@@ -3,6 +3,8 @@
 
 #include "model/device.h"
 #include "model/host.h"
+#include "model/kernel_log.h"
+#include "model/nic.h"
 
 typedef struct {
     const char *version; /* of the driver */
@@ -10,6 +12,10 @@ typedef struct {
     Device *devices;
     size_t device_count;
     uint32_t left_out; /* devices that an API has beyond DEVICE_MAX */
+    Nic *nics;
+    size_t nic_count;
+    FactState nics_state;
+    KernelLog kernel_log;
 } DeviceList;
 
 extern const FieldTable device_list_fields;

@@ -24,6 +24,30 @@ static FIELD_TABLE(partition_fields, "partition",
     {FIELD(memory_mib)});
 #undef RECORD
 
+#define RECORD MemoryRepairs
+static FIELD_TABLE(repair_fields, "memory_repairs",
+    {FIELD(correctable_rows)},
+    {FIELD(uncorrectable_rows)},
+    {FIELD(retired_pages)},
+    {FIELD(pending)},
+    {FIELD(failed)});
+#undef RECORD
+
+#define RECORD FabricStatus
+static FIELD_TABLE(fabric_fields, "fabric",
+    {FIELD(state)},
+    {FIELD(status)},
+    {FIELD(health)});
+#undef RECORD
+
+#define RECORD NvlinkErrors
+static FIELD_TABLE(nvlink_error_fields, "nvlink_errors",
+    COUNTER(crc),
+    COUNTER(replays),
+    COUNTER(recoveries),
+    COUNTER(failed_recoveries));
+#undef RECORD
+
 static json_t *write_implausible(const void *status) {
     json_t *keys = NULL;
     FOR_EACH(field, device_status_fields.fields, device_status_fields.count) {
@@ -68,6 +92,26 @@ FIELD_TABLE(device_status_fields, "device_status",
     {FIELD(utilization_percent)},
     {FIELD(throttle_reasons)},
     {FIELD(throttle_reasons_loaded)},
+    {FIELD(throttle_reasons_lasting)},
+    {FIELD(performance_state)},
+    {FIELD(default_power_limit_watts)},
+    {FIELD(slowdown_celsius)},
+    {FIELD(shutdown_celsius)},
+    {FIELD(memory_temperature_celsius)},
+    {FIELD(memory_slowdown_celsius)},
+    {FIELD(thresholds_from_margin), .flags = FIELD_IF_TRUE},
+    {FIELD(ecc_corrected_lifetime)},
+    {FIELD(ecc_uncorrected_lifetime)},
+    {FIELD(ecc_deferred)},
+    {FIELD(repairs), .table = &repair_fields},
+    {FIELD(sram_threshold_exceeded)},
+    {FIELD(sram_needs_root), .flags = FIELD_IF_TRUE},
+    {FIELD(recovery_action)},
+    {FIELD(lost), .flags = FIELD_IF_TRUE},
+    {FIELD(fabric), .table = &fabric_fields},
+    {FIELD(nvlink_errors), .table = &nvlink_error_fields},
+    {FIELD(xgmi_links)},
+    {FIELD(mig_instances), .most = DEVICE_MAX},
     {FIELD(ecc_corrected)},
     {FIELD(ecc_uncorrected)},
     {FIELD(pcie_replays)},
@@ -83,3 +127,50 @@ FIELD_TABLE(device_status_fields, "device_status",
     {FIELD(mig_instance), .table = &partition_fields},
     {COMPUTED("implausible"), .write = write_implausible, .read = read_implausible,
      .schema = "{\"type\": \"array\", \"items\": {\"type\": \"string\"}}"});
+
+static void keep_if_raised(FlagFact *flag, FlagFact later) {
+    *flag = later.value ? later : *flag;
+}
+
+void status_update(DeviceStatus *status, const DeviceStatus *later) {
+    note_gain(&status->pcie_replays_gained, status->pcie_replays, later->pcie_replays);
+    note_gain(&status->ecc_corrected_gained, status->ecc_corrected, later->ecc_corrected);
+    note_gain(&status->ecc_uncorrected_gained, status->ecc_uncorrected, later->ecc_uncorrected);
+    NvlinkErrors *const errors = &status->nvlink_errors;
+    counter_update(&errors->crc, later->nvlink_errors.crc.total);
+    counter_update(&errors->replays, later->nvlink_errors.replays.total);
+    counter_update(&errors->recoveries, later->nvlink_errors.recoveries.total);
+    counter_update(&errors->failed_recoveries, later->nvlink_errors.failed_recoveries.total);
+    keep_if_raised(&status->repairs.pending, later->repairs.pending);
+    keep_if_raised(&status->repairs.failed, later->repairs.failed);
+    status->recovery_action =
+        later->recovery_action.value > 0 ? later->recovery_action : status->recovery_action;
+    status->fabric = IS_KNOWN(later->fabric.state) ? later->fabric : status->fabric;
+    status->lost |= later->lost;
+}
+
+Label describe_throttling(uint64_t reasons) {
+    static const char *const names[] = {"idleness",        "application clocks", "the power cap",
+                                        "hardware",        "sync boost",         "heat (software)",
+                                        "heat (hardware)", "the power brake",    "display clocks"};
+    Label text = {{0}};
+    for (size_t bit = 0; bit < 63; bit++) {
+        if ((reasons >> bit & 1) != 0) {
+            TEXT_APPEND(text.text, "%s%s", text.text[0] != '\0' ? ", " : "",
+                        bit < COUNT_OF(names) ? names[bit] : "other");
+        }
+    }
+    return reasons == 0 ? label("nothing") : text;
+}
+
+const char *describe_recovery(uint64_t action) {
+    static const char *const actions[] = {"nothing",
+                                          "a reset",
+                                          "a reboot of the node",
+                                          "its peer traffic to be stopped",
+                                          "its work to end, and then a reset",
+                                          "its IMEX domain to be recovered",
+                                          "a reset of its bus",
+                                          "a reboot of the system"};
+    return action < COUNT_OF(actions) ? actions[action] : "an action that busmeter does not know";
+}

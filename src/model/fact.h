@@ -38,6 +38,12 @@ static inline CountFact count_fact(bool known, uint64_t value) {
     return known && value <= INT64_MAX ? (CountFact){FACT_KNOWN, value} : (CountFact){FACT_UNSUPPORTED, 0};
 }
 
+/* For a number from a driver: unsupported if it is NAN, negative, or all ones in 32 or 64 bits. */
+static inline CountFact count_of_reading(double value) {
+    const bool known = value >= 0 && value < (double)INT64_MAX && value != UINT32_MAX;
+    return count_fact(known, known ? (uint64_t)value : 0);
+}
+
 static inline RealFact real_fact(bool known, double value) {
     return (RealFact){known ? FACT_KNOWN : FACT_UNSUPPORTED, known ? value : 0, false};
 }

@@ -98,9 +98,60 @@ ROW(FINDING_BELOW_MINIMUM, "below-minimum", FAULT,
     "Compare it with its expected range, to see whether the machine or the floor is at fault.",
     .from_request = true)
 ROW(FINDING_ECC_UNCORRECTED, "ecc-uncorrected", FAULT,
-    "The GPU's count of uncorrected ECC errors rose during the run.",
-    "Reset the GPU so that it retires the rows; replace it if errors return.",
+    "The GPU has had an uncorrected ECC error since its driver loaded, or during the run.",
+    "Reset the GPU so that it retires the rows; replace it if errors return.", .about = ABOUT_HARDWARE)
+ROW(FINDING_REPAIR_FAILED, "repair-failed", FAULT,
+    "The GPU could not replace bad memory, or has retired 63 pages, which is all that it can.",
+    "Return the GPU.", .about = ABOUT_HARDWARE)
+ROW(FINDING_REPAIR_PENDING, "repair-pending", FAULT,
+    "The GPU has marked bad memory, which stays in use until a reset. Repairs that are done are no fault.",
+    "Reset the GPU (nvidia-smi -r), or reboot.", .about = ABOUT_HARDWARE)
+ROW(FINDING_SRAM_THRESHOLD, "sram-threshold", FAULT,
+    "The GPU has had more uncorrected errors in its SRAM than its maker allows. SRAM cannot be repaired.",
+    "Return the GPU.", .about = ABOUT_HARDWARE)
+ROW(FINDING_RECOVERY_NEEDED, "recovery-needed", FAULT,
+    "The driver says that the GPU needs a reset, a reboot or a drain.",
+    "Do as the driver asks; the kernel log has the Xid that led to it.", .about = ABOUT_HARDWARE)
+ROW(FINDING_XID_FAULT, "xid-fault", FAULT,
+    "Since the driver loaded, the kernel has logged an Xid after which the GPU needs a reset, a reboot or a return.",
+    "busmeter explain xid N says what to do.", .about = ABOUT_HARDWARE)
+ROW(FINDING_SWITCH_FAULT, "switch-fault", FAULT,
+    "Since the driver loaded, the kernel has logged a fatal error (SXid) of an NVLink switch.",
+    "Reset all GPUs and switches, or reboot.")
+ROW(FINDING_FABRIC_FAILED, "fabric-failed", FAULT,
+    "The GPU has not joined the fabric of NVLink switches, or the fabric calls itself unhealthy.",
+    "See that Fabric Manager runs and matches the driver. Then stop it, reset all GPUs, and start it again.",
+    .about = ABOUT_NVLINKS)
+ROW(FINDING_MULTICAST_FAILED, "multicast-failed", FAULT,
+    "The GPUs offer multicast memory, but could not bind any. Copies still work, but NCCL will not start.",
+    "Stop Fabric Manager, reset all GPUs, and start it again; or reboot. NCCL_NVLS_ENABLE=0 only hides the fault.")
+ROW(FINDING_NVLINK_ERRORS, "nvlink-errors", FAULT,
+    "An NVLink had to recover during the run, or has ever failed to. A sound link never does.",
+    "Reset the GPU; if the errors return, have the module or bridge reseated.",
+    .about = ABOUT_NVLINKS | ABOUT_HARDWARE)
+ROW(FINDING_XGMI_DOWN, "xgmi-down", FAULT,
+    "An AMD GPU has fewer XGMI links than a like GPU.", "Reboot; if the links stay down, have the module reseated.",
     .about = ABOUT_HARDWARE)
+ROW(FINDING_PCIE_FATAL, "pcie-fatal", FAULT,
+    "A link between the GPU and its root port has had a fatal error, or had an uncorrected one during the run.",
+    "Reboot. If it returns, reseat the card, its riser and its cables.", .about = ABOUT_HARDWARE)
+ROW(FINDING_SLOWDOWN, "slowdown", FAULT,
+    "A data-centre GPU's hardware has at least halved its clocks, for heat, the power brake or an alarm. An alarm "
+    "alone must last two readings, since a change of clocks shows as one. The software power cap is sound.",
+    "Check the cooling, the power supplies and the card's power cables.", .about = ABOUT_HARDWARE)
+ROW(FINDING_TOO_HOT, "too-hot", FAULT,
+    "The GPU has reached the temperature at which, by its own threshold, its hardware slows it.",
+    "Check the fans, the airflow and the heat sink.", .about = ABOUT_HARDWARE)
+ROW(FINDING_NIC_COUNT, "nic-count", FAULT,
+    "Fewer ports are active at the rate than --expect-nics.",
+    "Check those ports' cables, transceivers and switch ports, and that the subnet manager runs.",
+    .from_request = true)
+ROW(FINDING_NIC_FLAPPING, "nic-flapping", FAULT,
+    "The link of a NIC that serves GPUs went down, or passed its own threshold of errors, during the run.",
+    "Clean or replace its cable and transceivers.")
+ROW(FINDING_PROCESS_LEFT, "process-left", FAULT,
+    "Under --expect-idle, a process computes on the GPU or holds its memory, even after a wait of 5 s.",
+    "End the process; if it will not end, reset the GPU or reboot.", .from_request = true)
 ROW(FINDING_API_MISSING, "api-missing", INCONCLUSIVE,
     "An API named with --api has no driver or no device.",
     "Install its driver, give the container access to the GPU, or choose another --api.")
@@ -191,9 +242,43 @@ ROW(FINDING_BAR1, "bar1", WARNS,
     "A GPU's BAR1 window is smaller than that of a like GPU, which can break peer access over PCIe.",
     "Enable Above 4G Decoding and Resizable BAR in the firmware, and compare the cards' own firmware.")
 ROW(FINDING_ERRORS_RISING, "errors-rising", WARNS,
-    "PCIe replays or corrected ECC errors rose by 100 or more during the run. A few are normal, and old ones do not count.",
-    "For replays, reseat the card and its riser. For ECC, watch the GPU's remapped rows.",
+    "During the run the GPU counted 100 corrected ECC errors or NVLink CRC errors, an NVLink replay, or 20 PCIe "
+    "replays; the bars rise with the length of a run. A few are normal, and old ones do not count.",
+    "For a link, reseat the card, its riser and its bridges. For ECC, watch the GPU's remapped rows.",
     .about = ABOUT_HARDWARE)
+ROW(FINDING_ECC_DEFERRED, "ecc-deferred", WARNS,
+    "An AMD GPU has found memory errors that it cannot correct, in data that nothing has used yet.",
+    "Reset the GPU when it is free, and watch its bad pages.", .about = ABOUT_HARDWARE)
+ROW(FINDING_XID_WARNING, "xid-warning", WARNS,
+    "The kernel has logged an Xid or SXid that may be the GPU's fault, or whose code is unknown. Or a grave one, "
+    "where the GPU is another job's, or has since recovered: its driver asks for nothing, and its copies pass or, "
+    "in a passive check, an hour has gone by.",
+    "busmeter explain xid N says what to do.")
+ROW(FINDING_FABRIC_WAITING, "fabric-waiting", WARNS,
+    "The GPU is still joining the fabric of NVLink switches, or has no partition or manager there.",
+    "Wait for Fabric Manager, and run again. Where guests share the switches, activate the GPU's partition.",
+    .about = ABOUT_NVLINKS)
+ROW(FINDING_PCIE_ERRORS, "pcie-errors", WARNS,
+    "A link between the GPU and its root port had uncorrected errors before the run, or corrected them during it "
+    "faster than a sound link does.",
+    "Reseat the card, its riser and its cables, at the next chance.", .about = ABOUT_HARDWARE)
+ROW(FINDING_THROTTLED, "throttled", WARNS,
+    "The GPU or its memory is hot enough for software to slow it; or its hardware slowed it, for a moment or in a "
+    "desktop or laptop. The flag for heat on a GPU under 70 C at its full clock is no fault.",
+    "Check the cooling and the power supply.")
+ROW(FINDING_POWER_LIMIT, "power-limit", WARNS,
+    "The GPU's power limit is under 95% of a like GPU's, so a job that spans them waits for it.",
+    "Give them all one limit (nvidia-smi -pl). If it is not set by hand, check the card's power cables.")
+ROW(FINDING_NIC_DOWN, "nic-down", WARNS,
+    "A NIC beside a GPU has fewer active ports than at least half of its like NICs.",
+    "Check its cable and its switch port. If it is meant to be unused, add --ignore nic-down:NAME.")
+ROW(FINDING_NIC_SLOW, "nic-slow", WARNS,
+    "An active port beside a GPU has a lower rate than a like port, or its PCIe link trained below what both ends "
+    "support.",
+    "For the rate, check its cable and its switch port. For PCIe, reseat the card.")
+ROW(FINDING_NIC_ERRORS, "nic-errors", WARNS,
+    "A port that serves GPUs counted errors during the run, or has filled its count of symbol errors.",
+    "Clean or replace its cable and transceivers, and then clear its counters.")
 ROW(FINDING_DRIVER_DECLINED, "driver-declined", WARNS,
     "The driver would not do some paths, most often because it cannot compile the kernels. The rest were measured.",
     "See that the driver's PTX compiler (libnvidia-ptxjitcompiler) is installed and that the GPU is Maxwell or later.")
@@ -205,6 +290,17 @@ ROW(FINDING_NVML_BROKEN, "nvml-broken", WARNS,
 ROW(FINDING_NO_GPU, "no-gpu", NO_VERDICT(SEVERITY_NOTE),
     "No GPU was found. A software device is not one.",
     "If the machine has one, install its driver or give the container access to it.")
+ROW(FINDING_XID_NOTE, "xid-note", NOTES,
+    "The kernel has logged an Xid that a job causes, or an Xid or SXid that needs nothing done.",
+    "Nothing is wrong with the node.")
+ROW(FINDING_OLD_ERRORS, "old-errors", NOTES,
+    "A PCIe link or a NIC has corrected 100 errors or more in the past, and none during the run.",
+    "Nothing need be done unless the count keeps rising.")
+ROW(FINDING_POWER_CAPPED, "power-capped", NOTES,
+    "Like GPUs all have a power limit below their default.", "Nothing is wrong if that is meant.")
+ROW(FINDING_LOG_PARTIAL, "log-partial", NOTES,
+    "The kernel has overwritten the start of its log, so errors from then cannot be seen.",
+    "The system's journal may still have them: journalctl -k.")
 ROW(FINDING_HOST_BUSY, "host-busy", NOTES,
     "Copies with the host are under 72% of the link's limit, but the other direction or a copy that stays in the "
     "CPU's cache reaches that. So the link is sound, and the host's memory is busy or slow.",
@@ -231,7 +327,7 @@ ROW(FINDING_CACHE_SIZED, "cache-sized", NOTES,
 ROW(FINDING_NUMA_UNKNOWN, "numa-unknown", NOTES,
     "The system would not say where the host memory landed.",
     "Host figures may be those of another node. In a container, allow mbind and move_pages (--cap-add SYS_NICE).")
-ROW(FINDING_SENSORS_UNREAD, "sensors-unread", NOTES, "Reading the board's sensors hung or failed.",
+ROW(FINDING_SENSORS_UNREAD, "sensors-unread", NOTES, "Reading the board's sensors, or the NICs and GPUs in sysfs, hung or failed.",
     "Try a longer --timeout.")
 ROW(FINDING_UNVERIFIED, "unverified", NOTES,
     "The figures come from another tool, or from a run with --no-verify.",

@@ -1,6 +1,9 @@
 #include "model/links.h"
 
+#include <ctype.h>
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 /* Far above any generation or width, so that only damage is refused. */
 #define LINK_NUMBER_MAX 1024
@@ -42,6 +45,13 @@ static FIELD_TABLE(nvlink_fields, "nvlink",
     {FIELD_AS("far_pci", far_pci.text), .applies = is_active});
 #undef RECORD
 
+#define RECORD PcieErrors
+static FIELD_TABLE(pcie_error_fields, "aer",
+    COUNTER(correctable),
+    COUNTER(nonfatal),
+    COUNTER(fatal));
+#undef RECORD
+
 #define RECORD Bridge
 static FIELD_TABLE(bridge_fields, "bridge",
     {FIELD_AS("pci", pci.text)},
@@ -49,12 +59,14 @@ static FIELD_TABLE(bridge_fields, "bridge",
     LINK(maximum),
     LINK(loaded),
     {FIELD(tunnel), .flags = FIELD_IF_TRUE},
-    {FIELD(acs_redirect)});
+    {FIELD(acs_redirect)},
+    {FIELD(aer), .table = &pcie_error_fields});
 #undef RECORD
 
 #define RECORD Links
 FIELD_TABLE(links_fields, "links",
     {FIELD(pcie), .table = &pcie_links_fields},
+    {FIELD(aer), .table = &pcie_error_fields},
     {FIELD(chip_to_chip), .flags = FIELD_IF_TRUE},
     {LIST(nvlinks, nvlink_count), .table = &nvlink_fields, .most = NVLINK_MAX},
     {LIST(bridges, bridge_count), .table = &bridge_fields, .state_offset = offsetof(Links, bridges_state),
@@ -64,6 +76,34 @@ PciAddress pci_address(uint32_t domain, uint32_t bus, uint32_t slot, uint32_t fu
     PciAddress address = {{0}};
     TEXT_SET(address.text, "%04x:%02x:%02x.%x", domain, bus, slot, function);
     return address;
+}
+
+const char *pci_address_parse(const char *text, PciAddress *address) {
+    uint32_t parts[3] = {0}; /* domain, bus and device */
+    size_t count = 0;
+    size_t digits = 0;
+    for (bool more = true; more; count++) {
+        digits = strspn(text, "0123456789abcdefABCDEF");
+        if (digits < 2 || digits > 8) {
+            return NULL;
+        }
+        memmove(parts, parts + 1, 2 * sizeof *parts);
+        parts[2] = (uint32_t)strtoul(label("%.*s", (int)digits, text).text, NULL, 16);
+        text += digits;
+        more = count < 2 && text[0] == ':' && isxdigit((unsigned char)text[1]);
+        text += more;
+    }
+    const bool has_function = text[0] == '.' && text[1] >= '0' && text[1] <= '7';
+    if (count < 2 || digits != 2 || parts[1] > 0xFF || parts[2] > 0x1F) {
+        return NULL;
+    }
+    *address = pci_address(parts[0], parts[1], parts[2], has_function ? (uint32_t)(text[1] - '0') : 0);
+    return text + (has_function ? 2 : 0);
+}
+
+bool pci_same_device(const PciAddress *a, const PciAddress *b) {
+    const size_t length = strcspn(a->text, ".");
+    return length > 0 && strncmp(a->text, b->text, length + 1) == 0;
 }
 
 Label link_name(PcieLink link) {

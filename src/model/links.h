@@ -1,7 +1,7 @@
 /* A GPU's links to the host and to its peers. A generation or a width of 0 is unknown. */
 #pragma once
 
-#include "model/field.h"
+#include "model/error_counter.h"
 
 #define NVLINK_MAX 36
 
@@ -24,6 +24,11 @@ typedef struct {
     PciAddress far_pci;
 } NvLink;
 
+/* What PCIe's advanced error reporting has counted at one end of a link, since the system started. */
+typedef struct {
+    ErrorCounter correctable, nonfatal, fatal;
+} PcieErrors;
+
 /* A PCI bridge above a GPU. */
 typedef struct {
     PciAddress pci;
@@ -31,6 +36,7 @@ typedef struct {
     bool tunnel;    /* its link is a Thunderbolt or USB4 tunnel, whose generation and width are made up */
     bool disproved; /* copies went faster than its link claims to carry; the judge sets this */
     FlagFact acs_redirect; /* whether ACS sends peer requests up to the root complex */
+    PcieErrors aer;
 } Bridge;
 
 typedef struct {
@@ -42,6 +48,7 @@ typedef struct {
 
 typedef struct {
     PcieLinks pcie;
+    PcieErrors aer;
     bool chip_to_chip; /* the host is reached over NVLink-C2C, not PCIe */
     NvLink *nvlinks;
     size_t nvlink_count;
@@ -54,6 +61,10 @@ typedef struct {
 extern const FieldTable pcie_link_fields, links_fields;
 
 PciAddress pci_address(uint32_t domain, uint32_t bus, uint32_t slot, uint32_t function);
+/* Reads "0000:18:00.0", with or without its domain and its function. Returns what follows it, or NULL. */
+const char *pci_address_parse(const char *text, PciAddress *address);
+/* Whether both are functions of one device. */
+bool pci_same_device(const PciAddress *a, const PciAddress *b);
 /* "Gen5 x16" or "unknown" */
 Label link_name(PcieLink link);
 /* GB/s one way, or NAN for an unknown link. */

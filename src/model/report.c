@@ -2,6 +2,7 @@
 
 #include "version.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -45,10 +46,12 @@ void report_init(Report *report, const char *command) {
     *report = (Report){.command = no_text,
                        .version = text_copy(BUSMETER_VERSION),
                        .origin = no_text,
+                       .watched_seconds = NAN,
                        .saved_verdict = VERDICT_COUNT};
     report_set_command(report, command);
     record_init(&check_request_fields, &report->request);
     record_init(&host_fields, &report->host);
+    record_init(&kernel_log_fields, &report->kernel_log);
     record_init(&comparison_fields, &report->comparison);
     FOR_EACH(state, report->sources, SOURCE_COUNT) {
         record_init(&source_state_fields, state);
@@ -90,6 +93,8 @@ void report_free(Report *report) {
     }
     record_free(&check_request_fields, &report->request);
     record_free(&host_fields, &report->host);
+    record_free(&kernel_log_fields, &report->kernel_log);
+    CLEAR_RECORDS(report->nics, report->nic_count, nic_fields);
     record_free(&comparison_fields, &report->comparison);
     text_free(report->command);
     text_free(report->version);
@@ -171,6 +176,14 @@ Severity report_severity_of(const Report *report, Endpoint gpu, uint32_t subject
     return gravest;
 }
 
+Severity report_nic_severity(const Report *report, const Nic *nic) {
+    Severity gravest = SEVERITY_NOTE;
+    FOR_EACH(finding, report->findings, report->finding_count) {
+        gravest = strcmp(finding->nic, nic->id) == 0 ? MAX(gravest, finding->severity) : gravest;
+    }
+    return gravest;
+}
+
 ExitCode report_exit_code_of(const Report *report, const Finding *finding) {
     const bool only_fails_check =
         finding->code == FINDING_UNKNOWN || finding_kinds[finding->code].only_fails_check;
@@ -197,4 +210,13 @@ Verdict report_verdict(const Report *report) {
            : report_exit_code(report) == EXIT_INCONCLUSIVE ? VERDICT_INCONCLUSIVE
            : worst == SEVERITY_WARN                        ? VERDICT_WARN
                                                            : VERDICT_PASS;
+}
+
+Telemetry *report_telemetry(const Report *report, Endpoint gpu) {
+    FOR_EACH(telemetry, report->telemetry, report->telemetry_count) {
+        if (same_endpoint(telemetry->device, gpu)) {
+            return telemetry;
+        }
+    }
+    return NULL;
 }

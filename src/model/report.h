@@ -7,7 +7,9 @@
 #include "model/device.h"
 #include "model/finding.h"
 #include "model/host.h"
+#include "model/kernel_log.h"
 #include "model/latency_result.h"
+#include "model/nic.h"
 #include "model/telemetry.h"
 
 #define REPORT_FORMAT_VERSION 1
@@ -47,7 +49,12 @@ typedef struct {
     SourceState sources[SOURCE_COUNT];
     Device *devices;
     size_t device_count;
-    Result **results; /* a result never moves, so pointers to it last as long as the report */
+    Nic *nics;
+    size_t nic_count;
+    FactState nics_state;
+    KernelLog kernel_log;
+    double watched_seconds; /* between the first and the last reading of the counters */
+    Result **results;       /* a result never moves, so pointers to it last as long as the report */
     size_t result_count;
     PathResults *paths[1 + DEVICE_MAX]; /* the index behind FOR_EACH_ON_PATH */
     Telemetry *telemetry;
@@ -93,6 +100,9 @@ static inline Device *report_device(const Report *report, Endpoint gpu) {
 
 #define FOR_EACH_DEVICE(device, report) FOR_EACH(device, (report)->devices, (report)->device_count)
 
+/* NULL if the GPU has none. */
+Telemetry *report_telemetry(const Report *report, Endpoint gpu);
+
 /* Adds a blank device with its id set. There must be fewer than DEVICE_MAX. */
 Device *report_add_device(Report *report);
 
@@ -124,6 +134,7 @@ void report_clear_analysis(Report *report);
 
 /* The gravest finding on those subjects that names the GPU; a note if there is none. */
 Severity report_severity_of(const Report *report, Endpoint gpu, uint32_t subjects);
+Severity report_nic_severity(const Report *report, const Nic *nic);
 ExitCode report_exit_code_of(const Report *report, const Finding *finding);
 ExitCode report_exit_code(const Report *report);
 Verdict report_verdict(const Report *report);

@@ -129,3 +129,11 @@ const TransferResult *matrix_cell(const Report *report, Api api, Endpoint from, 
     }
     return best;
 }
+
+size_t gpu_compute_processes(const Device *device) {
+    size_t count = 0;
+    FOR_EACH(process, device->status.processes, device->status.process_count) {
+        count += process->kind == PROCESS_COMPUTE;
+    }
+    return count;
+}

@@ -35,5 +35,6 @@ double expected_share(const Report *report, const TransferResult *transfer);
 const TransferResult *matrix_cell(const Report *report, Api api, Endpoint from, Endpoint to, int32_t node);
 
 bool gpu_is_busy(const Device *device);
+size_t gpu_compute_processes(const Device *device);
 /* "gpu1 (0000:20:00.0)" or "host" */
 Label endpoint_title(const Report *report, Endpoint endpoint);

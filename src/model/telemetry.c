@@ -29,3 +29,11 @@ void telemetry_add(Telemetry *telemetry, double seconds, const DeviceStatus *sta
     extend(&telemetry->sm_clock_mhz, length, status->sm_clock_mhz);
     extend(&telemetry->memory_clock_mhz, length, status->memory_clock_mhz);
 }
+
+double series_highest(const Series *series) {
+    double highest = NAN;
+    FOR_EACH(value, series->values, series->count) {
+        highest = fmax(highest, *value);
+    }
+    return highest;
+}

@@ -18,4 +18,7 @@ typedef struct {
 
 extern const FieldTable telemetry_fields;
 
+/* NAN if the series has no reading. */
+double series_highest(const Series *series);
+
 void telemetry_add(Telemetry *telemetry, double seconds, const DeviceStatus *status);

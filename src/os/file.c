@@ -6,6 +6,7 @@
 #include <dirent.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 bool os_read_text(const char *path, char *text, size_t size) {
@@ -32,6 +33,11 @@ bool os_read_at(const char *path, uint64_t offset, void *data, uint32_t size) {
         lseek(fileno(file), (off_t)offset, SEEK_SET) >= 0 && read(fileno(file), data, size) == (ssize_t)size;
     fclose(file);
     return ok;
+}
+
+bool os_can_open(const char *path) {
+    FILE *const file = os_open_file(path);
+    return file != NULL && fclose(file) == 0;
 }
 
 SystemPath system_path(const char *format, ...) {
@@ -70,6 +76,20 @@ TextList sysfs_list(const char *directory) {
         }
     }
     closedir(listing);
+    return names;
+}
+
+static int compare_names(const void *a, const void *b) {
+    const char *const left = *(char *const *)a;
+    const char *const right = *(char *const *)b;
+    return strlen(left) != strlen(right) ? (int)strlen(left) - (int)strlen(right) : strcmp(left, right);
+}
+
+TextList sysfs_list_sorted(const char *directory) {
+    const TextList names = sysfs_list(directory);
+    if (names.count > 0) {
+        qsort(names.items, names.count, sizeof *names.items, compare_names);
+    }
     return names;
 }
 

@@ -29,6 +29,12 @@ bool os_read_text(const char *path, char *text, size_t size);
 /* Reads exactly these bytes and no others, since reading a device's registers has side effects. */
 bool os_read_at(const char *path, uint64_t offset, void *data, uint32_t size);
 
+typedef void (*LineReader)(const char *line, void *context);
+/* Hands over each line that the kernel's log holds now, without waiting for more. Sets errno on failure. */
+bool os_read_kernel_log(const char *path, LineReader read_line, void *context);
+
+/* Whether the file can be opened for reading, which a device cgroup may forbid whatever its mode is. */
+bool os_can_open(const char *path);
 bool os_exists(const char *path);
 bool os_is_directory(const char *path);
 

@@ -24,6 +24,9 @@ TextList sysfs_list(const char *directory);
 /* The number after the first `key` in the file; NAN if there is none. */
 double sysfs_number_after(const char *directory, const char *name, const char *key);
 
+/* The same, by length and then by name, which puts mlx5_2 before mlx5_10. */
+TextList sysfs_list_sorted(const char *directory);
+
 static inline double sysfs_number(const char *directory, const char *name) {
     return sysfs_number_after(directory, name, "");
 }

@@ -1,4 +1,6 @@
 /* The report as gauges in base units, with no timestamps, as node_exporter's textfile collector needs. */
+#include "render/prometheus.h"
+
 #include "render/comparison.h"
 #include "render/prometheus_writer.h"
 #include "render/result_list.h"
@@ -6,8 +8,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-/* Every sample names its command, since the collector joins all of its files. */
-static json_t *labels_for(const Report *report) {
+json_t *prometheus_labels(const Report *report) {
     json_t *const labels = json_object();
     json_put_text(labels, "command", report->command);
     return labels;
@@ -34,17 +35,17 @@ static double seconds_since_1970(const char *text) {
 static void write_run(FILE *stream, const Report *report) {
 
     Family family = {stream, "run_info", "The host and the version of busmeter.", NULL};
-    json_t *labels = labels_for(report);
+    json_t *labels = prometheus_labels(report);
     json_put_text(labels, "host", report->host.name);
     json_put_text(labels, "version", report->version);
     family_add(&family, labels, 1);
     family_end(&family);
     family = (Family){stream, "run_start_time_seconds", "When the run began, since 1970.", NULL};
-    family_add(&family, labels_for(report), seconds_since_1970(report->started));
+    family_add(&family, prometheus_labels(report), seconds_since_1970(report->started));
     family_end(&family);
     family = (Family){stream, "verdict", "1 for the run's verdict, and 0 for the others.", NULL};
     for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
-        labels = labels_for(report);
+        labels = prometheus_labels(report);
         json_put_text(labels, "verdict", verdict_names[verdict]);
         family_add(&family, labels, verdict == report_verdict(report));
     }
@@ -54,11 +55,12 @@ static void write_run(FILE *stream, const Report *report) {
 static void write_findings(FILE *stream, const Report *report) {
     Family family = {stream, "finding", "A finding; busmeter explain CODE says what it means.", NULL};
     FOR_EACH(finding, report->findings, report->finding_count) {
-        json_t *const labels = labels_for(report);
+        json_t *const labels = prometheus_labels(report);
         json_put_text(labels, "code", finding->name);
         json_put_text(labels, "severity", severity_names[finding->severity]);
         json_put_text(labels, "host", finding_host(report, finding));
         json_put_text(labels, "device", endpoint_name(finding_device(finding, 0)).text);
+        json_put_text(labels, "nic", finding->nic);
         for (size_t i = 1; i < finding->device_count; i++) {
             json_array_append_new(json_array_at(labels, "peer"),
                                   json_string(endpoint_name(finding->devices[i]).text));
@@ -68,16 +70,23 @@ static void write_findings(FILE *stream, const Report *report) {
     family_end(&family);
 }
 
-static void write_skipped_checks(FILE *stream, const Report *report) {
-    Family family = {stream, "check_skipped", "A check that could not be made; the text report says why.",
-                     NULL};
-    FOR_EACH(check, report->checks, report->check_count) {
-        json_t *const labels = labels_for(report);
-        json_put_text(labels, "check", check->name);
-        json_put_text(labels, "device", endpoint_name(check->device).text);
-        family_add(&family, labels, check->outcome == OUTCOME_SKIPPED ? 1 : NAN);
+static void write_checks(FILE *stream, const Report *report) {
+    Family skipped = {stream, "check_skipped", "A check that could not be made; the text report says why.",
+                      NULL};
+    Family outcome = {stream, "check", "A check's outcome: 0 pass, 1 warn, 2 fail, 3 skipped.", NULL};
+    Family *const families[] = {&skipped, &outcome};
+    FOR_EACH(gauge, families, COUNT_OF(families)) {
+        FOR_EACH(check, report->checks, report->check_count) {
+            json_t *const labels = prometheus_labels(report);
+            json_put_text(labels, "check", check->name);
+            json_put_text(labels, "device", endpoint_name(check->device).text);
+            family_add(*gauge, labels,
+                       *gauge == &outcome                  ? (double)check->outcome
+                       : check->outcome == OUTCOME_SKIPPED ? 1
+                                                           : NAN);
+        }
+        family_end(*gauge);
     }
-    family_end(&family);
 }
 
 static void write_devices(FILE *stream, const Report *report) {
@@ -92,7 +101,7 @@ static void write_devices(FILE *stream, const Report *report) {
                                      link.generation > 0 ? (double)link.width : NAN,
                                      device->links.nvlink_count > 0 ? (double)active_nvlinks(&device->links)
                                                                     : NAN};
-            json_t *const labels = labels_for(report);
+            json_t *const labels = prometheus_labels(report);
             json_put_text(labels, "device", endpoint_name(device->id).text);
             if (i == 0) {
                 json_put_text(labels, "name", device->name);
@@ -119,7 +128,7 @@ static void put_label(json_t *labels, const char *key, json_t *value) {
 /* The result's identity. The kinds that have a section are told apart without `test`. */
 static json_t *result_labels(const Report *report, const Result *result) {
     static const char *const leading_keys[] = {"test", "name", "api", "device", "from", "to"};
-    json_t *const labels = labels_for(report);
+    json_t *const labels = prometheus_labels(report);
     json_t *const identity = result_identity(result);
     if (result_has_section(result)) {
         json_object_del(identity, "test");
@@ -184,8 +193,9 @@ void render_prometheus(FILE *stream, const Report *report, const RenderOptions *
     (void)options;
     write_run(stream, report);
     write_findings(stream, report);
-    write_skipped_checks(stream, report);
+    write_checks(stream, report);
     write_devices(stream, report);
+    prometheus_readings(stream, report);
     write_results(stream, report);
     if (report_is_comparison(report)) {
         prometheus_comparison(stream, &report->comparison);

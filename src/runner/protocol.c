@@ -36,6 +36,7 @@ static FIELD_TABLE(message_fields, "message",
 FIELD_TABLE(gpu_reading_fields, "gpu_reading",
     {FIELD(gpu)},
     {FIELD_AS("pci", pci.text)},
+    {FIELD(parts)},
     {FIELD(time)},
     {FIELD(status), .table = &device_status_fields},
     {FIELD(link), .table = &pcie_link_fields});

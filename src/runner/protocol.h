@@ -44,7 +44,8 @@ typedef struct {
 typedef struct {
     Endpoint gpu;
     PciAddress pci;
-    double time; /* on the worker's clock */
+    uint32_t parts; /* StatusPart bits: what to read */
+    double time;    /* on the worker's clock */
     DeviceStatus status;
     PcieLink link;
 } GpuReading;

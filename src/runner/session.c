@@ -9,6 +9,8 @@
 
 /* Lets another program's burst of traffic end before a retry. */
 #define RETRY_PAUSE_SECONDS 0.25
+/* Between the two readings of a passive check: long enough to tell a slowdown from a change of clocks. */
+#define PASSIVE_WATCH_SECONDS 0.05
 
 static void start_source(Session *session, Source source) {
     session->plan.report->sources[source].tried = true;
@@ -63,6 +65,7 @@ void session_open(Session *session, Report *report, uint32_t sources, RunLimits 
         record_init(&device_list_fields, &lists[source]);
         read_source(session, source, &lists[source]);
     }
+    pool->first_reading_time = os_now();
     excuse_slow_starts(report, &lists[SOURCE_NVML]);
     inventory_merge(lists, report);
     FOR_EACH(list, lists, SOURCE_COUNT) {
@@ -104,10 +107,39 @@ static bool retry_suspects(Session *session, const RunRequest *request, Telemetr
     return any;
 }
 
+/* Reads the kernel's log, the NICs and AMD's GPUs once more. Their worker ends after each reading. */
+static void read_system_again(Session *session) {
+    Report *const report = session->plan.report;
+    if (!report->sources[SOURCE_SYSTEM].tried || report->sources[SOURCE_SYSTEM].cause != CAUSE_NONE) {
+        return;
+    }
+    WorkerHandle *const worker = pool_worker(session->workers, SOURCE_SYSTEM, 0);
+    pool_close_worker(session->workers, worker);
+    DeviceList *const list = record_new(&device_list_fields);
+    if (pool_launch(session->workers, worker) && pool_read_devices(session->workers, worker, list)) {
+        inventory_update(list, report);
+    }
+    record_delete(&device_list_fields, list);
+}
+
+static void watch_passively(Session *session) {
+    Report *const report = session->plan.report;
+    if (report->request.idle) {
+        telemetry_wait_until_idle(session->workers, report);
+    }
+    os_sleep(PASSIVE_WATCH_SECONDS);
+    telemetry_read_gains(session->workers, report);
+    read_system_again(session);
+}
+
 void session_run(Session *session, const RunRequest *request, JudgeFunction judge) {
     Plan *const plan = &session->plan;
     TelemetryRecorder recorder = {.report = plan->report};
     request_select_devices(request, plan->report);
+    if (plan->report->request.passive) {
+        watch_passively(session);
+        return;
+    }
     if (request->command == RUN_CHECK) {
         telemetry_wait_until_idle(session->workers, plan->report);
     }
@@ -139,6 +171,9 @@ void session_run(Session *session, const RunRequest *request, JudgeFunction judg
         }
     }
     session->workers->on_telemetry = NULL;
+    if (request->command == RUN_CHECK) {
+        read_system_again(session);
+    }
 }
 
 void session_close(Session *session) {

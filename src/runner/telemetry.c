@@ -1,31 +1,36 @@
 #include "runner/telemetry.h"
 
 #include "inventory/inventory.h"
+#include "inventory/nvml.h"
 #include "model/result_lookup.h"
 #include "os/system.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* Most GPUs update their power reading about this often. */
 #define WATCH_INTERVAL_SECONDS 0.1
 /* NVML averages utilisation over up to a second, and a job that has just ended takes a few to exit. */
 #define IDLE_WAIT_SECONDS 5.0
 #define IDLE_POLL_SECONDS 0.1
+/* Longer than a change of clocks, which shows as a hardware slowdown. */
+#define LASTING_SECONDS 0.04
 
 static bool can_read(const WorkerHandle *nvml, const Device *device) {
     return nvml->is_ready && IS_KNOWN(device->status.index);
 }
 
-static Message request_for(MessageKind kind, const Device *device) {
-    return message_new(kind, &gpu_reading_fields, &(GpuReading){.gpu = device->id, .pci = device->pci});
+static Message request_for(MessageKind kind, const Device *device, uint32_t parts) {
+    return message_new(kind, &gpu_reading_fields,
+                       &(GpuReading){.gpu = device->id, .pci = device->pci, .parts = parts});
 }
 
-/* A reading owns no memory. One that fails is left with every fact unread. */
-static GpuReading read_gpu(WorkerPool *pool, Report *report, const Device *device) {
+/* Only a reading of STATUS_USE owns memory. One that fails is left with every fact unread. */
+static GpuReading read_gpu(WorkerPool *pool, Report *report, const Device *device, uint32_t parts) {
     WorkerHandle *const nvml = pool_worker(pool, SOURCE_NVML, 0);
     GpuReading reading = {0};
     if (can_read(nvml, device)) {
-        Message request = request_for(MESSAGE_READ, device);
+        Message request = request_for(MESSAGE_READ, device, parts);
         if (pool_ask(pool, &nvml, &request, 1, 0, INFINITY) == NULL) {
             record_read_message(&gpu_reading_fields, &reading, nvml->answer.body, &(Error){0});
         }
@@ -38,10 +43,18 @@ static GpuReading read_gpu(WorkerPool *pool, Report *report, const Device *devic
 }
 
 /* Throttling comes and goes, so every reason that was seen is kept. */
-static void note_throttling(DeviceStatus *status, CountFact reasons) {
-    if (IS_KNOWN(reasons)) {
-        status->throttle_reasons_loaded =
-            count_fact(true, status->throttle_reasons_loaded.value | reasons.value);
+static void note_throttling(WorkerPool *pool, Device *device, CountFact reasons) {
+    DeviceStatus *const status = &device->status;
+    ThrottleSample *const last = &pool->throttling[device->id.index];
+    if (!IS_KNOWN(reasons)) {
+        return;
+    }
+    status->throttle_reasons_loaded = count_fact(true, status->throttle_reasons_loaded.value | reasons.value);
+    if (os_now() - last->time >= LASTING_SECONDS) {
+        const uint64_t before = last->time > 0 ? last->reasons : status->throttle_reasons.value;
+        status->throttle_reasons_lasting =
+            count_fact(true, status->throttle_reasons_lasting.value | (before & reasons.value));
+        *last = (ThrottleSample){os_now(), reasons.value};
     }
 }
 
@@ -60,14 +73,10 @@ static void drop_every_other_point(Telemetry *telemetry) {
 void telemetry_record(TelemetryRecorder *recorder, const GpuReading *reading) {
     Report *const report = recorder->report;
     recorder->first_time = report->telemetry_count == 0 ? reading->time : recorder->first_time;
-    size_t index = 0;
-    while (index < report->telemetry_count && !same_endpoint(report->telemetry[index].device, reading->gpu)) {
-        index++;
-    }
-    if (index == report->telemetry_count) {
+    if (report_telemetry(report, reading->gpu) == NULL) {
         APPEND_RECORD(report->telemetry, report->telemetry_count, telemetry_fields)->device = reading->gpu;
     }
-    Telemetry *const telemetry = &report->telemetry[index];
+    Telemetry *const telemetry = report_telemetry(report, reading->gpu);
     const uint64_t number = recorder->readings[reading->gpu.index]++;
     uint64_t stride = 1;
     while (number >= stride * TELEMETRY_POINTS_MAX) {
@@ -87,6 +96,8 @@ static void on_telemetry(void *context, json_t *body) {
     if (record_read_message(&gpu_reading_fields, &reading, body, &(Error){0}) &&
         reading.gpu.index < recorder->report->device_count) {
         telemetry_record(recorder, &reading);
+        note_throttling(recorder->pool, report_device(recorder->report, reading.gpu),
+                        reading.status.throttle_reasons);
     }
 }
 
@@ -94,9 +105,11 @@ void telemetry_start(WorkerPool *pool, TelemetryRecorder *recorder) {
     WorkerHandle *const nvml = pool_worker(pool, SOURCE_NVML, 0);
     pool->on_telemetry = on_telemetry;
     pool->telemetry_context = recorder;
+    recorder->pool = pool;
     FOR_EACH_DEVICE(device, recorder->report) {
         if (device->selected && can_read(nvml, device)) {
-            Message request = request_for(MESSAGE_WATCH, device);
+            /* Not the counters or the link, whose queries hold up the driver for longer. */
+            Message request = request_for(MESSAGE_WATCH, device, STATUS_SENSORS);
             request.interval = WATCH_INTERVAL_SECONDS;
             nvml->is_watching = worker_send(nvml, &request);
         }
@@ -119,8 +132,8 @@ void telemetry_read_loaded_link(WorkerPool *pool, Report *report, Endpoint gpu) 
     if (links->maximum.generation == 0 || pcie_rate(links->loaded) >= pcie_rate(links->maximum)) {
         return;
     }
-    const GpuReading reading = read_gpu(pool, report, device);
-    note_throttling(&device->status, reading.status.throttle_reasons);
+    const GpuReading reading = read_gpu(pool, report, device, STATUS_LINK);
+    note_throttling(pool, device, reading.status.throttle_reasons);
     const PcieLink link = reading.link.generation > 0 ? reading.link : pcie_current_link(&device->pci);
     if (!(pcie_rate(link) < pcie_rate(links->loaded)) && link.generation > 0) {
         links->loaded = link;
@@ -128,39 +141,52 @@ void telemetry_read_loaded_link(WorkerPool *pool, Report *report, Endpoint gpu) 
     }
 }
 
-static void note_gain(CountFact *gain, CountFact before, CountFact now) {
-    if (IS_KNOWN(before) && IS_KNOWN(now) && now.value >= before.value) {
-        *gain = count_fact(true, now.value - before.value);
-    }
-}
-
 void telemetry_read_gains(WorkerPool *pool, Report *report) {
     FOR_EACH_DEVICE(device, report) {
         if (device->selected) {
-            DeviceStatus *const status = &device->status;
-            const DeviceStatus now = read_gpu(pool, report, device).status;
-            note_throttling(status, now.throttle_reasons);
-            note_gain(&status->pcie_replays_gained, status->pcie_replays, now.pcie_replays);
-            note_gain(&status->ecc_corrected_gained, status->ecc_corrected, now.ecc_corrected);
-            note_gain(&status->ecc_uncorrected_gained, status->ecc_uncorrected, now.ecc_uncorrected);
+            const DeviceStatus now = read_gpu(pool, report, device, STATUS_COUNTERS | STATUS_LINK).status;
+            note_throttling(pool, device, now.throttle_reasons);
+            status_update(&device->status, &now);
+            aer_read(device);
         }
     }
+    report->watched_seconds = os_now() - pool->first_reading_time;
+}
+
+static bool is_in_use(const Report *report, const Device *device) {
+    return device->selected &&
+           (gpu_is_busy(device) || (report->request.idle && gpu_compute_processes(device) > 0));
+}
+
+/* Returns whether the reading could be made. */
+static bool read_use(WorkerPool *pool, Report *report, Device *device) {
+    DeviceStatus *const status = &device->status;
+    GpuReading reading = read_gpu(pool, report, device, STATUS_USE);
+    DeviceStatus *const now = &reading.status;
+    now->utilization_percent =
+        IS_KNOWN(status->index) ? now->utilization_percent : pcie_read_utilization(&device->pci);
+    status->utilization_percent =
+        IS_KNOWN(now->utilization_percent) ? now->utilization_percent : status->utilization_percent;
+    /* The reading is of the whole card, which a MIG instance is not. */
+    const bool has_processes = now->processes_state == FACT_KNOWN && !gpu_is_slice(device);
+    if (has_processes) {
+        GpuProcess *const earlier = status->processes;
+        status->processes = now->processes;
+        status->process_count = now->process_count;
+        now->processes = earlier;
+    }
+    free(now->processes);
+    return IS_KNOWN(now->utilization_percent) || has_processes;
 }
 
 void telemetry_wait_until_idle(WorkerPool *pool, Report *report) {
     const double deadline = os_now() + MIN(IDLE_WAIT_SECONDS, pool->limits.step_seconds);
     pool->activity = label("waiting for a busy GPU");
-    for (bool waiting = true; waiting && os_now() < deadline;) {
+    for (bool waiting = true; waiting && os_now() < deadline && !os_interrupted();) {
         waiting = false;
         FOR_EACH_DEVICE(device, report) {
-            const RealFact use = !device->selected || !gpu_is_busy(device) ? (RealFact){0}
-                                 : IS_KNOWN(device->status.index)
-                                     ? read_gpu(pool, report, device).status.utilization_percent
-                                     : pcie_read_utilization(&device->pci);
-            if (IS_KNOWN(use)) {
-                device->status.utilization_percent = use;
-                waiting = waiting || gpu_is_busy(device);
-            }
+            waiting |=
+                is_in_use(report, device) && read_use(pool, report, device) && is_in_use(report, device);
         }
         os_sleep(waiting ? IDLE_POLL_SECONDS : 0);
     }

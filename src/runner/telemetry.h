@@ -9,6 +9,7 @@
 
 typedef struct {
     Report *report;
+    WorkerPool *pool;
     double first_time;
     uint64_t readings[DEVICE_MAX]; /* of each GPU so far, kept or not */
 } TelemetryRecorder;

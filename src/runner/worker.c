@@ -130,13 +130,11 @@ static void serve_api(const Backend *backend, DeviceList *list, Message *request
     host_stop(&host);
 }
 
-/* Telemetry leaves out the counters and the link, whose queries hold up the driver for longer. */
 static void send_reading(const Nvml *nvml, MessageKind kind, GpuReading reading) {
-    const bool is_telemetry = kind == MESSAGE_TELEMETRY;
-    nvml_read_status(nvml, &reading.pci, is_telemetry ? STATUS_SENSORS : STATUS_COUNTERS, &reading.status,
-                     is_telemetry ? NULL : &reading.link);
+    nvml_read_status(nvml, &reading.pci, reading.parts, &reading.status, &reading.link);
     reading.time = os_now();
     send_to_parent(message_new(kind, &gpu_reading_fields, &reading));
+    record_free(&gpu_reading_fields, &reading);
 }
 
 /* Watched GPUs are read one at a time, spread over the interval, so a request waits for one at most. */
@@ -189,6 +187,11 @@ int worker_main(const char *name) {
         serve_nvml(&list, &request);
     } else if (source == SOURCE_SENSORS) {
         sensors_read(&list.host);
+        send_start(true, &list, NULL);
+    } else if (source == SOURCE_SYSTEM) {
+        kernel_log_read(&list.kernel_log);
+        nics_read(&list);
+        amdgpu_read(&list);
         send_start(true, &list, NULL);
     } else {
         serve_api(backends[source], &list, &request);

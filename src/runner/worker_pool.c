@@ -14,7 +14,7 @@
 #define START_TIMEOUT_FACTOR 3
 /* Such a driver's start gets this much of --timeout for each GPU, if that is longer: 40 s for eight. */
 #define START_TIMEOUT_FACTOR_PER_GPU 0.5
-/* A silent NVML gets at most this share of the time that was left, since the GPUs need the rest. */
+/* A silent NVML or sysfs gets at most this share of the time that was left, since the GPUs need the rest. */
 #define NVML_SHARE_OF_DEADLINE 0.25
 /* Longer than any step of a default run. If the run ends during such a silence, the reason names the step. */
 #define LONG_SILENCE_SECONDS 1
@@ -135,7 +135,7 @@ static double allowed_seconds(const WorkerPool *pool, const WorkerHandle *worker
                          : worker->step.kind == STEP_OPENING ? timeout * START_TIMEOUT_FACTOR
                                                              : timeout);
     const double was_left = pool->limits.deadline - os_now() + worker->silent_seconds;
-    return worker->source == SOURCE_NVML
+    return worker->source == SOURCE_NVML || worker->source == SOURCE_SYSTEM
                ? MIN(allowed, MAX(was_left * NVML_SHARE_OF_DEADLINE, LONG_SILENCE_SECONDS))
                : allowed;
 }

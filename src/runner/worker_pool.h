@@ -22,6 +22,11 @@ typedef struct {
     size_t inbox_bytes;
 } WorkerHandle;
 
+typedef struct {
+    double time;
+    uint64_t reasons;
+} ThrottleSample;
+
 typedef struct WorkerPool {
     RunLimits limits;
     uint32_t gpu_count; /* that a driver may have to wake when it starts */
@@ -29,6 +34,8 @@ typedef struct WorkerPool {
     Label activity;
     void (*on_telemetry)(void *context, json_t *reading);
     void *telemetry_context;
+    double first_reading_time;             /* of the counters */
+    ThrottleSample throttling[DEVICE_MAX]; /* the latest of each GPU */
     WorkerHandle **workers;
     size_t count;
     uint64_t device_hashes[SOURCE_COUNT]; /* of the devices that each source first listed */

@@ -7,6 +7,11 @@ typedef unsigned int CUresult;
 typedef unsigned int CUdevice_attribute;
 typedef unsigned int CUjit_option;
 typedef unsigned int CUjitInputType;
+typedef unsigned int CUmemAllocationType;
+typedef unsigned int CUmemAllocationHandleType;
+typedef unsigned int CUmemLocationType;
+typedef unsigned int CUmulticastGranularity_flags;
+typedef unsigned long long CUmemGenericAllocationHandle;
 typedef int CUdevice;
 typedef unsigned long long CUdeviceptr;
 typedef struct CUctx_st *CUcontext;
@@ -19,6 +24,31 @@ typedef struct CUlinkState_st *CUlinkState;
 typedef struct {
     char bytes[16];
 } CUuuid;
+
+typedef struct {
+    unsigned int numDevices;
+    size_t size;
+    unsigned long long handleTypes;
+    unsigned long long flags;
+} CUmulticastObjectProp;
+
+typedef struct {
+    CUmemLocationType type;
+    int id;
+} CUmemLocation;
+
+typedef struct {
+    CUmemAllocationType type;
+    CUmemAllocationHandleType requestedHandleTypes;
+    CUmemLocation location;
+    void *win32HandleMetaData;
+    struct {
+        unsigned char compressionType;
+        unsigned char gpuDirectRDMACapable;
+        unsigned short usage;
+        unsigned char reserved[4];
+    } allocFlags;
+} CUmemAllocationProp;
 
 enum {
     CUDA_SUCCESS = 0,
@@ -34,6 +64,7 @@ enum {
     CUDA_ERROR_UNSUPPORTED_PTX_VERSION = 222,
     CUDA_ERROR_JIT_COMPILATION_DISABLED = 223,
     CUDA_ERROR_TOO_MANY_PEERS = 711,
+    CUDA_ERROR_NOT_SUPPORTED = 801,
     CUDA_ERROR_MPS_CONNECTION_FAILED = 805,
     CUDA_ERROR_MPS_RPC_FAILURE = 806,
     CUDA_ERROR_MPS_SERVER_NOT_READY = 807,
@@ -50,6 +81,11 @@ enum {
     CU_MEMHOSTREGISTER_DEVICEMAP = 0x02,
     CU_COMPUTEMODE_PROHIBITED = 2,
     CU_MEMHOSTALLOC_WRITECOMBINED = 0x04,
+    CU_DEVICE_ATTRIBUTE_MULTICAST_SUPPORTED = 132,
+    CU_MEM_ALLOCATION_TYPE_PINNED = 1,
+    CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR = 1,
+    CU_MEM_LOCATION_TYPE_DEVICE = 1,
+    CU_MULTICAST_GRANULARITY_MINIMUM = 0,
     CU_JIT_INPUT_PTX = 1,
     CU_JIT_INPUT_LIBRARY = 4,
 };
@@ -156,6 +192,19 @@ enum { CUDA_ATTRIBUTES(CUDA_ATTRIBUTE_ID) };
 #define CUDA_OPTIONAL_FUNCTIONS(X) \
     X(cuDeviceGetUuid_v2, (CUuuid *uuid, CUdevice device)) \
     X(cuDeviceGetLuid, (char *luid, unsigned int *node_mask, CUdevice device))
+
+/* Optional too; all came by CUDA 12.1. */
+#define CUDA_MULTICAST_FUNCTIONS(X) \
+    X(cuMemCreate, (CUmemGenericAllocationHandle *memory, size_t bytes, const CUmemAllocationProp *properties, \
+        unsigned long long flags)) \
+    X(cuMemRelease, (CUmemGenericAllocationHandle handle)) \
+    X(cuMulticastGetGranularity, (size_t *bytes, const CUmulticastObjectProp *properties, \
+        CUmulticastGranularity_flags which)) \
+    X(cuMulticastCreate, (CUmemGenericAllocationHandle *group, const CUmulticastObjectProp *properties)) \
+    X(cuMulticastAddDevice, (CUmemGenericAllocationHandle group, CUdevice device)) \
+    X(cuMulticastBindMem, (CUmemGenericAllocationHandle group, size_t group_offset, \
+        CUmemGenericAllocationHandle memory, size_t memory_offset, size_t bytes, unsigned long long flags)) \
+    X(cuMulticastUnbind, (CUmemGenericAllocationHandle group, CUdevice device, size_t offset, size_t bytes))
 
 /* Optional too, and only for launching from the device. */
 #define CUDA_LINKER_FUNCTIONS(X) \

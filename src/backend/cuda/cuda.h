@@ -52,6 +52,7 @@ typedef struct {
 #define DECLARE(name, parameters) CUresult(*name) parameters; /* NOLINT(bugprone-macro-parentheses) */
     CUDA_REQUIRED_FUNCTIONS(DECLARE)
     CUDA_OPTIONAL_FUNCTIONS(DECLARE)
+    CUDA_MULTICAST_FUNCTIONS(DECLARE)
     CUDA_LINKER_FUNCTIONS(DECLARE)
 #undef DECLARE
     CudaGpu *gpus;
@@ -87,6 +88,9 @@ bool cuda_launch(Cuda *cuda, Ordinal device, uint32_t lane, CUfunction kernel, u
                  uint32_t threads, void **arguments, Error *error);
 bool cuda_enqueue(Cuda *cuda, const Transfer *transfer, uint32_t lane, uint64_t offset, Pattern pattern,
                   Error *error);
+
+/* multicast.c */
+BackendBindMulticast cuda_bind_multicast;
 
 /* gate.c */
 bool cuda_make_gate(Cuda *cuda, Ordinal device, Error *error);

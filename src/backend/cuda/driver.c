@@ -121,6 +121,7 @@ static bool load_functions(Cuda *cuda, Error *error) {
 #define REQUIRE(name, parameters) missing = cuda->name == NULL ? #name : missing;
     CUDA_REQUIRED_FUNCTIONS(LOAD)
     CUDA_OPTIONAL_FUNCTIONS(LOAD)
+    CUDA_MULTICAST_FUNCTIONS(LOAD)
     CUDA_LINKER_FUNCTIONS(LOAD)
     CUDA_REQUIRED_FUNCTIONS(REQUIRE)
 #undef LOAD
@@ -175,4 +176,5 @@ const Backend cuda_backend = {
     .time = cuda_time,
     .submit = cuda_submit,
     .wait = cuda_wait,
+    .bind_multicast = cuda_bind_multicast,
 };

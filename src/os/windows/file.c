@@ -266,3 +266,11 @@ bool os_link_to_self(const char *directory, const char *name, Error *error) {
     return CreateHardLinkW(link.text, self.text, NULL) || CopyFileW(self.text, link.text, TRUE) ||
            windows_cannot_write(path, error);
 }
+
+bool os_read_kernel_log(const char *path, LineReader read_line, void *context) {
+    (void)path;
+    (void)read_line;
+    (void)context;
+    errno = ENOENT;
+    return false;
+}

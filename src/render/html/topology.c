@@ -1,5 +1,5 @@
-/* The machine from left to right: host, NUMA nodes, bridges, GPUs and NVLinks. Each GPU has a row, and a box
- * is as tall as the rows behind it, so that no PCIe link crosses another. */
+/* The machine from left to right: host, NUMA nodes, bridges, GPUs and NVLinks. Each GPU and NIC has a row,
+ * and a box is as tall as the rows behind it, so that no PCIe link crosses another. */
 #include "model/limits.h"
 #include "render/html/html.h"
 #include "render/overview.h"
@@ -28,7 +28,8 @@ enum {
 typedef struct {
     int32_t node;
     const NumaNode *facts; /* NULL for a node that the host does not list */
-    const Device *gpu;     /* NULL on a node that has none */
+    const Device *gpu;     /* NULL on a node that has none, and in the row of a NIC */
+    const Nic *nic;
 } DiagramRow;
 
 typedef struct {
@@ -58,9 +59,8 @@ static Label codes_about(const Report *report, Endpoint gpu) {
 }
 
 /* Firmware need not name a GPU's node where there is only one. */
-static int32_t node_of(const HostInfo *host, const Device *gpu) {
-    return gpu->numa_node == NO_NODE && host->numa_node_count == 1 ? (int32_t)host->numa_nodes[0].id
-                                                                   : gpu->numa_node;
+static int32_t node_of(const HostInfo *host, int32_t named) {
+    return named == NO_NODE && host->numa_node_count == 1 ? (int32_t)host->numa_nodes[0].id : named;
 }
 
 static void add_node(Diagram *diagram, int32_t node, const NumaNode *facts) {
@@ -72,13 +72,18 @@ static void add_node(Diagram *diagram, int32_t node, const NumaNode *facts) {
         }
     }
     FOR_EACH_DEVICE(gpu, report) {
-        if (node_of(&report->host, gpu) == node && !gpu->software) {
-            *APPEND(diagram->rows, diagram->count) = (DiagramRow){node, facts, gpu};
+        if (node_of(&report->host, gpu->numa_node) == node && !gpu->software) {
+            *APPEND(diagram->rows, diagram->count) = (DiagramRow){node, facts, gpu, NULL};
             diagram->depth = MAX(diagram->depth, gpu->links.bridge_count);
         }
     }
+    FOR_EACH(nic, report->nics, report->nic_count) {
+        if (node_of(&report->host, nic->numa_node) == node) {
+            *APPEND(diagram->rows, diagram->count) = (DiagramRow){node, facts, NULL, nic};
+        }
+    }
     if (diagram->count == before && facts != NULL) {
-        *APPEND(diagram->rows, diagram->count) = (DiagramRow){node, facts, NULL};
+        *APPEND(diagram->rows, diagram->count) = (DiagramRow){node, facts, NULL, NULL};
     }
 }
 
@@ -248,6 +253,24 @@ static void draw_gpu(const Diagram *diagram, size_t row) {
     draw_box(diagram->page, &box);
 }
 
+static void draw_nic(const Diagram *diagram, size_t row) {
+    const Page *const page = diagram->page;
+    const Nic *const nic = diagram->rows[row].nic;
+    const Label link = nic->link.generation > 0 ? link_name(nic->link) : label("link unknown");
+    open_link(page, "pcie", SEVERITY_NOTE, label("%s: %s", nic->id, link.text).text);
+    draw_wire(page, BRIDGES_LEFT - GAP, diagram->gpu_left, middle_of(row));
+    label_link(page, diagram->gpu_left - PCIE_WIDTH / 2.0, middle_of(row), SEVERITY_NOTE, link, (Label){{0}});
+    html_raw(page, "</g>\n");
+    Label detail = nic->rate > 0 ? label("%g Gb/s", nic->rate) : (Label){{0}};
+    JOIN_INTO(detail.text, ", ", nic->state < PORT_STATE_COUNT ? port_state_names[nic->state] : "");
+    JOIN_INTO(detail.text, ", near ", endpoint_name(nic->near).text);
+    DiagramBox box = {"nic",   diagram->gpu_left, GPU_WIDTH,
+                      row,     row + 1,           report_nic_severity(page->report, nic),
+                      nic->id, detail.text,       ""};
+    TEXT_SET(box.hover, "%s: %s %s, %s", nic->id, nic->link_layer, nic->pci.text, detail.text);
+    draw_box(page, &box);
+}
+
 /* Active links to that kind of end, and to that address unless it is NULL. */
 static uint32_t count_nvlinks(const Device *device, FarEnd far_end, const char *pci) {
     uint32_t count = 0;
@@ -335,6 +358,8 @@ static void draw_diagram(Diagram *diagram) {
                 draw_nvlinks(diagram, row);
             }
             draw_gpu(diagram, row);
+        } else if (diagram->rows[row].nic != NULL) {
+            draw_nic(diagram, row);
         }
     }
     if (fabric.end > 0) {
@@ -351,8 +376,11 @@ void html_topology(const Page *page) {
     }
     bool has_gpu = false;
     FOR_EACH_DEVICE(device, report) {
-        add_node(&diagram, node_of(&report->host, device), NULL);
+        add_node(&diagram, node_of(&report->host, device->numa_node), NULL);
         has_gpu = has_gpu || !device->software;
+    }
+    FOR_EACH(nic, report->nics, report->nic_count) {
+        add_node(&diagram, node_of(&report->host, nic->numa_node), NULL);
     }
     if (has_gpu) {
         html_raw(page, "<section id=\"topology\">\n<h2>Topology</h2>\n");

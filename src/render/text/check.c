@@ -150,8 +150,15 @@ static void add_link(Table *table, const Report *report, const Device *device) {
                                                                     : label("x%u", wanted.width).text);
 }
 
-static void text_links(const Page *page) {
+void text_add_state(Table *table, Severity severity, bool is_judged) {
     static const char *const states[SEVERITY_COUNT] = {"ok", "warn", "FAIL"};
+    table_add(table, colours[severity], "%s", severity > SEVERITY_NOTE || is_judged ? states[severity] : "");
+}
+
+static void text_links(const Page *page) {
+    /* Without a verdict, having no finding does not mean that a GPU was looked at. */
+    const ExitCode code = report_exit_code(page->report);
+    const bool is_judged = code != EXIT_BROKEN && code != EXIT_INCONCLUSIVE;
     const Report *const report = page->report;
     Table table = {.alignment = "llrllrl"};
     TABLE_ADD(&table, "", "PCI address", "nvidia-smi", "link", "should be", "NVLinks", "");
@@ -167,11 +174,7 @@ static void text_links(const Page *page) {
         table_add(&table, colours[nvlinks], "%s%s",
                   device->links.nvlink_count > 0 ? label("%u", active_nvlinks(&device->links)).text : "",
                   marks[nvlinks]);
-        const Severity state = report_severity_of(report, device->id, ABOUT_ANYTHING);
-        /* Without a verdict, having no finding does not mean that the GPU was looked at. */
-        const bool is_unknown = state == SEVERITY_NOTE && (report_exit_code(report) == EXIT_BROKEN ||
-                                                           report_exit_code(report) == EXIT_INCONCLUSIVE);
-        table_add(&table, colours[state], "%s", is_unknown ? "" : states[state]);
+        text_add_state(&table, report_severity_of(report, device->id, ABOUT_ANYTHING), is_judged);
     }
     page_gap(page);
     table_print(page, &table);
@@ -221,4 +224,8 @@ void text_check_summary(const Page *page) {
         text_links(page);
         text_rates(page);
     }
+    if (page->report->request.passive) {
+        text_readings(page);
+    }
+    text_nics(page);
 }

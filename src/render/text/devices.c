@@ -12,7 +12,7 @@ void text_drivers(const Page *page) {
     for (Source source = 0; source < SOURCE_COUNT; source++) {
         const SourceState *const state = &report->sources[source];
         const Label lead = label("  %-8s", source_title(source));
-        if (!state->tried || source == SOURCE_SENSORS) {
+        if (!state->tried || source > SOURCE_NVML) {
             continue;
         }
         if (!has_heading) {
@@ -132,6 +132,7 @@ void text_device(const Page *page, Endpoint gpu) {
     ITEM(device->luid[0] != '\0', "LUID %s", device->luid);
     ITEM(IS_KNOWN(device->status.board_id), "board 0x%" PRIx64, device->status.board_id.value);
     page_remark(page, UNDER_NAME, line);
+    page_remark(page, UNDER_NAME, describe_part(&device->part).text);
     text_partition(page, &device->status.mig_instance);
     text_pcie(page, &device->links);
     page_remark(page, UNDER_NAME, is_tunnelled(&device->links) ? "through Thunderbolt or USB4" : "");

@@ -81,6 +81,12 @@ static void text_branches(const Page *page, int32_t node) {
         page_paragraph(
             page, COLOUR_BOLD, label("%*s%s ", (int)(4 + 2 * depth), "", endpoint_name(device->id).text).text,
             "%s%s", device->pci.text, describe_hop(device->links.pcie.idle, device->links.pcie.maximum).text);
+        FOR_EACH(nic, page->report->nics, page->report->nic_count) {
+            if (nic->beside_gpu && same_endpoint(nic->near, device->id)) {
+                page_paragraph(page, COLOUR_PLAIN, label("%*s", (int)(4 + 2 * depth), "").text,
+                               "beside it: %s %s", nic->id, nic->pci.text);
+            }
+        }
         previous = device;
     }
 }

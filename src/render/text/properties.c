@@ -7,7 +7,8 @@
 #include <string.h>
 
 /* In a row's text, {key} stands for a value, and a letter and a colon before the key say how to show it:
- * b bytes, k kilohertz as megahertz, y yes or no, m the compute mode, t throttle reasons. */
+ * b bytes, k kilohertz as megahertz, y yes or no, m the compute mode, t throttle reasons, r a recovery
+ * action. A dot leads into an object. */
 typedef struct {
     const char *name, *text;
 } PropertyRow;
@@ -49,33 +50,31 @@ static const PropertyRow status_rows[] = {
     {"BAR1 in use", "{b:bar1_used_bytes} of {b:bar1_total_bytes}"},
     {"ECC", "{y:ecc}"},
     {"ECC errors", "{ecc_corrected} corrected, {ecc_uncorrected} uncorrected"},
+    {"ECC errors in its life", "{ecc_corrected_lifetime} corrected, {ecc_uncorrected_lifetime} uncorrected"},
+    {"remapped rows", "{repairs.correctable_rows} correctable, {repairs.uncorrectable_rows} uncorrectable"},
+    {"retired pages", "{repairs.retired_pages}"},
+    {"repair pending; failed", "{y:repairs.pending}; {y:repairs.failed}"},
+    {"driver asks for", "{r:recovery_action}"},
+    {"NVLink errors", "{nvlink_errors.crc.total} CRC, {nvlink_errors.replays.total} replays, "
+                      "{nvlink_errors.recoveries.total} recoveries"},
+    {"XGMI links", "{xgmi_links}"},
     {"PCIe replays", "{pcie_replays}"},
     {"core clock", "{sm_clock_mhz} of {sm_clock_max_mhz} MHz"},
     {"memory clock", "{memory_clock_mhz} of {memory_clock_max_mhz} MHz"},
     {"clocks held down by", "{t:throttle_reasons}"},
     {"temperature", "{temperature_celsius} C"},
+    {"slows; shuts down at", "{slowdown_celsius} C; {shutdown_celsius} C"},
+    {"memory temperature", "{memory_temperature_celsius} C"},
     {"fan", "{fan_percent}%"},
     {"power", "{power_watts} W"},
     {"power limit", "{power_limit_watts} W"},
+    {"default power limit", "{default_power_limit_watts} W"},
     {"utilisation", "{utilization_percent}%"},
     {NULL, NULL}};
 
 static const PropertyRow vulkan_rows[] = {{"Vulkan", "{api_version}, driver {driver} {driver_version}"},
                                           {"timestamp period", "{timestamp_period_ns} ns"},
                                           {NULL, NULL}};
-
-static Label describe_throttling(int64_t reasons) {
-    static const char *const names[] = {"idleness",        "application clocks", "the power cap",
-                                        "hardware",        "sync boost",         "heat (software)",
-                                        "heat (hardware)", "the power brake",    "display clocks"};
-    Label text = label("%s", reasons == 0 ? "nothing" : "");
-    for (size_t bit = 0; bit < 63; bit++) {
-        if ((reasons >> bit & 1) != 0) {
-            JOIN_INTO(text.text, ", ", bit < COUNT_OF(names) ? names[bit] : "other");
-        }
-    }
-    return text;
-}
 
 static Label describe_value(const json_t *value, char mode) {
     static const char *const modes[] = {"default", "exclusive thread", "prohibited", "exclusive process"};
@@ -90,7 +89,9 @@ static Label describe_value(const json_t *value, char mode) {
     case 'm':
         return label("%s", (uint64_t)integer < COUNT_OF(modes) ? modes[integer] : "unknown");
     case 't':
-        return describe_throttling(integer);
+        return describe_throttling((uint64_t)integer);
+    case 'r':
+        return label("%s", describe_recovery((uint64_t)integer));
     default:
         return json_is_string(value) ? label("%s", json_string_value(value))
                                      : label("%.10g", json_number_value(value));
@@ -107,6 +108,13 @@ static bool is_implausible(const json_t *facts, const char *key) {
     return false;
 }
 
+static const json_t *find_value(const json_t *facts, const char *path) {
+    for (const char *dot = NULL; (dot = strchr(path, '.')) != NULL; path = dot + 1) {
+        facts = json_object_get(facts, label("%.*s", (int)(dot - path), path).text);
+    }
+    return json_object_get(facts, path);
+}
+
 static void text_row(const Page *page, const json_t *facts, const PropertyRow *row) {
     char text[512] = "";
     bool any = false;
@@ -116,7 +124,7 @@ static void text_row(const Page *page, const json_t *facts, const PropertyRow *r
         const bool styled = open[2] == ':';
         const char *const start = open + (styled ? 3 : 1);
         const Label key = label("%.*s", (int)strcspn(start, "}"), start);
-        const json_t *const value = json_object_get(facts, key.text);
+        const json_t *const value = find_value(facts, key.text);
         const bool known = value != NULL && !json_is_null(value);
         TEXT_APPEND(text, "%.*s%s", (int)(open - rest), rest,
                     known ? describe_value(value, open[styled]).text : "(absent)");

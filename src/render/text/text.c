@@ -53,6 +53,12 @@ void text_body(const Page *page) {
     if (report->is_check) {
         text_check_summary(page);
     }
+    if (report->describes_only) {
+        text_glance(page);
+    }
+    if (report->describes_only && page->markup == NULL) {
+        text_findings(page); /* before the details, which fill many screens */
+    }
     if (!report->is_check || page->options.whole) {
         text_drivers(page);
         (report->describes_only ? text_description : text_measurements)(page);
@@ -66,7 +72,9 @@ void render_text(FILE *stream, const Report *report, const RenderOptions *option
     const Page page = {stream, *options, report, NULL};
     text_byline(&page);
     text_body(&page);
-    text_findings(&page);
+    if (!report->describes_only) {
+        text_findings(&page);
+    }
     if (report->is_check) {
         text_verdict(&page);
     }

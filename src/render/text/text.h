@@ -19,6 +19,14 @@ void text_verdict(const Page *page);
 /* check.c */
 void text_check_summary(const Page *page);
 
+/* "FAIL" or "warn"; otherwise "ok", if `is_judged`. */
+void text_add_state(Table *table, Severity severity, bool is_judged);
+
+/* glance.c */
+void text_glance(const Page *page);
+void text_readings(const Page *page);
+void text_nics(const Page *page);
+
 /* skipped.c */
 void text_skipped_checks(const Page *page);
 

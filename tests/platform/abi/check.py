@@ -38,7 +38,9 @@ HEADERS = (
 COMMENT = r"/\*.*?\*/"
 GUARDS = r"^#(pragma once|include <\w+\.h>)$"
 ENUM = r"\benum \{([^{}]*)\};"
-STRUCT = r"\btypedef (?:struct|union) \{([^{}]*)\} (\w+);"
+STRUCT = r"\btypedef (?:struct|union) \{((?:[^{}]|\{[^{}]*\})*)\} (\w+);"
+INNER_STRUCT = r"\bstruct \{([^{}]*)\} (\w+);"
+MEMBER = r"(\w+) *(?:\[\w+\])* *[;,]"
 SCALAR = r"\btypedef ([\w *]+?)(\w+);"
 FUNCTION = r"\bX\((\w+), *(\([^()]*\))\)"
 ATTRIBUTE = r"\bROW\((\w+), (\d+)\)"
@@ -64,13 +66,16 @@ def struct_checks(match: re.Match[str]) -> Iterator[Check]:
     name = match[2]
     yield Check(f"size of {name}", f"sizeof(ours_{name}) == sizeof({name})")
     yield Check(f"alignment of {name}", f"_Alignof(ours_{name}) == _Alignof({name})")
-    for field in re.findall(r"(\w+) *(?:\[\w+\])* *[;,]", match[1]):
+    fields = re.findall(MEMBER, re.sub(INNER_STRUCT, "", match[1]))
+    for body, inner in re.findall(INNER_STRUCT, match[1]):
+        fields += [f"{inner}.{field}" for field in re.findall(MEMBER, body)]
+    for field in fields:
         offsets = (f"__builtin_offsetof({struct}, {field})" for struct in (f"ours_{name}", name))
         ours, theirs = (f"__typeof__((({struct} *)0)->{field})" for struct in (f"ours_{name}", name))
         yield Check(f"offset of {name}.{field}", " == ".join(offsets))
         yield Check(f"size of {name}.{field}", f"sizeof({ours}) == sizeof({theirs})")
         # A member that is itself declared here has checks of its own, and must be NVIDIA's type of that name.
-        declared = re.search(rf"(\w+_t) +{field};", match[1])
+        declared = re.search(rf"(\w+_t|CU\w+) +{field};", match[1])
         yield Check(f"type of {name}.{field}", same_type(declared[1] if declared else ours, theirs))
 
 

@@ -87,12 +87,32 @@ static Pcie read_pcie(const json_t *object, const char *address) {
     };
 }
 
+static Health read_health(const json_t *object) {
+    static const char *const fabrics[] = {"sound", "starting", "failed", NULL};
+    return (Health){
+        .serial = text(object, "serial"),
+        .module = count(object, "module"),
+        .remapped_rows = count(object, "remapped_rows"),
+        .remap_pending = flag(object, "remap_pending"),
+        .remap_failed = flag(object, "remap_failed"),
+        .sram_threshold = flag(object, "sram_threshold"),
+        .thermal_margin = flag(object, "thermal_margin"),
+        .recovery_action = count(object, "recovery_action"),
+        .fabric = (Fabric)choice(object, "fabric", fabrics),
+        .fabric_health = count(object, "fabric_health"),
+        .power_limit_milliwatts = (uint32_t)(number(object, "power_limit") * 1e3),
+        .memory_temperature = count(object, "memory_temperature"),
+        .nvlink_recoveries = count(member(object, "nvlinks"), "recoveries"),
+    };
+}
+
 static Gpu read_gpu(const json_t *object) {
     const json_t *const instances = member(object, "mig");
     const json_t *const nvlinks = member(member(object, "nvlinks"), "links");
     const double bytes_per_clock = 2.0 * MEMORY_BUS_BITS / 8;
     Gpu gpu = {
         .whole = read_partition(object),
+        .health = read_health(object),
         .instance_count = length(instances),
         .host = {read_host_rates(member(object, "up")), read_host_rates(member(object, "down"))},
         .host_memory = rate(object, "host_memory"),
@@ -208,6 +228,7 @@ static void load(void) {
     loaded.driver_version = count(root, "driver_version");
     loaded.init_error = count(root, "init_error");
     loaded.lost_gpus = count(root, "lost_gpus");
+    loaded.multicast_error = count(root, "multicast_error");
     loaded.module_error = count(root, "module_error");
     loaded.register_error = count(root, "register_error");
     loaded.confidential = flag(root, "confidential");
@@ -218,4 +239,12 @@ const Machine *machine(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load);
     return &loaded;
+}
+
+bool is_on_switch(const Gpu *gpu) {
+    bool any = false;
+    for (uint32_t i = 0; i < gpu->nvlink_count; i++) {
+        any = any || (gpu->nvlinks[i].active && gpu->nvlinks[i].far_end == NVSWITCH);
+    }
+    return any;
 }

@@ -66,8 +66,27 @@ typedef struct {
     int far_end;
 } Nvlink;
 
+typedef enum { FABRIC_SOUND, FABRIC_STARTING, FABRIC_FAILED } Fabric;
+
+typedef struct {
+    const char *serial;
+    uint32_t module;
+    uint32_t remapped_rows;
+    bool remap_pending;
+    bool remap_failed;
+    bool sram_threshold;
+    bool thermal_margin; /* it gives its thresholds as offsets only */
+    uint32_t recovery_action;
+    Fabric fabric;
+    uint32_t fabric_health;
+    uint32_t power_limit_milliwatts;
+    uint32_t memory_temperature;
+    uint32_t nvlink_recoveries;
+} Health;
+
 typedef struct {
     Partition whole;
+    Health health;
     Partition instances[MOST_INSTANCES];
     uint32_t instance_count;
     HostRates host[DIRECTIONS];
@@ -154,9 +173,12 @@ typedef struct {
     uint32_t driver_version;
     uint32_t init_error;
     uint32_t module_error;
+    uint32_t multicast_error;
     uint32_t register_error;
     bool confidential;
     bool one_mig_instance;
 } Machine;
 
 const Machine *machine(void);
+
+bool is_on_switch(const Gpu *gpu);

@@ -70,6 +70,8 @@ static uint32_t attribute_of(const Device *device, CUdevice_attribute attribute)
         return gpu->memory_clock_khz;
     case CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE:
         return gpu->l2;
+    case CU_DEVICE_ATTRIBUTE_MULTICAST_SUPPORTED:
+        return is_on_switch(gpu);
     default:
         return FIXED_ATTRIBUTES[attribute];
     }

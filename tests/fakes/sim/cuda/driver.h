@@ -7,6 +7,7 @@
 #define EXPORT_CUDA(name, parameters) __attribute__((visibility("default"))) CUresult name parameters;
 CUDA_REQUIRED_FUNCTIONS(EXPORT_CUDA)
 CUDA_OPTIONAL_FUNCTIONS(EXPORT_CUDA)
+CUDA_MULTICAST_FUNCTIONS(EXPORT_CUDA)
 CUDA_LINKER_FUNCTIONS(EXPORT_CUDA)
 
 /* The codes that the product has no name for. */

@@ -13,10 +13,13 @@ MOST_NVLINKS = 18
 GPUS_IN_DOMAIN = 16
 SWITCH = -1
 ALWAYS = 2**31 - 1
+RECOVERY_ACTIONS = {"none": 0, "reset": 1, "reboot": 2, "drain": 4}
+# Four conditions that each read "false".
+SOUND_FABRIC = 0xAA
 TUNNEL_CLAIM = {"gen": 1, "width": 4}
 
 
-def _link(link: Section) -> Json:
+def read_link(link: Section) -> Json:
     """A PCIe link. It trains to what both ends support, and an end left out supports just the link."""
     ends = {name: link.section(name) for name in ("card", "slot")}
     result: Json = {name: {} for name in ends}
@@ -29,15 +32,15 @@ def _link(link: Section) -> Json:
 
 
 def _pcie(pcie: Section) -> Json:
-    link = _link(pcie)
+    link = read_link(pcie)
     link["idle_gen"] = pcie.integer("idle_gen", link["gen"], 1, 6)
-    link["upstream"] = _link(pcie.section("upstream")) if pcie.has("upstream") else None
+    link["upstream"] = read_link(pcie.section("upstream")) if pcie.has("upstream") else None
     link["switch"] = pcie.integer("switch", None) if pcie.has("switch") else None
     link["tunnel"] = pcie.flag("tunnel")
     if link["tunnel"] and not link["upstream"]:
-        link["upstream"] = _link(Section(TUNNEL_CLAIM, "pcie.upstream"))
+        link["upstream"] = read_link(Section(TUNNEL_CLAIM, "pcie.upstream"))
     if link["switch"] is not None and not link["upstream"]:
-        link["upstream"] = _link(pcie.section("upstream"))
+        link["upstream"] = read_link(pcie.section("upstream"))
     return link
 
 
@@ -55,6 +58,7 @@ def _nvlinks(gpu: Section, names: list[str]) -> Json:
         "sleep": links.flag("sleep", False),
         "mode": links.integer("mode", 0, high=255),
         "unlisted": links.flag("unlisted"),
+        "recoveries": links.integer("recoveries", 0),
         "links": [
             {"active": link not in down, "far_end": SWITCH if end == "switch" else names.index(end)}
             for link, end in enumerate(ends)
@@ -117,36 +121,59 @@ def _busy_polls(gpu: Section) -> int:
     return ALWAYS * gpu.flag("busy") if isinstance(gpu.get("busy"), bool) else gpu.integer("busy", 0)
 
 
+def _health(gpu: Section, index: int) -> Json:
+    rows, aer = gpu.section("remapped_rows"), gpu.section("aer")
+    return {
+        "remapped_rows": rows.integer("uncorrectable", 0, high=2**32 - 1),
+        "remap_pending": rows.flag("pending"),
+        "remap_failed": rows.flag("failed"),
+        "sram_threshold": gpu.flag("sram_threshold"),
+        "recovery_action": RECOVERY_ACTIONS[gpu.choice("recovery_action", "none", RECOVERY_ACTIONS)],
+        "fabric": gpu.choice("fabric", "sound", ("sound", "starting", "failed")),
+        "fabric_health": gpu.integer("fabric_health", SOUND_FABRIC),
+        "power_limit": gpu.number("power_limit", 700),
+        "memory_temperature": gpu.integer("memory_temperature", 45),
+        "thermal_margin": gpu.flag("thermal_margin"),
+        "serial": gpu.text("serial", f"16500000{index + 1:05}", ".{1,29}"),
+        "module": gpu.integer("module", index + 1),
+        "aer": {key: aer.integer(key, 0) for key in ("correctable", "uncorrectable", "fatal")},
+    }
+
+
 def read_gpu(gpu: Section, index: int, names: list[str], first_node: int) -> Json:
     memory = gpu.size("memory", 80 * GIB)
-    result = _rates(gpu) | {
-        "name": gpu.text("name", "NVIDIA H100 80GB HBM3"),
-        "uuid": _uuid(gpu, index, 0),
-        "pci": gpu.text("pci", _address(index), PCI_PATTERN).lower(),
-        "numa_node": gpu.integer("numa_node", first_node, low=-1),
-        "hidden_topology": gpu.flag("hidden_topology"),
-        "pcie": _pcie(gpu.section("pcie")),
-        "nvlinks": _nvlinks(gpu, names),
-        "memory": memory,
-        "free_memory": gpu.integer("free_memory", memory, high=memory),
-        "l2": gpu.integer("l2", 131072),
-        "bar1": gpu.size("bar1", 128 * GIB),
-        "multiprocessors": gpu.integer("multiprocessors", 132, 1),
-        "compute_mode": _compute_mode(gpu),
-        "persistence_mode": gpu.get("persistence_mode") is None or gpu.flag("persistence_mode"),
-        "integrated": gpu.flag("integrated"),
-        "vgpu": gpu.flag("vgpu"),
-        "c2c": gpu.flag("c2c"),
-        "busy_polls": _busy_polls(gpu),
-        "power_watts": gpu.number("power_watts", 120),
-        "temperature": gpu.integer("temperature", 40),
-        "throttle_reasons": gpu.integer("throttle_reasons", 0),
-        "ecc_errors": gpu.integer("ecc_errors", 0),
-        "ecc_corrected_rising": gpu.integer("ecc_corrected_rising", 0),
-        "ecc_uncorrected_rising": gpu.integer("ecc_uncorrected_rising", 0),
-        "iommu": gpu.choice("iommu", "off", ("off", "DMA", "DMA-FQ", "identity")),
-        "acs": gpu.choice("acs", "unreadable", ("unreadable", "absent", "clear", "redirect")),
-        "replays": gpu.integer("replays", 0),
-    }
+    result = (
+        _rates(gpu)
+        | _health(gpu, index)
+        | {
+            "name": gpu.text("name", "NVIDIA H100 80GB HBM3"),
+            "uuid": _uuid(gpu, index, 0),
+            "pci": gpu.text("pci", _address(index), PCI_PATTERN).lower(),
+            "numa_node": gpu.integer("numa_node", first_node, low=-1),
+            "hidden_topology": gpu.flag("hidden_topology"),
+            "pcie": _pcie(gpu.section("pcie")),
+            "nvlinks": _nvlinks(gpu, names),
+            "memory": memory,
+            "free_memory": gpu.integer("free_memory", memory, high=memory),
+            "l2": gpu.integer("l2", 131072),
+            "bar1": gpu.size("bar1", 128 * GIB),
+            "multiprocessors": gpu.integer("multiprocessors", 132, 1),
+            "compute_mode": _compute_mode(gpu),
+            "persistence_mode": gpu.get("persistence_mode") is None or gpu.flag("persistence_mode"),
+            "integrated": gpu.flag("integrated"),
+            "vgpu": gpu.flag("vgpu"),
+            "c2c": gpu.flag("c2c"),
+            "busy_polls": _busy_polls(gpu),
+            "power_watts": gpu.number("power_watts", 120),
+            "temperature": gpu.integer("temperature", 40),
+            "throttle_reasons": gpu.integer("throttle_reasons", 0),
+            "ecc_errors": gpu.integer("ecc_errors", 0),
+            "ecc_corrected_rising": gpu.integer("ecc_corrected_rising", 0),
+            "ecc_uncorrected_rising": gpu.integer("ecc_uncorrected_rising", 0),
+            "iommu": gpu.choice("iommu", "off", ("off", "DMA", "DMA-FQ", "identity")),
+            "acs": gpu.choice("acs", "unreadable", ("unreadable", "absent", "clear", "redirect")),
+            "replays": gpu.integer("replays", 0),
+        }
+    )
     result["mig"] = [_instance(part, result, index, i + 1) for i, part in enumerate(gpu.sections("mig", 7))]
     return result

@@ -27,6 +27,13 @@ INTRODUCED = {
     "nvmlDeviceGetC2cModeInfoV": 12030,
     "nvmlSystemGetConfComputeSettings": 12040,
     "nvmlDeviceGetNvlinkBwMode": 12080,
+    "nvmlDeviceGetRemappedRows": 11000,
+    "nvmlDeviceGetGpuFabricInfo": 12000,
+    "nvmlDeviceGetModuleId": 12020,
+    "nvmlDeviceGetSramEccErrorStatus": 12020,
+    "nvmlDeviceGetGpuFabricInfoV": 12040,
+    "nvmlDeviceGetMarginTemperature": 12080,
+    "cuMulticastCreate": 12010,
 }
 
 

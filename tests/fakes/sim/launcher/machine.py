@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from .gpu import UNLIMITED, read_gpu
+from .kernel_log import read_kernel_log
 from .libraries import entry_points
+from .nics import read_nics
 from .section import Json, MachineError, Section
 
 MOST_GPUS = 64
@@ -140,6 +142,9 @@ def read_machine(document: Json) -> Json:
         },
         "faults": [_fault(fault) for fault in top.sections("faults", MOST_RULES)],
         "fail_call": _failing_calls(top),
+        "kernel_log": read_kernel_log(top),
+        "nics": read_nics(top, len(gpus)),
+        "multicast_error": top.integer("multicast_error", 0),
         "lost_gpus": top.integer("lost_gpus", 0, high=MOST_GPUS),
         "host_total": top.rate("host_total", UNLIMITED),
         "host_copy": top.rate("host_copy", 10),

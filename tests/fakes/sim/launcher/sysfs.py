@@ -1,4 +1,4 @@
-"""Writes the PCI and NUMA parts of a sysfs tree for a machine."""
+"""Writes a machine's sysfs tree and its kernel log."""
 
 from __future__ import annotations
 
@@ -7,6 +7,8 @@ import struct
 from pathlib import Path
 
 from .gpu import SWITCH
+from .kernel_log import write_kernel_log
+from .nics import adapter_files, card_files
 from .numa import cpus_of_nodes
 from .section import Json
 
@@ -40,6 +42,14 @@ def _link_files(link: Json, end: str) -> Json:
     }
 
 
+def _error_files(counts: Json) -> Json:
+    return {
+        "aer_dev_correctable": f"BadTLP {counts['correctable']}\nTOTAL_ERR_COR {counts['correctable']}",
+        "aer_dev_nonfatal": f"CmpltTO {counts['uncorrectable']}\nTOTAL_ERR_NONFATAL {counts['uncorrectable']}",
+        "aer_dev_fatal": f"DLP {counts['fatal']}\nTOTAL_ERR_FATAL {counts['fatal']}",
+    }
+
+
 def _claim_bus(below: str, taken: set[str]) -> str:
     """The nearest free "domain:bus" under that of a PCI address."""
     buses = (f"{below[:4]}:{(int(below[5:7], 16) - step) % 256:02x}" for step in range(1, 256))
@@ -63,7 +73,15 @@ def _chain(gpu: Json, taken: set[str], switches: dict[int, Chain]) -> Chain:
     root_port, switch_port = (
         (TUNNEL_ROOT_PORT, ENCLOSURE_PORT) if link["tunnel"] else (ROOT_PORT, SWITCH_PORT)
     )
-    chain = [(gpu["pci"], GPU | _link_files(link, "card") | (REMOVABLE if link["tunnel"] else {}))]
+    chain = [
+        (
+            gpu["pci"],
+            GPU
+            | _link_files(link, "card")
+            | _error_files(gpu["aer"])
+            | (REMOVABLE if link["tunnel"] else {}),
+        )
+    ]
     if gpu["hidden_topology"]:
         return chain
 
@@ -85,6 +103,8 @@ def _chain(gpu: Json, taken: set[str], switches: dict[int, Chain]) -> Chain:
 def _write(folder: Path, files: Json) -> None:
     folder.mkdir(parents=True)
     for name, value in files.items():
+        if "/" in name:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(value if isinstance(value, bytes) else f"{value}\n".encode())
 
 
@@ -104,6 +124,24 @@ def _write_nvswitches(gpus: list[Json], root: Path, index: Path) -> None:
             folder = root / f"sys/devices/pci{address[:7]}" / address
             _write(folder, NVSWITCH)
             (index / address).symlink_to(os.path.relpath(folder, index))
+
+
+def _write_nics(machine: Json, root: Path, index: Path, taken: set[str]) -> None:
+    """A NIC near a GPU has a port of its own on that GPU's switch or host bridge."""
+    for nic in machine["nics"]:
+        gpu = None if nic["near"] is None else machine["gpus"][nic["near"]]
+        below = gpu["pci"] if gpu else "0000:ef:00.0"
+        card, port = _claim_bus(below, taken) + ":00.0", _claim_bus(below, taken) + ":02.0"
+        above = root / f"sys/devices/pci{port[:7]}"
+        if gpu:
+            above = (index / gpu["pci"]).resolve().parents[0 if gpu["hidden_topology"] else 1]
+        node = {"numa_node": gpu["numa_node"] if gpu else 0}
+        _write(above / port, ROOT_PORT | _link_files(nic["pcie"], "slot") | node)
+        _write(above / port / card, card_files(nic) | _link_files(nic["pcie"], "card") | node)
+        (index / card).symlink_to(os.path.relpath(above / port / card, index))
+        adapter = root / "sys/class/infiniband" / nic["name"]
+        _write(adapter, adapter_files(nic))
+        (adapter / "device").symlink_to(os.path.relpath(above / port / card, adapter))
 
 
 def build(machine: Json, root: Path) -> None:
@@ -130,4 +168,6 @@ def build(machine: Json, root: Path) -> None:
         link["speed_files"] = speed_files[-2:] if link["idle_gen"] != link["gen"] else []
         link["speed_text"] = _speed(link["gen"]) + "\n"
     _write_nvswitches(machine["gpus"], root, index)
+    _write_nics(machine, root, index, taken)
+    write_kernel_log(machine["kernel_log"], root)
     _write_nodes(machine["numa"], root / "sys/devices/system")

@@ -56,7 +56,7 @@ nvmlReturn_t nvmlInit_v2(void) {
     return injected;
 }
 
-static nvmlReturn_t write_text(char *buffer, unsigned int length, const char *prefix, const char *text) {
+nvmlReturn_t write_text(char *buffer, unsigned int length, const char *prefix, const char *text) {
     const int needed = snprintf(buffer, length, "%s%s", prefix, text);
     return (unsigned int)needed < length ? NVML_SUCCESS : NVML_ERROR_INSUFFICIENT_SIZE;
 }

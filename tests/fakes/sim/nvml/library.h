@@ -30,3 +30,6 @@ nvmlReturn_t enter(const char *name, Takes takes, const Handle *device, bool arg
     } while (0)
 
 void describe_pci(const Gpu *gpu, nvmlPciInfo_t *pci);
+nvmlReturn_t write_text(char *buffer, unsigned int length, const char *prefix, const char *text);
+/* Answers a field that is not about NVLink's speed or state. */
+void read_health_field(const Handle *device, nvmlFieldValue_t *field);

@@ -91,12 +91,13 @@ nvmlReturn_t nvmlDeviceGetNvLinkState(nvmlDevice_t device, unsigned int link, nv
     return status;
 }
 
-/* Only NVLink's speed and state. Links of 25 GB/s and up report their error correction too, as real ones do,
+/* Links of 25 GB/s and up report their error correction too, as real ones do,
  * and those of 50 no longer answer the older field. */
 nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t device, int count, nvmlFieldValue_t *values) {
     ENTER(TAKES_GPU, device, values != NULL && count > 0);
     const double rate = device->gpu->nvlink_rate;
     for (int i = 0; i < count; i++) {
+        values[i].valueType = NVML_VALUE_TYPE_UNSIGNED_INT;
         if (values[i].fieldId == NVML_FI_DEV_NVLINK_GET_STATE) {
             values[i].nvmlReturn = check_link(device, values[i].scopeId, false);
             const bool up =
@@ -106,8 +107,11 @@ nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t device, int count, nvmlFieldV
         }
         const bool is_known = values[i].fieldId == NVML_FI_DEV_NVLINK_GET_SPEED ||
                               (values[i].fieldId == NVML_FI_DEV_NVLINK_SPEED_MBPS_COMMON && rate < 50);
-        values[i].nvmlReturn =
-            is_known ? check_link(device, values[i].scopeId, false) : NVML_ERROR_NOT_SUPPORTED;
+        if (!is_known) {
+            read_health_field(device, &values[i]);
+            continue;
+        }
+        values[i].nvmlReturn = check_link(device, values[i].scopeId, false);
         values[i].value.uiVal = (unsigned int)(rate * 1000 * (rate == 25 || rate >= 50 ? 17.0 / 16 : 1));
     }
     return NVML_SUCCESS;

@@ -20,7 +20,7 @@ nvmlReturn_t nvmlDeviceGetTotalEccErrors(nvmlDevice_t device, nvmlMemoryErrorTyp
                                          nvmlEccCounterType_t counter, unsigned long long *count) {
     ENTER(TAKES_GPU, device, count != NULL && type <= 1 && counter <= 1);
     const Gpu *const gpu = device->gpu;
-    const uint64_t readings = atomic_fetch_add(ledger("ecc %d %u", device->index, type), 1);
+    const uint64_t readings = atomic_fetch_add(ledger("ecc %d %u %u", device->index, type, counter), 1);
     *count = type == NVML_MEMORY_ERROR_TYPE_UNCORRECTED
                  ? gpu->ecc_errors + readings * gpu->ecc_uncorrected_rising
                  : readings * gpu->ecc_corrected_rising;
@@ -71,7 +71,19 @@ nvmlReturn_t nvmlDeviceGetPowerUsage(nvmlDevice_t device, unsigned int *milliwat
 
 nvmlReturn_t nvmlDeviceGetEnforcedPowerLimit(nvmlDevice_t device, unsigned int *milliwatts) {
     ENTER(TAKES_GPU, device, milliwatts != NULL);
+    *milliwatts = device->gpu->health.power_limit_milliwatts;
+    return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetPowerManagementDefaultLimit(nvmlDevice_t device, unsigned int *milliwatts) {
+    ENTER(TAKES_GPU, device, milliwatts != NULL);
     *milliwatts = POWER_LIMIT_MILLIWATTS;
+    return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetPerformanceState(nvmlDevice_t device, nvmlPstates_t *state) {
+    ENTER(TAKES_GPU, device, state != NULL);
+    *state = 0;
     return NVML_SUCCESS;
 }
 
