@@ -7,8 +7,12 @@ set(backend "${PROJECT_SOURCE_DIR}/src/backend")
 # PTX 6.3 for sm_50 loads on every driver since CUDA 10.0. The path keeps clang from finding a toolkit and
 # raising that version. A file whose name ends in _sm60, say, is for that architecture instead.
 set(ptx_flags -x cuda --cuda-device-only -nocudainc -nocudalib --cuda-path=/nonexistent
-              -Xclang -target-feature -Xclang +ptx63 -O2 ${warnings} "-I${PROJECT_SOURCE_DIR}/src")
+              -O2 ${warnings} "-I${PROJECT_SOURCE_DIR}/src")
 list(REMOVE_ITEM ptx_flags -Wmissing-prototypes)
+# Tensor cores need later versions, which only drivers for those GPUs are asked to load.
+set(ptx_version_70 64)
+set(ptx_version_75 65)
+set(ptx_version_80 70)
 set(device_code)
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/*.cu")
 foreach(source IN LISTS kernel_sources)
@@ -17,10 +21,15 @@ foreach(source IN LISTS kernel_sources)
     if(name MATCHES "_sm([0-9]+)$")
         set(architecture ${CMAKE_MATCH_1})
     endif()
+    set(version 63)
+    if(DEFINED ptx_version_${architecture})
+        set(version ${ptx_version_${architecture}})
+    endif()
     set(ptx "${generated}/${name}.ptx")
     add_custom_command(
         OUTPUT "${generated}/${name}_ptx.c"
-        COMMAND "${PTX_COMPILER}" ${ptx_flags} --cuda-gpu-arch=sm_${architecture} -S "${source}" -o "${ptx}"
+        COMMAND "${PTX_COMPILER}" ${ptx_flags} -Xclang -target-feature -Xclang +ptx${version}
+                --cuda-gpu-arch=sm_${architecture} -S "${source}" -o "${ptx}"
                 -MD -MF "${ptx}.d" -MT "${generated}/${name}_ptx.c"
         COMMAND "${CMAKE_COMMAND}" "-DINPUT=${ptx}" "-DOUTPUT=${generated}/${name}_ptx.c" -DNAME=${name}_ptx
                 -P "${CMAKE_CURRENT_LIST_DIR}/embed.cmake"
@@ -30,7 +39,7 @@ foreach(source IN LISTS kernel_sources)
     list(APPEND device_code "${generated}/${name}_ptx.c")
 endforeach()
 
-foreach(shader chase check copy fill)
+foreach(shader chase check copy fill pass)
     add_custom_command(
         OUTPUT "${generated}/${shader}.spv.h"
         COMMAND "${GLSL_COMPILER}" --quiet --target-env vulkan1.1 --vn ${shader}_spv -o "${generated}/${shader}.spv.h"

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/host.h"
+#include "backend/pass.h"
 #include "model/device_list.h"
 #include "model/transfer_result.h"
 
@@ -45,6 +46,29 @@ typedef struct {
     TransferDetails details;
 } Timing;
 
+/* The most passes in a batch. A CUDA stream takes twice as many operations before it blocks its caller. */
+#define PASS_MAX 480
+/* Passes have the last lane, so that copies and their checks can run beside them. */
+#define PASS_LANE (LANE_MAX - 1)
+
+/* Its range lies within one piece of its buffer. All the passes of a batch that calculate must do so alike.
+ */
+typedef struct {
+    Region region;
+    PassArguments arguments;
+} MemoryPass;
+
+/* A batch's state in GPU memory. */
+typedef struct {
+    uint32_t answers[PASS_LANES];
+    PassTally tallies[PASS_MAX];
+} PassTallies;
+
+typedef struct {
+    PassTallies found;
+    double seconds[PASS_MAX];
+} PassResults;
+
 typedef struct Backend Backend;
 
 /* A backend's own state starts with this. */
@@ -83,13 +107,22 @@ typedef bool BackendSubmit(Driver *driver, const Transfer *transfer, uint32_t la
                            Error *error);
 typedef bool BackendWait(Driver *driver, Ordinal device, uint32_t lane, Error *error);
 
+/* Queues a batch of passes without waiting. A batch of none only sets up what later ones need, and is not
+ * ended; with `calculates`, that includes their arithmetic. */
+typedef bool BackendBeginPasses(Driver *driver, Ordinal device, const MemoryPass *passes, uint32_t count,
+                                bool calculates, Error *error);
+typedef bool BackendEndPasses(Driver *driver, Ordinal device, uint32_t count, PassResults *results,
+                              Error *error);
+
 /* Binds multicast memory on GPUs that are open, and releases it again. */
 typedef bool BackendBindMulticast(Driver *driver, const Ordinal *devices, uint32_t count, Error *error);
 
 struct Backend {
     bool only_on_request;          /* it is used only when --api names it */
     bool host_buffers_have_owners; /* a host buffer belongs to one device, rather than serving them all */
-    bool submit_is_thread_safe;    /* if not, threads take turns to call `submit` */
+    bool lanes_queue; /* a lane takes many copies in order, where otherwise each must be waited for */
+    bool overcommits; /* it moves memory to the host rather than refuse an allocation */
+    bool submit_is_thread_safe; /* if not, threads take turns to call `submit` */
 
     /* Loads the library and lists its devices, opening none. */
     Driver *(*start)(HostContext *host, DeviceList *list, Error *error);
@@ -108,6 +141,8 @@ struct Backend {
     BackendTime *time;
     BackendSubmit *submit;
     BackendWait *wait;
+    BackendBeginPasses *begin_passes; /* these two are optional */
+    BackendEndPasses *end_passes;
     BackendBindMulticast *bind_multicast; /* optional */
 };
 

@@ -14,14 +14,15 @@ typedef struct {
     bool on_host;
     Memory memory; /* on the host: anything but pipelined */
     int32_t node;  /* the NUMA node that is asked for, or NO_NODE */
+    bool is_exact; /* in GPU memory: it needs nothing past its end, since it is never timed as a copy */
 } Place;
 
 static inline Place place_on_gpu(Ordinal device) {
-    return (Place){device, false, MEMORY_PINNED, NO_NODE};
+    return (Place){.device = device, .memory = MEMORY_PINNED, .node = NO_NODE};
 }
 
 static inline Place place_pinned_for(Ordinal device) {
-    return (Place){device, true, MEMORY_PINNED, NO_NODE};
+    return (Place){.device = device, .on_host = true, .memory = MEMORY_PINNED, .node = NO_NODE};
 }
 
 static inline bool place_is_pageable(Place place) {

@@ -1,11 +1,20 @@
 #include "bench/benchmarks.h"
 
 /* Each is defined in its own folder. */
-extern const Benchmark transfer_benchmark, latency_benchmark, sum_benchmark, multicast_benchmark;
+extern const Benchmark memory_benchmark, burn_benchmark, transfer_benchmark, latency_benchmark, sum_benchmark,
+    multicast_benchmark;
 
+/* clang-format off */
 const Benchmark *const benchmarks[] = {
-    &transfer_benchmark, &latency_benchmark, &sum_benchmark, &multicast_benchmark, NULL,
+    &memory_benchmark,
+    &transfer_benchmark,
+    &latency_benchmark,
+    &sum_benchmark,
+    &multicast_benchmark,
+    &burn_benchmark,
+    NULL,
 };
+/* clang-format on */
 
 bool benchmarks_check_request(const RunRequest *request, Error *error) {
     FOR_EACH_BENCHMARK(benchmark, request) {

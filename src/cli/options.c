@@ -55,6 +55,8 @@ const Option option_table[] = {
      "in place of the methods side by side; the first three default to 1e7 elements", ONE_OF(experiment_names)},
     {"passive", NULL, value_switch, AT(expectations.passive), FOR_CHECK,
      .help = "readings only: no load and no context, so it is safe beside running jobs"},
+    {"burn", "TIME", value_time, AT(expectations.burn_seconds), FOR_CHECK,
+     "then load every GPU fully for this long, checking every result; a bare number is seconds", .number = SECONDS},
     {"expect-gpus", "N", value_number, AT(expectations.gpus), FOR_CHECK, "fail if fewer GPUs work",
      .section = "What to expect"},
     {"expect-link", "LIST", value_link, AT(expectations), FOR_CHECK,
@@ -80,7 +82,7 @@ const Option option_table[] = {
     {"timeout", "TIME", value_time, AT(timeout), FOR_ALL,
      "give up on a step, or in serve on an idle client, after this; default 10s", .number = SECONDS},
     {"deadline", "TIME", value_time, AT(deadline), FOR_RUNS,
-     "stop the whole run after this; check's default is 45s", .number = SECONDS},
+     "stop the whole run after this; check's default is 45s, and a burn's time more", .number = SECONDS},
 
     {"format", "FORMAT", value_choice, AT(format), FOR_REPORTS, "for standard output", ONE_OF(format_names), .section = "Output"},
     {"output", "PATH", value_text, AT(outputs), FOR_REPORTS,

@@ -149,6 +149,17 @@ static bool save_files(const Options *options, const Report *report) {
     return written;
 }
 
+void outputs_refresh(const Options *options, const Report *report) {
+    FOR_EACH(pattern, options->outputs.items, options->outputs.count) {
+        Destination destination;
+        Error error;
+        if (resolve(options, *pattern, &destination, &error) && !os_is_stream(destination.path)) {
+            destination.report = report;
+            os_write_file(destination.path, write_report, &destination, pipe_deadlines(options), &error);
+        }
+    }
+}
+
 static ExitCode print_report(const Options *options, const Report *report, ExitCode code) {
     const char *const no_colour = getenv("NO_COLOR");
     RenderOptions terminal = options->render;

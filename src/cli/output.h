@@ -17,7 +17,11 @@ bool outputs_are_per_host(const Options *options);
  * written does not stop the others. Returns the command's exit code. */
 ExitCode outputs_write(const Options *options, const Report *report);
 
-/* The same for `busmeter report`, which shows every result and whose exit code ignores the verdict. */
+/* Replaces the files with the report so far. Leaves pipes and devices alone, and any error to the last write.
+ */
+void outputs_refresh(const Options *options, const Report *report);
+
+/* outputs_write for `busmeter report`, which shows every result and whose exit code ignores the verdict. */
 ExitCode outputs_write_whole(const Options *options, const Report *report);
 
 /* Flushes standard output, and turns a failure to write it into the exit code. */

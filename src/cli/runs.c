@@ -1,52 +1,19 @@
 /* The commands that make one report, from this machine or from a file. */
 #include "bench/benchmarks.h"
 #include "cli/commands.h"
+#include "cli/progress.h"
 #include "health/judge.h"
 #include "import/import.h"
 #include "os/system.h"
-#include "render/page.h"
 #include "runner/session.h"
 
 #include <math.h>
 
 /* Within the minute that schedulers commonly allow a health check. */
 #define CHECK_DEADLINE_SECONDS 45
-
-/* Often enough to look smooth, and too seldom to disturb a measurement. */
-#define REDRAW_SECONDS 0.08
-#define BAR_COLUMNS 24
-#define ERASE_LINE "\r\033[K"
-
-/* The progress bar on a terminal. */
-typedef struct {
-    uint32_t columns; /* 0 where there is no terminal */
-    bool utf8;
-    bool needs_reader; /* there is no --output, so the run stops if standard output is closed */
-    double last_drawn;
-    double done;
-} Progress;
-
-static bool tick(void *context, double done, const char *activity) {
-    Progress *const progress = context;
-    if (progress->needs_reader && os_output_is_abandoned()) {
-        return false;
-    }
-    const double now = os_now();
-    if (progress->columns > BAR_COLUMNS + 10 && now - progress->last_drawn >= REDRAW_SECONDS) {
-        progress->last_drawn = now;
-        progress->done = MAX(progress->done, done);
-        const Page page = {.options = {.utf8 = progress->utf8}};
-        char line[512]; /* written in one piece, since fprintf may write byte by byte and flicker */
-        TEXT_SET(line, ERASE_LINE "[%s] %3.0f%% %.*s", page_bar(&page, progress->done, BAR_COLUMNS).text,
-                 100 * progress->done, (int)(progress->columns - BAR_COLUMNS - 9), activity);
-        fputs(line, stderr);
-    }
-    return true;
-}
-
-static void forward_log(const char *text, size_t length) {
-    fwrite(text, 1, length, stderr);
-}
+/* A burn does not count the time in which it was held up. */
+#define BURN_DEADLINE_FACTOR 1.05
+#define LEAST_BURN_SECONDS 1
 
 static void measure(const Options *options, Report *report) {
     const RunRequest *const request = &options->request;
@@ -56,20 +23,15 @@ static void measure(const Options *options, Report *report) {
         report->sources[api].required = (request->apis & BIT(api)) != 0;
     }
     os_catch_interrupts();
-    Progress progress = {.columns = os_terminal_width(CONSOLE_ERROR),
-                         .utf8 = os_locale_is_utf8(),
-                         .needs_reader = options->outputs.count == 0};
-    const RunLimits limits = {options->timeout, options->started + options->deadline, forward_log, tick,
-                              &progress};
+    Progress progress;
+    const RunLimits limits = progress_start(&progress, options);
     Session session;
     const uint32_t passive_sources = BIT(SOURCE_NVML) | BIT(SOURCE_SYSTEM);
     session_open(&session, report, report->request.passive ? passive_sources : benchmarks_sources(request),
                  limits);
     session_run(&session, request, judge);
     session_close(&session);
-    if (progress.last_drawn > 0) {
-        fputs(ERASE_LINE, stderr);
-    }
+    progress_end(&progress);
 }
 
 ExitCode run_on_machine(const Options *options, Report *report) {
@@ -100,7 +62,14 @@ static ExitCode check_machine(const Options *options, Report *report) {
                                        .vulkan_group = NO_GROUP,
                                        .dxgi_adapter = NO_GROUP};
     }
-    bounded.deadline = isinf(options->deadline) ? CHECK_DEADLINE_SECONDS : options->deadline;
+    const double burn = fmax(options->expectations.burn_seconds, 0);
+    if (burn > 0 && (options->expectations.passive || burn < LEAST_BURN_SECONDS)) {
+        return usage_error(options->expectations.passive
+                               ? "--passive puts no load on a GPU, so it cannot go with --burn"
+                               : "--burn needs at least a second; a bare number is seconds");
+    }
+    bounded.deadline =
+        isinf(options->deadline) ? CHECK_DEADLINE_SECONDS + burn * BURN_DEADLINE_FACTOR : options->deadline;
     return run_on_machine(&bounded, report);
 }
 
@@ -113,8 +82,9 @@ static bool selects_everything(const RunRequest *request, Error *error) {
 
 static ExitCode check_file(const Options *options, Report *report) {
     Error error;
-    if (options->expectations.passive) {
-        return usage_error("--passive is about this machine, and cannot be given with a file");
+    if (options->expectations.passive || options->expectations.burn_seconds > 0) {
+        return usage_error("--%s is about this machine, and cannot be given with a file",
+                           options->expectations.passive ? "passive" : "burn");
     }
     if (!selects_everything(&options->request, &error) || !outputs_check(options, true, &error) ||
         !read_report(options->input, report, &error)) {
@@ -124,6 +94,7 @@ static ExitCode check_file(const Options *options, Report *report) {
      * replace only their own lists. */
     CheckRequest given = options->expectations;
     given.passive = report->request.passive;
+    given.burn_seconds = report->request.burn_seconds;
     if (check_request_expects_nothing(&given)) {
         given.link = report->request.link; /* a merge writes even an unknown width */
     } else {

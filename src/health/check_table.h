@@ -4,6 +4,8 @@
 CHECK("drivers",          SCOPE_MACHINE, 0,                                              check_drivers)
 CHECK("transfer-errors",  SCOPE_MACHINE, NEEDS_TRANSFERS,                                check_transfer_errors)
 CHECK("multicast",        SCOPE_MACHINE, NEEDS_VERDICT,                                  check_multicast)
+CHECK("memory-cells",     SCOPE_DEVICE,  NEEDS_VERDICT | NEEDS_SELECTED,                 check_memory_cells)
+CHECK("burn",             SCOPE_DEVICE,  NEEDS_VERDICT | NEEDS_SELECTED,                 check_burn)
 CHECK("test-errors",      SCOPE_MACHINE, NEEDS_RUN,                                      check_result_errors)
 CHECK("gpus-present",     SCOPE_MACHINE, 0,                                              check_gpus_present)
 CHECK("gpu-idle",         SCOPE_DEVICE,  NEEDS_RUN | NEEDS_SELECTED,                     check_gpu_idle)

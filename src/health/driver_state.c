@@ -68,14 +68,13 @@ const char *check_multicast(CheckContext *context) {
         Result *const result = &multicast->base;
         /* A GPU that would not open has a finding of its own. */
         bool has_other_fault = false;
-        FOR_EACH(gpu, multicast->gpus, multicast->gpu_count) {
-            has_other_fault |=
-                is_gpu(*gpu) && context->gpus[gpu->index].has_fault && !context->gpus[gpu->index].has_figure;
+        FOR_EACH(gpu, context->gpus, context->report->device_count) {
+            has_other_fault |= gpu->has_fault && !gpu->has_figure;
         }
         result->explained = result->cause == CAUSE_FAILED || has_other_fault || result->cause == CAUSE_BUSY;
         if (result->cause == CAUSE_FAILED && !has_other_fault) {
             report_add_finding(context->report, FINDING_MULTICAST_FAILED, HOST, HOST,
-                               "Multicast memory could not be bound on %zu GPUs: %s.", multicast->gpu_count,
+                               "Multicast memory could not be bound on %u GPUs: %s.", multicast->gpus,
                                result->reason);
         }
         return result_is_ok(result) ? NULL : result->reason;

@@ -11,9 +11,8 @@ static double value_of(RealFact fact) {
 }
 
 static double hottest(const CheckContext *context) {
-    const Telemetry *const telemetry = report_telemetry(context->report, context->device->id);
-    return fmax(value_of(context->device->status.temperature_celsius),
-                telemetry != NULL ? series_highest(&telemetry->temperature) : NAN);
+    const DeviceStatus *const status = &context->device->status;
+    return fmax(value_of(status->temperature_celsius), value_of(status->highest_celsius));
 }
 
 static uint64_t reasons_seen(const DeviceStatus *status) {

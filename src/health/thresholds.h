@@ -57,3 +57,8 @@
 /* How long a GPU must have asked for nothing before a passive check takes it to have recovered from an Xid.
  */
 #define RECOVERED_SECONDS 3600
+
+/* Shares of the median region's rate, of a settled or a like GPU's rate in a burn, and of its arithmetic. */
+#define UNEVEN_MEMORY_SHARE 0.6
+#define BURN_RATE_SHARE 0.85
+#define BURN_ARITHMETIC_SHARE 0.75

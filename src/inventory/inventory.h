@@ -12,7 +12,7 @@
  * devices had to be left out. */
 void inventory_merge(const DeviceList lists[SOURCE_COUNT], Report *report);
 
-/* Takes from a later list of SOURCE_SYSTEM what has changed. Leaves the list fit only to be freed. */
+/* Takes from a later list of SOURCE_SYSTEM what has changed. The list gets the earlier log. */
 void inventory_update(DeviceList *later, Report *report);
 
 /* How many GPUs NVIDIA's driver has, by the device nodes and without starting it. */

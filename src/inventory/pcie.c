@@ -266,6 +266,29 @@ static int32_t socket_of_node(int32_t node) {
     return socket >= 0 && socket < INT32_MAX && socket == socket_of_cpu(last) ? (int32_t)socket : -1;
 }
 
+/* A connector's folder is named for its card, as card0-DP-1 is. */
+static bool has_enabled_connector(const char *card) {
+    TextList names = sysfs_list(card);
+    bool any = false;
+    FOR_EACH(name, names.items, names.count) {
+        any = any || (text_after(*name, "card") != NULL &&
+                      strcmp(sysfs_text(sysfs_path(card, *name).text, "enabled").text, "enabled") == 0);
+    }
+    text_list_free(&names);
+    return any;
+}
+
+static FlagFact read_display(const char *directory) {
+    const SystemPath folder = sysfs_path(directory, "drm");
+    TextList cards = sysfs_list(folder.text);
+    FlagFact found = {0};
+    FOR_EACH(card, cards.items, cards.count) {
+        found = flag_fact(true, found.value || has_enabled_connector(sysfs_path(folder.text, *card).text));
+    }
+    text_list_free(&cards);
+    return found;
+}
+
 void pcie_describe(Device *device) {
     SystemPath path;
     if (!find_device(&device->pci, &path)) {
@@ -273,6 +296,7 @@ void pcie_describe(Device *device) {
     }
     const double node = sysfs_number(path.text, "numa_node");
     device->numa_node = node >= 0 && node < INT32_MAX ? (int32_t)node : NO_NODE;
+    device->status.drives_display = read_display(path.text);
     device->iommu = read_iommu_mode(path.text);
     device->socket = socket_of_node(device->numa_node);
     if (device->status.utilization_percent.state == FACT_UNREAD) {

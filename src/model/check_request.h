@@ -21,9 +21,10 @@ typedef struct {
     double rate; /* Gb/s */
 } ExpectedNics;
 
-/* Zero, or for a floor NAN, where nothing was said. */
+/* Zero, or for a floor and a time NAN, where nothing was said. */
 typedef struct {
     bool passive; /* readings only */
+    double burn_seconds;
     uint32_t gpus;
     bool idle; /* no process may hold a GPU */
     ExpectedNics nics;

@@ -94,6 +94,8 @@ FIELD_TABLE(device_status_fields, "device_status",
     {FIELD(throttle_reasons_loaded)},
     {FIELD(throttle_reasons_lasting)},
     {FIELD(performance_state)},
+    {FIELD(drives_display)},
+    {FIELD(highest_celsius)},
     {FIELD(default_power_limit_watts)},
     {FIELD(slowdown_celsius)},
     {FIELD(shutdown_celsius)},
@@ -147,6 +149,10 @@ void status_update(DeviceStatus *status, const DeviceStatus *later) {
         later->recovery_action.value > 0 ? later->recovery_action : status->recovery_action;
     status->fabric = IS_KNOWN(later->fabric.state) ? later->fabric : status->fabric;
     status->lost |= later->lost;
+    const RealFact celsius = later->temperature_celsius;
+    if (IS_KNOWN(celsius) && !celsius.implausible && celsius.value > status->highest_celsius.value) {
+        status->highest_celsius = celsius;
+    }
 }
 
 Label describe_throttling(uint64_t reasons) {

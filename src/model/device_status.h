@@ -63,6 +63,8 @@ typedef struct {
     CountFact throttle_reasons_loaded;  /* every reason that was seen during the run */
     CountFact throttle_reasons_lasting; /* those seen in two readings in a row */
     CountFact performance_state;
+    FlagFact drives_display;
+    RealFact highest_celsius; /* during the run; a series may be too thin to show it */
     RealFact default_power_limit_watts;
     RealFact slowdown_celsius, shutdown_celsius, memory_temperature_celsius, memory_slowdown_celsius;
     bool thresholds_from_margin; /* worked out from a margin, which some drivers give wrongly */

@@ -6,9 +6,13 @@
  */
 /* clang-format off */
 ROW(FINDING_CORRUPT, "corrupt", FAILS(EXIT_CORRUPT),
-    "A transfer delivered wrong bytes. Once is enough, and it is never retried.",
+    "A transfer delivered wrong bytes, or a GPU's memory did not keep what was written. Once is enough.",
     "Do not trust work that uses this path. Between GPUs, look at the IOMMU and ACS settings; otherwise look "
     "for Xid and ECC errors in the kernel log.",
+    .about = ABOUT_HARDWARE)
+ROW(FINDING_MISCALCULATED, "miscalculated", FAILS(EXIT_CORRUPT),
+    "In a burn, threads that did the same arithmetic got different answers. Once is enough.",
+    "Trust no result from this GPU. Undo any overclock, check its cooling and power, and return it if it recurs.",
     .about = ABOUT_HARDWARE)
 ROW(FINDING_DRIVER_BROKEN, "driver-broken", FAILS(EXIT_BROKEN),
     "A driver is installed but would not start.",
@@ -122,7 +126,7 @@ ROW(FINDING_FABRIC_FAILED, "fabric-failed", FAULT,
     "The GPU has not joined the fabric of NVLink switches, or the fabric calls itself unhealthy.",
     "See that Fabric Manager runs and matches the driver. Then stop it, reset all GPUs, and start it again.",
     .about = ABOUT_NVLINKS)
-ROW(FINDING_MULTICAST_FAILED, "multicast-failed", FAULT,
+ROW(FINDING_MULTICAST_FAILED, "multicast-failed", FAILS(EXIT_BROKEN),
     "The GPUs offer multicast memory, but could not bind any. Copies still work, but NCCL will not start.",
     "Stop Fabric Manager, reset all GPUs, and start it again; or reboot. NCCL_NVLS_ENABLE=0 only hides the fault.")
 ROW(FINDING_NVLINK_ERRORS, "nvlink-errors", FAULT,
@@ -140,8 +144,14 @@ ROW(FINDING_SLOWDOWN, "slowdown", FAULT,
     "alone must last two readings, since a change of clocks shows as one. The software power cap is sound.",
     "Check the cooling, the power supplies and the card's power cables.", .about = ABOUT_HARDWARE)
 ROW(FINDING_TOO_HOT, "too-hot", FAULT,
-    "The GPU has reached the temperature at which, by its own threshold, its hardware slows it.",
+    "The GPU has reached the temperature at which, by its own threshold, its hardware slows it. A burn stops loading it "
+    "within 3 C of its shutdown temperature.",
     "Check the fans, the airflow and the heat sink.", .about = ABOUT_HARDWARE)
+ROW(FINDING_BURN_SLOW, "burn-slow", FAULT,
+    "A data-centre GPU ended a burn under 85% of its own settled rate or of a like GPU's, or its arithmetic ran "
+    "under 75% of a like GPU's. Sound cards at their power cap differ by about a tenth in arithmetic.",
+    "See its temperature, clocks and power in the report's telemetry; check its cooling and its power limit.",
+    .about = ABOUT_HARDWARE)
 ROW(FINDING_NIC_COUNT, "nic-count", FAULT,
     "Fewer ports are active at the rate than --expect-nics.",
     "Check those ports' cables, transceivers and switch ports, and that the subnet manager runs.",
@@ -245,6 +255,14 @@ ROW(FINDING_ERRORS_RISING, "errors-rising", WARNS,
     "During the run the GPU counted 100 corrected ECC errors or NVLink CRC errors, an NVLink replay, or 20 PCIe "
     "replays; the bars rise with the length of a run. A few are normal, and old ones do not count.",
     "For a link, reseat the card, its riser and its bridges. For ECC, watch the GPU's remapped rows.",
+    .about = ABOUT_HARDWARE)
+ROW(FINDING_BURN_LOW, "burn-low", WARNS,
+    "As burn-slow, for a desktop's or a laptop's GPU, whose cooling may not be made for full load.",
+    "Improve the case's airflow, or accept the lower rate.")
+ROW(FINDING_MEMORY_UNEVEN, "memory-uneven", WARNS,
+    "A region of the GPU's memory ran at under 60% of the rest in each of three passes. Sound regions differ by a "
+    "few percent.",
+    "Run again with nothing else on the GPU. If it stays, watch its corrected ECC errors, which slow memory.",
     .about = ABOUT_HARDWARE)
 ROW(FINDING_ECC_DEFERRED, "ecc-deferred", WARNS,
     "An AMD GPU has found memory errors that it cannot correct, in data that nothing has used yet.",

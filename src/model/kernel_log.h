@@ -27,9 +27,9 @@ typedef struct {
 } KernelEvent;
 
 typedef struct {
-    FactState state;
     const char *reason; /* why it could not be read */
-    bool partial;       /* the lines from when the driver loaded have been overwritten */
+    FactState state;
+    bool partial; /* the lines from when the driver loaded have been overwritten */
     KernelEvent *events;
     size_t event_count;
 } KernelLog;

@@ -2,7 +2,7 @@
 
 #define RECORD MulticastResult
 static FIELD_TABLE(multicast_fields, "multicast",
-    {LIST(gpus, gpu_count), .most = DEVICE_MAX});
+    {FIELD(gpus), .flags = FIELD_IDENTITY, .most = DEVICE_MAX});
 
 const ResultKind multicast_kind = {
     .test = "multicast",

@@ -6,8 +6,7 @@
 
 typedef struct {
     Result base;
-    Endpoint *gpus;
-    size_t gpu_count;
+    uint32_t gpus;
 } MulticastResult;
 
 extern const ResultKind multicast_kind;

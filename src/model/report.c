@@ -47,6 +47,7 @@ void report_init(Report *report, const char *command) {
                        .version = text_copy(BUSMETER_VERSION),
                        .origin = no_text,
                        .watched_seconds = NAN,
+                       .burn_offset_seconds = NAN,
                        .saved_verdict = VERDICT_COUNT};
     report_set_command(report, command);
     record_init(&check_request_fields, &report->request);

@@ -59,6 +59,7 @@ typedef struct {
     PathResults *paths[1 + DEVICE_MAX]; /* the index behind FOR_EACH_ON_PATH */
     Telemetry *telemetry;
     size_t telemetry_count;
+    double burn_offset_seconds; /* when the burn began, on the telemetry's clock */
 
     /* What is concluded. */
     Symmetry *symmetries;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/device_status.h"
+#include "model/memory_result.h"
 
 /* NAN stands for a reading that was not given. */
 typedef struct {
@@ -14,6 +15,11 @@ typedef struct {
     Endpoint device;
     Series seconds; /* since the first reading */
     Series power_watts, temperature, sm_clock_mhz, memory_clock_mhz;
+    /* These are for a burn only. */
+    Series memory_temperature, throttle_reasons, ecc_corrected, ecc_uncorrected, pcie_replays,
+        nvlink_recoveries;
+    Series rate;  /* GB/s of memory traffic */
+    Series phase; /* a BurnPhase */
 } Telemetry;
 
 extern const FieldTable telemetry_fields;
@@ -21,4 +27,5 @@ extern const FieldTable telemetry_fields;
 /* NAN if the series has no reading. */
 double series_highest(const Series *series);
 
-void telemetry_add(Telemetry *telemetry, double seconds, const DeviceStatus *status);
+/* `burn` is NULL outside one. */
+void telemetry_add(Telemetry *telemetry, double seconds, const DeviceStatus *status, const BurnResult *burn);

@@ -60,6 +60,9 @@ typedef void (*FileWriter)(FILE *stream, const void *context);
 /* Whether both paths lead to one regular file. "-" stands for standard input. */
 bool os_is_same_file(const char *one, const char *other);
 
+/* Whether the path leads to a device, a pipe, or a file that the shell holds open. */
+bool os_is_stream(const char *path);
+
 /* When to give up on a pipe, on the clock of os_now. */
 typedef struct {
     double for_reader, for_writing;

@@ -68,6 +68,11 @@ static void handle_failure(JobRunner *runner, Job *job, const WorkerHandle *work
         job_restart(job);
         return;
     }
+    if (error.cause != CAUSE_STOPPED && step.gpu != NO_ORDINAL && job->benchmark->drop_gpu != NULL &&
+        job->benchmark->drop_gpu(job, step.gpu, &error)) {
+        job->repeats_run = true;
+        return;
+    }
     if (job->rank_count > 1 && error.cause != CAUSE_STOPPED) {
         TEXT_SET(error.text, "rank %zu: %s", rank, worker->error.text);
     }
@@ -194,9 +199,14 @@ static void run_round(JobRunner *runner, Job *job) {
     do {
         runner->pool->done = (others + job_progress(job)) / runner->pending;
         if (job->passes > 0 || !stop_rule_round_is_over(&job->rule, &job->sampling)) {
+            job->repeats_run = false;
             run_once(runner, job);
         }
-    } while (!job->done && job->passes == 0 && !stop_rule_round_is_over(&job->rule, &job->sampling));
+        if (runner->pool->after_run != NULL) {
+            runner->pool->after_run(runner->pool->after_run_context);
+        }
+    } while (!job->done &&
+             (job->passes > 0 ? job->repeats_run : !stop_rule_round_is_over(&job->rule, &job->sampling)));
     sampling_end_round(&job->sampling, job->passes > 0 ? 0 : job_spread(job));
     job->done = job->done || (job->passes > 0 ? job->sampling.rounds >= job->passes
                                               : stop_rule_is_met(&job->rule, &job->sampling));

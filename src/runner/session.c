@@ -3,6 +3,7 @@
 #include "bench/benchmarks.h"
 #include "inventory/inventory.h"
 #include "os/system.h"
+#include "runner/burn_watch.h"
 #include "runner/job_runner.h"
 #include "runner/retry.h"
 #include "runner/telemetry.h"
@@ -107,19 +108,23 @@ static bool retry_suspects(Session *session, const RunRequest *request, Telemetr
     return any;
 }
 
-/* Reads the kernel's log, the NICs and AMD's GPUs once more. Their worker ends after each reading. */
 static void read_system_again(Session *session) {
-    Report *const report = session->plan.report;
-    if (!report->sources[SOURCE_SYSTEM].tried || report->sources[SOURCE_SYSTEM].cause != CAUSE_NONE) {
-        return;
+    record_delete(&device_list_fields, telemetry_read_system(session->workers, session->plan.report));
+}
+
+static void run_last_benchmarks(Session *session, const RunRequest *request, TelemetryRecorder *recorder) {
+    const size_t planned = session->plan.job_count;
+    FOR_EACH_BENCHMARK(benchmark, request) {
+        if (benchmark->runs_last) {
+            benchmark->plan(&session->plan, request);
+        }
     }
-    WorkerHandle *const worker = pool_worker(session->workers, SOURCE_SYSTEM, 0);
-    pool_close_worker(session->workers, worker);
-    DeviceList *const list = record_new(&device_list_fields);
-    if (pool_launch(session->workers, worker) && pool_read_devices(session->workers, worker, list)) {
-        inventory_update(list, report);
+    if (session->plan.job_count > planned) {
+        BurnWatch watch;
+        burn_watch_start(&watch, recorder);
+        session_measure(session);
+        burn_watch_stop(&watch);
     }
-    record_delete(&device_list_fields, list);
 }
 
 static void watch_passively(Session *session) {
@@ -134,7 +139,7 @@ static void watch_passively(Session *session) {
 
 void session_run(Session *session, const RunRequest *request, JudgeFunction judge) {
     Plan *const plan = &session->plan;
-    TelemetryRecorder recorder = {.report = plan->report};
+    TelemetryRecorder recorder = {.report = plan->report, .pool = session->workers};
     request_select_devices(request, plan->report);
     if (plan->report->request.passive) {
         watch_passively(session);
@@ -144,7 +149,9 @@ void session_run(Session *session, const RunRequest *request, JudgeFunction judg
         telemetry_wait_until_idle(session->workers, plan->report);
     }
     FOR_EACH_BENCHMARK(benchmark, request) {
-        benchmark->plan(plan, request);
+        if (!benchmark->runs_last) {
+            benchmark->plan(plan, request);
+        }
     }
     measure_for(session, request, &recorder);
 
@@ -170,6 +177,7 @@ void session_run(Session *session, const RunRequest *request, JudgeFunction judg
             benchmark->conclude(plan, request);
         }
     }
+    run_last_benchmarks(session, request, &recorder);
     session->workers->on_telemetry = NULL;
     if (request->command == RUN_CHECK) {
         read_system_again(session);

@@ -25,8 +25,7 @@ static Message request_for(MessageKind kind, const Device *device, uint32_t part
                        &(GpuReading){.gpu = device->id, .pci = device->pci, .parts = parts});
 }
 
-/* Only a reading of STATUS_USE owns memory. One that fails is left with every fact unread. */
-static GpuReading read_gpu(WorkerPool *pool, Report *report, const Device *device, uint32_t parts) {
+GpuReading telemetry_read(WorkerPool *pool, Report *report, const Device *device, uint32_t parts) {
     WorkerHandle *const nvml = pool_worker(pool, SOURCE_NVML, 0);
     GpuReading reading = {0};
     if (can_read(nvml, device)) {
@@ -70,14 +69,19 @@ static void drop_every_other_point(Telemetry *telemetry) {
     }
 }
 
-void telemetry_record(TelemetryRecorder *recorder, const GpuReading *reading) {
+void telemetry_note(WorkerPool *pool, Device *device, const DeviceStatus *later) {
+    note_throttling(pool, device, later->throttle_reasons);
+    status_update(&device->status, later);
+}
+
+void telemetry_record(TelemetryRecorder *recorder, Endpoint gpu, double seconds, const DeviceStatus *status,
+                      const BurnResult *burn) {
     Report *const report = recorder->report;
-    recorder->first_time = report->telemetry_count == 0 ? reading->time : recorder->first_time;
-    if (report_telemetry(report, reading->gpu) == NULL) {
-        APPEND_RECORD(report->telemetry, report->telemetry_count, telemetry_fields)->device = reading->gpu;
+    if (report_telemetry(report, gpu) == NULL) {
+        APPEND_RECORD(report->telemetry, report->telemetry_count, telemetry_fields)->device = gpu;
     }
-    Telemetry *const telemetry = report_telemetry(report, reading->gpu);
-    const uint64_t number = recorder->readings[reading->gpu.index]++;
+    Telemetry *const telemetry = report_telemetry(report, gpu);
+    const uint64_t number = recorder->readings[gpu.index]++;
     uint64_t stride = 1;
     while (number >= stride * TELEMETRY_POINTS_MAX) {
         stride *= 2;
@@ -86,7 +90,7 @@ void telemetry_record(TelemetryRecorder *recorder, const GpuReading *reading) {
         if (telemetry->seconds.count == TELEMETRY_POINTS_MAX) {
             drop_every_other_point(telemetry);
         }
-        telemetry_add(telemetry, reading->time - recorder->first_time, &reading->status);
+        telemetry_add(telemetry, seconds, status, burn);
     }
 }
 
@@ -95,9 +99,9 @@ static void on_telemetry(void *context, json_t *body) {
     GpuReading reading = {0};
     if (record_read_message(&gpu_reading_fields, &reading, body, &(Error){0}) &&
         reading.gpu.index < recorder->report->device_count) {
-        telemetry_record(recorder, &reading);
-        note_throttling(recorder->pool, report_device(recorder->report, reading.gpu),
-                        reading.status.throttle_reasons);
+        recorder->first_time = recorder->report->telemetry_count == 0 ? reading.time : recorder->first_time;
+        telemetry_record(recorder, reading.gpu, reading.time - recorder->first_time, &reading.status, NULL);
+        telemetry_note(recorder->pool, report_device(recorder->report, reading.gpu), &reading.status);
     }
 }
 
@@ -105,7 +109,6 @@ void telemetry_start(WorkerPool *pool, TelemetryRecorder *recorder) {
     WorkerHandle *const nvml = pool_worker(pool, SOURCE_NVML, 0);
     pool->on_telemetry = on_telemetry;
     pool->telemetry_context = recorder;
-    recorder->pool = pool;
     FOR_EACH_DEVICE(device, recorder->report) {
         if (device->selected && can_read(nvml, device)) {
             /* Not the counters or the link, whose queries hold up the driver for longer. */
@@ -132,7 +135,7 @@ void telemetry_read_loaded_link(WorkerPool *pool, Report *report, Endpoint gpu) 
     if (links->maximum.generation == 0 || pcie_rate(links->loaded) >= pcie_rate(links->maximum)) {
         return;
     }
-    const GpuReading reading = read_gpu(pool, report, device, STATUS_LINK);
+    const GpuReading reading = telemetry_read(pool, report, device, STATUS_LINK);
     note_throttling(pool, device, reading.status.throttle_reasons);
     const PcieLink link = reading.link.generation > 0 ? reading.link : pcie_current_link(&device->pci);
     if (!(pcie_rate(link) < pcie_rate(links->loaded)) && link.generation > 0) {
@@ -144,13 +147,29 @@ void telemetry_read_loaded_link(WorkerPool *pool, Report *report, Endpoint gpu) 
 void telemetry_read_gains(WorkerPool *pool, Report *report) {
     FOR_EACH_DEVICE(device, report) {
         if (device->selected) {
-            const DeviceStatus now = read_gpu(pool, report, device, STATUS_COUNTERS | STATUS_LINK).status;
-            note_throttling(pool, device, now.throttle_reasons);
-            status_update(&device->status, &now);
+            const GpuReading now = telemetry_read(pool, report, device, STATUS_COUNTERS | STATUS_SENSORS);
+            telemetry_note(pool, device, &now.status);
             aer_read(device);
         }
     }
     report->watched_seconds = os_now() - pool->first_reading_time;
+}
+
+/* That worker ends after each reading. */
+DeviceList *telemetry_read_system(WorkerPool *pool, Report *report) {
+    DeviceList *const list = record_new(&device_list_fields);
+    SourceState *const state = &report->sources[SOURCE_SYSTEM];
+    if (!state->tried || state->cause != CAUSE_NONE) {
+        return list;
+    }
+    WorkerHandle *const worker = pool_worker(pool, SOURCE_SYSTEM, 0);
+    pool_close_worker(pool, worker);
+    if (pool_launch(pool, worker) && pool_read_devices(pool, worker, list)) {
+        inventory_update(list, report);
+    } else if (cause_is_fault(worker->error.cause)) {
+        source_fail(state, &worker->error);
+    }
+    return list;
 }
 
 static bool is_in_use(const Report *report, const Device *device) {
@@ -161,7 +180,7 @@ static bool is_in_use(const Report *report, const Device *device) {
 /* Returns whether the reading could be made. */
 static bool read_use(WorkerPool *pool, Report *report, Device *device) {
     DeviceStatus *const status = &device->status;
-    GpuReading reading = read_gpu(pool, report, device, STATUS_USE);
+    GpuReading reading = telemetry_read(pool, report, device, STATUS_USE);
     DeviceStatus *const now = &reading.status;
     now->utilization_percent =
         IS_KNOWN(status->index) ? now->utilization_percent : pcie_read_utilization(&device->pci);

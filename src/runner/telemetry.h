@@ -20,7 +20,17 @@ void telemetry_start(WorkerPool *pool, TelemetryRecorder *recorder);
 void telemetry_stop(WorkerPool *pool);
 /* Adds a reading to the report. A full series drops every other point, and from then on keeps half as many.
  */
-void telemetry_record(TelemetryRecorder *recorder, const GpuReading *reading);
+void telemetry_record(TelemetryRecorder *recorder, Endpoint gpu, double seconds, const DeviceStatus *status,
+                      const BurnResult *burn);
+
+/* Reads those StatusPart bits now. Only a reading of STATUS_USE owns memory. One that fails has every fact
+ * unread. */
+GpuReading telemetry_read(WorkerPool *pool, Report *report, const Device *device, uint32_t parts);
+/* Keeps what a later reading adds: the gains of counters, states, the highest temperature and throttling. */
+void telemetry_note(WorkerPool *pool, Device *device, const DeviceStatus *later);
+/* Reads the kernel's log, the NICs and AMD's GPUs again, and updates the report. The caller deletes the list,
+ * which is empty if that failed. */
+DeviceList *telemetry_read_system(WorkerPool *pool, Report *report);
 
 /* Call straight after traffic: an idle link drops to Gen1 to save power, and throttling ends with the load.
  */

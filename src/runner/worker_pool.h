@@ -34,6 +34,8 @@ typedef struct WorkerPool {
     Label activity;
     void (*on_telemetry)(void *context, json_t *reading);
     void *telemetry_context;
+    void (*after_run)(void *context); /* of any job; may be NULL */
+    void *after_run_context;
     double first_reading_time;             /* of the counters */
     ThrottleSample throttling[DEVICE_MAX]; /* the latest of each GPU */
     WorkerHandle **workers;

@@ -42,6 +42,9 @@ void sampling_add_sample(SamplingState *sampling, double seconds) {
 }
 
 bool stop_rule_round_is_over(const StopRule *rule, const SamplingState *sampling) {
+    if (rule->in_steps) {
+        return sampling->samples > sampling->rounds;
+    }
     if (rule->duration > 0) {
         return sampling->seconds >= rule->duration * (sampling->rounds + 1) / ROUNDS_PER_DURATION;
     }

@@ -8,6 +8,7 @@ typedef struct {
     uint32_t samples; /* samples to take of each path, or 0 */
     double spread;    /* that is narrow enough, if wider than the usual one */
     bool in_sweep;    /* one of many sizes, so a slow path may stop with too few samples for an interval */
+    bool in_steps;    /* with a duration: each sample is a turn, so that such jobs run side by side */
 } StopRule;
 
 #define SPREAD_HISTORY 4

@@ -19,6 +19,6 @@ set(lavapipe "/usr/share/vulkan/icd.d/lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json")
 if(NOT EXISTS "${lavapipe}")
     set(lavapipe "/usr/share/vulkan/icd.d/lvp_icd.json")
 endif()
-set_property(TEST test_vulkan_check PROPERTY ENVIRONMENT
+set_property(TEST test_vulkan_check test_passes PROPERTY ENVIRONMENT
     "VK_ICD_FILENAMES=${lavapipe}" NODEVICE_SELECT=1
     "LD_PRELOAD=$<TARGET_FILE:keep_loaded>" ASAN_OPTIONS=verify_asan_link_order=0)

@@ -250,9 +250,8 @@ TEST(long_telemetry_is_thinned_evenly) {
     TelemetryRecorder recorder = {.report = &report};
     GpuReading reading = {.gpu = report_add_device(&report)->id};
     for (int i = 0; i < 3 * TELEMETRY_POINTS_MAX; i++) {
-        reading.time = 100 + i;
         reading.status.power_watts = real_fact(true, i);
-        telemetry_record(&recorder, &reading);
+        telemetry_record(&recorder, reading.gpu, i, &reading.status, NULL);
     }
     const Telemetry *const telemetry = &report.telemetry[0];
     assert_int_equal(telemetry->seconds.count, 3 * TELEMETRY_POINTS_MAX / 4);

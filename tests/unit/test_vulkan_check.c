@@ -18,8 +18,8 @@ static int start(void **state) {
     driver = backends[API_VULKAN]->start(&host, &list, &error);
     record_free(&device_list_fields, &list);
     if (driver != NULL && backends[API_VULKAN]->open(driver, 0, &error)) {
-        region.buffer = backends[API_VULKAN]->allocate(driver, (Place){0, true, MEMORY_PINNED, NO_NODE},
-                                                       BYTES + 1, &error);
+        region.buffer = backends[API_VULKAN]->allocate(
+            driver, (Place){0, true, MEMORY_PINNED, .node = NO_NODE}, BYTES + 1, &error);
     }
     if (region.buffer == NULL) {
         print_error("no Vulkan device to test on: %s\n", error.text);

@@ -25,6 +25,12 @@ typedef struct {
 } CudaModule;
 
 typedef struct {
+    CUfunction plain, calculating;
+    CUdeviceptr tallies;
+    CUevent ends[PASS_MAX];
+} CudaPasses;
+
+typedef struct {
     CUdevice handle;
     CUcontext context; /* NULL until opened */
     uint32_t multiprocessors, threads_per_multiprocessor;
@@ -37,6 +43,8 @@ typedef struct {
     uint32_t next_chase_block;
     bool peer_enabled[DEVICE_MAX];
     CudaLane lanes[LANE_MAX];
+    uint32_t architecture; /* ten times the compute capability */
+    CudaPasses passes;
 } CudaGpu;
 
 typedef struct {
@@ -88,6 +96,10 @@ bool cuda_launch(Cuda *cuda, Ordinal device, uint32_t lane, CUfunction kernel, u
                  uint32_t threads, void **arguments, Error *error);
 bool cuda_enqueue(Cuda *cuda, const Transfer *transfer, uint32_t lane, uint64_t offset, Pattern pattern,
                   Error *error);
+
+/* passes.c */
+BackendBeginPasses cuda_begin_passes;
+BackendEndPasses cuda_end_passes;
 
 /* multicast.c */
 BackendBindMulticast cuda_bind_multicast;

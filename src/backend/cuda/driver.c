@@ -61,6 +61,7 @@ static void take_from_attributes(json_t *properties, CudaGpu *gpu, Device *devic
 #define GET(key) ((uint32_t)json_get_integer(properties, key))
     gpu->multiprocessors = MAX(GET("multiprocessor_count"), 1);
     gpu->threads_per_multiprocessor = GET("max_threads_per_multiprocessor");
+    gpu->architecture = 10 * GET("compute_capability_major") + GET("compute_capability_minor");
     gpu->uses_host_page_tables = GET("pageable_memory_access_uses_host_page_tables") != 0;
     device->pci = pci_address(GET("pci_domain_id"), GET("pci_bus_id"), GET("pci_device_id"), 0);
     device->integrated = GET("integrated") != 0;
@@ -161,6 +162,8 @@ static Driver *cuda_start(HostContext *host, DeviceList *list, Error *error) {
 }
 
 const Backend cuda_backend = {
+    .lanes_queue = true,
+    .overcommits = !OS_HAS_UNIX_TREE,
     .submit_is_thread_safe = true,
     .start = cuda_start,
     .stop = cuda_stop,
@@ -176,5 +179,7 @@ const Backend cuda_backend = {
     .time = cuda_time,
     .submit = cuda_submit,
     .wait = cuda_wait,
+    .begin_passes = cuda_begin_passes,
+    .end_passes = cuda_end_passes,
     .bind_multicast = cuda_bind_multicast,
 };

@@ -76,7 +76,7 @@ Buffer *cuda_allocate(Driver *driver, Place place, uint64_t bytes, Error *error)
     *buffer = (Buffer){.place = place, .bytes = round_up(bytes, SLOT_ALIGNMENT)};
     bool ok = CU(cuCtxSetCurrent, cuda->gpus[place.device].context);
     if (!place.on_host) {
-        ok = ok && CU(cuMemAlloc_v2, &owned->address, buffer->bytes + LEAD_IN_BYTES);
+        ok = ok && CU(cuMemAlloc_v2, &owned->address, buffer->bytes + (place.is_exact ? 0 : LEAD_IN_BYTES));
     } else if (place.memory == MEMORY_PAGEABLE) {
         ok = ok && host_map(driver->host, buffer, LEAD_IN_BYTES, false, error);
     } else {

@@ -5,6 +5,7 @@
 #include "check.spv.h"
 #include "copy.spv.h"
 #include "fill.spv.h"
+#include "pass.spv.h"
 
 /* The least that Vulkan guarantees. */
 #define PUSH_CONSTANT_BYTES 128
@@ -16,10 +17,9 @@ static const struct {
     size_t bytes;
     uint32_t threads;
 } shaders[SHADER_COUNT] = {
-    [SHADER_COPY] = {copy_spv, sizeof copy_spv, 128},
-    [SHADER_FILL] = {fill_spv, sizeof fill_spv, 256},
-    [SHADER_CHECK] = {check_spv, sizeof check_spv, 256},
-    [SHADER_CHASE] = {chase_spv, sizeof chase_spv, 1},
+    [SHADER_COPY] = {copy_spv, sizeof copy_spv, 128},    [SHADER_FILL] = {fill_spv, sizeof fill_spv, 256},
+    [SHADER_CHECK] = {check_spv, sizeof check_spv, 256}, [SHADER_CHASE] = {chase_spv, sizeof chase_spv, 1},
+    [SHADER_PASS] = {pass_spv, sizeof pass_spv, 256},
 };
 
 uint32_t vulkan_shader_threads(Shader shader) {

@@ -15,6 +15,8 @@ static void close_gpu(Driver *driver, const VulkanGpu *gpu) {
             VK_DO(vkDestroyFence, lane->fence, NULL);
         }
     }
+    vulkan_release(driver, gpu->tallies);
+    vulkan_release(driver, gpu->tallies_on_host);
     vulkan_release(driver, gpu->results);
     vulkan_release(driver, gpu->results_on_host);
 }
@@ -65,6 +67,7 @@ static Driver *vulkan_start(HostContext *host, DeviceList *list, Error *error) {
 
 const Backend vulkan_backend = {
     .host_buffers_have_owners = true,
+    .overcommits = true,
     .start = vulkan_start,
     .stop = vulkan_stop,
     .open = vulkan_open,
@@ -78,4 +81,6 @@ const Backend vulkan_backend = {
     .time = vulkan_time,
     .submit = vulkan_submit,
     .wait = vulkan_wait,
+    .begin_passes = vulkan_begin_passes,
+    .end_passes = vulkan_end_passes,
 };

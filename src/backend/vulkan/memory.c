@@ -172,7 +172,7 @@ Buffer *vulkan_pin(Driver *driver, Ordinal device, Buffer *pageable, Error *erro
     if (!vulkan_gpu(driver, device)->imports_host_memory) {
         return FAIL_NULL(error, CAUSE_UNSUPPORTED, "the driver cannot import host memory");
     }
-    const Place place = {device, true, MEMORY_PINNED, pageable->place.node};
+    const Place place = {device, true, MEMORY_PINNED, .node = pageable->place.node};
     return create_buffer(driver, place, pageable->bytes, pageable->pieces[0], error);
 }
 

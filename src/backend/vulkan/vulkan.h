@@ -12,7 +12,7 @@
 /* The most dispatches in one check: 4096 copies, or half a terabyte in the smallest pieces. */
 #define SHADER_RESULT_MAX 4096
 
-typedef enum { SHADER_COPY, SHADER_FILL, SHADER_CHECK, SHADER_CHASE, SHADER_COUNT } Shader;
+typedef enum { SHADER_COPY, SHADER_FILL, SHADER_CHECK, SHADER_CHASE, SHADER_PASS, SHADER_COUNT } Shader;
 
 /* A logical device. */
 typedef struct {
@@ -52,6 +52,7 @@ typedef struct {
     uint64_t result_positions[SHADER_RESULT_MAX];
     uint32_t result_count;
     VulkanLane lanes[LANE_MAX];
+    Buffer *tallies, *tallies_on_host; /* of a batch of passes */
 } VulkanGpu;
 
 /* A buffer is made of pieces, since devices limit an allocation, and a shader's view of it, to 4 GiB. */
@@ -128,6 +129,10 @@ bool vulkan_record(const Recording *recording, const Transfer *transfer, uint64_
 bool vulkan_record_result_reset(Driver *driver, Ordinal device, const Recording *recording, Error *error);
 void vulkan_record_result_download(const Recording *recording);
 void vulkan_read_result(const VulkanGpu *gpu, VerifyResult *result);
+
+/* passes.c */
+BackendBeginPasses vulkan_begin_passes;
+BackendEndPasses vulkan_end_passes;
 
 /* transfer.c */
 BackendFill vulkan_fill;

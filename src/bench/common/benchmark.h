@@ -12,6 +12,7 @@
 struct Benchmark {
     const char *name;
     uint32_t commands; /* that run it: BIT(RUN_CHECK) and the like */
+    bool runs_last;    /* it is planned only when all else has been measured, and measured again */
     const ResultKind *kind;
     const FieldTable *params; /* optional: what a worker needs besides the result */
 
@@ -41,6 +42,9 @@ struct Benchmark {
     bool (*loads_link)(const Plan *plan, const Job *job, Endpoint gpu);
     /* Makes the job need less memory, and returns whether it could. The runner then restarts the job. */
     bool (*shrink)(Job *job);
+    /* For a job on many GPUs, after a failure in a step that named one: fails that GPU's result, takes it out
+     * of the job, and returns whether the job has others. The runner then goes on with those. */
+    bool (*drop_gpu)(Job *job, Ordinal gpu, const Error *error);
     /* After the job's results have been summarised. */
     void (*finish)(const Plan *plan, Job *job);
 };

@@ -40,6 +40,7 @@ typedef struct Job {
 
     /* Kept while it runs. */
     bool done;
+    bool repeats_run;       /* the last one lost a GPU, and does not count */
     SamplingState sampling; /* `samples` counts the runs that gave figures */
     double *totals;         /* for results that are measured together: their total in each sample */
     size_t total_count;

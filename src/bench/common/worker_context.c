@@ -9,6 +9,10 @@ void worker_begin_step(const WorkerContext *worker, StepKind kind) {
     worker->announce((Step){kind, NO_ORDINAL});
 }
 
+void worker_begin_gpu_step(const WorkerContext *worker, StepKind kind, Ordinal gpu) {
+    worker->announce((Step){kind, gpu});
+}
+
 bool worker_open_gpu(WorkerContext *worker, Ordinal gpu, Error *error) {
     if (gpu == NO_ORDINAL || worker->is_open[gpu]) {
         return true;

@@ -22,7 +22,7 @@ typedef enum {
 
 typedef struct {
     StepKind kind;
-    Ordinal gpu; /* that is being opened, or NO_ORDINAL */
+    Ordinal gpu; /* that is being opened, or that the step is about; or NO_ORDINAL */
 } Step;
 
 typedef void (*CacheRelease)(Driver *driver, void *cached);
@@ -43,6 +43,7 @@ typedef struct {
 
 /* Also restarts the time-out, so a long run should call it now and then. Never within a timed span. */
 void worker_begin_step(const WorkerContext *worker, StepKind kind);
+void worker_begin_gpu_step(const WorkerContext *worker, StepKind kind, Ordinal gpu);
 /* Does nothing for NO_ORDINAL or a GPU that is open. After a failure, no other job tries that GPU. */
 bool worker_open_gpu(WorkerContext *worker, Ordinal gpu, Error *error);
 

@@ -30,11 +30,12 @@ static void plan_multicast(Plan *plan, const RunRequest *request) {
         return;
     }
     MulticastResult *const result = report_add_result(report, result_new(&multicast_kind));
+    result->gpus = (uint32_t)count;
     Job *const job = plan_add_job(plan, &multicast_benchmark, &result->base, api, NO_ENDPOINT);
     MulticastParams *const params = job->params;
     FOR_EACH_DEVICE(device, report) {
         if (takes_part(device, api)) {
-            *APPEND(result->gpus, result->gpu_count) = *APPEND(job->gpus, job->gpu_count) = device->id;
+            *APPEND(job->gpus, job->gpu_count) = device->id;
             *APPEND(params->ordinals, params->count) = device->ordinal.of[api];
         }
     }

@@ -77,8 +77,9 @@ bool sum_on_cpu(WorkerContext *worker, SumResult *result, Error *error) {
     }
     InputPool *const inputs = worker->cached;
     const bool is_threaded = params->method == SUM_THREADS;
-    if (!input_pool_prepare(inputs, worker->driver, (Place){NO_ORDINAL, true, MEMORY_PAGEABLE, NO_NODE},
-                            params->vector, layout->total_cache_bytes, error)) {
+    if (!input_pool_prepare(inputs, worker->driver,
+                            (Place){NO_ORDINAL, true, MEMORY_PAGEABLE, .node = NO_NODE}, params->vector,
+                            layout->total_cache_bytes, error)) {
         return false;
     }
     input_pool_write(inputs, worker->host);

@@ -12,8 +12,8 @@ static StagingArea *find_area(StagingAreas *areas, Driver *driver, StagingKey ke
             return &areas->items[i];
         }
     }
-    Buffer *const memory = host_allocate(driver->host, (Place){NO_ORDINAL, true, MEMORY_PAGEABLE, key.node},
-                                         key.bytes, true, error);
+    Buffer *const memory = host_allocate(
+        driver->host, (Place){NO_ORDINAL, true, MEMORY_PAGEABLE, .node = key.node}, key.bytes, true, error);
     if (memory == NULL) {
         return NULL;
     }
@@ -34,8 +34,8 @@ Buffer *staging_view(StagingAreas *areas, Driver *driver, StagingKey key, Ordina
     }
     Buffer *buffer = driver->backend->pin(driver, device, area->memory, &(Error){0});
     if (buffer == NULL) {
-        buffer =
-            allocate_in_place(driver, (Place){device, true, MEMORY_PINNED, key.node}, area->key.bytes, error);
+        buffer = allocate_in_place(driver, (Place){device, true, MEMORY_PINNED, .node = key.node},
+                                   area->key.bytes, error);
     }
     if (buffer != NULL) {
         *APPEND(area->views, area->view_count) = (StagingView){device, buffer};

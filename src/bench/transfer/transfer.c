@@ -61,7 +61,7 @@ static Place place_of(const TransferParams *params, const FlowParams *flow, Ordi
         return place_on_gpu(end);
     }
     const Memory memory = params->mode.memory == MEMORY_PIPELINED ? MEMORY_PAGEABLE : params->mode.memory;
-    return (Place){flow->initiator, true, memory, flow->numa_node};
+    return (Place){flow->initiator, true, memory, .node = flow->numa_node};
 }
 
 static bool describe_transfers(TransferContext *context, const TransferParams *params, Error *error) {

@@ -175,7 +175,7 @@ static bool open_temporary(const char *path, FileReplacement *replacement) {
 }
 
 bool os_can_write_file(const char *path, Error *error) {
-    if (is_stream(path)) {
+    if (os_is_stream(path)) {
         return own_output_at(path) >= 0 || access(path, W_OK) == 0 || cannot_write(path, errno, error);
     }
     FileReplacement replacement = {0};
@@ -234,7 +234,7 @@ bool os_link_to_self(const char *directory, const char *name, Error *error) {
 bool os_write_file(const char *path, FileWriter write, const void *context, PipeDeadlines deadlines,
                    Error *error) {
     FileReplacement replacement = {0};
-    if (!is_stream(path) && !open_temporary(path, &replacement)) {
+    if (!os_is_stream(path) && !open_temporary(path, &replacement)) {
         return cannot_write(path, errno, error);
     }
     if (replacement.loses_owner) {

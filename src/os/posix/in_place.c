@@ -24,7 +24,7 @@ int own_output_at(const char *path) {
     return -1;
 }
 
-bool is_stream(const char *path) {
+bool os_is_stream(const char *path) {
     struct stat status;
     return stat(path, &status) == 0 && !S_ISDIR(status.st_mode) &&
            (!S_ISREG(status.st_mode) || own_output_at(path) >= 0 || text_after(path, "/dev/fd/") != NULL);
@@ -83,7 +83,7 @@ bool write_in_place(const char *path, FileWriter writer, const void *context, Pi
     fclose(memory);
     fflush(stdout);
     const int own = own_output_at(path);
-    const bool is_regular = !is_stream(path);
+    const bool is_regular = !os_is_stream(path);
     const int descriptor = own >= 0     ? dup(own)
                            : is_regular ? open_regular(path, bytes)
                                         : open_stream(path, deadlines.for_reader);

@@ -114,7 +114,7 @@ static bool windows_cannot_write(const char *path, Error *error) {
 }
 
 /* Whether `path` is NUL, CON or a pipe. Only the name is examined, since opening a pipe would use it up. */
-static bool is_stream(const char *path) {
+bool os_is_stream(const char *path) {
     WideText full = {{0}};
     GetFullPathNameW(widen(path).text, COUNT_OF(full.text), full.text, NULL);
     return wcsncmp(full.text, L"\\\\.\\", 4) == 0 && wcschr(full.text, L':') == NULL;
@@ -177,7 +177,7 @@ static bool rename_temporary(const char *path, const FileReplacement *replacemen
 }
 
 bool os_can_write_file(const char *path, Error *error) {
-    if (is_stream(path)) {
+    if (os_is_stream(path)) {
         return true;
     }
     FileReplacement replacement = {0};
@@ -194,7 +194,7 @@ bool os_write_file(const char *path, FileWriter write, const void *context, Pipe
                    Error *error) {
     (void)deadlines; /* opening a pipe that has no reader fails at once here */
     FileReplacement replacement = {0};
-    const bool in_place = is_stream(path);
+    const bool in_place = os_is_stream(path);
     if (!(in_place
               ? attach_stream(path, open_handle(path, GENERIC_WRITE, OPEN_EXISTING, 0), &replacement, error)
               : open_temporary(path, &replacement, error))) {

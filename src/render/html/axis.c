@@ -28,8 +28,15 @@ Label quantity_text(const Page *page, Quantity quantity, double value) {
         return time_label(value);
     case QUANTITY_SIZE:
         return format_size((uint64_t)value);
-    default:
+    case QUANTITY_LENGTH:
         return sum_length(value);
+    default: {
+        static const char *const units[] = {[QUANTITY_SECONDS] = "s",
+                                            [QUANTITY_WATTS] = "W",
+                                            [QUANTITY_CELSIUS] = "C",
+                                            [QUANTITY_MEGAHERTZ] = "MHz"};
+        return label("%g %s", round(10 * value) / 10, units[quantity]);
+    }
     }
 }
 

@@ -3,8 +3,17 @@
 
 #include "render/html/html.h"
 
-/* In GB/s, ns, bytes and elements. */
-typedef enum { QUANTITY_RATE, QUANTITY_TIME, QUANTITY_SIZE, QUANTITY_LENGTH } Quantity;
+/* In GB/s, ns, bytes and elements; the rest are in the units that they name. */
+typedef enum {
+    QUANTITY_RATE,
+    QUANTITY_TIME,
+    QUANTITY_SIZE,
+    QUANTITY_LENGTH,
+    QUANTITY_SECONDS,
+    QUANTITY_WATTS,
+    QUANTITY_CELSIUS,
+    QUANTITY_MEGAHERTZ
+} Quantity;
 
 /* Whether it is above zero and within what any instrument could give. */
 bool is_figure(double value);

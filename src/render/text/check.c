@@ -83,7 +83,7 @@ static double limit_wanted(const Report *report, const TransferResult *copy) {
 }
 
 /* Adds two cells: the path's rate or its fault, and the range of a sound one. Returns the cell's mark. */
-static Severity add_figure(const Page *page, Table *table, Endpoint gpu, Endpoint from, Endpoint to) {
+static Severity add_figure(const Page *page, Table *table, Endpoint from, Endpoint to) {
     const Report *const report = page->report;
     const bool is_path = is_gpu(to) || is_host(to);
     const Cause fault = is_path ? path_fault(report, from, to) : CAUSE_NONE;
@@ -100,7 +100,9 @@ static Severity add_figure(const Page *page, Table *table, Endpoint gpu, Endpoin
     const double limit = limit_wanted(report, copy);
     const double least = limit * expected_share(report, copy);
     const bool is_low = copy->base.suspect || copy->base.summary.median < least;
-    const Severity mark = is_low ? report_severity_of(report, gpu, ABOUT_ANYTHING) : SEVERITY_NOTE;
+    const Severity gravest =
+        MAX(report_severity_of(report, from, ABOUT_ANYTHING), report_severity_of(report, to, ABOUT_ANYTHING));
+    const Severity mark = is_low ? gravest : SEVERITY_NOTE;
     table_add(table, mark > SEVERITY_NOTE ? colours[mark] : COLOUR_BOLD, "%s%s",
               page_rate(page, copy->base.summary.median).text, marks[mark]);
     const double scale = page_rate_scale(page);
@@ -193,7 +195,7 @@ static void text_rates(const Page *page) {
             const Endpoint paths[][2] = {
                 {HOST, gpu}, {gpu, HOST}, {gpu, gpu}, {gpu, worst_peer(report, gpu)}};
             FOR_EACH(path, paths, COUNT_OF(paths)) {
-                has_mark |= add_figure(page, &table, gpu, (*path)[0], (*path)[1]) > SEVERITY_NOTE;
+                has_mark |= add_figure(page, &table, (*path)[0], (*path)[1]) > SEVERITY_NOTE;
             }
         }
     }

@@ -1,5 +1,6 @@
 /* Sections for results of any kind: those without a figure, those without a section, and those that were
  * measured again. */
+#include "model/multicast_result.h"
 #include "render/comparison.h"
 #include "render/sums.h"
 #include "render/text/text.h"
@@ -117,7 +118,10 @@ static void text_other_test(const Page *page, const char *test, json_t *group) {
 void text_other_results(const Page *page) {
     json_t *const tests = json_object();
     for (size_t i = 0; i < page->report->result_count; i++) {
-        if (result_has_section(page->report->results[i])) {
+        const Result *const result = page->report->results[i];
+        /* A check's own page has all that matters of these. */
+        if (result_has_section(result) || as_memory(result) != NULL || as_burn(result) != NULL ||
+            (as_multicast(result) != NULL && !page->options.whole)) {
             continue;
         }
         json_t *const identity = result_identity(page->report->results[i]);

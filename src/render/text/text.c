@@ -63,6 +63,7 @@ void text_body(const Page *page) {
         text_drivers(page);
         (report->describes_only ? text_description : text_measurements)(page);
     }
+    text_endurance(page);
     text_other_results(page);
     text_repeated(page);
     text_skipped_checks(page);

@@ -22,6 +22,11 @@ void text_check_summary(const Page *page);
 /* "FAIL" or "warn"; otherwise "ok", if `is_judged`. */
 void text_add_state(Table *table, Severity severity, bool is_judged);
 
+/* endurance.c */
+void text_endurance(const Page *page);
+/* For a terminal, while the burn runs. */
+LongLabel text_burn_row(const Report *report, const BurnResult *burn);
+
 /* glance.c */
 void text_glance(const Page *page);
 void text_readings(const Page *page);

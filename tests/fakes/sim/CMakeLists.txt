@@ -29,6 +29,7 @@ set_sim_options(sim_common)
 target_link_libraries(sim_common PUBLIC PkgConfig::SIM_JANSSON)
 
 add_sim_library(sim_cuda libcuda.so.1
+  cuda/cells.c cuda/pass_kernel.c
   cuda/context.c cuda/copy.c cuda/data.c cuda/deferred.c cuda/device.c cuda/driver.c cuda/faults.c
   cuda/host_kernels.c cuda/ladder_kernels.c cuda/launch.c cuda/linker.c cuda/links.c cuda/memory.c
   cuda/multicast.c cuda/scheduler.c cuda/stream.c cuda/sum_kernels.c cuda/visible.c)

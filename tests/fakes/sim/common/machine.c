@@ -1,6 +1,7 @@
 #include "common/machine.h"
 
 #include "common/calls.h"
+#include "common/ledger.h"
 
 #include <jansson.h>
 #include <pthread.h>
@@ -106,6 +107,21 @@ static Health read_health(const json_t *object) {
     };
 }
 
+static BadCell read_bad_cell(const json_t *object) {
+    static const char *const kinds[] = {"stuck", "alias", "slow", NULL};
+    return (BadCell){(CellKind)choice(object, "kind", kinds),
+                     (uint64_t)number(object, "at"),
+                     (uint64_t)number(object, "alias"),
+                     count(object, "bit"),
+                     count(object, "stuck") != 0,
+                     number(object, "slowdown")};
+}
+
+static Fading read_fading(const json_t *object) {
+    return (Fading){number(object, "after"), number(object, "slowdown"), count(object, "temperature"),
+                    count(object, "throttle_reasons")};
+}
+
 static Gpu read_gpu(const json_t *object) {
     const json_t *const instances = member(object, "mig");
     const json_t *const nvlinks = member(member(object, "nvlinks"), "links");
@@ -113,6 +129,9 @@ static Gpu read_gpu(const json_t *object) {
     Gpu gpu = {
         .whole = read_partition(object),
         .health = read_health(object),
+        .bad_cell_count = length(member(object, "bad_cells")),
+        .fades = read_fading(member(object, "fades")),
+        .operations = number(object, "teraflops") * 1e12,
         .instance_count = length(instances),
         .host = {read_host_rates(member(object, "up")), read_host_rates(member(object, "down"))},
         .host_memory = rate(object, "host_memory"),
@@ -147,6 +166,9 @@ static Gpu read_gpu(const json_t *object) {
         .c2c = flag(object, "c2c"),
         .vgpu = flag(object, "vgpu"),
     };
+    for (uint32_t i = 0; i < gpu.bad_cell_count; i++) {
+        gpu.bad_cells[i] = read_bad_cell(json_array_get(member(object, "bad_cells"), i));
+    }
     for (uint32_t i = 0; i < gpu.instance_count; i++) {
         gpu.instances[i] = read_partition(json_array_get(instances, i));
     }
@@ -158,8 +180,8 @@ static Gpu read_gpu(const json_t *object) {
 }
 
 static Fault read_fault(const json_t *object) {
-    static const char *const kinds[] = {"corrupt", "corrupt-once", "drop",  "zeros", "ones",
-                                        "hang",    "crash",        "error", "dip",   NULL};
+    static const char *const kinds[] = {"corrupt", "corrupt-once", "drop", "zeros",        "ones", "hang",
+                                        "crash",   "error",        "dip",  "miscalculate", NULL};
     static const char *const methods[] = {"engine", "kernel", "any", NULL};
     static const char *const routes[] = {"direct", "staged", "any", NULL};
     static const char *const accesses[] = {"copy", "read", "write", "chase", NULL};
@@ -173,6 +195,7 @@ static Fault read_fault(const json_t *object) {
         .access = (Access)choice(object, "operation", accesses),
         .bytes = (uint64_t)number(object, "bytes"),
         .after = count(object, "after"),
+        .after_seconds = number(object, "after_seconds"),
         .samples = count(object, "samples"),
         .slowdown = number(object, "slowdown"),
     };
@@ -247,4 +270,12 @@ bool is_on_switch(const Gpu *gpu) {
         any = any || (gpu->nvlinks[i].active && gpu->nvlinks[i].far_end == NVSWITCH);
     }
     return any;
+}
+
+double simulated_seconds(void) {
+    static Counter *_Atomic picoseconds;
+    if (picoseconds == NULL) {
+        picoseconds = ledger("picoseconds");
+    }
+    return (double)*picoseconds / 1e12;
 }

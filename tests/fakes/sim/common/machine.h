@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { MOST_GPUS = 64, MOST_INSTANCES = 7, MOST_NVLINKS = 18, MOST_RULES = 64 };
+enum { MOST_GPUS = 64, MOST_INSTANCES = 7, MOST_NVLINKS = 18, MOST_RULES = 64, MOST_BAD_CELLS = 64 };
 /* Stand where the index of a GPU would. */
 enum { HOST = -1, NVSWITCH = -1, ANY = -2 };
 enum { MEMORY_BUS_BITS = 5120, CORE_CLOCK_MHZ = 1980 };
@@ -25,6 +25,7 @@ typedef enum {
     FAULT_CRASH,
     FAULT_ERROR,
     FAULT_DIP,
+    FAULT_MISCALCULATE,
 } FaultKind;
 
 /* What CUDA shows as a device: a whole GPU or one MIG instance. */
@@ -84,8 +85,31 @@ typedef struct {
     uint32_t nvlink_recoveries;
 } Health;
 
+typedef enum { CELL_STUCK, CELL_ALIAS, CELL_SLOW } CellKind;
+
+/* Places are bytes from the start of the GPU's memory. */
+typedef struct {
+    CellKind kind;
+    uint64_t at;
+    uint64_t alias;
+    uint32_t bit;
+    bool stuck;
+    double slowdown;
+} BadCell;
+
+typedef struct {
+    double after;
+    double slowdown;
+    uint32_t temperature;
+    uint32_t throttle_reasons;
+} Fading;
+
 typedef struct {
     Partition whole;
+    BadCell bad_cells[MOST_BAD_CELLS];
+    uint32_t bad_cell_count;
+    Fading fades;
+    double operations; /* a second */
     Health health;
     Partition instances[MOST_INSTANCES];
     uint32_t instance_count;
@@ -141,6 +165,7 @@ typedef struct {
     Access access;
     uint64_t bytes; /* 0 is any size */
     uint32_t after;
+    double after_seconds;
     uint32_t samples;
     double slowdown;
 } Fault;
@@ -182,3 +207,5 @@ typedef struct {
 const Machine *machine(void);
 
 bool is_on_switch(const Gpu *gpu);
+/* Of all the CUDA processes of the run together. */
+double simulated_seconds(void);

@@ -1,6 +1,7 @@
 #include "cuda/data.h"
 
 #include "common/calls.h"
+#include "cuda/cells.h"
 #include "cuda/deferred.h"
 #include "cuda/host_kernels.h"
 #include "cuda/launch.h"
@@ -20,19 +21,26 @@ typedef struct {
     uint64_t position;
     uint32_t seed;
     uint32_t value;
+    uint64_t batch;
+    bool is_intact;
 } Result;
 
 static Result results[MOST_RESULTS];
 static size_t result_count;
-static uint64_t results_batch;
 
 static bool is_repeat(const Operation *operation) {
     for (size_t i = 0; i < result_count; i++) {
         const Result *const result = &results[i];
-        if (result->kind == operation->kind && result->source == operation->from.data &&
-            result->destination == operation->to.data && result->bytes == operation->bytes &&
-            result->position == operation->position && result->seed == operation->seed &&
-            result->value == operation->value) {
+        /* Copying straight back changes nothing either. */
+        if (result->batch == operation->batch && result->is_intact && operation->kind == OPERATION_COPY &&
+            result->kind == OPERATION_COPY && result->source == operation->to.data &&
+            result->destination == operation->from.data && result->bytes == operation->bytes) {
+            return true;
+        }
+        if (result->batch == operation->batch && result->kind == operation->kind &&
+            result->source == operation->from.data && result->destination == operation->to.data &&
+            result->bytes == operation->bytes && result->position == operation->position &&
+            result->seed == operation->seed && result->value == operation->value) {
             return true;
         }
     }
@@ -40,11 +48,11 @@ static bool is_repeat(const Operation *operation) {
 }
 
 static void remember(const Operation *operation) {
-    if (result_count < MOST_RESULTS) {
-        results[result_count++] =
-            (Result){operation->kind,     operation->from.data, operation->to.data, operation->bytes,
-                     operation->position, operation->seed,      operation->value};
-    }
+    static size_t evicted;
+    results[result_count < MOST_RESULTS ? result_count++ : evicted++ % MOST_RESULTS] =
+        (Result){operation->kind,  operation->from.data, operation->to.data,
+                 operation->bytes, operation->position,  operation->seed,
+                 operation->value, operation->batch,     operation->damage == DAMAGE_NONE};
 }
 
 static bool overlaps(const void *first, uint64_t first_bytes, const void *second, uint64_t second_bytes) {
@@ -73,7 +81,7 @@ static void blank(uint8_t *data, const Operation *operation) {
 
 /* The run of the pattern that a fill writes or a check expects. The counter jumps every 16 GiB. */
 static bool own_pattern(const Operation *operation, PatternRun *run) {
-    *run = (PatternRun){pattern_counter(operation->position, operation->seed), operation->value};
+    *run = (PatternRun){pattern_counter(operation->position, operation->seed), operation->value, false};
     const uint64_t last = operation->position + operation->bytes - 1;
     return operation->position % PATTERN_BLOCK_BYTES == 0 && operation->position >> 34 == last >> 34;
 }
@@ -165,8 +173,8 @@ static bool holds_own_pattern(const Operation *check) {
     PatternRun expected;
     PatternRun found;
     return is_deferrable(check->from.data, check->bytes) && own_pattern(check, &expected) &&
-           find_pattern(check->from.data, check->bytes, &found) && found.counter == expected.counter &&
-           found.flip == 0;
+           find_pattern(check->from.data, check->bytes, &found) &&
+           same_run(found, (PatternRun){.counter = expected.counter});
 }
 
 static void run_intact_check(const Operation *operation) {
@@ -228,13 +236,17 @@ void move_data(const Operation *operation) {
     if (operation->bytes == 0 || operation->damage == DAMAGE_DROP) {
         return;
     }
-    if (operation->batch != results_batch) {
-        results_batch = operation->batch;
-        result_count = 0;
-    }
     if (operation->kind == OPERATION_CHECK || operation->kind == OPERATION_CHASE) {
         run_read(operation);
+        return;
+    }
+    if (operation->kind == OPERATION_PASS) {
+        run_pass(operation);
+        forget_overlapping(operation->to.data, operation->bytes);
     } else {
         run_write(operation);
+    }
+    if (apply_bad_cells(&operation->to, operation->bytes)) {
+        result_count = 0;
     }
 }

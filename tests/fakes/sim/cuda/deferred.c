@@ -18,7 +18,7 @@ typedef struct DeferredRange {
 static DeferredRange *ranges;
 
 static PatternRun advanced(PatternRun run, uint64_t bytes) {
-    run.counter += (uint32_t)(bytes / sizeof(uint32_t)) * PATTERN_STEP;
+    run.counter += run.is_constant ? 0 : (uint32_t)(bytes / sizeof(uint32_t)) * PATTERN_STEP;
     return run;
 }
 
@@ -36,7 +36,7 @@ bool is_deferrable(const uint8_t *data, uint64_t bytes) {
 void write_pattern(uint8_t *data, uint64_t bytes, PatternRun run) {
     uint32_t *const words = (uint32_t *)(void *)data;
     for (uint64_t i = 0; i < bytes / sizeof(uint32_t); i++, run.counter += PATTERN_STEP) {
-        words[i] = pattern_mix(run.counter) ^ run.flip;
+        words[i] = (run.is_constant ? 0 : pattern_mix(run.counter)) ^ run.flip;
     }
 }
 
@@ -116,6 +116,17 @@ static uint64_t deferred_at(const uint8_t *data, PatternRun *run) {
     return 0;
 }
 
+uint64_t like_bytes(const uint8_t *data, uint64_t most, bool *is_deferred, PatternRun *run) {
+    const uint64_t deferred = deferred_at(data, run);
+    *is_deferred = deferred > 0;
+    most = *is_deferred && deferred < most ? deferred : most;
+    for (const DeferredRange *range = *is_deferred ? NULL : ranges; range != NULL; range = range->next) {
+        const uint64_t distance = (uintptr_t)range->data - (uintptr_t)data;
+        most = distance < most ? distance : most;
+    }
+    return most;
+}
+
 bool find_pattern(const uint8_t *data, uint64_t bytes, PatternRun *run) {
     /* Copies side by side leave several ranges that continue one another. */
     for (uint64_t known = deferred_at(data, run); known > 0;) {
@@ -124,13 +135,12 @@ bool find_pattern(const uint8_t *data, uint64_t bytes, PatternRun *run) {
         }
         PatternRun next = {0};
         const uint64_t more = deferred_at(data + known, &next);
-        const bool continues =
-            more > 0 && next.counter == advanced(*run, known).counter && next.flip == run->flip;
+        const bool continues = more > 0 && same_run(next, advanced(*run, known));
         known = continues ? known + more : 0;
     }
     write_deferred(data, bytes);
     const uint32_t *const words = (const uint32_t *)(const void *)data;
     /* Undoes pattern_mix. */
-    *run = (PatternRun){words[0] ^ (words[0] >> PATTERN_SHIFT) ^ (words[0] >> 2 * PATTERN_SHIFT), 0};
+    *run = (PatternRun){words[0] ^ (words[0] >> PATTERN_SHIFT) ^ (words[0] >> 2 * PATTERN_SHIFT), 0, false};
     return holds_pattern(words, bytes / sizeof(uint32_t), run->counter);
 }

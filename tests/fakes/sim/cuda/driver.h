@@ -43,6 +43,7 @@ typedef struct CUctx_st {
     uint32_t peer_count;
     uint64_t allocated_bytes;
     CUstream default_stream;
+    const void *tallies; /* of its latest pass */
 } Device;
 
 typedef struct {

@@ -19,8 +19,15 @@ static bool is_between_events(const Stream *stream, const Operation *operation) 
     return false;
 }
 
-static bool is_access(Access access, const Stream *stream, const Operation *operation) {
+static bool is_access(const Fault *fault, const Stream *stream, const Operation *operation) {
+    const Access access = fault->access;
+    if (fault->kind == FAULT_MISCALCULATE) {
+        return operation->kind == OPERATION_PASS && operation->pass.rounds > 0;
+    }
     switch (operation->kind) {
+    case OPERATION_PASS:
+        /* Only a late fault is meant for a burn. */
+        return access != ACCESS_CHASE && fault->after_seconds > 0;
     case OPERATION_COPY:
         return access == ACCESS_COPY && (!operation->blocking || operation->bytes >= SMALLEST_BLOCKING_BYTES);
     case OPERATION_CHECK:
@@ -40,12 +47,16 @@ static bool is_end(int wanted, const Device *device) {
 }
 
 static bool matches(const Fault *fault, const Stream *stream, const Operation *operation) {
-    return is_end(fault->from, operation->from.device) && is_end(fault->to, operation->to.device) &&
-           is_end(fault->initiator, operation->initiator) &&
+    /* The tallies of passes are fetched by a blocking copy, and are no more a transfer than a check's result.
+     */
+    const bool is_tally = operation->blocking && operation->from.device != NULL &&
+                          operation->from.data == operation->from.device->tallies;
+    return !is_tally && is_end(fault->from, operation->from.device) &&
+           is_end(fault->to, operation->to.device) && is_end(fault->initiator, operation->initiator) &&
            (fault->method == METHOD_ANY || fault->method == operation->method) &&
            (fault->route == ROUTE_ANY || fault->route == operation->route) &&
            (fault->bytes == 0 || fault->bytes == operation->bytes) &&
-           is_access(fault->access, stream, operation);
+           simulated_seconds() >= fault->after_seconds && is_access(fault, stream, operation);
 }
 
 /* Counts a matching operation, over all processes of the run, and says whether the fault hits it. */
@@ -97,6 +108,9 @@ bool apply_faults(const Stream *stream, Operation *operation) {
             break;
         case FAULT_DIP:
             operation->slowdown = fault->slowdown;
+            break;
+        case FAULT_MISCALCULATE:
+            operation->damage = DAMAGE_ARITHMETIC;
             break;
         case FAULT_CRASH:
             crash();

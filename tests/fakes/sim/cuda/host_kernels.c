@@ -11,6 +11,24 @@ static inline void atomic_max(uint64_t *target, uint64_t value) {
     *target = value > *target ? value : *target;
 }
 
+static inline void atomic_add32(uint32_t *target, uint32_t value) {
+    *target += value;
+}
+
+static inline void atomic_max32(uint32_t *target, uint32_t value) {
+    *target = value > *target ? value : *target;
+}
+
+static inline void atomic_or32(uint32_t *target, uint32_t value) {
+    *target |= value;
+}
+
+static inline uint32_t atomic_set_if_zero(uint32_t *target, uint32_t value) {
+    const uint32_t old = *target;
+    *target = old == 0 ? value : old;
+    return old;
+}
+
 /* The scheduler charges a gate's wait; this only has to let the kernel's loop end. */
 static inline uint64_t device_nanoseconds(void) {
     static uint64_t ticks;
@@ -18,3 +36,4 @@ static inline uint64_t device_nanoseconds(void) {
 }
 
 #include "backend/cuda/kernels.cu"
+#include "backend/cuda/pass.cu"

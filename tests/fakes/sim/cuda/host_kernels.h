@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/cuda/kernels.h"
+#include "backend/pass.h"
 
 void copy_kernel(uint8_t *restrict destination, const uint8_t *restrict source, uint64_t bytes);
 void fill_kernel(uint8_t *destination, uint64_t position, uint64_t bytes, uint32_t seed, uint32_t flip);
@@ -10,3 +11,4 @@ void check_kernel(const uint8_t *restrict source, uint64_t position, uint64_t by
 void chase_kernel(const volatile uint8_t *ring, uint64_t ring_bytes, uint64_t start, uint32_t steps,
                   uint32_t seed, uint32_t runner, VerifyResult *tally);
 void gate_kernel(volatile Gate *gate, uint64_t timeout_ns);
+void pass_kernel(uint8_t *memory, PassArguments pass, PassTally *tally, uint32_t *answers);

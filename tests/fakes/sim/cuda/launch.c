@@ -108,6 +108,7 @@ static const Kernel KERNELS[] = {
     {"check_kernel", describe_check},
     {"chase_kernel", describe_chase},
     {"gate_kernel", describe_gate},
+    {"pass_kernel", describe_pass},
     {"empty_kernel", describe_empty},
     {"ring_kernel", describe_ring},
     {"walk_kernel", describe_chain},

@@ -25,3 +25,7 @@ void describe_relaunch(Launch *launch);
 void describe_vector(Launch *launch);
 void describe_sum(Launch *launch);
 void forget_sums(const uint8_t *written, uint64_t bytes);
+
+/* pass_kernel.c */
+void describe_pass(Launch *launch);
+void run_pass(const Operation *operation);

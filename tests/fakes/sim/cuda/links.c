@@ -17,7 +17,8 @@ enum {
     HOST_TOTAL,
     HOST_LINKS = HOST_TOTAL + DIRECTIONS,
     MEMORIES = HOST_LINKS + DIRECTIONS * MOST_GPUS,
-    EGRESSES = MEMORIES + MOST_GPUS,
+    CORES = MEMORIES + MOST_GPUS,
+    EGRESSES = CORES + MOST_GPUS,
     INGRESSES = EGRESSES + MOST_GPUS,
     PAIRS = INGRESSES + MOST_GPUS,
     RESOURCE_COUNT = PAIRS + MOST_GPUS * MOST_GPUS,
@@ -166,6 +167,12 @@ double plan_route(Operation *operation) {
         return operation->steps * load_latency(operation);
     }
     plan_transfer(operation);
+    if (operation->kind == OPERATION_PASS && operation->pass.rounds > 0) {
+        const double each_byte =
+            (double)operation->pass.rounds * PASS_OPERATIONS / (PATTERN_BLOCK_BYTES * PASS_LOADS);
+        demand(operation, CORES + operation->initiator->gpu,
+               gpu_of(operation->initiator)->operations / each_byte);
+    }
     return operation->kind == OPERATION_COPY ? gpu_of(operation->initiator)->copy_latency
                                              : operation->fixed_time;
 }

@@ -10,7 +10,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { HUGE_PAGE_BYTES = 2 << 20, HOST_ALLOC_FLAGS = 0x07, HOST_REGISTER_FLAGS = 0x0F };
+enum {
+    HUGE_PAGE_BYTES = 2 << 20,
+    CELL_ALIGNMENT = 4096,
+    HOST_ALLOC_FLAGS = 0x07,
+    HOST_REGISTER_FLAGS = 0x0F
+};
 
 typedef enum { FROM_DEVICE_ALLOC, FROM_HOST_ALLOC, FROM_REGISTER } Origin;
 
@@ -64,7 +69,32 @@ bool locate(CUdeviceptr address, uint64_t bytes, Place *place) {
     const size_t offset = address - (uintptr_t)region->start;
     *place = region->place;
     place->data += offset;
+    place->cell += offset;
     return offset <= region->bytes && bytes <= region->bytes - offset;
+}
+
+uint8_t *data_of_cell(const Device *device, uint64_t cell) {
+    for (const Region *region = regions; region != NULL; region = region->next) {
+        if (region->place.device == device && cell - region->place.cell < region->bytes) {
+            return region->place.data + (cell - region->place.cell);
+        }
+    }
+    return NULL;
+}
+
+/* The lowest place that has room. Only a GPU with bad cells needs to know. */
+static uint64_t first_free_cell(size_t bytes) {
+    uint64_t cell = 0;
+    for (const Region *region = gpu_of(current)->bad_cell_count > 0 ? regions : NULL; region != NULL;) {
+        const bool is_in_the_way = region->place.device == current &&
+                                   cell < region->place.cell + region->bytes &&
+                                   region->place.cell < cell + bytes;
+        cell = is_in_the_way ? (region->place.cell + region->bytes + CELL_ALIGNMENT - 1) / CELL_ALIGNMENT *
+                                   CELL_ALIGNMENT
+                             : cell;
+        region = is_in_the_way ? regions : region->next;
+    }
+    return cell;
 }
 
 static void add_region(Region region) {
@@ -154,7 +184,11 @@ CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t bytes) {
         munmap(start, mapped_bytes);
         return leave(CUDA_ERROR_OUT_OF_MEMORY);
     }
-    const Place place = {.device = current, .data = data, .kind = MEMORY_DEVICE, .node = UNKNOWN_NODE};
+    const Place place = {.device = current,
+                         .data = data,
+                         .kind = MEMORY_DEVICE,
+                         .node = UNKNOWN_NODE,
+                         .cell = first_free_cell(bytes)};
     add_region((Region){NULL, FROM_DEVICE_ALLOC, start, bytes, mapped_bytes, place});
     current->allocated_bytes += bytes;
     ++*ledger("device_allocations");

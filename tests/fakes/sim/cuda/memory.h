@@ -18,8 +18,12 @@ typedef struct {
     uint8_t *data;
     MemoryKind kind;
     int node;
+    uint64_t cell; /* in device memory: how far `data` lies from its start */
 } Place;
 
 /* False if the range is unmapped, or runs past the end of the allocation or registration that it starts in.
  */
 bool locate(CUdeviceptr address, uint64_t bytes, Place *place);
+
+/* The data of that byte of the device's memory; NULL if it is not allocated. */
+uint8_t *data_of_cell(const Device *device, uint64_t cell);

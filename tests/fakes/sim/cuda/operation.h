@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/cuda/kernels.h"
+#include "backend/pass.h"
 #include "cuda/memory.h"
 
 typedef enum {
@@ -9,6 +10,7 @@ typedef enum {
     OPERATION_CHECK,
     OPERATION_FILL,
     OPERATION_CHASE,
+    OPERATION_PASS,
     OPERATION_CALL, /* any other kernel: `call` does its work */
     OPERATION_MEMSET,
     OPERATION_GATE,
@@ -18,7 +20,7 @@ typedef enum {
     OPERATION_EMPTY,
 } OperationKind;
 
-typedef enum { DAMAGE_NONE, DAMAGE_FLIP, DAMAGE_DROP, DAMAGE_ZEROS, DAMAGE_ONES } Damage;
+typedef enum { DAMAGE_NONE, DAMAGE_FLIP, DAMAGE_DROP, DAMAGE_ZEROS, DAMAGE_ONES, DAMAGE_ARITHMETIC } Damage;
 
 /* One recording of an event. A wait keeps to the one it saw, even if the event is recorded again. */
 typedef struct {
@@ -36,6 +38,8 @@ typedef struct {
 } Demand;
 
 enum { MOST_DEMANDS = 12 };
+/* What one thread of a pass does in a round, on the tensor cores. */
+enum { PASS_OPERATIONS = 520 };
 
 typedef struct Operation {
     struct Operation *next;
@@ -57,6 +61,9 @@ typedef struct Operation {
     uint64_t arguments[8];
     double fixed_time;
     VerifyResult *tally;
+    PassArguments pass;
+    PassTally *pass_tally;
+    uint32_t *answers;
     volatile Gate *gate;
     double timeout;
     Mark *mark;

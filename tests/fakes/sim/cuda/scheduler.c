@@ -2,6 +2,7 @@
 
 #include "common/calls.h"
 #include "common/ledger.h"
+#include "cuda/cells.h"
 #include "cuda/data.h"
 #include "cuda/faults.h"
 #include "cuda/host_kernels.h"
@@ -62,6 +63,7 @@ static void start(const Stream *stream, Operation *operation) {
         return;
     }
     const bool hangs = apply_faults(stream, operation);
+    operation->slowdown *= slowdown_of(operation);
     const double delay = plan_route(operation);
     operation->ready_at = hangs ? INFINITY : device_time + delay * operation->slowdown;
     operation->remaining = operation->demand_count == 0 ? 0 : (double)operation->bytes * operation->slowdown;

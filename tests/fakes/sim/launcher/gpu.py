@@ -10,6 +10,7 @@ PCI_PATTERN = r"[0-9a-fA-F]{4}:[0-9a-fA-F]{2}:[01][0-9a-fA-F]\.0"
 UUID_PATTERN = r"(GPU-|MIG-)?[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 COMPUTE_MODES = {"default": 0, "prohibited": 2, "exclusive": 3}
 MOST_NVLINKS = 18
+MOST_BAD_CELLS = 64
 GPUS_IN_DOMAIN = 16
 SWITCH = -1
 ALWAYS = 2**31 - 1
@@ -140,6 +141,32 @@ def _health(gpu: Section, index: int) -> Json:
     }
 
 
+def _bad_cell(cell: Section, memory: int) -> Json:
+    def place(key: str) -> int:
+        if not cell.has(key) or cell.number(key, 0) > 1:
+            raise cell.error(key, "a share from 0 to 1")
+        return min(int(cell.number(key, 0) * memory), memory - 1)
+
+    return {
+        "kind": "alias" if cell.has("alias") else "slow" if cell.has("slowdown") else "stuck",
+        "at": place("at"),
+        "alias": place("alias") if cell.has("alias") else 0,
+        "bit": cell.integer("bit", 0, high=7),
+        "stuck": cell.integer("stuck", 0, high=1),
+        "slowdown": cell.rate("slowdown", 1),
+    }
+
+
+def _fading(gpu: Section) -> Json:
+    fades = gpu.section("fades")
+    return {
+        "after": fades.number("after", 0) if gpu.has("fades") else UNLIMITED,
+        "slowdown": fades.rate("slowdown", 1),
+        "temperature": fades.integer("temperature", gpu.integer("temperature", 40)),
+        "throttle_reasons": fades.integer("throttle_reasons", gpu.integer("throttle_reasons", 0)),
+    }
+
+
 def read_gpu(gpu: Section, index: int, names: list[str], first_node: int) -> Json:
     memory = gpu.size("memory", 80 * GIB)
     result = (
@@ -172,6 +199,9 @@ def read_gpu(gpu: Section, index: int, names: list[str], first_node: int) -> Jso
             "ecc_uncorrected_rising": gpu.integer("ecc_uncorrected_rising", 0),
             "iommu": gpu.choice("iommu", "off", ("off", "DMA", "DMA-FQ", "identity")),
             "acs": gpu.choice("acs", "unreadable", ("unreadable", "absent", "clear", "redirect")),
+            "bad_cells": [_bad_cell(cell, memory) for cell in gpu.sections("bad_cells", MOST_BAD_CELLS)],
+            "fades": _fading(gpu),
+            "teraflops": gpu.rate("teraflops", 600),
             "replays": gpu.integer("replays", 0),
         }
     )

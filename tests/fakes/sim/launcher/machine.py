@@ -12,7 +12,18 @@ MOST_GPUS = 64
 MOST_RULES = 64
 HOST = -1
 ANY = -2
-FAULT_KINDS = ("corrupt", "corrupt-once", "drop", "zeros", "ones", "hang", "crash", "error", "dip")
+FAULT_KINDS = (
+    "corrupt",
+    "corrupt-once",
+    "drop",
+    "zeros",
+    "ones",
+    "hang",
+    "crash",
+    "error",
+    "dip",
+    "miscalculate",
+)
 # What a copy reaches of the wire's rate.
 PAYLOAD_SHARE = 0.88
 
@@ -62,6 +73,7 @@ def _fault(fault: Section) -> Json:
         "operation": fault.choice("operation", "copy", ("copy", "read", "write", "chase")),
         "bytes": fault.integer("bytes", 0),
         "after": fault.integer("after", 0),
+        "after_seconds": fault.number("after_seconds", 0),
         "samples": fault.integer("samples", 1, 1),
         "slowdown": fault.rate("slowdown", 4),
     }

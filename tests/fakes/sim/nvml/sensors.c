@@ -27,6 +27,10 @@ nvmlReturn_t nvmlDeviceGetTotalEccErrors(nvmlDevice_t device, nvmlMemoryErrorTyp
     return NVML_SUCCESS;
 }
 
+static bool has_faded(const Handle *device) {
+    return simulated_seconds() >= device->gpu->fades.after;
+}
+
 static unsigned int clock_megahertz(const Handle *device, nvmlClockType_t type) {
     return type == NVML_CLOCK_MEM ? (device->gpu->memory_clock_khz + 500) / 1000 : CORE_CLOCK_MHZ;
 }
@@ -45,14 +49,14 @@ nvmlReturn_t nvmlDeviceGetMaxClockInfo(nvmlDevice_t device, nvmlClockType_t type
 
 nvmlReturn_t nvmlDeviceGetCurrentClocksThrottleReasons(nvmlDevice_t device, unsigned long long *reasons) {
     ENTER(TAKES_GPU, device, reasons != NULL);
-    *reasons = device->gpu->throttle_reasons;
+    *reasons = has_faded(device) ? device->gpu->fades.throttle_reasons : device->gpu->throttle_reasons;
     return NVML_SUCCESS;
 }
 
 nvmlReturn_t nvmlDeviceGetTemperature(nvmlDevice_t device, nvmlTemperatureSensors_t sensor,
                                       unsigned int *celsius) {
     ENTER(TAKES_GPU, device, celsius != NULL && sensor == NVML_TEMPERATURE_GPU);
-    *celsius = device->gpu->temperature;
+    *celsius = has_faded(device) ? device->gpu->fades.temperature : device->gpu->temperature;
     return NVML_SUCCESS;
 }
 
