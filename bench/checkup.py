@@ -1,29 +1,58 @@
-"""How long `busmeter check` takes, and whether it ever fails a sound machine."""
+"""How long `busmeter check` takes, and whether it ever fails a sound machine, quiet or busy."""
 
+import contextlib
 import json
 import subprocess
 import time
 from collections import Counter
+from collections.abc import Iterator
 
-from harness import Row, Tools, ceiling_row
+from harness import Output, Row, Tools, ceiling_row
 
-RUNS_IN_A_ROW = 20
+RUNS_IN_A_ROW = 30
+MOST_WARNINGS = 2
+STREAMING = ("--api", "cpu", "--traffic", "all", "--duration", "10min")
+
+
+def check(tools: Tools, *options: str) -> Output:
+    start = time.perf_counter()
+    command = [str(tools.busmeter), "check", "--format", "json", *options]
+    done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
+    return Output(done.stdout, time.perf_counter() - start)
+
+
+@contextlib.contextmanager
+def running(tools: Tools, *arguments: str) -> Iterator[None]:
+    with subprocess.Popen([tools.busmeter, *arguments], stdout=subprocess.DEVNULL) as load:
+        time.sleep(2)
+        try:
+            yield
+        finally:
+            load.terminate()
+
+
+def verdict_row(name: str, runs: list[Output], most_warnings: int) -> Row:
+    reports = [json.loads(run.text) for run in runs]
+    verdicts = Counter(report["verdict"] for report in reports)
+    excused = sum(any(f["code"] == "host-busy" for f in report["findings"]) for report in reports)
+    tally = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())
+    held = set(verdicts) <= {"pass", "warn"} and verdicts["warn"] <= most_warnings
+    bar = f"no failure, at most {most_warnings} warnings" if most_warnings else "all pass"
+    return Row(name, tally + (f"; {excused} note a busy host" if excused else ""), "", "", bar, held)
 
 
 def measure(tools: Tools) -> list[Row]:
-    seconds = []
-    verdicts: Counter[str] = Counter()
-    for _ in range(RUNS_IN_A_ROW):
-        start = time.perf_counter()
-        done = subprocess.run(
-            [tools.busmeter, "check", "--format", "json"], stdout=subprocess.PIPE, check=False
-        )
-        seconds.append(time.perf_counter() - start)
-        verdicts[json.loads(done.stdout)["verdict"]] += 1
-    tally = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())
+    quiet = [check(tools) for _ in range(RUNS_IN_A_ROW)]
+    with running(tools, *STREAMING):
+        busy = [check(tools) for _ in range(RUNS_IN_A_ROW)]
+    passive = [check(tools, "--passive") for _ in range(10)]
+    with running(tools, "check", "--burn", "30s"):
+        beside_load = [check(tools, "--passive") for _ in range(20)]
     return [
-        ceiling_row("`busmeter check`", seconds, "s", 2),
-        Row(
-            f"{RUNS_IN_A_ROW} runs in a row", tally, "", "", "pass or warn", set(verdicts) <= {"pass", "warn"}
-        ),
+        ceiling_row("`busmeter check`", [run.seconds for run in quiet], "s", 1),
+        verdict_row("30 checks, with the host as it is", quiet, MOST_WARNINGS),
+        verdict_row("30 checks, while every core streams memory", busy, MOST_WARNINGS),
+        ceiling_row("`busmeter check --passive`", [run.seconds for run in passive], "s", 0.4),
+        ceiling_row("the same, beside a burn", [run.seconds for run in beside_load], "s", 0.4),
+        verdict_row("20 passive checks beside a burn", beside_load, 0),
     ]

@@ -11,6 +11,7 @@ from pathlib import Path
 import chase
 import checkup
 import drop_ins
+import endurance
 import fleet
 import host
 import judging
@@ -33,6 +34,7 @@ SUITES: dict[str, tuple[Callable[[Tools], list[Row]], list[str]]] = {
     "storage": (storage.measure, ["fio"]),
     "sum": (sums.measure, ["cub_sum"]),
     "check": (checkup.measure, []),
+    "endurance": (endurance.measure, ["cuda_memtest", "gpu_burn"]),
     "fleet": (fleet.measure, []),
     "judging": (judging.measure, []),
     "drop-ins": (

@@ -70,7 +70,7 @@ const char *check_expected_idle(CheckContext *context) {
     }
     const size_t count = gpu_compute_processes(device);
     FOR_EACH(process, status->processes, status->process_count) {
-        if (process->kind == PROCESS_COMPUTE) {
+        if (process->kind == PROCESS_COMPUTE && process_holds_memory(process)) {
             add_gpu_finding(context, FINDING_PROCESS_LEFT, " is held by process %u%s.", process->pid,
                             count > 1 ? label(" and %zu more", count - 1).text : "");
             return NULL;

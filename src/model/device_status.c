@@ -2,6 +2,9 @@
 
 #include "model/field_json.h"
 
+/* A context, or a desktop, takes several times this. */
+#define TOKEN_MEMORY_BYTES (16 * MIB)
+
 const char *const process_kind_names[PROCESS_KIND_COUNT] = {"compute", "graphics"};
 
 #define RECORD GpuProcess
@@ -129,6 +132,10 @@ FIELD_TABLE(device_status_fields, "device_status",
     {FIELD(mig_instance), .table = &partition_fields},
     {COMPUTED("implausible"), .write = write_implausible, .read = read_implausible,
      .schema = "{\"type\": \"array\", \"items\": {\"type\": \"string\"}}"});
+
+bool process_holds_memory(const GpuProcess *process) {
+    return !IS_KNOWN(process->memory_bytes) || process->memory_bytes.value > TOKEN_MEMORY_BYTES;
+}
 
 static void keep_if_raised(FlagFact *flag, FlagFact later) {
     *flag = later.value ? later : *flag;

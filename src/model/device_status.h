@@ -12,6 +12,10 @@ typedef struct {
     CountFact memory_bytes;
 } GpuProcess;
 
+/* False for one that has only asked about the GPU, as busmeter's own Vulkan worker and a server's idle Xorg
+ * have. */
+bool process_holds_memory(const GpuProcess *process);
+
 /* A MIG instance's share of its GPU. */
 typedef struct {
     CountFact multiprocessors, copy_engines, decoders, encoders, jpeg_units, optical_flow_units;

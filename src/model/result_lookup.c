@@ -133,7 +133,7 @@ const TransferResult *matrix_cell(const Report *report, Api api, Endpoint from, 
 size_t gpu_compute_processes(const Device *device) {
     size_t count = 0;
     FOR_EACH(process, device->status.processes, device->status.process_count) {
-        count += process->kind == PROCESS_COMPUTE;
+        count += process->kind == PROCESS_COMPUTE && process_holds_memory(process);
     }
     return count;
 }

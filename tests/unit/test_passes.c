@@ -5,16 +5,22 @@
 #include "bench/memory/claimed_memory.h"
 #include "unit.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static HostContext host;
 static Driver *driver;
+static WorkerContext worker;
 static Api api = API_VULKAN;
 static ClaimedMemory memory;
 static PassResults results;
 static Error error;
 static const MemoryPattern plain = {7, UINT32_MAX, 0};
 static const MemoryPattern inverted = {7, UINT32_MAX, PATTERN_POISON};
+
+static void ignore_step(Step step) {
+    (void)step;
+}
 
 /* Three parts, of which the last is no whole number of a kernel's tiles. */
 static int start(void **state) {
@@ -26,9 +32,11 @@ static int start(void **state) {
     host_start(&host);
     driver = backends[api]->start(&host, &list, &error);
     record_free(&device_list_fields, &list);
+    worker = (WorkerContext){.driver = driver, .announce = ignore_step};
     memory.free_bytes = 2 * MIB + 12 * KIB;
-    const bool ok = driver != NULL && backends[api]->open(driver, 0, &error) &&
-                    memory_claim(driver, 0, (MemoryClaim){1, UINT64_MAX, MIB, 4 * KIB}, &memory, &error);
+    const bool ok =
+        driver != NULL && backends[api]->open(driver, 0, &error) &&
+        memory_claim(&worker, 0, (MemoryClaim){1, UINT64_MAX, MIB, 4 * KIB, INFINITY}, &memory, &error);
     if (!ok) {
         print_error("no device to test on: %s\n", error.text);
     }
@@ -38,7 +46,7 @@ static int start(void **state) {
 static int stop(void **state) {
     (void)state;
     if (driver != NULL) {
-        memory_release(driver, &memory);
+        memory_release(&worker, &memory);
         backends[api]->stop(driver);
     }
     host_stop(&host);
@@ -88,14 +96,14 @@ TEST(a_pass_writes_what_the_other_kernels_check) {
     }
 }
 
-TEST(one_wrong_bit_is_found_at_its_offset) {
+TEST(one_wrong_word_is_found_at_its_offset) {
     static const uint64_t offsets[] = {0, 12, 4100, MIB - 4, MIB + 40008, 2 * MIB + 12 * KIB - 4};
     for (uint32_t i = 0; i < COUNT_OF(offsets); i++) {
         sweep(NULL, &plain, false);
-        damage(offsets[i], BIT(6 * i));
+        damage(offsets[i], 0x01010101U << i);
         MemoryFaults faults = sweep(&plain, &inverted, i % 2 == 1);
         assert_int_equal(faults.words, 1);
-        assert_int_equal(faults.bits, BIT(6 * i));
+        assert_int_equal(faults.bits, 0x01010101U << i);
         assert_int_equal(faults.offset_count, 1);
         assert_int_equal(faults.offsets[0], offsets[i]);
         assert_int_equal(sweep(&inverted, NULL, false).words, 0);
@@ -153,7 +161,7 @@ TEST(a_day_of_rates_stays_bounded_and_shows_a_late_fall) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_pass_writes_what_the_other_kernels_check),
-        cmocka_unit_test(one_wrong_bit_is_found_at_its_offset),
+        cmocka_unit_test(one_wrong_word_is_found_at_its_offset),
         cmocka_unit_test(words_that_are_all_alike_are_checked_too),
         cmocka_unit_test(arithmetic_agrees_with_itself_and_with_nothing_else),
         cmocka_unit_test(a_day_of_rates_stays_bounded_and_shows_a_late_fall),

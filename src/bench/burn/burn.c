@@ -32,7 +32,8 @@ static FIELD_TABLE(target_fields, "burn_target",
     {FIELD(kind)},
     {FIELD(host_rate)},
     {FIELD(peer)},
-    {FIELD(peer_rate)});
+    {FIELD(peer_rate)},
+    {FIELD(claim_seconds)});
 #undef RECORD
 
 #define RECORD BurnStep
@@ -150,7 +151,8 @@ static void choose_targets(const BurnJob *job, BurnStep *step) {
                          .kind = kind,
                          .host_rate = device->integrated ? NAN : link_rate(job, HOST, device->id),
                          .peer = peer_rate > 0 ? peer->ordinal.of[job->api] : NO_ORDINAL,
-                         .peer_rate = peer_rate};
+                         .peer_rate = peer_rate,
+                         .claim_seconds = CLAIM_SECONDS / (double)count};
     }
 }
 

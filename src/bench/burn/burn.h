@@ -12,6 +12,7 @@ typedef struct {
     double host_rate; /* GB/s of a lone copy; unknown leaves the link alone */
     Ordinal peer;     /* for this step */
     double peer_rate;
+    double claim_seconds;
 } BurnTarget;
 
 typedef struct {

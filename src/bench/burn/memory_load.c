@@ -133,8 +133,9 @@ static bool calibrate(Driver *driver, MemoryLoad *load, BurnOutcome *outcome, Er
     return true;
 }
 
-bool memory_load_start(Driver *driver, const BurnTarget *target, MemoryLoad *load, BurnOutcome *outcome,
-                       Error *error) {
+bool memory_load_start(const WorkerContext *worker, const BurnTarget *target, MemoryLoad *load,
+                       BurnOutcome *outcome, Error *error) {
+    Driver *const driver = worker->driver;
     ClaimedMemory *const memory = &load->memory;
     load->device = target->ordinal;
     if (!driver->backend->free_bytes(driver, load->device, &memory->free_bytes, error)) {
@@ -143,8 +144,9 @@ bool memory_load_start(Driver *driver, const BurnTarget *target, MemoryLoad *loa
     const MemoryClaim most = {
         .share = BURN_SHARE,
         .largest = CLAMP(memory->free_bytes / PARTS_WANTED, LEAST_LARGEST_BYTES, MOST_LARGEST_BYTES),
-        .smallest = SMALLEST_BYTES};
-    if (!memory_claim(driver, load->device, claim_within(driver, most, target->is_shared, target->is_hosts),
+        .smallest = SMALLEST_BYTES,
+        .seconds = target->claim_seconds};
+    if (!memory_claim(worker, load->device, claim_within(driver, most, target->is_shared, target->is_hosts),
                       memory, error)) {
         return false;
     }

@@ -21,8 +21,8 @@ typedef struct {
 } MemoryLoad;
 
 /* Takes the memory, fills it, and finds `rounds`. */
-bool memory_load_start(Driver *driver, const BurnTarget *target, MemoryLoad *load, BurnOutcome *outcome,
-                       Error *error);
+bool memory_load_start(const WorkerContext *worker, const BurnTarget *target, MemoryLoad *load,
+                       BurnOutcome *outcome, Error *error);
 bool memory_load_begin(Driver *driver, MemoryLoad *load, BurnPhase phase, double seconds, Error *error);
 /* `link_bytes` is what copies moved to or from this memory meanwhile. */
 bool memory_load_end(Driver *driver, MemoryLoad *load, uint64_t link_bytes, BurnOutcome *outcome,

@@ -42,7 +42,7 @@ static void release_burn(Driver *driver, void *cached) {
         if (gpu->load.count > 0) {
             driver->backend->wait(driver, gpu->load.device, PASS_LANE, &(Error){0});
         }
-        memory_release(driver, &gpu->load.memory);
+        memory_release(&(WorkerContext){.driver = driver}, &gpu->load.memory);
         for (size_t i = 0; i < LINK_COUNT; i++) {
             driver->backend->release(driver, gpu->links[i].near);
             driver->backend->release(driver, i < HOST_LINKS ? gpu->links[i].far : NULL);
@@ -94,7 +94,7 @@ static bool start_gpu(WorkerContext *worker, Burn *burn, const BurnStep *step, c
     gpu->kind = target->kind;
     if (!driver->backend->begin_passes(driver, target->ordinal, NULL, 0, true, error) ||
         !allocate_links(driver, target, gpu, step->count > 1, error) ||
-        !memory_load_start(driver, target, &gpu->load, add_outcome(reply, target->ordinal), error)) {
+        !memory_load_start(worker, target, &gpu->load, add_outcome(reply, target->ordinal), error)) {
         return false;
     }
     FOR_EACH(other, burn->gpus, DEVICE_MAX) {

@@ -15,13 +15,21 @@
 /* More than a driver keeps for itself, where it lists no processes. */
 #define USED_BY_OTHERS_SHARE 0.05
 
+static bool is_held_by_process(const DeviceStatus *status) {
+    bool any = false;
+    FOR_EACH(process, status->processes, status->process_count) {
+        any = any || process_holds_memory(process);
+    }
+    return any;
+}
+
 bool gpu_memory_is_shared(const Device *device) {
     const DeviceStatus *const status = &device->status;
     const bool may_have_display = gpu_market(device) != MARKET_DATA_CENTRE &&
                                   !IS_KNOWN(status->drives_display) &&
                                   (!OS_HAS_UNIX_TREE || status->processes_state != FACT_KNOWN);
     const bool is_in_use = status->processes_state == FACT_KNOWN
-                               ? status->process_count > 0
+                               ? is_held_by_process(status)
                                : (double)status->memory_used_bytes.value >
                                      USED_BY_OTHERS_SHARE * (double)status->memory_total_bytes.value;
     return device->integrated || status->drives_display.value || may_have_display || is_in_use;
@@ -56,16 +64,20 @@ static void add_buffer(ClaimedMemory *memory, Buffer *buffer) {
     }
 }
 
-bool memory_claim(Driver *driver, Ordinal device, MemoryClaim claim, ClaimedMemory *memory, Error *error) {
+bool memory_claim(const WorkerContext *worker, Ordinal device, MemoryClaim claim, ClaimedMemory *memory,
+                  Error *error) {
+    Driver *const driver = worker->driver;
+    const double deadline = os_now() + claim.seconds;
     Place place = place_on_gpu(device);
     place.is_exact = true;
     const uint64_t wanted = MIN((uint64_t)((double)memory->free_bytes * claim.share), claim.most);
     uint64_t size = claim.largest;
-    while (memory->part_count < PASS_MAX) {
+    while (memory->part_count < PASS_MAX && os_now() < deadline) {
         size = MIN(size, wanted - memory->bytes) / claim.smallest * claim.smallest;
         if (size == 0) {
             break;
         }
+        worker_begin_gpu_step(worker, STEP_ALLOCATING, device);
         Buffer *const buffer = driver->backend->allocate(driver, place, size, error);
         if (buffer != NULL) {
             add_buffer(memory, buffer);
@@ -78,9 +90,12 @@ bool memory_claim(Driver *driver, Ordinal device, MemoryClaim claim, ClaimedMemo
     return memory->bytes > 0 || FAIL(error, CAUSE_NO_ROOM, "too little of its memory is free");
 }
 
-void memory_release(Driver *driver, ClaimedMemory *memory) {
+void memory_release(const WorkerContext *worker, ClaimedMemory *memory) {
     FOR_EACH(buffer, memory->buffers, memory->buffer_count) {
-        driver->backend->release(driver, *buffer);
+        if (worker->announce != NULL) {
+            worker_begin_gpu_step(worker, STEP_ALLOCATING, (*buffer)->place.device);
+        }
+        worker->driver->backend->release(worker->driver, *buffer);
     }
     memory->buffer_count = memory->part_count = 0;
 }

@@ -1,7 +1,7 @@
 /* As much of a GPU's memory as a test may have, in parts that one pass each can cover. */
 #pragma once
 
-#include "backend/backend.h"
+#include "bench/common/worker_context.h"
 #include "model/memory_result.h"
 #include "model/report.h"
 
@@ -24,17 +24,23 @@ bool gpu_memory_is_shared(const Device *device);
  * loaded. */
 Api memory_test_api(const Device *device);
 
+/* For all GPUs together. A check's deadline has room for two such claims, and its copies. */
+#define CLAIM_SECONDS 12
+
 typedef struct {
     double share;               /* of the free memory */
     uint64_t most;              /* bytes */
     uint64_t largest, smallest; /* buffers, where the first is at most `largest` */
+    double seconds;             /* that taking them may last, since some drivers first clear each */
 } MemoryClaim;
 
 /* Narrows a claim to what a GPU can spare. */
 MemoryClaim claim_within(const Driver *driver, MemoryClaim claim, bool is_shared, bool is_hosts);
 /* `memory->free_bytes` must be set. Takes ever smaller buffers until the driver refuses the smallest. */
-bool memory_claim(Driver *driver, Ordinal device, MemoryClaim claim, ClaimedMemory *memory, Error *error);
-void memory_release(Driver *driver, ClaimedMemory *memory);
+bool memory_claim(const WorkerContext *worker, Ordinal device, MemoryClaim claim, ClaimedMemory *memory,
+                  Error *error);
+/* Names no step if the worker has no `announce`. */
+void memory_release(const WorkerContext *worker, ClaimedMemory *memory);
 
 /* Data for all of the memory: words that depend on their offset, or with no `mask` all alike. */
 typedef struct {

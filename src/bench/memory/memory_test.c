@@ -77,7 +77,8 @@ typedef struct {
     bool takes_part;
 } MemoryTest;
 
-static bool claim(WorkerContext *worker, const MemoryTarget *target, MemoryTest *test, Error *error) {
+static bool claim(WorkerContext *worker, const MemoryTarget *target, double seconds, MemoryTest *test,
+                  Error *error) {
     Driver *const driver = worker->driver;
     if (!worker_open_gpu(worker, target->ordinal, error)) {
         return false;
@@ -95,8 +96,9 @@ static bool claim(WorkerContext *worker, const MemoryTarget *target, MemoryTest 
         largest /= 2;
     }
     largest *= divide_up(test->memory.free_bytes + 1, largest * (PASS_MAX * 3 / 4));
-    const MemoryClaim all = {.share = 1, .largest = largest, .smallest = SMALLEST_PART_BYTES};
-    return memory_claim(driver, test->device, claim_within(driver, all, target->is_shared, target->is_hosts),
+    const MemoryClaim all = {
+        .share = 1, .largest = largest, .smallest = SMALLEST_PART_BYTES, .seconds = seconds};
+    return memory_claim(worker, test->device, claim_within(driver, all, target->is_shared, target->is_hosts),
                         &test->memory, error);
 }
 
@@ -192,7 +194,7 @@ static bool run_memory(WorkerContext *worker, const void *record, void *reply_re
     worker_cache_clear(worker);
     bool ok = true;
     for (size_t i = 0; ok && i < params->count; i++) {
-        ok = claim(worker, &params->targets[i], &tests[i], error);
+        ok = claim(worker, &params->targets[i], CLAIM_SECONDS / (double)params->count, &tests[i], error);
     }
     ok = ok && run_sweeps(worker, tests, params->count, error);
     FOR_EACH(test, tests, ok ? params->count : 0) {
@@ -206,8 +208,10 @@ static bool run_memory(WorkerContext *worker, const void *record, void *reply_re
         test->faults = (MemoryFaults){0};
     }
     ok = ok && see_what_repeats(worker, tests, reply, error);
+    /* After a failure, the step that failed must stay the last that was named. */
+    const WorkerContext releaser = {.driver = worker->driver, .announce = ok ? worker->announce : NULL};
     FOR_EACH(test, tests, params->count) {
-        memory_release(worker->driver, &test->memory);
+        memory_release(&releaser, &test->memory);
         record_free(&memory_fault_fields, &test->faults);
     }
     free(tests);
