@@ -6,11 +6,11 @@ extern const Benchmark memory_benchmark, burn_benchmark, transfer_benchmark, lat
 
 /* clang-format off */
 const Benchmark *const benchmarks[] = {
-    &memory_benchmark,
     &transfer_benchmark,
     &latency_benchmark,
     &sum_benchmark,
     &multicast_benchmark,
+    &memory_benchmark,
     &burn_benchmark,
     NULL,
 };

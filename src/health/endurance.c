@@ -44,6 +44,10 @@ static void report_corruption(CheckContext *context, const Result *result, const
         "return it if the fault stays.");
 }
 
+static const char *why_untested(const CheckContext *context) {
+    return context->gpus[context->device->id.index].has_figure ? "this run or its API has no such test" : "it made no copy";
+}
+
 const char *check_memory_cells(CheckContext *context) {
     const Device *const device = context->device;
     FOR_EACH_RESULT(test, context->report, as_memory) {
@@ -64,7 +68,7 @@ const char *check_memory_cells(CheckContext *context) {
            : context->report->request.passive    ? excuses[EXCUSE_PASSIVE]
            : gpu_is_busy(device)                 ? "the GPU was busy"
            : report_is_imported(context->report) ? why_unread(context)
-                                                 : "no API here could test it";
+                                                 : why_untested(context);
 }
 
 static void report_wrong_results(CheckContext *context, const BurnResult *burn) {
@@ -148,7 +152,7 @@ const char *check_burn(CheckContext *context) {
     if (!(context->report->request.burn_seconds > 0) || device->software) {
         return NOT_APPLICABLE;
     }
-    const char *reason = gpu_is_busy(device) ? "the GPU was busy" : "no API here could load it";
+    const char *reason = gpu_is_busy(device) ? "the GPU was busy" : why_untested(context);
     FOR_EACH_RESULT(burn, context->report, as_burn) {
         reason = same_endpoint(burn->device, device->id) ? check_burn_result(context, burn) : reason;
     }

@@ -79,6 +79,18 @@ static bool may_be_bystander(const TransferResult *transfer, size_t group_size) 
            transfer->base.cause != CAUSE_CORRUPT;
 }
 
+/* Memory that is known to be bad accounts for wrong data from or to it, and clears the other end. */
+static bool has_bad_memory_at_an_end(const Report *report, const TransferResult *transfer) {
+    const Flow *const flow = &transfer->path.flow;
+    FOR_EACH_RESULT(test, report, as_memory) {
+        if (test->faults.words > 0 && test->base.cause == CAUSE_CORRUPT &&
+            (same_endpoint(test->device, flow->from) || same_endpoint(test->device, flow->to))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static size_t slot_of(Endpoint endpoint) {
     return is_gpu(endpoint) ? 1 + endpoint.index : 0;
 }
@@ -97,7 +109,9 @@ static void report_paths(const CheckContext *context) {
             if (failure_kinds[transfer->base.cause].verb != NULL &&
                 !may_be_bystander(transfer, end - first) && (*causes & BIT(transfer->base.cause)) == 0) {
                 *causes |= (uint16_t)BIT(transfer->base.cause);
-                report_path(context->report, transfer);
+                if (transfer->base.cause != CAUSE_CORRUPT || !has_bad_memory_at_an_end(context->report, transfer)) {
+                    report_path(context->report, transfer);
+                }
             }
         }
     }

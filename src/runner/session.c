@@ -112,18 +112,16 @@ static void read_system_again(Session *session) {
     record_delete(&device_list_fields, telemetry_read_system(session->workers, session->plan.report));
 }
 
-static void run_last_benchmarks(Session *session, const RunRequest *request, TelemetryRecorder *recorder) {
+static void run_last(Session *session, const Benchmark *benchmark, const RunRequest *request, TelemetryRecorder *recorder) {
     const size_t planned = session->plan.job_count;
-    FOR_EACH_BENCHMARK(benchmark, request) {
-        if (benchmark->runs_last) {
-            benchmark->plan(&session->plan, request);
-        }
-    }
-    if (session->plan.job_count > planned) {
+    benchmark->plan(&session->plan, request);
+    if (session->plan.job_count > planned && benchmark->kind == &burn_kind) {
         BurnWatch watch;
         burn_watch_start(&watch, recorder);
         session_measure(session);
         burn_watch_stop(&watch);
+    } else if (session->plan.job_count > planned) {
+        measure_for(session, request, recorder);
     }
 }
 
@@ -177,7 +175,11 @@ void session_run(Session *session, const RunRequest *request, JudgeFunction judg
             benchmark->conclude(plan, request);
         }
     }
-    run_last_benchmarks(session, request, &recorder);
+    FOR_EACH_BENCHMARK(benchmark, request) {
+        if (benchmark->runs_last) {
+            run_last(session, benchmark, request, &recorder);
+        }
+    }
     session->workers->on_telemetry = NULL;
     if (request->command == RUN_CHECK) {
         read_system_again(session);

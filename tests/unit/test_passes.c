@@ -2,7 +2,7 @@
  * BUSMETER_TEST_API=cuda runs the same on it. */
 #include "backend/cuda/cuda.h"
 #include "bench/burn/rate_history.h"
-#include "bench/memory/claimed_memory.h"
+#include "bench/common/claimed_memory.h"
 #include "unit.h"
 
 #include <math.h>

@@ -29,6 +29,7 @@ static FIELD_TABLE(target_fields, "burn_target",
     {FIELD(ordinal)},
     {FIELD(is_shared)},
     {FIELD(is_hosts)},
+    {FIELD(is_desktop)},
     {FIELD(kind)},
     {FIELD(host_rate)},
     {FIELD(peer)},
@@ -84,7 +85,7 @@ static void plan_burn(Plan *plan, const RunRequest *request) {
     BurnJob *jobs[API_COUNT] = {NULL};
     const double seconds = plan->report->request.burn_seconds;
     FOR_EACH(device, plan->report->devices, seconds > 0 ? plan->report->device_count : 0) {
-        const Api api = memory_test_api(device);
+        const Api api = memory_test_api(plan->report, device);
         if (api == API_CPU) {
             continue;
         }
@@ -100,9 +101,10 @@ static void plan_burn(Plan *plan, const RunRequest *request) {
             jobs[api]->base.rule = (StopRule){.duration = seconds, .in_steps = true};
         }
         job_add_result(&jobs[api]->base, &result->base);
-        const TransferResult *const own = matrix_cell(plan->report, api, device->id, device->id, NO_NODE);
-        if (own != NULL && own->base.cause >= CAUSE_HUNG) {
-            result_skip(&result->base, "it could not even copy");
+        FOR_EACH_RESULT(test, plan->report, as_memory) {
+            if (same_endpoint(test->device, device->id) && cause_is_fault(test->base.cause)) {
+                result_skip(&result->base, "the test of its memory had already failed");
+            }
         }
     }
 }
@@ -148,7 +150,7 @@ static void choose_targets(const BurnJob *job, BurnStep *step) {
             (BurnTarget){.ordinal = device->ordinal.of[job->api],
                          .is_shared = gpu_memory_is_shared(device),
                          .is_hosts = device->integrated,
-                         .kind = kind,
+                         .is_desktop = gpu_market(device) != MARKET_DATA_CENTRE, .kind = kind,
                          .host_rate = device->integrated ? NAN : link_rate(job, HOST, device->id),
                          .peer = peer_rate > 0 ? peer->ordinal.of[job->api] : NO_ORDINAL,
                          .peer_rate = peer_rate,

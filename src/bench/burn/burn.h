@@ -3,11 +3,11 @@
 #pragma once
 
 #include "bench/common/benchmark.h"
-#include "bench/memory/claimed_memory.h"
+#include "bench/common/claimed_memory.h"
 
 typedef struct {
     Ordinal ordinal;
-    bool is_shared, is_hosts;
+    bool is_shared, is_hosts, is_desktop;
     uint32_t kind;    /* equal for GPUs of one model, which do the same arithmetic */
     double host_rate; /* GB/s of a lone copy; unknown leaves the link alone */
     Ordinal peer;     /* for this step */

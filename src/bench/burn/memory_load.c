@@ -13,10 +13,16 @@
 #define TRIAL_ROUNDS 1024
 #define TRIAL_BYTES (64 * MIB)
 
-/* Each phase's arithmetic, as a multiple of what takes as long as the memory's traffic. At full load it must
- * stay under that when the power cap has lowered the clock. */
-static const double arithmetic_shares[PHASE_COUNT] = {
-    [PHASE_FULL] = 0.55, [PHASE_ARITHMETIC] = 4, [PHASE_INVERSIONS] = 0.55, [PHASE_SWING] = 0.7};
+/* Arithmetic, as a multiple of what takes as long as the memory's traffic. On Hopper, a seventh is enough to
+ * hold the power limit, and more only lowers the clock and so the traffic. A desktop card's limit is set for
+ * its cores. */
+#define FULL_LOAD_ARITHMETIC 0.15
+#define DESKTOP_ARITHMETIC 0.5
+#define PURE_ARITHMETIC 4
+
+static double arithmetic_share(const MemoryLoad *load, BurnPhase phase) {
+    return phase == PHASE_ARITHMETIC ? PURE_ARITHMETIC : load->is_desktop ? DESKTOP_ARITHMETIC : FULL_LOAD_ARITHMETIC;
+}
 
 /* Every pattern is followed by its complement. Moving inversions use words that are all alike, first up and
  * then down, with a bit that walks; they draw less power, so they have a phase of their own. */
@@ -39,7 +45,7 @@ static void begin_sweep(MemoryLoad *load, BurnPhase phase) {
 bool memory_load_begin(Driver *driver, MemoryLoad *load, BurnPhase phase, double seconds, Error *error) {
     MemoryPass passes[PASS_MAX];
     load->phase = phase;
-    load->batch_rounds = (uint32_t)ceil(load->rounds * arithmetic_shares[phase]);
+    load->batch_rounds = (uint32_t)ceil(load->rounds * arithmetic_share(load, phase));
     load->batches++;
     double left = seconds * load->byte_rates[phase];
     for (load->count = 0; load->count < PASS_MAX && left > 0; load->count++) {
@@ -128,7 +134,7 @@ static bool calibrate(Driver *driver, MemoryLoad *load, BurnOutcome *outcome, Er
     }
     load->rounds = (uint32_t)CLAMP(round(TRIAL_ROUNDS * calculating / plain), 1, TRIAL_ROUNDS);
     for (BurnPhase phase = 0; phase < PHASE_COUNT; phase++) {
-        load->byte_rates[phase] = plain / fmax(arithmetic_shares[phase], 1);
+        load->byte_rates[phase] = plain / fmax(arithmetic_share(load, phase), 1);
     }
     return true;
 }
@@ -138,6 +144,7 @@ bool memory_load_start(const WorkerContext *worker, const BurnTarget *target, Me
     Driver *const driver = worker->driver;
     ClaimedMemory *const memory = &load->memory;
     load->device = target->ordinal;
+    load->is_desktop = target->is_desktop;
     if (!driver->backend->free_bytes(driver, load->device, &memory->free_bytes, error)) {
         return false;
     }

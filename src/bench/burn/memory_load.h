@@ -9,7 +9,7 @@ typedef struct {
     ClaimedMemory memory;
     MemoryPattern expected, next;
     uint32_t sweeps, done; /* whole rounds of the memory, and the parts of this one */
-    bool backwards;
+    bool backwards, is_desktop;
     uint32_t rounds;                /* of arithmetic, that take as long as a pass's reads and writes */
     double byte_rates[PHASE_COUNT]; /* bytes of memory a second, as last seen */
 

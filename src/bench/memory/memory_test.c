@@ -1,8 +1,11 @@
 /* The test of all memory in every check. It writes a pattern that depends on the address, checks it while
  * writing its complement, and checks that. Each step covers everything before the next begins, so no cache
- * can answer. */
+ * can answer.
+ *
+ * It runs after the copies, once their buffers are released: a driver clears freed memory in the background,
+ * which for so much of it slows any copy by a tenth to a half. */
 #include "bench/common/benchmark.h"
-#include "bench/memory/claimed_memory.h"
+#include "bench/common/claimed_memory.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -224,7 +227,7 @@ static void plan_memory(Plan *plan, const RunRequest *request) {
     (void)request;
     Job *jobs[API_COUNT] = {NULL};
     FOR_EACH_DEVICE(device, plan->report) {
-        const Api api = memory_test_api(device);
+        const Api api = memory_test_api(plan->report, device);
         if (api == API_CPU) {
             continue;
         }
@@ -282,7 +285,8 @@ static bool drop_from_memory(Job *job, Ordinal gpu, const Error *error) {
 
 const Benchmark memory_benchmark = {.name = "memory",
                                     .commands = BIT(RUN_CHECK),
-                                    .kind = &memory_kind,
+                                    .runs_last = true,
+.kind = &memory_kind,
                                     .params = &params_fields,
                                     .plan = plan_memory,
                                     .run = run_memory,

@@ -1,4 +1,4 @@
-#include "bench/memory/claimed_memory.h"
+#include "bench/common/claimed_memory.h"
 
 #include "model/result_lookup.h"
 #include "os/system.h"
@@ -35,12 +35,16 @@ bool gpu_memory_is_shared(const Device *device) {
     return device->integrated || status->drives_display.value || may_have_display || is_in_use;
 }
 
-Api memory_test_api(const Device *device) {
+Api memory_test_api(const Report *report, const Device *device) {
     const Api api = device_first_api(device);
-    return device->selected && !device->software && !gpu_is_busy(device) &&
-                   backends[api]->begin_passes != NULL
-               ? api
-               : API_CPU;
+    /* Opening a GPU that would not open before may take a whole time-out again. */
+    bool works = false;
+    FOR_HOST_AND_GPUS(other, report->device_count) {
+        FOR_EACH_ON_PATH(copy, report, device->id, other) {
+            works = works || result_is_ok(copy) || copy->base.cause == CAUSE_CORRUPT || copy->base.cause == CAUSE_NO_ROOM;
+        }
+    }
+    return works && backends[api]->begin_passes != NULL ? api : API_CPU;
 }
 
 MemoryClaim claim_within(const Driver *driver, MemoryClaim claim, bool is_shared, bool is_hosts) {

@@ -22,7 +22,7 @@ typedef struct {
 bool gpu_memory_is_shared(const Device *device);
 /* The API through which a test of that GPU's memory can run; API_CPU if there is none, or it is not to be
  * loaded. */
-Api memory_test_api(const Device *device);
+Api memory_test_api(const Report *report, const Device *device);
 
 /* For all GPUs together. A check's deadline has room for two such claims, and its copies. */
 #define CLAIM_SECONDS 12
