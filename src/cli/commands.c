@@ -11,6 +11,8 @@ const Command command_table[] = {
     {"check", "[FILE] [OPTION]...",
      "say whether this machine, or the one behind a saved output, is healthy, and if not, why",
      "  busmeter check                          this machine\n"
+     "  busmeter check --passive                readings only, beside running jobs\n"
+     "  busmeter check --burn 10min             and then full load, to accept a card\n"
      "  busmeter check --expect-gpus 8          and fail if a GPU is missing\n"
      "  busmeter check --min host-to-gpu=48     and hold it to a floor\n"
      "  busmeter check nvbandwidth.log          a saved report or another tool's log\n"

@@ -106,10 +106,14 @@ static void report_paths(const CheckContext *context) {
             const Path *const path = &transfer->path;
             uint16_t *const causes =
                 &reported[slot_of(path->flow.from) * slots + slot_of(path->flow.to)][path->mode.api];
-            if (failure_kinds[transfer->base.cause].verb != NULL &&
+            /* `check` adds the copies both ways at once of its own accord, and can do without them. */
+            const bool is_spare = context->report->is_check && path->mode.traffic == TRAFFIC_DUPLEX &&
+                                  transfer->base.cause == CAUSE_NO_ROOM;
+            if (failure_kinds[transfer->base.cause].verb != NULL && !is_spare &&
                 !may_be_bystander(transfer, end - first) && (*causes & BIT(transfer->base.cause)) == 0) {
                 *causes |= (uint16_t)BIT(transfer->base.cause);
-                if (transfer->base.cause != CAUSE_CORRUPT || !has_bad_memory_at_an_end(context->report, transfer)) {
+                if (transfer->base.cause != CAUSE_CORRUPT ||
+                    !has_bad_memory_at_an_end(context->report, transfer)) {
                     report_path(context->report, transfer);
                 }
             }

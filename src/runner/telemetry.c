@@ -147,7 +147,8 @@ void telemetry_read_loaded_link(WorkerPool *pool, Report *report, Endpoint gpu) 
 void telemetry_read_gains(WorkerPool *pool, Report *report) {
     FOR_EACH_DEVICE(device, report) {
         if (device->selected) {
-            const GpuReading now = telemetry_read(pool, report, device, STATUS_COUNTERS | STATUS_SENSORS);
+            const GpuReading now = telemetry_read(
+                pool, report, device, STATUS_COUNTERS | (report->is_check ? STATUS_SENSORS : STATUS_LINK));
             telemetry_note(pool, device, &now.status);
             aer_read(device);
         }

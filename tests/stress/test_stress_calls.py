@@ -92,9 +92,9 @@ def test_whichever_call_fails_nothing_is_invented_or_left_behind(machine, name):
     listing = machine.run(*words("info")).stats["calls"]
     sound = machine.run(*words(name))
     assert sound.stats["calls"].keys() >= listing.keys() > {"cuInit", "nvmlInit_v2"}
-    # Each context keeps one block for the results of checks, which goes with it.
+    # Each context keeps a block for the results of checks and one for those of passes, which go with it.
     kept = sound.stats["leaks"]
-    assert kept in ({}, {"cuMemAlloc_v2": 1}, {"cuMemAlloc_v2": 2})
+    assert kept in ({}, {"cuMemAlloc_v2": 1}, {"cuMemAlloc_v2": 2}, {"cuMemAlloc_v2": 4})
     struck, problems = 0, []
     for failure in failures(name, sound.stats["calls"], listing):
         machine.fail(failure)

@@ -72,7 +72,7 @@ def test_buffers_for_many_gpus_get_more_time_than_one(tmp_path):
 def test_check_plans_every_path_and_stops_at_its_deadline(machine):
     run = machine.run("check", "--deadline", "2s", "--expect-gpus", COUNT, *AS_JSON)
     assert (run.code, [finding["code"] for finding in run.findings()]) == (4, ["stopped"])
-    assert len({(r["from"], r["to"]) for r in run.results()}) == (COUNT + 1) ** 2 - 1
+    assert len({(r["from"], r["to"]) for r in run.results(test="transfer")}) == (COUNT + 1) ** 2 - 1
 
 
 @pytest.mark.skipif(not EXHAUSTIVE, reason="takes minutes; set BUSMETER_STRESS=all")

@@ -13,8 +13,9 @@ NVLINKED = {"gpus": [{"nvlinks": {"count": 18}}] * 4, "peer": {"access": True}}
 
 @pytest.fixture(scope="session")
 def four_gpus():
-    """The report of a check on a sound machine."""
-    return simulate({**NVLINKED, **SMALL_BUFFERS}, "check", "--format", "json").report
+    """The report of a check on a sound machine, with its copies and no other results."""
+    report = simulate({**NVLINKED, **SMALL_BUFFERS}, "check", "--format", "json").report
+    return {**report, "results": chosen(report, test="transfer")}
 
 
 def copied(report):

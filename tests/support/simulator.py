@@ -63,6 +63,9 @@ class SimulatedMachine:
         completed["fail_call"] = read_machine({**self.machine, "fail_call": call})["fail_call"]
         (self.root / "machine.json").write_text(json.dumps(completed))
 
+    def calls(self):
+        return ledger.statistics(self.root / "ledger")["calls"]
+
     def start(self, *arguments, env=None, wrapper=(), **options):
         """The run has a session of its own, by which its processes are known."""
         return subprocess.Popen(

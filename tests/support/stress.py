@@ -5,7 +5,7 @@ import os
 EXHAUSTIVE = os.environ.get("BUSMETER_STRESS") == "all"
 SEED = os.environ.get("BUSMETER_STRESS_SEED", "1")
 
-PAIR = {"gpus": [{}, {}], "l2": 4096, "queue_us": 0.001, "nvlinks": {}, "peer": {}}
+PAIR = {"gpus": [{}, {}], "l2": 4096, "queue_us": 0.001, "nvlinks": {}, "peer": {"direct": 395}}
 
 SOME_GPU_ROWS = "gpu-l1,gpu-launch,gpu-upload-1mb,gpu-nvlink-1mb,gpu-launch-device"
 COMMANDS = {

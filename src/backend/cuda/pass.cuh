@@ -2,15 +2,15 @@
  * thread, on tensor cores if it can. Like kernels.cu, it is plain C and right for any launch shape. */
 #pragma once
 
-typedef uint32_t Words __attribute__((vector_size(PATTERN_BLOCK_BYTES)));
+typedef uint32_t PassBlock __attribute__((vector_size(PATTERN_BLOCK_BYTES)));
 
 /* Independent chains of each kind, which hide the units' latency. */
 #define CHAINS 4
 #define OPERANDS 4
 
-PATTERN_FUNCTION Words pass_pattern(PassPattern pattern, uint32_t block) {
+PATTERN_FUNCTION PassBlock pass_pattern(PassPattern pattern, uint32_t block) {
     const uint32_t first = pattern.counter + 4 * block * PATTERN_STEP;
-    const Words counters = {first, first + PATTERN_STEP, first + 2 * PATTERN_STEP, first + 3 * PATTERN_STEP};
+    const PassBlock counters = {first, first + PATTERN_STEP, first + 2 * PATTERN_STEP, first + 3 * PATTERN_STEP};
     return ((counters ^ (counters >> PATTERN_SHIFT)) & pattern.mask) ^ pattern.flip;
 }
 
@@ -65,7 +65,7 @@ PATTERN_FUNCTION void check_arithmetic(uint32_t checksum, uint32_t *answers, Pas
 }
 
 /* Looks before each atomic that may change nothing, so that memory which is all wrong does not take minutes. */
-PATTERN_FUNCTION void record_bad_words(PassTally *tally, Words difference, uint32_t block) {
+PATTERN_FUNCTION void record_bad_words(PassTally *tally, PassBlock difference, uint32_t block) {
     uint32_t count = 0;
     uint32_t bits = 0;
     uint32_t first_negated = 0;
@@ -91,12 +91,12 @@ PATTERN_FUNCTION void record_bad_words(PassTally *tally, Words difference, uint3
 }
 
 KERNEL void pass_kernel(uint8_t *memory, PassArguments pass, PassTally *tally, uint32_t *answers) {
-    Words *const data = (Words *)memory;
+    PassBlock *const data = (PassBlock *)memory;
     const uint32_t tile_blocks = block_size() * PASS_LOADS;
     const uint32_t tiles = (pass.blocks + tile_blocks - 1) / tile_blocks;
     for (uint32_t tile = block_index(); tile < tiles; tile += grid_size()) {
         const uint32_t first = (pass.backwards ? tiles - 1 - tile : tile) * tile_blocks + thread_index();
-        Words found[PASS_LOADS] = {{0}};
+        PassBlock found[PASS_LOADS] = {{0}};
 #pragma GCC unroll 8
         for (uint32_t k = 0; k < PASS_LOADS; k++) {
             const uint32_t block = first + k * block_size();
@@ -110,7 +110,7 @@ KERNEL void pass_kernel(uint8_t *memory, PassArguments pass, PassTally *tally, u
 #pragma GCC unroll 8
         for (uint32_t k = 0; k < PASS_LOADS; k++) {
             const uint32_t block = first + k * block_size();
-            const Words difference = found[k] ^ pass_pattern(pass.expected, block);
+            const PassBlock difference = found[k] ^ pass_pattern(pass.expected, block);
             if (pass.checks && block < pass.blocks && (difference[0] | difference[1] | difference[2] | difference[3]) != 0) {
                 record_bad_words(tally, difference, block);
             }

@@ -132,7 +132,6 @@ void text_device(const Page *page, Endpoint gpu) {
     ITEM(device->luid[0] != '\0', "LUID %s", device->luid);
     ITEM(IS_KNOWN(device->status.board_id), "board 0x%" PRIx64, device->status.board_id.value);
     page_remark(page, UNDER_NAME, line);
-    page_remark(page, UNDER_NAME, describe_part(&device->part).text);
     text_partition(page, &device->status.mig_instance);
     text_pcie(page, &device->links);
     page_remark(page, UNDER_NAME, is_tunnelled(&device->links) ? "through Thunderbolt or USB4" : "");

@@ -1,5 +1,6 @@
 /* The test of all memory, and the burn. */
 #include "render/text/text.h"
+#include "util/units.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -33,10 +34,11 @@ LongLabel text_burn_row(const Report *report, const BurnResult *burn) {
 static void text_memory_tests(const Page *page) {
     json_t *const outcomes = json_object();
     FOR_EACH_RESULT(test, page->report, as_memory) {
-        const Label outcome = !result_is_ok(test) ? label("%s", cause_status(test->base.cause))
-                                                  : label("%.1f GiB sound, %.0f%% of what was free%s,",
-                                                          (double)test->bytes / GIB, floor(100 * test->share),
-                                                          test->is_shared ? " (it is shared)" : "");
+        const Label outcome =
+            !result_is_ok(test)
+                ? label("%s", cause_status(test->base.cause))
+                : label("%.1f GiB sound, %.0f%% of what was free%s,", (double)test->bytes / GIB,
+                        floor(1000 * test->share) / 10, test->is_shared ? " (it is shared)" : "");
         group_at(group_at(outcomes, outcome.text), endpoint_name(test->device).text);
     }
     Joined text = {0};

@@ -58,7 +58,8 @@ void text_readings(const Page *page) {
     TABLE_ADD(&table, "", "temp", "power", "core MHz", "mem MHz", "perf", "busy", "memory", "ECC errors");
     FOR_EACH_DEVICE(device, page->report) {
         const DeviceStatus *const status = &device->status;
-        if (IS_KNOWN(status->temperature_celsius) || IS_KNOWN(status->memory_total_bytes)) {
+        if (device->selected &&
+            (IS_KNOWN(status->temperature_celsius) || IS_KNOWN(status->memory_total_bytes))) {
             add_readings(&table, device);
         }
     }

@@ -191,6 +191,7 @@ void text_vulkan_memory(const Page *page, Endpoint gpu, const char *indent) {
 
 void text_properties(const Page *page, Endpoint gpu) {
     const Device *const device = report_device(page->report, gpu);
+    page_remark(page, UNDER_NAME, describe_part(&device->part).text);
     if (device->memory_limit > 0) {
         page_fact(page, "memory's limit",
                   label("%s %s", page_rate(page, device->memory_limit).text, page_rate_unit(page).text).text);

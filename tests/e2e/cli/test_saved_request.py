@@ -67,7 +67,8 @@ def test_an_unmet_expectation_fails_until_it_is_replaced(
 ):
     assert outcome(check({}, option, unmet)) == (1, [finding])
     assert outcome(read_back()) == (1, [finding])
-    assert outcome(read_back(option, met, "--output", saved)) == (0, [])
+    assert outcome(read_back(option, met, "--output", saved.with_name("new.json"))) == (0, [])
+    saved.with_name("new.json").replace(saved)
     # The file now holds the new request.
     assert outcome(read_back()) == (0, [])
     assert outcome(read_back(option, unmet)) == (1, [finding])

@@ -119,7 +119,7 @@ def test_another_queue_or_a_shrunken_buffer_is_the_same_path(compare, four_gpus)
     for share, size, outcome in [(0.93, 2**30, "same"), (0.8, 2**30, "worse"), (0.1, 4096, "only-new")]:
         new = scaled(four_gpus, share, **WITHIN)
         chosen(new, **WITHIN)[0].update(queue="direct", bytes=size)
-        assert [row["new_bytes"] for row in paths(compare(old, new), outcome)].count(size) == 1
+        assert [row.get("new_bytes") for row in paths(compare(old, new), outcome)].count(size) == 1
 
 
 def test_a_sweep_is_compared_size_by_size(compare, measure):

@@ -250,7 +250,7 @@ def test_hundreds_of_outliers_take_a_line_for_each_node(compare, node):
     lines = run.out.splitlines()
     assert all(any(line.startswith(f"  n{n} ") for line in lines) for n in range(60, 110))
     assert len(lines) < 200 and max(map(len, lines)) <= 80
-    assert "outlier: 40 more" in run.out and lines[-1].endswith("more")
+    assert "outlier: 40 more" in run.out and lines[-1] == "fail: outlier on n100 and 49 others"
 
 
 @pytest.mark.parametrize("form", ["json", "csv", "prometheus"])

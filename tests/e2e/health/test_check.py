@@ -69,7 +69,9 @@ def test_a_sound_pair_is_measured_every_way_and_shown_with_its_expected_range(ch
     run = check({"gpus": [{}, {}], **NVSWITCH}, default_sizes=True)
     assert run.findings() == []
     assert run.page.endswith("\npass: no fault found\n")
-    assert re.search(r"gpu1 +55.4 +55.2 +45-63 +88% +1500\S* +1039-1676 +89% +395\S* +324-450 +88%", run.page)
+    assert re.search(
+        r"gpu1 +55.4 +\(45-63\) +55.2 +\(45-63\) +1500 +\(1039-1676\) +395.0 +\(324-450\)", run.page
+    )
     assert all(result["verified"] for result in run.results())
     lone = [(r["from"], r["to"], r["method"], r["initiator"]) for r in run.results(traffic="alone")]
     assert len(set(lone)) == 2 * (4 + 2 + 4)
@@ -106,7 +108,7 @@ def test_a_sound_pair_is_measured_every_way_and_shown_with_its_expected_range(ch
     ),
     slow_memory_while_hot=(
         {"gpus": [{"local": 700, "throttle_reasons": 0x40}]},
-        ["memory-slow gpu0"],
+        ["memory-slow gpu0", "slowdown gpu0"],
         "throttled for heat",
     ),
     a_slow_link_with_replays_and_an_iommu=(
@@ -271,7 +273,7 @@ def test_it_warns(check, case):
     lopsided_duplex=({"gpus": [{"duplex_up": 12, "duplex_down": 24}]}, []),
     a_slow_kernel=({"gpus": [{"kernel_up": 20}]}, ["kernel-slow"]),
     settings_and_old_errors=(
-        {"gpus": [{}, {}], "peer": {}, "acs": "redirect", "iommu": "DMA", "ecc_errors": 9, "replays": 2},
+        {"gpus": [{}, {}], "peer": {}, "acs": "redirect", "iommu": "DMA", "replays": 2},
         [],
     ),
     a_gpu_that_soon_falls_idle=({"gpus": [{"busy": 3}]}, []),
@@ -336,7 +338,9 @@ ONE_ATTEMPT = 8
 
 
 def test_one_slow_sample_passes_with_a_note(check):
-    run = check({"gpus": [{}], "faults": [{"kind": "dip", "after": 4, **UPLOAD}]})
+    run = check(
+        {"gpus": [{}], "faults": [{"kind": "dip", "after": 4, "bytes": 2**25, **UPLOAD}]}, default_sizes=True
+    )
     assert (run.code, [finding["code"] for finding in run.findings()]) == (0, ["dip"])
 
 
@@ -372,7 +376,7 @@ def test_corruption_in_either_attempt_at_a_slow_path_stands(check, after):
     one_busy_gpu_of_two=({"gpus": [{}, gpu(5, busy=True)]}, "gpu-in-use", "gpu1"),
     a_prohibited_gpu=({"gpus": [{"compute_mode": "prohibited"}]}, "busy", "compute mode"),
     no_free_memory=({"gpus": [{"free_memory": 4096}]}, "no-room", "free some memory"),
-    room_for_tiny_copies_only=({"gpus": [{"free_memory": 12 * 2**20}]}, "unchecked", "large enough"),
+    room_for_tiny_copies_only=({"gpus": [{"free_memory": 2**23}]}, "unchecked", "large enough"),
 )
 def test_it_is_inconclusive(check, case):
     machine, code, phrase = case
@@ -446,7 +450,23 @@ def test_bandwidth_has_the_same_findings_but_exits_0(check, simulate):
 
 def test_a_verdict_with_many_reasons_stays_on_one_line(check):
     run = check({"gpus": [gpu(27, pcie=trained(5, 8), local=700)] * 2})
-    assert run.page.endswith("\nfail: pcie-width on gpu0, pcie-width on gpu1, and 2 more\n")
+    assert run.page.endswith("\nfail: pcie-width on gpu0 and gpu1, and 1 more\n")
+
+
+def test_the_table_marks_what_is_wrong_against_what_should_be(check):
+    gpus = [
+        {},
+        gpu(14, pcie=trained(5, 4)),
+        {"nvlinks": {"down": [0, 1, 2, 3, 4, 5]}},
+        {"memory_limit": 1200, "local": 540},
+    ]
+    rows = " ".join(check({"gpus": gpus, "nvlinks": {}, "peer": {}}).page.split())
+    assert "gpu0 0000:18:00.0 0 Gen5 x16 Gen5 x16 18 ok" in rows
+    assert (
+        "gpu1 0000:20:00.0 1 Gen5 x4! Gen5 x16 18 FAIL gpu2 0000:28:00.0 2 Gen5 x16 Gen5 x16 12! FAIL" in rows
+    )
+    assert "gpu1 14.0! (45-63) 14.0! (45-63) 1500 (1039-1676) 264.0! (324-450)" in rows
+    assert "gpu3 55.4 (45-63) 55.2 (45-63) 540.0! (1039-1676)" in rows
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -49,7 +49,9 @@ def test_without_a_code_everything_is_listed_within_80_columns(busmeter):
     assert max(map(len, page.splitlines())) <= 80
 
 
-@pytest.mark.parametrize("words", [["6"], ["-1"], ["80"], ["pcie"], [""], ["802", "803"], ["%s%n"]])
+@pytest.mark.parametrize(
+    "words", [["6"], ["-1"], ["800"], ["xid", "none"], ["xid", "0"], ["pcie"], [""], ["802", "803"], ["%s%n"]]
+)
 def test_an_unknown_code_is_refused_by_name(busmeter, words):
     run = busmeter("explain", *words)
     assert (run.code, run.out) == (2, "")
@@ -58,3 +60,27 @@ def test_an_unknown_code_is_refused_by_name(busmeter, words):
 
 def test_the_docs_are_what_explain_writes(busmeter):
     assert (ROOT / "docs/findings.md").read_text() == busmeter("explain", "--markdown").out
+
+
+def test_every_xid_of_the_catalog_has_a_meaning_and_an_action(busmeter):
+    listed = busmeter("explain", "xid").out
+    used = [
+        8,
+        11,
+        13,
+        25,
+        31,
+        32,
+        *range(37, 42),
+        *range(43, 49),
+        54,
+        *range(62, 81),
+        *range(92, 108),
+        *range(139, 173),
+    ]
+    assert [code for code in used if f"Xid {code} (" not in listed] == []
+    fallen = busmeter("explain", "XID", "79").out
+    assert "(fail)" in fallen and "off the bus" in fallen and "Reboot" in fallen
+    assert "do not use" in busmeter("explain", "xid", "7").out
+    assert "SXid 12020 (fail)" in busmeter("explain", "sxid", "12020").out
+    assert all(kind in busmeter("explain", "100").out for kind in ("CUDA error 100", "Xid 100"))

@@ -92,7 +92,7 @@ def test_a_required_check_must_have_been_made(judge, one_gpu):
     report = copied(one_gpu)
     del report["devices"][0]["nvml"]
     assert judge(report).code == 0
-    for name, reason in (("error-counters", "could not be read"), ("peer-rates", "does not apply")):
+    for name, reason in (("error-counters", "did not describe"), ("peer-rates", "does not apply")):
         run = judge(report, "--require", name)
         assert (run.code, reason in run.findings("unchecked")[0]["message"]) == (4, True)
         assert judge(run.report).code == 4

@@ -104,14 +104,14 @@ def test_an_unknown_finding_is_shown_whole_in_every_format(shown):
     assert 'code="later-fault",severity="fail",device="gpu0"} 1' in shown(report, "prometheus")
 
 
-def test_skipped_checks_take_a_line_for_each_reason(simulate, shown):
+def test_skipped_checks_give_each_reason_once(simulate, shown):
     report = simulate({"gpus": [{}, {}, {}], "no_nvml": True}, "check", "--format", "json").report
     skipped = [check for check in report["checks"] if check["outcome"] == "skipped"]
     reasons = {check["reason"] for check in skipped}
     assert 0 < len(reasons) < len(skipped)
     for form in PAGES:
-        section = words(shown(report, form, "check")).split("Skipped checks")[1].split("Findings")[0]
-        assert all(section.count(f": {reason}") == 1 for reason in reasons)
+        section = words(shown(report, form, "check")).split("Not checked:")[1].split("Findings")[0]
+        assert all(section.replace("\\", "").count(f"({reason})") == 1 for reason in reasons)
         assert all(check["name"] in section for check in skipped)
         assert "gpu0" not in section
     samples = re.findall(
@@ -122,7 +122,7 @@ def test_skipped_checks_take_a_line_for_each_reason(simulate, shown):
 
 def test_a_check_that_was_skipped_on_some_gpus_names_them(simulate):
     run = simulate({"gpus": [{}, {"compute_mode": "prohibited"}, {}]}, "check")
-    assert " on gpu1" in words(run.out).split("Skipped checks")[1].split("Findings")[0]
+    assert " on gpu1" in words(run.out).split("Not checked:")[1].split("Findings")[0]
 
 
 @pytest.mark.parametrize("form", PAGES)

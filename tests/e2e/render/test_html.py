@@ -286,8 +286,8 @@ def test_a_comparison_names_its_hosts_as_text_and_opens_its_tables(busmeter, tmp
 
 def test_staged_and_skipped_paths_and_direct_nvlinks_are_told_apart(simulate):
     gpus = [{"nvlinks": {"far_ends": [other]}} for other in ("gpu1", "gpu0")] + [
-        {},
-        {"compute_mode": "prohibited"},
+        {"name": "NVIDIA L40S"},
+        {"name": "NVIDIA L40S", "compute_mode": "prohibited"},
     ]
     machine = {
         "gpus": gpus,

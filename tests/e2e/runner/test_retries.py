@@ -2,7 +2,7 @@
 
 import pytest
 
-UPLOAD = {"from": "host", "to": "gpu0", "method": "engine"}
+UPLOAD = {"from": "host", "to": "gpu0", "method": "engine", "bytes": 2**25}
 # Two to warm up, and the six that a steady path takes.
 ONE_ATTEMPT = 8
 SOUND = 55.4
