@@ -20,8 +20,7 @@ typedef struct {
 
 /* Whether a display, another process or the host uses the GPU's memory. */
 bool gpu_memory_is_shared(const Device *device);
-/* The API through which a test of that GPU's memory can run; API_CPU if there is none, or it is not to be
- * loaded. */
+/* The API through which a test of that GPU's memory can run; API_CPU if the GPU is busy or made no copy. */
 Api memory_test_api(const Report *report, const Device *device);
 
 /* For all GPUs together. A check's deadline has room for two such claims, and its copies. */

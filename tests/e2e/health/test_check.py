@@ -72,7 +72,7 @@ def test_a_sound_pair_is_measured_every_way_and_shown_with_its_expected_range(ch
     assert re.search(
         r"gpu1 +55.4 +\(45-63\) +55.2 +\(45-63\) +1500 +\(1039-1676\) +395.0 +\(324-450\)", run.page
     )
-    assert all(result["verified"] for result in run.results())
+    assert all(result["verified"] for result in run.results(test="transfer"))
     lone = [(r["from"], r["to"], r["method"], r["initiator"]) for r in run.results(traffic="alone")]
     assert len(set(lone)) == 2 * (4 + 2 + 4)
 

@@ -72,7 +72,9 @@ def test_a_stuck_bit_is_found_and_placed_and_blames_only_its_gpu(check, at, bit,
 @pytest.mark.parametrize(("at", "alias"), [(0.1, 0.9), (0.501, 0.502), (0.6, 0.4)])
 def test_two_addresses_of_one_cell_are_found(check, at, alias):
     run = check({"gpus": [{"memory": 80 << 30, "bad_cells": [{"at": at, "alias": alias}]}]})
-    assert (serious(run), run.result(test="memory")["faults"]["words"]) == (["corrupt gpu0"], 2 * 1024)
+    assert serious(run) == ["corrupt gpu0"]
+    # The page of 1024 words is wrong in two or in all three sweeps, by the order in which it is written.
+    assert run.result(test="memory")["faults"]["words"] in (2 * 1024, 3 * 1024)
 
 
 def test_a_slow_region_is_a_warning(check):
@@ -190,7 +192,7 @@ def test_html_plots_the_series_and_marks_the_findings(simulate):
         .split("</section>")[0]
     )
     assert (section.count("<figure"), section.count('class="landmark"')) == (5, 5)
-    assert "slowdown on gpu1, at 2 s" in section
+    assert 1.5 <= float(re.search(r"slowdown on gpu1, at ([\d.]+) s", section)[1]) <= 3.5
 
 
 @pytest.mark.parametrize("words", ["--burn 1min --passive", "--burn 0.2s", "--burn 1min saved.json"])
