@@ -45,7 +45,11 @@ def test_a_saved_report_opens_whole_and_in_every_format(busmeter, command):
     later = busmeter("report", FIXTURES[command], "--format", "json").report
     # These machines have two NVLinks of an H100's 18, which 0.1.0 let pass.
     later["findings"] = [finding for finding in later["findings"] if finding["code"] != "nvlink-down"]
-    assert contains(later, {**saved, "verdict": later["verdict"]} if command == "info" else saved)
+    if command == "info":
+        # 0.1.0 did not judge the links that info lists.
+        assert [finding["code"] for finding in later["findings"]] == ["pcie-width"]
+        saved |= {key: later[key] for key in ("verdict", "findings")}
+    assert contains(later, saved)
 
 
 def test_a_run_renders_later_as_it_did_at_the_time(simulate, busmeter, tmp_path):

@@ -38,7 +38,8 @@ def test_a_sound_machine_has_no_retries(check):
 def test_the_faster_attempt_is_kept_and_the_other_is_saved(check, faults, code, kept, discarded):
     run = check(faults)
     assert run.code == code
-    assert [r for r in run.results() if "discarded" in r] == [upload(run)]
+    # The aliased copy is taken again too, as it must show the host at the same moment.
+    assert [r for r in run.results() if "discarded" in r] == [upload(run), run.result(memory="aliased")]
     assert upload(run)["value"] == pytest.approx(kept, rel=0.01)
     assert upload(run)["discarded"] == [{"value": pytest.approx(discarded, rel=0.01), "samples": 6}]
 
