@@ -40,14 +40,14 @@ standalone:
 
 windows:
 	@scripts/packages build windows
-	@scripts/dependencies $(MINGW) $(BUILD)/windows/dependencies hwloc jansson snappy
+	@scripts/dependencies $(MINGW) $(BUILD)/windows/dependencies hwloc jansson expat snappy
 	@cmake -S . -B $(BUILD)/windows --log-level=WARNING --no-warn-unused-cli --toolchain cmake/mingw-w64.cmake \
 		$(MANUAL) $(WINDOWS_FLAGS) $(CMAKE_FLAGS) >/dev/null
 	@cmake --build $(BUILD)/windows --parallel $(JOBS)
 
 # The release builds for Linux, which need only glibc 2.17.
 x86_64 aarch64: toolchain
-	@PATH="$(RELEASE_TOOLS):$$PATH" scripts/dependencies $@-conda-linux-gnu $(BUILD)/$@/dependencies hwloc jansson snappy
+	@PATH="$(RELEASE_TOOLS):$$PATH" scripts/dependencies $@-conda-linux-gnu $(BUILD)/$@/dependencies hwloc jansson expat snappy
 	@CC=$(RELEASE_TOOLS)/$@-conda-linux-gnu-gcc cmake -S . -B $(BUILD)/$@ --log-level=WARNING --no-warn-unused-cli \
 		--toolchain cmake/linux.cmake $(MANUAL) $(LINUX_FLAGS) $(CMAKE_FLAGS) >/dev/null
 	@cmake --build $(BUILD)/$@ --parallel $(JOBS)

@@ -16,6 +16,7 @@ import fleet
 import host
 import judging
 import ladder
+import logs
 import network
 import patterns
 import storage
@@ -37,6 +38,7 @@ SUITES: dict[str, tuple[Callable[[Tools], list[Row]], list[str]]] = {
     "endurance": (endurance.measure, ["cuda_memtest", "gpu_burn"]),
     "fleet": (fleet.measure, []),
     "judging": (judging.measure, []),
+    "logs": (logs.measure, []),
     "drop-ins": (
         drop_ins.measure,
         ["bandwidthTest", "deviceQuery", "nvbandwidth", "p2pBandwidthLatencyTest"],

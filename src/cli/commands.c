@@ -8,15 +8,20 @@ const Command command_table[] = {
      "  busmeter --traffic duplex,all             copies that run together\n"
      "  busmeter --output 'results/%h.json'       also save the report\n",
      .bit = FOR_BANDWIDTH, .run_command = RUN_BANDWIDTH, .run = run_on_machine},
-    {"check", "[FILE] [OPTION]...",
-     "say whether this machine, or the one behind a saved output, is healthy, and if not, why",
+    {"check", "[FILE... | DIR] [OPTION]...",
+     "say whether this machine, or the one behind saved outputs, is healthy, and if not, why",
      "  busmeter check                          this machine\n"
      "  busmeter check --passive                readings only, beside running jobs\n"
      "  busmeter check --burn 10min             and then full load, to accept a card\n"
      "  busmeter check --expect-gpus 8          and fail if a GPU is missing\n"
      "  busmeter check --min host-to-gpu=48     and hold it to a floor\n"
      "  busmeter check nvbandwidth.log          a saved report or another tool's log\n"
-     "  ./bandwidthTest | busmeter check -      the same from standard input\n",
+     "  busmeter check smi.txt dmesg.txt        several outputs of one machine\n"
+     "  nvidia-smi -q | busmeter check -        from standard input\n"
+     "\n"
+     "It reads nvidia-smi, kernel logs, lspci -vv, nccl-tests, ibstat, ibstatus,\n"
+     "ib_write_bw, dcgmi diag, rocm-bandwidth-test, nvbandwidth, bandwidthTest,\n"
+     "p2pBandwidthLatencyTest, deviceQuery, and its own reports in JSON.\n",
      .bit = FOR_CHECK, .run_command = RUN_CHECK, .run = run_check},
     {"latency", "[OPTION]...",
      "measure the latency ladder, from the L1 cache to storage, the network and the GPU",
@@ -38,7 +43,7 @@ const Command command_table[] = {
      "  busmeter sum --experiment launch          a heat map of launch shapes\n"
      "  busmeter sum --experiment crossover       where the GPU wins, in finer steps\n",
      .bit = FOR_SUM, .run_command = RUN_SUM, .run = run_on_machine},
-    {"report", "FILE [OPTION]...", "show a saved run, or another tool's output, in any format",
+    {"report", "FILE... [OPTION]...", "show a saved run, or another tool's output, in any format",
      "  busmeter report node17.json                     as text\n"
      "  busmeter report node17.json --output run.html   as a page\n"
      "  busmeter report old.log --format markdown       for a ticket\n",
@@ -49,10 +54,13 @@ const Command command_table[] = {
      "  busmeter compare results/                   outliers among like machines\n"
      "  busmeter compare results/ --tolerance 5     with a stricter bar\n",
      .bit = FOR_COMPARE, .run = run_compare},
-    {"explain", "[xid|sxid] [CODE]", "say what an exit code, a finding, a CUDA error or an Xid means",
+    {"explain", "[cuda|xid|sxid|nccl|superbench] [CODE]",
+     "say what an exit code, a finding, an Xid or another program's error means",
      "  busmeter explain pcie-width    a finding\n"
      "  busmeter explain 802           a CUDA error\n"
      "  busmeter explain xid 79        an error in the kernel's log\n"
+     "  busmeter explain nccl 6        a result of NCCL\n"
+     "  busmeter explain 33            each meaning of a number\n"
      "  busmeter explain               all of them\n",
      .run_raw = run_explain},
     {"info", "[OPTION]...", "describe the GPUs, their links and the host, without measuring",

@@ -1,4 +1,5 @@
-/* `busmeter explain`: exit codes, findings, CUDA errors and Xids, from the tables that also feed the docs. */
+/* `busmeter explain`: exit codes, findings, Xids and other programs' errors, from the tables that also feed
+ * the docs. */
 #include "cli/commands.h"
 #include "model/codes.h"
 #include "model/xids.h"
@@ -22,12 +23,12 @@ static Label describe_effect(const FindingKind *kind) {
                                               kind->exit_code, kind->only_fails_check ? " from check" : "");
 }
 
-static void print_codes(const char *kind, const Code *codes, size_t count, const char *word, bool *first) {
-    FOR_EACH(code, codes, count) {
-        const bool by_name = codes == cuda_errors && word != NULL && strcasecmp(word, code->name) == 0;
+static void print_codes(const CodeTable *table, const char *word, bool *first) {
+    FOR_EACH(code, table->codes, table->count) {
+        const bool by_name = table != code_tables && word != NULL && strcasecmp(word, code->name) == 0;
         if (word == NULL || by_name || strcmp(word, label("%d", code->code).text) == 0) {
-            print_entry(label("%s %d (%s)", kind, code->code, code->name).text, code->meaning, code->advice,
-                        first);
+            print_entry(label("%s %d (%s)", table->title, code->code, code->name).text, code->meaning,
+                        code->advice, first);
         }
     }
 }
@@ -77,14 +78,16 @@ static ExitCode explain_event(KernelEventKind kind, const char *word) {
 /* Prints every entry if `word` is NULL. A small number can be both an exit code and a CUDA error. */
 static bool print_matches(const char *word) {
     bool first = true;
-    print_codes("Exit code", exit_codes, exit_code_count, word, &first);
+    print_codes(code_tables, word, &first);
     FOR_EACH(kind, finding_kinds, FINDING_COUNT) {
         if (word == NULL || strcasecmp(word, kind->name) == 0) {
             print_entry(label("Finding %s (%s)", kind->name, describe_effect(kind).text).text, kind->meaning,
                         kind->advice, &first);
         }
     }
-    print_codes("CUDA error", cuda_errors, cuda_error_count, word, &first);
+    FOR_EACH(table, code_tables + 1, CODE_TABLE_COUNT - 1) {
+        print_codes(table, word, &first);
+    }
     if (word != NULL) {
         print_events(EVENT_XID, word, &first);
         print_events(EVENT_SXID, word, &first);
@@ -92,9 +95,9 @@ static bool print_matches(const char *word) {
     return !first;
 }
 
-static void print_code_table(const char *title, const Code *codes, size_t count) {
-    printf("\n## %s\n\n| code | name | meaning | next step |\n|---|---|---|---|\n", title);
-    FOR_EACH(code, codes, count) {
+static void print_code_table(const CodeTable *table) {
+    printf("\n## %ss\n\n| code | name | meaning | next step |\n|---|---|---|---|\n", table->title);
+    FOR_EACH(code, table->codes, table->count) {
         printf("| %d | `%s` | %s | %s |\n", code->code, code->name, code->meaning, code->advice);
     }
 }
@@ -107,8 +110,9 @@ static void print_markdown(void) {
         printf("| `%s` | %s | %s | %s |\n", kind->name, describe_effect(kind).text, kind->meaning,
                kind->advice);
     }
-    print_code_table("Exit codes", exit_codes, exit_code_count);
-    print_code_table("CUDA errors", cuda_errors, cuda_error_count);
+    FOR_EACH(table, code_tables, CODE_TABLE_COUNT) {
+        print_code_table(table);
+    }
 }
 
 ExitCode run_explain(char *const *arguments) {
@@ -118,6 +122,15 @@ ExitCode run_explain(char *const *arguments) {
             return explain_event(kind, arguments[1]);
         }
     }
+    FOR_EACH(table, code_tables, word != NULL ? CODE_TABLE_COUNT : 0) {
+        if (strcasecmp(word, table->word) == 0 && (arguments[1] == NULL || arguments[2] == NULL)) {
+            bool first = true;
+            print_codes(table, arguments[1], &first);
+            return first ? usage_error("'%s' is no %s that busmeter knows; busmeter explain %s lists them",
+                                       excerpt(arguments[1]).text, table->title, table->word)
+                         : output_finish(EXIT_OK);
+        }
+    }
     if (word != NULL && arguments[1] != NULL) {
         return usage_error("unexpected argument '%s'; explain takes one code, and no options",
                            excerpt(word[0] == '-' ? word : arguments[1]).text);
@@ -125,9 +138,9 @@ ExitCode run_explain(char *const *arguments) {
     if (word != NULL && strcmp(word, "--markdown") == 0) {
         print_markdown();
     } else if (!print_matches(word)) {
-        return usage_error(
-            "'%s' is no exit code, finding, common CUDA error or Xid; busmeter explain lists them all",
-            excerpt(word).text);
+        return usage_error("'%s' is no exit code, finding, Xid or common error of CUDA, NCCL or SuperBench; "
+                           "busmeter explain lists them all",
+                           excerpt(word).text);
     }
     return output_finish(EXIT_OK);
 }

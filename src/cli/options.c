@@ -17,7 +17,8 @@
 
 /* clang-format off */
 const Option option_table[] = {
-    {"api", "LIST", value_set, AT(request.apis), FOR_APIS, "default all, but D3D12 only on Windows", ONE_OF(api_names),
+    {"api", "LIST", value_set, AT(request.apis), FOR_APIS, "default all, but D3D12 only on Windows",
+     .choices = api_names, .number = MEASURING_API_COUNT,
      .section = "What to measure (a LIST has commas between its items)"},
     {"device", "LIST", value_selectors, AT(request.devices), FOR_RUNS,
      .help = "GPUs, as gpu0 or 0, cuda:0, vulkan:0, a PCI address or a UUID; default all"},
@@ -181,9 +182,7 @@ static bool apply(const Option *option, char *const **cursor, Options *options, 
 bool options_parse(char *const *arguments, uint32_t command, Options *options, Error *error) {
     for (; *arguments != NULL; arguments++) {
         const bool is_file = (*arguments)[0] != '-' || (*arguments)[1] == '\0';
-        if (is_file && (command == FOR_CHECK || command == FOR_REPORT) && options->input == NULL) {
-            options->input = *arguments;
-        } else if (is_file && command == FOR_COMPARE) {
+        if (is_file && (command == FOR_CHECK || command == FOR_REPORT || command == FOR_COMPARE)) {
             *APPEND(options->inputs.items, options->inputs.count) = text_copy(*arguments);
         } else {
             const Option *const option = find_option(*arguments, command, error);

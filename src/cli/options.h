@@ -9,9 +9,8 @@ typedef struct {
     RunRequest request;
     CheckRequest expectations;
     Address listen;
-    const char *input; /* a file to judge or to render, or NULL */
-    TextList inputs;   /* to compare */
-    double tolerance;  /* a fraction, or NAN for the defaults */
+    TextList inputs;  /* files and directories to judge, render or compare */
+    double tolerance; /* a fraction, or NAN for the defaults */
     Format format;
     RenderOptions render;
     TextList outputs;

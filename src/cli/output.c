@@ -86,7 +86,7 @@ bool outputs_spare(const Options *options, const char *input, Error *error) {
 }
 
 bool outputs_check(const Options *options, bool has_results, Error *error) {
-    bool spares_inputs = options->input == NULL || outputs_spare(options, options->input, error);
+    bool spares_inputs = true;
     FOR_EACH(input, options->inputs.items, options->inputs.count) {
         spares_inputs = spares_inputs && outputs_spare(options, *input, error);
     }

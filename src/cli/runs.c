@@ -80,6 +80,17 @@ static bool selects_everything(const RunRequest *request, Error *error) {
                 "a saved output is judged whole: APIs, devices and routes cannot be chosen");
 }
 
+static bool read_inputs(const Options *options, Report *report, Error *error) {
+    TextList paths = {0};
+    bool ok = list_inputs(&options->inputs, &paths, error);
+    FOR_EACH(path, paths.items, paths.count) {
+        ok = ok && outputs_spare(options, *path, error);
+    }
+    ok = ok && read_reports(&paths, report, error);
+    text_list_free(&paths);
+    return ok;
+}
+
 static ExitCode check_file(const Options *options, Report *report) {
     Error error;
     if (options->expectations.passive || options->expectations.burn_seconds > 0) {
@@ -87,7 +98,7 @@ static ExitCode check_file(const Options *options, Report *report) {
                            options->expectations.passive ? "passive" : "burn");
     }
     if (!selects_everything(&options->request, &error) || !outputs_check(options, true, &error) ||
-        !read_report(options->input, report, &error)) {
+        !read_inputs(options, report, &error)) {
         return usage_error("%s", error.text);
     }
     /* Any expectation on the command line replaces the whole saved request. --require and --ignore alone
@@ -109,17 +120,16 @@ static ExitCode check_file(const Options *options, Report *report) {
 }
 
 ExitCode run_check(const Options *options, Report *report) {
-    return options->input != NULL ? check_file(options, report) : check_machine(options, report);
+    return options->inputs.count > 0 ? check_file(options, report) : check_machine(options, report);
 }
 
 ExitCode run_report(const Options *options, Report *report) {
-    if (options->input == NULL) {
+    if (options->inputs.count == 0) {
         return usage_error("report needs a FILE, or - for standard input");
     }
     report_set_command(report, ""); /* so that it takes the saved command */
     Error error;
-    if (!read_report(options->input, report, &error) ||
-        !outputs_check(options, !report->describes_only, &error)) {
+    if (!read_inputs(options, report, &error) || !outputs_check(options, !report->describes_only, &error)) {
         return usage_error("%s", error.text);
     }
     /* Another tool's output gets the verdict that check would give it. */

@@ -1,5 +1,6 @@
 /* Finds and reads a fleet's files, a batch at a time, and keeps only a Node of each. */
 #include "compare/fleet.h"
+#include "import/import.h"
 #include "os/file.h"
 #include "os/thread_pool.h"
 
@@ -114,29 +115,16 @@ static void add_path(TextList *paths, json_t *seen, const char *path) {
     }
 }
 
-static int by_name(const void *a, const void *b) {
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static void add_directory(Fleet *fleet, TextList *paths, json_t *seen, const char *directory) {
-    TextList names = {0};
+    TextList files = {0};
     Error error;
-    if (!os_list_files(directory, &names, &error)) {
+    if (!list_directory(directory, &files, &error)) {
         add_unreadable(fleet, directory, error.text);
     }
-    if (names.count > 0) {
-        qsort(names.items, names.count, sizeof *names.items, by_name);
+    FOR_EACH(file, files.items, files.count) {
+        add_path(paths, seen, *file);
     }
-    for (size_t i = 0; i < names.count; i++) {
-        /* Hidden files include the drafts of runs that are still writing, or that were killed. */
-        if (names.items[i][0] != '.') {
-            char *const path = text_format("%s%s%s", directory, os_file_name(directory)[0] != '\0' ? "/" : "",
-                                           names.items[i]);
-            add_path(paths, seen, path);
-            free(path);
-        }
-    }
-    text_list_free(&names);
+    text_list_free(&files);
 }
 
 void fleet_gather(Fleet *fleet, const TextList *inputs) {

@@ -69,10 +69,11 @@ static void add_access_control(Finding *finding, const Device *const ends[2]) {
 }
 
 void add_peer_causes(Finding *finding, const Report *report, const Flow *flow) {
-    if (report_is_imported(report) || nvlink_limit(report, flow->from, flow->to) > 0) {
+    const Device *const ends[] = {report_device(report, flow->from), report_device(report, flow->to)};
+    if ((report_is_imported(report) && ends[0]->links.bridge_count == 0) ||
+        nvlink_limit(report, flow->from, flow->to) > 0) {
         return;
     }
-    const Device *const ends[] = {report_device(report, flow->from), report_device(report, flow->to)};
     text_extend(&finding->message, " IOMMU: %s.", iommu_names[MIN(ends[0]->iommu, IOMMU_UNKNOWN)]);
     add_access_control(finding, ends);
     FOR_EACH(end, ends, COUNT_OF(ends)) {

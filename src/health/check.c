@@ -18,7 +18,7 @@ const char *const excuses[EXCUSE_COUNT] = {"it is an integrated GPU", "it is a s
 
 const char *why_unread(const CheckContext *context) {
     const Device *const device = context->device;
-    return report_is_imported(context->report)                           ? "the output does not show it"
+    return report_is_imported(context->report)                           ? NOT_SHOWN
            : device->nvidia && device->status.index.state == FACT_UNREAD ? "NVML did not describe the GPU"
                                                                          : "the driver does not give it";
 }

@@ -70,6 +70,7 @@ typedef enum {
     EXCUSE_COUNT
 } Excuse;
 extern const char *const excuses[EXCUSE_COUNT];
+#define NOT_SHOWN "the output does not show it"
 #define NO_LARGE_COPY "no copy of pinned memory was large enough to judge"
 
 /* Why a reading of this GPU is missing. */

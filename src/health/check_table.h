@@ -2,6 +2,7 @@
  * scope, the needs and the function, which check.h describes. Adjacent device checks run GPU by GPU. */
 /* clang-format off */
 CHECK("drivers",          SCOPE_MACHINE, 0,                                              check_drivers)
+CHECK("tool-messages",    SCOPE_MACHINE, 0,                                              check_tool_messages)
 CHECK("transfer-errors",  SCOPE_MACHINE, NEEDS_TRANSFERS,                                check_transfer_errors)
 CHECK("multicast",        SCOPE_MACHINE, NEEDS_VERDICT,                                  check_multicast)
 CHECK("memory-cells",     SCOPE_DEVICE,  NEEDS_VERDICT | NEEDS_SELECTED,                 check_memory_cells)
@@ -12,6 +13,7 @@ CHECK("gpu-idle",         SCOPE_DEVICE,  NEEDS_RUN | NEEDS_SELECTED,            
 CHECK("numa-placement",   SCOPE_DEVICE,  NEEDS_TRANSFERS,                                check_numa_placement)
 CHECK("pcie-link",        SCOPE_DEVICE,  NEEDS_CARD,                                     check_pcie_link)
 CHECK("nvlinks",          SCOPE_DEVICE,  NEEDS_CARD,                                     check_nvlinks)
+CHECK("nvlink-topology",  SCOPE_DEVICE,  NEEDS_CARD,                                     check_nvlink_topology)
 CHECK("xgmi-links",       SCOPE_DEVICE,  NEEDS_CARD,                                     check_xgmi_links)
 CHECK("memory-clock",     SCOPE_DEVICE,  NEEDS_CARD,                                     check_memory_clock)
 CHECK("bar1",             SCOPE_DEVICE,  NEEDS_CARD,                                     check_bar1)
@@ -41,6 +43,9 @@ CHECK("concurrent-rates", SCOPE_MACHINE, NEEDS_TRANSFERS,                       
 CHECK("symmetry",         SCOPE_MACHINE, NEEDS_TRANSFERS,                                check_symmetry)
 CHECK("kernel-rates",     SCOPE_MACHINE, NEEDS_TRANSFERS,                                check_kernel_rates)
 CHECK("steady-rates",     SCOPE_MACHINE, NEEDS_TRANSFERS | NEEDS_VERDICT,                check_steady_rates)
+CHECK("repeated-runs",    SCOPE_MACHINE, NEEDS_VERDICT,                                  check_repeated_runs)
+CHECK("collective-rates", SCOPE_MACHINE, NEEDS_VERDICT,                                  check_collective_rates)
+CHECK("rdma-rates",       SCOPE_MACHINE, NEEDS_VERDICT,                                  check_rdma_rates)
 CHECK("peer-access",      SCOPE_MACHINE, NEEDS_TRANSFERS | NEEDS_VERDICT,                check_peer_access)
 CHECK("data-verified",    SCOPE_MACHINE, NEEDS_RUN | NEEDS_VERDICT,                      check_data_verified)
 CHECK("coverage",         SCOPE_MACHINE, NEEDS_RUN,                                      check_coverage)

@@ -1,5 +1,6 @@
 /* Checks of what the figures rest on, and that there are enough of them for a verdict. */
 #include "health/check.h"
+#include "health/output_coverage.h"
 #include "util/units.h"
 
 #include <string.h>
@@ -62,9 +63,7 @@ static void require_transfer(Report *report, Api api) {
         report_add_finding(report, FINDING_NOTHING_MEASURED, HOST, HOST, "Nothing was measured%s%s: %s.",
                            api < API_COUNT ? " through " : "", api < API_COUNT ? api_titles[api] : "",
                            first != NULL ? first->base.reason
-                           : report_is_imported(report)
-                               ? "this output describes GPUs, but holds no figures"
-                               : "this machine has no path of the kind that was asked for");
+                                         : "this machine has no path of the kind that was asked for");
     }
 }
 
@@ -215,14 +214,18 @@ const char *check_coverage(CheckContext *context) {
         require_named_checks(report);
         return NULL;
     }
+    /* Another tool's output may be about some of the machine's GPUs and paths only. */
+    if (report_is_imported(report)) {
+        note_unjudged_figures(report);
+        check_output_coverage(context);
+        require_named_checks(report);
+        return NULL;
+    }
     require_figures(context);
     if (report->is_check) {
         note_unjudged_figures(report);
         require_whole_duration(report);
-        /* Another tool's output may be about some of the machine's GPUs and paths only. */
-        if (!report_is_imported(report)) {
-            require_essential_checks(context);
-        }
+        require_essential_checks(context);
         require_named_checks(report);
     }
     return NULL;

@@ -6,7 +6,8 @@
 
 const char *check_recovery_action(CheckContext *context) {
     const DeviceStatus *const status = &context->device->status;
-    if (status->lost) {
+    /* An output's own words for it have their finding already. */
+    if (status->lost && !report_is_imported(context->report)) {
         add_gpu_finding(context, FINDING_GPU_LOST,
                         " no longer answers; it has most likely fallen off the bus.");
     }

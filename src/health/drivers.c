@@ -77,7 +77,7 @@ const char *check_gpus_present(CheckContext *context) {
     FOR_EACH_DEVICE(device, report) {
         has_gpu = has_gpu || !device->software;
     }
-    if (!has_gpu && report_exit_code(report) == EXIT_OK) {
+    if (!has_gpu && report_exit_code(report) == EXIT_OK && !report_is_imported(report)) {
         report_no_gpu(context);
     }
     FOR_EACH(index, report->host.lost_gpus, report->host.lost_gpu_count) {
@@ -91,7 +91,7 @@ const char *check_gpus_present(CheckContext *context) {
 
 const char *check_gpu_idle(CheckContext *context) {
     const Device *const device = context->device;
-    if (context->report->request.passive) {
+    if (context->report->request.passive || report_is_imported(context->report)) {
         return NOT_APPLICABLE;
     }
     if (gpu_is_busy(device)) {

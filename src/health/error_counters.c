@@ -28,6 +28,21 @@ const char *check_error_counters(CheckContext *context) {
                : why_unread(context);
 }
 
+/* An output has one reading of each counter, so only its size can tell. */
+static const char *check_nvlink_history(CheckContext *context) {
+    const NvlinkErrors *const errors = &context->device->status.nvlink_errors;
+    const CountFact recoveries = errors->recoveries.total;
+    const CountFact replays = errors->replays.total;
+    const CountFact crc = errors->crc.total;
+    if (recoveries.value > 0 || replays.value >= OLD_NVLINK_REPLAYS || crc.value >= OLD_ERRORS) {
+        add_gpu_finding(context, FINDING_NVLINK_HISTORY,
+                        " has counted errors on its NVLinks: recoveries %" PRIu64 ", replays %" PRIu64
+                        ", CRC errors %" PRIu64 ".",
+                        recoveries.value, replays.value, crc.value);
+    }
+    return IS_KNOWN(recoveries) || IS_KNOWN(replays) || IS_KNOWN(crc) ? NULL : NOT_SHOWN;
+}
+
 const char *check_nvlink_errors(CheckContext *context) {
     const Report *const report = context->report;
     const NvlinkErrors *const errors = &context->device->status.nvlink_errors;
@@ -43,6 +58,9 @@ const char *check_nvlink_errors(CheckContext *context) {
                "NVLink replays");
     check_gain(context, errors->crc.gained, rising_bar(report, RISING_ERRORS), FINDING_ERRORS_RISING,
                "NVLink CRC errors");
+    if (report_is_imported(report)) {
+        return check_nvlink_history(context);
+    }
     return active_nvlinks(&context->device->links) == 0 ? NOT_APPLICABLE
            : IS_KNOWN(errors->recoveries.gained)        ? NULL
                                                         : why_unread(context);

@@ -3,6 +3,15 @@
 #include "model/limits.h"
 #include "model/selector.h"
 
+#include <string.h>
+
+/* A kernel's log names only the GPUs that had errors. */
+static bool is_listed(const Report *report, const Device *device) {
+    return device_first_api(device) != API_CPU || device_has_api(device, API_ROCM) ||
+           (report_is_imported(report) &&
+            (IS_KNOWN(device->status.index) || strcmp(device->name, UNKNOWN_GPU) != 0));
+}
+
 /* The graphics built into a CPU must not make up for a missing card. */
 const char *check_expected_gpus(CheckContext *context) {
     Report *const report = context->report;
@@ -12,9 +21,10 @@ const char *check_expected_gpus(CheckContext *context) {
         const GpuState *const state = &context->gpus[device->id.index];
         /* A passive check lists whole cards, where an API lists each MIG instance. */
         *(device->integrated && !device->nvidia ? &integrated : &cards) +=
-            report->request.passive ? (device->status.lost ? 0 : MAX(device->status.mig_instances, 1))
-                                    : device_first_api(device) != API_CPU && !device->software &&
-                                          !device->repeat && (state->has_figure || !state->has_fault);
+            report->request.passive
+                ? (device->status.lost ? 0 : MAX(device->status.mig_instances, 1))
+                : is_listed(report, device) && !device->software && !device->status.lost && !device->repeat &&
+                      (state->has_figure || !state->has_fault);
     }
     FOR_EACH(other, report->host.other_gpus, report->host.other_gpu_count) {
         cards += other->hidden_by_mig;
@@ -33,6 +43,12 @@ const char *check_expected_gpus(CheckContext *context) {
     }
     const uint32_t working = cards > 0 ? cards : integrated;
     const uint32_t expected = report->request.gpus;
+    if (working == 0 && expected > 0 && report_is_imported(report) && !has_finding(report, FINDING_NO_GPU) &&
+        !report->sources[API_CUDA].tried) {
+        report_add_finding(report, FINDING_UNCHECKED, HOST, HOST,
+                           "The output does not list the GPUs, so --expect-gpus cannot be checked.");
+        return NULL;
+    }
     if (working < expected && has_finding(report, FINDING_NO_WORKER)) {
         return "a worker could not start";
     }

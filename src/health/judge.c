@@ -7,6 +7,7 @@
 #include "util/text.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* A copy that touches at most this many times the cache may be served from it. */
 #define CACHE_MULTIPLE 4
@@ -105,6 +106,26 @@ static void settle_replaced(Report *report, Finding *replaced, size_t count, boo
     free(replaced);
 }
 
+/* Saved findings of wrong data are kept, since some rest on nothing else in the report. Others are made
+ * again. */
+static void drop_repeats(Report *report, size_t recorded) {
+    size_t kept = 0;
+    for (size_t i = 0; i < report->finding_count; i++) {
+        Finding *const finding = &report->findings[i];
+        bool is_repeat = false;
+        for (size_t k = recorded;
+             i < recorded && finding->code == FINDING_CORRUPT && k < report->finding_count; k++) {
+            is_repeat = is_repeat || strcmp(finding->message, report->findings[k].message) == 0;
+        }
+        if (is_repeat) {
+            record_free(&finding_fields, finding);
+        } else {
+            report->findings[kept++] = *finding;
+        }
+    }
+    report->finding_count = kept;
+}
+
 void judge(Report *report) {
     if (report_is_comparison(report)) {
         return; /* its findings rest on other reports */
@@ -133,6 +154,7 @@ void judge(Report *report) {
     for (size_t i = recorded; i < report->finding_count; i++) {
         report->findings[i].from_check = true;
     }
+    drop_repeats(report, recorded);
     settle_replaced(report, replaced, replaced_count, list_unknown_records(report));
     settle_findings(report);
     report_sort_findings(report);

@@ -28,6 +28,7 @@ static Finding *add_event(Report *report, FindingCode code, const KernelEvent *e
         report_add_finding(report, code, gpu, HOST, "%s logged %s%s%s. %s", who.text, what.text,
                            event->count > 1 ? label(" %" PRIu64 " times", event->count).text : "",
                            describe_age(event).text, meaning.text);
+    finding->source = &event->source;
     if (meaning.severity > SEVERITY_NOTE) {
         text_extend(&finding->message, " The line: \"%s\".", event->text);
     }
@@ -43,8 +44,9 @@ static bool has_recovered(const CheckContext *context, const Device *device, con
     const CountFact action = device->status.recovery_action;
     const bool works =
         state->has_figure || state->has_fault ? !state->has_fault : event->age_seconds >= RECOVERED_SECONDS;
-    return event_meaning(event).remedy == REMEDY_RESET && !event->during_run && IS_KNOWN(action) &&
-           action.value == 0 && works;
+    /* Outputs do not say which of them is the later. */
+    return !report_is_imported(context->report) && event_meaning(event).remedy == REMEDY_RESET &&
+           !event->during_run && IS_KNOWN(action) && action.value == 0 && works;
 }
 
 static bool is_other_gpu(const Report *report, const PciAddress *address) {
@@ -96,7 +98,9 @@ static void check_bus_error(Report *report, const KernelEvent *event) {
                              : !event->stale && (event->grade == GRADE_FATAL || event->during_run)
                                  ? FINDING_PCIE_FATAL
                                  : FINDING_PCIE_ERRORS;
+    bool is_placed = false;
     FOR_EACH_DEVICE(device, report) {
+        is_placed |= device->links.bridges_state == FACT_KNOWN || is_on_path(device, &event->pci);
         bool is_new = device->selected && is_on_path(device, &event->pci) &&
                       (event->grade != GRADE_CORRECTED || event->count >= OLD_ERRORS);
         FOR_EACH(finding, report->findings, is_new ? report->finding_count : 0) {
@@ -105,6 +109,12 @@ static void check_bus_error(Report *report, const KernelEvent *event) {
         if (is_new) {
             add_event(report, code, event, device->id, endpoint_title(report, device->id));
         }
+    }
+    /* Without the topology, a port may lead to a GPU. */
+    if (!is_placed && report_is_imported(report) && text_after(event->text, "pcieport ") != NULL &&
+        (event->grade != GRADE_CORRECTED || event->count >= OLD_ERRORS)) {
+        text_extend(&add_event(report, FINDING_PCIE_ERRORS, event, NO_ENDPOINT, label("The kernel"))->message,
+                    " The output does not show whether a GPU is behind that port.");
     }
 }
 
@@ -115,7 +125,7 @@ const char *check_kernel_log(CheckContext *context) {
     const KernelLog *const log = &report->kernel_log;
     if (log->state != FACT_KNOWN) {
         return log->reason[0] != '\0'       ? log->reason
-               : report_is_imported(report) ? "the output does not show it"
+               : report_is_imported(report) ? NOT_SHOWN
                                             : "it was not read";
     }
     FOR_EACH(event, log->events, log->event_count) {

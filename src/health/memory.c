@@ -8,6 +8,9 @@
 /* Cards of one name but other sizes of memory may have other buses. ECC changes the size by less than this.
  */
 #define SAME_SIZE_SHARE 0.1
+/* Below this size, the cost of starting a copy hides a slow memory. That cost is at most about this. */
+#define SMALL_COPY_BYTES (16 * MIB)
+#define LAUNCH_SECONDS 5e-6
 
 static bool is_same_card(const Device *a, const Device *b) {
     const double sizes[] = {(double)MAX(a->memory_bytes, a->status.memory_total_bytes.value),
@@ -90,6 +93,34 @@ static TransferResult *lagging_method(const Report *report, const TransferResult
                : NULL;
 }
 
+/* A cache can only make a copy faster, so a slow one still tells. Returns whether there was a standard. */
+static bool check_small_copy(CheckContext *context) {
+    const Device *const device = context->device;
+    const GpuModel *const model = gpu_model_of(device);
+    const double full = (device->memory_limit > 0 ? device->memory_limit
+                         : model != NULL          ? model->memory_rate
+                                                  : 0) /
+                        2;
+    TransferResult *best = NULL;
+    FOR_EACH_ON_PATH(copy, context->report, device->id, device->id) {
+        if (result_is_ok(copy) && path_is_plain_copy(&copy->path) && copy->path.bytes >= SMALL_COPY_BYTES &&
+            !(rate_of(copy) <= rate_of(best))) {
+            best = copy;
+        }
+    }
+    if (best == NULL || !(full > 0)) {
+        return false;
+    }
+    const double gigabytes = (double)best->path.bytes / GIGA;
+    const double expected = gigabytes / (gigabytes / full + LAUNCH_SECONDS);
+    if (rate_of(best) < expected * SMALL_COPY_SHARE) {
+        report_rate(context, FINDING_MEMORY_LOW, best,
+                    label("%.0f%% of the %.0f that its memory allows at that size",
+                          100 * rate_of(best) / expected, expected));
+    }
+    return true;
+}
+
 const char *check_memory_rate(CheckContext *context) {
     const Report *const report = context->report;
     const Device *const device = context->device;
@@ -98,7 +129,9 @@ const char *check_memory_rate(CheckContext *context) {
         return excuses[EXCUSE_SLICE];
     }
     if (copy == NULL) {
-        return "no copy within it was large enough to judge";
+        return report_is_imported(report) && check_small_copy(context)
+                   ? NULL
+                   : "no copy within it was large enough to judge";
     }
     const GpuModel *const model = gpu_model_of(device);
     const double rate = rate_of(copy);

@@ -31,7 +31,7 @@ static bool serves_gpus(const Report *report, const Nic *nic) {
 }
 
 static Finding *add_nic_finding(Report *report, FindingCode code, const Nic *nic, Label text) {
-    Label place = label("%s", nic->pci.text);
+    Label place = label("%s", strcmp(nic->id, nic->pci.text) != 0 ? nic->pci.text : "");
     if (nic->beside_gpu && is_gpu(nic->near)) {
         TEXT_APPEND(place.text, "%sbeside %s", place.text[0] != '\0' ? ", " : "",
                     endpoint_name(nic->near).text);
@@ -40,6 +40,7 @@ static Finding *add_nic_finding(Report *report, FindingCode code, const Nic *nic
         report_add_finding(report, code, HOST, HOST, "%s%s %s.", nic->id,
                            place.text[0] != '\0' ? label(" (%s)", place.text).text : "", text.text);
     text_assign(&finding->nic, "%s", nic->id);
+    finding->source = &nic->source;
     return finding;
 }
 
@@ -55,7 +56,8 @@ static Label describe_state(const Nic *nic) {
 static size_t active_ports_of_card(const Report *report, const Nic *nic) {
     size_t count = 0;
     FOR_EACH(port, report->nics, report->nic_count) {
-        count += port->state == PORT_ACTIVE && (port == nic || pci_same_device(&port->pci, &nic->pci));
+        count += port->state == PORT_ACTIVE && (port == nic || pci_same_device(&port->pci, &nic->pci) ||
+                                                (nic->card[0] != '\0' && strcmp(port->card, nic->card) == 0));
     }
     return count;
 }
@@ -76,17 +78,27 @@ static void check_down(Report *report, const Nic *nic, const size_t *active) {
 
 static void check_rates(Report *report, const Nic *nic) {
     double best = 0;
+    size_t as_slow = 0;
     FOR_EACH(other, report->nics, report->nic_count) {
-        best = is_one_kind(nic, other) && other->state == PORT_ACTIVE ? fmax(best, other->rate) : best;
+        if (is_one_kind(nic, other) && other->state == PORT_ACTIVE) {
+            best = fmax(best, other->rate);
+            as_slow += other->rate == nic->rate;
+        }
     }
-    if (nic->rate < best) {
+    /* An output does not show which ports serve GPUs, and several at one rate may be a network for storage.
+     */
+    if (nic->rate < best && !(report_is_imported(report) && !nic->beside_gpu && as_slow > 1)) {
         add_nic_finding(report, FINDING_NIC_SLOW, nic,
                         label("runs at %g Gb/s, where a like NIC has %g", nic->rate, best));
     }
+}
+
+static void check_pcie(Report *report, const Nic *nic) {
     if (nic->link.generation > 0 && link_is_below(nic->link, nic->link_maximum)) {
         add_nic_finding(report, FINDING_NIC_SLOW, nic,
-                        label("has a PCIe link of %s, though both its ends support %s",
-                              link_name(nic->link).text, link_name(nic->link_maximum).text));
+                        label("has a PCIe link of %s, though %s %s", link_name(nic->link).text,
+                              report_is_imported(report) ? "it could have" : "both its ends support",
+                              link_name(nic->link_maximum).text));
     }
 }
 
@@ -106,6 +118,39 @@ static void check_counters(Report *report, const Nic *nic) {
     }
 }
 
+/* Whoever pastes a few ports asks about those, so they are judged even without their like. Returns whether
+ * this one was. */
+static bool check_pasted(Report *report, const Nic *nic, const size_t *active) {
+    size_t active_ports = 0;
+    bool any_beside = false;
+    double fastest = 0;
+    double fastest_alike = 0;
+    FOR_EACH(other, report->nics, report->nic_count) {
+        const double rate = other->state == PORT_ACTIVE ? other->rate : 0;
+        active_ports += other->state == PORT_ACTIVE;
+        any_beside |= other->beside_gpu;
+        fastest = fmax(fastest, rate);
+        fastest_alike = is_one_kind(nic, other) ? fmax(fastest_alike, rate) : fastest_alike;
+    }
+    /* Without the topology, the fastest kind of NIC is taken to be the one that serves the GPUs. */
+    const bool serves = any_beside ? nic->beside_gpu : fastest_alike >= fastest;
+    check_pcie(report, nic);
+    if (nic->state == PORT_STATE_COUNT || !serves) {
+        return nic->link.generation > 0;
+    }
+    if (nic->state == PORT_ACTIVE) {
+        check_rates(report, nic);
+    } else if (nic->state != PORT_DOWN || active_ports == 0) {
+        add_nic_finding(report, FINDING_NIC_DOWN, nic,
+                        label("is %s%s", describe_state(nic).text,
+                              nic->state != PORT_DOWN ? ", so no subnet manager has set it up"
+                                                      : ", and no port is active"));
+    } else {
+        check_down(report, nic, active);
+    }
+    return true;
+}
+
 const char *check_nics(CheckContext *context) {
     Report *const report = context->report;
     size_t active[NIC_MAX];
@@ -114,12 +159,17 @@ const char *check_nics(CheckContext *context) {
     }
     bool any = false;
     FOR_EACH(nic, report->nics, report->nic_count) {
+        if (report_is_imported(report)) {
+            any |= check_pasted(report, nic, active);
+            continue;
+        }
         if (!serves_gpus(report, nic) || nic->state == PORT_STATE_COUNT) {
             continue;
         }
         any = true;
         if (nic->state == PORT_ACTIVE) {
             check_rates(report, nic);
+            check_pcie(report, nic);
             check_counters(report, nic);
         } else {
             check_down(report, nic, active);

@@ -13,7 +13,7 @@ typedef struct {
 } NvlinkSiblings;
 
 static void add_sibling(NvlinkSiblings *siblings, const Device *device, const OtherGpu *other) {
-    if (strcmp(other->name, device->name) == 0 && strcmp(other->pci.text, device->pci.text) != 0) {
+    if (strcmp(other->name, device->name) == 0 && !pci_same_device(&other->pci, &device->pci)) {
         *siblings = (NvlinkSiblings){siblings->count + 1, MAX(siblings->active, other->active_nvlinks),
                                      fmax(siblings->rate, other->nvlink_rate),
                                      siblings->on_switch || other->on_nvlink_switch};
@@ -23,6 +23,9 @@ static void add_sibling(NvlinkSiblings *siblings, const Device *device, const Ot
 static NvlinkSiblings find_siblings(const Report *report, const Device *device) {
     NvlinkSiblings siblings = {.on_switch = reaches_nvlink_switch(&device->links)};
     FOR_EACH_DEVICE(other, report) {
+        if (other == device) {
+            continue;
+        }
         add_sibling(&siblings, device,
                     &(OtherGpu){other->name, other->pci, active_nvlinks(&other->links),
                                 fastest_nvlink(&other->links), reaches_nvlink_switch(&other->links), false});
@@ -66,7 +69,11 @@ static const Finding *check_count(CheckContext *context, const NvlinkSiblings *s
     if (active >= due && !is_odd) {
         return NULL;
     }
-    const bool may_be_meant = is_odd || (is_guest && !siblings->on_switch);
+    /* An output does not show where links lead. A guest with part of a mesh lacks a third of them or more, on
+     * each of its GPUs. */
+    const bool is_part_of_mesh =
+        !report_is_imported(context->report) || (siblings->active <= active && 3 * active <= 2 * due);
+    const bool may_be_meant = is_odd || (is_guest && !siblings->on_switch && is_part_of_mesh);
     Finding *const finding =
         add_gpu_finding(context, may_be_meant ? FINDING_NVLINK_DOUBT : FINDING_NVLINK_DOWN,
                         " has %u active NVLinks where %zu are %s", active,
@@ -110,8 +117,9 @@ const char *check_nvlinks(CheckContext *context) {
     if (device->status.mig.value || gpu_is_slice(device) || !device->nvidia) {
         return NOT_APPLICABLE;
     }
-    if (device->status.index.state == FACT_UNREAD) {
-        return "NVML did not describe the GPU";
+    if (report_is_imported(context->report) ? device->links.nvlink_count == 0
+                                            : device->status.index.state == FACT_UNREAD) {
+        return why_unread(context);
     }
     const NvlinkSiblings siblings = find_siblings(context->report, device);
     const RealFact share = device->status.nvlink_bandwidth_share;
@@ -126,6 +134,36 @@ const char *check_nvlinks(CheckContext *context) {
     *explained |= is_standing_failure(context->report, check_count(context, &siblings));
     *explained |= is_standing_failure(context->report, check_rate(context, &siblings));
     return active_nvlinks(&device->links) > 0 ? NULL : NOT_APPLICABLE;
+}
+
+/* Like GPUs are wired alike. On a switch, every pair has all of the links. */
+const char *check_nvlink_topology(CheckContext *context) {
+    const DeviceStatus *const own = &context->device->status;
+    uint64_t best = 0;
+    uint64_t most = 0;
+    FOR_EACH_DEVICE(other, context->report) {
+        if (strcmp(other->name, context->device->name) == 0) {
+            best = MAX(best, other->status.nvlinks_to_best_peer.value);
+            most = MAX(most, other->status.nvlinks_to_all_peers.value);
+        }
+    }
+    if (!IS_KNOWN(own->nvlinks_to_best_peer) || most == 0 || context->device->links.nvlink_count > 0 ||
+        own->mig.value) {
+        return NOT_APPLICABLE;
+    }
+    const bool has_switch = best >= SWITCHED_NVLINKS && most >= 2 * best;
+    const uint64_t to_best = own->nvlinks_to_best_peer.value;
+    if (has_switch && to_best < best) {
+        add_gpu_finding(context, FINDING_NVLINK_DOWN,
+                        " reaches its peers over at most %" PRIu64 " NVLinks, where other GPUs have %" PRIu64
+                        ".",
+                        to_best, best);
+    } else if (to_best > 0 && own->nvlinks_to_all_peers.value < most) {
+        add_gpu_finding(context, FINDING_NVLINK_DOUBT,
+                        " has %" PRIu64 " NVLinks to its peers in all, where another GPU has %" PRIu64 ".",
+                        own->nvlinks_to_all_peers.value, most);
+    }
+    return NULL;
 }
 
 const char *check_xgmi_links(CheckContext *context) {

@@ -5,6 +5,7 @@
 #include "model/limits.h"
 #include "util/units.h"
 
+#include <math.h>
 #include <string.h>
 
 /* No server's slot for a card of Gen3 or later is this old. */
@@ -151,7 +152,11 @@ static void check_own_link(CheckContext *context) {
 static bool check_unloaded_link(CheckContext *context) {
     const Device *const device = context->device;
     const PcieLinks *const pcie = &device->links.pcie;
-    if (gpu_market(device) != MARKET_DATA_CENTRE || pcie->idle.generation == 0 || gpu_is_slice(device) ||
+    /* An output is all there is to go by, so a desktop's lanes are worth a warning there. */
+    const bool is_pasted = report_is_imported(context->report);
+    const bool may_fail = gpu_market(device) == MARKET_DATA_CENTRE;
+    if (!(may_fail || (is_pasted && gpu_market(device) == MARKET_DESKTOP)) || pcie->idle.generation == 0 ||
+        (is_pasted && pcie->maximum.generation == 0) || gpu_is_slice(device) ||
         is_tunnelled(&device->links)) {
         return false;
     }
@@ -166,18 +171,21 @@ static bool check_unloaded_link(CheckContext *context) {
                       other->links.pcie.idle.width > pcie->idle.width;
         }
         add_gpu_finding(context,
-                        pcie->slot.generation > 0 || trails ? FINDING_PCIE_WIDTH : FINDING_PCIE_DOUBT,
+                        pcie->slot.generation == 0 && !trails ? FINDING_PCIE_DOUBT
+                        : may_fail                            ? FINDING_PCIE_WIDTH
+                                                              : FINDING_PCIE_REDUCED,
                         " has a link of %u lanes, though %s %u.", pcie->idle.width,
                         pcie->slot.generation > 0 ? "both its ends support" : "the card supports", due.width);
-    } else if (link_is_below(due, wired_link(device)) && is_impossible_limit(context, due)) {
-        add_gpu_finding(context, FINDING_PCIE_LIMIT, " is a %s card in a %s slot.",
-                        link_name(wired_link(device)).text, link_name(due).text);
+    } else if (link_is_below(due, wired_link(device)) && (is_pasted || is_impossible_limit(context, due))) {
+        add_gpu_finding(context, code_for_slot(context, due, wired_link(device)),
+                        " is a %s card in a %s slot.", link_name(wired_link(device)).text,
+                        link_name(due).text);
     }
     Hop hop;
     for (size_t i = 0; hop_at(device, i, &hop); i++) {
         const uint32_t width = device->links.bridges[1 + 2 * i].current.width;
         if (width > 0 && width < hop.supported.width && width < pcie->idle.width) {
-            add_gpu_finding(context, FINDING_PCIE_WIDTH,
+            add_gpu_finding(context, may_fail ? FINDING_PCIE_WIDTH : FINDING_PCIE_REDUCED,
                             ": the link above bridge %s has %u lanes, though both its ends support %u.",
                             hop.pci, width, hop.supported.width);
         }
@@ -185,7 +193,7 @@ static bool check_unloaded_link(CheckContext *context) {
     return true;
 }
 
-const char *check_pcie_link(CheckContext *context) {
+static const char *check_link(CheckContext *context) {
     const Device *const device = context->device;
     const PcieLink loaded = device->links.pcie.loaded;
     if (is_chip_to_chip(device)) {
@@ -193,6 +201,9 @@ const char *check_pcie_link(CheckContext *context) {
     }
     if (loaded.generation == 0) {
         const bool was_judged = check_unloaded_link(context);
+        if (report_is_imported(context->report)) {
+            return was_judged ? NULL : NOT_SHOWN;
+        }
         return context->report->request.passive ? (was_judged ? NULL : excuses[EXCUSE_PASSIVE])
                : gpu_is_busy(device)            ? "the GPU was busy"
                                                 : "its link under load is unknown";
@@ -219,6 +230,21 @@ const char *check_pcie_link(CheckContext *context) {
                  context, &(ReducedLink){.link = hop.trained, .could_be = loaded});
     }
     return NULL;
+}
+
+const char *check_pcie_link(CheckContext *context) {
+    Report *const report = context->report;
+    const Endpoint gpu = context->device->id;
+    const size_t first = report->finding_count;
+    const char *const skipped = check_link(context);
+    /* The reader of a slow figure in one output is looking for this cause in another. */
+    const double rate =
+        fmin(rate_of(judged_copy(report, HOST, gpu)), rate_of(judged_copy(report, gpu, HOST)));
+    if (report_is_imported(report) && report->finding_count > first &&
+        rate >= host_link_limit(context->device) * FAIL_SHARE) {
+        text_extend(&report->findings[first].message, " That explains its %.1f GB/s with the host.", rate);
+    }
+    return skipped;
 }
 
 const char *check_bar1(CheckContext *context) {

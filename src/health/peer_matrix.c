@@ -75,6 +75,24 @@ static void group_like_pairs(PeerPair **sorted, size_t count) {
     }
 }
 
+/* An output may hold only copies that ran both ways at once. Each way then gets about what it would alone. */
+static TransferResult *copy_of_pair(const Report *report, Endpoint from, Endpoint to) {
+    TransferResult *best = judged_copy(report, from, to);
+    if (best != NULL || !report_is_imported(report)) {
+        return best;
+    }
+    FOR_EACH_ON_PATH(copy, report, from, to) {
+        const Path *const path = &copy->path;
+        if (result_is_ok(copy) && path->mode.metric == METRIC_RATE &&
+            transfer_is_large_enough(report, copy) &&
+            (best == NULL || (path->flow.route != best->path.flow.route ? path->flow.route == ROUTE_DIRECT
+                                                                        : rate_of(copy) > rate_of(best)))) {
+            best = copy;
+        }
+    }
+    return best;
+}
+
 PeerMatrix peer_matrix_new(CheckContext *context) {
     Report *const report = context->report;
     const size_t count = report->device_count;
@@ -93,7 +111,7 @@ PeerMatrix peer_matrix_new(CheckContext *context) {
         const size_t to = i % count;
         PeerPair pair = {.models = {models[from], models[to]}};
         if (from == to || models[from] == count || models[to] == count ||
-            (pair.copy = judged_copy(report, gpu_endpoint(from), gpu_endpoint(to))) == NULL) {
+            (pair.copy = copy_of_pair(report, gpu_endpoint(from), gpu_endpoint(to))) == NULL) {
             continue;
         }
         pair.distance = distance_between(report, &pair.copy->path.flow);

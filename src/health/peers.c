@@ -9,8 +9,6 @@
  * pairs are slow by design in a mesh, or across sockets. */
 #define RARE_SHARE_OF_PAIRS 0.2
 #define RARE_PAIR_SHARE 0.3
-/* Modules with this many NVLinks, from the A100 on, are mostly on boards with switches. */
-#define SWITCHED_NVLINKS 8
 
 static void mark(PeerPair *pair, FindingCode code, Label measure) {
     pair->is_slow = true;
@@ -44,12 +42,16 @@ static void mark_by_model(const Report *report, PeerPair *pair, double rate) {
     /* Older modules are joined in meshes, where a pair has only some of the links. */
     const bool by_nvlink = gpu_is_module(from) && model->nvlinks >= SWITCHED_NVLINKS &&
                            pair->models[0] == pair->models[1] && pair->copy->path.flow.route == ROUTE_DIRECT;
-    const double full = by_nvlink ? model->nvlinks * model->nvlink_rate
-                                  : fmin(host_link_limit(from), pcie_rate((PcieLink){3, 16}));
+    /* An output with few GPUs may come from a board without a switch. */
+    const uint32_t peers =
+        report_is_imported(report) && report->device_count <= 1 + MESH_PEERS ? MESH_PEERS : 1;
+    const double link = fmin(host_link_limit(from), model != NULL ? pcie_rate(model->link) : NAN);
+    const double full = by_nvlink ? (double)(model->nvlinks * model->nvlink_rate) / peers
+                                  : fmin(link, pcie_rate((PcieLink){3, 16}));
     if (rate < full * (by_nvlink ? LINK_SOUND_SHARE : PCIE_PEER_SOUND_SHARE)) {
         mark(pair, FINDING_PEER_LOW,
              label("%.0f%% of the %.1f that %s", 100 * rate_of(pair->copy) / full, full,
-                   by_nvlink ? "its model's NVLinks carry on a switch" : "its link should carry at least"));
+                   by_nvlink ? "its model's NVLinks should carry" : "its link should carry at least"));
     }
 }
 
@@ -83,7 +85,7 @@ static void mark_by_topology(const PeerMatrix *matrix, PeerPair *pair) {
         mark(pair, FINDING_PEER_LOW, of_staged);
     } else if (share < (by_nvlink ? LINK_SOUND_SHARE : PCIE_PEER_SOUND_SHARE)) {
         mark(pair, FINDING_PEER_LOW, of_limit);
-    } else if (isnan(share) && !is_encrypted && !report_is_imported(report)) {
+    } else if (isnan(share) && !is_encrypted) {
         mark_by_model(report, pair, rate);
     }
 }

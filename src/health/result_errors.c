@@ -1,6 +1,7 @@
 /* Checks for results that have no figure. */
 #include "health/causes.h"
 #include "health/check.h"
+#include "model/collective_result.h"
 #include "model/result_json.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -216,6 +217,7 @@ const char *check_result_errors(CheckContext *context) {
             Finding *const finding = report_add_finding(
                 report, kind.code, gpu, HOST, "%s %s%s: %s.", result_title(result).text, kind.verb,
                 count > 1 ? label(", and likewise %zu more", count - 1).text : "", result->reason);
+            finding->source = as_collective(result) != NULL ? &as_collective(result)->source : NULL;
             if (result->cause == CAUSE_FAILED && is_gpu(gpu)) {
                 advise_on_error(finding, device_first_api(report_device(report, gpu)), result->error_code);
             }

@@ -1,6 +1,7 @@
 #include "health/run_checks.h"
 
 #include "health/check.h"
+#include "health/citations.h"
 #include "health/judge.h"
 
 #include <stdlib.h>
@@ -114,6 +115,7 @@ static void run_once(CheckContext *context, const Check *check, const Device *de
     }
     CheckOutcome gravest = OUTCOME_PASS;
     for (size_t i = first; i < report->finding_count; i++) {
+        report->findings[i].check = check->name;
         const CheckOutcome outcome = settle(report, &report->findings[i]);
         gravest = MAX(gravest, outcome);
     }
@@ -129,6 +131,7 @@ static void run_on_pairs(CheckContext *context, const Check *check) {
     CheckOutcome shared = OUTCOME_PASS;
     for (size_t i = first; i < report->finding_count; i++) {
         Finding *const finding = &report->findings[i];
+        finding->check = check->name;
         const CheckOutcome outcome = settle(report, finding);
         shared = finding->device_count == 0 ? MAX(shared, outcome) : shared;
         FOR_EACH(gpu, finding->devices, finding->device_count) {
@@ -201,6 +204,7 @@ void run_checks(Report *report) {
     run_on_devices(&context, waiting, waiting_count);
     for (size_t i = recorded; i < report->finding_count; i++) {
         name_parts(report, &report->findings[i]);
+        cite_sources(report, &report->findings[i]);
     }
     free(context.transfers);
 }

@@ -72,6 +72,10 @@ const char *check_temperature(CheckContext *context) {
                         gpu_market(context->device) == MARKET_LAPTOP ? FINDING_THROTTLED : FINDING_TOO_HOT,
                         " reached %.0f C; its hardware slows it from %.0f C.", celsius, threshold);
     }
+    const bool lacks_threshold = isnan(threshold) && report_is_imported(context->report);
+    if (lacks_threshold && celsius >= HOT_CELSIUS) {
+        add_gpu_finding(context, FINDING_THROTTLED, " is at %.0f C, where most GPUs slow down.", celsius);
+    }
     const double memory = value_of(status->memory_temperature_celsius);
     if (memory >= value_of(status->memory_slowdown_celsius)) {
         /* AMD's threshold is the critical one, and NVIDIA's is where software starts to slow the card. */
@@ -79,8 +83,8 @@ const char *check_temperature(CheckContext *context) {
                         " has memory at %.0f C, and is slowed from %.0f C.", memory,
                         status->memory_slowdown_celsius.value);
     }
-    return status->temperature_celsius.implausible ? "its sensor gives an absurd value"
-           : isnan(celsius) || isnan(threshold)    ? why_unread(context)
+    return status->temperature_celsius.implausible                    ? "its sensor gives an absurd value"
+           : isnan(celsius) || (isnan(threshold) && !lacks_threshold) ? why_unread(context)
            : celsius >= threshold && !is_confirmed ? "its thermal margin and its clocks disagree"
                                                    : NULL;
 }

@@ -62,3 +62,19 @@
 #define UNEVEN_MEMORY_SHARE 0.6
 #define BURN_RATE_SHARE 0.85
 #define BURN_ARITHMETIC_SHARE 0.75
+
+/* For other tools' outputs. */
+#define SMALL_COPY_SHARE 0.4
+#define RUNS_SHARE 0.6
+/* Where the card's own threshold is not shown. Most slow down between 85 and 95 C. */
+#define HOT_CELSIUS 90
+#define OLD_NVLINK_REPLAYS 10
+
+/* Shares of what a collective's links carry, and GB/s between hosts whose NICs are unknown. */
+#define COLLECTIVE_FAIL_SHARE 0.4
+#define COLLECTIVE_WARN_SHARE 0.65
+#define COLLECTIVE_PCIE_SHARE 0.1
+#define COLLECTIVE_NETWORK_SHARE 0.5
+#define COLLECTIVE_NETWORK_RATE 10.0
+#define RDMA_SHARE 0.7
+#define RDMA_LEAST_GIGABITS 8.0

@@ -80,12 +80,16 @@ static bool take_table_heading(const char **at, BandwidthTable *table) {
     if (!take_fields(at, "%u Device(s)", &table->gpu_count)) {
         return false;
     }
-    if (take(at, "PAGEABLE Memory Transfers")) {
+    /* The second wording of each is CUDA 4's, which names no memory within a GPU. */
+    if (take(at, "PAGEABLE Memory Transfers") || take(at, ", Paged memory")) {
         table->memory = MEMORY_PAGEABLE;
-    } else if (!take(at, "PINNED Memory Transfers")) {
+    } else if (!take(at, "PINNED Memory Transfers") && !take(at, ", Pinned memory") &&
+               table->direction != LOCAL) {
         return false;
     }
-    if (take(at, "Write-Combined Memory Writes are Enabled") && table->memory == MEMORY_PINNED) {
+    if ((take(at, "Write-Combined Memory Writes are Enabled") ||
+         take(at, ", Write-Combined Memory Enabled")) &&
+        table->memory == MEMORY_PINNED) {
         table->memory = MEMORY_WRITE_COMBINED;
     }
     return take(at, "Transfer Size (Bytes) Bandwidth(") && take_unit(at, table) && take(at, ")");
@@ -104,6 +108,7 @@ static bool take_rows(Importer *importer, const char **at, const BandwidthTable 
             next += strspn(next, " ");
             return rows > 0 && *next != '\0' && *next != '\n' && !isdigit((unsigned char)*next);
         }
+        importer->place = next;
         add_figure(importer, table, bytes, figure);
         *at = next;
     }

@@ -36,8 +36,7 @@ static size_t odd_space_bytes(const char *text) {
     return *text != '\n' && (unsigned char)*text < ' ';
 }
 
-/* Leaves ' ' and '\n' as the only white space. */
-static void plain_characters(char *text) {
+void plain_characters(char *text) {
     char *out = text;
     for (const char *in = text; *in != '\0';) {
         if (*in == '\n' || (*in >= ' ' && *in <= '~')) {
@@ -78,12 +77,40 @@ static Substring next_line(const char *text) {
 }
 
 /* What the tools print at the start of a line. */
-static const char *const openings[] = {
-    "nvbandwidth Version:", "Running ",           "memcpy CE",         "memcpy SM",
-    "memcpy local",         "memory latency SM",  "Device to Device ", "[CUDA Bandwidth Test]",
-    "Host to Device B",     "Device to Host B",   "bandwidthTest-",    "[P2P (",
-    "P2P Connectivity",     "Unidirectional P2P", "Bidirectional P2P", "P2P=",
-    "CUDA Device Query",    "Device 0:",          "cudaGetDevice"};
+static const char *const openings[] = {"nvbandwidth Version:",
+                                       "Running ",
+                                       "memcpy CE",
+                                       "memcpy SM",
+                                       "memcpy local",
+                                       "memory latency SM",
+                                       "Device to Device ",
+                                       "[CUDA Bandwidth Test]",
+                                       "Host to Device B",
+                                       "Device to Host B",
+                                       "bandwidthTest-",
+                                       "[P2P (",
+                                       "P2P Connectivity",
+                                       "Unidirectional P2P",
+                                       "Bidirectional P2P",
+                                       "P2P=",
+                                       "CUDA Device Query",
+                                       "Device 0:",
+                                       "cudaGetDevice",
+                                       "==============NVSMI",
+                                       "| NVIDIA-SMI",
+                                       "GPU 0:",
+                                       "<?xml",
+                                       "$ nvidia-smi",
+                                       "index, ",
+                                       "name, ",
+                                       "timestamp, ",
+                                       "pci.bus_id, ",
+                                       "uuid, ",
+                                       "CA '",
+                                       "Infiniband device '",
+                                       "#bytes",
+                                       "| Diagnostic",
+                                       "RocmBandwidthTest"};
 
 /* The first opening in the line, or NULL. */
 static const char *find_opening(const Prefilter *prefilter, Substring line) {
@@ -135,16 +162,24 @@ static bool is_rank_prefix(Substring prefix, Substring next) {
            memchr(prefix.start, ' ', length_of(prefix)) == NULL && starts_with(next, prefix);
 }
 
+static char *copy_line_breaks(char *out, const char *start, const char *end) {
+    for (; start < end; start++) {
+        *out = '\n';
+        out += *start == '\n';
+    }
+    *out = '\0';
+    return out;
+}
+
 /* What stands before a known opening is a prefix if the neighbouring line has it too. It is then taken off
  * every line that has it, until another opening shows otherwise. */
-char *clean_text(char *text, bool *has_several_ranks) {
+char *without_prefixes(const char *text, bool *has_several_ranks) {
     Prefilter prefilter = {0};
     for (size_t i = 0; i < COUNT_OF(openings); i++) {
         prefilter_add(&prefilter, openings[i]);
     }
-    plain_characters(text);
-    char *const clean = allocate(strlen(text) + 1, 1);
-    char *out = clean;
+    char *const clean = allocate(strlen(text) + 2, 1);
+    char *out = copy_line_breaks(clean, text, next_line(text).start);
     Substring prefix = {text, text};
     Substring rank_prefix = prefix;
     Substring previous = prefix;
@@ -162,8 +197,9 @@ char *clean_text(char *text, bool *has_several_ranks) {
         const char *const rest = after_prefix(line, prefix);
         const Substring kept = {rest != NULL ? rest : line.start, line.end};
         out = mempcpy(out, kept.start, length_of(kept));
+        out = copy_line_breaks(out, line.end, next.start);
         /* A last line without its end may be cut off, which readers must be able to see. */
-        if (*line.end != '\0') {
+        if (*line.end == ' ' && *next.start == '\0' && strchr(line.end, '\n') == NULL) {
             *out++ = '\n';
         }
         previous = line;

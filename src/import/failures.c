@@ -49,17 +49,19 @@ static void add_corruption(Importer *importer, const char *detail) {
     TEXT_SET(message, "%s delivered wrong data: %s.",
              test[0] != '\0' && !names_path(detail) ? test : "A copy", detail);
     FOR_EACH(finding, report->findings, report->finding_count) {
-        if (strcmp(finding->message, message) == 0) {
+        if (text_after(finding->message, message) != NULL) {
             return;
         }
     }
     if (report->finding_count < FINDINGS_MAX) {
-        report_add_finding(report, FINDING_CORRUPT, ends[0], ends[1], "%s", message);
+        report_add_finding(report, FINDING_CORRUPT, ends[0], ends[1], "%s See %s.", message,
+                           file_line_name(importer_source(importer)).text);
     }
 }
 
 void importer_add_failure(Importer *importer, Cause cause, int32_t code, const char *text) {
     SourceState *const cuda = &importer->report->sources[API_CUDA];
+    importer->has_facts = true;
     if (cause > cuda->cause) {
         const bool names_test = importer->nvbandwidth.awaits_matrix && !names_path(text);
         cuda->tried = cuda->required = true;
@@ -68,11 +70,13 @@ void importer_add_failure(Importer *importer, Cause cause, int32_t code, const c
                     names_test ? label("in %s, ", importer->nvbandwidth.running.text).text : "",
                     code != 0 ? label("error %d, ", code).text : "", text);
         cuda->error_code = code;
+        cite(importer->report, NO_ENDPOINT, TOPIC_DRIVER, importer_source(importer), cause);
     }
 }
 
 bool importer_has_failure(const Importer *importer) {
-    return importer->report->finding_count > 0 || importer->report->sources[API_CUDA].cause != CAUSE_NONE;
+    return importer->has_crashed || importer->report->finding_count > 0 ||
+           importer->report->sources[API_CUDA].cause != CAUSE_NONE;
 }
 
 /* `code` is zero where it is not printed. */
@@ -171,6 +175,19 @@ static void read_nvbandwidth_failure(Importer *importer, const char **at) {
     add_message(importer, code, text.text);
 }
 
+/* Words that any program could print count only after a tool's output, and where it gave no reason. */
+static void read_bad_end(Importer *importer, const char **at) {
+    const Report *const report = importer->report;
+    const bool is_shell_message = importer->variant == 0 || ends_line(*at) || comes_next(*at, "(core");
+    if (is_shell_message && report_is_imported(report) && !importer_has_failure(importer)) {
+        const char *words = importer->place;
+        const Phrase quoted = take_phrase(&words, STOPS("(", "NOTE:"));
+        importer_add_message(importer, FINDING_TOOL_FAILED, NO_ENDPOINT, "The run ended with \"%s\".",
+                             quoted.text);
+        importer->has_crashed = true;
+    }
+}
+
 const Matcher failure_matchers[] = {
     {"cudaGetDeviceCount returned", .read = read_start_failure},
     {"cudaGetDeviceProperties returned", .read = read_start_failure},
@@ -182,5 +199,11 @@ const Matcher failure_matchers[] = {
     {"Invalid value when checking the pattern", read_wrong_pattern, .origin = "nvbandwidth"},
     {"ASSERT in expression", read_assertion, .origin = "nvbandwidth"},
     {"in expression", .read = read_nvbandwidth_failure},
+    {"Result = FAIL", .read = read_bad_end},
+    {"test results... FAILED", .read = read_bad_end},
+    {"Segmentation fault", .read = read_bad_end},
+    {"Bus error", read_bad_end, .variant = 1},
+    {"Aborted", read_bad_end, .variant = 1},
+    {"Killed", read_bad_end, .variant = 1},
     {0},
 };

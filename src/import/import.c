@@ -1,8 +1,9 @@
-/* Finds the outputs in a text, whatever surrounds them, and hands each to its reader. */
+/* Files, to text for the readers. */
 #include "import/import.h"
 
 #include "import/clean_text.h"
-#include "import/importer.h"
+#include "import/kernel_lines.h"
+#include "import/outputs.h"
 #include "model/report_json.h"
 #include "os/file.h"
 #include "os/system.h"
@@ -12,160 +13,49 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* Far more than any run prints. */
-#define INPUT_MAX_BYTES (64 * MIB)
-/* Parsed JSON can take a hundred times the memory of its text, so its values are counted first. */
-#define JSON_VALUES_MAX 4000000
-/* A report names its format within its first bytes. */
-#define OPENING_BYTES 64
-/* The largest text that is tried as a plain report. A damaged one is parsed twice, which must stay quick. */
-#define PLAIN_BYTES_MAX JSON_VALUES_MAX
+/* Far more than any run prints. Only a log can be larger, and is read in parts of this size. */
+#define TEXT_MAX_BYTES (64 * MIB)
+/* Half a minute of reading. */
+#define LOG_MAX_BYTES (4 * GIB)
+/* More than a machine's outputs, and few enough to read at once. */
+#define FILES_MAX 1000
+#define TOO_LARGE "it is larger than 64 MiB, which only a system's log may be; cut out the run to judge"
+#define LOG_TOO_LARGE                                                                                        \
+    "it is larger than 4 GiB; cut out the days to judge, or keep only the lines with 'kernel:'"
 
-static bool mentions(const char *text, size_t length, const char *mark) {
-    const size_t size = strlen(mark);
-    for (size_t at = 0; at + size <= length; at++) {
-        if (text[at] == mark[0] && memcmp(text + at, mark, size) == 0) {
-            return true;
+typedef struct {
+    const char *magic, *command;
+} Archive;
+
+static const Archive archives[] = {{"\x1F\x8B", "gunzip"},
+                                   {"\xFD"
+                                    "7zXZ",
+                                    "unxz"},
+                                   {"BZh91AY", "bunzip2"},
+                                   {"\x28\xB5\x2F\xFD", "unzstd"},
+                                   {"PK\x03\x04", "unzip"},
+                                   {"7z\xBC\xAF", "7z x"}};
+#define TAR_MAGIC_OFFSET 257
+
+static void refuse_archive(Importer *importer, const char *bytes, size_t length) {
+    FOR_EACH(archive, archives, COUNT_OF(archives)) {
+        if (text_after(bytes, archive->magic) != NULL) {
+            importer_refuse(importer, "it is compressed; unpack it first, with %s", archive->command);
         }
     }
-    return false;
-}
-
-static bool mentions_known_json(const char *text, size_t length) {
-    return mentions(text, length, "\"busmeter\"") || mentions(text, length, "\"nvbandwidth\"");
-}
-
-static bool has_too_many_values(const char *text) {
-    size_t count = 0;
-    for (; *text != '\0'; text++) {
-        count += *text == ',' || *text == '{' || *text == '[';
-    }
-    return count > JSON_VALUES_MAX;
-}
-
-static void read_document(Importer *importer, json_t *root) {
-    if (strcmp(json_get_text(root, "format"), "busmeter") == 0) {
-        if (importer->saved != NULL) {
-            importer_refuse(importer, "it holds more than one busmeter report; judge one at a time");
-        } else {
-            importer->saved = json_incref(root);
-        }
-    } else if (json_is_object(json_object_get(root, "nvbandwidth"))) {
-        nv_read_json(importer, json_object_get(root, "nvbandwidth"));
+    if (length > TAR_MAGIC_OFFSET && text_after(bytes + TAR_MAGIC_OFFSET, "ustar") != NULL) {
+        importer_refuse(importer, "it is an archive; unpack it first, with tar xf");
     }
 }
 
-/* Skips the text that Jansson has parsed, even after an error, so that the time stays linear. */
-static void read_json(Importer *importer, const char **at) {
-    if (!comes_next(*at, "\"")) {
-        return;
+/* A log that a crash cut short has runs of them. */
+static void blank_nuls(char *text, size_t length) {
+    for (char *at = text; (at = memchr(at, '\0', (size_t)(text + length - at))) != NULL; at++) {
+        *at = ' ';
     }
-    const char *const start = *at - strlen("{");
-    json_error_t failure;
-    json_t *const root = json_loads(start, JSON_DISABLE_EOF_CHECK, &failure);
-    const size_t length = strnlen(start, (size_t)MAX(failure.position, 1));
-    if (root != NULL) {
-        read_document(importer, root);
-    } else if (mentions_known_json(start, length)) {
-        importer_refuse(importer, "its JSON is cut off or damaged: %s", failure.text);
-    }
-    json_decref(root);
-    *at = start + length;
 }
 
-static void finish(Importer *importer) {
-    Report *const report = importer->report;
-    const bool has_failure = importer_has_failure(importer);
-    const bool has_content = has_failure || report->result_count > 0;
-    if (importer->saved != NULL) {
-        if (has_content || report->device_count > 0) {
-            importer_refuse(importer,
-                            "it holds a busmeter report and another tool's output; judge one at a time");
-        } else {
-            report_from_json(importer->saved, report, importer->error);
-        }
-        return;
-    }
-    if (importer->nvbandwidth.awaits_matrix && !has_failure) {
-        importer_refuse(importer, "it is cut off: nvbandwidth's %s has no matrix",
-                        importer->nvbandwidth.running.text);
-    } else if (!has_content && !importer->describes_devices) {
-        if (importer->left_out != NULL) {
-            importer_refuse(importer, "it has no figures that can be judged: %s", importer->left_out);
-        } else if (report_is_imported(report)) {
-            importer_refuse(importer, "it has no figures: the output of %s ends before any", report->origin);
-        }
-        importer_refuse(
-            importer,
-            "it has no figures; expected is a busmeter report in JSON, or the output of nvbandwidth, "
-            "bandwidthTest, p2pBandwidthLatencyTest or deviceQuery");
-    }
-    if (!report_is_imported(report)) {
-        importer_add_origin(importer, "a CUDA sample");
-    }
-    report->started[0] = '\0';
-}
-
-static bool read_text(const char *text, bool has_several_ranks, Report *report, Error *error) {
-    static const Matcher json_matchers[] = {{"{", .read = read_json}, {0}};
-    const bool has_json = mentions_known_json(text, strlen(text));
-    if (text[0] == '\0') {
-        return FAIL(error, CAUSE_INVALID, "it is empty, so it has no figures");
-    }
-    if (has_json && has_too_many_values(text)) {
-        return FAIL(error, CAUSE_INVALID, "it has far more JSON than any report; cut out the run to judge");
-    }
-    *error = (Error){0};
-    Importer importer = {report,
-                         error,
-                         text,
-                         .identities = json_object(),
-                         .groups = json_object(),
-                         .has_several_ranks = has_several_ranks,
-                         .tested_gpu = gpu_endpoint(0)};
-    importer_scan(&importer, text,
-                  (const Matcher *const[]){nvbandwidth_matchers, bandwidth_test_matchers, p2p_test_matchers,
-                                           device_query_matchers, failure_matchers,
-                                           has_json ? json_matchers : NULL, NULL});
-    if (error->cause == CAUSE_NONE) {
-        finish(&importer);
-    }
-    json_decref(importer.identities);
-    json_decref(importer.groups);
-    json_decref(importer.saved);
-    return error->cause == CAUSE_NONE;
-}
-
-/* Indentation is a third of a report, and Jansson reads it slowly. JSON strings hold no line breaks, so
- * removing it changes none. */
-static char *without_indentation(const char *text, size_t *length) {
-    char *const packed = allocate(*length + 1, 1);
-    char *out = packed;
-    for (const char *end = NULL; (end = strchr(text, '\n')) != NULL; text = end + 1 + strspn(end + 1, " ")) {
-        out = mempcpy(out, text, (size_t)(end + 1 - text));
-    }
-    *length = (size_t)((char *)mempcpy(out, text, strlen(text)) - packed);
-    return packed;
-}
-
-/* A report as busmeter wrote it needs no cleaning or searching, which take longer than parsing it. */
-static json_t *load_plain_report(const char *text) {
-    size_t length = strlen(text);
-    if (text[0] != '{' || !mentions(text, MIN(length, OPENING_BYTES), "\"busmeter\"") ||
-        length > PLAIN_BYTES_MAX) {
-        return NULL;
-    }
-    char *const packed = without_indentation(text, &length);
-    json_t *const root = json_loadb(packed, length, 0, NULL);
-    free(packed);
-    if (strcmp(json_get_text(root, "format"), "busmeter") != 0) {
-        json_decref(root);
-        return NULL;
-    }
-    return root;
-}
-
-/* Takes over the bytes. Returns their text, to be freed, with no NUL inside it; NULL on failure. */
+/* Takes over the bytes. Returns their text, to be freed; NULL on failure. */
 static char *decode(char *bytes, size_t length, Error *error) {
     char *text = bytes;
     /* PowerShell's `>` writes UTF-16, with a byte order mark. */
@@ -173,29 +63,139 @@ static char *decode(char *bytes, size_t length, Error *error) {
         text = os_decode_utf16(bytes, &length, error);
         free(bytes);
     }
-    for (size_t i = 0; text != NULL && i < length; i++) {
-        if (text[i] == '\0') {
-            text[i] = ' ';
-        }
+    if (text != NULL) {
+        blank_nuls(text, length);
     }
     return text;
 }
 
-bool read_bytes(char *bytes, size_t length, Report *report, Error *error) {
-    char *const raw = decode(bytes, length, error);
-    json_t *const root = raw != NULL ? load_plain_report(raw) : NULL;
-    if (raw == NULL || root != NULL) {
-        free(raw);
-        const bool ok = root != NULL && report_from_json(root, report, error);
-        json_decref(root);
-        return ok;
+static void read_text(Importer *importer, char *text) {
+    const bool had_report = importer->saved != NULL;
+    plain_characters(text);
+    importer->line = 1;
+    read_outputs(importer, text);
+    if (had_report || importer->saved == NULL) {
+        KernelLines *const lines = kernel_lines_new(importer);
+        kernel_lines_read(lines, text, 1);
+        kernel_lines_finish(lines);
     }
-    bool has_several_ranks = false;
-    char *const text = clean_text(raw, &has_several_ranks);
-    free(raw);
-    const bool ok = read_text(text, has_several_ranks, report, error);
+}
+
+/* Takes over the bytes. Returns false if there is nothing in them. */
+static bool read_whole(Importer *importer, char *bytes, size_t length) {
+    char *const text = decode(bytes, length, importer->error);
+    json_t *const root = text != NULL ? load_plain_report(text) : NULL;
+    if (root != NULL && importer->saved != NULL) {
+        importer_refuse(
+            importer,
+            "it is a second busmeter report; judge one at a time, or give them to busmeter compare");
+        json_decref(root);
+    } else if (root != NULL) {
+        importer->saved = root;
+    } else if (text != NULL) {
+        read_text(importer, text);
+    }
+    const bool has_text = text != NULL && *skip_space(text) != '\0';
     free(text);
-    return ok;
+    return has_text;
+}
+
+/* Reads a log's lines in parts. Its other lines, such as those of tools in a bug report, go to the other
+ * readers. */
+static void read_large(Importer *importer, FILE *stream, char *buffer, size_t length) {
+    KernelLines *const lines = kernel_lines_new(importer);
+    uint64_t line = 1;
+    uint64_t total = length;
+    size_t others = 0;
+    while (length > 0 && importer->error->cause == CAUSE_NONE) {
+        buffer[length] = '\0';
+        blank_nuls(buffer, length);
+        const size_t part = feof(stream) ? length : end_of_last_log_line(buffer, length);
+        const char after = buffer[part];
+        buffer[part] = '\0';
+        plain_characters(buffer);
+        const uint64_t next_line = kernel_lines_read(lines, buffer, line);
+        const size_t kept = blank_log_lines(buffer);
+        others += kept;
+        if (part == 0 || others > TEXT_MAX_BYTES / 2) {
+            importer_refuse(importer, TOO_LARGE);
+        } else if (kept > 0) {
+            importer->line = line;
+            read_outputs(importer, buffer);
+        }
+        line = next_line;
+        buffer[part] = after;
+        memmove(buffer, buffer + part, length - part);
+        const size_t added = fread(buffer + length - part, 1, TEXT_MAX_BYTES - (length - part), stream);
+        length += added - part;
+        if ((total += added) > LOG_MAX_BYTES) {
+            importer_refuse(importer, LOG_TOO_LARGE);
+        }
+    }
+    kernel_lines_finish(lines);
+}
+
+/* Returns false if there is nothing in it. */
+static bool read_stream(Importer *importer, FILE *stream) {
+    struct stat status;
+    if (fstat(fileno(stream), &status) == 0 && (uint64_t)status.st_size > LOG_MAX_BYTES) {
+        importer_refuse(importer, LOG_TOO_LARGE);
+        return true;
+    }
+    /* Pages that are never written cost nothing, so the buffer has the largest size from the start. */
+    char *const bytes = allocate(TEXT_MAX_BYTES + 2, 1);
+    const size_t length = fread(bytes, 1, TEXT_MAX_BYTES + 1, stream);
+    if (!ferror(stream)) {
+        refuse_archive(importer, bytes, length);
+    }
+    if (!ferror(stream) && importer->error->cause == CAUSE_NONE) {
+        if (length <= TEXT_MAX_BYTES) {
+            return read_whole(importer, bytes, length);
+        }
+        read_large(importer, stream, bytes, length);
+    }
+    if (ferror(stream)) {
+        importer_refuse(importer, "%s", strerror(errno));
+    }
+    free(bytes);
+    return true;
+}
+
+static bool read_path(Importer *importer, const char *path) {
+    FILE *const stream = strcmp(path, "-") == 0 ? stdin : os_open_file(path);
+    if (stream == NULL) {
+        importer_refuse(importer, "%s", strerror(errno));
+        return true;
+    }
+    importer->file = stream == stdin ? "" : path;
+    const bool has_text = read_stream(importer, stream);
+    if (stream != stdin) {
+        fclose(stream);
+    }
+    return has_text;
+}
+
+static bool finish(Importer *importer, bool has_text) {
+    const Error *const error = importer->error;
+    if (!has_text) {
+        importer_refuse(importer, "it is empty, so it has no figures");
+    }
+    if (error->cause == CAUSE_NONE) {
+        importer_finish(importer);
+    }
+    importer_free(importer);
+    return error->cause == CAUSE_NONE;
+}
+
+bool read_bytes(char *bytes, size_t length, Report *report, Error *error) {
+    Importer *const importer = importer_new(report, error);
+    importer->file = "";
+    return finish(importer, read_whole(importer, bytes, length));
+}
+
+bool read_file(const char *path, Report *report, Error *error) {
+    Importer *const importer = importer_new(report, error);
+    return finish(importer, read_path(importer, path));
 }
 
 bool read_failed(const char *path, Error *error) {
@@ -207,37 +207,75 @@ bool read_failed(const char *path, Error *error) {
     return false;
 }
 
-static bool read_stream(FILE *stream, Report *report, Error *error) {
-    struct stat status;
-    if (fstat(fileno(stream), &status) != 0 || status.st_size <= (off_t)INPUT_MAX_BYTES) {
-        /* Pages that are never written cost nothing, so the buffer has the largest size from the start. */
-        char *const bytes = allocate(INPUT_MAX_BYTES + 1, 1);
-        const size_t length = fread(bytes, 1, INPUT_MAX_BYTES + 1, stream);
-        const int code = errno;
-        if (!ferror(stream) && length <= INPUT_MAX_BYTES) {
-            return read_bytes(bytes, length, report, error);
-        }
-        free(bytes);
-        if (ferror(stream)) {
-            return FAIL(error, CAUSE_INVALID, "%s", strerror(code));
-        }
+bool read_reports(const TextList *paths, Report *report, Error *error) {
+    if (paths->count == 1) {
+        return read_file(paths->items[0], report, error) || read_failed(paths->items[0], error);
     }
-    return FAIL(error, CAUSE_INVALID,
-                "it is larger than 64 MiB, which is too large for a saved output; cut out the run to judge");
+    Importer *const importer = importer_new(report, error);
+    TextList unread = {0};
+    bool has_facts = false;
+    FOR_EACH(path, paths->items, paths->count) {
+        const size_t figures = importer->figure_count;
+        const bool describes = importer->describes_devices;
+        const json_t *const saved = importer->saved;
+        importer->has_facts = importer->describes_devices = false;
+        read_path(importer, *path);
+        if (error->cause != CAUSE_NONE) {
+            text_list_free(&unread);
+            importer_free(importer);
+            return read_failed(*path, error);
+        }
+        if (!importer->has_facts && !importer->describes_devices && importer->figure_count == figures &&
+            importer->saved == saved) {
+            *APPEND(unread.items, unread.count) = text_copy(*path);
+        }
+        has_facts |= importer->has_facts;
+        importer->describes_devices |= describes;
+    }
+    importer->has_facts = has_facts;
+    FOR_EACH(path, unread.items, importer_has_output(importer) ? unread.count : 0) {
+        importer->text = importer->file_text = importer->place = importer->counted = importer->file = "";
+        importer->line = 0;
+        importer_add_message(importer, FINDING_NOT_READ, NO_ENDPOINT, "Nothing in %s could be read.", *path);
+    }
+    text_list_free(&unread);
+    return finish(importer, true) || read_failed("the input", error);
 }
 
-bool read_file(const char *path, Report *report, Error *error) {
-    FILE *const stream = strcmp(path, "-") == 0 ? stdin : os_open_file(path);
-    if (stream == NULL) {
-        return FAIL(error, CAUSE_INVALID, "%s", strerror(errno));
+static int by_name(const void *a, const void *b) {
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+bool list_directory(const char *directory, TextList *paths, Error *error) {
+    TextList names = {0};
+    const bool ok = os_list_files(directory, &names, error);
+    if (names.count > 0) {
+        qsort(names.items, names.count, sizeof *names.items, by_name);
     }
-    const bool ok = read_stream(stream, report, error);
-    if (stream != stdin) {
-        fclose(stream);
+    FOR_EACH(name, names.items, names.count) {
+        /* Hidden files include the drafts of runs that are still writing, or that were killed. */
+        if ((*name)[0] != '.') {
+            *APPEND(paths->items, paths->count) =
+                text_format("%s%s%s", directory, os_file_name(directory)[0] != '\0' ? "/" : "", *name);
+        }
     }
+    text_list_free(&names);
     return ok;
 }
 
-bool read_report(const char *path, Report *report, Error *error) {
-    return read_file(path, report, error) || read_failed(path, error);
+bool list_inputs(const TextList *inputs, TextList *paths, Error *error) {
+    FOR_EACH(input, inputs->items, inputs->count) {
+        const size_t count = paths->count;
+        if (!os_is_directory(*input)) {
+            *APPEND(paths->items, paths->count) = text_copy(*input);
+        } else if (!list_directory(*input, paths, error)) {
+            return read_failed(*input, error);
+        } else if (paths->count == count) {
+            error_set(error, CAUSE_INVALID,
+                      "the directory has no files; those in its subdirectories are not read");
+            return read_failed(*input, error);
+        }
+    }
+    return paths->count <= FILES_MAX ||
+           FAIL(error, CAUSE_INVALID, "there are more than %d files; " DIFFERENT_MACHINES, FILES_MAX);
 }

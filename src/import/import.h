@@ -1,13 +1,19 @@
-/* Reading a saved output into a report. */
+/* Reading saved reports and other tools' outputs into a report. */
 #pragma once
 
 #include "model/report.h"
 
-/* `path` is a file, or "-" for standard input. `report` comes from report_init; it is left unjudged, and is
- * the caller's to free either way. An error names the file. */
-bool read_report(const char *path, Report *report, Error *error);
+/* Adds the paths of a directory's files, by name and without its hidden ones. */
+bool list_directory(const char *directory, TextList *paths, Error *error);
+/* The files that `inputs` name, with a directory's in its place. */
+bool list_inputs(const TextList *inputs, TextList *paths, Error *error);
 
-/* The same, with an error that does not name the file. */
+/* Reads several outputs of one machine, or one saved report. A path is a file, or "-" for standard input.
+ * `report` comes from report_init; it is left unjudged, and is the caller's to free either way. An error
+ * names the file. */
+bool read_reports(const TextList *paths, Report *report, Error *error);
+
+/* The same for one file, with an error that does not name it. */
 bool read_file(const char *path, Report *report, Error *error);
 /* The same for a file's contents, which end with a NUL. Frees them. */
 bool read_bytes(char *bytes, size_t length, Report *report, Error *error);

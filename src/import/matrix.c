@@ -26,6 +26,10 @@ static bool take_cell(const char **at, CellKind kind, double *cell) {
         *cell = NAN;
         return true;
     }
+    if (kind == CELLS_OUTCOMES) {
+        *cell = take(at, "PASS");
+        return *cell != 0 || take(at, "FAIL");
+    }
     if (!take_figure(at, CELL_DECIMALS, cell)) {
         return false;
     }

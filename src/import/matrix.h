@@ -12,7 +12,7 @@ typedef struct {
     double *cells; /* NAN for N/A */
 } PrintedMatrix;
 
-typedef enum { CELLS_FIGURES, CELLS_FLAGS } CellKind;
+typedef enum { CELLS_FIGURES, CELLS_FLAGS, CELLS_OUTCOMES /* 1 for PASS and 0 for FAIL */ } CellKind;
 
 /* Takes the column numbers and as many whole rows as follow; none if a row is too long. Free `cells`. */
 PrintedMatrix take_matrix(const char **at, CellKind kind);

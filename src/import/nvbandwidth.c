@@ -63,6 +63,7 @@ static bool is_square(const NvTest *test) {
 static const NvTest *test_named(const char *name) {
     FOR_EACH(test, tests, COUNT_OF(tests)) {
         const char *rest = name;
+        take(&rest, "multinode_");
         /* A SUM line's key goes on after the suffix. */
         if (take(&rest, test->stem) &&
             (test->shape == NV_LOCAL ? *rest == '\0' : take(&rest, "_ce") || take(&rest, "_sm"))) {
@@ -170,6 +171,24 @@ static bool take_device(Importer *importer, const char **at, bool needs_address)
 
 static void read_addressed_device(Importer *importer, const char **at) {
     take_device(importer, at, true);
+}
+
+/* "N (HOST): device D: NAME (PCI)". The matrices of a run on several hosts are by process. */
+static void read_process(Importer *importer, const char **at) {
+    const char *next = *at;
+    uint64_t process = 0;
+    uint64_t ordinal = 0;
+    Phrase host;
+    PciAddress address;
+    if (!take_fields(&next, "%u (%s): device %u:", &process, &host, &ordinal)) {
+        return;
+    }
+    const Phrase name = take_phrase(&next, STOPS("(0000"));
+    if (take(&next, "(") && take_address(&next, &address) && importer_device(importer, process) != NULL) {
+        importer_identify(importer, process, name.text, address.text);
+        text_assign(&importer->report->devices[process].host, "%s", host.text);
+        *at = next;
+    }
 }
 
 /* The driver's release, the host's name from version 0.8 on, then the devices. */
@@ -285,6 +304,7 @@ const Matcher nvbandwidth_matchers[] = {
     {"nvbandwidth Version:", .read = begin_run},
     {"Driver Version:", .read = read_machine},
     {"Device", .read = read_addressed_device},
+    {"Process", .read = read_process},
     {"Running", .read = read_running},
     {"Waiv", .read = read_waiver},
     {"memcpy", .read = read_copy_heading},

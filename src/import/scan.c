@@ -1,14 +1,16 @@
 #include "import/scan.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define DIGITS "0123456789"
 /* Keeps every number exact, and far from overflow. */
 #define DIGITS_MAX 15
+#define NUMBER_MAX 1e15
 
-static const char *skip_space(const char *at) {
+const char *skip_space(const char *at) {
     while (*at == ' ' || *at == '\n') {
         at++;
     }
@@ -80,6 +82,44 @@ bool take_figure(const char **at, size_t decimals, double *value) {
     *value = strtod(label("%.*s", (int)(end - start), start).text, NULL);
     *at = end;
     return true;
+}
+
+bool take_number(const char **at, double *value) {
+    const char *const start = skip_space(*at);
+    const char *end = start + (*start == '-');
+    if (!isdigit((unsigned char)*end)) {
+        return false;
+    }
+    end += strspn(end, DIGITS ".");
+    end += end[0] == 'e' && (end[1] == '+' || end[1] == '-') ? 2 + strspn(end + 2, DIGITS) : 0;
+    const double number =
+        end - start <= DIGITS_MAX + 2 ? strtod(label("%.*s", (int)(end - start), start).text, NULL) : NAN;
+    if (!(fabs(number) < NUMBER_MAX)) {
+        return false;
+    }
+    *value = number;
+    *at = end;
+    return true;
+}
+
+bool take_address(const char **at, PciAddress *address) {
+    const char *const end = pci_address_parse(skip_space(*at), address);
+    *at = end != NULL ? end : *at;
+    return end != NULL;
+}
+
+Label take_word(const char **at) {
+    Label word = {{0}};
+    *at = skip_space(*at);
+    for (size_t i = 0; i + 1 < sizeof word.text && **at != '\0' && **at != ' ' && **at != '\n'; i++) {
+        word.text[i] = *(*at)++;
+    }
+    return word;
+}
+
+bool ends_line(const char *at) {
+    at += strspn(at, " ");
+    return *at == '\n' || *at == '\0';
 }
 
 Label take_identifier(const char **at) {

@@ -2,7 +2,7 @@
  * and moves `*at` only if it succeeds. */
 #pragma once
 
-#include "util/text.h"
+#include "model/links.h"
 
 /* A space in `words` stands for any white space, or none. */
 bool take(const char **at, const char *words);
@@ -23,6 +23,19 @@ bool take_figure(const char **at, size_t decimals, double *value);
 
 /* Letters, digits and underscores. */
 Label take_identifier(const char **at);
+
+/* A number with or without a point or an exponent. */
+bool take_number(const char **at, double *value);
+
+/* Such as "00000000:3B:00.0", with or without its domain and its function. */
+bool take_address(const char **at, PciAddress *address);
+
+/* The characters up to the next white space. */
+Label take_word(const char **at);
+
+const char *skip_space(const char *at);
+/* Whether only spaces stand between `at` and the end of its line. */
+bool ends_line(const char *at);
 
 typedef struct {
     char text[256];

@@ -14,15 +14,11 @@ static uint32_t read_field(const Nvml *nvml, nvmlDevice_t handle, uint32_t id, u
     return (uint32_t)count_of_reading(nvml_read_field(nvml, handle, id, scope)).value;
 }
 
-/* From NVLink 4 on, a link's speed is a multiple of this, of which one part in 17 is error correction. */
-#define RAW_MEGABYTES_PER_SECOND 26562.5
-
 /* The rate comes from the link's speed, since the codes for its version differ between drivers. */
 static double read_nvlink_rate(const Nvml *nvml, nvmlDevice_t handle, uint32_t index) {
     const uint32_t common = read_field(nvml, handle, NVML_FI_DEV_NVLINK_SPEED_MBPS_COMMON, 0);
     const double speed = common > 0 ? common : read_field(nvml, handle, NVML_FI_DEV_NVLINK_GET_SPEED, index);
-    const double raw = round(speed / RAW_MEGABYTES_PER_SECOND) * RAW_MEGABYTES_PER_SECOND;
-    return (fabs(speed - raw) < 2 ? raw * 16 / 17 : speed) / 1e3;
+    return nvlink_data_rate(speed / 1e3);
 }
 
 static FarEnd read_far_end(const Nvml *nvml, nvmlDevice_t handle, uint32_t index) {

@@ -11,16 +11,19 @@ typedef enum {
     API_USES_NVLINK = 16,     /* always offers peer access where NVLinks join two GPUs */
 } ApiCapability;
 
-/* In order of preference, with the CPU last. */
+/* In order of preference, up to the CPU. Those after it are met only in other tools' outputs. */
 #define API_TABLE(X)                                                                                         \
     X(API_CUDA, "cuda", "CUDA",                                                                              \
       API_HAS_KERNELS | API_HAS_FAST_ENGINE | API_RUNS_PTX | API_HAS_ERROR_ADVICE | API_USES_NVLINK)         \
     X(API_VULKAN, "vulkan", "Vulkan", API_HAS_KERNELS)                                                       \
     X(API_D3D12, "d3d12", "D3D12", 0)                                                                        \
-    X(API_CPU, "cpu", "CPU", 0)
+    X(API_CPU, "cpu", "CPU", 0)                                                                              \
+    X(API_ROCM, "rocm", "ROCm", API_HAS_FAST_ENGINE)
 
 #define API_ENUMERATOR(api, name, title, capabilities) api,
 typedef enum { API_TABLE(API_ENUMERATOR) API_COUNT } Api;
+
+#define MEASURING_API_COUNT (API_CPU + 1)
 
 extern const char *const api_names[API_COUNT];
 extern const char *const api_titles[API_COUNT];

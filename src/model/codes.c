@@ -1,6 +1,6 @@
 #include "model/codes.h"
 
-const Code exit_codes[] = {
+static const Code exit_codes[] = {
     {0, "ok", "Measured; for check and compare, nothing failed.",
      "Read any warnings; they do not change the exit code."},
     {1, "fault", "check or compare found a fault.",
@@ -16,7 +16,7 @@ const Code exit_codes[] = {
      "Keep jobs off the machine, and look in the kernel log."},
 };
 
-const Code cuda_errors[] = {
+static const Code cuda_errors[] = {
     {2, "CUDA_ERROR_OUT_OF_MEMORY", "The GPU's memory, or the host's pinnable memory, has run out.",
      "See with busmeter info which processes hold it."},
     {3, "CUDA_ERROR_NOT_INITIALIZED", "The driver could not start.",
@@ -79,11 +79,92 @@ const Code cuda_errors[] = {
      "Reload the nvidia_uvm module or reboot, and look in the kernel log."},
 };
 
-const size_t exit_code_count = COUNT_OF(exit_codes);
-const size_t cuda_error_count = COUNT_OF(cuda_errors);
+#define DEBUG_NCCL "Run again with NCCL_DEBUG=INFO, and read the first line with NCCL WARN."
+
+static const Code nccl_results[] = {
+    {0, "ncclSuccess", "The call worked.", "Nothing need be done."},
+    {1, "ncclUnhandledCudaError", "A CUDA call within NCCL failed.",
+     "Run again with NCCL_DEBUG=INFO for CUDA's own error, and look for Xids in the kernel log."},
+    {2, "ncclSystemError",
+     "A call to the system or the network failed, as when /dev/shm is full or a NIC is down.",
+     DEBUG_NCCL " In a container, check the size of /dev/shm and the limit on locked memory."},
+    {3, "ncclInternalError",
+     "NCCL failed one of its own checks, often because ranks disagree about the topology.", DEBUG_NCCL},
+    {4, "ncclInvalidArgument", "The program passed a bad argument.",
+     "Nothing is wrong with the machine. " DEBUG_NCCL},
+    {5, "ncclInvalidUsage", "The program used NCCL wrongly, as by giving two ranks one GPU.",
+     "Nothing is wrong with the machine. Check each rank's GPU, and that all have one version of NCCL."},
+    {6, "ncclRemoteError",
+     "Another rank ended, or the network failed. The rank that reports it is seldom the cause.",
+     "Find the rank that failed first, and run busmeter check on its host."},
+    {7, "ncclInProgress", "A call that does not block has not finished. It is no error.", "Ask again later."},
+    {8, "ncclTimeout", "An operation did not finish in the time allowed.",
+     "Find the rank that stalled, and run busmeter check on its host."},
+};
+
+#define READ_ITS_LOG "Read SuperBench's log, which has the message."
+
+static const Code superbench_codes[] = {
+    {-1, "no-result",
+     "As a return code, the command could not be started. In place of a figure, it marks one that is "
+     "missing; it is no rate.",
+     "Check that the program is there and can be run. Do not count the figure as a slow one."},
+    {0, "SUCCESS", "The benchmark ran. Its figures have not been judged.",
+     "Give the tool's own output to busmeter check."},
+    {1, "INVALID_ARGUMENT",
+     "A parameter is wrong. From nvbandwidth, it also means that some tests were waived.",
+     "Check the benchmark's parameters. Without peer access, name the tests in test_cases."},
+    {2, "INVALID_BENCHMARK_TYPE", "The benchmark is of no kind that SuperBench has.",
+     "Check its name in the configuration."},
+    {3, "INVALID_BENCHMARK_RESULT", "The benchmark's results are not in the expected form.", READ_ITS_LOG},
+    {4, "RUNTIME_EXCEPTION_ERROR", "The benchmark raised an exception.", READ_ITS_LOG},
+    {10, "NO_SUPPORTED_PRECISION", "A model supports none of the precisions asked for.",
+     "Ask for another precision."},
+    {13, "DISTRIBUTED_SETTING_INIT_FAILURE", "A model's ranks could not be set up.",
+     "Check the launcher's settings and the network."},
+    {14, "DISTRIBUTED_SETTING_DESTROY_FAILURE", "A model's ranks could not be shut down.", READ_ITS_LOG},
+    {15, "DATASET_GENERATION_FAILURE", "A model's data could not be made.", READ_ITS_LOG},
+    {16, "DATALOADER_INIT_FAILURE", "A model's data loader could not be set up.", READ_ITS_LOG},
+    {17, "OPTIMIZER_CREATION_FAILURE", "A model's optimizer could not be made.", READ_ITS_LOG},
+    {18, "MODEL_CREATION_FAILURE", "A model could not be made, most often for want of GPU memory.",
+     READ_ITS_LOG},
+    {30, "MICROBENCHMARK_BINARY_NAME_NOT_SET", "The benchmark names no program.",
+     "Check the benchmark's definition."},
+    {31, "MICROBENCHMARK_BINARY_NOT_EXIST",
+     "The program was not found, or cannot be run. Newer images lack bandwidthTest.",
+     "Install it, or make the drop-ins with busmeter as --install."},
+    {32, "MICROBENCHMARK_EXECUTION_FAILURE", "The program ended with an error.", READ_ITS_LOG},
+    {33, "MICROBENCHMARK_RESULT_PARSING_FAILURE",
+     "The program ended well, but its output held no figure that SuperBench could read.",
+     "Check the program's version. For nvbandwidth, name tests that the machine can run."},
+    {34, "MICROBENCHMARK_UNSUPPORTED_ARCHITECTURE", "The benchmark does not know this GPU.",
+     "Use a newer SuperBench, or leave it out."},
+    {35, "MICROBENCHMARK_DEVICE_GETTING_FAILURE", "The GPU or NIC to test could not be found.",
+     "Compare with busmeter info."},
+    {36, "MICROBENCHMARK_MPI_INIT_FAILURE", "MPI could not be set up.",
+     "Check the hosts and the benchmark's mode."},
+    {50, "DOCKERBENCHMARK_IMAGE_NOT_SET", "The benchmark names no image.",
+     "Check the benchmark's definition."},
+    {51, "DOCKERBENCHMARK_CONTAINER_NOT_SET", "The benchmark names no container.",
+     "Check the benchmark's definition."},
+    {52, "DOCKERBENCHMARK_IMAGE_PULL_FAILURE", "The image could not be fetched.",
+     "Without a network, load it first with docker load."},
+    {53, "DOCKERBENCHMARK_EXECUTION_FAILURE", "The container ended with an error.", READ_ITS_LOG},
+    {54, "DOCKERBENCHMARK_RESULT_PARSING_FAILURE",
+     "The container's output held no figure that SuperBench could read.", READ_ITS_LOG},
+    {124, "KILLED_BY_TIMEOUT", "The benchmark ran past its time-out.",
+     "Run busmeter check for a GPU that hangs, or allow more time."},
+};
+
+const CodeTable code_tables[CODE_TABLE_COUNT] = {
+    {"exit", "Exit code", exit_codes, COUNT_OF(exit_codes)},
+    {"cuda", "CUDA error", cuda_errors, COUNT_OF(cuda_errors)},
+    {"nccl", "NCCL result", nccl_results, COUNT_OF(nccl_results)},
+    {"superbench", "SuperBench code", superbench_codes, COUNT_OF(superbench_codes)},
+};
 
 const Code *cuda_error(int32_t code) {
-    for (size_t i = 0; i < cuda_error_count; i++) {
+    for (size_t i = 0; i < COUNT_OF(cuda_errors); i++) {
         if (cuda_errors[i].code == code) {
             return &cuda_errors[i];
         }

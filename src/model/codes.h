@@ -1,4 +1,4 @@
-/* What exit codes and CUDA's commoner errors mean. */
+/* What exit codes, and the commoner errors of CUDA, NCCL and SuperBench, mean. */
 #pragma once
 
 #include "util/util.h"
@@ -9,8 +9,16 @@ typedef struct {
     const char *meaning, *advice;
 } Code;
 
-extern const Code exit_codes[], cuda_errors[];
-extern const size_t exit_code_count, cuda_error_count;
+typedef struct {
+    const char *word; /* that names it to `explain` */
+    const char *title;
+    const Code *codes;
+    size_t count;
+} CodeTable;
+
+/* The first is that of busmeter's own exit codes. */
+#define CODE_TABLE_COUNT 4
+extern const CodeTable code_tables[CODE_TABLE_COUNT];
 
 /* NULL if it is not in the table. */
 const Code *cuda_error(int32_t code);

@@ -11,6 +11,8 @@
 #define VENDOR_AMD 0x1002
 #define VENDOR_INTEL 0x8086
 #define NO_GROUP (-1)
+/* The name of one that an output mentions without naming. */
+#define UNKNOWN_GPU "unknown GPU"
 
 typedef enum { IOMMU_OFF, IOMMU_PASSTHROUGH, IOMMU_TRANSLATED, IOMMU_UNKNOWN, IOMMU_UNREAD } IommuMode;
 extern const char *const iommu_names[IOMMU_UNREAD];
@@ -31,6 +33,7 @@ typedef struct {
     char uuid[40], luid[20];
     uint32_t luid_nodes; /* a bit for its node, since linked GPUs share a LUID */
     PciAddress pci;
+    const char *host; /* where another tool's output has GPUs of several hosts; otherwise empty */
     PartIdentity part;
     ApiOrdinals ordinal;
     /* Whose memory it reaches directly: by the report's index, or in a DeviceList by the API's ordinal. */

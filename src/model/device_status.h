@@ -81,6 +81,8 @@ typedef struct {
     bool lost;                 /* the driver listed it, and then could not reach it */
     FabricStatus fabric;
     NvlinkErrors nvlink_errors;
+    /* From a matrix of the topology: its NVLinks to the best joined GPU, and their sum over all GPUs. */
+    CountFact nvlinks_to_best_peer, nvlinks_to_all_peers;
     CountFact xgmi_links;
     uint32_t mig_instances;
     CountFact ecc_corrected_gained, ecc_uncorrected_gained, pcie_replays_gained; /* during the run */

@@ -4,6 +4,7 @@
 
 #include "model/field.h"
 #include "model/finding_kinds.h"
+#include "model/tool_output.h"
 
 typedef enum { VERDICT_PASS, VERDICT_WARN, VERDICT_FAIL, VERDICT_INCONCLUSIVE, VERDICT_COUNT } Verdict;
 extern const char *const verdict_names[VERDICT_COUNT];
@@ -18,9 +19,11 @@ typedef struct {
     const char *host; /* in a comparison, whose GPUs those are; otherwise empty */
     const char *nic;  /* the id of the NIC concerned; otherwise empty */
     const char *message, *advice;
-    json_t *saved;   /* as read from a file, or NULL */
-    bool ignored;    /* --ignore accepted it, so it is a note */
-    bool from_check; /* a check added it, so judging again replaces it */
+    json_t *saved;          /* as read from a file, or NULL */
+    bool ignored;           /* --ignore accepted it, so it is a note */
+    const char *check;      /* the name of the check that added it, or NULL */
+    const FileLine *source; /* the line that it rests on, if its check knows; or NULL */
+    bool from_check;        /* a check added it, so judging again replaces it */
 } Finding;
 
 extern const FieldTable finding_fields;

@@ -29,7 +29,7 @@ ROW(FINDING_GPU_COUNT, "gpu-count", FAULT,
     "Compare with lspci and nvidia-smi -L, and look in the kernel log for a GPU that fell off the bus.",
     .from_request = true)
 ROW(FINDING_GPU_LOST, "gpu-lost", FAULT,
-    "The driver knows of a GPU that it can no longer reach.",
+    "The driver knows of a GPU that it can no longer reach, or lspci reads a GPU as gone.",
     "Look for Xid 79 in the kernel log; power-cycle the machine, and have the GPU reseated if it returns.")
 ROW(FINDING_IMPLAUSIBLE, "implausible", FAULT,
     "A figure is over 102% of its link's limit, or 125% of its memory's, which leaves room for overclocking. "
@@ -152,6 +152,14 @@ ROW(FINDING_BURN_SLOW, "burn-slow", FAULT,
     "under 75% of a like GPU's. Sound cards at their power cap differ by about a tenth in arithmetic.",
     "See its temperature, clocks and power in the report's telemetry; check its cooling and its power limit.",
     .about = ABOUT_HARDWARE)
+ROW(FINDING_DIAGNOSTIC_FAILED, "diagnostic-failed", FAULT,
+    "One of DCGM's tests of the hardware failed.",
+    "Follow DCGM's message, and run busmeter check --burn 10min on that GPU to see whether the fault returns.",
+    .about = ABOUT_HARDWARE)
+ROW(FINDING_COLLECTIVE_SLOW, "collective-slow", FAULT,
+    "Within a machine that has NVLinks, a collective of 1 GiB or more reaches under 40% of them; sound ones give 70% "
+    "or more. The bar is halved from 128 MiB to 1 GiB, and halved for those that do not pass data round a ring.",
+    "Run it again with NCCL_DEBUG=INFO to see which way NCCL chose, and run busmeter check for the links.")
 ROW(FINDING_NIC_COUNT, "nic-count", FAULT,
     "Fewer ports are active at the rate than --expect-nics.",
     "Check those ports' cables, transceivers and switch ports, and that the subnet manager runs.",
@@ -191,7 +199,10 @@ ROW(FINDING_GPU_IN_USE, "gpu-in-use", NO_VERDICT(SEVERITY_WARN),
 ROW(FINDING_STOPPED, "stopped", INCONCLUSIVE,
     "An interrupt or --deadline ended the run early.", "Allow more time, or measure fewer paths.")
 ROW(FINDING_NOTHING_MEASURED, "nothing-measured", INCONCLUSIVE,
-    "No figure could be had, which is never a pass.", "Widen the choice of APIs, devices or methods.")
+    "No figure could be had, or an output holds nothing that can be judged. That is never a pass.", "Widen the choice of APIs, devices or methods.")
+ROW(FINDING_TOOL_FAILED, "tool-failed", NO_VERDICT(SEVERITY_WARN),
+    "Another tool crashed, or ended in an error that may be of its own making, so its run proves nothing.",
+    "Run it again, and look in the kernel log for errors from that time.")
 ROW(FINDING_UNCHECKED, "unchecked", NO_VERDICT(SEVERITY_WARN),
     "A GPU's host link, memory or peers could not be judged; or a check that --require names, or that an "
     "expectation needs, could not be made.",
@@ -227,7 +238,7 @@ ROW(FINDING_HOST_LINK_LOW, "host-link-low", WARNS,
     .about = ABOUT_HOST_RATE)
 ROW(FINDING_MEMORY_LOW, "memory-low", WARNS,
     "A copy within the GPU reaches under 62% of clock times bus width or, in another tool's output, half of the "
-    "model's rate. On a laptop, which may be saving power, this stands for memory-slow down to 10%.",
+    "model's rate; 40% for a copy of 16 to 128 MiB. On a laptop, which may be saving power, this stands for memory-slow down to 10%.",
     "Check the GPU's clocks, temperature and power limit with busmeter info.")
 ROW(FINDING_PEER_LOW, "peer-low", WARNS,
     "Direct copies reach under 72% of the NVLinks that join the pair; sound ones give 81 to 91%. Or copies that are "
@@ -287,6 +298,37 @@ ROW(FINDING_THROTTLED, "throttled", WARNS,
 ROW(FINDING_POWER_LIMIT, "power-limit", WARNS,
     "The GPU's power limit is under 95% of a like GPU's, so a job that spans them waits for it.",
     "Give them all one limit (nvidia-smi -pl). If it is not set by hand, check the card's power cables.")
+ROW(FINDING_COLLECTIVE_LOW, "collective-low", WARNS,
+    "As collective-slow, under 65% of the NVLinks; or under 10% of a PCIe card's link. Between hosts: under half of "
+    "what their NICs carry or, with those unknown, under 10 GB/s, which one RDMA port of 100 Gb/s beats.",
+    "Run it again with NCCL_DEBUG=INFO to see which way NCCL chose.")
+ROW(FINDING_NCCL_SOCKETS, "nccl-sockets", WARNS,
+    "NCCL sends data between hosts over TCP sockets, which carry a fraction of what RDMA does.",
+    "If the hosts have RDMA NICs, see that ibstat lists them where the job runs, and that NCCL_IB_DISABLE is not set.")
+ROW(FINDING_RDMA_LOW, "rdma-low", WARNS,
+    "RDMA transfers of 64 KiB or more reach under 70% of their port's rate or of a like run, where sound ones give "
+    "over 90%. With the rate unknown: under 8 Gb/s, which any RDMA port beats.",
+    "Check the NIC's PCIe link (lspci -vv), the far end's rate, and that the test runs on the NIC's NUMA node.")
+ROW(FINDING_RUNS_DIFFER, "runs-differ", WARNS,
+    "An output holds several runs of one path, and the worst is under 60% of the best, which is what is judged.",
+    "Unless something was changed between the runs, look for other work, a link that trains anew, or throttling.")
+ROW(FINDING_NVLINK_HISTORY, "nvlink-history", WARNS,
+    "An output shows that a GPU's NVLinks have had a recovery, 10 replays or 100 CRC errors. It cannot show whether "
+    "they are still rising.",
+    "Run busmeter check on the machine, which reads the counters before and after a load.",
+    .about = ABOUT_NVLINKS | ABOUT_HARDWARE)
+ROW(FINDING_DIAGNOSTIC_WARNING, "diagnostic-warning", WARNS,
+    "DCGM warned, or one of its tests failed for a setting of the software.",
+    "Follow DCGM's message.")
+ROW(FINDING_INFOROM, "inforom", WARNS,
+    "The driver cannot read the GPU's infoROM, which keeps its records of errors and repairs.",
+    "Power-cycle the machine. If it stays, ask the vendor to replace the GPU.",
+    .about = ABOUT_HARDWARE)
+ROW(FINDING_SENSOR_ERROR, "sensor-error", WARNS,
+    "nvidia-smi shows an error in place of one or two readings, most often the fan's or the power's. With three or "
+    "more the GPU counts as lost.",
+    "See that the card's fan turns and that it is not too hot. Reset it, and look in the kernel log.",
+    .about = ABOUT_HARDWARE)
 ROW(FINDING_NIC_DOWN, "nic-down", WARNS,
     "A NIC beside a GPU has fewer active ports than at least half of its like NICs.",
     "Check its cable and its switch port. If it is meant to be unused, add --ignore nic-down:NAME.")
@@ -340,13 +382,28 @@ ROW(FINDING_DIP, "dip", NOTES,
     "A few samples were under 60% of their path's median, which is what is judged.",
     "Something else used the machine for a moment.")
 ROW(FINDING_CACHE_SIZED, "cache-sized", NOTES,
-    "A copy within the GPU touched at most four times its cache, so it is not the memory's rate and is not judged.",
+    "A copy within the GPU touched at most four times its cache, so it is not the memory's rate. Only one "
+    "that is far too slow is held against the GPU.",
     "Run busmeter check on the machine for the memory's rate.")
 ROW(FINDING_NUMA_UNKNOWN, "numa-unknown", NOTES,
     "The system would not say where the host memory landed.",
     "Host figures may be those of another node. In a container, allow mbind and move_pages (--cap-add SYS_NICE).")
 ROW(FINDING_SENSORS_UNREAD, "sensors-unread", NOTES, "Reading the board's sensors, or the NICs and GPUs in sysfs, hung or failed.",
     "Try a longer --timeout.")
+ROW(FINDING_NCCL_PATH, "nccl-path", NOTES,
+    "NCCL's log shows a setting or a choice that costs bandwidth.",
+    "Nothing is wrong if that is meant.")
+ROW(FINDING_ACS, "acs", NOTES,
+    "A PCIe switch above a GPU sends its peer traffic up to the CPU. Virtual machines need that; elsewhere it can halve "
+    "copies between GPUs, or between a GPU and a NIC.",
+    "If such copies are slow on bare metal, turn ACS off in the firmware.")
+ROW(FINDING_NOT_READ, "not-read", NOTES,
+    "One of several files holds nothing that busmeter can read.",
+    "busmeter check --help lists the tools whose output it reads.")
+ROW(FINDING_NOT_SHOWN, "not-shown", NOTES,
+    "Other tools' outputs show only part of a machine. The finding says what is missing, and names the one command "
+    "whose output would add most.",
+    "Add that command's output, or run busmeter check on the machine.")
 ROW(FINDING_UNVERIFIED, "unverified", NOTES,
     "The figures come from another tool, or from a run with --no-verify.",
     "Run busmeter check on the machine to check the data and read the links.")

@@ -31,7 +31,7 @@ static const GpuModel models[] = {
     {"A40", {4, 16}, 696, FORM_BRIDGED, 4, 14},
     {"RTX A6000", {4, 16}, 768, FORM_BRIDGED, 4, 14},
     {"RTX A5000", {4, 16}, 768, FORM_BRIDGED, 4, 14},
-    {"RTX 3090", {4, 16}, 0, FORM_BRIDGED, 4, 14},
+    {"RTX 3090", {4, 16}, 936, FORM_BRIDGED, 4, 14},
     {"A10", {4, 16}, .memory_rate = 600},
     {"L40S", {4, 16}, .memory_rate = 864},
     {"L40", {4, 16}, .memory_rate = 864},
@@ -41,6 +41,37 @@ static const GpuModel models[] = {
     {"RTX 5090", {5, 16}, .memory_rate = 1792},
     {"TITAN V", {3, 16}, .memory_rate = 653},
     {"T4", {3, 16}, .memory_rate = 320},
+    {"V100-PCIE", {3, 16}, .memory_rate = 898},
+    {"P100-PCIE-16GB", {3, 16}, .memory_rate = 732},
+    {"P100-PCIE-12GB", {3, 16}, .memory_rate = 549},
+    {"P100-SXM2", .memory_rate = 732},
+    {"P40", {3, 16}, .memory_rate = 346},
+    {"RTX 4080", .memory_rate = 717},
+    {"RTX 3080", .memory_rate = 760},
+    {"RTX 2080 Ti", .memory_rate = 616},
+    {"GTX 1080 Ti", .memory_rate = 484},
+    /* Cards from before Gen3. */
+    {"Tesla K20*", {2, 16}, .memory_rate = 208},
+    {"Tesla C*", .link = {2, 16}},
+    {"Tesla M20*", .link = {2, 16}},
+    {"Tesla S*", .link = {2, 16}},
+    {"Quadro K2*", .link = {2, 16}},
+    {"Quadro K4*", .link = {2, 16}},
+    {"Quadro K5000", .link = {2, 16}},
+    {"Quadro K600", .link = {2, 16}},
+    {"Quadro K620", .link = {2, 16}},
+    {"Quadro K1200", .link = {2, 16}},
+    {"Quadro 2000", .link = {2, 16}},
+    {"Quadro 4000", .link = {2, 16}},
+    {"Quadro 5000", .link = {2, 16}},
+    {"Quadro 6000", .link = {2, 16}},
+    {"Quadro FX", .link = {2, 16}},
+    {"GTX 2*", .link = {2, 16}},
+    {"GTX 4*", .link = {2, 16}},
+    {"GTX 5*", .link = {2, 16}},
+    {"GeForce GTS", .link = {2, 16}},
+    {"GT 710", .link = {2, 8}},
+    {"GT 730", .link = {2, 8}},
     /* Cards that are wired with fewer than 16 lanes. */
     {"RTX 5060", {5, 8}, .memory_rate = 448},
     {"RTX 5050", .link = {5, 8}},
@@ -63,9 +94,12 @@ static const GpuModel models[] = {
     {"A310", .link = {4, 8}},
 };
 
+/* A star at the end of `words` stands for the rest of a word. */
 static bool has_words(const char *name, const char *words) {
-    for (const char *at = strstr(name, words); at != NULL; at = strstr(at + 1, words)) {
-        if ((at == name || !isalnum((unsigned char)at[-1])) && !isalnum((unsigned char)at[strlen(words)])) {
+    const size_t length = strcspn(words, "*");
+    for (const char *at = strchr(name, words[0]); at != NULL; at = strchr(at + 1, words[0])) {
+        if (strncmp(at, words, length) == 0 && (at == name || !isalnum((unsigned char)at[-1])) &&
+            (words[length] == '*' || !isalnum((unsigned char)at[length]))) {
             return true;
         }
     }
@@ -135,4 +169,8 @@ const GpuModel *gpu_model_of(const Device *device) {
 
 bool is_chip_to_chip(const Device *device) {
     return device->links.chip_to_chip || NAME_HAS(device, "GH200", "GB200", "GB300");
+}
+
+bool has_integrated_name(const Device *device) {
+    return NAME_HAS(device, "Tegra", "Jetson", "Xavier", "Orin", "Thor", "GK20A", "GP10B", "GB10");
 }

@@ -19,6 +19,11 @@ typedef struct {
     uint32_t nvlink_rate; /* GB/s of each, one way */
 } GpuModel;
 
+/* Modules with this many NVLinks, from the A100 on, are on boards with switches, or on boards of four where
+ * each pair has a third of the links. Older ones are joined in meshes of eight. */
+#define SWITCHED_NVLINKS 8
+#define MESH_PEERS 3
+
 /* NULL if it is not in the table. */
 const GpuModel *gpu_model_of(const Device *device);
 bool gpu_is_module(const Device *device);
@@ -32,3 +37,6 @@ bool gpu_is_slice(const Device *device);
 
 /* Whether it reaches the host over NVLink-C2C. Older drivers do not say, and show a token PCIe link. */
 bool is_chip_to_chip(const Device *device);
+
+/* Whether it is named as one of NVIDIA's chips that share their memory with the CPU. */
+bool has_integrated_name(const Device *device);

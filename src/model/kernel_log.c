@@ -27,7 +27,8 @@ FIELD_TABLE(kernel_event_fields, "kernel_event",
     {FIELD(age_seconds), .flags = FIELD_UNBOUNDED},
     {FIELD(stale), .flags = FIELD_IF_TRUE},
     {FIELD(during_run), .flags = FIELD_IF_TRUE},
-    {FIELD(text)});
+    {FIELD(text)},
+    SOURCE_FIELD);
 #undef RECORD
 
 #define RECORD KernelLog
@@ -98,6 +99,7 @@ static bool read_driver_line(const char *text, KernelEvent *event) {
     }
     rest = rest != NULL ? pci_address_parse(rest, &event->pci) : NULL;
     event->code = XID_OFF_THE_BUS;
+    event->from_probe = text_after(text, "The NVIDIA GPU ") != NULL;
     return rest != NULL && strstr(rest, "fallen off the bus") != NULL;
 }
 
@@ -166,6 +168,7 @@ static KernelEvent *make_room(KernelLog *log, const KernelEvent *wanted) {
 static void fold(KernelLog *log, KernelEvent found, const char *message) {
     KernelEvent *event = find_event(log, &found);
     event = event != NULL ? event : make_room(log, &found);
+    log->latest = event;
     if (event == NULL) {
         return;
     }
@@ -176,6 +179,7 @@ static void fold(KernelLog *log, KernelEvent found, const char *message) {
     }
     found.count = event->stale ? 1 : event->count + 1;
     found.text = event->text;
+    found.source = event->source;
     *event = found;
     text_assign(&event->text, "%s", quoted);
 }
@@ -186,9 +190,16 @@ KernelLineKind kernel_log_add(KernelLog *log, const char *message, double age_se
     /* A process can have any name of 15 bytes, and a crash logs it first; so the match is longer. */
     if (from_driver != NULL && text_after(from_driver, "loading NVIDIA UNIX") != NULL) {
         FOR_EACH(event, log->events, log->event_count) {
-            event->stale = true;
+            event->stale = !event->from_probe;
+            event->from_probe = false;
         }
         return LINE_DRIVER_LOADED;
+    }
+    /* The driver gave up, so the next load is another one. */
+    if (from_driver != NULL && text_after(from_driver, "None of the NVIDIA") != NULL) {
+        FOR_EACH(event, log->events, log->event_count) {
+            event->from_probe = false;
+        }
     }
     KernelEvent event = {.grade = GRADE_UNSTATED, .age_seconds = age_seconds};
     if (!(from_driver != NULL   ? read_driver_line(from_driver, &event)
@@ -221,4 +232,19 @@ void kernel_log_update(KernelLog *log, KernelLog *later) {
     const KernelLog earlier = *log;
     *log = *later;
     *later = earlier;
+}
+
+void kernel_log_merge(KernelLog *log, const KernelLog *other) {
+    FOR_EACH(event, other->events, other->event_count) {
+        KernelEvent *kept = find_event(log, event);
+        if (kept == NULL) {
+            kept = make_room(log, event);
+        } else if (kept->stale == event->stale ? kept->count >= event->count : event->stale) {
+            continue;
+        }
+        if (kept != NULL) {
+            record_merge(&kernel_event_fields, kept, event);
+            kept->stale = event->stale;
+        }
+    }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/links.h"
+#include "model/tool_output.h"
 
 /* Repeats are folded, so only a damaged log has this many. The gravest are then kept. */
 #define KERNEL_EVENTS_MAX 512
@@ -24,6 +25,8 @@ typedef struct {
     bool stale;         /* the driver has been loaded since */
     bool during_run;
     const char *text; /* the start of the latest, in printable ASCII */
+    bool from_probe;  /* the driver found it while loading, before the line that says so */
+    FileLine source;
 } KernelEvent;
 
 typedef struct {
@@ -32,6 +35,7 @@ typedef struct {
     bool partial; /* the lines from when the driver loaded have been overwritten */
     KernelEvent *events;
     size_t event_count;
+    KernelEvent *latest; /* that of the line just added; NULL if there was no room */
 } KernelLog;
 
 extern const FieldTable kernel_log_fields, kernel_event_fields;
@@ -44,3 +48,6 @@ KernelLineKind kernel_log_add(KernelLog *log, const char *message, double age_se
 
 /* Replaces the log with a later reading, and marks the events that are new. `later` gets the old one. */
 void kernel_log_update(KernelLog *log, KernelLog *later);
+
+/* Adds the events of another log of the same machine, which may repeat this one's. */
+void kernel_log_merge(KernelLog *log, const KernelLog *other);

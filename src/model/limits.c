@@ -123,6 +123,10 @@ static double lower_limit(double a, double b) {
 
 double nvlink_limit(const Report *report, Endpoint one, Endpoint other) {
     const Device *const ends[] = {report_device(report, one), report_device(report, other)};
+    /* An output does not show where links lead, and only on a switch do they all serve every pair. */
+    if (report_is_imported(report) && !reaches_nvlink_switch(&ends[0]->links)) {
+        return 0;
+    }
     return lower_limit(nvlinks_toward(report, ends[0], ends[1]), nvlinks_toward(report, ends[1], ends[0]));
 }
 
@@ -134,7 +138,8 @@ static double peer_limit(const Report *report, const Flow *flow) {
     }
     const double nvlink = nvlink_limit(report, flow->from, flow->to);
     /* Unless its vendor's library saw the GPU, it may have links that the report does not list. */
-    if (nvlink != 0 || from->status.index.state == FACT_UNREAD || is_chip_to_chip(from)) {
+    if (nvlink != 0 || from->status.index.state == FACT_UNREAD || is_chip_to_chip(from) ||
+        report_is_imported(report)) {
         return nvlink > 0 ? nvlink : NAN;
     }
     return lower_limit(pcie_toward(from, to), pcie_toward(to, from));

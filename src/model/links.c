@@ -9,6 +9,8 @@
 #define LINK_NUMBER_MAX 1024
 /* Each bridge takes one of a PCI domain's bus numbers. */
 #define BRIDGE_MAX 256
+/* From NVLink 4 on, a link's GB/s are a multiple of this, of which one part in 17 is error correction. */
+#define NVLINK_RAW_RATE 26.5625
 
 const char *const far_end_names[FAR_END_COUNT] = {"unknown", "gpu", "cpu", "switch"};
 
@@ -115,6 +117,11 @@ double pcie_rate(PcieLink link) {
     static const double lanes[] = {NAN,        2.5 / 10,   5.0 / 10,        16.0 / 16.25,
                                    32 / 16.25, 64 / 16.25, 8 * 242.0 / 256, 16 * 242.0 / 256};
     return link.generation < COUNT_OF(lanes) && link.width > 0 ? lanes[link.generation] * link.width : NAN;
+}
+
+double nvlink_data_rate(double speed) {
+    const double raw = round(speed / NVLINK_RAW_RATE) * NVLINK_RAW_RATE;
+    return fabs(speed - raw) < 0.002 ? raw * 16 / 17 : speed;
 }
 
 uint32_t active_nvlinks(const Links *links) {

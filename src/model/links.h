@@ -69,6 +69,8 @@ bool pci_same_device(const PciAddress *a, const PciAddress *b);
 Label link_name(PcieLink link);
 /* GB/s one way, or NAN for an unknown link. */
 double pcie_rate(PcieLink link);
+/* GB/s of data on an NVLink whose driver gives this speed, which from NVLink 4 on includes the encoding. */
+double nvlink_data_rate(double speed);
 uint32_t active_nvlinks(const Links *links);
 /* GB/s of its fastest active NVLink, or 0. */
 double fastest_nvlink(const Links *links);

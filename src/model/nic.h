@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/links.h"
+#include "model/tool_output.h"
 
 /* Many times the ports of any host, with room for virtual functions. */
 #define NIC_MAX 1024
@@ -13,6 +14,7 @@ typedef struct {
     const char *id; /* "mlx5_0"; or "mlx4_0:2" for a port after the first */
     PciAddress pci;
     const char *model; /* equal for cards of one kind */
+    const char *card;  /* equal for the ports of one card, where their addresses are unknown */
     const char *link_layer;
     PortState state; /* or PORT_STATE_COUNT */
     const char *physical_state;
@@ -25,6 +27,7 @@ typedef struct {
     ErrorCounter link_failures; /* times that the link went down, or that errors passed its own threshold */
     ErrorCounter symbol_errors;
     ErrorCounter receive_errors; /* and recoveries from them */
+    FileLine source;
 } Nic;
 
 extern const FieldTable nic_fields;

@@ -95,6 +95,8 @@ void report_free(Report *report) {
     record_free(&check_request_fields, &report->request);
     record_free(&host_fields, &report->host);
     record_free(&kernel_log_fields, &report->kernel_log);
+    CLEAR_RECORDS(report->citations, report->citation_count, citation_fields);
+    CLEAR_RECORDS(report->tool_messages, report->tool_message_count, tool_message_fields);
     CLEAR_RECORDS(report->nics, report->nic_count, nic_fields);
     record_free(&comparison_fields, &report->comparison);
     text_free(report->command);

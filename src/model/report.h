@@ -11,6 +11,7 @@
 #include "model/latency_result.h"
 #include "model/nic.h"
 #include "model/telemetry.h"
+#include "model/tool_output.h"
 
 #define REPORT_FORMAT_VERSION 1
 /* Several times the largest plan, and few enough to judge at once. */
@@ -60,6 +61,10 @@ typedef struct {
     Telemetry *telemetry;
     size_t telemetry_count;
     double burn_offset_seconds; /* when the burn began, on the telemetry's clock */
+    Citation *citations;
+    size_t citation_count;
+    ToolMessage *tool_messages;
+    size_t tool_message_count;
 
     /* What is concluded. */
     Symmetry *symmetries;

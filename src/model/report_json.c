@@ -187,6 +187,8 @@ FIELD_TABLE(report_fields, "report",
     {FIELD_AS("verdict", saved_verdict), CHOICES(verdict_names), .flags = FIELD_ALWAYS,
      .write = write_verdict},
     {FIELD(origin)},
+    {LIST(tool_messages, tool_message_count), .table = &tool_message_fields, .most = TOOL_MESSAGES_MAX},
+    {LIST(citations, citation_count), .table = &citation_fields, .most = CITATIONS_MAX},
     {LIST(crossovers, crossover_count), .table = &crossover_fields, .flags = FIELD_DERIVED},
     {FIELD(comparison), .table = &comparison_fields, .flags = FIELD_REQUIRED, .applies = is_comparison});
 

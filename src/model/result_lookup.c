@@ -19,7 +19,10 @@ bool gpu_is_busy(const Device *device) {
 
 Label endpoint_title(const Report *report, Endpoint endpoint) {
     const char *const pci = is_gpu(endpoint) ? report_device(report, endpoint)->pci.text : "";
-    return pci[0] != '\0' ? label("%s (%s)", endpoint_name(endpoint).text, pci) : endpoint_name(endpoint);
+    const char *const host = is_gpu(endpoint) ? report_device(report, endpoint)->host : "";
+    return pci[0] == '\0' ? endpoint_name(endpoint)
+                          : label("%s (%s%s%.48s)", endpoint_name(endpoint).text, pci,
+                                  host[0] != '\0' ? " on " : "", host);
 }
 
 bool transfer_is_large_enough(const Report *report, const TransferResult *transfer) {
@@ -127,6 +130,33 @@ const TransferResult *matrix_cell(const Report *report, Api api, Endpoint from, 
             best = transfer;
         }
     }
+    return best;
+}
+
+/* Sizes count as alike from 1 GiB on, where the rate has stopped climbing. */
+static bool is_better_collective(const CollectiveResult *a, const CollectiveResult *b) {
+    return MIN(a->bytes, GIB) != MIN(b->bytes, GIB) ? a->bytes > b->bytes
+                                                    : a->base.summary.median > b->base.summary.median;
+}
+
+const CollectiveResult **best_collectives(const Report *report, size_t *count) {
+    const CollectiveResult **best = NULL;
+    json_t *const places = json_object();
+    *count = 0;
+    FOR_EACH_RESULT(result, report, as_collective) {
+        if (!result_is_ok(result)) {
+            continue;
+        }
+        const Label key = label("%u %u %s", result->ranks, result->hosts, result->name);
+        const size_t place = (size_t)json_get_integer(places, key.text);
+        if (place == 0) {
+            *APPEND(best, *count) = result;
+            json_put_integer(places, key.text, (int64_t)*count);
+        } else if (best != NULL && is_better_collective(result, best[place - 1])) {
+            best[place - 1] = result;
+        }
+    }
+    json_decref(places);
     return best;
 }
 

@@ -1,6 +1,7 @@
 /* Finding the result that speaks for a path. Each lookup reads only that path's results. */
 #pragma once
 
+#include "model/collective_result.h"
 #include "model/gpu_models.h"
 #include "model/report.h"
 
@@ -33,6 +34,9 @@ double expected_share(const Report *report, const TransferResult *transfer);
 /* What stands for a path in a matrix: its gravest fault if it has one, or else the best lone copy at the
  * largest size. NULL if the path was not tried. `node` may be NO_NODE, for any. */
 const TransferResult *matrix_cell(const Report *report, Api api, Endpoint from, Endpoint to, int32_t node);
+
+/* For each collective and set of ranks, the fastest result among its largest sizes. Free the list. */
+const CollectiveResult **best_collectives(const Report *report, size_t *count);
 
 bool gpu_is_busy(const Device *device);
 size_t gpu_compute_processes(const Device *device);

@@ -21,7 +21,7 @@ void request_free(RunRequest *request) {
 
 uint32_t request_apis(const RunRequest *request) {
     uint32_t apis = request->apis;
-    for (Api api = 0; api < API_COUNT && request->apis == 0; api++) {
+    for (Api api = 0; api < MEASURING_API_COUNT && request->apis == 0; api++) {
         apis |= backends[api]->only_on_request ? 0 : BIT(api);
     }
     return apis & ~request->excluded_apis;

@@ -125,7 +125,7 @@ void write_man_page(FILE *stream) {
     }
     write_options(stream);
     fputs(".SH EXIT STATUS\n", stream);
-    FOR_EACH(code, exit_codes, exit_code_count) {
+    FOR_EACH(code, code_tables->codes, code_tables->count) {
         write_entry(stream, label("%d", code->code).text, code->meaning);
     }
     write_environment_and_files(stream);

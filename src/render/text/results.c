@@ -1,5 +1,6 @@
 /* Sections for results of any kind: those without a figure, those without a section, and those that were
  * measured again. */
+#include "model/collective_result.h"
 #include "model/multicast_result.h"
 #include "render/comparison.h"
 #include "render/sums.h"
@@ -69,7 +70,7 @@ static void add_key(Table *table, json_t *keys, const char *key) {
 }
 
 static void add_other_result(const Page *page, Table *table, json_t *columns, const Result *result) {
-    static const char *const shown_apart[] = {"test", "status", "cause", "reason", "discarded"};
+    static const char *const shown_apart[] = {"source", "test", "status", "cause", "reason", "discarded"};
     json_t *const keys = result_to_json(result);
     FOR_EACH_ENTRY(column, columns) {
         add_key(table, keys, json_object_iter_key(column));
@@ -121,7 +122,7 @@ void text_other_results(const Page *page) {
         const Result *const result = page->report->results[i];
         /* A check's own page has all that matters of these. */
         if (result_has_section(result) || as_memory(result) != NULL || as_burn(result) != NULL ||
-            (as_multicast(result) != NULL && !page->options.whole)) {
+            ((as_multicast(result) != NULL || as_collective(result) != NULL) && !page->options.whole)) {
             continue;
         }
         json_t *const identity = result_identity(page->report->results[i]);

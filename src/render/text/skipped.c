@@ -22,7 +22,9 @@ static Joined describe_checks(const Report *report, json_t *checks) {
 
 void text_skipped_checks(const Page *page) {
     json_t *const reasons = json_object();
-    FOR_EACH(check, page->report->checks, page->report->check_count) {
+    /* An output lacks most of what can be checked, and a finding sums that up. */
+    const bool is_summed_up = report_is_imported(page->report) && !page->options.whole;
+    FOR_EACH(check, page->report->checks, is_summed_up ? 0 : page->report->check_count) {
         json_t *const gpus = check->outcome == OUTCOME_SKIPPED
                                  ? group_at(group_at(reasons, check->reason), check->name)
                                  : NULL;

@@ -45,12 +45,15 @@ def test_an_entry_states_its_effect_threshold_and_next_step(busmeter):
 
 def test_without_a_code_everything_is_listed_within_80_columns(busmeter):
     page = busmeter("explain").out
-    assert len(page.split("\n\n")) == 6 + len(FINDINGS) + len(CUDA_ERRORS)
+    assert len(page.split("\n\n")) == 6 + len(FINDINGS) + len(CUDA_ERRORS) + sum(
+        len(busmeter("explain", table).out.split("\n\n")) for table in ("nccl", "superbench")
+    )
     assert max(map(len, page.splitlines())) <= 80
 
 
 @pytest.mark.parametrize(
-    "words", [["6"], ["-1"], ["800"], ["xid", "none"], ["xid", "0"], ["pcie"], [""], ["802", "803"], ["%s%n"]]
+    "words",
+    [["-2"], ["nccl", "9"], ["800"], ["xid", "none"], ["xid", "0"], ["pcie"], [""], ["802", "803"], ["%s%n"]],
 )
 def test_an_unknown_code_is_refused_by_name(busmeter, words):
     run = busmeter("explain", *words)
@@ -84,3 +87,20 @@ def test_every_xid_of_the_catalog_has_a_meaning_and_an_action(busmeter):
     assert "do not use" in busmeter("explain", "xid", "7").out
     assert "SXid 12020 (fail)" in busmeter("explain", "sxid", "12020").out
     assert all(kind in busmeter("explain", "100").out for kind in ("CUDA error 100", "Xid 100"))
+
+
+@pytest.mark.parametrize(
+    ("words", "titles"),
+    [
+        ("superbench 33", ["SuperBench code 33"]),
+        ("superbench -1", ["SuperBench code -1"]),
+        ("-1", ["SuperBench code -1"]),
+        ("nccl 6", ["NCCL result 6"]),
+        ("ncclSystemError", ["NCCL result 2"]),
+        ("cuda 2", ["CUDA error 2"]),
+        ("31", ["SuperBench code 31", "Xid 31"]),
+    ],
+)
+def test_a_code_gets_each_meaning_that_it_has(busmeter, words, titles):
+    run = busmeter("explain", *words.split())
+    assert [line.split(" (")[0] for line in run.out.splitlines() if line[:1].strip()] == titles

@@ -4,6 +4,7 @@ import random
 import re
 
 import pytest
+from support.pasting import mangle
 from support.simulator import simulate
 from support.tool_outputs import HOST_MATRIX, MACHINE, read
 
@@ -17,40 +18,11 @@ COMMANDS = {
     "deviceQuery": ["as", "deviceQuery"],
     "busmeter": ["--api", "cuda", "--device", "0,1", "--size", "1MiB", "--format", "json"],
 }
-PREFIXES = [
-    lambda n: "3: ",
-    lambda n: "[1,0]<stdout>:",
-    lambda n: "node-17: ",
-    lambda n: "> ",
-    lambda n: f"{n + 1:6}\t",
-    lambda n: f"2031-05-06T07:08:{n % 60:02}.{n * 7919}Z ",
-    lambda n: f"May  6 07:08:{n % 60:02} box job[{n + 95}]: ",
-    lambda n: f"[{n * 0.37:9.3f}] INFO | ",
-]
 
 
 @pytest.fixture(scope="module")
 def outputs():
     return {name: simulate(MACHINE, *words).out for name, words in COMMANDS.items()}
-
-
-def mangle(text, rng):
-    if rng.random() < 0.5:
-        text = text.expandtabs(rng.choice([1, 4, 8]))
-    lines = text.splitlines()
-    if rng.random() < 0.3:
-        lines = [f"\033[1;32m{line}\033[0m" for line in lines]
-    if rng.random() < 0.3:
-        lines = [re.sub(" (?= )", "\N{NO-BREAK SPACE}", line) for line in lines]
-    layout = rng.choice(["prefixed", "prefixed", "joined", "glued", "spaced", "as it was"])
-    if layout == "prefixed":
-        prefix = rng.choice(PREFIXES)
-        lines = [(prefix(n) + line).rstrip() for n, line in enumerate(lines)]
-    text = {"joined": " ", "glued": "", "spaced": "\n\n"}.get(layout, "\n").join(lines) + "\n"
-    if rng.random() < 0.5:
-        text = f'Running on 2 hosts {{"a", 3}} gave:\n```\nme@box:~$ ./run\n{text}```\n2 look slow. Why?\n'
-    text = text.replace("\n", rng.choice(["\n", "\r\n"]))
-    return text.encode(rng.choice(["utf-8", "utf-8", "utf-8-sig", "utf-16"]))
 
 
 def essence(run):
@@ -135,6 +107,6 @@ def test_endless_headings_are_refused():
 
 
 def test_unreadable_files_are_named(busmeter, tmp_path):
-    for path, cause in ((tmp_path / "missing", "No such file"), (tmp_path, "Is a directory")):
+    for path, cause in ((tmp_path / "missing", "No such file"), (tmp_path, "has no files")):
         run = busmeter("check", path)
         assert run.code == 2 and cause in run.err and path.name in run.err

@@ -93,3 +93,25 @@ def test_an_interrupted_burn_leaves_its_report_and_an_idle_gpu(tmp_path):
         burn.wait(STUCK_SECONDS)
     assert json.loads(saved.read_text())["verdict"] == "inconclusive"
     assert execute(["nvidia-smi", "--query-compute-apps=pid", "--format=csv,noheader"]).out.strip() == ""
+
+
+QUERIED = "index,name,uuid,pci.bus_id,temperature.gpu,power.limit,ecc.errors.uncorrected.volatile.total"
+
+
+@pytest.mark.parametrize("options", ["-q", "-q -x", "", f"--query-gpu={QUERIED} --format=csv"])
+def test_the_output_of_nvidia_smi_agrees_with_a_passive_check(busmeter, options):
+    live = busmeter("check", "--passive", "--format", "json").report
+    printed = execute(["nvidia-smi", *options.split()]).out
+    pasted = execute([BUSMETER, "check", "-", "--format", "json"], input=printed).report
+    assert pasted["verdict"] == live["verdict"]
+    ours, theirs = live["devices"][0], pasted["devices"][0]
+    facts = ["name", "pci"]
+    readings = ["index", "power_limit_watts", "ecc_uncorrected"]
+    if options.startswith("-q"):
+        facts += ["uuid", "serial", "part_number", "vbios", "module"]
+        readings += ["repairs", "recovery_action", "ecc", "mig", "bar1_total_bytes", "memory_clock_max_mhz"]
+        assert theirs["nvml"]["slowdown_celsius"] == pytest.approx(ours["nvml"]["slowdown_celsius"], abs=3)
+        assert theirs["pcie"]["maximum"] == ours["pcie"]["maximum"]
+    assert {key: theirs.get(key) for key in facts} == {key: ours.get(key) for key in facts}
+    assert {key: theirs["nvml"][key] for key in readings} == {key: ours["nvml"][key] for key in readings}
+    assert theirs["nvml"]["temperature_celsius"] == pytest.approx(ours["nvml"]["temperature_celsius"], abs=4)

@@ -27,6 +27,7 @@ GLIBC = {"libc", "libm", "libdl", "libpthread", "librt", "ld-linux-aarch64", "ld
 LICENCES = {
     "hwloc": "Inria",
     "jansson": "Petri Lehtinen",
+    "expat": "Thai Open Source Software Center",
     "snappy": "Google Inc.",
     "volk": "Arseny Kapoulkine",
     "vulkan-headers": "TERMS AND CONDITIONS FOR USE",

@@ -1,0 +1,129 @@
+#include "import/nccl_log.h"
+
+#include <string.h>
+
+typedef struct {
+    Phrase warning; /* the first, which is most often the cause */
+    bool has_failed;
+} NcclLog;
+
+typedef enum { NO_P2P, SHARED_MEMORY, NO_NVLS, NO_RDMA, SOCKETS } Choice;
+
+static void read_choice(Importer *importer, const char **at) {
+    static const char *const texts[] = {
+        [NO_P2P] = "NCCL has peer access off between some GPUs.",
+        [SHARED_MEMORY] = "NCCL copies between GPUs through the host's memory.",
+        [NO_NVLS] = "NCCL cannot reduce within NVLink switches (NVLS) here.",
+        [NO_RDMA] = "NCCL found no RDMA device.",
+        [SOCKETS] = "NCCL sends its data between hosts over TCP sockets.",
+    };
+    (void)at;
+    importer_add_origin(importer, "NCCL");
+    importer_add_message(importer, importer->variant == SOCKETS ? FINDING_NCCL_SOCKETS : FINDING_NCCL_PATH,
+                         NO_ENDPOINT, "%s", texts[importer->variant]);
+}
+
+static void read_route(Importer *importer, const char **at) {
+    uint64_t device = 0;
+    if (take_fields(at, "%u", &device) && ends_line(*at) && **at != '\0') {
+        importer_add_origin(importer, "NCCL");
+        importer_add_message(
+            importer, FINDING_NCCL_PATH, NO_ENDPOINT,
+            "NCCL copies between GPU and NIC through the host's memory, without GPUDirect RDMA.");
+    }
+}
+
+/* "P2P_DISABLE set by environment to 1." */
+static void read_setting(Importer *importer, const char **at) {
+    /* Each with the value that costs bandwidth, or with none if any may. */
+    static const char *const settings[][2] = {{"P2P_DISABLE", "1"},
+                                              {"SHM_DISABLE", "1"},
+                                              {"IB_DISABLE", "1"},
+                                              {"NVLS_ENABLE", "0"},
+                                              {"NET_GDR_LEVEL", "LOC"},
+                                              {"P2P_LEVEL", "LOC"},
+                                              {"NET", "Socket"},
+                                              {"ALGO", ""},
+                                              {"PROTO", ""},
+                                              {"MAX_NCHANNELS", ""}};
+    const Label name = take_identifier(at);
+    if (!take(at, "set by environment to")) {
+        return;
+    }
+    const Label value = take_identifier(at);
+    FOR_EACH(setting, settings, COUNT_OF(settings)) {
+        if (strcmp((*setting)[0], name.text) == 0 &&
+            ((*setting)[1][0] == '\0' || strcmp((*setting)[1], value.text) == 0)) {
+            importer_add_origin(importer, "NCCL");
+            importer_add_message(importer, FINDING_NCCL_PATH, NO_ENDPOINT, "NCCL_%s is set to %s.", name.text,
+                                 value.text);
+        }
+    }
+}
+
+static void read_warning(Importer *importer, const char **at) {
+    NcclLog *const log = importer->state;
+    if (log->warning.text[0] == '\0') {
+        log->warning = take_phrase(at, STOPS("NCCL INFO"));
+    }
+}
+
+/* Every rank reports the failure of one, so only the first counts. */
+static void add_failure(Importer *importer, const char *what) {
+    NcclLog *const log = importer->state;
+    static const char *const misuses[] = {
+        "invalid usage",  "invalid argument", "InvalidUsage",  "InvalidArgument", "out of memory",
+        "invalid device", "/dev/shm",         "Duplicate GPU", "insufficient",    "Segmentation"};
+    bool is_misuse = false;
+    FOR_EACH(misuse, misuses, COUNT_OF(misuses)) {
+        is_misuse |= strstr(what, *misuse) != NULL || strstr(log->warning.text, *misuse) != NULL;
+    }
+    const bool has_warning = log->warning.text[0] != '\0';
+    if (!log->has_failed) {
+        importer_add_origin(importer, "NCCL");
+        importer_add_message(importer, is_misuse ? FINDING_TOOL_FAILED : FINDING_FAILED, NO_ENDPOINT,
+                             "A run of NCCL ended with \"%s\".%s%s%s", what,
+                             has_warning ? " Its first warning was \"" : "", log->warning.text,
+                             has_warning ? "\"." : "");
+    }
+    log->has_failed = true;
+}
+
+/* "common.cu:484 'TEXT / DETAIL'" */
+static void read_test_failure(Importer *importer, const char **at) {
+    Phrase place;
+    add_failure(importer, take_fields(at, "%s'", &place) ? take_phrase(at, STOPS("(run with", "/ ", "'")).text
+                                                         : "an error");
+}
+
+static void read_other_failure(Importer *importer, const char **at) {
+    const char *words = importer->place;
+    (void)at;
+    add_failure(importer, take_phrase(&words, STOPS(":", "(", ".")).text);
+}
+
+void read_nccl_log(Importer *importer, const char *text) {
+    static const Matcher matchers[] = {
+        {"P2P is disabled between", read_choice, .variant = NO_P2P},
+        {"via SHM", read_choice, .variant = SHARED_MEMORY},
+        {"via direct shared memory", read_choice, .variant = SHARED_MEMORY},
+        {"NVLS multicast support is not available", read_choice, .variant = NO_NVLS},
+        {"NET/IB : No device found", read_choice, .variant = NO_RDMA},
+        {"via NET/Socket", read_choice, .variant = SOCKETS},
+        {"via NET/IB/", .read = read_route},
+        {"NCCL_", .read = read_setting},
+        {"NCCL WARN", .read = read_warning},
+        {"Test NCCL failure", .read = read_test_failure},
+        {"Test CUDA failure", .read = read_test_failure},
+        {"Test timeout", .read = read_other_failure},
+        {"ncclUnhandledCudaError:", .read = read_other_failure},
+        {"ncclSystemError:", .read = read_other_failure},
+        {"ncclInternalError:", .read = read_other_failure},
+        {"ncclRemoteError:", .read = read_other_failure},
+        {"ncclInvalidUsage:", .read = read_other_failure},
+        {"Watchdog caught collective operation timeout", .read = read_other_failure},
+        {"Segmentation fault", .read = read_other_failure},
+        {0},
+    };
+    importer_scan_with(importer, text, matchers, &(NcclLog){0});
+}

@@ -1,0 +1,20 @@
+/* The rate of RDMA transfers of one size through one port. */
+#pragma once
+
+#include "model/result.h"
+#include "model/tool_output.h"
+
+typedef struct {
+    Result base;
+    const char *name; /* "write", "read" or "send" */
+    const char *nic;  /* the port's id */
+    bool both_ways;   /* the figure is then half of the total */
+    uint64_t bytes;
+    FileLine source;
+} RdmaResult;
+
+extern const ResultKind rdma_kind;
+
+static inline RdmaResult *as_rdma(const Result *result) {
+    return result != NULL && result->kind == &rdma_kind ? (RdmaResult *)result : NULL;
+}
