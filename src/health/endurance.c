@@ -45,7 +45,8 @@ static void report_corruption(CheckContext *context, const Result *result, const
 }
 
 static const char *why_untested(const CheckContext *context) {
-    return context->gpus[context->device->id.index].has_figure ? "this run or its API has no such test" : "it made no copy";
+    return context->gpus[context->device->id.index].has_figure ? "this run or its API has no such test"
+                                                               : "it made no copy";
 }
 
 const char *check_memory_cells(CheckContext *context) {

@@ -61,13 +61,6 @@ static void read_setting(Importer *importer, const char **at) {
     }
 }
 
-static void read_warning(Importer *importer, const char **at) {
-    NcclLog *const log = importer->state;
-    if (log->warning.text[0] == '\0') {
-        log->warning = take_phrase(at, STOPS("NCCL INFO"));
-    }
-}
-
 /* Every rank reports the failure of one, so only the first counts. */
 static void add_failure(Importer *importer, const char *what) {
     NcclLog *const log = importer->state;
@@ -87,6 +80,16 @@ static void add_failure(Importer *importer, const char *what) {
                              has_warning ? "\"." : "");
     }
     log->has_failed = true;
+}
+
+/* Most warnings are harmless, but a transfer that the network gave up on ends the run. */
+static void read_warning(Importer *importer, const char **at) {
+    NcclLog *const log = importer->state;
+    const Phrase warning = take_phrase(at, STOPS("NCCL INFO"));
+    if (strstr(warning.text, "Got completion") != NULL) {
+        add_failure(importer, warning.text);
+    }
+    log->warning = log->warning.text[0] != '\0' ? log->warning : warning;
 }
 
 /* "common.cu:484 'TEXT / DETAIL'" */

@@ -4,11 +4,14 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <strings.h>
 
 /* More than nvidia-smi has fields. */
 #define COLUMNS_MAX 256
 /* Rows that do not say which GPU they are of each count as another. No machine has more. */
 #define UNNUMBERED_ROWS_MAX 16
+/* A sentence seldom has this many. */
+#define PROSE_COMMAS_MAX 3
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._"
 
 typedef struct {
@@ -100,7 +103,7 @@ static SmiReading reading_named(const char *name, size_t length) {
     FOR_EACH(column, columns, COUNT_OF(columns)) {
         const size_t wanted = strlen(column->name);
         if ((wanted == length || (column->name[0] == '_' && wanted < length)) &&
-            memcmp(name + length - wanted, column->name, wanted) == 0) {
+            strncasecmp(name + length - wanted, column->name, wanted) == 0) {
             return column->reading;
         }
     }
@@ -146,7 +149,7 @@ static bool read_row(Importer *importer, const char *at, Table *table) {
         at += strspn(at, "\" ");
         is_cut = *at == '\0' && i + 1 < table->count;
         /* What is left of a log's prefix must not pass for the GPU's number. */
-        const bool is_misread = table->readings[i] == SMI_INDEX && strspn(cell.text, "0123456789 ") < length;
+        const bool is_misread = table->readings[i] == SMI_INDEX && strspn(cell.text, "0123456789. ") < length;
         is_row = is_cut || (!is_misread &&
                             (smi_read(importer, &gpu, table->readings[i], cell.text) ||
                              table->readings[i] == SMI_IGNORED || length == 0) &&
@@ -180,17 +183,36 @@ static const char *queried_fields(const char *line, const char *end) {
     return NULL;
 }
 
+/* Whether a line that is no row was meant as one. The text's last line may only be cut off. */
+static bool is_damaged_row(const char *line, const char *end, const Table *table) {
+    size_t separators = 0;
+    for (const char *at = line; at < end; at++) {
+        separators += *at == table->separator[0];
+    }
+    const size_t digits = strspn(line, "0123456789");
+    const bool is_numbered =
+        table->readings[0] == SMI_INDEX && digits > 0 && line[digits] == table->separator[0];
+    return *end != '\0' &&
+           (is_numbered || (separators >= PROSE_COMMAS_MAX && separators + 1 == table->count));
+}
+
 void read_smi_csv(Importer *importer, const char *text) {
     Table table = {0};
     for (const char *line = skip_space(text); *line != '\0' && importer->error->cause == CAUSE_NONE;) {
         const char *const end = line + strcspn(line, "\n");
         const char *const fields = queried_fields(line, end);
         importer->place = line;
-        const bool is_header = (fields != NULL || islower((unsigned char)line[*line == '"'])) &&
-                               read_header(fields != NULL ? fields : line, fields != NULL, &table);
-        /* nvidia-smi's errors stand between the rows. */
-        if (!is_header && table.count > 0 && !comes_next(line, "Unable to") && !comes_next(line, "WARNING") &&
-            strspn(line, ",; ") < (size_t)(end - line) && !read_row(importer, line, &table)) {
+        /* nvidia-smi's errors stand between the rows, and a spreadsheet leaves empty ones. */
+        const bool is_filler = comes_next(line, "Unable to") || comes_next(line, "WARNING") ||
+                               strspn(line, ",; ") >= (size_t)(end - line);
+        if ((fields != NULL || isalpha((unsigned char)line[*line == '"'])) &&
+            read_header(fields != NULL ? fields : line, fields != NULL, &table)) {
+            importer->left_out = "no row follows the header of nvidia-smi's CSV";
+        } else if (table.count > 0 && !is_filler && !read_row(importer, line, &table)) {
+            if (is_damaged_row(line, end, &table)) {
+                importer_refuse(importer, "the row of nvidia-smi's CSV at %s does not fit its header",
+                                file_line_name(importer_source(importer)).text);
+            }
             table.count = 0;
         }
         line = skip_space(end);

@@ -112,7 +112,8 @@ static void read_system_again(Session *session) {
     record_delete(&device_list_fields, telemetry_read_system(session->workers, session->plan.report));
 }
 
-static void run_last(Session *session, const Benchmark *benchmark, const RunRequest *request, TelemetryRecorder *recorder) {
+static void run_last(Session *session, const Benchmark *benchmark, const RunRequest *request,
+                     TelemetryRecorder *recorder) {
     const size_t planned = session->plan.job_count;
     benchmark->plan(&session->plan, request);
     if (session->plan.job_count > planned && benchmark->kind == &burn_kind) {

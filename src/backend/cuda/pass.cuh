@@ -1,5 +1,5 @@
-/* The pass kernel. A file that includes this first defines multiply(), which does MULTIPLY_OPERATIONS for each
- * thread, on tensor cores if it can. Like kernels.cu, it is plain C and right for any launch shape. */
+/* The pass kernel. A file that includes this first defines multiply(), which does MULTIPLY_OPERATIONS for
+ * each thread, on tensor cores if it can. Like kernels.cu, it is plain C and right for any launch shape. */
 #pragma once
 
 typedef uint32_t PassBlock __attribute__((vector_size(PATTERN_BLOCK_BYTES)));
@@ -10,7 +10,8 @@ typedef uint32_t PassBlock __attribute__((vector_size(PATTERN_BLOCK_BYTES)));
 
 PATTERN_FUNCTION PassBlock pass_pattern(PassPattern pattern, uint32_t block) {
     const uint32_t first = pattern.counter + 4 * block * PATTERN_STEP;
-    const PassBlock counters = {first, first + PATTERN_STEP, first + 2 * PATTERN_STEP, first + 3 * PATTERN_STEP};
+    const PassBlock counters = {first, first + PATTERN_STEP, first + 2 * PATTERN_STEP,
+                                first + 3 * PATTERN_STEP};
     return ((counters ^ (counters >> PATTERN_SHIFT)) & pattern.mask) ^ pattern.flip;
 }
 
@@ -37,7 +38,8 @@ PATTERN_FUNCTION uint32_t calculate(uint32_t rounds, uint32_t seed) {
     for (uint32_t round = 0; round < rounds; round++) {
 #pragma GCC unroll 8
         for (int i = 0; i < CHAINS; i++) {
-            const uint32_t turned[] = {left[i], left[(i + 1) % OPERANDS], left[(i + 2) % OPERANDS], left[(i + 3) % OPERANDS]};
+            const uint32_t turned[] = {left[i], left[(i + 1) % OPERANDS], left[(i + 2) % OPERANDS],
+                                       left[(i + 3) % OPERANDS]};
             multiply(sums[i], turned, right[i], right[(i + 1) % OPERANDS]);
             /* This map is chaotic, so an error in any bit grows until the checksum shows it. */
             values[i] = __builtin_fmaf(values[i], values[i], -1.9F);
@@ -64,7 +66,8 @@ PATTERN_FUNCTION void check_arithmetic(uint32_t checksum, uint32_t *answers, Pas
     }
 }
 
-/* Looks before each atomic that may change nothing, so that memory which is all wrong does not take minutes. */
+/* Looks before each atomic that may change nothing, so that memory which is all wrong does not take minutes.
+ */
 PATTERN_FUNCTION void record_bad_words(PassTally *tally, PassBlock difference, uint32_t block) {
     uint32_t count = 0;
     uint32_t bits = 0;
@@ -111,7 +114,8 @@ KERNEL void pass_kernel(uint8_t *memory, PassArguments pass, PassTally *tally, u
         for (uint32_t k = 0; k < PASS_LOADS; k++) {
             const uint32_t block = first + k * block_size();
             const PassBlock difference = found[k] ^ pass_pattern(pass.expected, block);
-            if (pass.checks && block < pass.blocks && (difference[0] | difference[1] | difference[2] | difference[3]) != 0) {
+            if (pass.checks && block < pass.blocks &&
+                (difference[0] | difference[1] | difference[2] | difference[3]) != 0) {
                 record_bad_words(tally, difference, block);
             }
             if (pass.writes && block < pass.blocks) {

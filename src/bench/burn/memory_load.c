@@ -21,7 +21,9 @@
 #define PURE_ARITHMETIC 4
 
 static double arithmetic_share(const MemoryLoad *load, BurnPhase phase) {
-    return phase == PHASE_ARITHMETIC ? PURE_ARITHMETIC : load->is_desktop ? DESKTOP_ARITHMETIC : FULL_LOAD_ARITHMETIC;
+    return phase == PHASE_ARITHMETIC ? PURE_ARITHMETIC
+           : load->is_desktop        ? DESKTOP_ARITHMETIC
+                                     : FULL_LOAD_ARITHMETIC;
 }
 
 /* Every pattern is followed by its complement. Moving inversions use words that are all alike, first up and

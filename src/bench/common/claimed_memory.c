@@ -41,7 +41,8 @@ Api memory_test_api(const Report *report, const Device *device) {
     bool works = false;
     FOR_HOST_AND_GPUS(other, report->device_count) {
         FOR_EACH_ON_PATH(copy, report, device->id, other) {
-            works = works || result_is_ok(copy) || copy->base.cause == CAUSE_CORRUPT || copy->base.cause == CAUSE_NO_ROOM;
+            works = works || result_is_ok(copy) || copy->base.cause == CAUSE_CORRUPT ||
+                    copy->base.cause == CAUSE_NO_ROOM;
         }
     }
     return works && backends[api]->begin_passes != NULL ? api : API_CPU;

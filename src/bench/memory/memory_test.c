@@ -286,7 +286,7 @@ static bool drop_from_memory(Job *job, Ordinal gpu, const Error *error) {
 const Benchmark memory_benchmark = {.name = "memory",
                                     .commands = BIT(RUN_CHECK),
                                     .runs_last = true,
-.kind = &memory_kind,
+                                    .kind = &memory_kind,
                                     .params = &params_fields,
                                     .plan = plan_memory,
                                     .run = run_memory,

@@ -1,8 +1,8 @@
 #include "os/system.h"
 
 #include "os/file.h"
-#include "os/sysfs.h"
 #include "os/posix/self.h"
+#include "os/sysfs.h"
 
 #include <dlfcn.h>
 #include <errno.h>

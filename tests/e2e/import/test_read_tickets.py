@@ -191,6 +191,7 @@ CASES = {
         ["nccl-sockets"],
     ),
     "nccl: failure": ("n0: Test NCCL failure common.cu:1 'unhandled system error / '\n", ["failed"]),
+    "nccl: a lost transfer": ("n0:7:7 [0] NCCL WARN NET/IB : Got completion with error 12\n", ["failed"]),
     "nccl: misuse": ("n0: Test NCCL failure common.cu:1 'invalid usage / '\n", ["tool-failed"]),
     "ibstat: sound": (
         ibstat({}, {}, {"type": "MT4125", "rate": 100}, {"type": "MT4125", "state": "Down"}),
@@ -384,3 +385,9 @@ def test_xml_defines_no_entities():
     text = smi_xml({"name": "&secret;"}).replace('"device.dtd">', '"device.dtd" [<!ENTITY secret "found">]>')
     run = read(text)
     assert (run.code, "XML is damaged at line 6" in run.err) == (2, True)
+
+
+@pytest.mark.parametrize("row", [f"1, {H100}, 5, wide, 31, 0", "1, NVIDIA\nH100, 5, 16, 31, 0"])
+def test_a_damaged_row_of_csv_does_not_hide_the_rest(row):
+    run = read(f"{CSV}0, {H100}, 5, 16, 30, 0\n{row}\n2, {H100}, 5, 16, 30, 9\n")
+    assert (run.code, "line 3" in run.err) == (2, True)
