@@ -107,13 +107,12 @@ void check_output_coverage(const CheckContext *context) {
     const char *const command = next_command(report, shown);
     const CheckRecord *unjudged = find_check(report, "collective-rates", false);
     unjudged = unjudged != NULL ? unjudged : find_check(report, "rdma-rates", false);
-    if (report_verdict(report) != VERDICT_PASS) {
-        note_missing(report, shown, command);
-    } else if (unjudged != NULL) {
+    const bool would_pass = report_verdict(report) == VERDICT_PASS;
+    if (would_pass && unjudged != NULL) {
         advise(report_add_finding(report, FINDING_UNCHECKED, HOST, HOST,
                                   "The check %s could not be made: %s.", unjudged->name, unjudged->reason),
                command);
-    } else if (!shown.readings && !shown.rates && !any_was_made(report, link_checks)) {
+    } else if (would_pass && !shown.readings && !shown.rates && !any_was_made(report, link_checks)) {
         advise(report_add_finding(report, FINDING_NOTHING_MEASURED, HOST, HOST,
                                   "The output of %s shows no fault, but %s.", report->origin,
                                   context->transfer_count > 0

@@ -104,12 +104,14 @@ void report_slow_pairs(const PeerMatrix *matrix, Severity severity) {
         }
         blame(matrix->report, paths, gpu_endpoint(gpu), NO_ENDPOINT);
     }
-    for (size_t i = 0; i < count * count; i++) {
-        SlowPaths paths = {0};
-        if (matrix->pairs[i].to_blame) {
-            take(&paths, &matrix->pairs[i]);
-            take(&paths, peer_pair(matrix, i / count, i % count, false));
+    for (size_t from = 0; from < count; from++) {
+        for (size_t to = 0; to < count; to++) {
+            SlowPaths paths = {0};
+            if (peer_pair(matrix, from, to, true)->to_blame) {
+                take(&paths, peer_pair(matrix, from, to, true));
+                take(&paths, peer_pair(matrix, from, to, false));
+            }
+            blame(matrix->report, paths, gpu_endpoint(from), gpu_endpoint(to));
         }
-        blame(matrix->report, paths, gpu_endpoint(i / count), gpu_endpoint(i % count));
     }
 }

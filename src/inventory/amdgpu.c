@@ -27,8 +27,8 @@ static double kfd_number(const char *folder, const char *name) {
 
 /* Transfers for each cycle of the clock that KFD gives. GDDR6's is an eighth of its bus clock. */
 static double transfers_per_cycle(double target, double bits) {
-    return bits >= HBM_LEAST_BITS ? (target >= GFX_MI300 && target < GFX_RDNA ? 4 : 2)
-           : target >= GFX_RDNA   ? 16
+    return bits >= HBM_LEAST_BITS ? (target >= GFX_MI300 && target < GFX_RDNA ? 4.0 : 2.0)
+           : target >= GFX_RDNA   ? 16.0
            : target < GFX_VEGA    ? 4
                                   : NAN;
 }

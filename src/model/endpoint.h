@@ -38,9 +38,11 @@ static inline bool same_endpoint(Endpoint a, Endpoint b) {
 }
 
 /* Loops over the host and then `gpu_count` GPUs. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares the name */
 #define FOR_HOST_AND_GPUS(endpoint, gpu_count)                                                               \
     for (Endpoint endpoint = HOST; is_host(endpoint) || endpoint.index < (gpu_count);                        \
          endpoint = gpu_endpoint(endpoint.index + is_gpu(endpoint)))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* "host" or "gpu3"; empty for NO_ENDPOINT. */
 Label endpoint_name(Endpoint endpoint);

@@ -175,7 +175,7 @@ static void fold(KernelLog *log, KernelEvent found, const char *message) {
     char quoted[QUOTED_BYTES];
     TEXT_SET(quoted, "%s", message);
     for (char *c = quoted; *c != '\0'; c++) {
-        *c = *c >= ' ' && *c <= '~' ? *c : '?';
+        *c = (char)(*c >= ' ' && *c <= '~' ? *c : '?');
     }
     found.count = event->stale ? 1 : event->count + 1;
     found.text = event->text;

@@ -117,16 +117,20 @@ void *report_add_result(Report *report, void *result);
 TransferResult *report_add_transfer(Report *report, const Path *path);
 
 /* Loops over the results of one kind. `as_kind` is as_transfer, as_latency or the like. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares the name */
 #define FOR_EACH_RESULT(name, report, as_kind)                                                               \
     for (size_t name##_index = 0, name##_once = 1; name##_once; name##_once = 0)                             \
         for (__typeof__(as_kind(NULL)) name = NULL; name##_index < (report)->result_count; name##_index++)   \
             if (((name) = as_kind((report)->results[name##_index])) == NULL) {                               \
             } else
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Loops over the transfers from one endpoint to another, in the report's order, without a search. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares the name */
 #define FOR_EACH_ON_PATH(transfer, report, from, to)                                                         \
     for (TransferResult *transfer = report_first_on_path(report, from, to); transfer != NULL;                \
          transfer = transfer->next_on_path)
+/* NOLINTEND(bugprone-macro-parentheses) */
 TransferResult *report_first_on_path(const Report *report, Endpoint from, Endpoint to);
 
 /* `first` and `second` are the GPUs concerned; anything else stands for none. The pointer lasts until the

@@ -3,8 +3,10 @@
 #include <math.h>
 
 #define RECORD Telemetry
+/* NOLINTBEGIN(bugprone-macro-parentheses): it is a member's name */
 #define SERIES(member)                                                                                       \
     { LIST_AS(#member, member.values, member.count) }
+/* NOLINTEND(bugprone-macro-parentheses) */
 FIELD_TABLE(telemetry_fields, "telemetry",
     {FIELD(device), .flags = FIELD_REQUIRED},
     SERIES(seconds),

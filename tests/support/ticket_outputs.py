@@ -25,13 +25,15 @@ def smi_table(*gpus):
         } | given
         text += (
             f"| {i:3}  {g['name']:30} On  |   00000000:{address(i).upper()} Off | {g['ecc']:>20} |\n"
-            f"|{g['fan']:>4} {g['temp']:>5} {g['perf']:>5} {g['power']:>23} |       4MiB /  81559MiB |      0%      Default |\n"
+            f"|{g['fan']:>4} {g['temp']:>5} {g['perf']:>5} {g['power']:>23} | "
+            "      4MiB /  81559MiB |      0%      Default |\n"
             f"|{'':41}|{'':24}|             Disabled |\n{rule}"
         )
     return text
 
 
-# Each reading's key for the tests, its text and its XML element, with its sound value; or a heading and its readings.
+# Each reading's key for the tests, its text and its XML element, with its sound value; or a
+# heading and its readings.
 QUERY = [
     ("name", "Product Name", "product_name", H100),
     ("brand", "Product Brand", "product_brand", "NVIDIA"),
@@ -194,7 +196,8 @@ def topology(count, cell, nics=()):
 
 def pci_function(at, title, status="32GT/s, Width x16", supported="32GT/s, Width x16", more=""):
     return (
-        f"{at} {title}\n\tControl: I/O- Mem+ BusMaster+\n{more}\tCapabilities: [60] Express (v2) Endpoint, MSI 00\n"
+        f"{at} {title}\n\tControl: I/O- Mem+ BusMaster+\n"
+        f"{more}\tCapabilities: [60] Express (v2) Endpoint, MSI 00\n"
         f"\t\tLnkCap:\tPort #0, Speed {supported}, ASPM not supported\n\t\tLnkSta:\tSpeed {status}\n"
         "\t\tLnkCap2: Supported Link Speeds: 2.5-32GT/s\n\n"
     )
@@ -239,10 +242,12 @@ def nccl(rate, *, ranks=8, hosts=1, name=H100, test="all_reduce", top=33, wrong=
         host, gpu = divmod(rank, ranks // hosts)
         place = f"0x{address(gpu)[:2]}" if old else f"0000:{address(gpu)[:5]}"
         lines.append(
-            f"#  Rank {rank:2} {'' if old else 'Group  0 '}Pid  4100 on  n{host} device {gpu:2} [{place}] {name}"
+            f"#  Rank {rank:2} {'' if old else 'Group  0 '}Pid  4100 "
+            f"on  n{host} device {gpu:2} [{place}] {name}"
         )
     lines.append(
-        f"#  size  count  type  redop {'' if old else 'root'}  time  algbw  busbw  #wrong  time  algbw  busbw  #wrong"
+        f"#  size  count  type  redop {'' if old else 'root'}  time  "
+        "algbw  busbw  #wrong  time  algbw  busbw  #wrong"
     )
     for size in (2**power for power in range(top % 3 + 3, top + 1, 3)):
         bus = rate * min(1, size / 2**27)
@@ -262,7 +267,8 @@ def ibstat(*ports):
         p = {"type": "MT4129", "state": "Active", "rate": 400, "card": i + 1} | given
         text += (
             f"CA 'mlx5_{i}'\n\tCA type: {p['type']}\n\tSystem image GUID: 0x5eed{p['card']:012x}\n\tPort 1:\n"
-            f"\t\tState: {p['state']}\n\t\tPhysical state: {'Polling' if p['state'] == 'Down' else 'LinkUp'}\n"
+            f"\t\tState: {p['state']}\n"
+            f"\t\tPhysical state: {'Polling' if p['state'] == 'Down' else 'LinkUp'}\n"
             f"\t\tRate: {p['rate']}\n\t\tLink layer: InfiniBand\n"
         )
     return text
@@ -289,7 +295,10 @@ def dcgm(*rows):
 
 
 def rocm(up=26.5, validation=None):
-    text = "  RocmBandwidthTest Version: 2.6.0\n\n  Device: 0,  AMD EPYC 7003 Processor\n  Device: 1,  AMD EPYC 7003 Processor\n"
+    text = (
+        "  RocmBandwidthTest Version: 2.6.0\n\n  Device: 0,  AMD EPYC 7003 Processor\n"
+        "  Device: 1,  AMD EPYC 7003 Processor\n"
+    )
     text += "".join(
         f"  Device: {i + 2},  AMD Instinct MI210,  GPU-5eed{i},  {address(i)[:2]}:0.0\n" for i in range(2)
     )
@@ -301,7 +310,10 @@ def rocm(up=26.5, validation=None):
     ]
     if validation:
         rows = [["PASS"] * 4, ["PASS"] * 4, ["PASS"] * 4, ["PASS", validation, "PASS", "PASS"]]
-    text += f"\n  {'Data Path Validation' if validation else 'Unidirectional copy peak bandwidth GB/s'}\n\n  D/D  0  1  2  3\n\n"
+    text += (
+        f"\n  {'Data Path Validation' if validation else 'Unidirectional copy peak bandwidth GB/s'}\n"
+        "\n  D/D  0  1  2  3\n\n"
+    )
     return text + "".join(f"  {i}  {'  '.join(row)}\n\n" for i, row in enumerate(rows))
 
 
@@ -310,7 +322,8 @@ def bandwidth_test(up, down=None, local=2500.0, name=H100, device=0):
     return (
         f"[CUDA Bandwidth Test] - Starting...\nRunning on...\n\n Device {device}: {name}\n Quick Mode\n\n"
         + "".join(
-            f" {title} Bandwidth, 1 Device(s)\n PINNED Memory Transfers\n   Transfer Size (Bytes)\tBandwidth(GB/s)\n"
+            f" {title} Bandwidth, 1 Device(s)\n PINNED Memory Transfers\n"
+            "   Transfer Size (Bytes)\tBandwidth(GB/s)\n"
             f"   32000000\t\t\t{rate:.1f}\n\n"
             for title, rate in tables.items()
         )

@@ -12,6 +12,10 @@ foreach(source IN LISTS unit_sources)
     add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+# Its own test builds it into a copy of the program. Here it gets the warnings and the lint.
+add_library(extension OBJECT ../project/extension/tally.c)
+target_link_libraries(extension PRIVATE core)
+
 target_sources(test_no_snappy PRIVATE ../../src/bench/latency/snappy_absent.c)
 
 # The software device, whatever GPUs the machine has.

@@ -143,7 +143,7 @@ static void choose_targets(const BurnJob *job, BurnStep *step) {
             count > 1 ? loaded[(i + 1 + job->base.sampling.samples % (count - 1)) % count] : NULL;
         const double peer_rate = peer != NULL ? link_rate(job, device->id, peer->id) : NAN;
         uint32_t kind = 0;
-        while (strcmp(loaded[kind]->name, device->name) != 0) {
+        while (kind < i && strcmp(loaded[kind]->name, device->name) != 0) {
             kind++;
         }
         *APPEND(step->targets, step->count) =
@@ -153,7 +153,7 @@ static void choose_targets(const BurnJob *job, BurnStep *step) {
                          .is_desktop = gpu_market(device) != MARKET_DATA_CENTRE,
                          .kind = kind,
                          .host_rate = device->integrated ? NAN : link_rate(job, HOST, device->id),
-                         .peer = peer_rate > 0 ? peer->ordinal.of[job->api] : NO_ORDINAL,
+                         .peer = peer != NULL && peer_rate > 0 ? peer->ordinal.of[job->api] : NO_ORDINAL,
                          .peer_rate = peer_rate,
                          .claim_seconds = CLAIM_SECONDS / (double)count};
     }

@@ -38,9 +38,11 @@ extern const LatencyRow core_rows[], cache_rows[], coherence_rows[], wake_rows[]
 /* In the ladder's order. Ends with NULL. */
 extern const LatencyRow *const row_tables[];
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares the name */
 #define FOR_EACH_ROW(row)                                                                                    \
     for (const LatencyRow *const *row##_table = row_tables; *row##_table != NULL; row##_table++)             \
         for (const LatencyRow *row = *row##_table; row->name != NULL; row++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* NULL if no row has that name. */
 const LatencyRow *row_named(const char *name);

@@ -53,7 +53,10 @@ def add_card(root, number, changes):
     node = f"renderD{128 + number}"
     write(root, {f"dev/dri/{node}": "", f"sys/class/drm/{node}/dev": ""})
     (root / f"sys/class/drm/{node}/device").symlink_to(folder)
-    properties = f"cpu_cores_count 0\nsimd_count 1216\ngfx_target_version {target}\nlocation_id {(bus + 3) << 8}\ndomain 0"
+    properties = (
+        f"cpu_cores_count 0\nsimd_count 1216\ngfx_target_version {target}\n"
+        f"location_id {(bus + 3) << 8}\ndomain 0"
+    )
     write(
         root / f"sys/class/kfd/kfd/topology/nodes/{number + 2}",
         {"properties": properties, "mem_banks/0/properties": bank},

@@ -26,7 +26,10 @@ esac
 
 
 def described(state, last_busy="2026-01-31T08:00:00", gres="gpu:h100:8(S:0-1)"):
-    return f"NodeName=n1\n   Gres={gres}\n   State={state} Weight=1\n   LastBusyTime={last_busy}\n   Comment=was State=IDLE\n"
+    return (
+        f"NodeName=n1\n   Gres={gres}\n   State={state} Weight=1\n"
+        f"   LastBusyTime={last_busy}\n   Comment=was State=IDLE\n"
+    )
 
 
 class Node:

@@ -1,4 +1,5 @@
-"""Coverage, --require and --ignore, and how far a circumstance lowers the bar. Most cases edit one saved report."""
+"""Coverage, --require and --ignore, and how far a circumstance lowers the bar. Most cases edit one
+saved report."""
 
 import json
 

@@ -36,7 +36,10 @@ FULL, IDLE, NARROW = (
 )
 NO_VERDICT = "nothing-measured"
 FATAL = "pcieport 0000:00:01.1: PCIe Bus Error: severity=Uncorrected (Fatal), type=Transaction Layer"
-CSV = "index, name, pcie.link.gen.current, pcie.link.width.current, temperature.gpu, ecc.errors.uncorrected.volatile.total\n"
+CSV = (
+    "index, name, pcie.link.gen.current, pcie.link.width.current, "
+    "temperature.gpu, ecc.errors.uncorrected.volatile.total\n"
+)
 PROBE = (
     "NVRM: The NVIDIA GPU 0000:31:00.0",
     "NVRM: (PCI ID: 10de:2330) installed in this system has",
@@ -49,7 +52,8 @@ MULTINODE = (
     "".join(
         f"Process {i} (n{i // 2}): device {i % 2}: HGX GB200 (0000000{8 + i % 2}:01:00)\n" for i in range(4)
     )
-    + "Running multinode_device_to_device_memcpy_read_ce.\nmemcpy CE GPU(row) -> GPU(column) bandwidth (GB/s)\n 0 1 2 3\n"
+    + "Running multinode_device_to_device_memcpy_read_ce.\n"
+    "memcpy CE GPU(row) -> GPU(column) bandwidth (GB/s)\n 0 1 2 3\n"
     + " 0 N/A 790.00 790.00 {0}\n 1 790.00 N/A 790.00 {0}\n 2 790.00 790.00 N/A {0}\n 3 {0} {0} {0} N/A\n"
 )
 CUDA_4 = (
@@ -352,7 +356,10 @@ def test_a_wrapped_message_of_dcgm_is_whole():
 
 
 def test_acs_is_named_for_slow_pairs():
-    port = "\tBus: primary=02, secondary=21, subordinate=21\n\tCapabilities: [68] Express (v2) Downstream Port (Slot+)\n"
+    port = (
+        "\tBus: primary=02, secondary=21, subordinate=21\n"
+        "\tCapabilities: [68] Express (v2) Downstream Port (Slot+)\n"
+    )
     acs = "\t\tACSCtl:\tSrcValid+ TransBlk- ReqRedir+ CmpltRedir+ UpstreamFwd+\n"
     tree = pci_function("02:00.0", "PCI bridge: Acme", more=port + acs) + pci_function(
         "21:00.0", "3D controller: NVIDIA L40S"

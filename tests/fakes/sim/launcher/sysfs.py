@@ -45,7 +45,9 @@ def _link_files(link: Json, end: str) -> Json:
 def _error_files(counts: Json) -> Json:
     return {
         "aer_dev_correctable": f"BadTLP {counts['correctable']}\nTOTAL_ERR_COR {counts['correctable']}",
-        "aer_dev_nonfatal": f"CmpltTO {counts['uncorrectable']}\nTOTAL_ERR_NONFATAL {counts['uncorrectable']}",
+        "aer_dev_nonfatal": (
+            f"CmpltTO {counts['uncorrectable']}\nTOTAL_ERR_NONFATAL {counts['uncorrectable']}"
+        ),
         "aer_dev_fatal": f"DLP {counts['fatal']}\nTOTAL_ERR_FATAL {counts['fatal']}",
     }
 
