@@ -20,7 +20,7 @@ typedef struct {
     double limit;
     const char *links;
     bool proves_sound; /* reaching `warn` does */
-} Bars;
+} CollectiveBars;
 
 static const GpuModel *model_of(const CollectiveResult *result) {
     return gpu_model_of(&(Device){.name = result->gpu_name});
@@ -50,7 +50,7 @@ static double network_rate(const Report *report, const CollectiveResult *result)
     return fastest / 8 * MIN(count, result->ranks / result->hosts);
 }
 
-static Bars bars_of(const Report *report, const CollectiveResult *result) {
+static CollectiveBars bars_of(const Report *report, const CollectiveResult *result) {
     const bool is_ring = strcmp(result->name, "all-reduce") == 0 || strcmp(result->name, "all-gather") == 0 ||
                          strcmp(result->name, "reduce-scatter") == 0;
     const double share = (is_ring ? 1 : 0.5) * (result->bytes >= FULL_RATE_BYTES ? 1 : 0.5);
@@ -59,10 +59,11 @@ static Bars bars_of(const Report *report, const CollectiveResult *result) {
     const double pcie =
         pcie_rate(model != NULL && model->link.generation > 0 ? model->link : (PcieLink){3, 16});
     if (result->hosts == 1) {
-        return nvlink > 0
-                   ? (Bars){nvlink * share * COLLECTIVE_FAIL_SHARE, nvlink * share * COLLECTIVE_WARN_SHARE,
-                            nvlink, "their NVLinks carry", true}
-                   : (Bars){0, pcie * share * COLLECTIVE_PCIE_SHARE, pcie, "their PCIe links carry", true};
+        return nvlink > 0 ? (CollectiveBars){nvlink * share * COLLECTIVE_FAIL_SHARE,
+                                             nvlink * share * COLLECTIVE_WARN_SHARE, nvlink,
+                                             "their NVLinks carry", true}
+                          : (CollectiveBars){0, pcie * share * COLLECTIVE_PCIE_SHARE, pcie,
+                                             "their PCIe links carry", true};
     }
     /* The other collectives send each rank's data through one NIC, and cards without NVLinks are held by
      * PCIe. */
@@ -72,12 +73,12 @@ static Bars bars_of(const Report *report, const CollectiveResult *result) {
                           : nvlink > 0                   ? nvlink
                                                          : pcie * COLLECTIVE_PCIE_SHARE * 2;
     if (network > 0) {
-        return (Bars){0, fmin(network, inside) * share * COLLECTIVE_NETWORK_SHARE, network,
-                      "each host's NICs carry", true};
+        return (CollectiveBars){0, fmin(network, inside) * share * COLLECTIVE_NETWORK_SHARE, network,
+                                "each host's NICs carry", true};
     }
     const bool keeps_up = nvlink > 0 && result->base.summary.median >= nvlink * COLLECTIVE_WARN_SHARE;
-    return (Bars){0, fmin(COLLECTIVE_NETWORK_RATE, inside) * share, 100.0 / 8,
-                  "one RDMA port of 100 Gb/s carries", keeps_up};
+    return (CollectiveBars){0, fmin(COLLECTIVE_NETWORK_RATE, inside) * share, 100.0 / 8,
+                            "one RDMA port of 100 Gb/s carries", keeps_up};
 }
 
 static void add_causes(Finding *finding, const Report *report) {
@@ -98,7 +99,7 @@ static const char *judge_run(Report *report, const CollectiveResult *result) {
     if (result->bytes < LEAST_BYTES) {
         return "it ends below 128 MiB, where latency sets the rate";
     }
-    const Bars bars = bars_of(report, result);
+    const CollectiveBars bars = bars_of(report, result);
     const double rate = result->base.summary.median;
     if (rate >= bars.warn) {
         return bars.proves_sound ? NULL : "the NICs between its hosts are not known";

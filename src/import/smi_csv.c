@@ -97,7 +97,7 @@ typedef struct {
     char separator[3];
     bool names_gpus;
     size_t rows;
-} Table;
+} CsvTable;
 
 static SmiReading reading_named(const char *name, size_t length) {
     FOR_EACH(column, columns, COUNT_OF(columns)) {
@@ -111,8 +111,8 @@ static SmiReading reading_named(const char *name, size_t length) {
 }
 
 /* Each cell is a name, perhaps with a unit. A spreadsheet may have put quotes round it. */
-static bool read_header(const char *at, bool is_command, Table *table) {
-    Table header = {.separator = ",\n"};
+static bool read_header(const char *at, bool is_command, CsvTable *table) {
+    CsvTable header = {.separator = ",\n"};
     size_t known = 0;
     bool has_own_name = is_command;
     for (bool more = true; more && header.count < COLUMNS_MAX;) {
@@ -135,7 +135,7 @@ static bool read_header(const char *at, bool is_command, Table *table) {
     return is_header;
 }
 
-static bool read_row(Importer *importer, const char *at, Table *table) {
+static bool read_row(Importer *importer, const char *at, CsvTable *table) {
     SmiGpu gpu;
     smi_begin(importer, &gpu);
     bool is_row = true;
@@ -184,7 +184,7 @@ static const char *queried_fields(const char *line, const char *end) {
 }
 
 /* Whether a line that is no row was meant as one. The text's last line may only be cut off. */
-static bool is_damaged_row(const char *line, const char *end, const Table *table) {
+static bool is_damaged_row(const char *line, const char *end, const CsvTable *table) {
     size_t separators = 0;
     for (const char *at = line; at < end; at++) {
         separators += *at == table->separator[0];
@@ -197,7 +197,7 @@ static bool is_damaged_row(const char *line, const char *end, const Table *table
 }
 
 void read_smi_csv(Importer *importer, const char *text) {
-    Table table = {0};
+    CsvTable table = {0};
     for (const char *line = skip_space(text); *line != '\0' && importer->error->cause == CAUSE_NONE;) {
         const char *const end = line + strcspn(line, "\n");
         const char *const fields = queried_fields(line, end);

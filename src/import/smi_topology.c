@@ -12,15 +12,24 @@ typedef struct {
     Label nics[NIC_COLUMNS_MAX];
     Endpoint beside[NIC_COLUMNS_MAX];
     size_t nic_count;
-} Topology;
+} TopologyMatrix;
 
-typedef enum { CELL_PIX, CELL_PXB, CELL_SELF, CELL_PHB, CELL_NODE, CELL_SYS, CELL_SOC, CELL_NVLINK } Cell;
+typedef enum {
+    CELL_PIX,
+    CELL_PXB,
+    CELL_SELF,
+    CELL_PHB,
+    CELL_NODE,
+    CELL_SYS,
+    CELL_SOC,
+    CELL_NVLINK
+} TopologyCell;
 
-static bool take_cell(const char **at, Cell *cell, uint64_t *links) {
+static bool take_cell(const char **at, TopologyCell *cell, uint64_t *links) {
     static const char *const names[CELL_NVLINK] = {"PIX", "PXB", "X", "PHB", "NODE", "SYS", "SOC"};
     const char *next = *at;
     *links = 0;
-    *cell = (Cell)take_one_of(&next, names, CELL_NVLINK);
+    *cell = (TopologyCell)take_one_of(&next, names, CELL_NVLINK);
     /* A cell that ends the text may be cut off. */
     if ((*cell == CELL_NVLINK &&
          !(take_fields(&next, "NV%u", links) && *next != '\0' && *links <= NVLINK_MAX)) ||
@@ -31,7 +40,7 @@ static bool take_cell(const char **at, Cell *cell, uint64_t *links) {
     return true;
 }
 
-static void end_topology(Importer *importer, const Topology *topology) {
+static void end_topology(Importer *importer, const TopologyMatrix *topology) {
     for (size_t i = 0; i < topology->nic_count; i++) {
         const bool is_named = text_after(topology->nics[i].text, "NIC") == NULL;
         Nic *const nic =
@@ -44,8 +53,8 @@ static void end_topology(Importer *importer, const Topology *topology) {
 }
 
 static void read_heading(Importer *importer, const char **at) {
-    Topology *const topology = importer->state;
-    Topology heading = {.gpus = 1};
+    TopologyMatrix *const topology = importer->state;
+    TopologyMatrix heading = {.gpus = 1};
     uint64_t number = 0;
     while (take_fields(at, "GPU%u", &number) && number == heading.gpus) {
         heading.gpus++;
@@ -61,8 +70,8 @@ static void read_heading(Importer *importer, const char **at) {
 }
 
 static void read_row(Importer *importer, const char **at, uint64_t index) {
-    Topology *const topology = importer->state;
-    Cell cells[DEVICE_MAX + NIC_COLUMNS_MAX];
+    TopologyMatrix *const topology = importer->state;
+    TopologyCell cells[DEVICE_MAX + NIC_COLUMNS_MAX];
     size_t count = 0;
     uint64_t links = 0;
     uint64_t best = 0;
@@ -95,7 +104,7 @@ static void read_row(Importer *importer, const char **at, uint64_t index) {
 static void read_gpu(Importer *importer, const char **at) {
     uint64_t index = 0;
     uint64_t links = 0;
-    Cell cell = CELL_SELF;
+    TopologyCell cell = CELL_SELF;
     if (!isdigit((unsigned char)**at) || !take_fields(at, "%u", &index)) {
         return;
     }
@@ -109,7 +118,7 @@ static void read_gpu(Importer *importer, const char **at) {
 
 /* "0: mlx5_0" */
 static void read_legend(Importer *importer, const char **at) {
-    Topology *const topology = importer->state;
+    TopologyMatrix *const topology = importer->state;
     uint64_t index = 0;
     if (take_fields(at, "%u:", &index) && index < topology->nic_count) {
         const Label name = take_identifier(at);
@@ -119,7 +128,7 @@ static void read_legend(Importer *importer, const char **at) {
 
 void read_smi_topology(Importer *importer, const char *text) {
     static const Matcher matchers[] = {{"GPU", .read = read_gpu}, {"NIC", .read = read_legend}, {0}};
-    Topology topology = {0};
+    TopologyMatrix topology = {0};
     importer_scan_with(importer, text, matchers, &topology);
     end_topology(importer, &topology);
 }

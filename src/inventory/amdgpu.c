@@ -29,7 +29,7 @@ static double kfd_number(const char *folder, const char *name) {
 static double transfers_per_cycle(double target, double bits) {
     return bits >= HBM_LEAST_BITS ? (target >= GFX_MI300 && target < GFX_RDNA ? 4.0 : 2.0)
            : target >= GFX_RDNA   ? 16.0
-           : target < GFX_VEGA    ? 4
+           : target < GFX_VEGA    ? 4.0
                                   : NAN;
 }
 

@@ -15,6 +15,7 @@ endforeach()
 # Its own test builds it into a copy of the program. Here it gets the warnings and the lint.
 add_library(extension OBJECT ../project/extension/tally.c)
 target_link_libraries(extension PRIVATE core)
+target_compile_definitions(extension PRIVATE FINDING_TALLY_LOW=FINDING_DIP) # the copy has its own
 
 target_sources(test_no_snappy PRIVATE ../../src/bench/latency/snappy_absent.c)
 

@@ -1,8 +1,8 @@
 """Whole machines with their right verdicts, live and read back. The answers are model-labelled.
 
 A line of machines/*.jsonl has a `machine`, perhaps `args` and `env`, the verdicts that are right
-(`want`), words that
-the warnings and failures must name (`blame`), and the only devices that a failure may name (`only`).
+(`want`), words that the warnings and failures must name (`blame`), and the only devices that a failure may
+name (`only`).
 """
 
 import json

@@ -1,5 +1,7 @@
-"""Coverage, --require and --ignore, and how far a circumstance lowers the bar. Most cases edit one
-saved report."""
+"""Coverage, --require and --ignore, and how far a circumstance lowers the bar.
+
+Most cases edit one saved report.
+"""
 
 import json
 
