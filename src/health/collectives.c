@@ -27,14 +27,29 @@ static const GpuModel *model_of(const CollectiveResult *result) {
 }
 
 /* What each rank's NVLinks carry at the least; 0 if its model has none, or they are not known. */
-static double nvlink_rate(const CollectiveResult *result) {
+static double nvlink_rate(const Report *report, const CollectiveResult *result) {
     const GpuModel *const model = model_of(result);
     const uint32_t ranks = result->ranks / result->hosts;
     if (model == NULL || model->form != FORM_MODULE ||
         (model->nvlinks < SWITCHED_NVLINKS && ranks < WHOLE_MESH_RANKS)) {
         return 0;
     }
-    return model->nvlinks * model->nvlink_rate * fmin(1, (ranks - 1.0) / MESH_PEERS);
+    bool has_switch = false;
+    FOR_EACH_DEVICE(device, report) {
+        has_switch |= ranks > 1 && device->status.nvlinks_to_best_peer.value == model->nvlinks;
+    }
+    return model->nvlinks * model->nvlink_rate * (has_switch ? 1 : fmin(1, (ranks - 1.0) / MESH_PEERS));
+}
+
+/* Whether its GPUs may be joined by links of an unknown rate, so that what PCIe gives proves nothing. */
+static bool may_have_better_links(const Report *report, const CollectiveResult *result) {
+    const GpuModel *const model = model_of(result);
+    bool all_linked = result->ranks == 2 && report->device_count == 2;
+    FOR_EACH_DEVICE(device, report) {
+        all_linked &= active_nvlinks(&device->links) > 0 || device->status.nvlinks_to_best_peer.value > 0;
+    }
+    return all_linked || (model != NULL && model->form == FORM_MODULE) ||
+           strstr(result->gpu_name, "MI3") != NULL || strstr(result->gpu_name, "MI25") != NULL;
 }
 
 /* Each rank of a host can use one NIC. 0 if none is known. */
@@ -54,7 +69,7 @@ static CollectiveBars bars_of(const Report *report, const CollectiveResult *resu
     const bool is_ring = strcmp(result->name, "all-reduce") == 0 || strcmp(result->name, "all-gather") == 0 ||
                          strcmp(result->name, "reduce-scatter") == 0;
     const double share = (is_ring ? 1 : 0.5) * (result->bytes >= FULL_RATE_BYTES ? 1 : 0.5);
-    const double nvlink = nvlink_rate(result);
+    const double nvlink = nvlink_rate(report, result);
     const GpuModel *const model = model_of(result);
     const double pcie =
         pcie_rate(model != NULL && model->link.generation > 0 ? model->link : (PcieLink){3, 16});
@@ -62,8 +77,9 @@ static CollectiveBars bars_of(const Report *report, const CollectiveResult *resu
         return nvlink > 0 ? (CollectiveBars){nvlink * share * COLLECTIVE_FAIL_SHARE,
                                              nvlink * share * COLLECTIVE_WARN_SHARE, nvlink,
                                              "their NVLinks carry", true}
-                          : (CollectiveBars){0, pcie * share * COLLECTIVE_PCIE_SHARE, pcie,
-                                             "their PCIe links carry", true};
+                          : (CollectiveBars){
+                                0, pcie * share * COLLECTIVE_PCIE_SHARE, pcie, "their PCIe links carry",
+                                !may_have_better_links(report, result) || result->base.summary.median > pcie};
     }
     /* The other collectives send each rank's data through one NIC, and cards without NVLinks are held by
      * PCIe. */
@@ -102,7 +118,10 @@ static const char *judge_run(Report *report, const CollectiveResult *result) {
     const CollectiveBars bars = bars_of(report, result);
     const double rate = result->base.summary.median;
     if (rate >= bars.warn) {
-        return bars.proves_sound ? NULL : "the NICs between its hosts are not known";
+        return bars.proves_sound ? NULL
+               : result->hosts == 1
+                   ? "it is no faster than PCIe, and the rate of its GPUs' own links is not known"
+                   : "the NICs between its hosts are not known";
     }
     Finding *const finding = report_add_finding(
         report, rate < bars.fail ? FINDING_COLLECTIVE_SLOW : FINDING_COLLECTIVE_LOW, HOST, HOST,

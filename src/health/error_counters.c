@@ -37,7 +37,7 @@ static const char *check_nvlink_history(CheckContext *context) {
     if (recoveries.value > 0 || replays.value >= OLD_NVLINK_REPLAYS || crc.value >= OLD_ERRORS) {
         add_gpu_finding(context, FINDING_NVLINK_HISTORY,
                         " has counted errors on its NVLinks: recoveries %" PRIu64 ", replays %" PRIu64
-                        ", CRC errors %" PRIu64 ".",
+                        ", bad packets %" PRIu64 ".",
                         recoveries.value, replays.value, crc.value);
     }
     return IS_KNOWN(recoveries) || IS_KNOWN(replays) || IS_KNOWN(crc) ? NULL : NOT_SHOWN;
@@ -96,6 +96,11 @@ const char *check_pcie_errors(CheckContext *context) {
     FOR_EACH(bridge, links->bridges, links->bridge_count) {
         any |= check_link_end(context, &bridge->aer, bridge->maximum,
                               label(": bridge %s above it", bridge->pci.text));
+    }
+    const uint64_t replays = context->device->status.pcie_replays.value;
+    if (report_is_imported(context->report) && replays >= OLD_PCIE_REPLAYS) {
+        add_gpu_finding(context, FINDING_PCIE_ERRORS,
+                        " has counted %" PRIu64 " PCIe replays since its reset.", replays);
     }
     return any                                   ? NULL
            : report_is_imported(context->report) ? why_unread(context)

@@ -111,10 +111,11 @@ static void check_bus_error(Report *report, const KernelEvent *event) {
         }
     }
     /* Without the topology, a port may lead to a GPU. */
-    if (!is_placed && report_is_imported(report) && text_after(event->text, "pcieport ") != NULL &&
+    const bool is_port = !is_placed && text_after(event->text, "pcieport ") != NULL;
+    if (report_is_imported(report) && (is_port || text_after(event->text, "mlx5_core ") != NULL) &&
         (event->grade != GRADE_CORRECTED || event->count >= OLD_ERRORS)) {
         text_extend(&add_event(report, FINDING_PCIE_ERRORS, event, NO_ENDPOINT, label("The kernel"))->message,
-                    " The output does not show whether a GPU is behind that port.");
+                    "%s", is_port ? " The output does not show whether a GPU is behind that port." : "");
     }
 }
 

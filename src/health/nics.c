@@ -11,6 +11,8 @@
 #define SYMBOL_ERRORS_FULL 65535
 /* What InfiniBand allows a sound link. */
 #define SYMBOL_ERRORS_AN_HOUR 120
+/* Gb/s of four lanes at the first rate that InfiniBand had. */
+#define SLOWEST_INFINIBAND_RATE 10
 /* Eight ports and their states. A longer list would bury the message. */
 #define NAMED_PORTS_MAX 8
 
@@ -70,7 +72,8 @@ static void check_down(Report *report, const Nic *nic, const size_t *active) {
         alike += is_one_kind(nic, other);
         better += is_one_kind(nic, other) && active[other - report->nics] > active[nic - report->nics];
     }
-    if (2 * better >= alike && better > 0) {
+    /* An output is most often pasted because ports are down, so fewer good ones suffice there. */
+    if ((report_is_imported(report) ? 3 : 2) * better >= alike && better > 0) {
         add_nic_finding(report, FINDING_NIC_DOWN, nic,
                         label("is %s, where like NICs are active", describe_state(nic).text));
     }
@@ -87,9 +90,14 @@ static void check_rates(Report *report, const Nic *nic) {
     }
     /* An output does not show which ports serve GPUs, and several at one rate may be a network for storage.
      */
-    if (nic->rate < best && !(report_is_imported(report) && !nic->beside_gpu && as_slow > 1)) {
+    const bool may_be_storage = report_is_imported(report) && !nic->beside_gpu && as_slow > 1 &&
+                                (nic->model[0] == '\0' || 2 * nic->rate >= best);
+    if (nic->rate < best && !may_be_storage) {
         add_nic_finding(report, FINDING_NIC_SLOW, nic,
                         label("runs at %g Gb/s, where a like NIC has %g", nic->rate, best));
+    } else if (nic->rate <= SLOWEST_INFINIBAND_RATE && strcmp(nic->link_layer, "InfiniBand") == 0) {
+        add_nic_finding(report, FINDING_NIC_SLOW, nic,
+                        label("runs at %g Gb/s, the rate that a bad link falls back to", nic->rate));
     }
 }
 

@@ -141,13 +141,17 @@ const char *check_nvlink_topology(CheckContext *context) {
     const DeviceStatus *const own = &context->device->status;
     uint64_t best = 0;
     uint64_t most = 0;
+    size_t count = 0;
     FOR_EACH_DEVICE(other, context->report) {
         if (strcmp(other->name, context->device->name) == 0) {
+            count += IS_KNOWN(other->status.nvlinks_to_best_peer);
             best = MAX(best, other->status.nvlinks_to_best_peer.value);
             most = MAX(most, other->status.nvlinks_to_all_peers.value);
         }
     }
-    if (!IS_KNOWN(own->nvlinks_to_best_peer) || most == 0 || context->device->links.nvlink_count > 0 ||
+    const uint64_t full =
+        gpu_is_module(context->device) && count > 1 ? gpu_model_of(context->device)->nvlinks : 0;
+    if (!IS_KNOWN(own->nvlinks_to_best_peer) || most + full == 0 || context->device->links.nvlink_count > 0 ||
         own->mig.value) {
         return NOT_APPLICABLE;
     }
@@ -162,6 +166,12 @@ const char *check_nvlink_topology(CheckContext *context) {
         add_gpu_finding(context, FINDING_NVLINK_DOUBT,
                         " has %" PRIu64 " NVLinks to its peers in all, where another GPU has %" PRIu64 ".",
                         own->nvlinks_to_all_peers.value, most);
+    } else if (to_best < full && own->nvlinks_to_all_peers.value != full) {
+        /* A switch gives each pair all of the links, and a mesh divides them among the peers. */
+        add_gpu_finding(context, FINDING_NVLINK_DOUBT,
+                        " reaches its peers over at most %" PRIu64 " NVLinks, where its model has %" PRIu64
+                        ".",
+                        to_best, full);
     }
     return NULL;
 }

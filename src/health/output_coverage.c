@@ -64,7 +64,7 @@ static const char *next_command(const Report *report, Shown shown) {
                            has_finding(report, FINDING_SENSOR_ERROR);
     return has_error && !shown.log ? "sudo dmesg -T"
            : lacks_nics            ? "ibstat"
-           : collectives != NULL   ? "all_reduce_perf -b 128M -e 8G -f 2"
+           : collectives != NULL   ? "NCCL_DEBUG=INFO all_reduce_perf -b 128M -e 8G -f 2"
            : has_finding(report, FINDING_PCIE_DOUBT) || (has_slow_link && !shown.links) ? "sudo lspci -vv"
            : !may_have_nvidia(report)                                                   ? "busmeter check"
            : !shown.readings                                                            ? "nvidia-smi -q"

@@ -5,8 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-/* From this size on, a sound port is at its full rate. */
-#define LARGE_BYTES (64 * KIB)
 /* Many times the ports of a host. It bounds the time. */
 #define RUNS_MAX 256
 
@@ -26,7 +24,7 @@ static size_t gather_runs(const Report *report, const RdmaResult *runs[RUNS_MAX]
         while (i < count && !(is_same_test(runs[i], result) && strcmp(runs[i]->nic, result->nic) == 0)) {
             i++;
         }
-        if (result_is_ok(result) && result->bytes >= LARGE_BYTES && i < RUNS_MAX &&
+        if (result_is_ok(result) && result->bytes >= RDMA_LARGE_BYTES && i < RUNS_MAX &&
             (i == count || gigabits(result) > gigabits(runs[i]))) {
             runs[i] = result;
             count = MAX(count, i + 1);

@@ -72,7 +72,8 @@ const char *check_temperature(CheckContext *context) {
                         gpu_market(context->device) == MARKET_LAPTOP ? FINDING_THROTTLED : FINDING_TOO_HOT,
                         " reached %.0f C; its hardware slows it from %.0f C.", celsius, threshold);
     }
-    const bool lacks_threshold = isnan(threshold) && report_is_imported(context->report);
+    const bool lacks_threshold =
+        (isnan(threshold) || (celsius >= threshold && !is_confirmed)) && report_is_imported(context->report);
     if (lacks_threshold && celsius >= HOT_CELSIUS) {
         add_gpu_finding(context, FINDING_THROTTLED, " is at %.0f C, where most GPUs slow down.", celsius);
     }

@@ -69,6 +69,8 @@
 /* Where the card's own threshold is not shown. Most slow down between 85 and 95 C. */
 #define HOT_CELSIUS 90
 #define OLD_NVLINK_REPLAYS 10
+/* A sound link gathers some hundreds over months. */
+#define OLD_PCIE_REPLAYS 100000
 
 /* Shares of what a collective's links carry, and GB/s between hosts whose NICs are unknown. */
 #define COLLECTIVE_FAIL_SHARE 0.4

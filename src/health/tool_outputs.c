@@ -1,6 +1,7 @@
 /* Checks that only other tools' outputs call for: what the tools said, and runs that disagree. */
 #include "health/check.h"
 #include "model/collective_result.h"
+#include "model/rdma_result.h"
 #include "model/result_json.h"
 
 #include <math.h>
@@ -28,9 +29,10 @@ const char *check_tool_messages(CheckContext *context) {
 
 static bool should_repeat(const Report *report, const Result *result) {
     const TransferResult *const copy = as_transfer(result);
-    return copy != NULL
-               ? copy->path.mode.metric == METRIC_RATE && copy->path.mode.memory == MEMORY_PINNED &&
-                     transfer_is_large_enough(report, copy)
+    return copy != NULL ? copy->path.mode.metric == METRIC_RATE && copy->path.mode.memory == MEMORY_PINNED &&
+                              transfer_is_large_enough(report, copy)
+           : as_rdma(result) != NULL
+               ? as_rdma(result)->bytes >= RDMA_LARGE_BYTES
                : as_collective(result) != NULL && as_collective(result)->bytes >= STEADY_COLLECTIVE_BYTES;
 }
 
@@ -59,7 +61,8 @@ const char *check_repeated_runs(CheckContext *context) {
         } else {
             report_add_finding(report, FINDING_RUNS_DIFFER, HOST, HOST, "%s%s", result_title(result).text,
                                figures.text)
-                ->source = &as_collective(result)->source;
+                ->source =
+                as_rdma(result) != NULL ? &as_rdma(result)->source : &as_collective(result)->source;
         }
     }
     return compared ? NULL : NOT_APPLICABLE;

@@ -29,6 +29,7 @@ typedef struct {
     Outcome outcomes[WHOLE + 1];
     const char *places[WHOLE + 1];
     Phrase messages[MESSAGES_MAX];
+    uint64_t message_gpus[MESSAGES_MAX];
     size_t message_count;
     bool is_in_message;
 } Test;
@@ -46,19 +47,26 @@ static bool starts_with_any(const char *text, const char *const *starts, size_t 
     return i < count;
 }
 
+/* A message names its GPU in its row's name or in its first words. One that names none is about all. */
 static const char *message_for(const Test *test, size_t gpu) {
-    FOR_EACH(message, test->messages, test->message_count) {
-        const char *at = message->text;
-        uint64_t index = 0;
-        if (take_fields(&at, "GPU %u", &index) && index == gpu) {
-            return message->text;
+    const char *general = "";
+    for (size_t i = test->message_count; i-- > 0;) {
+        const char *at = test->messages[i].text;
+        uint64_t index = test->message_gpus[i];
+        if (index == WHOLE) {
+            take_fields(&at, "GPU %u", &index);
         }
+        if (index == gpu) {
+            return test->messages[i].text;
+        }
+        general = index == WHOLE || gpu == WHOLE ? test->messages[i].text : general;
     }
-    return test->messages[0].text;
+    return general;
 }
 
 static bool is_about_setting(const Test *test, const char *message) {
-    static const char *const signs[] = {"ersistence mode", "environment variable", "graphics process"};
+    static const char *const signs[] = {"ersistence mode", "environment variable", "graphics process",
+                                        "out of memory", "MCUTIL"};
     bool found = starts_with_any(test->name.text, setting_tests, COUNT_OF(setting_tests));
     FOR_EACH(sign, signs, COUNT_OF(signs)) {
         found = found || strstr(message, *sign) != NULL;
@@ -158,7 +166,12 @@ static void read_row(Importer *importer, const char **at) {
         test->is_in_message = false;
     } else if (name.text[0] != '\0') {
         test->is_in_message = is_message && test->message_count < MESSAGES_MAX;
-        test->message_count += test->is_in_message;
+        if (test->is_in_message) {
+            const char *subject = name.text + strcspn(name.text, ":");
+            uint64_t gpu = WHOLE;
+            take_fields(&subject, ": GPU%u", &gpu);
+            test->message_gpus[test->message_count++] = gpu;
+        }
     }
     if (test->is_in_message) {
         add_to_message(test, cell);
@@ -167,8 +180,15 @@ static void read_row(Importer *importer, const char **at) {
     *at += **at == '|';
 }
 
+static void read_failure(Importer *importer, const char **at) {
+    (void)at;
+    importer_add_message(importer, FINDING_TOOL_FAILED, NO_ENDPOINT,
+                         "DCGM could not complete its diagnostic.");
+}
+
 void read_dcgm(Importer *importer, const char *text) {
-    static const Matcher matchers[] = {{"|", .read = read_row}, {0}};
+    static const Matcher matchers[] = {
+        {"|", .read = read_row}, {"Unable to complete diagnostic", read_failure, .origin = TOOL}, {0}};
     Diagnostic diagnostic = {0};
     importer_scan_with(importer, text, matchers, &diagnostic);
     end_test(importer, &diagnostic.test);

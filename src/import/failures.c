@@ -113,8 +113,8 @@ static void read_no_devices(Importer *importer, const char **at) {
 /* FILE:LINE: 'TEXT' */
 static void read_p2p_failure(Importer *importer, const char **at) {
     const char *next = *at;
-    take_phrase(&next, message_ends);
-    if (take(&next, "'")) {
+    /* NCCL logs the same words without a place, and often carries on. */
+    if (strchr(take_phrase(&next, message_ends).text, ':') != NULL && take(&next, "'")) {
         importer_add_origin(importer, "p2pBandwidthLatencyTest");
         add_message(importer, 0, take_phrase(&next, message_ends).text);
         *at = next;

@@ -234,8 +234,7 @@ bool read_reports(const TextList *paths, Report *report, Error *error) {
     }
     importer->has_facts = has_facts;
     FOR_EACH(path, unread.items, importer_has_output(importer) ? unread.count : 0) {
-        importer->text = importer->file_text = importer->place = importer->counted = importer->file = "";
-        importer->line = 0;
+        importer_go_to(importer, (FileLine){"", 0});
         importer_add_message(importer, FINDING_NOT_READ, NO_ENDPOINT, "Nothing in %s could be read.", *path);
     }
     text_list_free(&unread);

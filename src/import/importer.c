@@ -98,6 +98,12 @@ FileLine importer_source(Importer *importer) {
     return (FileLine){importer->file, importer->line};
 }
 
+void importer_go_to(Importer *importer, FileLine source) {
+    importer->text = importer->file_text = importer->place = importer->counted = "";
+    importer->file = source.file;
+    importer->line = source.line;
+}
+
 void cite(Report *report, Endpoint gpu, Topic topic, FileLine source, double weight) {
     Citation *found = NULL;
     /* Readers go GPU by GPU, so the one that is wanted is mostly near the end. */

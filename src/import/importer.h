@@ -85,6 +85,9 @@ void importer_scan_with(Importer *importer, const char *text, const Matcher *mat
 /* The file and the line of `place`. */
 FileLine importer_source(Importer *importer);
 
+/* For a reader that has left its text, and still has something to record of a line in it. */
+void importer_go_to(Importer *importer, FileLine source);
+
 /* Cites a line for a GPU of `report`, unless one of greater weight is cited on that topic. */
 void cite(Report *report, Endpoint gpu, Topic topic, FileLine source, double weight);
 

@@ -97,6 +97,19 @@ static void number_by_address(ListedGpus *listed, size_t numbers_used) {
     }
 }
 
+static void report_unlisted(Importer *importer) {
+    const ListedGpus *const listed = &importer->listed;
+    FOR_EACH_STANDING(device, listed) {
+        const ListedGpu *const entry = &listed->gpus[device->id.index];
+        if (listed->has_whole_listing && entry->sighting == SEEN_ON_BUS && is_on_bus(listed, device) &&
+            !device->status.lost) {
+            importer_go_to(importer, entry->source);
+            importer_add_message(importer, FINDING_GPU_UNLISTED, device->id,
+                                 "it is on the bus, but nvidia-smi does not list it.");
+        }
+    }
+}
+
 typedef struct {
     Importer *importer;
     size_t measured;             /* the devices that the report had before */
@@ -275,6 +288,7 @@ void join_listed_gpus(Importer *importer) {
     merge_repeats(&importer->listed);
     number_by_address(&importer->listed, needs_numbers ? join.measured : 0);
     merge_repeats(&importer->listed);
+    report_unlisted(importer);
     join_measured(&join);
     refuse_strangers(&join);
     place_the_rest(&join);

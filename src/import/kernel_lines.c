@@ -11,14 +11,17 @@
 /* How far into a line its time, and then its host, can stand. */
 #define PREFIX_BYTES 64
 #define ADDRESS_LENGTH 12
+/* Between a device's address and the words of a message that are looked for. */
+#define LEAD_WORDS_MAX 10
 
 /* What the log says of one GPU besides its errors. */
 typedef struct {
     PciAddress pci;
     Label uuid, serial;
-    PciAddress port;        /* one above it, whose error reached it */
-    uint64_t line;          /* of its first mention */
-    uint64_t failure_line;  /* where the driver last failed to start it, or 0 */
+    PciAddress port;       /* one above it, whose error reached it */
+    uint64_t line;         /* of its first mention */
+    uint64_t failure_line; /* where the driver last failed to start it, or 0 */
+    bool has_loaded_since;
     uint64_t bad_data_line; /* where AMD's driver reported an uncorrectable error, or 0 */
     bool is_amd;
 } LoggedGpu;
@@ -181,7 +184,7 @@ static void read_driver_message(KernelLines *lines, const char *start) {
     }
     if (add_message(lines, "", start) == LINE_DRIVER_LOADED) {
         FOR_EACH(gpu, lines->gpus, lines->gpu_count) {
-            gpu->failure_line = 0;
+            gpu->has_loaded_since = true;
         }
     } else if (take(&at, "GPU at PCI:") && take_address(&at, &address) && take(&at, ":")) {
         lines->named = logged_gpu(lines, &address);
@@ -198,15 +201,18 @@ static void read_driver_message(KernelLines *lines, const char *start) {
                     at - strlen("fallen off the bus"));
         lines->probed = (PciAddress){{0}};
     } else if (take(&at, "GPU") && take_address(&at, &address) && take(&at, ": RmInitAdapter failed") &&
-               !lines->is_earlier_boot && logged_gpu(lines, &address) != NULL) {
+               logged_gpu(lines, &address) != NULL) {
+        logged_gpu(lines, &address)->has_loaded_since = lines->is_earlier_boot;
         logged_gpu(lines, &address)->failure_line = importer_source(lines->importer).line;
     }
 }
 
-/* Before `at` stands "DRIVER 0000:03:00.0: ", and perhaps one more word. Returns the driver's name, or NULL.
+/* Before `at` stands "DRIVER 0000:03:00.0: ", and perhaps a few more words. Returns the driver's name, or
+ * NULL.
  */
 static const char *device_before(const KernelLines *lines, const char *at, PciAddress *address) {
-    for (size_t words = 0; words < 2 && at - lines->text > ADDRESS_LENGTH && at[-1] == ' '; words++) {
+    for (size_t words = 0; words < LEAD_WORDS_MAX && at - lines->text > ADDRESS_LENGTH && at[-1] == ' ';
+         words++) {
         at = word_before(lines, at - 1);
         if (pci_address_parse(at, address) != NULL && at > lines->text && at[-1] == ' ') {
             return word_before(lines, at - 1);
@@ -235,19 +241,43 @@ static void read_bus_error(KernelLines *lines, const char *at) {
     }
 }
 
+/* Quotes the line from `start` on. */
+static void read_trouble(KernelLines *lines, const char *start) {
+    importer_add_message(lines->importer, FINDING_LOG_WARNING, NO_ENDPOINT, "The kernel logged \"%s\".",
+                         take_phrase(&start, STOPS(" NVRM:")).text);
+    lines->is_log = true;
+}
+
+/* For words that any device's driver may log. */
+static void read_gpu_trouble(KernelLines *lines, const char *at) {
+    PciAddress address;
+    const char *const driver = device_before(lines, at, &address);
+    if (gpu_of_driver(lines, driver, &address) != NULL) {
+        read_trouble(lines, driver);
+    }
+}
+
 /* The kernel tells each device below a port of that port's error, which shows the topology. */
 static void read_failed_recovery(KernelLines *lines, const char *at) {
     PciAddress address;
     LoggedGpu *const gpu = gpu_of_driver(lines, device_before(lines, at, &address), &address);
     if (gpu != NULL && lines->faulted.text[0] != '\0' && !pci_same_device(&lines->faulted, &address)) {
         gpu->port = lines->faulted;
+    } else if (gpu != NULL && lines->faulted.text[0] == '\0') {
+        read_gpu_trouble(lines, at);
     }
 }
 
 static void read_amd_error(KernelLines *lines, const char *at) {
     PciAddress address;
-    LoggedGpu *const gpu = gpu_of_driver(lines, device_before(lines, at, &address), &address);
-    if (gpu != NULL && !lines->is_earlier_boot) {
+    const char *const driver = device_before(lines, at, &address);
+    LoggedGpu *const gpu = gpu_of_driver(lines, driver, &address);
+    /* Its count is the last number before the words, and may be 0. */
+    const char *count = at;
+    while (gpu != NULL && count > driver && !isdigit((unsigned char)count[-1])) {
+        count--;
+    }
+    if (gpu != NULL && !lines->is_earlier_boot && !(count[-1] == '0' && !isdigit((unsigned char)count[-2]))) {
         gpu->bad_data_line = importer_source(lines->importer).line;
         lines->is_log = true;
     }
@@ -279,6 +309,13 @@ static const Anchor anchors[] = {
     {"PCIe Bus Error", read_bus_error},
     {"can't recover", read_failed_recovery},
     {"uncorrectable hardware error", read_amd_error},
+    {"NVRM: RmInitAdapter failed", read_trouble},
+    {"NVRM: The NVIDIA probe routine failed", read_trouble},
+    {"NVRM: This PCI I/O region", read_trouble},
+    {"GPU does not have the necessary power", read_trouble},
+    {"device inaccessible", read_gpu_trouble},
+    {"device lost from bus", read_gpu_trouble},
+    {"aer_status: 0x", read_gpu_trouble},
     {"__________", read_section_break},
     {"journalctl -", read_section_break},
 };
@@ -340,8 +377,9 @@ static void list_gpu(Importer *importer, const LoggedGpu *gpu) {
     }
     if (gpu->failure_line > 0) {
         importer->line = gpu->failure_line;
-        importer_add_message(importer, FINDING_DRIVER_BROKEN, device->id,
-                             "the driver could not start it (RmInitAdapter failed).");
+        importer_add_message(importer, gpu->has_loaded_since ? FINDING_LOG_WARNING : FINDING_DRIVER_BROKEN,
+                             device->id, "the driver could not start it (RmInitAdapter failed)%s.",
+                             gpu->has_loaded_since ? ", and was then loaded again" : "");
     }
     if (gpu->bad_data_line > 0) {
         importer->line = gpu->bad_data_line;
@@ -353,7 +391,7 @@ static void list_gpu(Importer *importer, const LoggedGpu *gpu) {
 void kernel_lines_finish(KernelLines *lines) {
     Importer *const importer = lines->importer;
     end_section(lines);
-    importer->text = importer->file_text = importer->place = importer->counted = "";
+    importer_go_to(importer, (FileLine){importer->file, 0});
     FOR_EACH(gpu, lines->gpus, lines->gpu_count) {
         list_gpu(importer, gpu);
     }

@@ -181,8 +181,12 @@ void merge_readings(Device *to, const Device *from) {
     to->status.index = index;
     to->status.throttle_reasons.value = reasons;
     PcieLinks *const pcie = &to->links.pcie;
+    const PcieLink narrower = lesser_known_link(pcie->idle, from->links.pcie.idle);
     pcie->idle = greater_link(pcie->idle, from->links.pcie.idle);
+    /* Only desktops and laptops turn lanes off to save power. */
+    pcie->idle.width = gpu_market(to) == MARKET_DATA_CENTRE ? narrower.width : pcie->idle.width;
     pcie->loaded = greater_link(pcie->loaded, from->links.pcie.loaded);
+    pcie->loaded.width = pcie->loaded.generation > 0 ? MIN(pcie->loaded.width, pcie->idle.width) : 0;
     pcie->card = greater_link(pcie->card, from->links.pcie.card);
     pcie->slot = greater_link(pcie->slot, from->links.pcie.slot);
     pcie->maximum = lesser_known_link(pcie->maximum, from->links.pcie.maximum);

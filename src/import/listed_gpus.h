@@ -33,6 +33,7 @@ typedef struct {
 typedef struct {
     Report report; /* holds the devices, and the citations, messages and NICs that name them */
     ListedGpu gpus[DEVICE_MAX];
+    bool has_whole_listing; /* from nvidia-smi, with addresses */
 } ListedGpus;
 
 /* Finds or adds the GPU, and records what the key adds. If that contradicts an earlier output, refuses the

@@ -28,7 +28,8 @@ static bool mentions(const Phrase *text, const char *const *words) {
 static void end_function(Importer *importer, Listing *listing) {
     const PciFunction *const function = &listing->function;
     const bool is_wanted = function->kind == FUNCTION_UNNAMED
-                               ? function->supported.width == 16 && function->current.width > 0
+                               ? (function->supported.width == 16 && function->current.width > 0) ||
+                                     (function->supported.width == 0 && function->has_lost_lanes)
                                : function->kind != FUNCTION_OTHER;
     if (listing->is_open && is_wanted && importer->function_count == FUNCTIONS_MAX) {
         importer_refuse(importer, "it lists more than %d PCI devices; " DIFFERENT_MACHINES, FUNCTIONS_MAX);
@@ -156,11 +157,14 @@ static void read_capability(Importer *importer, const char **at) {
 }
 
 static void read_status(Importer *importer, const char **at) {
-    PciFunction *const function = open_function(importer);
-    if (function != NULL && function->link_line == 0) {
-        function->link_line = importer_source(importer).line;
-        function->current = take_link(at);
+    const PciFunction *const open = open_function(importer);
+    if (open == NULL || open->link_line > 0) {
+        begin_function(importer, FUNCTION_UNNAMED, (PciAddress){{0}});
     }
+    PciFunction *const function = &((Listing *)importer->state)->function;
+    function->link_line = importer_source(importer).line;
+    function->current = take_link(at);
+    function->has_lost_lanes = function->current.width > 0 && comes_next(*at, "(downgraded)");
 }
 
 /* " 1: Memory at 13000000000 (64-bit, prefetchable) [size=64G]" */

@@ -17,6 +17,7 @@ struct PciFunction {
     FunctionKind kind;
     Label name; /* empty if lspci does not know it */
     bool nvidia, has_display, is_gone, is_virtual, is_tunnel, is_switch_port, lacks_bar;
+    bool has_lost_lanes; /* lspci says so */
     PcieLink supported, current;
     CountFact secondary_bus, numa_node;
     FlagFact acs_redirect;

@@ -1,5 +1,6 @@
 /* Lists the GPUs and NICs among lspci's functions, each with the bridges above it. */
 #include "import/lspci.h"
+#include "model/gpu_models.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -37,12 +38,6 @@ static PcieLink most_possible(const PciFunction *card, const PciFunction *port) 
                                                           : card->supported;
 }
 
-static void go_to(Importer *importer, const PciFunction *function, uint64_t line) {
-    importer->text = importer->file_text = importer->place = importer->counted = "";
-    importer->file = function->file;
-    importer->line = line;
-}
-
 static void add_bridges(Importer *importer, Links *links, const PciFunction *port) {
     links->bridges_state = port != NULL ? FACT_KNOWN : FACT_UNREAD;
     for (; port != NULL && links->bridge_count < DEPTH_MAX; port = parent_of(importer, port)) {
@@ -50,7 +45,7 @@ static void add_bridges(Importer *importer, Links *links, const PciFunction *por
             (Bridge){port->pci, port->current, port->supported, .tunnel = port->is_tunnel,
                      .acs_redirect = port->acs_redirect};
         if (port->is_switch_port && port->acs_redirect.value) {
-            go_to(importer, port, port->line);
+            importer_go_to(importer, (FileLine){port->file, port->line});
             importer_add_message(importer, FINDING_ACS, NO_ENDPOINT,
                                  "ACS is on in a PCIe switch above the GPUs.");
         }
@@ -80,12 +75,20 @@ static void list_gpu(Importer *importer, const PciFunction *card) {
     add_bridges(importer, &read.links, port);
     merge_readings(device, &read);
     free(read.links.bridges);
-    go_to(importer, card, card->line);
+    importer_go_to(importer, (FileLine){card->file, card->line});
     if (card->is_gone) {
         importer_add_message(importer, FINDING_GPU_LOST, device->id, "lspci reads it as gone from the bus.");
     } else if (card->lacks_bar) {
         importer_add_message(importer, FINDING_BAR1, device->id,
                              "the system has given one of its BARs no address.");
+    }
+    /* Without the line of its capabilities, only lspci's own remark tells. */
+    const GpuModel *const model = gpu_model_of(device);
+    if (card->has_lost_lanes && card->supported.generation == 0 &&
+        (model == NULL || model->link.width != card->current.width)) {
+        importer_go_to(importer, (FileLine){card->file, card->link_line});
+        importer_add_message(importer, FINDING_PCIE_DOUBT, device->id,
+                             "lspci marks its link of %u lanes as downgraded.", card->current.width);
     }
     if (card->link_line > 0) {
         cite(&importer->listed.report, device->id, TOPIC_PCIE, (FileLine){card->file, card->link_line}, GIGA);
@@ -97,12 +100,17 @@ static void list_nic(Importer *importer, const PciFunction *card) {
         importer_add_message(importer, FINDING_NIC_DOWN, NO_ENDPOINT,
                              "lspci reads the NIC at %s as gone from the bus.", card->pci.text);
     }
-    go_to(importer, card, card->link_line);
+    importer_go_to(importer, (FileLine){card->file, card->link_line});
     Nic *const nic = card->current.generation > 0 ? listed_nic(importer, card->pci.text) : NULL;
     if (nic != NULL) {
         nic->pci = card->pci;
         nic->link = card->current;
-        nic->link_maximum = most_possible(card, real_port(importer, card));
+        /* A slot of an older generation may still carry its ports' rate, but one with fewer lanes seldom
+         * does. */
+        nic->link_maximum =
+            card->supported.generation > 0
+                ? (PcieLink){most_possible(card, real_port(importer, card)).generation, card->supported.width}
+                : (PcieLink){card->current.generation, card->current.width * (card->has_lost_lanes ? 2 : 1)};
         text_assign(&nic->model, "%s", card->name.text);
     }
 }
@@ -114,7 +122,7 @@ void lspci_finish(Importer *importer) {
         has_headings |= function->kind != FUNCTION_UNNAMED && function->link_line > 0;
     }
     FOR_EACH(function, importer->functions, importer->function_count) {
-        go_to(importer, function, function->line);
+        importer_go_to(importer, (FileLine){function->file, function->line});
         if (function->kind == FUNCTION_GPU ||
             (function->kind == FUNCTION_UNNAMED && (!has_headings || function->pci.text[0] != '\0'))) {
             list_gpu(importer, function);

@@ -5,6 +5,8 @@
 typedef struct {
     Phrase warning; /* the first, which is most often the cause */
     bool has_failed;
+    Phrase cuda_failure; /* the first that NCCL warned of */
+    const char *cuda_failure_place;
 } NcclLog;
 
 typedef enum { NO_P2P, SHARED_MEMORY, NO_NVLS, NO_RDMA, SOCKETS } Choice;
@@ -64,9 +66,10 @@ static void read_setting(Importer *importer, const char **at) {
 /* Every rank reports the failure of one, so only the first counts. */
 static void add_failure(Importer *importer, const char *what) {
     NcclLog *const log = importer->state;
-    static const char *const misuses[] = {
-        "invalid usage",  "invalid argument", "InvalidUsage",  "InvalidArgument", "out of memory",
-        "invalid device", "/dev/shm",         "Duplicate GPU", "insufficient",    "Segmentation"};
+    static const char *const misuses[] = {"invalid usage",   "invalid argument", "InvalidUsage",
+                                          "InvalidArgument", "out of memory",    "invalid device",
+                                          "/dev/shm",        "Duplicate GPU",    "insufficient",
+                                          "Segmentation",    "signal",           "illegal"};
     bool is_misuse = false;
     FOR_EACH(misuse, misuses, COUNT_OF(misuses)) {
         is_misuse |= strstr(what, *misuse) != NULL || strstr(log->warning.text, *misuse) != NULL;
@@ -88,6 +91,9 @@ static void read_warning(Importer *importer, const char **at) {
     const Phrase warning = take_phrase(at, STOPS("NCCL INFO"));
     if (strstr(warning.text, "Got completion") != NULL) {
         add_failure(importer, warning.text);
+    } else if (strstr(warning.text, "Cuda failure") != NULL && log->cuda_failure_place == NULL) {
+        log->cuda_failure = warning;
+        log->cuda_failure_place = importer->place;
     }
     log->warning = log->warning.text[0] != '\0' ? log->warning : warning;
 }
@@ -103,6 +109,12 @@ static void read_other_failure(Importer *importer, const char **at) {
     const char *words = importer->place;
     (void)at;
     add_failure(importer, take_phrase(&words, STOPS(":", "(", ".")).text);
+}
+
+static void read_cuda_failure(Importer *importer, const char **at) {
+    const char *words = importer->place;
+    (void)at;
+    add_failure(importer, take_phrase(&words, STOPS("encountered", "during")).text);
 }
 
 void read_nccl_log(Importer *importer, const char *text) {
@@ -126,7 +138,18 @@ void read_nccl_log(Importer *importer, const char *text) {
         {"ncclInvalidUsage:", .read = read_other_failure},
         {"Watchdog caught collective operation timeout", .read = read_other_failure},
         {"Segmentation fault", .read = read_other_failure},
+        {"exited on signal", .read = read_other_failure},
+        {"CUDA error: uncorrectable", .read = read_cuda_failure},
         {0},
     };
-    importer_scan_with(importer, text, matchers, &(NcclLog){0});
+    NcclLog log = {0};
+    importer_scan_with(importer, text, matchers, &log);
+    /* NCCL tries some things that may fail, so such a warning counts only if no figures follow. */
+    if (log.cuda_failure_place != NULL && strstr(log.cuda_failure_place, "Avg bus bandwidth") == NULL) {
+        importer->place = log.cuda_failure_place;
+        importer->state = &log;
+        log.warning = (Phrase){{0}};
+        add_failure(importer, log.cuda_failure.text);
+        importer->state = NULL;
+    }
 }

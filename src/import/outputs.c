@@ -152,14 +152,15 @@ static const Reader readers[] = {
                            "Uncorrectable", "Reasons", "Slowdown", "PCIe Generation", "Link Width",
                            "Recovery Action", "Fabric", "Current Temp")},
     {read_smi_xml, STOPS("<gpu id=")},
-    {read_smi_csv, STOPS(",", ";", "--query-gpu")},
+    {read_smi_csv, STOPS(",", ";", "--query-")},
     {read_smi_nvlink, STOPS("(UUID:")},
     {read_smi_topology, STOPS("GPU0")},
     {read_lspci, STOPS("LnkSta:", "controller", "accelerators", "(rev ff)")},
-    {read_nccl_tests, STOPS("NCCL", "nccl", "busbw", "nThread", "Avg bus bandwidth", "Out of bounds")},
+    {read_nccl_tests, STOPS("NCCL", "nccl", "busbw", "nThread", "Avg bus bandwidth", "Out of bounds",
+                            "Test CUDA failure", "CUDA error: uncorrectable")},
     {read_ib_ports, STOPS("CA '", "Infiniband device '")},
     {read_perftest, STOPS("BW Test", "BW average")},
-    {read_dcgm, STOPS("| Pass", "| Fail", "| Warn", "| GPU0:", "|Pass", "|Fail")},
+    {read_dcgm, STOPS("| Pass", "| Fail", "| Warn", "| GPU0:", "|Pass", "|Fail", "complete diagnostic")},
     {read_rocm_bandwidth, STOPS("RocmBandwidthTest", "peak bandwidth GB/s")},
 };
 

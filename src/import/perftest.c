@@ -3,11 +3,16 @@
 #include "model/rdma_result.h"
 #include "util/units.h"
 
+#include <ctype.h>
 #include <inttypes.h>
+#include <string.h>
 
 #define TOOL "perftest"
 
-static const char *const test_names[] = {"write", "read", "send"};
+/* "RDMA_Write Bidirectional Post List " is the longest start of a title. */
+#define TITLE_MAX_BYTES 40
+/* The most words in the heading of a table after its average. */
+#define HEADING_WORDS_MAX 24
 
 typedef struct {
     const char *name;
@@ -15,14 +20,19 @@ typedef struct {
     Label nic;
 } RdmaRun;
 
+/* The matcher finds the end of the title. */
 static void read_title(Importer *importer, const char **at) {
     RdmaRun *const run = importer->state;
-    const bool both_ways = take(at, "Bidirectional");
-    if (take(at, "BW Test")) {
-        *run = (RdmaRun){test_names[importer->variant], both_ways, .has_failed = run->has_failed};
-        importer_add_origin(importer, TOOL);
-        importer->has_facts = true;
-    }
+    const int length = (int)MIN(importer->place - importer->text, TITLE_MAX_BYTES);
+    const Label title = label("%.*s", length, importer->place - length);
+    const char *const name = strstr(title.text, "_Write") != NULL  ? "write"
+                             : strstr(title.text, "_Read") != NULL ? "read"
+                             : strstr(title.text, "Send") != NULL  ? "send"
+                                                                   : "atomic";
+    (void)at;
+    *run = (RdmaRun){name, strstr(title.text, "Bidirectional") != NULL, .has_failed = run->has_failed};
+    importer_add_origin(importer, TOOL);
+    importer->has_facts = true;
 }
 
 static void read_device(Importer *importer, const char **at) {
@@ -50,10 +60,16 @@ static void read_table(Importer *importer, const char **at) {
     const double unit = take(at, "Gb/sec]")                           ? 1.0 / 8
                         : take(at, "MB/sec]") || take(at, "MiB/sec]") ? (double)MIB / GIGA
                                                                       : 0;
-    if (unit == 0 || !take(at, "MsgRate[Mpps]")) {
+    if (unit == 0) {
         return;
     }
-    take(at, "CPU_Util[%]");
+    for (size_t i = 0;
+         i < HEADING_WORDS_MAX && isupper((unsigned char)*skip_space(*at)) && !comes_next(*at, "Co"); i++) {
+        take_word(at);
+        if (comes_next(*at, "min[")) {
+            take_word(at);
+        }
+    }
     importer_add_origin(importer, TOOL);
     for (;;) {
         const char *next = *at;
@@ -70,7 +86,8 @@ static void read_table(Importer *importer, const char **at) {
         if (figure_is_plausible(figures[1] * unit / 2)) {
             add_row(importer, importer->state, bytes, figures[1] * unit);
         }
-        take_figure(&next, 1, &figures[0]);
+        while (take_figure(&next, 1, &figures[0])) {
+        }
         *at = next;
     }
 }
@@ -89,9 +106,7 @@ static void read_failure(Importer *importer, const char **at) {
 
 void read_perftest(Importer *importer, const char *text) {
     static const Matcher matchers[] = {
-        {"RDMA_Write", read_title, .variant = 0},
-        {"RDMA_Read", read_title, .variant = 1},
-        {"Send", read_title, .variant = 2},
+        {"BW Test", .read = read_title},
         {"Device :", .read = read_device},
         {"BW average[", .read = read_table},
         {"Completion with error", .read = read_failure},
@@ -101,5 +116,5 @@ void read_perftest(Importer *importer, const char *text) {
         {"Couldn't allocate MR", .read = read_failure},
         {0},
     };
-    importer_scan_with(importer, text, matchers, &(RdmaRun){test_names[0], .both_ways = false});
+    importer_scan_with(importer, text, matchers, &(RdmaRun){"write", .both_ways = false});
 }

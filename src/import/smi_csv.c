@@ -175,8 +175,9 @@ static bool read_row(Importer *importer, const char *at, CsvTable *table) {
 /* What follows the option in a line; NULL if it has none. */
 static const char *queried_fields(const char *line, const char *end) {
     for (; (line = memchr(line, '-', (size_t)(end - line))) != NULL; line++) {
-        const char *const fields = text_after(line, "--query-gpu=");
-        if (fields != NULL) {
+        const char *fields = line;
+        if (take(&fields, "--query-gpu") || take(&fields, "--query-remapped-rows")) {
+            take(&fields, "=");
             return fields;
         }
     }
@@ -204,6 +205,7 @@ void read_smi_csv(Importer *importer, const char *text) {
         importer->place = line;
         /* nvidia-smi's errors stand between the rows, and a spreadsheet leaves empty ones. */
         const bool is_filler = comes_next(line, "Unable to") || comes_next(line, "WARNING") ||
+                               comes_next(line, "...") || comes_next(line, "[...") ||
                                strspn(line, ",; ") >= (size_t)(end - line);
         if ((fields != NULL || isalpha((unsigned char)line[*line == '"'])) &&
             read_header(fields != NULL ? fields : line, fields != NULL, &table)) {

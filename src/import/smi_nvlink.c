@@ -23,14 +23,41 @@ static const Counter counters[] = {
     COUNTED("Recovery Errors:", recoveries),
     COUNTED("CRC Errors:", crc),
     COUNTED("Data CRC Errors:", crc),
+    COUNTED("Rx Errors:", crc),
+    COUNTED("Malformed packet Errors:", crc),
     COUNTED("Link recovery successful events:", recoveries),
     COUNTED("Link recovery failed events:", failed_recoveries),
     COUNTED("Local link integrity Errors:", recoveries),
     COUNTED("Symbol Errors:", recoveries),
 };
 
+static void add_link(Importer *importer, NvlinkListing *listing, uint64_t index, double rate) {
+    if (listing->link_count < NVLINK_MAX && index < NVLINK_MAX) {
+        listing->links[listing->link_count++] =
+            (NvLink){(uint32_t)index, rate > 0, .rate = nvlink_data_rate(rate)};
+        cite(&importer->listed.report, listing->gpu, TOPIC_NVLINKS, importer_source(importer), -rate);
+    }
+}
+
+/* That is normal on a card without a bridge. */
+static void read_all_inactive(Importer *importer, const char **at) {
+    (void)at;
+    NvlinkListing *const listing = importer->state;
+    const Device *const device =
+        is_gpu(listing->gpu) ? report_device(&importer->listed.report, listing->gpu) : NULL;
+    const uint32_t count =
+        device != NULL && gpu_is_module(device) ? MAX(gpu_model_of(device)->nvlinks, 1) : 0;
+    for (uint32_t index = 0; index < count; index++) {
+        add_link(importer, listing, index, 0);
+    }
+}
+
 /* The links of the last GPU may only be cut off, so they count if they are all there or show a fault. */
 static void end_gpu(Importer *importer, NvlinkListing *listing, bool is_last) {
+    /* Some drivers print nothing for a GPU whose links are all down. */
+    if (listing->link_count == 0 && listing->most_links > 0 && !is_last && !listing->is_shortened) {
+        read_all_inactive(importer, NULL);
+    }
     if (is_gpu(listing->gpu)) {
         Device *const device = report_device(&importer->listed.report, listing->gpu);
         Device read = {.numa_node = NO_NODE,
@@ -55,17 +82,10 @@ static void read_gpu(Importer *importer, const char **at) {
     if (take_fields(at, "%u:%s(UUID:%s)", &key.index.value, &key.name, &uuid)) {
         NvlinkListing *const listing = importer->state;
         end_gpu(importer, listing, is_gpu(listing->gpu) && key.index.value == 0);
+        listing->most_links = key.index.value == 0 ? 0 : listing->most_links;
         key.uuid = excerpt(uuid.text);
         importer_add_origin(importer, SMI);
         listing->gpu = listed_endpoint(importer, &key);
-    }
-}
-
-static void add_link(Importer *importer, NvlinkListing *listing, uint64_t index, double rate) {
-    if (listing->link_count < NVLINK_MAX && index < NVLINK_MAX) {
-        listing->links[listing->link_count++] =
-            (NvLink){(uint32_t)index, rate > 0, .rate = nvlink_data_rate(rate)};
-        cite(&importer->listed.report, listing->gpu, TOPIC_NVLINKS, importer_source(importer), -rate);
     }
 }
 
@@ -88,19 +108,6 @@ static void read_link(Importer *importer, const char **at) {
             cite(&importer->listed.report, listing->gpu, TOPIC_NVLINK_ERRORS, importer_source(importer),
                  (double)count);
         }
-    }
-}
-
-/* That is normal on a card without a bridge. */
-static void read_all_inactive(Importer *importer, const char **at) {
-    (void)at;
-    NvlinkListing *const listing = importer->state;
-    const Device *const device =
-        is_gpu(listing->gpu) ? report_device(&importer->listed.report, listing->gpu) : NULL;
-    const uint32_t count =
-        device != NULL && gpu_is_module(device) ? MAX(gpu_model_of(device)->nvlinks, 1) : 0;
-    for (uint32_t index = 0; index < count; index++) {
-        add_link(importer, listing, index, 0);
     }
 }
 

@@ -160,6 +160,7 @@ static const Key keys[] = {
     {FABRIC, "Status", .reading = SMI_FABRIC_STATUS},
     {FABRIC, "Bandwidth", .reading = SMI_FABRIC_DEGRADED},
     {FABRIC, "Route Recovery in progress", .reading = SMI_FABRIC_RECOVERING},
+    {FABRIC, "Incorrect Configuration", .reading = SMI_FABRIC_MISCONFIGURED},
     {FABRIC, "Route Unhealthy", .reading = SMI_FABRIC_UNHEALTHY},
     {FABRIC, "Access Timeout Recovery", .reading = SMI_FABRIC_TIMEOUT},
 };

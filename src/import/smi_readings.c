@@ -127,7 +127,8 @@ bool smi_read(const Importer *importer, SmiGpu *gpu, SmiReading reading, const c
     } else if ((reading != SMI_PERFORMANCE_STATE || take(&value, "P")) && take_number(&value, &number)) {
         /* A count that is cut off is only smaller, but any other reading would be wrong. */
         store(importer, gpu, reading, *value != '\0' || reading < SMI_REPAIR_PENDING ? number : NAN);
-    } else if (reading == SMI_FABRIC_STATUS && strchr(value, '\n') != NULL) {
+    } else if ((reading == SMI_FABRIC_STATUS || reading == SMI_FABRIC_MISCONFIGURED) &&
+               strchr(value, '\n') != NULL) {
         store(importer, gpu, reading, UNKNOWN_ERROR);
     } else {
         return false;
@@ -170,7 +171,7 @@ static void fill_status(DeviceStatus *status, const double *values) {
     static const uint32_t reasons[] = {THROTTLE_IDLE,          THROTTLE_POWER_CAP,   THROTTLE_HARDWARE,
                                        THROTTLE_HARDWARE_HEAT, THROTTLE_POWER_BRAKE, THROTTLE_SOFTWARE_HEAT};
     /* Where NVML's mask of the fabric's health has each condition. */
-    static const uint32_t conditions[] = {BIT(0), BIT(2), BIT(4), BIT(6)};
+    static const uint32_t conditions[] = {BIT(0), BIT(2), BIT(4), BIT(6), BIT(9)};
     status->drives_display = flag_of(values[SMI_DISPLAY]);
     status->persistence_mode = flag_of(values[SMI_PERSISTENCE]);
     status->mig = flag_of(values[SMI_MIG]);
@@ -228,7 +229,10 @@ static void fill_link(Device *read, const Device *listed, const double *values) 
     PcieLinks *const pcie = &read->links.pcie;
     const GpuModel *const model = gpu_model_of(listed);
     const double width = either(values[SMI_WIDTH_MAX], model != NULL ? (double)model->link.width : NAN);
-    const double generation = either(values[SMI_GENERATION_MAX], values[SMI_GENERATION]);
+    /* A slot may be older than its card, but none that has such a card is Gen1. */
+    const double least = model != NULL && values[SMI_GENERATION] == 1 ? fmax(model->link.generation, 1)
+                                                                      : values[SMI_GENERATION];
+    const double generation = either(values[SMI_GENERATION_MAX], least);
     pcie->idle = link_of(either(values[SMI_GENERATION], generation), values[SMI_WIDTH]);
     pcie->maximum = link_of(generation, width);
     pcie->card = link_of(values[SMI_GENERATION_OF_CARD], width);
@@ -326,6 +330,7 @@ void smi_commit_to_listing(Importer *importer, const SmiGpu *gpu, SmiListing *li
         return;
     }
     listing->addresses[listing->count++] = report_device(&importer->listed.report, listed)->pci;
+    importer->listed.has_whole_listing |= listing->count == listing->attached;
     for (size_t i = 0; listing->count == listing->attached && i < listing->count; i++) {
         importer->place = gpu->place;
         FOR_EACH_DEVICE(other, &importer->listed.report) {

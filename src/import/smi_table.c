@@ -103,12 +103,19 @@ static void read_bad_inforom(Importer *importer, const char **at) {
 
 static void read_start_failure(Importer *importer, const char **at) {
     const Phrase reason = take_phrase(at, STOPS("NVML library", ". Make sure", "\""));
-    /* A user without access, or a container without the GPUs, says nothing against the machine. */
-    const bool is_access =
-        strstr(reason.text, "Permission") != NULL || strstr(reason.text, "blocked") != NULL;
+    /* A user without access, or a container without the GPUs, says nothing against the machine. Nor does an
+     * error beside a table that shows the driver at work. */
+    const bool is_access = *(const bool *)importer->state || strstr(reason.text, "Permission") != NULL ||
+                           strstr(reason.text, "blocked") != NULL;
     importer_add_message(importer, is_access ? FINDING_TOOL_FAILED : FINDING_DRIVER_BROKEN, NO_ENDPOINT,
                          "nvidia-smi could not start: %s%s", reason.text,
                          reason.text[0] != '\0' && reason.text[strlen(reason.text) - 1] == '.' ? "" : ".");
+}
+
+/* The table of processes follows the last GPU. */
+static void read_table_end(Importer *importer, const char **at) {
+    (void)at;
+    importer->listed.has_whole_listing |= *(const bool *)importer->state;
 }
 
 static void read_no_devices(Importer *importer, const char **at) {
@@ -124,8 +131,10 @@ void read_smi_table(Importer *importer, const char *text) {
         {"infoROM is corrupted at gpu", .read = read_bad_inforom},
         {"Failed to initialize NVML:", read_start_failure, .origin = SMI},
         {"NVIDIA-SMI has failed because", read_start_failure, .origin = SMI},
+        {"Processes:", .read = read_table_end},
         {"No devices were found", read_no_devices, .origin = SMI},
         {0},
     };
-    importer_scan_with(importer, text, matchers, NULL);
+    bool has_table = strstr(text, "MiB /") != NULL;
+    importer_scan_with(importer, text, matchers, &has_table);
 }

@@ -8,6 +8,13 @@
 #define NIC_COLUMNS_MAX 64
 
 typedef struct {
+    Endpoint gpu;
+    bool is_read;
+    uint64_t best, sum; /* of its NVLinks to each peer */
+} TopologyRow;
+
+typedef struct {
+    TopologyRow rows[DEVICE_MAX];
     size_t gpus; /* columns; 0 before a heading */
     Label nics[NIC_COLUMNS_MAX];
     Endpoint beside[NIC_COLUMNS_MAX];
@@ -40,7 +47,28 @@ static bool take_cell(const char **at, TopologyCell *cell, uint64_t *links) {
     return true;
 }
 
+/* Of two matrices the worse counts, but not one without any NVLink, which `topo -mp` prints. */
+static void keep_nvlinks(Report *listed, const TopologyMatrix *topology) {
+    bool had_nvlinks = false;
+    bool has_nvlinks = false;
+    FOR_EACH_DEVICE(device, listed) {
+        had_nvlinks |= device->status.nvlinks_to_best_peer.value > 0;
+    }
+    FOR_EACH(row, topology->rows, DEVICE_MAX) {
+        has_nvlinks |= row->best > 0;
+    }
+    FOR_EACH(row, topology->rows, has_nvlinks || !had_nvlinks ? DEVICE_MAX : 0) {
+        DeviceStatus *const status = row->is_read ? &report_device(listed, row->gpu)->status : NULL;
+        if (status != NULL && !(had_nvlinks && IS_KNOWN(status->nvlinks_to_all_peers) &&
+                                status->nvlinks_to_all_peers.value < row->sum)) {
+            status->nvlinks_to_best_peer = count_fact(true, row->best);
+            status->nvlinks_to_all_peers = count_fact(true, row->sum);
+        }
+    }
+}
+
 static void end_topology(Importer *importer, const TopologyMatrix *topology) {
+    keep_nvlinks(&importer->listed.report, topology);
     for (size_t i = 0; i < topology->nic_count; i++) {
         const bool is_named = text_after(topology->nics[i].text, "NIC") == NULL;
         Nic *const nic =
@@ -91,8 +119,7 @@ static void read_row(Importer *importer, const char **at, uint64_t index) {
     if (device == NULL) {
         return;
     }
-    device->status.nvlinks_to_best_peer = count_fact(true, best);
-    device->status.nvlinks_to_all_peers = count_fact(true, sum);
+    topology->rows[index] = (TopologyRow){device->id, true, best, sum};
     cite(&importer->listed.report, device->id, TOPIC_NVLINKS, importer_source(importer), -(double)GIGA);
     for (size_t i = 0; i < topology->nic_count && topology->gpus + i < count; i++) {
         if (cells[topology->gpus + i] <= CELL_PXB && !is_gpu(topology->beside[i])) {

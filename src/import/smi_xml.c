@@ -85,6 +85,7 @@ static const XmlElement elements[] = {
     {"fabric/status", SMI_FABRIC_STATUS},
     {"health/bandwidth", SMI_FABRIC_DEGRADED},
     {"/route_recovery_in_progress", SMI_FABRIC_RECOVERING},
+    {"/incorrect_configuration", SMI_FABRIC_MISCONFIGURED},
     {"/route_unhealthy", SMI_FABRIC_UNHEALTHY},
     {"/access_timeout_recovery", SMI_FABRIC_TIMEOUT},
 };

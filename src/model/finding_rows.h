@@ -313,13 +313,19 @@ ROW(FINDING_RUNS_DIFFER, "runs-differ", WARNS,
     "An output holds several runs of one path, and the worst is under 60% of the best, which is what is judged.",
     "Unless something was changed between the runs, look for other work, a link that trains anew, or throttling.")
 ROW(FINDING_NVLINK_HISTORY, "nvlink-history", WARNS,
-    "An output shows that a GPU's NVLinks have had a recovery, 10 replays or 100 CRC errors. It cannot show whether "
+    "An output shows that a GPU's NVLinks have had a recovery, 10 replays or 100 bad packets. It cannot show whether "
     "they are still rising.",
     "Run busmeter check on the machine, which reads the counters before and after a load.",
     .about = ABOUT_NVLINKS | ABOUT_HARDWARE)
 ROW(FINDING_DIAGNOSTIC_WARNING, "diagnostic-warning", WARNS,
-    "DCGM warned, or one of its tests failed for a setting of the software.",
+    "DCGM warned, or one of its tests failed for a setting of the software or a busy GPU.",
     "Follow DCGM's message.")
+ROW(FINDING_LOG_WARNING, "log-warning", WARNS,
+    "A saved log has a line that tells of trouble with a GPU or its driver, and that is no Xid.",
+    "Read the lines around it, and run busmeter check on the machine to see whether the trouble lasts.")
+ROW(FINDING_GPU_UNLISTED, "gpu-unlisted", WARNS,
+    "lspci shows an NVIDIA GPU that a whole listing of nvidia-smi lacks.",
+    "Unless it belongs to a virtual machine or another container, look in the kernel log for why the driver lacks it.")
 ROW(FINDING_INFOROM, "inforom", WARNS,
     "The driver cannot read the GPU's infoROM, which keeps its records of errors and repairs.",
     "Power-cycle the machine. If it stays, ask the vendor to replace the GPU.",

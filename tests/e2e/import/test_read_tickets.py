@@ -240,6 +240,57 @@ CASES = {
     ),
     "CUDA: multinode": (MULTINODE.format("790.00"), []),
     "CUDA: multinode, slow": (MULTINODE.format("200.00"), ["odd-one-out gpu3"]),
+    "lspci: through grep": (
+        "$ lspci -vv -s 21:00.0 | grep LnkSta:\n LnkSta: Speed 16GT/s, Width x4 (downgraded)\n",
+        ["pcie-doubt gpu0"],
+    ),
+    "log: no power": (
+        dmesg("NVRM: GPU does not have the necessary power cables connected."),
+        ["log-warning"],
+    ),
+    "log: AMD": (
+        dmesg("amdgpu 0000:21:00.0: amdgpu: 2 uncorrectable hardware errors detected"),
+        ["ecc-uncorrected gpu0"],
+    ),
+    "log: AMD, none": (
+        dmesg("amdgpu 0000:21:00.0: amdgpu: 0 uncorrectable hardware errors detected"),
+        [NO_VERDICT],
+    ),
+    "perftest: one more column": (
+        ib_write_bw(4).replace("Mpps]", "Mpps]  BW min[Gb/sec]").replace("0000\n", "0000  1.10\n"),
+        ["rdma-low mlx5_0"],
+    ),
+    "perftest: a second port": (
+        ib_write_bw(390) + ib_write_bw(40, nic="mlx5_1").replace("BW Test", "Post List BW Test"),
+        ["rdma-low mlx5_1"],
+    ),
+    "perftest: two runs": (ib_write_bw(390) + ib_write_bw(40), ["runs-differ"]),
+    "dcgm: a message for each": (
+        dcgm(
+            ("software", "Fail"),
+            ("", "GPU0: Warn"),
+            ("Warning: GPU0", "Persistence mode is off"),
+            ("", "GPU1: Fail"),
+            ("Warning: GPU1", "bad rows"),
+        ),
+        ["diagnostic-failed gpu1", "diagnostic-warning gpu0"],
+    ),
+    "nvlink: none listed": (nvlink(UP, [], UP), ["nvlink-down gpu1"]),
+    "nccl: links of unknown rate": (nccl(20, name="NVIDIA H20"), ["unchecked"]),
+    "nccl: a harmless warning": ("n0:7:7 [0] NCCL WARN Cuda failure 1 'invalid argument'\n" + nccl(470), []),
+    "nccl: a last warning": ("n0:7:7 [0] NCCL WARN Cuda failure 'system not yet initialized'\n", ["failed"]),
+    "topo: and without NVLinks": (
+        topology(4, lambda a, b: "SYS" if 2 in (a, b) else "NV18") + topology(4, lambda a, b: "SYS"),
+        ["nvlink-down gpu2"],
+    ),
+    "nccl: killed": (nccl(470) + "process rank 3 on node n0 exited on signal 9 (Killed).\n", ["tool-failed"]),
+    "ibstat: fallen back": (ibstat({"rate": 10}), ["nic-slow mlx5_0"]),
+    "join: on the bus only": (lspci(FULL, FULL) + smi_query({}), ["gpu-unlisted gpu1"]),
+    "join: narrow at one time": (smi_query({"width": "4x"}) + smi_query({}), ["pcie-doubt gpu0"]),
+    "join: modules without NVLinks": (
+        smi_table({}, {}) + topology(2, lambda a, b: "SYS"),
+        ["nvlink-doubt gpu0", "nvlink-doubt gpu1"],
+    ),
     "join: by UUID": (
         smi_query({}, {"pending": "Yes"}) + nvlink(UP, ["<inactive>", *UP[1:]]),
         ["nvlink-down gpu1", "repair-pending gpu1"],
