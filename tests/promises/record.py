@@ -55,7 +55,7 @@ COMMANDS = [
     ),
     ("pair", "--api cuda --latency --timeout 60s --deadline 1h"),
     ("sockets", "--api cuda --numa --from host --to 0 --size 64K"),
-    ("one", "--no-vulkan --no-d3d12 --transfer-size 1 --duration 1 --unit GiB"),
+    ("one", "--no-vulkan --no-d3d12 --transfer-size 1 --duration 50 --unit GiB"),
     ("corrupt", "--api cuda --from host --to 0 --size 64K"),
     ("none", "--api cuda"),
     ("broken", "--api cuda"),
