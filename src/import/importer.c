@@ -37,7 +37,7 @@ static const char *run_matchers(Importer *importer, const char *start, const Mat
         const Matcher *const matcher = matchers[prefilter_next(&candidates)];
         const char *at = start;
         if (take(&at, matcher->words)) {
-            has_match = true;
+            has_match |= !matcher->is_common;
             importer->variant = matcher->variant;
             importer->place = importer->text == importer->file_text ? start : importer->place;
             if (matcher->origin != NULL) {

@@ -54,6 +54,7 @@ typedef struct {
     void (*read)(Importer *importer, const char **at); /* reads what follows them; may be NULL */
     int variant;                                       /* for a reader that serves several matchers */
     const char *origin;                                /* the tool, if the words alone prove it */
+    bool is_common; /* any text may have the words, and its reader is quick to pass them over */
 } Matcher;
 
 /* Each reader is a table of matchers in its own file. */

@@ -208,14 +208,14 @@ static void read_fact(Importer *importer, const char **at) {
 
 void read_lspci(Importer *importer, const char *text) {
     static const Matcher matchers[] = {
-        {".0", .read = read_heading},
-        {".1", .read = read_heading},
-        {".2", .read = read_heading},
-        {".3", .read = read_heading},
-        {".4", .read = read_heading},
-        {".5", .read = read_heading},
-        {".6", .read = read_heading},
-        {".7", .read = read_heading},
+        {".0", read_heading, .is_common = true},
+        {".1", read_heading, .is_common = true},
+        {".2", read_heading, .is_common = true},
+        {".3", read_heading, .is_common = true},
+        {".4", read_heading, .is_common = true},
+        {".5", read_heading, .is_common = true},
+        {".6", read_heading, .is_common = true},
+        {".7", read_heading, .is_common = true},
         {"lspci", .read = read_command},
         {"LnkCap:", .read = read_capability},
         {"LnkSta:", .read = read_status},

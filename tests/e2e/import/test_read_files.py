@@ -121,3 +121,7 @@ def test_a_log_past_the_limit_is_refused_unread(busmeter, tmp_path):
         log.truncate((4 << 30) + 1)
     run = busmeter("check", tmp_path / "log")
     assert run.code == 2 and "4 GiB" in run.err
+
+
+def test_a_million_times_in_a_log_are_not_taken_for_addresses(check):
+    assert check(log=dmesg("ahci: a controller", xid(79)) + "[ 1.234567] x\n" * 1_100_000).code == 1
