@@ -140,8 +140,8 @@ static void choose_targets(const BurnJob *job, BurnStep *step) {
     for (size_t i = 0; i < count; i++) {
         const Device *const device = loaded[i];
         const Device *const peer =
-            count > 1 ? loaded[(i + 1 + job->base.sampling.samples % (count - 1)) % count] : NULL;
-        const double peer_rate = peer != NULL ? link_rate(job, device->id, peer->id) : NAN;
+            count > 1 ? loaded[(i + 1 + job->base.sampling.samples % (count - 1)) % count] : device;
+        const double peer_rate = count > 1 ? link_rate(job, device->id, peer->id) : NAN;
         uint32_t kind = 0;
         while (kind < i && strcmp(loaded[kind]->name, device->name) != 0) {
             kind++;
@@ -153,7 +153,7 @@ static void choose_targets(const BurnJob *job, BurnStep *step) {
                          .is_desktop = gpu_market(device) != MARKET_DATA_CENTRE,
                          .kind = kind,
                          .host_rate = device->integrated ? NAN : link_rate(job, HOST, device->id),
-                         .peer = peer != NULL && peer_rate > 0 ? peer->ordinal.of[job->api] : NO_ORDINAL,
+                         .peer = peer_rate > 0 ? peer->ordinal.of[job->api] : NO_ORDINAL,
                          .peer_rate = peer_rate,
                          .claim_seconds = CLAIM_SECONDS / (double)count};
     }
