@@ -69,18 +69,6 @@ static char *decode(char *bytes, size_t length, Error *error) {
     return text;
 }
 
-static void read_text(Importer *importer, char *text) {
-    const bool had_report = importer->saved != NULL;
-    plain_characters(text);
-    importer->line = 1;
-    read_outputs(importer, text);
-    if (had_report || importer->saved == NULL) {
-        KernelLines *const lines = kernel_lines_new(importer);
-        kernel_lines_read(lines, text, 1);
-        kernel_lines_finish(lines);
-    }
-}
-
 /* Takes over the bytes. Returns false if there is nothing in them. */
 static bool read_whole(Importer *importer, char *bytes, size_t length) {
     char *const text = decode(bytes, length, importer->error);
@@ -93,7 +81,9 @@ static bool read_whole(Importer *importer, char *bytes, size_t length) {
     } else if (root != NULL) {
         importer->saved = root;
     } else if (text != NULL) {
-        read_text(importer, text);
+        plain_characters(text);
+        importer->line = 1;
+        read_outputs(importer, text, true);
     }
     const bool has_text = text != NULL && *skip_space(text) != '\0';
     free(text);
@@ -121,7 +111,7 @@ static void read_large(Importer *importer, FILE *stream, char *buffer, size_t le
             importer_refuse(importer, TOO_LARGE);
         } else if (kept > 0) {
             importer->line = line;
-            read_outputs(importer, buffer);
+            read_outputs(importer, buffer, false);
         }
         line = next_line;
         buffer[part] = after;

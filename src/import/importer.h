@@ -10,12 +10,14 @@ typedef struct PciFunction PciFunction;
 
 struct Importer {
     Report *report;
-    Error *error;       /* CAUSE_NONE until the input is refused */
-    const char *text;   /* the start of the input, for readers that look back */
-    int variant;        /* that of the matcher being read */
-    json_t *identities; /* the index of each result, by its identity */
-    json_t *groups;     /* the number of each group, by what its flows share */
-    json_t *saved;      /* a busmeter report that was found, or NULL */
+    Error *error;           /* CAUSE_NONE until the input is refused */
+    const char *text;       /* the start of the input, for readers that look back */
+    int variant;            /* that of the matcher being read */
+    json_t *identities;     /* the index of each result, by its identity */
+    json_t *groups;         /* the number of each group, by what its flows share */
+    json_t *saved;          /* a busmeter report that was found, or NULL */
+    const char *saved_text; /* that report within the text being read, or NULL */
+    size_t saved_length;
     size_t figure_count, match_count;
     bool has_several_ranks;
     bool describes_devices;

@@ -1,6 +1,7 @@
 #include "import/outputs.h"
 
 #include "import/clean_text.h"
+#include "import/kernel_lines.h"
 #include "model/report_json.h"
 
 #include <stdlib.h>
@@ -58,7 +59,12 @@ static void read_json(Importer *importer, const char **at) {
     json_t *const root = json_loads(start, JSON_DISABLE_EOF_CHECK, &failure);
     const size_t length = strnlen(start, (size_t)MAX(failure.position, 1));
     if (root != NULL) {
+        const json_t *const earlier = importer->saved;
         read_document(importer, root);
+        if (importer->saved != earlier) {
+            importer->saved_text = start;
+            importer->saved_length = length;
+        }
     } else if (mentions_known_json(start, length)) {
         importer_refuse(importer, "its JSON is cut off or damaged: %s", failure.text);
     }
@@ -94,10 +100,17 @@ bool importer_has_output(const Importer *importer) {
 void importer_finish(Importer *importer) {
     Report *const report = importer->report;
     if (importer->saved != NULL) {
-        if (importer_has_output(importer) || report->device_count > 0) {
+        const Report *const listed = &importer->listed.report;
+        if (importer_has_failure(importer) ||
+            report->result_count + report->device_count + report->kernel_log.event_count > 0 ||
+            listed->device_count + listed->nic_count + listed->tool_message_count + importer->function_count >
+                0) {
             importer_refuse(importer,
                             "it holds a busmeter report and another tool's output; judge one at a time");
         } else {
+            /* A logger's prefixes, or prose, may have looked like a tool's. */
+            text_assign(&report->origin, "%s", "");
+            report->kernel_log.state = FACT_UNREAD;
             report_from_json(importer->saved, report, importer->error);
         }
         return;
@@ -171,15 +184,25 @@ static bool has_sign(const char *text, const char *const *signs) {
     return *signs != NULL;
 }
 
-void read_outputs(Importer *importer, const char *text) {
+void read_outputs(Importer *importer, const char *text, bool has_log) {
     char *const clean = without_prefixes(text, &importer->has_several_ranks);
     importer->text = importer->file_text = importer->place = importer->counted = clean;
     read_cuda_tools(importer, clean);
-    /* A saved report quotes what tools said. */
-    FOR_EACH(reader, readers, importer->saved == NULL ? COUNT_OF(readers) : 0) {
+    /* A saved report quotes what tools said, so only the text around it is read further. */
+    const bool holds_report = importer->saved_text != NULL;
+    if (holds_report) {
+        memset(clean + (importer->saved_text - clean), ' ', importer->saved_length);
+        importer->saved_text = NULL;
+    }
+    FOR_EACH(reader, readers, COUNT_OF(readers)) {
         if (importer->error->cause == CAUSE_NONE && has_sign(clean, reader->signs)) {
             reader->read(importer, clean);
         }
+    }
+    if (has_log) {
+        KernelLines *const lines = kernel_lines_new(importer);
+        kernel_lines_read(lines, holds_report ? clean : text, 1);
+        kernel_lines_finish(lines);
     }
     free(clean);
     importer->has_several_ranks = false;

@@ -6,8 +6,9 @@
 Importer *importer_new(Report *report, Error *error);
 void importer_free(Importer *importer);
 
-/* `text` is plain, and starts at the importer's `line`. */
-void read_outputs(Importer *importer, const char *text);
+/* `text` is plain, and starts at the importer's `line`. `has_log` is false for a part of a large log, whose
+ * kernel lines the caller has read. */
+void read_outputs(Importer *importer, const char *text, bool has_log);
 
 /* Whether any reader has found its tool's output. */
 bool importer_has_output(const Importer *importer);

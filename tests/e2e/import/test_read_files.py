@@ -125,3 +125,10 @@ def test_a_log_past_the_limit_is_refused_unread(busmeter, tmp_path):
 
 def test_a_million_times_in_a_log_are_not_taken_for_addresses(check):
     assert check(log=dmesg("ahci: a controller", xid(79)) + "[ 1.234567] x\n" * 1_100_000).code == 1
+
+
+def test_an_error_below_a_saved_report_is_not_passed_over(check):
+    saved = check(a=smi_table({}) + dmesg(xid(13))).out
+    assert check(a=dmesg(*saved.splitlines())).report["findings"] == check(a=saved).report["findings"]
+    run = check(a=saved + dmesg(xid(79)))
+    assert (run.code, "one at a time" in run.err) == (2, True)
