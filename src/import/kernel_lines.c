@@ -139,16 +139,23 @@ static void read_host(KernelLines *lines, const char *message) {
     }
 }
 
+/* A mail may wrap a line before an Xid's number. Where line breaks are lost, the driver's next message ends
+ * this one. */
+static bool ends_message(const char *start, const char *at) {
+    if (*at == '\n') {
+        const char *const end = at - (at > start && at[-1] == ' ');
+        return end - start < 2 || end[-2] != ')' || end[-1] != ':';
+    }
+    return *at == '\0' || (*at == 'N' && at > start && text_after(at, "NVRM: ") != NULL);
+}
+
 /* Adds the message that starts at `start`, after the words that a paste may have lost. */
 static KernelLineKind add_message(KernelLines *lines, const char *lead, const char *start) {
     char message[MESSAGE_BYTES];
     char *out = mempcpy(message, lead, strlen(lead));
-    /* Where line breaks are lost, the driver's next message ends this one. */
-    for (const char *at = start; *at != '\0' && *at != '\n' && out < message + sizeof message - 1 &&
-                                 (*at != 'N' || at == start || text_after(at, "NVRM: ") == NULL);
-         at++) {
-        *out = *at;
-        out += *at != ' ' || at[1] != ' ';
+    for (const char *at = start; !ends_message(start, at) && out < message + sizeof message - 1; at++) {
+        *out = (char)(*at == '\n' ? ' ' : *at);
+        out += *out != ' ' || out == message || out[-1] != ' ';
     }
     *out = '\0';
     const KernelLineKind kind = kernel_log_add(&lines->log, message, NAN);

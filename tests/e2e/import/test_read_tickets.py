@@ -449,3 +449,7 @@ def test_xml_defines_no_entities():
 def test_a_damaged_row_of_csv_does_not_hide_the_rest(row):
     run = read(f"{CSV}0, {H100}, 5, 16, 30, 0\n{row}\n2, {H100}, 5, 16, 30, 9\n")
     assert (run.code, "line 3" in run.err) == (2, True)
+
+
+def test_an_xid_that_is_wrapped_before_its_number_is_read():
+    assert serious(read(dmesg(xid(79).replace("): ", "):\n  ")))) == ["xid-fault gpu0"]
