@@ -109,7 +109,9 @@ static bool record_answer(Job *job, const Rank *rank, const Message *answer, dou
         void *const reply = record_new(benchmark->reply);
         const bool ok = record_read_message(benchmark->reply, reply, answer->body, error);
         if (ok) {
-            benchmark->record(job, rank, reply, seconds);
+            /* A duration is what the user waits. Other limits on sampling count only the worker's time, so
+             * that the number of samples does not depend on when this process gets a core. */
+            benchmark->record(job, rank, reply, job->rule.duration > 0 ? seconds : answer->seconds);
         }
         record_delete(benchmark->reply, reply);
         return ok;

@@ -27,6 +27,7 @@ static FIELD_TABLE(message_fields, "message",
     {FIELD(version)},
     {FIELD(step), CHOICES(step_names), .flags = FIELD_OPTIONAL},
     {LIST(samples, sample_count)},
+    {FIELD(seconds), .flags = FIELD_UNBOUNDED},
     {FIELD(cause), CHOICES(cause_names), .flags = FIELD_OPTIONAL},
     {FIELD(error_code)},
     {FIELD(text)});

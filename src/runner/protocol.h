@@ -18,7 +18,7 @@ typedef enum {
     MESSAGE_DEVICES,   /* body is a DeviceList */
     MESSAGE_STEP,      /* step, gpu */
     MESSAGE_TELEMETRY, /* body is a GpuReading */
-    MESSAGE_DONE,      /* samples; body is the result, the benchmark's reply or a GpuReading */
+    MESSAGE_DONE,      /* samples, seconds; body is the result, the benchmark's reply or a GpuReading */
     MESSAGE_ERROR,     /* cause, error_code, text */
     MESSAGE_KIND_COUNT
 } MessageKind;
@@ -36,6 +36,7 @@ typedef struct {
     StepKind step;
     double *samples;
     size_t sample_count;
+    double seconds; /* that the run took, on the worker's clock */
     Cause cause;
     int64_t error_code;
     const char *text;

@@ -66,9 +66,12 @@ static bool open_rank(WorkerContext *worker, const Message *request, Error *erro
 static bool run_for_reply(WorkerContext *worker, const Benchmark *benchmark, const void *params,
                           Error *error) {
     void *const reply = record_new(benchmark->reply);
+    const double start = os_now();
     const bool ok = benchmark->run(worker, params, reply, error);
     if (ok) {
-        send_to_parent(message_new(MESSAGE_DONE, benchmark->reply, reply));
+        Message done = message_new(MESSAGE_DONE, benchmark->reply, reply);
+        done.seconds = os_now() - start;
+        send_to_parent(done);
     }
     record_delete(benchmark->reply, reply);
     return ok;

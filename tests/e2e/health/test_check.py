@@ -346,10 +346,11 @@ def test_one_slow_sample_passes_with_a_note(check):
 
 @pytest.mark.parametrize(("samples", "findings"), [(ONE_ATTEMPT, []), (9999, ["host-link-slow gpu0"])])
 def test_a_slow_path_fails_only_if_it_is_slow_when_retried(check, samples, findings):
-    run = check({"gpus": [{}], "faults": [{"kind": "dip", "samples": samples, **UPLOAD}]}, default_sizes=True)
+    dip = {"kind": "dip", "samples": samples, "bytes": 2**25, **UPLOAD}
+    run = check({"gpus": [{}], "faults": [dip]}, default_sizes=True)
     expect(run, len(findings), findings)
-    timed = {(c["from"], c["method"]): c["count"] for c in run.stats["copies"] if c["bytes"] == 2**25}
-    assert timed["host", "engine"] > timed["host", "kernel"]
+    (retried,) = [r for r in run.report["results"] if "discarded" in r and r["from"] == "host"]
+    assert retried["discarded"][0]["value"] == pytest.approx(55.4 / 4, rel=0.01)
 
 
 def test_a_spell_that_slows_host_link_and_peers_alike_passes(check):
