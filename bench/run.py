@@ -10,6 +10,7 @@ from pathlib import Path
 
 import chase
 import checkup
+import collectives
 import drop_ins
 import endurance
 import fleet
@@ -36,6 +37,7 @@ SUITES: dict[str, tuple[Callable[[Tools], list[Row]], list[str]]] = {
     "sum": (sums.measure, ["cub_sum"]),
     "check": (checkup.measure, []),
     "endurance": (endurance.measure, ["cuda_memtest", "gpu_burn"]),
+    "collectives": (collectives.measure, ["all_reduce_perf"]),
     "fleet": (fleet.measure, []),
     "judging": (judging.measure, []),
     "logs": (logs.measure, []),

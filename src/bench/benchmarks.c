@@ -2,7 +2,7 @@
 
 /* Each is defined in its own folder. */
 extern const Benchmark memory_benchmark, burn_benchmark, transfer_benchmark, latency_benchmark, sum_benchmark,
-    multicast_benchmark;
+    multicast_benchmark, collective_benchmark;
 
 /* clang-format off */
 const Benchmark *const benchmarks[] = {
@@ -12,6 +12,7 @@ const Benchmark *const benchmarks[] = {
     &multicast_benchmark,
     &memory_benchmark,
     &burn_benchmark,
+    &collective_benchmark,
     NULL,
 };
 /* clang-format on */

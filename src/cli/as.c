@@ -33,7 +33,7 @@ ExitCode run_as(char *const *arguments) {
         return install(arguments[1]);
     }
     if (tool != NULL) {
-        return tool_run(tool, arguments);
+        return (ExitCode)tool_run(tool, arguments);
     }
     LongLabel names = {{0}};
     for (size_t i = 0; i < tool_count; i++) {

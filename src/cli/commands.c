@@ -1,5 +1,7 @@
 #include "cli/commands.h"
 
+#include "cluster/world.h"
+
 const Command command_table[] = {
     {"bandwidth", "[OPTION]...", "measure how fast data moves between the host and each GPU, and among GPUs",
      "  busmeter                                  every path, through every API\n"
@@ -23,6 +25,15 @@ const Command command_table[] = {
      "ib_write_bw, dcgmi diag, rocm-bandwidth-test, nvbandwidth, bandwidthTest,\n"
      "p2pBandwidthLatencyTest, deviceQuery, and its own reports in JSON.\n",
      .bit = FOR_CHECK, .run_command = RUN_CHECK, .run = run_check},
+    {"collectives", "[OPTION]...",
+     "measure and judge NCCL's collectives, on this node or under srun, mpirun or torchrun",
+     "  busmeter collectives                         all-reduce over this node's GPUs\n"
+     "  busmeter collectives --collective all-gather,all-to-all --size 1M..4G\n"
+     "  srun -N 16 busmeter collectives              over 16 nodes\n"
+     "  srun -N 16 busmeter collectives --find-slow  and name the slow ones\n"
+     "  mpirun -H n1,n2 busmeter collectives --rendezvous n1:7338\n",
+     .bit = FOR_COLLECTIVES, .run_command = RUN_COLLECTIVES, .timeout = COLLECTIVE_TIMEOUT_SECONDS,
+     .run = run_collectives},
     {"latency", "[OPTION]...",
      "measure the latency ladder, from the L1 cache to storage, the network and the GPU",
      "  busmeter latency                         the whole ladder\n"
@@ -69,8 +80,8 @@ const Command command_table[] = {
      "  busmeter info --format json    the same for a script\n",
      .bit = FOR_INFO, .run_command = RUN_INFO, .run = run_on_machine},
     {"as", "TOOL [ARGUMENT]... | --install DIRECTORY",
-     "stand in for bandwidthTest, deviceQuery, nvbandwidth, p2pBandwidthLatencyTest or "
-     "gpu_bandwidth_bonanza, with that tool's options and output",
+     "stand in for bandwidthTest, deviceQuery, nvbandwidth, p2pBandwidthLatencyTest, "
+     "gpu_bandwidth_bonanza, or all_reduce_perf and its siblings, with that tool's options and output",
      "  busmeter as nvbandwidth -t 0 1     run one of them\n"
      "  busmeter as bandwidthTest --help   its options\n"
      "  busmeter as --install ~/bin        make a link for each, to call by name\n",

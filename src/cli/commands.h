@@ -7,6 +7,7 @@ typedef struct {
     const char *name, *usage, *summary, *examples;
     uint32_t bit;           /* in Option.commands */
     RunCommand run_command; /* chooses the benchmarks, if it looks at this machine */
+    double timeout;         /* its default for --timeout, or 0 for the usual one */
     /* `report` is blank but for the command's name, and the caller frees it. */
     ExitCode (*run)(const Options *options, Report *report);
     /* Replaces `run` for a command that parses its own arguments. */
@@ -23,6 +24,7 @@ ExitCode run_check(const Options *options, Report *report);
 ExitCode run_report(const Options *options, Report *report);
 
 /* Each of these is in the file of its name. */
+ExitCode run_collectives(const Options *options, Report *report);
 ExitCode run_compare(const Options *options, Report *report);
 ExitCode run_serve(const Options *options, Report *report);
 ExitCode run_explain(char *const *arguments);

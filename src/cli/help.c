@@ -30,7 +30,7 @@ ExitCode print_help(const Command *command) {
                  is_default ? "Commands (the first is the default; each has its own --help):" : "Command:");
     FOR_EACH(listed, command_table, command_count) {
         if (is_default || listed == command) {
-            page_paragraph(&page, COLOUR_PLAIN, label("  %-11s", listed->name).text, "%s", listed->summary);
+            page_paragraph(&page, COLOUR_PLAIN, label("  %-13s", listed->name).text, "%s", listed->summary);
         }
     }
     printf("\nExamples:\n%s", command->examples);
@@ -41,7 +41,8 @@ ExitCode print_help(const Command *command) {
     page_heading(&page, "Exit codes:");
     page_paragraph(
         &page, COLOUR_PLAIN, "  ",
-        "0 done; 1 check or compare found a fault; 2 bad option, input or output; 3 data arrived "
+        "0 done; 1 check, collectives or compare found a fault; 2 bad option, input or output; 3 data "
+        "arrived "
         "corrupted; 4 what was asked for could not be measured; 5 a driver would not start, or hung, "
         "crashed or failed.");
     return output_finish(EXIT_OK);

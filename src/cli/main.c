@@ -15,6 +15,7 @@ static ExitCode run_command(const Command *command, char *const *arguments) {
     Error error;
     Options options = options_default();
     options.request.command = command->run_command;
+    options.timeout = command->timeout > 0 ? command->timeout : options.timeout;
     Report report;
     report_init(&report, command->name);
     ExitCode code;
@@ -52,7 +53,7 @@ int main(int count, char **arguments) {
         return worker_main(arguments[2]);
     }
     const Tool *const tool = count > 0 ? tool_named(arguments[0]) : NULL;
-    const ExitCode code = tool != NULL ? tool_run(tool, arguments) : run(arguments + (count > 0));
+    const int code = tool != NULL ? tool_run(tool, arguments) : (int)run(arguments + (count > 0));
     os_resume_interrupt();
-    return (int)code;
+    return code;
 }

@@ -20,12 +20,12 @@ const Option option_table[] = {
     {"api", "LIST", value_set, AT(request.apis), FOR_APIS, "default all, but D3D12 only on Windows",
      .choices = api_names, .number = MEASURING_API_COUNT,
      .section = "What to measure (a LIST has commas between its items)"},
-    {"device", "LIST", value_selectors, AT(request.devices), FOR_RUNS,
+    {"device", "LIST", value_selectors, AT(request.devices), FOR_RUNS | FOR_COLLECTIVES,
      .help = "GPUs, as gpu0 or 0, cuda:0, vulkan:0, a PCI address or a UUID; default all"},
     {"from", "LIST", value_selectors, AT(request.from), FOR_BANDWIDTH, .help = "sources: host, or GPUs as above"},
     {"to", "LIST", value_selectors, AT(request.to), FOR_BANDWIDTH, .help = "destinations, likewise"},
-    {"size", "SIZES", value_sizes, AT(request.sizes), FOR_BANDWIDTH,
-     "bytes in a copy: 64MiB, a list, 4KiB..1GiB (doubling) or 1M..8M+1M (in steps). M and MiB are 2^20, MB is 10^6",
+    {"size", "SIZES", value_sizes, AT(request.sizes), FOR_BANDWIDTH | FOR_COLLECTIVES,
+     "bytes in a copy or a collective: 64MiB, a list, 4KiB..1GiB (doubling) or 1M..8M+1M (in steps). M and MiB are 2^20, MB is 10^6",
      .number = 1},
     {"method", "LIST", value_set, AT(request.methods), FOR_BANDWIDTH, "default both", ONE_OF(method_names)},
     {"operation", "LIST", value_set, AT(request.operations), FOR_BANDWIDTH, "default copy", ONE_OF(operation_names)},
@@ -54,10 +54,15 @@ const Option option_table[] = {
     {"data", "LIST", value_set, AT(request.sums.data), FOR_SUM, "default 1/n for floats; integers are uniform", ONE_OF(data_names)},
     {"experiment", "LIST", value_set, AT(request.sums.experiments), FOR_SUM,
      "in place of the methods side by side; the first three default to 1e7 elements", ONE_OF(experiment_names)},
+    {"collective", "LIST", value_set, AT(collectives), FOR_COLLECTIVES, "default all-reduce", ONE_OF(collective_names)},
+    {"find-slow", NULL, value_switch, AT(find_slow), FOR_COLLECTIVES,
+     .help = "first test the nodes alone and in pairs, name the slow and broken ones, and leave them out"},
     {"passive", NULL, value_switch, AT(expectations.passive), FOR_CHECK,
      .help = "readings only: no load and no context, so it is safe beside running jobs"},
     {"burn", "TIME", value_time, AT(expectations.burn_seconds), FOR_CHECK,
      "then load every GPU fully for this long, checking every result; a bare number is seconds", .number = SECONDS},
+    {"collectives", NULL, value_switch, AT(expectations.collectives), FOR_CHECK,
+     .help = "also run an all-reduce over the GPUs, with NCCL; a burn does so wherever NCCL is found"},
     {"expect-gpus", "N", value_number, AT(expectations.gpus), FOR_CHECK, "fail if fewer GPUs work",
      .section = "What to expect"},
     {"expect-link", "LIST", value_link, AT(expectations), FOR_CHECK,
@@ -69,7 +74,7 @@ const Option option_table[] = {
      "each with = and a floor in GB/s, such as host-to-gpu=48", ONE_OF(floor_names)},
     {"require", "LIST", value_required, AT(expectations), FOR_CHECK,
      .help = "checks that must have been made, or the verdict is inconclusive"},
-    {"ignore", "LIST", value_ignored, AT(expectations), FOR_CHECK,
+    {"ignore", "LIST", value_ignored, AT(expectations), FOR_CHECK | FOR_COLLECTIVES,
      .help = "findings to accept as notes: a code, or code:device"},
     {"tolerance", "PERCENT", value_percent, AT(tolerance), FOR_COMPARE,
      .help = "the change that is let pass on every path; by default from 5 for GPU memory to 30 for host links, and 10 in a fleet"},
@@ -80,10 +85,14 @@ const Option option_table[] = {
     {"no-verify", NULL, value_switch, AT(request.no_verify), FOR_BANDWIDTH, .help = "do not check the data"},
     {"listen", "[HOST:]PORT", value_listener, AT(listen), FOR_SERVE,
      .help = "default 127.0.0.1:7337; the host 0.0.0.0 or [::] lets every network in, and port 0 takes a free one"},
+    {"nccl", "PATH", value_text, AT(nccl), FOR_CHECK | FOR_COLLECTIVES,
+     .help = "libnccl.so.2 or its folder; by default it is sought in the active Python or conda environment and the system"},
+    {"rendezvous", "HOST:PORT", value_rendezvous, AT(rendezvous), FOR_COLLECTIVES,
+     .help = "where task 0 listens for the others, if the launcher does not say"},
     {"timeout", "TIME", value_time, AT(timeout), FOR_ALL,
-     "give up on a step, or in serve on an idle client, after this; default 10s", .number = SECONDS},
-    {"deadline", "TIME", value_time, AT(deadline), FOR_RUNS,
-     "stop the whole run after this; check's default is 45s, and a burn's time more", .number = SECONDS},
+     "give up on a step, or in serve on an idle client, after this; default 10s, and in collectives 60s", .number = SECONDS},
+    {"deadline", "TIME", value_time, AT(deadline), FOR_RUNS | FOR_COLLECTIVES,
+     "stop the whole run after this; check's default is 45s, more with a burn or collectives", .number = SECONDS},
 
     {"format", "FORMAT", value_choice, AT(format), FOR_REPORTS, "for standard output", ONE_OF(format_names), .section = "Output"},
     {"output", "PATH", value_text, AT(outputs), FOR_REPORTS,
@@ -122,6 +131,7 @@ void options_free(Options *options) {
     record_free(&check_request_fields, &options->expectations);
     text_list_free(&options->outputs);
     text_list_free(&options->inputs);
+    text_list_free(&options->nccl);
 }
 
 /* Abbreviations are not accepted, because a new option could make one in a script ambiguous. */

@@ -3,12 +3,16 @@
 
 #include "bench/common/run_request.h"
 #include "bench/latency/net/address.h"
+#include "model/collective_result.h"
 #include "render/render.h"
 
 typedef struct {
     RunRequest request;
     CheckRequest expectations;
-    Address listen;
+    Address listen, rendezvous;
+    uint32_t collectives; /* a bit for each; none means all-reduce */
+    bool find_slow;
+    TextList nccl;    /* the last counts */
     TextList inputs;  /* files and directories to judge, render or compare */
     double tolerance; /* a fraction, or NAN for the defaults */
     Format format;
@@ -30,9 +34,11 @@ enum {
     FOR_SUM = 64,
     FOR_REPORT = 128,
     FOR_COMPARE = 256,
-    FOR_APIS = FOR_BANDWIDTH | FOR_INFO | FOR_CHECK,             /* commands that use every API */
-    FOR_RUNS = FOR_APIS | FOR_LATENCY | FOR_SUM,                 /* commands that start workers */
-    FOR_REPORTS = FOR_RUNS | FOR_MPI | FOR_REPORT | FOR_COMPARE, /* commands that write a report */
+    FOR_COLLECTIVES = 512,
+    FOR_APIS = FOR_BANDWIDTH | FOR_INFO | FOR_CHECK, /* commands that use every API */
+    FOR_RUNS = FOR_APIS | FOR_LATENCY | FOR_SUM,     /* commands that start workers */
+    FOR_REPORTS =
+        FOR_RUNS | FOR_COLLECTIVES | FOR_MPI | FOR_REPORT | FOR_COMPARE, /* commands that write a report */
     FOR_ALL = FOR_REPORTS | FOR_SERVE
 };
 
@@ -67,6 +73,11 @@ extern const size_t option_count;
 Options options_default(void);
 void options_free(Options *options);
 
+/* The library that --nccl names, or NULL. */
+static inline const char *options_nccl(const Options *options) {
+    return options->nccl.count > 0 ? options->nccl.items[options->nccl.count - 1] : NULL;
+}
+
 /* `arguments` ends with NULL. */
 bool options_parse(char *const *arguments, uint32_t command, Options *options, Error *error);
 
@@ -75,7 +86,7 @@ bool options_parse(char *const *arguments, uint32_t command, Options *options, E
 ValueParser value_bits, value_choice, value_set, value_sizes, value_time;
 
 ValueParser value_switch, value_number, value_percent, value_lengths, value_selectors, value_rows;
-ValueParser value_text, value_target, value_server, value_listener;
+ValueParser value_text, value_target, value_server, value_listener, value_rendezvous;
 /* expectations.c: the parsers of what `check` is to expect. */
 ValueParser value_link, value_nics, value_floors, value_required, value_ignored;
 

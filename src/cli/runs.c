@@ -2,6 +2,7 @@
 #include "bench/benchmarks.h"
 #include "cli/commands.h"
 #include "cli/progress.h"
+#include "cluster/collectives.h"
 #include "health/judge.h"
 #include "import/import.h"
 #include "os/system.h"
@@ -30,6 +31,9 @@ static void measure(const Options *options, Report *report) {
     session_open(&session, report, report->request.passive ? passive_sources : benchmarks_sources(request),
                  limits);
     session_run(&session, request, judge);
+    if (report->request.collectives || report->request.burn_seconds > 0) {
+        check_collectives(&session, request, limits, options_nccl(options));
+    }
     session_close(&session);
     progress_end(&progress);
 }
@@ -68,8 +72,12 @@ static ExitCode check_machine(const Options *options, Report *report) {
                                ? "--passive puts no load on a GPU, so it cannot go with --burn"
                                : "--burn needs at least a second; a bare number is seconds");
     }
-    bounded.deadline =
-        isinf(options->deadline) ? CHECK_DEADLINE_SECONDS + burn * BURN_DEADLINE_FACTOR : options->deadline;
+    if (options->expectations.collectives && options->expectations.passive) {
+        return usage_error("--passive puts no load on a GPU, so it cannot go with --collectives");
+    }
+    const double more = burn * BURN_DEADLINE_FACTOR +
+                        (burn > 0 || options->expectations.collectives ? COLLECTIVE_TIMEOUT_SECONDS : 0);
+    bounded.deadline = isinf(options->deadline) ? CHECK_DEADLINE_SECONDS + more : options->deadline;
     return run_on_machine(&bounded, report);
 }
 
@@ -93,9 +101,12 @@ static bool read_inputs(const Options *options, Report *report, Error *error) {
 
 static ExitCode check_file(const Options *options, Report *report) {
     Error error;
-    if (options->expectations.passive || options->expectations.burn_seconds > 0) {
+    if (options->expectations.passive || options->expectations.burn_seconds > 0 ||
+        options->expectations.collectives) {
         return usage_error("--%s is about this machine, and cannot be given with a file",
-                           options->expectations.passive ? "passive" : "burn");
+                           options->expectations.passive       ? "passive"
+                           : options->expectations.collectives ? "collectives"
+                                                               : "burn");
     }
     if (!selects_everything(&options->request, &error) || !outputs_check(options, true, &error) ||
         !read_inputs(options, report, &error)) {
@@ -105,6 +116,7 @@ static ExitCode check_file(const Options *options, Report *report) {
      * replace only their own lists. */
     CheckRequest given = options->expectations;
     given.passive = report->request.passive;
+    given.collectives = report->request.collectives;
     given.burn_seconds = report->request.burn_seconds;
     if (check_request_expects_nothing(&given)) {
         given.link = report->request.link; /* a merge writes even an unknown width */

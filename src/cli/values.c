@@ -2,6 +2,7 @@
 #include "cli/options.h"
 
 #include "bench/latency/rows.h"
+#include "cluster/launcher.h"
 #include "util/units.h"
 
 #include <ctype.h>
@@ -99,6 +100,10 @@ bool value_server(OptionValue value, Error *error) {
 
 bool value_listener(OptionValue value, Error *error) {
     return address_parse_listener(value.text, value.field, error);
+}
+
+bool value_rendezvous(OptionValue value, Error *error) {
+    return parse_rendezvous(value.text, value.field, error);
 }
 
 bool value_rows(OptionValue value, Error *error) {

@@ -5,14 +5,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-bool compat_open(CompatSession *compat, uint32_t apis) {
-    RunLimits limits = {.step_seconds = DEFAULT_TIMEOUT_SECONDS, .deadline = INFINITY};
+bool compat_read_timeout(double *seconds, Error *error) {
     const char *const timeout = getenv("BUSMETER_TIMEOUT");
-    Error error;
-    if (timeout != NULL && timeout[0] != '\0' && !parse_time(timeout, 1, &limits.step_seconds, &error)) {
-        fprintf(stderr, "BUSMETER_TIMEOUT '%s': %s\n", clean_name(timeout).text, error.text);
-        return false;
-    }
+    return timeout == NULL || timeout[0] == '\0' || parse_time(timeout, 1, seconds, error) ||
+           FAIL(error, CAUSE_INVALID, "BUSMETER_TIMEOUT '%s': %s", clean_name(timeout).text, error->text);
+}
+
+void compat_open_with(CompatSession *compat, uint32_t apis, RunLimits limits) {
     report_init(&compat->report, "as");
     session_open(&compat->session, &compat->report, apis, limits);
     compat->planner = (TransferPlanner){.plan = &compat->session.plan, .verify = true};
@@ -22,6 +21,16 @@ bool compat_open(CompatSession *compat, uint32_t apis) {
             compat->gpu_count++;
         }
     }
+}
+
+bool compat_open(CompatSession *compat, uint32_t apis) {
+    RunLimits limits = {.step_seconds = DEFAULT_TIMEOUT_SECONDS, .deadline = INFINITY};
+    Error error;
+    if (!compat_read_timeout(&limits.step_seconds, &error)) {
+        fprintf(stderr, "%s\n", error.text);
+        return false;
+    }
+    compat_open_with(compat, apis, limits);
     return true;
 }
 

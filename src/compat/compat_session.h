@@ -23,6 +23,9 @@ typedef struct {
 /* Opens a zeroed session. `apis` has a bit for each. Prints why and fails if BUSMETER_TIMEOUT is not a time.
  */
 bool compat_open(CompatSession *compat, uint32_t apis);
+/* Its two halves. Without BUSMETER_TIMEOUT, `seconds` stays as it is. */
+bool compat_read_timeout(double *seconds, Error *error);
+void compat_open_with(CompatSession *compat, uint32_t apis, RunLimits limits);
 /* Does nothing if it was never opened. */
 void compat_close(CompatSession *compat);
 

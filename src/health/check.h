@@ -25,7 +25,8 @@ typedef enum {
      * Nor can one pass a passive check unless it had some check of its readings. */
     ESSENTIAL = 1 << 6,
     READING = 1 << 7,
-    NEEDS_READINGS = NEEDS_CARD | READING
+    NEEDS_READINGS = NEEDS_CARD | READING,
+    FOR_JOBS = 1 << 8 /* nor is this: the command `collectives` makes only these checks */
 } CheckNeed;
 
 typedef struct {

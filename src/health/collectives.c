@@ -1,6 +1,6 @@
 /* Checks a collective's bus bandwidth against the NVLinks or PCIe within a host, and the NICs between hosts.
  */
-#include "health/check.h"
+#include "health/job.h"
 #include "model/result_lookup.h"
 #include "util/units.h"
 
@@ -11,8 +11,6 @@
 /* Below the first size a collective is bound by latency; from the second on it has its full rate. */
 #define LEAST_BYTES (128 * MIB)
 #define FULL_RATE_BYTES GIB
-/* A part of an older mesh has only some of its links. */
-#define WHOLE_MESH_RANKS 8
 
 /* GB/s, and 0 where there is no such bar. */
 typedef struct {
@@ -31,7 +29,7 @@ static double nvlink_rate(const Report *report, const CollectiveResult *result) 
     const GpuModel *const model = model_of(result);
     const uint32_t ranks = result->ranks / result->hosts;
     if (model == NULL || model->form != FORM_MODULE ||
-        (model->nvlinks < SWITCHED_NVLINKS && ranks < WHOLE_MESH_RANKS)) {
+        (model->nvlinks < SWITCHED_NVLINKS && ranks < WHOLE_MESH_GPUS)) {
         return 0;
     }
     bool has_switch = false;
@@ -52,44 +50,68 @@ static bool may_have_better_links(const Report *report, const CollectiveResult *
            strstr(result->gpu_name, "MI3") != NULL || strstr(result->gpu_name, "MI25") != NULL;
 }
 
-/* Each rank of a host can use one NIC. 0 if none is known. */
-static double network_rate(const Report *report, const CollectiveResult *result) {
-    double fastest = 0;
-    uint32_t count = 0;
-    FOR_EACH(nic, report->nics, report->nic_count) {
-        if (nic->state == PORT_ACTIVE && nic->rate >= fastest) {
-            count = nic->rate > fastest ? 1 : count + 1;
-            fastest = nic->rate;
-        }
-    }
-    return fastest / 8 * MIN(count, result->ranks / result->hosts);
+/* GB/s for each rank within a host, and for all of a host's ranks between hosts. 0 where there is none. */
+typedef struct {
+    double nvlink, pcie;
+    double network, least_network; /* of the usual host, and of the poorest if that is known */
+    bool may_be_better;            /* than PCIe, within a host */
+} CollectiveLinks;
+
+static double pcie_of_model(const CollectiveResult *result) {
+    const GpuModel *const model = model_of(result);
+    return pcie_rate(model != NULL && model->link.generation > 0 ? model->link : (PcieLink){3, 16});
 }
 
-static CollectiveBars bars_of(const Report *report, const CollectiveResult *result) {
+static CollectiveLinks links_in_output(const Report *report, const CollectiveResult *result) {
+    uint32_t nics = 0;
+    const double gigabits = fastest_nics(report, &nics);
+    /* Each rank of a host can use one NIC. */
+    return (CollectiveLinks){nvlink_rate(report, result), pcie_of_model(result),
+                             gigabits / 8 * MIN(nics, result->ranks / result->hosts), 0,
+                             may_have_better_links(report, result)};
+}
+
+static CollectiveLinks links_of_job(const CollectiveJob *job, const CollectiveResult *result) {
+    CollectiveLinks links = {INFINITY, NAN, fmax(usual_network_limit(job), 0), NAN, false};
+    FOR_EACH(node, job->nodes, job->node_count) {
+        if (!node->left_out) {
+            links.nvlink =
+                node->gpu_count > 1 ? fmin(links.nvlink, fmax(node->nvlink_limit, 0)) : links.nvlink;
+            links.pcie = fmin(links.pcie, node->pcie_limit);
+            links.least_network = fmin(links.least_network, node->network_limit);
+        }
+    }
+    links.nvlink = isinf(links.nvlink) ? 0 : links.nvlink;
+    links.pcie = links.pcie > 0 ? links.pcie : pcie_of_model(result);
+    links.least_network = fmax(links.least_network, 0);
+    return links;
+}
+
+static CollectiveBars bars_of(CollectiveLinks links, const CollectiveResult *result) {
     const bool is_ring = strcmp(result->name, "all-reduce") == 0 || strcmp(result->name, "all-gather") == 0 ||
                          strcmp(result->name, "reduce-scatter") == 0;
     const double share = (is_ring ? 1 : 0.5) * (result->bytes >= FULL_RATE_BYTES ? 1 : 0.5);
-    const double nvlink = nvlink_rate(report, result);
-    const GpuModel *const model = model_of(result);
-    const double pcie =
-        pcie_rate(model != NULL && model->link.generation > 0 ? model->link : (PcieLink){3, 16});
+    const double nvlink = links.nvlink;
+    const double pcie = links.pcie;
     if (result->hosts == 1) {
-        return nvlink > 0 ? (CollectiveBars){nvlink * share * COLLECTIVE_FAIL_SHARE,
-                                             nvlink * share * COLLECTIVE_WARN_SHARE, nvlink,
-                                             "their NVLinks carry", true}
-                          : (CollectiveBars){
-                                0, pcie * share * COLLECTIVE_PCIE_SHARE, pcie, "their PCIe links carry",
-                                !may_have_better_links(report, result) || result->base.summary.median > pcie};
+        return nvlink > 0
+                   ? (CollectiveBars){nvlink * share * COLLECTIVE_FAIL_SHARE,
+                                      nvlink * share * COLLECTIVE_WARN_SHARE, nvlink, "their NVLinks carry",
+                                      true}
+                   : (CollectiveBars){0, pcie * share * COLLECTIVE_PCIE_SHARE, pcie, "their PCIe links carry",
+                                      !links.may_be_better || result->base.summary.median > pcie};
     }
     /* The other collectives send each rank's data through one NIC, and cards without NVLinks are held by
      * PCIe. */
-    const double nics = network_rate(report, result);
-    const double network = is_ring ? nics : nics * result->hosts / result->ranks;
+    const double nics_used = is_ring ? 1 : (double)result->hosts / result->ranks;
+    const double network = links.network * nics_used;
     const double inside = result->ranks == result->hosts ? pcie
                           : nvlink > 0                   ? nvlink
                                                          : pcie * COLLECTIVE_PCIE_SHARE * 2;
     if (network > 0) {
-        return (CollectiveBars){0, fmin(network, inside) * share * COLLECTIVE_NETWORK_SHARE, network,
+        return (CollectiveBars){fmin(links.least_network * nics_used, inside) * share *
+                                    COLLECTIVE_NETWORK_FAIL_SHARE,
+                                fmin(network, inside) * share * COLLECTIVE_NETWORK_SHARE, network,
                                 "each host's NICs carry", true};
     }
     const bool keeps_up = nvlink > 0 && result->base.summary.median >= nvlink * COLLECTIVE_WARN_SHARE;
@@ -97,25 +119,52 @@ static CollectiveBars bars_of(const Report *report, const CollectiveResult *resu
                             "one RDMA port of 100 Gb/s carries", keeps_up};
 }
 
-static void add_causes(Finding *finding, const Report *report) {
+static bool has_fewer_nics(const CollectiveJob *job, const JobNode *node, const void *usual) {
+    (void)job;
+    return !node->left_out && !(node->network_limit >= *(const double *)usual);
+}
+
+static bool was_busy(const CollectiveJob *job, const JobNode *node, const void *context) {
+    (void)job;
+    (void)context;
+    return !node->left_out && node->is_busy;
+}
+
+static void add_causes(Finding *finding, const Report *report, const CollectiveResult *result,
+                       double network) {
+    bool any = add_nccl_causes(finding, &report->job, NULL);
     FOR_EACH(message, report->tool_messages, report->tool_message_count) {
         const FindingCode code = finding_code_named(message->finding);
         if (code == FINDING_NCCL_PATH || code == FINDING_NCCL_SOCKETS || code == FINDING_ACS) {
             text_extend(&finding->message, " %s", message->text);
-            text_assign(&finding->advice, "Remove that cause, and run the test again.");
+            any = true;
         }
+    }
+    char *const poorer = list_job_nodes(&report->job, has_fewer_nics, &network);
+    if (result->hosts > 1 && network > 0 && poorer[0] != '\0') {
+        text_extend(&finding->message, " The active NICs of %s carry less.", poorer);
+    }
+    free(poorer);
+    if (any) {
+        text_assign(&finding->advice, "Remove that cause, and run the test again.");
+    } else if (report_is_imported(report)) {
+        text_assign(&finding->advice, "Run it again with NCCL_DEBUG=INFO to see which way NCCL chose, and "
+                                      "run busmeter check for the links.");
     }
 }
 
 /* Returns NULL if the run was judged, and otherwise why not. */
 static const char *judge_run(Report *report, const CollectiveResult *result) {
     if (result->ranks < 2 || result->hosts == 0 || result->hosts > result->ranks) {
-        return "the output does not list two or more ranks";
+        return report_is_imported(report) ? "the output does not list two or more ranks"
+                                          : "one rank crosses no link";
     }
     if (result->bytes < LEAST_BYTES) {
         return "it ends below 128 MiB, where latency sets the rate";
     }
-    const CollectiveBars bars = bars_of(report, result);
+    const CollectiveLinks links =
+        report->job.node_count > 0 ? links_of_job(&report->job, result) : links_in_output(report, result);
+    const CollectiveBars bars = bars_of(links, result);
     const double rate = result->base.summary.median;
     if (rate >= bars.warn) {
         return bars.proves_sound ? NULL
@@ -123,13 +172,22 @@ static const char *judge_run(Report *report, const CollectiveResult *result) {
                    ? "it is no faster than PCIe, and the rate of its GPUs' own links is not known"
                    : "the NICs between its hosts are not known";
     }
+    char *const busy = list_job_nodes(&report->job, was_busy, NULL);
     Finding *const finding = report_add_finding(
-        report, rate < bars.fail ? FINDING_COLLECTIVE_SLOW : FINDING_COLLECTIVE_LOW, HOST, HOST,
-        "The %s of %u GPUs%s has a bus bandwidth of %.1f GB/s at %s, where %s %.1f.", result->name,
-        result->ranks, result->hosts > 1 ? label(" on %u hosts", result->hosts).text : "", rate,
+        report,
+        busy[0] != '\0'    ? FINDING_GPU_IN_USE
+        : rate < bars.fail ? FINDING_COLLECTIVE_SLOW
+                           : FINDING_COLLECTIVE_LOW,
+        HOST, HOST, "The %s of %u GPUs%s has a bus bandwidth of %.1f GB/s at %s, where %s %.1f.",
+        result->name, result->ranks, result->hosts > 1 ? label(" on %u hosts", result->hosts).text : "", rate,
         format_size(result->bytes).text, bars.links, bars.limit);
     finding->source = &result->source;
-    add_causes(finding, report);
+    if (busy[0] != '\0') {
+        text_extend(&finding->message, " GPUs of %s were busy with other work.", busy);
+    } else {
+        add_causes(finding, report, result, links.network);
+    }
+    free(busy);
     return NULL;
 }
 
@@ -142,5 +200,11 @@ const char *check_collective_rates(CheckContext *context) {
         skipped = skipped != NULL ? skipped : reason;
     }
     free(runs);
+    /* Its rate is all that the command `collectives` judges, so it must not pass without that. */
+    if (count > 0 && skipped != NULL && context->report->job.is_whole_run &&
+        report_verdict(context->report) == VERDICT_PASS) {
+        report_add_finding(context->report, FINDING_COLLECTIVE_UNJUDGED, HOST, HOST,
+                           "The rate was not judged: %s.", skipped);
+    }
     return skipped;
 }

@@ -206,8 +206,24 @@ static void require_whole_duration(Report *report) {
     }
 }
 
+static void require_collectives(Report *report) {
+    if (report->result_count == 0 && report_exit_code(report) == EXIT_OK) {
+        report_add_finding(report, FINDING_NOTHING_MEASURED, HOST, HOST,
+                           "Nothing was measured: no collective ran to its end.");
+    }
+    if (!check_request_expects_nothing(&report->request)) {
+        report_add_finding(report, FINDING_UNCHECKED, HOST, HOST,
+                           "What is expected of a machine cannot be checked in a report of collectives.");
+    }
+}
+
 const char *check_coverage(CheckContext *context) {
     Report *const report = context->report;
+    if (report->job.is_whole_run) {
+        require_collectives(report);
+        require_named_checks(report);
+        return NULL;
+    }
     note_unknown_placement(report);
     if (report->request.passive) {
         require_readings(context);

@@ -42,6 +42,7 @@ static const char *unmet_machine_need(const CheckContext *context, const Check *
     const Report *const report = context->report;
     const uint32_t needs = check->needs;
     if (((needs & (NEEDS_RUN | NEEDS_TRANSFERS)) != 0 && report->describes_only) ||
+        ((needs & FOR_JOBS) == 0 && report->job.is_whole_run) ||
         ((needs & NEEDS_VERDICT) != 0 && !report->is_check) ||
         ((needs & NEEDS_TRANSFERS) != 0 && report->request.passive)) {
         return NOT_APPLICABLE;

@@ -1,5 +1,7 @@
 #include "import/nccl_log.h"
 
+#include "model/nccl_choices.h"
+
 #include <string.h>
 
 typedef struct {
@@ -9,57 +11,35 @@ typedef struct {
     const char *cuda_failure_place;
 } NcclLog;
 
-typedef enum { NO_P2P, SHARED_MEMORY, NO_NVLS, NO_RDMA, SOCKETS } Choice;
+static void add_choice(Importer *importer, NcclChoice choice) {
+    importer_add_origin(importer, "NCCL");
+    importer_add_message(importer, nccl_choice_finding(choice), NO_ENDPOINT, "%s.",
+                         nccl_choice_texts[choice]);
+}
 
 static void read_choice(Importer *importer, const char **at) {
-    static const char *const texts[] = {
-        [NO_P2P] = "NCCL has peer access off between some GPUs.",
-        [SHARED_MEMORY] = "NCCL copies between GPUs through the host's memory.",
-        [NO_NVLS] = "NCCL cannot reduce within NVLink switches (NVLS) here.",
-        [NO_RDMA] = "NCCL found no RDMA device.",
-        [SOCKETS] = "NCCL sends its data between hosts over TCP sockets.",
-    };
     (void)at;
-    importer_add_origin(importer, "NCCL");
-    importer_add_message(importer, importer->variant == SOCKETS ? FINDING_NCCL_SOCKETS : FINDING_NCCL_PATH,
-                         NO_ENDPOINT, "%s", texts[importer->variant]);
+    add_choice(importer, (NcclChoice)importer->variant);
 }
 
 static void read_route(Importer *importer, const char **at) {
     uint64_t device = 0;
     if (take_fields(at, "%u", &device) && ends_line(*at) && **at != '\0') {
-        importer_add_origin(importer, "NCCL");
-        importer_add_message(
-            importer, FINDING_NCCL_PATH, NO_ENDPOINT,
-            "NCCL copies between GPU and NIC through the host's memory, without GPUDirect RDMA.");
+        add_choice(importer, NCCL_NO_GPUDIRECT);
     }
 }
 
 /* "P2P_DISABLE set by environment to 1." */
 static void read_setting(Importer *importer, const char **at) {
-    /* Each with the value that costs bandwidth, or with none if any may. */
-    static const char *const settings[][2] = {{"P2P_DISABLE", "1"},
-                                              {"SHM_DISABLE", "1"},
-                                              {"IB_DISABLE", "1"},
-                                              {"NVLS_ENABLE", "0"},
-                                              {"NET_GDR_LEVEL", "LOC"},
-                                              {"P2P_LEVEL", "LOC"},
-                                              {"NET", "Socket"},
-                                              {"ALGO", ""},
-                                              {"PROTO", ""},
-                                              {"MAX_NCHANNELS", ""}};
     const Label name = take_identifier(at);
     if (!take(at, "set by environment to")) {
         return;
     }
     const Label value = take_identifier(at);
-    FOR_EACH(setting, settings, COUNT_OF(settings)) {
-        if (strcmp((*setting)[0], name.text) == 0 &&
-            ((*setting)[1][0] == '\0' || strcmp((*setting)[1], value.text) == 0)) {
-            importer_add_origin(importer, "NCCL");
-            importer_add_message(importer, FINDING_NCCL_PATH, NO_ENDPOINT, "NCCL_%s is set to %s.", name.text,
-                                 value.text);
-        }
+    if (nccl_setting_costs(name.text, value.text)) {
+        importer_add_origin(importer, "NCCL");
+        importer_add_message(importer, FINDING_NCCL_PATH, NO_ENDPOINT, "NCCL_%s is set to %s.", name.text,
+                             value.text);
     }
 }
 
@@ -117,15 +97,11 @@ static void read_cuda_failure(Importer *importer, const char **at) {
     add_failure(importer, take_phrase(&words, STOPS("encountered", "during")).text);
 }
 
+#define CHOICE_MATCHER(words, choice) {words, read_choice, .variant = (choice)},
+
 void read_nccl_log(Importer *importer, const char *text) {
     static const Matcher matchers[] = {
-        {"P2P is disabled between", read_choice, .variant = NO_P2P},
-        {"via SHM", read_choice, .variant = SHARED_MEMORY},
-        {"via direct shared memory", read_choice, .variant = SHARED_MEMORY},
-        {"NVLS multicast support is not available", read_choice, .variant = NO_NVLS},
-        {"NET/IB : No device found", read_choice, .variant = NO_RDMA},
-        {"via NET/Socket", read_choice, .variant = SOCKETS},
-        {"via NET/IB/", .read = read_route},
+        NCCL_LOG_WORDS(CHOICE_MATCHER){NCCL_RDMA_ROUTE, .read = read_route},
         {"NCCL_", .read = read_setting},
         {"NCCL WARN", .read = read_warning},
         {"Test NCCL failure", .read = read_test_failure},

@@ -26,6 +26,7 @@ static FIELD_TABLE(expected_nic_fields, "expected_nics",
 #define RECORD CheckRequest
 FIELD_TABLE(check_request_fields, "request",
     {FIELD(passive), .flags = FIELD_IF_TRUE},
+    {FIELD(collectives), .flags = FIELD_IF_TRUE},
     {FIELD(burn_seconds), .flags = FIELD_POSITIVE},
     {FIELD_AS("expect_gpus", gpus)},
     {FIELD_AS("expect_idle", idle), .flags = FIELD_IF_TRUE},

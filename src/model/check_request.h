@@ -24,6 +24,7 @@ typedef struct {
 /* Zero, or for a floor and a time NAN, where nothing was said. */
 typedef struct {
     bool passive; /* readings only */
+    bool collectives;
     double burn_seconds;
     uint32_t gpus;
     bool idle; /* no process may hold a GPU */

@@ -16,7 +16,7 @@ typedef struct {
     ExitCode exit_code; /* for a command that gives a verdict */
     Endpoint *devices;  /* the GPUs concerned */
     size_t device_count;
-    const char *host; /* in a comparison, whose GPUs those are; otherwise empty */
+    const char *host; /* in a report on several hosts, the one concerned */
     const char *nic;  /* the id of the NIC concerned; otherwise empty */
     const char *message, *advice;
     json_t *saved;          /* as read from a file, or NULL */

@@ -24,6 +24,9 @@ ROW(FINDING_CRASHED, "crashed", FAILS(EXIT_BROKEN),
     "The worker process that held the driver died.",
     "Look for driver errors, or the out-of-memory killer, in the kernel log.")
 ROW(FINDING_FAILED, "failed", FAILS(EXIT_BROKEN), "A driver call returned an error.", KERNEL_LOG)
+ROW(FINDING_RANK_MISSING, "rank-missing", FAILS(EXIT_BROKEN),
+    "A task of a job of collectives did not reach task 0 within --timeout.",
+    "See whether the launcher started it, and whether its node can reach task 0's port; --rendezvous chooses that.")
 ROW(FINDING_GPU_COUNT, "gpu-count", FAULT,
     "Fewer GPUs work than --expect-gpus.",
     "Compare with lspci and nvidia-smi -L, and look in the kernel log for a GPU that fell off the bus.",
@@ -157,9 +160,14 @@ ROW(FINDING_DIAGNOSTIC_FAILED, "diagnostic-failed", FAULT,
     "Follow DCGM's message, and run busmeter check --burn 10min on that GPU to see whether the fault returns.",
     .about = ABOUT_HARDWARE)
 ROW(FINDING_COLLECTIVE_SLOW, "collective-slow", FAULT,
-    "Within a machine that has NVLinks, a collective of 1 GiB or more reaches under 40% of them; sound ones give 70% "
-    "or more. The bar is halved from 128 MiB to 1 GiB, and halved for those that do not pass data round a ring.",
-    "Run it again with NCCL_DEBUG=INFO to see which way NCCL chose, and run busmeter check for the links.")
+    "A collective of 1 GiB or more reaches under 40% of a machine's NVLinks, where sound ones give 70% or more; or, "
+    "when busmeter runs it between hosts, under 30% of their NICs. The bars are halved from 128 MiB to 1 GiB, and "
+    "halved for collectives that do not pass data round a ring.",
+    "Run busmeter check for the links and NICs; on a cluster, busmeter collectives --find-slow names the slow nodes.")
+ROW(FINDING_NODE_SLOW, "node-slow", FAULT,
+    "In --find-slow, a node's all-reduce stayed under 80% of sound nodes', alone or with sound partners. Sound pairs "
+    "differ by a few percent.",
+    "Leave it out of jobs, and run busmeter check on it; look at its NICs' cables and switch ports.")
 ROW(FINDING_NIC_COUNT, "nic-count", FAULT,
     "Fewer ports are active at the rate than --expect-nics.",
     "Check those ports' cables, transceivers and switch ports, and that the subnet manager runs.",
@@ -173,6 +181,13 @@ ROW(FINDING_PROCESS_LEFT, "process-left", FAULT,
 ROW(FINDING_API_MISSING, "api-missing", INCONCLUSIVE,
     "An API named with --api has no driver or no device.",
     "Install its driver, give the container access to the GPU, or choose another --api.")
+ROW(FINDING_NCCL_MISSING, "nccl-missing", INCONCLUSIVE,
+    "Collectives were asked for, and there is no NCCL 2.7 or later to run them.",
+    "Install it with pip install nvidia-nccl-cu12 (PyTorch brings it too), conda install -c conda-forge nccl, or the "
+    "system's libnccl2; or give its path with --nccl.")
+ROW(FINDING_NCCL_UNUSABLE, "nccl-unusable", INCONCLUSIVE,
+    "NCCL would not run as it is installed or set up here, which says nothing of the hardware.",
+    "See that it was built for this driver and GPU, that /dev/shm has room, and that its NCCL_ settings are valid.")
 ROW(FINDING_NO_DEVICE, "no-such-device", INCONCLUSIVE,
     "A device that was named does not exist.", "Choose among the devices that busmeter info lists.",
     .from_request = true)
@@ -301,7 +316,10 @@ ROW(FINDING_POWER_LIMIT, "power-limit", WARNS,
 ROW(FINDING_COLLECTIVE_LOW, "collective-low", WARNS,
     "As collective-slow, under 65% of the NVLinks; or under 10% of a PCIe card's link. Between hosts: under half of "
     "what their NICs carry or, with those unknown, under 10 GB/s, which one RDMA port of 100 Gb/s beats.",
-    "Run it again with NCCL_DEBUG=INFO to see which way NCCL chose.")
+    "Run busmeter check for the links and NICs; on a cluster, busmeter collectives --find-slow names the slow nodes.")
+ROW(FINDING_COLLECTIVE_UNJUDGED, "collective-unjudged", WARNS,
+    "The collectives ran and their data was right, but their rate could not be held against any link.",
+    "Judge the figure yourself, or compare it with like machines' by busmeter compare.")
 ROW(FINDING_NCCL_SOCKETS, "nccl-sockets", WARNS,
     "NCCL sends data between hosts over TCP sockets, which carry a fraction of what RDMA does.",
     "If the hosts have RDMA NICs, see that ibstat lists them where the job runs, and that NCCL_IB_DISABLE is not set.")

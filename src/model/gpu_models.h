@@ -23,6 +23,7 @@ typedef struct {
  * each pair has a third of the links. Older ones are joined in meshes of eight. */
 #define SWITCHED_NVLINKS 8
 #define MESH_PEERS 3
+#define WHOLE_MESH_GPUS 8
 
 /* NULL if it is not in the table. */
 const GpuModel *gpu_model_of(const Device *device);

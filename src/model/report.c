@@ -53,6 +53,7 @@ void report_init(Report *report, const char *command) {
     record_init(&check_request_fields, &report->request);
     record_init(&host_fields, &report->host);
     record_init(&kernel_log_fields, &report->kernel_log);
+    record_init(&collective_job_fields, &report->job);
     record_init(&comparison_fields, &report->comparison);
     FOR_EACH(state, report->sources, SOURCE_COUNT) {
         record_init(&source_state_fields, state);
@@ -62,7 +63,8 @@ void report_init(Report *report, const char *command) {
 }
 
 void report_set_command(Report *report, const char *command) {
-    report->is_check = strcmp(command, "check") == 0 || strcmp(command, "compare") == 0;
+    report->is_check = strcmp(command, "check") == 0 || strcmp(command, "compare") == 0 ||
+                       strcmp(command, "collectives") == 0;
     report->describes_only = strcmp(command, "info") == 0;
     text_assign(&report->command, "%s", command);
 }
@@ -98,6 +100,7 @@ void report_free(Report *report) {
     CLEAR_RECORDS(report->citations, report->citation_count, citation_fields);
     CLEAR_RECORDS(report->tool_messages, report->tool_message_count, tool_message_fields);
     CLEAR_RECORDS(report->nics, report->nic_count, nic_fields);
+    record_free(&collective_job_fields, &report->job);
     record_free(&comparison_fields, &report->comparison);
     text_free(report->command);
     text_free(report->version);

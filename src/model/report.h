@@ -3,6 +3,7 @@
 
 #include "model/analysis.h"
 #include "model/check_request.h"
+#include "model/collective_job.h"
 #include "model/comparison.h"
 #include "model/device.h"
 #include "model/finding.h"
@@ -61,6 +62,7 @@ typedef struct {
     Telemetry *telemetry;
     size_t telemetry_count;
     double burn_offset_seconds; /* when the burn began, on the telemetry's clock */
+    CollectiveJob job;
     Citation *citations;
     size_t citation_count;
     ToolMessage *tool_messages;
@@ -93,6 +95,11 @@ void report_free(Report *report);
 
 static inline bool report_is_comparison(const Report *report) {
     return report->comparison.mode != COMPARISON_NONE;
+}
+
+/* Whether each finding says which host it is about, if any. */
+static inline bool report_spans_hosts(const Report *report) {
+    return report_is_comparison(report) || job_spans_hosts(&report->job);
 }
 
 static inline bool report_is_imported(const Report *report) {

@@ -105,10 +105,14 @@ static void read_results(void *report, json_t *list, const JsonPlace *place) {
 static json_t *write_findings(const void *record) {
     const Report *const report = record;
     json_t *const list = json_array();
+    const bool spans_hosts = report_spans_hosts(report);
     FOR_EACH(kept, report->findings, report->finding_count) {
         Finding finding = *kept;
-        finding.host = report_is_comparison(report) ? finding.host : report->host.name;
+        finding.host = spans_hosts ? finding.host : report->host.name;
         json_t *const object = record_to_json(&finding_fields, &finding, WRITE_REPORT);
+        if (report->job.node_count > 0) {
+            json_object_set_new(object, "host", json_text(finding.host));
+        }
         json_object_update(object, finding.code == FINDING_UNKNOWN ? finding.saved : NULL);
         json_array_append_new(list, object);
     }
@@ -178,6 +182,7 @@ FIELD_TABLE(report_fields, "report",
      .schema = LIST_SCHEMA("result")},
     {LIST(telemetry, telemetry_count), .table = &telemetry_fields, .most = DEVICE_MAX},
     {FIELD(burn_offset_seconds)},
+    {FIELD(job), .table = &collective_job_fields},
     {LIST_AS("symmetry", symmetries, symmetry_count), .table = &symmetry_fields,
      .flags = FIELD_ALWAYS | FIELD_DERIVED},
     {LIST(sweeps, sweep_count), .table = &sweep_fields, .flags = FIELD_ALWAYS | FIELD_DERIVED},

@@ -160,6 +160,18 @@ const CollectiveResult **best_collectives(const Report *report, size_t *count) {
     return best;
 }
 
+double fastest_nics(const Report *report, uint32_t *count) {
+    double fastest = 0;
+    *count = 0;
+    FOR_EACH(nic, report->nics, report->nic_count) {
+        if (nic->state == PORT_ACTIVE && !nic->management && nic->rate >= fastest) {
+            *count = nic->rate > fastest ? 1 : *count + 1;
+            fastest = nic->rate;
+        }
+    }
+    return fastest;
+}
+
 size_t gpu_compute_processes(const Device *device) {
     size_t count = 0;
     FOR_EACH(process, device->status.processes, device->status.process_count) {

@@ -39,6 +39,10 @@ const TransferResult *matrix_cell(const Report *report, Api api, Endpoint from, 
 const CollectiveResult **best_collectives(const Report *report, size_t *count);
 
 bool gpu_is_busy(const Device *device);
+/* Gb/s of the fastest active ports, and how many those are; 0 without any. A management port is none of them.
+ */
+double fastest_nics(const Report *report, uint32_t *count);
+
 size_t gpu_compute_processes(const Device *device);
 /* "gpu1 (0000:20:00.0)" or "host" */
 Label endpoint_title(const Report *report, Endpoint endpoint);

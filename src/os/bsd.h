@@ -9,16 +9,19 @@
 typedef SOCKET BsdSocket;
 #define bsd_close closesocket
 #define bsd_last_error WSAGetLastError
+#define bsd_poll(watched, count, milliseconds) WSAPoll(watched, (ULONG)(count), milliseconds)
 #define BSD_BIND_OPTION SO_EXCLUSIVEADDRUSE
 #else
 #include <arpa/inet.h>
 #include <errno.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 typedef int BsdSocket;
 #define bsd_close close
+#define bsd_poll poll
 #define bsd_last_error() errno
 /* Lets a restarted server bind its port at once, and lets no other program take it. */
 #define BSD_BIND_OPTION SO_REUSEADDR

@@ -42,6 +42,12 @@ bool os_is_directory(const char *path);
  * a read could wait for ever. A dangling link counts as a file. */
 bool os_list_files(const char *directory, TextList *names, Error *error);
 
+/* Adds the paths that match a pattern of the shell's, in order. Windows has none. */
+void os_match_paths(const char *pattern, TextList *paths);
+
+/* An empty file in memory, for reading what a library writes to `path`. NULL where there is no such thing. */
+FILE *os_open_memory_file(Label *path);
+
 /* The path without links or dots, and with forward slashes. */
 bool os_resolve_path(const char *path, char resolved[PATH_BYTES]);
 

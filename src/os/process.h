@@ -23,6 +23,9 @@ bool os_wait_for_children(Child *const *children, size_t count, double seconds);
 /* Never waits. Returns the bytes read, 0 if none have arrived, or CHILD_ENDED after the last byte. */
 int64_t os_child_read(Child *child, void *data, size_t size);
 
+/* Whether a signal has stopped it. */
+bool os_child_is_stopped(const Child *child);
+
 /* Ends the child's input, without waiting for it to exit. Only os_end_child may follow. */
 void os_child_close_input(Child *child);
 

@@ -120,6 +120,19 @@ void os_close_socket(Socket *socket) {
     free(socket);
 }
 
+void os_wait_for_sockets(Socket *const *sockets, size_t count, double seconds, bool *is_ready) {
+    struct pollfd *const watched = allocate(count, sizeof *watched);
+    for (size_t i = 0; i < count; i++) {
+        watched[i] =
+            (struct pollfd){.fd = sockets[i] != NULL ? sockets[i]->handle : BSD_NO_SOCKET, .events = POLLIN};
+    }
+    const bool any = bsd_poll(watched, count, (int)(seconds * 1000)) > 0;
+    for (size_t i = 0; i < count; i++) {
+        is_ready[i] = any && sockets[i] != NULL && watched[i].revents != 0;
+    }
+    free(watched);
+}
+
 int64_t os_send(Socket *socket, const uint8_t *data, size_t size) {
     const int64_t sent = bsd_send(socket->handle, data, size);
     if (sent < 0 && bsd_would_block(bsd_last_error())) {

@@ -21,6 +21,12 @@ Socket *os_accept(Socket *listener);
 Socket *os_connect(const char *host, uint16_t port, double deadline, Error *error);
 void os_close_socket(Socket *socket);
 
+/* Waits up to `seconds` until any has bytes or a client, or has ended, and marks those that have. A NULL
+ * socket is passed over. */
+void os_wait_for_sockets(Socket *const *sockets, size_t count, double seconds, bool *is_ready);
+/* Lets this process hold as many sockets as the system allows. */
+void os_allow_many_sockets(void);
+
 #define SOCKET_ENDED (-1)
 
 /* These wait up to a tick. They return the bytes moved, which may be none, or SOCKET_ENDED. */

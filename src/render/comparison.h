@@ -15,9 +15,9 @@ void text_fleet(const Page *page);
 void csv_comparison(FILE *stream, const Comparison *comparison);
 void prometheus_comparison(FILE *stream, const Comparison *comparison);
 
-/* The host that a finding is about; empty unless the report compares several. */
+/* The host that a finding is about; empty unless the report has several. */
 static inline const char *finding_host(const Report *report, const Finding *finding) {
-    return report_is_comparison(report) ? finding->host : "";
+    return report_spans_hosts(report) ? finding->host : "";
 }
 
 /* Empty for NAN. A rate comes without its unit, which the table's heading gives. */

@@ -144,7 +144,7 @@ double page_rate_scale(const Page *page) {
 Label page_rate(const Page *page, double gigabytes_per_second) {
     const double rate = gigabytes_per_second * page_rate_scale(page);
     if (rate < 0.001) {
-        return label("%.1e", rate);
+        return rate == 0 ? label("0") : label("%.1e", rate);
     }
     return label("%.*f", rate < 0.9995 ? 3 : rate < 9.995 ? 2 : rate < 999.95, rate);
 }

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     double key;
@@ -46,4 +47,27 @@ Label result_name(ResultList list, const Result *result) {
     const Endpoint device = result_endpoint(result, 0);
     return list.has_several_gpus && is_gpu(device) ? label("%s %s", name, endpoint_name(device).text)
                                                    : excerpt(name);
+}
+
+size_t collective_sweep_length(const Report *report, size_t first) {
+    const CollectiveResult *const start = as_collective(report->results[first]);
+    size_t end = first;
+    for (; start != NULL && end < report->result_count; end++) {
+        const CollectiveResult *const next = as_collective(report->results[end]);
+        if (next == NULL || next->ranks != start->ranks || next->hosts != start->hosts ||
+            strcmp(next->name, start->name) != 0 || strcmp(next->data_type, start->data_type) != 0) {
+            break;
+        }
+    }
+    return end - first;
+}
+
+Label collective_title(const CollectiveResult *result) {
+    return label("%s%s%s", result->name,
+                 result->ranks > 0 ? label(" over %u GPU%s", result->ranks, plural(result->ranks)).text : "",
+                 result->hosts > 1 ? label(" on %u hosts", result->hosts).text : "");
+}
+
+double collective_plotted_rate(const CollectiveResult *result) {
+    return result->ranks == 1 ? result->algorithm_bandwidth : result->base.summary.median;
 }

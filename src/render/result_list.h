@@ -1,6 +1,7 @@
 /* Choosing, ordering and naming the results that a table or a chart shows. */
 #pragma once
 
+#include "model/collective_result.h"
 #include "model/report.h"
 #include "model/result_json.h"
 
@@ -23,3 +24,10 @@ ResultList results_select(const Report *report, SortKey key, const void *context
 
 /* The name of a ladder row or a sum, with its GPU if the report has several. */
 Label result_name(ResultList list, const Result *result);
+
+/* How many results from `first` on are the sizes of one collective over the same ranks; 0 if it is none. */
+size_t collective_sweep_length(const Report *report, size_t first);
+/* Such as "all-reduce over 16 GPUs on 2 hosts". */
+Label collective_title(const CollectiveResult *result);
+/* Its bus bandwidth or, since that is zero for one rank, there its algorithm bandwidth. */
+double collective_plotted_rate(const CollectiveResult *result);

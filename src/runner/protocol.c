@@ -10,7 +10,8 @@ static const char *const kind_names[MESSAGE_KIND_COUNT] = {"run",     "read", "w
                                                            "devices", "step", "telemetry", "done", "error"};
 const char *const step_names[STEP_COUNT] = {
     "starting the driver",      "opening the GPU", "allocating memory", "setting up the route",
-    "writing the test pattern", "copying",         "checking the data", "measuring"};
+    "writing the test pattern", "copying",         "checking the data", "measuring",
+    "waiting for other ranks"};
 
 #define RECORD Message
 static FIELD_TABLE(message_fields, "message",
@@ -55,8 +56,8 @@ void message_free(Message *message) {
     record_init(&message_fields, message);
 }
 
-char *message_encode(Message *message, size_t *bytes) {
-    json_t *const object = record_to_json(&message_fields, message, WRITE_MESSAGE);
+char *frame_encode(const FieldTable *table, const void *record, size_t *bytes) {
+    json_t *const object = record_to_json(table, record, WRITE_MESSAGE);
     char *const text = json_dumps(object, JSON_COMPACT);
     const size_t length = text != NULL ? strlen(text) : 0;
     char *const encoded = allocate(1, MESSAGE_HEADER_BYTES + length);
@@ -67,6 +68,11 @@ char *message_encode(Message *message, size_t *bytes) {
     *bytes = MESSAGE_HEADER_BYTES + length;
     free(text);
     json_decref(object);
+    return encoded;
+}
+
+char *message_encode(Message *message, size_t *bytes) {
+    char *const encoded = frame_encode(&message_fields, message, bytes);
     message_free(message);
     return encoded;
 }
@@ -79,11 +85,14 @@ size_t message_length(const char header[MESSAGE_HEADER_BYTES]) {
     return length <= MESSAGE_MAX_BYTES ? length : 0;
 }
 
-bool message_decode(const char *text, size_t length, Message *message) {
+bool frame_decode(const FieldTable *table, const char *text, size_t length, void *record) {
     json_t *const object = json_loadb(text, length, 0, NULL);
     Error error;
-    const bool ok =
-        record_read_message(&message_fields, record_init(&message_fields, message), object, &error);
+    const bool ok = record_read_message(table, record_init(table, record), object, &error);
     json_decref(object);
-    return ok && message->kind != MESSAGE_KIND_COUNT;
+    return ok;
+}
+
+bool message_decode(const char *text, size_t length, Message *message) {
+    return frame_decode(&message_fields, text, length, message) && message->kind != MESSAGE_KIND_COUNT;
 }

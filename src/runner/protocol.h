@@ -65,3 +65,7 @@ char *message_encode(Message *message, size_t *bytes);
 size_t message_length(const char header[MESSAGE_HEADER_BYTES]);
 /* False if the text is no message. The caller frees `message` either way. */
 bool message_decode(const char *text, size_t length, Message *message);
+
+/* The same for any record. */
+char *frame_encode(const FieldTable *table, const void *record, size_t *bytes);
+bool frame_decode(const FieldTable *table, const char *text, size_t length, void *record);

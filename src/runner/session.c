@@ -108,7 +108,7 @@ static bool retry_suspects(Session *session, const RunRequest *request, Telemetr
     return any;
 }
 
-static void read_system_again(Session *session) {
+void session_read_system_again(Session *session) {
     record_delete(&device_list_fields, telemetry_read_system(session->workers, session->plan.report));
 }
 
@@ -133,7 +133,7 @@ static void watch_passively(Session *session) {
     }
     os_sleep(PASSIVE_WATCH_SECONDS);
     telemetry_read_gains(session->workers, report);
-    read_system_again(session);
+    session_read_system_again(session);
 }
 
 void session_run(Session *session, const RunRequest *request, JudgeFunction judge) {
@@ -183,7 +183,7 @@ void session_run(Session *session, const RunRequest *request, JudgeFunction judg
     }
     session->workers->on_telemetry = NULL;
     if (request->command == RUN_CHECK) {
-        read_system_again(session);
+        session_read_system_again(session);
     }
 }
 

@@ -27,5 +27,8 @@ void session_run(Session *session, const RunRequest *request, JudgeFunction judg
 /* Runs the plan's jobs that are not done. Whatever happens, each result ends with a figure or a reason. */
 void session_measure(Session *session);
 
+/* Reads the kernel's log and the NICs' counters once more, after a load. */
+void session_read_system_again(Session *session);
+
 /* Ends the workers and frees the plan. */
 void session_close(Session *session);

@@ -50,7 +50,7 @@ static bool report_death(WorkerHandle *worker) {
                 source_title(worker->source), step_names[worker->step.kind], end_worker(worker, 1).text);
 }
 
-static bool may_continue(const WorkerPool *pool, double deadline, Error *error) {
+bool pool_may_continue(const WorkerPool *pool, double deadline, Error *error) {
     const RunLimits *const limits = &pool->limits;
     if (os_interrupted() ||
         (limits->tick != NULL && !limits->tick(limits->context, pool->done, pool->activity.text))) {
@@ -81,7 +81,8 @@ static bool handle_message(const WorkerPool *pool, WorkerHandle *worker, Message
                FAIL(&worker->error, CAUSE_NO_WORKER, "the worker is another version of busmeter (%s)",
                     end_worker(worker, 0).text);
     case MESSAGE_STEP:
-        worker->step = (Step){MIN(message->step, STEP_MEASURING), message->gpu};
+        worker->step = (Step){message->step < STEP_COUNT ? message->step : STEP_MEASURING, message->gpu};
+        worker->progress += message->step != STEP_WAITING;
         return true;
     case MESSAGE_TELEMETRY:
         if (pool->on_telemetry != NULL) {
@@ -169,7 +170,7 @@ static bool stop_if_due(const WorkerPool *pool, WorkerHandle *worker, double ext
     /* A tick may redraw the terminal, which must not coincide with the step that has just been named. A list
      * of devices that has begun to arrive is read to its end. */
     const bool is_due = worker->silent_seconds > 0 || (is_late && !is_starting);
-    if (!worker->is_busy || !is_due || may_continue(pool, deadline, &worker->error)) {
+    if (!worker->is_busy || !is_due || pool_may_continue(pool, deadline, &worker->error)) {
         return false;
     }
     /* A deadline must not turn a hang into a run that only lacked time. */
@@ -223,6 +224,25 @@ static WorkerHandle *wait_for(WorkerPool *pool, WorkerHandle *const *workers, si
     return failed;
 }
 
+void pool_listen(const WorkerPool *pool, WorkerHandle *const *workers, size_t count, double seconds) {
+    Child **const children = allocate(count, sizeof(Child *));
+    size_t busy = 0;
+    for (size_t i = 0; i < count; i++) {
+        children[busy] = workers[i]->child;
+        busy += workers[i]->is_busy;
+    }
+    const double start = os_now();
+    os_wait_for_children(children, busy, busy > 0 ? seconds : 0);
+    const double waited = os_now() - start;
+    for (size_t i = 0; i < count; i++) {
+        if (workers[i]->is_busy) {
+            workers[i]->silent_seconds += waited;
+            receive(pool, workers[i]);
+        }
+    }
+    free(children);
+}
+
 bool pool_launch(const WorkerPool *pool, WorkerHandle *worker) {
     worker->step = (Step){STEP_STARTING, NO_ORDINAL};
     worker->silent_seconds = 0;
@@ -253,7 +273,7 @@ bool pool_read_devices(WorkerPool *pool, WorkerHandle *worker, DeviceList *list)
     return wait_for_devices(pool, worker, list, &pool->device_hashes[worker->source]);
 }
 
-static bool finish_restart(WorkerPool *pool, WorkerHandle *worker) {
+bool pool_finish_restart(WorkerPool *pool, WorkerHandle *worker) {
     DeviceList *const list = record_new(&device_list_fields);
     uint64_t hash = 0;
     const bool ok = wait_for_devices(pool, worker, list, &hash);
@@ -287,7 +307,7 @@ static WorkerHandle *start_all(WorkerPool *pool, WorkerHandle *const *workers, M
         }
     }
     for (size_t i = 0; i < count; i++) {
-        if (!workers[i]->is_ready && !finish_restart(pool, workers[i])) {
+        if (!workers[i]->is_ready && !pool_finish_restart(pool, workers[i])) {
             return workers[i];
         }
     }
@@ -303,7 +323,7 @@ static WorkerHandle *start_all(WorkerPool *pool, WorkerHandle *const *workers, M
 WorkerHandle *pool_ask(WorkerPool *pool, WorkerHandle *const *workers, Message *requests, size_t count,
                        double extra_seconds, double deadline) {
     WorkerHandle *failed = workers[0];
-    if (may_continue(pool, deadline, &failed->error)) {
+    if (pool_may_continue(pool, deadline, &failed->error)) {
         failed = start_all(pool, workers, requests, count);
         failed = failed != NULL ? failed : wait_for(pool, workers, count, extra_seconds, deadline);
     }
@@ -316,12 +336,16 @@ WorkerHandle *pool_ask(WorkerPool *pool, WorkerHandle *const *workers, Message *
     return failed;
 }
 
+void pool_end_worker(WorkerHandle *worker, double seconds) {
+    if (worker->child != NULL) {
+        end_worker(worker, seconds);
+    }
+}
+
 void pool_close_worker(const WorkerPool *pool, WorkerHandle *worker) {
     /* A run that was stopped may leave a watching worker stuck in its driver, which is not waited for. */
     const bool was_answering = worker->is_ready && worker->silent_seconds == 0;
-    if (worker->child != NULL) {
-        end_worker(worker, was_answering ? pool->limits.step_seconds : 0);
-    }
+    pool_end_worker(worker, was_answering ? pool->limits.step_seconds : 0);
 }
 
 void pool_free(WorkerPool *pool) {

@@ -15,8 +15,9 @@ typedef struct {
     bool is_busy;     /* it owes an answer */
     bool is_watching; /* it sends telemetry, so every wait listens to it */
     Step step;
-    Message answer; /* the latest */
-    Error error;    /* the latest failure */
+    uint64_t progress; /* the steps that it has named */
+    Message answer;    /* the latest */
+    Error error;       /* the latest failure */
     double silent_seconds;
     char *inbox; /* bytes that do not yet make a whole message */
     size_t inbox_bytes;
@@ -59,6 +60,16 @@ bool worker_send(WorkerHandle *worker, Message *message);
  * that are still busy are then ended. Frees the requests. */
 WorkerHandle *pool_ask(WorkerPool *pool, WorkerHandle *const *workers, Message *requests, size_t count,
                        double extra_seconds, double deadline);
+
+/* For a caller that keeps its own time limits. The first waits up to `seconds` for any busy worker, and reads
+ * what they have sent; one that fails is no longer busy, and has its `error` set. The second takes the list
+ * of devices from a launched worker, and fails if that has changed. */
+void pool_listen(const WorkerPool *pool, WorkerHandle *const *workers, size_t count, double seconds);
+bool pool_finish_restart(WorkerPool *pool, WorkerHandle *worker);
+/* Ticks, and fails on an interrupt or at a deadline. */
+bool pool_may_continue(const WorkerPool *pool, double deadline, Error *error);
+/* Kills the worker, unless it exits within `seconds`. */
+void pool_end_worker(WorkerHandle *worker, double seconds);
 
 /* Waits until the worker has exited, which frees the GPU memory that it held. */
 void pool_close_worker(const WorkerPool *pool, WorkerHandle *worker);

@@ -13,7 +13,7 @@ endif()
 # Only the code that input reaches pays for coverage and the sanitizers.
 # clang's check of pointers objects to NULL + 0, which is how the end of an empty list is written.
 set(sanitizers -fsanitize=address,undefined -fno-sanitize=pointer-overflow -fno-sanitize-recover=all)
-list(FILTER sources INCLUDE REGEX "/src/(util|model|health|import|render|compare|compat|cli|bench/common|bench/latency/net)/")
+list(FILTER sources INCLUDE REGEX "/src/(util|model|health|import|render|compare|compat|cli|cluster|bench/collective|bench/common|bench/latency/net)/")
 set_property(SOURCE ${sources} TARGET_DIRECTORY core
     APPEND PROPERTY COMPILE_OPTIONS ${sanitizers} -fsanitize=fuzzer-no-link)
 target_compile_options(fuzz_support PUBLIC ${sanitizers})
@@ -45,6 +45,8 @@ endfunction()
 add_fuzzer(values 8000 300)
 add_fuzzer(options 6000 200)
 add_fuzzer(drop_ins 10000 300)
+add_fuzzer(packets 30000 1500)
+add_fuzzer(host_lists 3000 60)
 add_fuzzer(wire 50000 9000)
 add_fuzzer(pastes 1500 4000)
 add_fuzzer(readers 20000 4000 seeds/pastes/*)

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 import pytest
 
 SOURCE = Path(__file__).resolve().parents[2] / "src"
-MEASURING = ["os", "model", "inventory", "backend", "bench", "runner"]
+MEASURING = ["os", "model", "inventory", "backend", "bench", "runner", "cluster"]
 REPORTING = ["health", "import", "render", "compare"]
 # What each top folder may include, besides itself and util.
 ALLOWED = {
@@ -20,6 +20,7 @@ ALLOWED = {
     "backend": ["os", "model", "inventory"],
     "bench": ["os", "model", "inventory", "backend"],
     "runner": ["os", "model", "inventory", "backend", "bench"],
+    "cluster": ["os", "model", "inventory", "backend", "bench", "runner"],
     "health": ["model"],
     "import": ["os", "model"],
     "render": ["model"],

@@ -160,3 +160,20 @@ def acceptance_minimum(text):
     ]
     rows = [words[1:] for words in map(str.split, block.splitlines()) if words and words[0].isdigit()]
     return min((float(cell) for i, row in enumerate(rows) for cell in row[:i] + row[i + 1 :]), default=None)
+
+
+def superbench_nccl_bw(text):
+    """Each size's figures, by the first columns that have those headings, counted from the right."""
+    table = text[text.rindex("out-of-place") : text.rindex("Out of bounds values")].splitlines()[1:-1]
+    heading = table[0].lstrip("# ").split()
+    places = {name: heading.index(name) - len(heading) for name in ("size", "time", "algbw", "busbw")}
+    rows = [line.split() for line in table if line.strip()[:1].isdigit()]
+    figures = [{name: float(row[place]) for name, place in places.items()} for row in rows]
+    return {int(row["size"]): row for row in figures if row["size"] != 0}
+
+
+def azure_all_reduce(text):
+    before, word, after = text.partition("bandwidth")
+    line = before.rpartition("\n")[2] + word + after.partition("\n")[0]
+    assert "FAILED" not in before + line
+    return float(line.split()[5])

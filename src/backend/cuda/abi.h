@@ -63,6 +63,7 @@ enum {
     CUDA_ERROR_JIT_COMPILER_NOT_FOUND = 221,
     CUDA_ERROR_UNSUPPORTED_PTX_VERSION = 222,
     CUDA_ERROR_JIT_COMPILATION_DISABLED = 223,
+    CUDA_ERROR_NOT_READY = 600,
     CUDA_ERROR_TOO_MANY_PEERS = 711,
     CUDA_ERROR_NOT_SUPPORTED = 801,
     CUDA_ERROR_MPS_CONNECTION_FAILED = 805,
@@ -182,6 +183,7 @@ enum { CUDA_ATTRIBUTES(CUDA_ATTRIBUTE_ID) };
     X(cuStreamWaitEvent, (CUstream stream, CUevent event, unsigned int flags)) \
     X(cuEventCreate, (CUevent *event, unsigned int flags)) \
     X(cuEventRecord, (CUevent event, CUstream stream)) \
+    X(cuEventQuery, (CUevent event)) \
     X(cuEventElapsedTime, (float *milliseconds, CUevent start, CUevent end)) \
     X(cuModuleLoadData, (CUmodule *module, const void *image)) \
     X(cuModuleGetFunction, (CUfunction *function, CUmodule module, const char *name)) \

@@ -7,7 +7,7 @@
 #define SIZES_MAX 4096
 
 /* The commands that look at the machine. RUN_BANDWIDTH is the default run. */
-typedef enum { RUN_BANDWIDTH, RUN_CHECK, RUN_LATENCY, RUN_SUM, RUN_INFO } RunCommand;
+typedef enum { RUN_BANDWIDTH, RUN_CHECK, RUN_LATENCY, RUN_SUM, RUN_INFO, RUN_COLLECTIVES } RunCommand;
 
 typedef enum { INITIATOR_SOURCE, INITIATOR_DESTINATION, INITIATOR_COUNT } Initiator;
 extern const char *const initiator_names[INITIATOR_COUNT];

@@ -17,6 +17,7 @@ typedef enum {
     STEP_MOVING,
     STEP_CHECKING,
     STEP_MEASURING,
+    STEP_WAITING, /* for other ranks; it is named again and again, and is no progress */
     STEP_COUNT
 } StepKind;
 

@@ -3,11 +3,18 @@
 #include "os/socket.h"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/time.h>
 
 void bsd_start(void) {
+}
+
+void os_allow_many_sockets(void) {
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    }
 }
 
 bool bsd_would_block(int code) {

@@ -7,10 +7,12 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 const char os_program_suffix[] = "";
@@ -52,6 +54,22 @@ bool os_list_files(const char *directory, TextList *names, Error *error) {
     const int reason = errno;
     closedir(listing);
     return reason == 0 || FAIL(error, CAUSE_INVALID, "%s", strerror(reason));
+}
+
+void os_match_paths(const char *pattern, TextList *paths) {
+    glob_t found = {0};
+    if (glob(pattern, 0, NULL, &found) == 0) {
+        FOR_EACH(path, found.gl_pathv, found.gl_pathc) {
+            text_list_add(paths, *path);
+        }
+    }
+    globfree(&found);
+}
+
+FILE *os_open_memory_file(Label *path) {
+    const int file = (int)syscall(SYS_memfd_create, "busmeter", 0);
+    *path = label("/proc/self/fd/%d", file);
+    return file >= 0 ? fdopen(file, "rb") : NULL;
 }
 
 bool os_resolve_path(const char *path, char resolved[PATH_BYTES]) {

@@ -162,6 +162,11 @@ static bool reap(Child *child, double seconds, int *status) {
     return true;
 }
 
+bool os_child_is_stopped(const Child *child) {
+    siginfo_t state = {0};
+    return waitid(P_PID, (id_t)child->id, &state, WSTOPPED | WNOHANG | WNOWAIT) == 0 && state.si_pid != 0;
+}
+
 void os_child_close_input(Child *child) {
     shutdown(child->channel, SHUT_WR);
 }

@@ -72,6 +72,14 @@ Interference os_interference(int32_t cpu) {
                           .stolen_seconds = (double)stolen_ticks(cpu) / (double)sysconf(_SC_CLK_TCK)};
 }
 
+void os_set_variable(const char *name, const char *value) {
+    setenv(name, value, 1);
+}
+
+uint32_t os_process_id(void) {
+    return (uint32_t)getpid();
+}
+
 void os_unset_variable(const char *name) {
     unsetenv(name);
 }

@@ -8,6 +8,9 @@ void bsd_start(void) {
     WSAStartup(MAKEWORD(2, 2), &details); /* if it fails, so does the next call, with the cause */
 }
 
+void os_allow_many_sockets(void) {
+}
+
 bool bsd_would_block(int code) {
     return code == WSAEWOULDBLOCK;
 }

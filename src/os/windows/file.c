@@ -83,6 +83,16 @@ static bool find_final_path(const char *path, char final[PATH_BYTES]) {
     return final[0] != '\0';
 }
 
+void os_match_paths(const char *pattern, TextList *paths) {
+    (void)pattern;
+    (void)paths;
+}
+
+FILE *os_open_memory_file(Label *path) {
+    *path = (Label){{0}};
+    return NULL;
+}
+
 bool os_resolve_path(const char *path, char resolved[PATH_BYTES]) {
     if (!find_final_path(path, resolved)) {
         return false;

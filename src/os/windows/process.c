@@ -234,6 +234,11 @@ static Label describe_exit(DWORD code) {
     return code > INT32_MAX ? label("exception 0x%08lX", code) : label("exit code %lu", code);
 }
 
+bool os_child_is_stopped(const Child *child) {
+    (void)child;
+    return false;
+}
+
 void os_child_close_input(Child *child) {
     close_pipe(&child->channel);
 }

@@ -53,6 +53,14 @@ void os_yield(void) {
     SwitchToThread();
 }
 
+void os_set_variable(const char *name, const char *value) {
+    _putenv_s(name, value);
+}
+
+uint32_t os_process_id(void) {
+    return GetCurrentProcessId();
+}
+
 void os_unset_variable(const char *name) {
     _putenv(label("%s=", name).text);
 }

@@ -43,6 +43,7 @@ void render_html(FILE *stream, const Report *report, const RenderOptions *option
     write_head(&page);
     html_raw(&page, "<body>\n<main>\n");
     write_conclusions(&page);
+    html_collectives(&page);
     html_burn(&page);
     html_topology(&page);
     html_matrices(&page);

@@ -24,6 +24,7 @@ void html_close_canvas(const Page *page);
 
 /* The sections. Each writes nothing if the report has nothing for it. */
 void html_topology(const Page *page);
+void html_collectives(const Page *page);
 void html_burn(const Page *page);
 void html_matrices(const Page *page);
 void html_api_bars(const Page *page);

@@ -214,21 +214,11 @@ static void text_rates(const Page *page) {
     page_remark(page, "  ", has_mark ? "! is part of a failure, and ? of a warning." : "");
 }
 
-static void text_collectives(const Page *page) {
-    size_t count = 0;
-    const CollectiveResult **const runs = best_collectives(page->report, &count);
-    Table table = {.alignment = "lrrrr"};
-    TABLE_ADD(&table, "", "GPUs", "hosts", "size", page_rate_unit(page).text);
-    FOR_EACH(run, runs, count) {
-        TABLE_ADD(&table, (*run)->name, (*run)->ranks > 0 ? label("%u", (*run)->ranks).text : "",
-                  (*run)->hosts > 0 ? label("%u", (*run)->hosts).text : "", format_size((*run)->bytes).text);
-        table_add(&table, COLOUR_BOLD, "%s", page_rate(page, (*run)->base.summary.median).text);
-    }
-    table_print_under(page, "Collectives, by their best bus bandwidth", &table);
-    free(runs);
-}
-
 void text_check_summary(const Page *page) {
+    if (page->report->job.is_whole_run) {
+        text_collectives(page);
+        return;
+    }
     bool has_gpu = false;
     FOR_EACH_DEVICE(device, page->report) {
         has_gpu = has_gpu || (device->selected && !device->software);

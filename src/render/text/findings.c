@@ -11,7 +11,7 @@
 static size_t count_hidden(const Page *page, size_t first) {
     const Report *const report = page->report;
     size_t next = first;
-    while (report_is_comparison(report) && !page->options.whole && first >= ALIKE_SHOWN &&
+    while (report_spans_hosts(report) && !page->options.whole && first >= ALIKE_SHOWN &&
            next < report->finding_count &&
            strcmp(report->findings[next].name, report->findings[first - ALIKE_SHOWN].name) == 0) {
         next++;

@@ -122,6 +122,7 @@ void text_other_results(const Page *page) {
         const Result *const result = page->report->results[i];
         /* A check's own page has all that matters of these. */
         if (result_has_section(result) || as_memory(result) != NULL || as_burn(result) != NULL ||
+            (as_collective(result) != NULL && page->report->job.is_whole_run) ||
             ((as_multicast(result) != NULL || as_collective(result) != NULL) && !page->options.whole)) {
             continue;
         }

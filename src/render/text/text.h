@@ -22,6 +22,9 @@ void text_check_summary(const Page *page);
 /* "FAIL" or "warn"; otherwise "ok", if `is_judged`. */
 void text_add_state(Table *table, Severity severity, bool is_judged);
 
+/* collectives.c */
+void text_collectives(const Page *page);
+
 /* endurance.c */
 void text_endurance(const Page *page);
 /* For a terminal, while the burn runs. */

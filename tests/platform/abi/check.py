@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Checks busmeter's CUDA and NVML declarations against NVIDIA's cuda.h and nvml.h.
+"""Checks busmeter's CUDA, NVML and NCCL declarations against NVIDIA's cuda.h, nvml.h and nccl.h.
 
 Each declaration becomes a static assertion that $CC (gcc or clang) judges. Text that this script cannot
 read as a declaration is a failure too, so nothing in a header goes unchecked.
@@ -34,6 +34,7 @@ class Check:
 HEADERS = (
     Header("backend/cuda/abi.h", "cuda.h", "CUresult"),
     Header("inventory/nvml_abi.h", "nvml.h", "nvmlReturn_t"),
+    Header("backend/cuda/nccl_abi.h", "nccl.h", "ncclResult_t"),
 )
 COMMENT = r"/\*.*?\*/"
 GUARDS = r"^#(pragma once|include <\w+\.h>)$"
@@ -42,10 +43,10 @@ STRUCT = r"\btypedef (?:struct|union) \{((?:[^{}]|\{[^{}]*\})*)\} (\w+);"
 INNER_STRUCT = r"\bstruct \{([^{}]*)\} (\w+);"
 MEMBER = r"(\w+) *(?:\[\w+\])* *[;,]"
 SCALAR = r"\btypedef ([\w *]+?)(\w+);"
-FUNCTION = r"\bX\((\w+), *(\([^()]*\))\)"
+FUNCTION = r"\b(X|TEXT)\((\w+), *(\([^()]*\))\)"
 ATTRIBUTE = r"\bROW\((\w+), (\d+)\)"
 ATTRIBUTE_ENUM = r"#define CUDA_ATTRIBUTE_ID\(.*\nenum \{ CUDA_ATTRIBUTES\(CUDA_ATTRIBUTE_ID\) \};"
-FUNCTION_LIST = r"^#define \w+\((X|ROW)\)"
+FUNCTION_LIST = r"^#define \w+\((X|TEXT|ROW)\)"
 
 
 def same_type(first: str, second: str) -> str:
@@ -93,10 +94,11 @@ def translate(header: Header, text: str) -> tuple[list[str], list[Check], str]:
     text = re.sub(f"{GUARDS}|{FUNCTION_LIST}", "", text, flags=re.MULTILINE)
     lines = [f"#include <{header.theirs}>"]
     checks: list[Check] = []
-    for name, parameters in re.findall(FUNCTION, text):
+    for macro, name, parameters in re.findall(FUNCTION, text):
         # dlsym takes the name literally, so a macro that redirects it to another version must not count.
         lines.append(f"#undef {name}")
-        prototype = same_type(f"__typeof__({name})", f"{header.result_type} {parameters}")
+        result = "const char *" if macro == "TEXT" else header.result_type
+        prototype = same_type(f"__typeof__({name})", f"{result} {parameters}")
         checks.append(Check(f"prototype of {name}", prototype))
     declarations = text = re.sub(FUNCTION, "", text)
     for pattern, checks_of in DECLARATIONS:

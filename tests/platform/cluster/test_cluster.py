@@ -9,6 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from support.consumers import azure_all_reduce
+from support.jobs import SHORT_TIMEOUT, serious
+from support.jobs import node as networked_node
 from support.program import STUCK_SECONDS, execute
 from support.slurm import Cluster
 
@@ -185,3 +188,48 @@ def test_the_prolog_keeps_a_job_off_a_sick_node():
         assert cluster.syslog("n1") == ["left alone: pass: no fault found"]
         assert (cluster.reason("n2"), (cluster.work / "n2").exists()) == (SLOW_REASON, False)
         assert cluster.admin("squeue", "--noheader", "--jobs", "2", "--format", "%T") == "PENDING\n"
+
+
+NETWORKED = dict.fromkeys(FLEET, networked_node()) | {"n3": networked_node(nccl={"network": 20})}
+ALLOCATION = "--nodes 4 --exclusive --gpus-per-node 2"
+OPEN_MPI = f"salloc {ALLOCATION} mpirun.openmpi --mca oob_tcp_if_include lo --bind-to none"
+
+
+@pytest.fixture(scope="module")
+def networked():
+    with started(NETWORKED, settings="KillOnBadExit=1") as cluster:
+        yield cluster
+
+
+@pytest.mark.parametrize(
+    "launcher",
+    [
+        f"srun {ALLOCATION} --ntasks-per-node 1",
+        f"srun {ALLOCATION} --ntasks-per-node 2 --distribution cyclic",
+        "srun --nodes 4 --ntasks-per-node 2 --gpus-per-task 1",
+        f"{OPEN_MPI} --map-by ppr:1:node",
+        f"{OPEN_MPI} --map-by ppr:2:node",
+    ],
+    ids=["srun", "srun-cyclic", "srun-gpu-per-task", "mpirun", "mpirun-per-gpu"],
+)
+def test_collectives_find_their_rendezvous_and_the_slow_node(networked, launcher):
+    run = networked.user(*shlex.split(f"{launcher} busmeter collectives --find-slow --size 1G --format json"))
+    assert (run.code, serious(run)) == (1, [("node-slow", "n3")]), run.err
+    assert {n["name"]: len(n["gpus"]) for n in run.report["job"]["nodes"]} == dict.fromkeys(NETWORKED, 2)
+    assert run.result(ranks=6, hosts=3, verified=True)
+
+
+def test_slurm_tells_which_node_never_joined(networked):
+    with held(networked, "n2"):
+        run = networked.user(
+            *shlex.split(f"srun {ALLOCATION} busmeter collectives --timeout {SHORT_TIMEOUT} --format json")
+        )
+    assert serious(run) == [("rank-missing", "n2")]
+
+
+def test_the_drop_in_runs_under_open_mpi_as_azures_health_check_starts_it(networked):
+    launcher = "srun --nodelist n1 --exclusive --gpus-per-node 2 env -i PATH=" + networked.env["PATH"]
+    words = "mpirun.openmpi --oversubscribe -np 2 busmeter as all_reduce_perf -b 8G -f 2 -g 1 -e 8G -c 1"
+    run = networked.user(*shlex.split(f"{launcher} HOME={networked.work} {words}"))
+    assert run.code == 0, run.err
+    assert azure_all_reduce(run.out) == pytest.approx(375, rel=0.01)

@@ -184,7 +184,7 @@ static Fault read_fault(const json_t *object) {
                                         "crash",   "error",        "dip",  "miscalculate", NULL};
     static const char *const methods[] = {"engine", "kernel", "any", NULL};
     static const char *const routes[] = {"direct", "staged", "any", NULL};
-    static const char *const accesses[] = {"copy", "read", "write", "chase", NULL};
+    static const char *const accesses[] = {"copy", "read", "write", "chase", "collective", NULL};
     return (Fault){
         .kind = (FaultKind)choice(object, "kind", kinds),
         .from = (int)number(object, "from"),
@@ -240,6 +240,9 @@ static void load(void) {
     document = root;
     read_lists(document);
     const json_t *const peer = member(root, "peer");
+    loaded.bus_bandwidth = rate(member(root, "nccl"), "bus_bandwidth");
+    loaded.network = rate(member(root, "nccl"), "network");
+    loaded.nic_total = rate(member(root, "nccl"), "nic_total");
     loaded.host_total = rate(root, "host_total");
     loaded.host_copy = rate(root, "host_copy");
     loaded.queue_time = number(root, "queue_us") * 1e-6;

@@ -12,7 +12,7 @@ enum { MEMORY_BUS_BITS = 5120, CORE_CLOCK_MHZ = 1980 };
 typedef enum { UP, DOWN, DIRECTIONS } Direction;
 typedef enum { METHOD_ENGINE, METHOD_KERNEL, METHOD_ANY } Method;
 typedef enum { ROUTE_DIRECT, ROUTE_STAGED, ROUTE_ANY } Route;
-typedef enum { ACCESS_COPY, ACCESS_READ, ACCESS_WRITE, ACCESS_CHASE } Access;
+typedef enum { ACCESS_COPY, ACCESS_READ, ACCESS_WRITE, ACCESS_CHASE, ACCESS_COLLECTIVE } Access;
 typedef enum { OUTCOME_ERROR, OUTCOME_HANG, OUTCOME_CRASH } Outcome;
 
 typedef enum {
@@ -187,6 +187,8 @@ typedef struct {
     uint32_t fault_count;
     FailingCall failing_calls[MOST_RULES];
     uint32_t failing_call_count;
+    double bus_bandwidth, network; /* of the NCCL stand-in; 0 where they follow the links */
+    double nic_total;              /* of the active NICs that serve GPUs */
     double host_total;
     double host_copy;
     double queue_time;

@@ -2,6 +2,7 @@
 
 #include "common/calls.h"
 #include "common/ledger.h"
+#include "nccl/nccl.h"
 
 /* Smaller blocking copies fetch the results of checks, and copies up to LEAD_IN_BYTES are never timed. */
 enum { SMALLEST_BLOCKING_BYTES = 256, LEAD_IN_BYTES = 4096 };
@@ -27,13 +28,17 @@ static bool is_access(const Fault *fault, const Stream *stream, const Operation 
     switch (operation->kind) {
     case OPERATION_PASS:
         /* Only a late fault is meant for a burn. */
-        return access != ACCESS_CHASE && fault->after_seconds > 0;
+        return access < ACCESS_CHASE && fault->after_seconds > 0;
     case OPERATION_COPY:
         return access == ACCESS_COPY && (!operation->blocking || operation->bytes >= SMALLEST_BLOCKING_BYTES);
     case OPERATION_CHECK:
         return access == ACCESS_READ && is_between_events(stream, operation);
     case OPERATION_FILL:
         return access == ACCESS_WRITE && is_between_events(stream, operation);
+    case OPERATION_COLLECTIVE:
+        /* Not the barriers between the timed ones, whose data nobody reads. */
+        return access == ACCESS_COLLECTIVE &&
+               (operation->exchange->type != ncclInt32 || operation->exchange->count > 1);
     case OPERATION_CHASE:
     case OPERATION_CALL:
         return access == ACCESS_CHASE;

@@ -37,3 +37,4 @@ static inline uint64_t device_nanoseconds(void) {
 
 #include "backend/cuda/kernels.cu"
 #include "backend/cuda/pass.cu"
+#include "bench/collective/collective_kernels.cu"

@@ -2,7 +2,9 @@
 #include "cuda/launch.h"
 #include "common/calls.h"
 #include "cuda/copy.h"
+#include "cuda/host_kernels.h"
 #include "cuda/scheduler.h"
+#include "nccl/nccl.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -90,6 +92,19 @@ static void describe_chase(Launch *launch) {
     chase->tally = touch_tally(launch, 6);
 }
 
+static void describe_collective(Launch *launch) {
+    Operation *const call = &launch->operation;
+    const CollectiveData *const data = launch->arguments[1];
+    const uint64_t bytes = data->parts * data->part_elements * data->width;
+    _Static_assert(sizeof *data <= sizeof call->arguments, "the operation keeps the kernel's arguments");
+    call->kind = OPERATION_CALL;
+    call->call = run_collective_kernel;
+    call->to = touch(launch, 0, bytes, data->width);
+    call->tally = wide(launch, 2) != 0 ? touch_tally(launch, 2) : NULL;
+    memcpy(call->arguments, data, sizeof *data);
+    use_sparsely(call->to.data, bytes);
+}
+
 static void describe_gate(Launch *launch) {
     Operation *const gate = &launch->operation;
     gate->kind = OPERATION_GATE;
@@ -109,6 +124,7 @@ static const Kernel KERNELS[] = {
     {"chase_kernel", describe_chase},
     {"gate_kernel", describe_gate},
     {"pass_kernel", describe_pass},
+    {"collective_kernel", describe_collective},
     {"empty_kernel", describe_empty},
     {"ring_kernel", describe_ring},
     {"walk_kernel", describe_chain},

@@ -82,6 +82,14 @@ uint8_t *data_of_cell(const Device *device, uint64_t cell) {
     return NULL;
 }
 
+uint8_t *use_sparsely(uint8_t *data, uint64_t bytes) {
+    const size_t into_page = (uintptr_t)data % CELL_ALIGNMENT;
+    if (data != NULL) {
+        madvise(data - into_page, into_page + bytes, MADV_NOHUGEPAGE);
+    }
+    return data;
+}
+
 /* The lowest place that has room. Only a GPU with bad cells needs to know. */
 static uint64_t first_free_cell(size_t bytes) {
     uint64_t cell = 0;

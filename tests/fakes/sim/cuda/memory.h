@@ -27,3 +27,7 @@ bool locate(CUdeviceptr address, uint64_t bytes, Place *place);
 
 /* The data of that byte of the device's memory; NULL if it is not allocated. */
 uint8_t *data_of_cell(const Device *device, uint64_t cell);
+
+/* Returns `data`. Only a little of the range will be touched, and a huge page for each touch would fill the
+ * host. */
+uint8_t *use_sparsely(uint8_t *data, uint64_t bytes);

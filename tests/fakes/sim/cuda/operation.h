@@ -12,6 +12,7 @@ typedef enum {
     OPERATION_CHASE,
     OPERATION_PASS,
     OPERATION_CALL, /* any other kernel: `call` does its work */
+    OPERATION_COLLECTIVE,
     OPERATION_MEMSET,
     OPERATION_GATE,
     OPERATION_RECORD,
@@ -66,6 +67,7 @@ typedef struct Operation {
     uint32_t *answers;
     volatile Gate *gate;
     double timeout;
+    struct Exchange *exchange;
     Mark *mark;
     CUresult failure;
 

@@ -7,6 +7,7 @@
 #include "cuda/faults.h"
 #include "cuda/host_kernels.h"
 #include "cuda/links.h"
+#include "nccl/nccl.h"
 #include "preload/hooks.h"
 
 #include <math.h>
@@ -62,6 +63,10 @@ static void start(const Stream *stream, Operation *operation) {
         operation->ready_at = device_time + operation->timeout;
         return;
     }
+    if (operation->kind == OPERATION_COLLECTIVE) {
+        operation->ready_at = device_time + operation->fixed_time;
+        return;
+    }
     const bool hangs = apply_faults(stream, operation);
     operation->slowdown *= slowdown_of(operation);
     const double delay = plan_route(operation);
@@ -91,6 +96,8 @@ static void finish(Stream *stream) {
     } else if (operation->kind == OPERATION_GATE) {
         *ledger("gate_timeouts") += !operation->gate->open;
         gate_kernel(operation->gate, 0);
+    } else if (operation->kind == OPERATION_COLLECTIVE) {
+        run_exchange(operation);
     } else {
         move_data(operation);
     }
@@ -153,6 +160,17 @@ static void advance(void) {
         flow->remaining = end_of(flow) <= next ? 0 : flow->remaining - flow->rate * (next - device_time);
     }
     device_time = next;
+}
+
+void cancel_collectives(void) {
+    for (const Stream *stream = busy_streams; stream != NULL; stream = stream->next_busy) {
+        for (Operation *operation = stream->head; operation != NULL; operation = operation->next) {
+            if (operation->kind == OPERATION_COLLECTIVE) {
+                free(operation->exchange);
+                operation->kind = OPERATION_EMPTY;
+            }
+        }
+    }
 }
 
 CUresult synchronize(const Stream *stream) {

@@ -10,3 +10,6 @@ void enqueue(Stream *stream, const Operation *operation);
 
 /* Runs everything until `stream` is empty; with NULL, until all are. Returns the sticky error, if any. */
 CUresult synchronize(const Stream *stream);
+
+/* Makes every collective that is queued do nothing. */
+void cancel_collectives(void);

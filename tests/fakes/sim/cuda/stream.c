@@ -3,6 +3,7 @@
 
 #include "common/calls.h"
 #include "cuda/scheduler.h"
+#include "nccl/nccl.h"
 
 #include <stdlib.h>
 
@@ -13,6 +14,7 @@ typedef struct CUevent_st {
     const Device *device;
     bool timed;
     Mark *mark;
+    const Stream *stream; /* of its latest recording */
 } Event;
 
 /* The product never destroys either, and a handle into an array is cheap to check. */
@@ -116,8 +118,18 @@ CUresult cuEventRecord(CUevent event, CUstream handle) {
     release_mark(event->mark);
     event->mark = allocate_zeroed(sizeof(Mark));
     event->mark->references = 2;
+    event->stream = stream;
     enqueue(stream, &(Operation){.kind = OPERATION_RECORD, .mark = event->mark});
     return leave(CUDA_SUCCESS);
+}
+
+/* The stream runs to its end, unless it needs ranks that have yet to queue their part. */
+CUresult cuEventQuery(CUevent event) {
+    ENTER(NEEDS_CONTEXT);
+    if (!is_event(event) || event->mark == NULL) {
+        return reject(ERROR_INVALID_HANDLE);
+    }
+    return leave(peers_are_ready(event->stream) ? synchronize(event->stream) : ERROR_NOT_READY);
 }
 
 static bool has_time(const Event *event) {

@@ -10,7 +10,7 @@ from pathlib import Path
 from .section import Json, MachineError
 
 REPOSITORY = Path(__file__).resolve().parents[4]
-ABI_HEADERS = ("src/backend/cuda/abi.h", "src/inventory/nvml_abi.h")
+ABI_HEADERS = ("src/backend/cuda/abi.h", "src/backend/cuda/nccl_abi.h", "src/inventory/nvml_abi.h")
 # Roughly the first CUDA version whose driver has each optional entry point.
 INTRODUCED = {
     "cuDeviceGetUuid_v2": 11040,
@@ -40,7 +40,7 @@ INTRODUCED = {
 @functools.cache
 def entry_points() -> list[str]:
     headers = "".join((REPOSITORY / header).read_text() for header in ABI_HEADERS)
-    return re.findall(r"\bX\((\w+),", headers)
+    return re.findall(r"\b(?:X|TEXT)\((\w+),", headers)
 
 
 def built(name: str) -> Path:
@@ -74,3 +74,5 @@ def install(machine: Json, folder: Path) -> None:
             (folder / name).write_bytes(image)
         else:
             (folder / name).symlink_to(built(name))
+    if not machine["nccl"]["absent"]:
+        (folder / "libnccl.so.2").symlink_to("libcuda.so.1")

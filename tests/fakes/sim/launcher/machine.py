@@ -70,7 +70,7 @@ def _fault(fault: Section) -> Json:
         "initiator": _end(fault, "initiator"),
         "method": fault.choice("method", "any", ("any", "engine", "kernel")),
         "route": fault.choice("route", "any", ("any", "direct", "staged")),
-        "operation": fault.choice("operation", "copy", ("copy", "read", "write", "chase")),
+        "operation": fault.choice("operation", "copy", ("copy", "read", "write", "chase", "collective")),
         "bytes": fault.integer("bytes", 0),
         "after": fault.integer("after", 0),
         "after_seconds": fault.number("after_seconds", 0),
@@ -93,6 +93,18 @@ def _failing_calls(top: Section) -> list[Json]:
     lone = isinstance(top.get("fail_call"), dict)
     calls = [top.section("fail_call")] if lone else top.sections("fail_call", MOST_RULES)
     return [_failing_call(call) for call in calls]
+
+
+def _nccl(top: Section, nics: list[Json]) -> Json:
+    nccl = top.section("nccl")
+    active = [nic for nic in nics if nic["active"]]
+    serving = [nic for nic in active if nic["near"] is not None] or active
+    return {
+        "absent": nccl.flag("absent"),
+        "bus_bandwidth": nccl.number("bus_bandwidth", 0),
+        "network": nccl.number("network", 0),
+        "nic_total": sum(nic["rate"] for nic in serving) / 8,
+    }
 
 
 def _numa(top: Section) -> Json:
@@ -140,6 +152,7 @@ def read_machine(document: Json) -> Json:
     if sorted(order) != list(range(len(gpus))):
         raise top.error("cuda_order", "each GPU's index once")
     peer = top.section("peer")
+    nics = read_nics(top, len(gpus))
     machine = numa | {
         "hostname": top.text("hostname", None, "[!-~]{1,64}") if top.has("hostname") else None,
         "gpus": gpus,
@@ -155,7 +168,8 @@ def read_machine(document: Json) -> Json:
         "faults": [_fault(fault) for fault in top.sections("faults", MOST_RULES)],
         "fail_call": _failing_calls(top),
         "kernel_log": read_kernel_log(top),
-        "nics": read_nics(top, len(gpus)),
+        "nics": nics,
+        "nccl": _nccl(top, nics),
         "multicast_error": top.integer("multicast_error", 0),
         "lost_gpus": top.integer("lost_gpus", 0, high=MOST_GPUS),
         "host_total": top.rate("host_total", UNLIMITED),

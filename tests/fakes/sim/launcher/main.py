@@ -44,6 +44,9 @@ def prepare(machine: Json, root: Path, inherited: Mapping[str, str]) -> dict[str
                 next(n["id"] for n in machine["numa"] if n["cpus"] and n["allowed"])
             ),
         }
+    if machine["nccl"]["absent"]:
+        # The search would otherwise find a real one.
+        environment.setdefault("BUSMETER_NCCL", str(root / "lib" / "libnccl.so.2"))
     if machine["hostname"]:
         environment["BUSMETER_SIM_HOSTNAME"] = machine["hostname"]
     if not machine["vulkan"]:

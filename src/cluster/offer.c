@@ -1,0 +1,56 @@
+/* What a task tells task 0 about its GPUs and NICs. */
+#include "cluster/world.h"
+
+#include "model/limits.h"
+#include "model/result_lookup.h"
+
+#include <math.h>
+
+static void describe_gpu(const Report *report, const Device *device, OfferedGpu *gpu) {
+    text_assign(&gpu->names.id, "%s", endpoint_name(device->id).text);
+    text_assign(&gpu->names.name, "%s", device->name);
+    gpu->names.pci = device->pci;
+    TEXT_SET(gpu->uuid, "%s", device->uuid);
+    gpu->ordinal = device->ordinal.of[API_CUDA];
+    FOR_EACH(link, device->links.nvlinks, device->links.nvlink_count) {
+        *APPEND(gpu->links.nvlinks, gpu->links.nvlink_count) = *link;
+    }
+    const RealFact share = device->status.nvlink_bandwidth_share;
+    gpu->nvlink_share = IS_KNOWN(share) ? share.value : 1;
+    /* An idle link saves power by its generation, so the limit is what it would train to. */
+    gpu->pcie_limit =
+        is_chip_to_chip(device) ? NAN : fmin(pcie_rate(link_due(report, device)), host_link_limit(device));
+    gpu->is_busy = gpu_is_busy(device);
+}
+
+TaskOffer offer_gpus(const Report *report, const Endpoint *gpus, size_t count) {
+    TaskOffer offer;
+    record_init(&task_offer_fields, &offer);
+    FOR_EACH(gpu, gpus, count) {
+        describe_gpu(report, report_device(report, *gpu),
+                     APPEND_RECORD(offer.gpus, offer.gpu_count, offered_gpu_fields));
+    }
+    offer.nic_limit = fastest_nics(report, &offer.nics) / 8;
+    const SourceState *const cuda = &report->sources[API_CUDA];
+    if (count == 0) {
+        offer.cause = cuda->cause != CAUSE_NONE ? cuda->cause : CAUSE_UNSUPPORTED;
+        text_assign(&offer.reason, "CUDA: %s",
+                    cuda->cause != CAUSE_NONE ? cuda->reason : "none of its GPUs is selected");
+    }
+    return offer;
+}
+
+void world_offer(World *world, const Session *session, TaskOffer offer) {
+    record_free(&task_offer_fields, &world->offer);
+    world->offer = offer;
+    world->local.offer = &world->offer;
+    world->local.pool = session->workers;
+    if (world_leads(world)) {
+        record_merge(&task_offer_fields, &world->tasks->offer, &offer);
+        world->tasks->has_offered = true;
+    } else {
+        Packet packet = packet_new(PACKET_OFFER);
+        packet.offer = offer;
+        channel_send(&world->tasks->channel, &packet, world->timeout);
+    }
+}

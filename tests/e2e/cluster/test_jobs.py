@@ -1,0 +1,259 @@
+"""Collectives over several simulated nodes: meeting, failing without hanging, and --find-slow."""
+
+import json
+import os
+import random
+import signal
+import socket
+from pathlib import Path
+
+import pytest
+from pytest import approx
+from support.jobs import SHORT_TIMEOUT, Job, node, serious, wait_for
+
+LARGE = ("--size", "1G")
+# Long enough to be interrupted at leisure.
+ENDLESS = ("collectives", "--format", "json", "--size", "16B..64KiB+16B", "--timeout", SHORT_TIMEOUT)
+
+
+def fault(kind, gpu="gpu1", **keys):
+    return {"faults": [{"kind": kind, "operation": "collective", "initiator": gpu, **keys}]}
+
+
+def launchers(job):
+    """What each launcher sets. Slurm's own variables are there under the others too, and must not count."""
+    each, size = job.per_node, job.size
+    stale = {"SLURM_PROCID": 0, "SLURM_STEP_NUM_TASKS": 1, "SLURM_JOB_NODELIST": "127.0.0.[1-2]"}
+    return {
+        "srun": lambda task: {
+            "SLURM_PROCID": task,
+            "SLURM_STEP_NUM_TASKS": size,
+            "SLURM_LOCALID": task % each,
+            "SLURM_NODEID": task // each,
+            "SLURM_STEP_TASKS_PER_NODE": f"{each}(x{size // each})",
+            "SLURM_STEP_NODELIST": f"localhost,n[2-{size // each}]",
+            "SLURM_JOB_ID": job.port,
+        },
+        "mpirun": lambda task: {
+            **stale,
+            "OMPI_COMM_WORLD_RANK": task,
+            "OMPI_COMM_WORLD_SIZE": size,
+            "OMPI_COMM_WORLD_LOCAL_RANK": task % each,
+            "OMPI_COMM_WORLD_LOCAL_SIZE": each,
+            "PMIX_NAMESPACE": job.port,
+        },
+        "mpiexec": lambda task: {
+            "PMI_RANK": task,
+            "PMI_SIZE": size,
+            "MPI_LOCALRANKID": task % each,
+            "BUSMETER_RENDEZVOUS": f"127.0.0.1:{job.port}",
+        },
+        "torchrun": lambda task: {
+            **stale,
+            **job.plain(task),
+            "TORCHELASTIC_RUN_ID": "none",
+            "TORCHELASTIC_USE_AGENT_STORE": "True",
+        },
+    }
+
+
+@pytest.mark.parametrize("tasks_per_node", [1, 2])
+@pytest.mark.parametrize("launcher", ["srun", "mpirun", "mpiexec", "torchrun"])
+def test_every_launcher_gives_one_report_of_all_hosts(tmp_path, launcher, tasks_per_node):
+    job = Job(tmp_path, [node(nccl={"network": 90}), node(nccl={"network": 80})], tasks_per_node)
+    run = job.collectives(*LARGE, launcher=launchers(job)[launcher])
+    assert (run.code, run.report["verdict"], run.report["job"]["launcher"]) == (0, "pass", launcher)
+    assert run.result(ranks=4, hosts=2, verified=True)["value"] == approx(80, rel=0.005)
+    gpus = [(n["name"], g["rank"], g["id"]) for n in run.report["job"]["nodes"] for g in n["gpus"]]
+    assert gpus == [("n1", 0, "gpu0"), ("n1", 1, "gpu1"), ("n2", 2, "gpu0"), ("n2", 3, "gpu1")]
+
+
+def test_tasks_that_each_see_their_own_gpus_use_them_all(tmp_path):
+    job = Job(tmp_path, [node(4)], 2)
+    for task, visible in enumerate(["0,1", "2,3"]):
+        job.start(task, "collectives", "--format", "json", *LARGE, env={"CUDA_VISIBLE_DEVICES": visible})
+    first, _ = job.finish()
+    assert first.result(ranks=4, hosts=1) and first.report["job"]["nodes"][0]["nvlink_limit"] == 450
+
+
+def test_a_port_that_another_program_holds_is_passed_over(tmp_path):
+    job = Job(tmp_path, [node(1), node(1)])
+    with socket.create_server(("127.0.0.1", job.port)):
+        assert job.collectives(*LARGE).code == 0
+
+
+@pytest.mark.parametrize(
+    ("second", "env", "findings", "words"),
+    [
+        (node(nccl={"network": 40}), {}, ["collective-low"], "NICs carry 100.0"),
+        (node(nccl={"network": 10}), {}, ["collective-slow"], "NICs carry 100.0"),
+        (node(nics=1), {}, ["collective-low"], "The active NICs of n2 carry less"),
+        (
+            node(),
+            {"NCCL_IB_DISABLE": "1"},
+            ["collective-slow", "nccl-sockets"],
+            "NCCL_IB_DISABLE=1 is set, on n[1-2]",
+        ),
+        (node(nccl={"network": 35}), {"NCCL_NET_GDR_LEVEL": "LOC"}, ["collective-low"], "without GPUDirect"),
+    ],
+)
+def test_a_slow_job_is_held_against_the_nics_and_blames_no_host(tmp_path, second, env, findings, words):
+    run = Job(tmp_path, [node(), second]).collectives(*LARGE, env=env)
+    assert serious(run) == [(code, "") for code in findings]
+    assert words in run.findings()[0]["message"]
+
+
+def connect(port):
+    def attempt():
+        try:
+            return socket.create_connection(("127.0.0.1", port))
+        except ConnectionRefusedError:
+            return None
+
+    return wait_for(attempt)
+
+
+def test_strangers_do_no_harm_and_the_port_closes_when_all_have_come(tmp_path):
+    job = Job(tmp_path, [node(1), node(1)])
+    words = ("collectives", "--format", "json", *LARGE, "--rendezvous", f"127.0.0.1:{job.port}")
+    job.start(0, *words, env={"BUSMETER_TOKEN": "ours"})
+    join = json.dumps({"busmeter": "join", "identity": {"task": 7, "tasks": 9, "host": "x"}}).encode()
+    noise = [b"GET / HTTP/1.1\r\n\r\n", b"\xff" * 4, b"\0" * 9, random.Random(1).randbytes(9000)]
+    for message in (*noise, len(join).to_bytes(4, "little") + join):
+        with connect(job.port) as stranger:
+            stranger.sendall(message)
+    silent = [connect(job.port) for _ in range(100)]
+    silent[-1].sendall(b"\x20\0\0\0{")
+    other = job.nodes[1].finish(job.nodes[1].start(*words, env={**job.plain(1), "BUSMETER_TOKEN": "theirs"}))
+    assert other.code == 2 and "another job" in other.err
+    job.start(1, *words, env={"BUSMETER_TOKEN": "ours"})
+    first, second = job.finish()
+    assert (first.code, second.code, first.result()["hosts"]) == (0, 0, 2)
+    for stranger in silent:
+        stranger.close()
+
+
+@pytest.mark.parametrize(
+    ("launcher", "tasks_per_node", "without", "host", "words"),
+    [
+        ("srun", 1, [1], "n2", "its tasks did not join"),
+        ("torchrun", 2, [3], "n2", "local rank 1"),
+        ("torchrun", 1, [1], "", "rank 1 of 3"),
+    ],
+)
+def test_a_missing_task_ends_the_job_everywhere(tmp_path, launcher, tasks_per_node, without, host, words):
+    job = Job(tmp_path, [node()] * 3, tasks_per_node)
+    run = job.collectives("--timeout", SHORT_TIMEOUT, launcher=launchers(job)[launcher], without=without)
+    assert (run.code, serious(run)) == (5, [("rank-missing", host)]) and words in run.findings()[0]["message"]
+
+
+def test_a_missing_task_0_is_named_by_the_others(tmp_path):
+    (run,) = Job(tmp_path, [node()] * 2).run("collectives", "--timeout", "1s", without=[0])
+    assert (run.code, run.out) == (5, "") and "rank 0 is missing" in run.err
+
+
+@pytest.mark.parametrize(
+    ("keys", "code", "finding"),
+    [
+        (fault("hang", after=9), 5, "hung"),
+        (fault("crash", after=9), 5, "crashed"),
+        (fault("corrupt"), 3, "corrupt"),
+        ({"nccl": {"absent": True}}, 4, "nccl-missing"),
+        ({"init_error": 999}, 5, "driver-broken"),
+    ],
+)
+def test_a_failure_on_one_node_is_laid_at_its_door(tmp_path, keys, code, finding):
+    run = Job(tmp_path, [node(), node(**keys), node()]).collectives("--timeout", SHORT_TIMEOUT)
+    assert (run.code, serious(run), run.findings()[0]["devices"]) == (code, [(finding, "n2")], [])
+    assert "faults" not in keys or "Rank 3 (gpu1, 0000:20:00.0) on n2" in run.findings()[0]["message"]
+
+
+def under_way(tmp_path):
+    job = Job(tmp_path, [node(1)] * 3)
+    tasks = [job.start(task, *ENDLESS) for task in range(3)]
+    wait_for(lambda: all(machine.calls().get("ncclAllReduce", 0) > 200 for machine in job.nodes))
+    with pytest.raises(ConnectionRefusedError):
+        socket.create_connection(("127.0.0.1", job.port))
+    return job, tasks
+
+
+def rank_of(task):
+    children = Path(f"/proc/{task.pid}/task/{task.pid}/children").read_text().split()
+    (pid,) = (pid for pid in children if Path(f"/proc/{pid}/cmdline").read_text().endswith("cuda\0"))
+    return int(pid)
+
+
+@pytest.mark.parametrize(
+    ("target", "number", "finding"),
+    [
+        ("rank", signal.SIGKILL, "crashed"),
+        ("rank", signal.SIGSTOP, "hung"),
+        ("task", signal.SIGKILL, "crashed"),
+        ("task", signal.SIGSTOP, "hung"),
+        ("task", signal.SIGTERM, "stopped"),
+    ],
+)
+def test_a_rank_that_is_killed_or_stopped_midway_is_named(tmp_path, target, number, finding):
+    job, tasks = under_way(tmp_path)
+    os.kill(rank_of(tasks[1]) if target == "rank" else tasks[1].pid, number)
+    if target == "task" and number == signal.SIGSTOP:
+        wait_for(lambda: tasks[2].poll() is not None)
+        tasks[1].kill()
+    first, _, third = job.finish()
+    assert serious(first) == [(finding, "n2")] and "Rank 1 (gpu0, " in first.findings()[0]["message"]
+    assert first.code == third.code == (4 if finding == "stopped" else 5) and "on n2" in third.err
+
+
+def test_the_others_end_when_task_0_dies(tmp_path):
+    job, tasks = under_way(tmp_path)
+    tasks[0].kill()
+    for run in job.finish()[1:]:
+        assert run.code == 5 and "rank 0 on n1 was lost" in run.err
+
+
+def test_an_output_that_cannot_be_written_ends_every_task(tmp_path):
+    runs = Job(tmp_path, [node(1)] * 2).run("collectives", "--output", tmp_path / "absent" / "run.json")
+    assert [run.code for run in runs] == [2, 2] and all("absent" in run.err for run in runs)
+
+
+SLOW = {"nccl": {"network": 30}}
+
+
+@pytest.mark.parametrize(
+    ("count", "sick", "findings"),
+    [
+        (4, {}, {}),
+        (3, {1: SLOW}, {1: "node-slow"}),
+        (4, {1: SLOW, 3: SLOW}, {1: "node-slow", 3: "node-slow"}),
+        (2, {2: {"nccl": {"bus_bandwidth": 100}}}, {2: "node-slow"}),
+        (5, {2: fault("crash"), 4: SLOW}, {2: "crashed", 4: "node-slow"}),
+        (4, {3: fault("hang", after=30)}, {3: "hung"}),
+        (4, {2: fault("corrupt")}, {2: "corrupt"}),
+        (4, {1: {"nccl": {"absent": True}}}, {1: "nccl-missing"}),
+    ],
+)
+def test_find_slow_names_each_culprit_and_no_partner(tmp_path, busmeter, count, sick, findings):
+    job = Job(tmp_path, [node(**sick.get(i, {})) for i in range(1, count + 1)])
+    run = job.collectives(
+        "--find-slow", *LARGE, "--timeout", SHORT_TIMEOUT if "hung" in findings.values() else "60s"
+    )
+    assert serious(run) == sorted((code, f"n{i}") for i, code in findings.items())
+    assert run.result(status="ok")["hosts"] == count - len(sick)
+    saved = busmeter("check", "-", "--format", "json", input=run.out)
+    assert (saved.code, saved.findings()) == (run.code, run.findings())
+    text = busmeter("report", "-", input=run.out).out
+    assert "Trials: all-reduce of 256 MiB" in text and max(map(len, text.splitlines())) <= 80
+
+
+def test_find_slow_goes_on_without_a_node_that_never_came(tmp_path):
+    job = Job(tmp_path, [node(1), node(1, **SLOW), node(1), node(1), node(1)])
+    run = job.collectives(
+        "--find-slow", *LARGE, "--timeout", SHORT_TIMEOUT, launcher=launchers(job)["srun"], without=[3]
+    )
+    assert serious(run) == [("node-slow", "n2"), ("rank-missing", "n4")]
+
+
+def test_find_slow_tells_which_node_of_a_pair_has_wrong_data(tmp_path):
+    job = Job(tmp_path, [node(1), node(1), node(1, **fault("corrupt", "gpu0")), node(1)])
+    run = job.collectives("--find-slow", *LARGE)
+    assert (run.code, serious(run)) == (3, [("corrupt", "n3")])
