@@ -2,8 +2,9 @@
 
 from harness import Output, Row, Tools, agreement_row, alternate, ratio_row, run
 
-LARGEST = 64 * 2**20
-SIZES = {"1 KiB": 2**10, "1 MiB": 2**20, "64 MiB": LARGEST}
+# The sweep of nccl-tests' own example.
+LARGEST = 128 * 2**20
+SIZES = {"1 KiB": 2**10, "1 MiB": 2**20, "128 MiB": LARGEST}
 AS_HOST = (
     "NCCL_HOSTID=h$OMPI_COMM_WORLD_RANK NCCL_SOCKET_IFNAME=lo NCCL_IB_DISABLE=1 NCCL_TESTS_DEVICE=0 "
     'CUDA_VISIBLE_DEVICES=0 exec "$@"'
@@ -22,8 +23,9 @@ def microseconds(output: Output, size: int) -> float:
 
 
 def rows_for(tools: Tools, ranks: int) -> list[Row]:
+    # nccl-tests takes most of a minute on four ranks.
     ours, theirs = alternate(
-        tools.rounds,
+        tools.rounds if ranks < 4 else 1,
         lambda: launch(ranks, tools.busmeter, "collectives", "--size", f"8B..{LARGEST}", "--format", "json"),
         lambda: launch(ranks, tools.peers["all_reduce_perf"], "-b", 8, "-e", LARGEST, "-f", 2),
     )

@@ -1,6 +1,7 @@
 #include "cluster/group.h"
 
 #include "backend/cuda/nccl.h"
+#include "os/system.h"
 #include "util/units.h"
 
 #include <math.h>
@@ -20,6 +21,8 @@
 #define MOST_REPEATS 20
 /* A sample this long hides the ranks' differences in starting. */
 #define SAMPLE_SECONDS 0.01
+/* And it must last this many latencies, since ranks end up to half of one apart. */
+#define SAMPLE_LATENCIES 7
 /* The fewest whose median ignores an outlier. Quicker sizes get enough for an interval. */
 #define FEWEST_SAMPLES 3
 /* An operation this long is its own warm-up. */
@@ -53,20 +56,19 @@ void group_report_failures(const World *world, const RankGroup *group) {
     }
 }
 
-static bool has_failed(const JobTask *task) {
-    bool failed = task->loss != CAUSE_NONE;
-    FOR_EACH(reply, task->reply.replies, task->reply.reply_count) {
-        failed = failed || reply->cause != CAUSE_NONE || reply->is_unfinished;
-    }
-    return failed;
-}
+typedef enum { STEP_SOUND, STEP_HAS_BYSTANDER, STEP_FAILED } StepState;
 
-static bool group_has_failed(const RankGroup *group) {
-    bool failed = false;
+static StepState state_of(const RankGroup *group) {
+    StepState state = STEP_SOUND;
     FOR_EACH(task, group->tasks, group->task_count) {
-        failed = failed || has_failed(*task);
+        state = (*task)->loss != CAUSE_NONE ? STEP_FAILED : state;
+        FOR_EACH(reply, (*task)->reply.replies, (*task)->reply.reply_count) {
+            if (reply->cause != CAUSE_NONE || reply->is_unfinished) {
+                state = reply->may_be_bystander ? MAX(state, STEP_HAS_BYSTANDER) : STEP_FAILED;
+            }
+        }
     }
-    return failed;
+    return state;
 }
 
 static void begin_step(World *world, const RankGroup *group) {
@@ -87,11 +89,22 @@ static void begin_step(World *world, const RankGroup *group) {
     }
 }
 
+typedef struct {
+    bool is_cancelled;
+    double cause_due; /* 0 until a rank has failed */
+} StepWatch;
+
 /* Cancels the group's step at its first failure. Returns whether any of its tasks has yet to answer. */
-static bool is_running(World *world, const RankGroup *group, bool is_stopping, bool *is_cancelled) {
-    const bool cancels = !*is_cancelled && (is_stopping || group_has_failed(group));
+static bool is_running(World *world, const RankGroup *group, bool is_stopping, StepWatch *watch) {
+    const StepState state = state_of(group);
+    if (state == STEP_HAS_BYSTANDER && watch->cause_due == 0) {
+        watch->cause_due = os_now() + seconds_for_cause(&group->step);
+    }
+    const bool cancels =
+        !watch->is_cancelled &&
+        (is_stopping || state == STEP_FAILED || (state == STEP_HAS_BYSTANDER && os_now() > watch->cause_due));
     bool any = false;
-    *is_cancelled |= cancels;
+    watch->is_cancelled |= cancels;
     FOR_EACH(task, group->tasks, group->task_count) {
         if (cancels && (*task)->is_busy) {
             const Packet cancel = packet_new(PACKET_CANCEL);
@@ -122,7 +135,7 @@ static void note_choices(JobNode *node, const RankReply *reply) {
 
 /* Runs the step of each sound group to its end. */
 static void run_step(World *world, RankGroup *groups, size_t count) {
-    bool *const is_cancelled = allocate(count, sizeof *is_cancelled);
+    StepWatch *const watches = allocate(count, sizeof *watches);
     Error stop = {0};
     FOR_EACH(group, groups, count) {
         if (group_is_sound(group)) {
@@ -134,7 +147,7 @@ static void run_step(World *world, RankGroup *groups, size_t count) {
             stop.cause != CAUSE_NONE || !pool_may_continue(world->local.pool, INFINITY, &stop);
         any = false;
         for (size_t i = 0; i < count; i++) {
-            any |= group_is_sound(&groups[i]) && is_running(world, &groups[i], is_stopping, &is_cancelled[i]);
+            any |= group_is_sound(&groups[i]) && is_running(world, &groups[i], is_stopping, &watches[i]);
         }
         world_listen(world, any ? TICK_SECONDS : 0);
     }
@@ -145,11 +158,11 @@ static void run_step(World *world, RankGroup *groups, size_t count) {
                 note_choices(&world->report->job.nodes[(*task)->node], reply);
             }
         }
-        if (group_is_sound(group) && (stop.cause != CAUSE_NONE || group_has_failed(group))) {
+        if (group_is_sound(group) && (stop.cause != CAUSE_NONE || state_of(group) != STEP_SOUND)) {
             group_blame_failure(world, group, &stop);
         }
     }
-    free(is_cancelled);
+    free(watches);
 }
 
 static RankStep step_of(RankAction action, double allowed_seconds) {
@@ -212,19 +225,29 @@ static uint64_t known_bytes(const RankGroup *group, const CollectiveOperation *o
                : 0;
 }
 
+/* `expected` is 0 if nothing is known. Where latency is so long that it sets a sample's length, as between
+ * processes that share a GPU, one sample must do. */
+static Effort choose_effort(const RankGroup *group, uint64_t bytes, double expected) {
+    const double for_latency = SAMPLE_LATENCIES * group->latency;
+    const double wanted = expected > 0 ? round(fmax(SAMPLE_SECONDS, for_latency) / expected) : MOST_REPEATS;
+    const uint32_t repeats = rank_slots(group->buffer_bytes, bytes, (uint32_t)CLAMP(wanted, 1, MOST_REPEATS));
+    const uint32_t samples = for_latency > SAMPLE_SECONDS && repeats > 1 ? 1
+                             : expected * repeats < SAMPLE_SECONDS / 2   ? INTERVAL_MIN_SAMPLES
+                                                                         : FEWEST_SAMPLES;
+    return (Effort){samples == 1 || expected < LONG_SECONDS, samples, repeats, false};
+}
+
 static void plan_measuring(const World *world, RankGroup *group, CollectiveOperation operation,
                            uint64_t bytes, Effort effort) {
     operation.count = operation_count_for(&operation, bytes, group->ranks);
-    operation.count = effort.samples == 0 ? MAX(operation.count, 1) : operation.count;
+    operation.count =
+        effort.samples == 0 || effort.is_preliminary ? MAX(operation.count, 1) : operation.count;
     const uint64_t known = known_bytes(group, &operation);
     const double expected = known > 0 ? group_seconds(group) * fmax(1, (double)bytes / (double)known) : 0;
-    if (effort.samples == 0) {
-        const uint32_t repeats = (uint32_t)CLAMP(SAMPLE_SECONDS / expected, 1, MOST_REPEATS);
-        effort.repeats = rank_slots(group->buffer_bytes, bytes, repeats);
-        effort.samples =
-            expected * effort.repeats < SAMPLE_SECONDS / 2 ? INTERVAL_MIN_SAMPLES : FEWEST_SAMPLES;
-        effort.warm_ups = expected < LONG_SECONDS;
+    if (known == 0 || known == LATENCY_BYTES) {
+        group->latency = expected > 0 ? group_seconds(group) : 0;
     }
+    effort = effort.samples == 0 ? choose_effort(group, bytes, expected) : effort;
     const uint32_t seed = next_hash(group->step.seed + 1);
     /* NCCL connects the ranks when a collective first runs. */
     group->step = step_of(RANK_MEASURE, (known > 0 ? world->timeout : world->start_timeout) +
@@ -281,12 +304,14 @@ static void measure_once(World *world, RankGroup *groups, size_t count, Collecti
 
 void groups_measure(World *world, RankGroup *groups, size_t count, CollectiveOperation operation,
                     uint64_t bytes, Effort effort) {
-    uint64_t known = bytes;
+    uint64_t known = UINT64_MAX / LARGEST_JUMP;
     FOR_EACH(group, groups, count) {
         known = group_is_sound(group) ? MIN(known, known_bytes(group, &operation)) : known;
     }
-    for (uint64_t next = MAX(known * LARGEST_JUMP, LATENCY_BYTES); next < bytes; next *= LARGEST_JUMP) {
-        measure_once(world, groups, count, operation, next, (Effort){1, 1, 1});
+    const bool needs_first = known == 0 && (effort.samples == 0 || bytes > LATENCY_BYTES);
+    for (uint64_t next = needs_first ? 0 : MAX(known, LATENCY_BYTES) * LARGEST_JUMP;
+         next < bytes || next == 0; next = MAX(next, LATENCY_BYTES) * LARGEST_JUMP) {
+        measure_once(world, groups, count, operation, next, (Effort){1, 1, 1, true});
         FOR_EACH(group, groups, count) {
             if (group_is_sound(group) && group->wrong > 0) {
                 group_blame_wrong_data(world, group);

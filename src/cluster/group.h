@@ -17,6 +17,8 @@ typedef struct {
     JobFailure *failures;  /* one for each node that is to blame, or one without a host */
     size_t failure_count;
 
+    double latency; /* seconds, of the collective that it last ran */
+
     /* Of the latest step. */
     RankStep step;
     RankTimes times[RANK_SAMPLES_MAX];
@@ -44,6 +46,7 @@ void groups_connect(World *world, RankGroup *groups, size_t count, uint64_t want
 /* With no samples, the effort suits the time that an operation is expected to take. */
 typedef struct {
     uint32_t warm_ups, samples, repeats;
+    bool is_preliminary; /* it only tells how long a later size will take */
 } Effort;
 
 /* Runs `operation` at `bytes`, or with one element where that is 0 and the effort is left open. It runs some

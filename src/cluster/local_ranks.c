@@ -5,6 +5,13 @@
 
 #include <math.h>
 
+/* Several times what a driver takes to clean up after a process. */
+#define CAUSE_SECONDS 4.0
+
+double seconds_for_cause(const RankStep *step) {
+    return fmin(CAUSE_SECONDS, step->allowed_seconds / 2);
+}
+
 static void fail_rank(LocalRanks *local, size_t i, const Error *error) {
     local->is_done[i] = true;
     local->replies[i].cause = error->cause;
@@ -18,6 +25,7 @@ void local_ranks_begin(LocalRanks *local, const Packet *run) {
     local->count = run->gpu_count;
     local->replies = allocate(local->count, sizeof *local->replies);
     local->progressed = os_now();
+    local->cause_due = INFINITY;
     for (size_t i = 0; i < local->count; i++) {
         WorkerHandle *const worker = local->workers[i] = pool_worker(local->pool, API_CUDA, (uint32_t)i);
         record_init(&rank_reply_fields, &local->replies[i]);
@@ -73,12 +81,17 @@ bool local_ranks_poll(LocalRanks *local, double seconds) {
             advance(local, i);
         }
         are_done = are_done && local->is_done[i];
-        has_failed = has_failed || local->replies[i].cause != CAUSE_NONE;
+        const RankReply *const reply = &local->replies[i];
+        has_failed = has_failed || (reply->cause != CAUSE_NONE && !reply->may_be_bystander);
+        local->cause_due = reply->may_be_bystander
+                               ? fmin(local->cause_due, os_now() + seconds_for_cause(&local->step))
+                               : local->cause_due;
         progress += local->workers[i]->progress + local->is_asked[i];
     }
     local->progressed = progress != local->progress ? os_now() : local->progressed;
     local->progress = progress;
-    return are_done || has_failed || os_now() - local->progressed > local->step.allowed_seconds;
+    return are_done || has_failed ||
+           os_now() > fmin(local->progressed + local->step.allowed_seconds, local->cause_due);
 }
 
 /* Whether it has lately said that it waits for other ranks. It does so many times a second. */

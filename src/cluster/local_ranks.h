@@ -20,7 +20,12 @@ typedef struct {
     RankReply *replies;
     uint64_t progress;
     double progressed; /* when that last grew */
+    double cause_due;
 } LocalRanks;
+
+/* How long to wait for the cause of an error that a peer can bring about. A rank that dies drops NCCL's
+ * connections at once, but is seen to be dead only when its driver has cleaned up. */
+double seconds_for_cause(const RankStep *step);
 
 /* `run` is a packet of that kind, with at least one GPU. */
 void local_ranks_begin(LocalRanks *local, const Packet *run);

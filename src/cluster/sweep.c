@@ -95,8 +95,9 @@ static void sweep_one(World *world, RankGroup *group, Collective collective, con
 static void sweep(World *world, uint32_t collectives, const Sizes *given, bool only_largest) {
     RankGroup group = {0};
     const uint64_t asked = given->count > 0 ? given->items[given->count - 1] : 0;
+    /* Buffers beyond the largest size let a sample have several operations of it. */
     if (gather_group(world, &group)) {
-        groups_connect(world, &group, 1, asked > 0 ? asked : LARGEST_BYTES, asked, false);
+        groups_connect(world, &group, 1, MAX(asked, LARGEST_BYTES), asked, false);
     }
     Sizes doubling = {0};
     for (uint64_t bytes = SMALLEST_BYTES; bytes <= group.buffer_bytes; bytes *= 2) {

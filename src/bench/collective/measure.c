@@ -162,7 +162,8 @@ static bool check_outputs(const Measurement *run, uint32_t seed, uint32_t slots,
            FAIL(error, CAUSE_FAILED, "the kernel that checks the data did not run");
 }
 
-/* Each sample has other data, so what an earlier one left behind cannot pass. */
+/* Each sample has other data, so what an earlier one left behind cannot pass. `seconds` is NULL for an
+ * untimed one. */
 static bool run_sample(const Measurement *run, uint32_t seed, uint32_t repeats, uint32_t slots,
                        double *seconds, Error *error) {
     const RankStep *const step = run->step;
@@ -173,14 +174,17 @@ static bool run_sample(const Measurement *run, uint32_t seed, uint32_t repeats, 
         return false;
     }
     worker_begin_step(run->worker, STEP_MOVING);
-    bool ok = enqueue_barrier(run, error) && CU(cuEventRecord, run->lane->start, run->lane->stream);
+    bool ok = (seconds == NULL || enqueue_barrier(run, error)) &&
+              CU(cuEventRecord, run->lane->start, run->lane->stream);
     for (uint32_t i = 0; ok && i < repeats; i++) {
         ok = enqueue_operation(run, &data, i % slots, error);
     }
     float milliseconds = 0;
     ok = ok && wait_for_peers(run, error) &&
          CU(cuEventElapsedTime, &milliseconds, run->lane->start, run->lane->marks[0]);
-    *seconds = milliseconds / 1e3 / repeats;
+    if (seconds != NULL) {
+        *seconds = milliseconds / 1e3 / repeats;
+    }
     return ok;
 }
 
@@ -204,9 +208,8 @@ bool rank_measure(const WorkerContext *worker, const Communicator *communicator,
                                                        operation->collective != COLLECTIVE_SEND_RECEIVE);
     const bool checks_apart = is_checkable && operation->in_place && step->repeats > slots;
     uint32_t seed = step->seed;
-    double unused = 0;
-    bool ok = run.lane != NULL &&
-              (step->warm_ups == 0 || run_sample(&run, seed, step->warm_ups, 1, &unused, error));
+    bool ok =
+        run.lane != NULL && (step->warm_ups == 0 || run_sample(&run, seed, step->warm_ups, 1, NULL, error));
     for (uint32_t i = 0; ok && i < step->samples; i++) {
         seed = next_hash(seed);
         ok = run_sample(&run, seed, step->repeats, slots, APPEND(reply->seconds, reply->sample_count),
@@ -214,6 +217,6 @@ bool rank_measure(const WorkerContext *worker, const Communicator *communicator,
              (!is_checkable || checks_apart || check_outputs(&run, seed, slots, reply, error));
     }
     seed = next_hash(seed);
-    return ok && (!checks_apart || (run_sample(&run, seed, 1, 1, &unused, error) &&
-                                    check_outputs(&run, seed, 1, reply, error)));
+    return ok && (!checks_apart ||
+                  (run_sample(&run, seed, 1, 1, NULL, error) && check_outputs(&run, seed, 1, reply, error)));
 }

@@ -60,7 +60,7 @@ static PerfFigures measure_half(PerfRun *run, CollectiveOperation operation, uin
     /* The original runs one operation before each measurement, whatever -w says. */
     groups_measure(&run->world, run->groups, run->group_count, operation, bytes,
                    (Effort){(uint32_t)(operation.in_place ? 1 : MAX(options->warm_ups, 1)), 1,
-                            (uint32_t)options->iterations});
+                            (uint32_t)options->iterations, false});
     const RankGroup *const own = run->groups;
     const double averages[] = {own->times->first, own->times->mean, own->times->least, own->times->most};
     const double seconds = averages[options->average];

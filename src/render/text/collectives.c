@@ -87,6 +87,10 @@ static void text_trials(const Page *page) {
                       &table);
 }
 
+static Label small_rate(const Page *page, double rate) {
+    return rate > 0 && rate * page_rate_scale(page) < 0.001 ? label("<0.001") : page_rate(page, rate);
+}
+
 static void add_size(const Page *page, Table *table, const CollectiveResult *result, double highest) {
     TABLE_ADD(table, format_size(result->bytes).text);
     if (!result_is_ok(result)) {
@@ -96,8 +100,8 @@ static void add_size(const Page *page, Table *table, const CollectiveResult *res
         return;
     }
     TABLE_ADD(table, result->seconds > 0 ? format_time(result->seconds).text : "",
-              result->algorithm_bandwidth > 0 ? page_rate(page, result->algorithm_bandwidth).text : "");
-    table_add(table, COLOUR_BOLD, "%s", page_rate(page, result->base.summary.median).text);
+              result->algorithm_bandwidth > 0 ? small_rate(page, result->algorithm_bandwidth).text : "");
+    table_add(table, COLOUR_BOLD, "%s", small_rate(page, result->base.summary.median).text);
     table_add(table, COLOUR_CYAN, "%s",
               page_bar(page, collective_plotted_rate(result) / highest, BAR_COLUMNS).text);
 }

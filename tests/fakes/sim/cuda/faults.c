@@ -118,6 +118,9 @@ bool apply_faults(const Stream *stream, Operation *operation) {
             operation->damage = DAMAGE_ARITHMETIC;
             break;
         case FAULT_CRASH:
+            if (operation->kind == OPERATION_COLLECTIVE) {
+                drop_connections(operation->exchange->communicator);
+            }
             crash();
         }
     }

@@ -18,7 +18,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { VERSION = 22809, NAP_NANOSECONDS = 2000000 };
+enum { VERSION = 22809, NAP_NANOSECONDS = 2000000, CLEAN_UP_MICROSECONDS = 300000 };
 /* Of the slowest pair's copy, or of the NICs. */
 #define PAYLOAD_SHARE 0.95
 #define SOCKET_RATE 2e9
@@ -77,6 +77,11 @@ bool have_all_reached(const Communicator *communicator, size_t offset, uint64_t 
         }
     }
     return true;
+}
+
+void drop_connections(const Communicator *communicator) {
+    communicator->meeting->seats[communicator->rank].left = 1;
+    usleep(CLEAN_UP_MICROSECONDS);
 }
 
 static bool is_set(const char *variable, const char *value) {

@@ -54,6 +54,8 @@ typedef struct Exchange {
 void announce_change(Meeting *meeting);
 /* Whether every rank's counter at that offset in its seat has reached `number`. Waits a moment if not. */
 bool have_all_reached(const Communicator *communicator, size_t offset, uint64_t number);
+/* As in a real rank that dies, whose peers fail a while before its process is seen to end. */
+void drop_connections(const Communicator *communicator);
 ncclResult_t nccl_fail(ncclResult_t result, const char *text);
 
 /* exchange.c */
