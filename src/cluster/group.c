@@ -22,7 +22,7 @@
 /* A sample this long hides the ranks' differences in starting. */
 #define SAMPLE_SECONDS 0.01
 /* And it must last this many latencies, since ranks end up to half of one apart. */
-#define SAMPLE_LATENCIES 7
+#define SAMPLE_LATENCIES 10
 /* The fewest whose median ignores an outlier. Quicker sizes get enough for an interval. */
 #define FEWEST_SAMPLES 3
 /* An operation this long is its own warm-up. */
