@@ -11,13 +11,13 @@ from pathlib import Path
 from harness import Row, Tools, ceiling_row
 
 SIMULATOR = Path(__file__).resolve().parent.parent / "tests" / "sim" / "run"
-MACHINE = {"gpus": [{"nvlinks": {"count": 18}}] * 4, "peer": {"access": True}}
+MACHINE = {"gpus": [{"nvlinks": {"count": 18}}] * 8, "peer": {"access": True}}
 FIGURES = ("value", "low", "high", "peak", "trough")
 SCATTER = 0.01
 SLOW_EVERY = 100
 SLOW_SHARE = 0.85
 # Nodes, seconds, MB.
-BARS = [(1_000, 5, None), (10_000, 50, 500)]
+BARS = [(1_000, 3, None), (10_000, 30, 500)]
 
 
 def real_report(tools: Tools, folder: Path) -> str:
@@ -74,7 +74,7 @@ def measure(tools: Tools) -> list[Row]:
                 *(compare(tools, folder) for _ in range(tools.rounds)), strict=True
             )
             slow = {f"node{node:05}" for node in range(0, nodes, SLOW_EVERY)}
-            rows.append(ceiling_row(f"{nodes:,} reports of 4-GPU nodes", seconds, "s", most_seconds))
+            rows.append(ceiling_row(f"{nodes:,} reports of 8-GPU nodes", seconds, "s", most_seconds))
             if most_megabytes is not None:
                 rows.append(ceiling_row("the same, memory", megabytes, "MB", most_megabytes))
             named = f"{len(failed[0] & slow)} slow, {len(failed[0] - slow)} sound"

@@ -19,7 +19,8 @@ static bool spares_files(const Options *options, const Comparison *comparison, E
 
 ExitCode run_compare(const Options *options, Report *report) {
     const TextList *const inputs = &options->inputs;
-    bool is_fleet = inputs->count > 2;
+    bool is_fleet =
+        inputs->count > 2 || (inputs->count > 0 && (options->nodes.count > 0 || options->max_age > 0));
     size_t streams = 0;
     FOR_EACH(input, inputs->items, inputs->count) {
         is_fleet = is_fleet || os_is_directory(*input);
@@ -33,7 +34,7 @@ ExitCode run_compare(const Options *options, Report *report) {
         return usage_error("standard input can stand for only one of the files");
     }
     if (is_fleet) {
-        compare_fleet(inputs, options->tolerance, report);
+        compare_fleet(inputs, (FleetOptions){options->tolerance, &options->nodes, options->max_age}, report);
     } else if (inputs->count == 1 && streams == 0 && !os_exists(inputs->items[0])) {
         return usage_error("%s: there is no such file or directory", inputs->items[0]);
     } else if (inputs->count != 2) {

@@ -76,6 +76,10 @@ const Option option_table[] = {
      .help = "checks that must have been made, or the verdict is inconclusive"},
     {"ignore", "LIST", value_ignored, AT(expectations), FOR_CHECK | FOR_COLLECTIVES,
      .help = "findings to accept as notes: a code, or code:device"},
+    {"nodes", "HOSTS", value_hosts, AT(nodes), FOR_COMPARE,
+     .help = "the nodes that should have reported, such as n[001-512], or @FILE with such lists; at most 100000"},
+    {"max-age", "TIME", value_time, AT(max_age), FOR_COMPARE,
+     "a report older than this, such as 12h, is stale; by default, one that is a day older than most", .number = SECONDS},
     {"tolerance", "PERCENT", value_percent, AT(tolerance), FOR_COMPARE,
      .help = "the change that is let pass on every path; by default from 5 for GPU memory to 30 for host links, and 10 in a fleet"},
 
@@ -121,6 +125,7 @@ Options options_default(void) {
                        .started = os_now(),
                        .timeout = DEFAULT_TIMEOUT_SECONDS,
                        .deadline = INFINITY,
+                       .max_age = NAN,
                        .tolerance = NAN};
     record_init(&check_request_fields, &options.expectations);
     return options;
@@ -132,6 +137,7 @@ void options_free(Options *options) {
     text_list_free(&options->outputs);
     text_list_free(&options->inputs);
     text_list_free(&options->nccl);
+    text_list_free(&options->nodes);
 }
 
 /* Abbreviations are not accepted, because a new option could make one in a script ambiguous. */

@@ -14,6 +14,8 @@ typedef struct {
     bool find_slow;
     TextList nccl;    /* the last counts */
     TextList inputs;  /* files and directories to judge, render or compare */
+    TextList nodes;   /* that should have reported */
+    double max_age;   /* seconds, or NAN */
     double tolerance; /* a fraction, or NAN for the defaults */
     Format format;
     RenderOptions render;
@@ -86,7 +88,7 @@ bool options_parse(char *const *arguments, uint32_t command, Options *options, E
 ValueParser value_bits, value_choice, value_set, value_sizes, value_time;
 
 ValueParser value_switch, value_number, value_percent, value_lengths, value_selectors, value_rows;
-ValueParser value_text, value_target, value_server, value_listener, value_rendezvous;
+ValueParser value_text, value_target, value_server, value_listener, value_rendezvous, value_hosts;
 /* expectations.c: the parsers of what `check` is to expect. */
 ValueParser value_link, value_nics, value_floors, value_required, value_ignored;
 

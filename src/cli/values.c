@@ -3,6 +3,7 @@
 
 #include "bench/latency/rows.h"
 #include "cluster/launcher.h"
+#include "import/import.h"
 #include "util/units.h"
 
 #include <ctype.h>
@@ -104,6 +105,10 @@ bool value_listener(OptionValue value, Error *error) {
 
 bool value_rendezvous(OptionValue value, Error *error) {
     return parse_rendezvous(value.text, value.field, error);
+}
+
+bool value_hosts(OptionValue value, Error *error) {
+    return read_host_list(value.text, value.field, error);
 }
 
 bool value_rows(OptionValue value, Error *error) {

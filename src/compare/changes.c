@@ -2,6 +2,7 @@
 
 #include "model/limits.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 /* In the order tried: a card that moved is found by its UUID, one that was replaced by its address, and
@@ -78,7 +79,7 @@ static void add_host_changes(Comparison *comparison, const PairedRun *old, const
 
 /* Each is empty if it is unknown. */
 typedef struct {
-    Label link, bridge, nvlinks, peers, numa_node, iommu, ecc, power_limit;
+    Label link, bridge, nvlinks, peers, numa_node, iommu, ecc, power_limit, corrected;
 } GpuFacts;
 
 static GpuFacts describe_gpu(const Report *report, const Device *device) {
@@ -110,6 +111,9 @@ static GpuFacts describe_gpu(const Report *report, const Device *device) {
     if (IS_KNOWN(device->status.power_limit_watts)) {
         facts.power_limit = label("%.0f W", device->status.power_limit_watts.value);
     }
+    if (IS_KNOWN(device->status.ecc_corrected)) {
+        facts.corrected = label("%" PRIu64, device->status.ecc_corrected.value);
+    }
     return facts;
 }
 
@@ -123,6 +127,7 @@ static void add_gpu_changes(Comparison *comparison, const PairedRun *old, const 
     add_change(comparison, "model", gpu, was->name, is->name);
     add_change(comparison, "UUID", gpu, was->uuid, is->uuid);
     add_change(comparison, "PCI address", gpu, was->pci.text, is->pci.text);
+    add_change(comparison, "VBIOS", gpu, was->part.vbios, is->part.vbios);
     add_change(comparison, "link", gpu, before.link.text, after.link.text);
     add_change(comparison, "narrowest bridge", gpu, before.bridge.text, after.bridge.text);
     add_change(comparison, "active NVLinks", gpu, before.nvlinks.text, after.nvlinks.text);
@@ -134,6 +139,7 @@ static void add_gpu_changes(Comparison *comparison, const PairedRun *old, const 
     add_change(comparison, "IOMMU", gpu, before.iommu.text, after.iommu.text);
     add_change(comparison, "ECC", gpu, before.ecc.text, after.ecc.text);
     add_change(comparison, "power limit", gpu, before.power_limit.text, after.power_limit.text);
+    add_change(comparison, "corrected ECC errors", gpu, before.corrected.text, after.corrected.text);
     for (Api api = 0; api < API_COUNT; api++) {
         add_change(comparison, label("%s driver", api_titles[api]).text, gpu,
                    json_get_text(was->properties[api], "driver_version"),

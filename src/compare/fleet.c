@@ -2,6 +2,7 @@
 #include "compare/fleet.h"
 
 #include "compare/compare.h"
+#include "model/fleet_summary.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -69,7 +70,12 @@ static bool had_busy_gpu(const Node *node) {
 static void report_member(Report *report, FleetMember *member, bool any_compared) {
     Node *const node = &member->node;
     Comparison *const comparison = &report->comparison;
-    if (node->run.verdict == VERDICT_FAIL) {
+    if (node->host_finding_count > 0) {
+        FOR_EACH(finding, node->host_findings, node->host_finding_count) {
+            *APPEND(report->findings, report->finding_count) = *finding;
+        }
+        node->host_finding_count = 0;
+    } else if (node->run.verdict == VERDICT_FAIL) {
         node_report_verdict(report, node, FINDING_NODE_FAILED);
     } else if (node->run.verdict == VERDICT_INCONCLUSIVE) {
         node_report_verdict(report, node, FINDING_RUN_INCONCLUSIVE);
@@ -96,16 +102,21 @@ static void fleet_free(Fleet *fleet) {
     free(fleet->grouped);
     free(fleet->groups);
     kind_index_free(&fleet->kinds);
+    json_decref(fleet->texts);
 }
 
-void compare_fleet(const TextList *inputs, double tolerance, Report *report) {
-    Fleet fleet = {.report = report, .tolerance = tolerance};
+void compare_fleet(const TextList *inputs, FleetOptions options, Report *report) {
+    Fleet fleet = {.report = report, .tolerance = options.tolerance, .texts = json_object()};
     report->comparison.mode = COMPARISON_FLEET;
     fleet_gather(&fleet, inputs);
     find_repeated_hosts(&fleet);
+    fleet_find_missing(&fleet, options.nodes);
+    fleet_find_stale(&fleet, options.max_age);
     fleet_group(&fleet);
     FOR_EACH(group, fleet.groups, fleet.group_count) {
         fleet_find_outliers(&fleet, group);
+        fleet_find_drift(&fleet, group);
+        fleet_compare_readings(&fleet, group);
     }
     bool any_compared = false;
     FOR_EACH(member, fleet.members, fleet.count) {
@@ -123,4 +134,5 @@ void compare_fleet(const TextList *inputs, double tolerance, Report *report) {
     kind_index_report_unknown(&fleet.kinds, report);
     report_sort_findings(report);
     fleet_free(&fleet);
+    fleet_record_summary(report);
 }

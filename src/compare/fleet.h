@@ -22,6 +22,7 @@ typedef struct {
     Report *report;
     double tolerance;
     KindIndex kinds;
+    json_t *texts; /* the pool of the members' settings */
     FleetMember *members;
     size_t count;
     FleetMember **grouped; /* what the groups point into */
@@ -37,3 +38,9 @@ void fleet_group(Fleet *fleet);
 
 /* outliers.c: adds the group's paths to the comparison, and their outliers to its members. */
 void fleet_find_outliers(Fleet *fleet, const FleetGroup *group);
+
+/* These add findings. The first two are in absent.c; `max_age` is in seconds, or NAN for the default. */
+void fleet_find_missing(Fleet *fleet, const TextList *expected);
+void fleet_find_stale(Fleet *fleet, double max_age);
+void fleet_find_drift(Fleet *fleet, const FleetGroup *group);
+void fleet_compare_readings(Fleet *fleet, const FleetGroup *group);

@@ -2,6 +2,7 @@
 #include "compare/fleet.h"
 #include "import/import.h"
 #include "os/file.h"
+#include "os/system.h"
 #include "os/thread_pool.h"
 
 #include <stdatomic.h>
@@ -9,10 +10,12 @@
 #include <string.h>
 #include <strings.h>
 
-/* Parsing is nearly all the work. Four threads hide a network file system's waits, yet spare a login node. */
-#define READERS 4
-/* Enough that the readers seldom wait for each other; few enough that their reports take about 10 MB. */
-#define BATCH_FILES 32
+/* Parsing is nearly all the work. Four threads hide a network file system's waits, and more than 16 would
+ * wait for the one that adds their files. */
+#define FEWEST_READERS 4
+#define MOST_READERS 16
+/* Enough that the readers seldom wait for each other; few enough that their reports take about 20 MB. */
+#define BATCH_FILES 128
 
 static void add_unreadable(Fleet *fleet, const char *path, const char *reason) {
     Comparison *const comparison = &fleet->report->comparison;
@@ -79,6 +82,7 @@ static void add_file(Fleet *fleet, FleetFile *file) {
         *APPEND(comparison->ignored, comparison->ignored_count) = text_copy(file->path);
     } else {
         file->node.entries = entries_of(&file->report, &fleet->kinds);
+        file->node.settings = settings_of(&file->report, fleet->texts);
         APPEND(fleet->members, fleet->count)->node = file->node;
     }
     report_free(&file->report);
@@ -87,7 +91,7 @@ static void add_file(Fleet *fleet, FleetFile *file) {
 /* The threads only read. Files are added in order, so that the result does not depend on timing. */
 static void read_files(Fleet *fleet, const TextList *paths) {
     ThreadPool *const pool = thread_pool_create();
-    const uint32_t readers = thread_pool_grow(pool, READERS);
+    const uint32_t readers = thread_pool_grow(pool, CLAMP(os_cpu_count(), FEWEST_READERS, MOST_READERS));
     FileBatch *const batch = allocate(1, sizeof *batch);
     for (size_t first = 0; first < paths->count; first += batch->count) {
         batch->count = MIN(paths->count - first, BATCH_FILES);

@@ -2,7 +2,9 @@
 
 #include "health/judge.h"
 #include "import/import.h"
+#include "model/fleet_summary.h"
 #include "os/file.h"
+#include "util/host_list.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -33,6 +35,7 @@ static void explain_verdict(Node *node, const Report *report) {
         }
         if (count == 1) {
             run->reason = text_copy(finding->message);
+            run->advice = text_copy(finding->advice);
         }
     }
     if (count > CODES_NAMED) {
@@ -65,8 +68,49 @@ static void keep_gpus(Node *node, const Report *report) {
                                                      .link = device->links.pcie.loaded,
                                                      .nvlinks = active_nvlinks(&device->links),
                                                      .is_card = is_card};
+        readings_of(report, device, node->gpus[node->device_count - 1].readings);
         node->run.gpus += is_card;
     }
+}
+
+/* A job over several hosts is named for them all, so that nothing is laid at the door of the one that wrote
+ * it. */
+static void keep_hosts(Node *node, const Report *report) {
+    if (!job_spans_hosts(&report->job)) {
+        text_list_add(&node->hosts, node->run.host);
+        return;
+    }
+    FOR_EACH(member, report->job.nodes, report->job.node_count) {
+        *APPEND(node->hosts.items, node->hosts.count) = text_copy(member->name);
+    }
+    char *const list = host_list_compress((const char **)node->hosts.items, node->hosts.count);
+    text_assign(&node->run.host, JOB_PREFIX "%s", list);
+    free(list);
+    FOR_EACH(finding, report->findings, report->finding_count) {
+        if (finding->host[0] != '\0' && finding->exit_code != EXIT_OK) {
+            Finding *const kept =
+                APPEND_RECORD(node->host_findings, node->host_finding_count, finding_fields);
+            finding_set_kind(kept, finding->severity == SEVERITY_FAIL ? FINDING_NODE_FAILED
+                                                                      : FINDING_RUN_INCONCLUSIVE);
+            text_assign(&kept->host, "%s", finding->host);
+            text_assign(&kept->message, "%s: in a job of collectives, %s. %s", finding->host, finding->name,
+                        finding->message);
+            text_assign(&kept->advice, "%s", finding->advice);
+        }
+    }
+}
+
+/* The parsed file is many times the size of what was read from it. Only a later version's results need
+ * theirs. */
+static void drop_document(Report *report) {
+    FOR_EACH(result, report->results, report->result_count) {
+        if ((*result)->kind != &unknown_kind) {
+            json_decref((*result)->saved);
+            (*result)->saved = NULL;
+        }
+    }
+    json_decref(report->saved);
+    report->saved = NULL;
 }
 
 bool node_read(const char *path, Report *report, Node *node, Error *error) {
@@ -87,7 +131,10 @@ bool node_read(const char *path, Report *report, Node *node, Error *error) {
     run->verdict = find_verdict(report);
     explain_verdict(node, report);
     node->cpu = text_copy(report->host.cpu.model);
+    node->is_passive = report->request.passive;
     keep_gpus(node, report);
+    keep_hosts(node, report);
+    drop_document(report);
     return true;
 }
 
@@ -99,6 +146,9 @@ void node_free(Node *node) {
     text_free(node->cpu);
     free(node->gpus);
     free(node->entries.items);
+    free(node->settings.items);
+    text_list_free(&node->hosts);
+    CLEAR_RECORDS(node->host_findings, node->host_finding_count, finding_fields);
 }
 
 void node_hand_over_run(Node *node, ComparedRun *run) {
@@ -106,8 +156,8 @@ void node_hand_over_run(Node *node, ComparedRun *run) {
     record_init(&compared_run_fields, &node->run);
 }
 
-void node_add_finding(Report *report, const Node *node, FindingCode code, Endpoint first, Endpoint second,
-                      const char *format, ...) {
+Finding *node_add_finding(Report *report, const Node *node, FindingCode code, Endpoint first, Endpoint second,
+                          const char *format, ...) {
     char *text = NULL;
     WITH_ARGUMENTS(format, text = text_vformat(format, arguments));
     const ComparedRun *const run = &node->run;
@@ -117,6 +167,7 @@ void node_add_finding(Report *report, const Node *node, FindingCode code, Endpoi
             : report_add_finding(report, code, first, second, "%s: %s", run->host, text);
     finding->host = text_copy(run->host);
     free(text);
+    return finding;
 }
 
 void node_report_verdict(Report *report, const Node *node, FindingCode code) {

@@ -80,10 +80,12 @@ static ToleranceClass class_of_sum(const SumResult *sum) {
     return sum->params.vector.elements >= LONG_SUM_ELEMENTS ? TOLERANCE_GPU : TOLERANCE_PEER;
 }
 
-/* Three kinds span several classes. Any other has the one that its ResultKind names. */
+/* Four kinds span several classes. Any other has the one that its ResultKind names. */
 ToleranceClass tolerance_class(const Report *report, const Result *result) {
     return as_transfer(result) != NULL  ? class_of_transfer(report, as_transfer(result))
            : as_latency(result) != NULL ? class_of_latency(as_latency(result))
            : as_sum(result) != NULL     ? class_of_sum(as_sum(result))
-                                        : result->kind->tolerance;
+           : as_collective(result) != NULL && as_collective(result)->bytes < COLLECTIVE_STEADY_BYTES
+               ? TOLERANCE_ERRATIC
+               : result->kind->tolerance;
 }

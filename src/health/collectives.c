@@ -8,8 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Below the first size a collective is bound by latency; from the second on it has its full rate. */
-#define LEAST_BYTES (128 * MIB)
+/* From this size on a collective has its full rate. */
 #define FULL_RATE_BYTES GIB
 
 /* GB/s, and 0 where there is no such bar. */
@@ -159,7 +158,7 @@ static const char *judge_run(Report *report, const CollectiveResult *result) {
         return report_is_imported(report) ? "the output does not list two or more ranks"
                                           : "one rank crosses no link";
     }
-    if (result->bytes < LEAST_BYTES) {
+    if (result->bytes < COLLECTIVE_STEADY_BYTES) {
         return "it ends below 128 MiB, where latency sets the rate";
     }
     const CollectiveLinks links =

@@ -9,8 +9,6 @@
 
 /* A flood of them says no more than a few. */
 #define DIFFERING_RUNS_MAX 8
-/* Small collectives are bound by latency, and vary widely. */
-#define STEADY_COLLECTIVE_BYTES (128 * MIB)
 
 const char *check_tool_messages(CheckContext *context) {
     Report *const report = context->report;
@@ -33,7 +31,7 @@ static bool should_repeat(const Report *report, const Result *result) {
                               transfer_is_large_enough(report, copy)
            : as_rdma(result) != NULL
                ? as_rdma(result)->bytes >= RDMA_LARGE_BYTES
-               : as_collective(result) != NULL && as_collective(result)->bytes >= STEADY_COLLECTIVE_BYTES;
+               : as_collective(result) != NULL && as_collective(result)->bytes >= COLLECTIVE_STEADY_BYTES;
 }
 
 const char *check_repeated_runs(CheckContext *context) {

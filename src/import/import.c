@@ -7,6 +7,7 @@
 #include "model/report_json.h"
 #include "os/file.h"
 #include "os/system.h"
+#include "util/units.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -175,6 +176,25 @@ static bool finish(Importer *importer, bool has_text) {
     }
     importer_free(importer);
     return error->cause == CAUSE_NONE;
+}
+
+char *read_plain_text(const char *path, size_t most, Error *error) {
+    FILE *const stream = os_open_file(path);
+    char *const bytes = allocate(most + 2, 1);
+    const size_t length = stream != NULL ? fread(bytes, 1, most + 1, stream) : 0;
+    const bool ok = (stream != NULL && !ferror(stream)) || FAIL(error, CAUSE_INVALID, "%s", strerror(errno));
+    if (stream != NULL) {
+        fclose(stream);
+    }
+    if (!ok || length > most) {
+        free(bytes);
+        return ok ? FAIL_NULL(error, CAUSE_INVALID, "it is larger than %s", format_size(most).text) : NULL;
+    }
+    char *const text = decode(bytes, length, error);
+    if (text != NULL) {
+        plain_characters(text);
+    }
+    return text;
 }
 
 bool read_bytes(char *bytes, size_t length, Report *report, Error *error) {

@@ -18,5 +18,11 @@ bool read_file(const char *path, Report *report, Error *error);
 /* The same for a file's contents, which end with a NUL. Frees them. */
 bool read_bytes(char *bytes, size_t length, Report *report, Error *error);
 
+/* Adds the hosts of a Slurm host list, or of the file that @FILE names, which may also be an MPI host file.
+ */
+bool read_host_list(const char *list, TextList *hosts, Error *error);
+/* A file's text as plain_characters leaves it, to be freed; NULL on failure. It may have `most` bytes. */
+char *read_plain_text(const char *path, size_t most, Error *error);
+
 /* Puts the file's name before the error's text, and returns false. */
 bool read_failed(const char *path, Error *error);

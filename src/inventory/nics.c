@@ -73,6 +73,7 @@ static void read_card(const char *adapter, const char *device, Nic *nic) {
                 label("%s:%s%s%s", sysfs_text(device, "vendor").text, sysfs_text(device, "device").text,
                       board.text[0] != '\0' ? " " : "", board.text)
                     .text);
+    text_assign(&nic->firmware, "%s", excerpt(sysfs_text(adapter, "fw_ver").text).text);
     const double node = sysfs_number(device, "numa_node");
     nic->numa_node = node >= 0 && node < NODE_MAX ? (int32_t)node : NO_NODE;
     read_interfaces(device, nic);

@@ -4,6 +4,9 @@
 #include "model/result.h"
 #include "model/tool_output.h"
 
+/* A smaller collective is bound by latency, and its rate varies widely. */
+#define COLLECTIVE_STEADY_BYTES (128 * MIB)
+
 typedef enum {
     COLLECTIVE_ALL_REDUCE,
     COLLECTIVE_ALL_GATHER,

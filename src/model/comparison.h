@@ -26,6 +26,7 @@ typedef struct {
     uint32_t gpus;
     Verdict verdict;
     const char *codes, *reason; /* of the findings behind the verdict, and the first one's message */
+    const char *advice;         /* that one's */
     uint32_t group;             /* from 1; this and the rest are for a fleet */
     uint32_t missing_gpus, outliers;
 } ComparedRun;
@@ -92,7 +93,9 @@ typedef struct {
     MachineChange *changes;
     size_t change_count;
 
-    /* For a fleet. */
+    /* For a fleet. The counts are of hosts. */
+    CountFact sound, warned, unknown, sick;
+    const char *exclude; /* a host list */
     ComparedGroup *groups;
     size_t group_count;
     ComparedRun *nodes;

@@ -452,6 +452,9 @@ ROW(FINDING_OUTLIER, "outlier", FAILS(EXIT_FAULT),
     "A figure is worse than the median of like nodes by more than --tolerance and more than their scatter "
     "explains. By default that is 10% for GPUs and their links, since sound nodes differ by a few percent.",
     "Run busmeter check on that node when it is quiet; if it stays, swap the GPU to tell card from slot.")
+ROW(FINDING_NODE_MISSING, "node-missing", INCONCLUSIVE,
+    "A node that --nodes lists has no report, so nothing is known of it.",
+    "See whether it is up and has busmeter, and run it there again.")
 ROW(FINDING_UNREADABLE, "unreadable", INCONCLUSIVE,
     "A file of a fleet could not be read, so nothing is known of its node. The others were compared.",
     "Run that node again, or move the file away if it is no report.")
@@ -461,6 +464,24 @@ ROW(FINDING_RUN_INCONCLUSIVE, "run-inconclusive", INCONCLUSIVE,
 ROW(FINDING_NOTHING_COMPARED, "nothing-compared", INCONCLUSIVE,
     "No path has a figure in two like runs, which is never a pass.",
     "Compare reports of one command, made with the same options.")
+ROW(FINDING_STALE, "stale", WARNS,
+    "A report is over a day older than the fleet's median one, or older than --max-age. It still counts.",
+    "Run it on that node again.")
+ROW(FINDING_DRIFT, "drift", WARNS,
+    "A node's driver, kernel or firmware, or a GPU's VBIOS, ECC mode, power limit or IOMMU mode, or a NIC's firmware, "
+    "is not the commonest in its group. What a report does not hold is not compared.",
+    "Bring it into line with its group, unless the difference is meant.")
+ROW(FINDING_RUNS_HOT, "runs-hot", WARNS,
+    "A GPU is 14 C or more above the median of the GPUs in its place on like nodes under a like load. Racks differ "
+    "by up to 10.",
+    "Check its fans, heat sink and airflow.")
+ROW(FINDING_BURN_LAGS, "burn-lags", WARNS,
+    "In a burn a GPU's arithmetic is under 85% of like GPUs'. Sound cards differ by up to 10% at their power limit.",
+    "Check its cooling and its power limit; it will hold back a job's other GPUs.")
+ROW(FINDING_ERRORS_CLIMB, "errors-climb", WARNS,
+    "A GPU has over ten times the corrected errors of like GPUs, and at least: during its run, 1 in memory or 5 on "
+    "a link; in all, 100 in memory, 1000 on a link, or 8 repairs.",
+    "Burn it with busmeter check --burn 10min; if the count keeps rising, reseat or replace it.")
 ROW(FINDING_OWN_VERDICT, "own-verdict", WARNS,
     "The new run's own verdict is fail, or inconclusive as the old one's was. A comparison's verdict is only "
     "about what changed.",

@@ -15,7 +15,7 @@ typedef struct {
     PciAddress pci;
     const char *model; /* equal for cards of one kind */
     const char *card;  /* equal for the ports of one card, where their addresses are unknown */
-    const char *link_layer;
+    const char *firmware, *link_layer;
     PortState state; /* or PORT_STATE_COUNT */
     const char *physical_state;
     double rate; /* Gb/s */

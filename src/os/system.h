@@ -24,6 +24,8 @@ Interference os_interference(int32_t cpu);
 void os_set_variable(const char *name, const char *value);
 void os_unset_variable(const char *name);
 uint32_t os_process_id(void);
+/* That this process may run on; at least 1. */
+uint32_t os_cpu_count(void);
 /* Never cut, since DNS allows only 253 bytes. */
 LongLabel os_host_name(void);
 

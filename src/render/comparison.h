@@ -1,6 +1,7 @@
 /* A report's comparison in each format. It may come from a file, so any of its values may be unknown. */
 #pragma once
 
+#include "model/fleet_summary.h"
 #include "render/page.h"
 
 #include <math.h>
@@ -10,6 +11,13 @@
 void text_comparison(const Page *page);
 /* text/fleet.c */
 void text_fleet(const Page *page);
+
+/* text/fleet_answer.c. The last is the other two, and does nothing unless the report is of a fleet. */
+extern const char *const host_state_names[HOST_STATE_COUNT];
+extern const Colour host_state_colours[HOST_STATE_COUNT];
+void text_fleet_counts(const Page *page, const FleetSummary *summary);
+void text_fleet_causes(const Page *page, const FleetSummary *summary);
+void text_fleet_answer(const Page *page);
 
 /* comparison_data.c */
 void csv_comparison(FILE *stream, const Comparison *comparison);

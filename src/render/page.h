@@ -19,11 +19,14 @@ typedef enum {
 typedef struct Page Page;
 typedef struct Table Table;
 
-/* How Markdown or HTML writes each part of a page. Each function escapes all the text that it is given. */
+/* How Markdown or HTML writes each part of a page. The first three escape all the text that they are given.
+ */
 typedef struct {
     void (*heading)(const Page *page, const char *text);
     void (*paragraph)(const Page *page, Colour lead_colour, const char *lead, const char *text);
     void (*table)(const Page *page, const Table *table, const bool *shows_column);
+    /* A line to paste, in two parts. These are not escaped, so they must hold no markup. */
+    void (*code)(const Page *page, const char *option, const char *value);
 } Markup;
 
 struct Page {

@@ -4,6 +4,7 @@
 #include "render/comparison.h"
 #include "render/prometheus_writer.h"
 #include "render/result_list.h"
+#include "util/units.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -12,24 +13,6 @@ json_t *prometheus_labels(const Report *report) {
     json_t *const labels = json_object();
     json_put_text(labels, "command", report->command);
     return labels;
-}
-
-/* NAN unless `text` starts like 2026-01-31T08:00:00. */
-static double seconds_since_1970(const char *text) {
-    long parts[6];
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        char *end = NULL;
-        parts[i] = isdigit((unsigned char)text[0]) ? strtol(text, &end, 10) : -1;
-        if (parts[i] < 0 || parts[i] > 9999) {
-            return NAN;
-        }
-        text = end + (*end != '\0');
-    }
-    /* With years that start in March, leap days come last. */
-    const long year = parts[0] - (parts[1] < 3);
-    const long days = 365 * year + year / 4 - year / 100 + year / 400 +
-                      (153 * ((parts[1] + 9) % 12) + 2) / 5 + parts[2] - 719469;
-    return (double)days * 86400 + (double)(parts[3] * 3600 + parts[4] * 60 + parts[5]);
 }
 
 static void write_run(FILE *stream, const Report *report) {

@@ -11,6 +11,11 @@
 /* Any more might not fit 64 bits. */
 #define NUMBER_MAX_DIGITS 18
 
+bool is_host_name(const char *name) {
+    static const char characters[] = DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-_.";
+    return name[0] != '\0' && name[strspn(name, characters)] == '\0';
+}
+
 static bool take_number(const char **at, uint64_t *number, int *width) {
     const size_t digits = strspn(*at, DIGITS);
     *number = strtoull(*at, NULL, 10);
@@ -95,11 +100,13 @@ static int compare_stems(const char *a, const char *b) {
     return order != 0 ? order : (lengths[0] > lengths[1]) - (lengths[0] < lengths[1]);
 }
 
-static int compare_names(const void *left, const void *right) {
-    const char *const a = *(const char *const *)left;
-    const char *const b = *(const char *const *)right;
+int compare_host_names(const char *a, const char *b) {
     const int order = compare_stems(a, b);
     return order != 0 ? order : strlen(a) == strlen(b) ? strcmp(a, b) : strlen(a) < strlen(b) ? -1 : 1;
+}
+
+static int compare_names(const void *a, const void *b) {
+    return compare_host_names(*(const char *const *)a, *(const char *const *)b);
 }
 
 /* Whether `number` is the one that comes `steps` after `first` in a range. */

@@ -110,3 +110,20 @@ Label format_time(double seconds) {
     const double value = seconds / units[step].scale;
     return label(value < 1000 - 0.5 ? "%.3g %s" : "%.0f %s", value, units[step].name);
 }
+
+double seconds_since_1970(const char *text) {
+    long parts[6];
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        char *end = NULL;
+        parts[i] = isdigit((unsigned char)text[0]) ? strtol(text, &end, 10) : -1;
+        if (parts[i] < 0 || parts[i] > 9999) {
+            return NAN;
+        }
+        text = end + (*end != '\0');
+    }
+    /* With years that start in March, leap days come last. */
+    const long year = parts[0] - (parts[1] < 3);
+    const long days = 365 * year + year / 4 - year / 100 + year / 400 +
+                      (153 * ((parts[1] + 9) % 12) + 2) / 5 + parts[2] - 719469;
+    return (double)days * 86400 + (double)(parts[3] * 3600 + parts[4] * 60 + parts[5]);
+}

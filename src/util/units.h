@@ -20,3 +20,6 @@ Label format_size(uint64_t bytes);
 
 /* Three significant figures and a unit from ns to s. */
 Label format_time(double seconds);
+
+/* NAN unless `text` starts like 2026-01-31T08:00:00, which is taken for UTC. */
+double seconds_since_1970(const char *text);

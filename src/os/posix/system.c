@@ -76,6 +76,13 @@ void os_set_variable(const char *name, const char *value) {
     setenv(name, value, 1);
 }
 
+uint32_t os_cpu_count(void) {
+    cpu_set_t allowed;
+    const long count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
+                                                                           : sysconf(_SC_NPROCESSORS_ONLN);
+    return (uint32_t)MAX(count, 1);
+}
+
 uint32_t os_process_id(void) {
     return (uint32_t)getpid();
 }

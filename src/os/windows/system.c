@@ -57,6 +57,10 @@ void os_set_variable(const char *name, const char *value) {
     _putenv_s(name, value);
 }
 
+uint32_t os_cpu_count(void) {
+    return MAX(GetActiveProcessorCount(ALL_PROCESSOR_GROUPS), 1);
+}
+
 uint32_t os_process_id(void) {
     return GetCurrentProcessId();
 }

@@ -30,7 +30,9 @@ static void write_conclusions(const Page *page) {
         text_verdict(page);
         html_raw(page, "</section>\n");
     }
-    if (report->finding_count > 0) {
+    if (report->comparison.mode == COMPARISON_FLEET) {
+        html_fleet(page);
+    } else if (report->finding_count > 0) {
         html_raw(page, "<section class=\"findings\">\n");
         text_findings(page);
         html_raw(page, "</section>\n");

@@ -23,6 +23,7 @@ void html_open_canvas(const Page *page, double width, double height);
 void html_close_canvas(const Page *page);
 
 /* The sections. Each writes nothing if the report has nothing for it. */
+void html_fleet(const Page *page); /* in place of the findings */
 void html_topology(const Page *page);
 void html_collectives(const Page *page);
 void html_burn(const Page *page);

@@ -107,4 +107,8 @@ static void write_table(const Page *page, const Table *table, const bool *shows_
     html_raw(page, "</table></div>\n");
 }
 
-const Markup html_markup = {write_heading, write_paragraph, write_table};
+static void write_code(const Page *page, const char *option, const char *value) {
+    html_element(page, "code", "%s%s", option, value);
+}
+
+const Markup html_markup = {write_heading, write_paragraph, write_table, write_code};

@@ -19,8 +19,13 @@ static size_t count_hidden(const Page *page, size_t first) {
     return next - first > 1 ? next - first : 0;
 }
 
-void text_findings(const Page *page) {
+void text_finding(const Page *page, const Finding *finding, const char *message) {
     static const Colour colours[SEVERITY_COUNT] = {COLOUR_CYAN, COLOUR_YELLOW, COLOUR_RED};
+    page_paragraph(page, colours[finding->severity], label("  %s  ", severity_names[finding->severity]).text,
+                   "%s%s: %s", finding->name, finding->ignored ? " (ignored)" : "", message);
+}
+
+void text_findings(const Page *page) {
     const Report *const report = page->report;
     if (report->finding_count > 0) {
         page_heading(page, "Findings");
@@ -28,10 +33,9 @@ void text_findings(const Page *page) {
     for (size_t i = 0; i < report->finding_count; i++) {
         const Finding *const finding = &report->findings[i];
         const size_t hidden = count_hidden(page, i);
-        page_paragraph(
-            page, colours[finding->severity], label("  %s  ", severity_names[finding->severity]).text,
-            "%s%s: %s", finding->name, finding->ignored ? " (ignored)" : "",
-            hidden > 0 ? label("%zu more; the JSON report has each.", hidden).text : finding->message);
+        text_finding(page, finding,
+                     hidden > 0 ? label("%zu more; the JSON report has each.", hidden).text
+                                : finding->message);
         i += hidden > 0 ? hidden - 1 : 0;
         if (i + 1 == report->finding_count || strcmp(report->findings[i + 1].advice, finding->advice) != 0) {
             page_remark(page, "        ", finding->advice);

@@ -1,4 +1,5 @@
 /* The text report as GitHub-flavoured Markdown, with its conclusions first. */
+#include "render/comparison.h"
 #include "render/text/text.h"
 
 #include <ctype.h>
@@ -78,14 +79,19 @@ static void write_table(const Page *page, const Table *table, const bool *shows_
     }
 }
 
+static void write_code(const Page *page, const char *option, const char *value) {
+    fprintf(page->stream, "\n`%s%s`\n", option, value);
+}
+
 void render_markdown(FILE *stream, const Report *report, const RenderOptions *options) {
-    static const Markup markup = {write_heading, write_paragraph, write_table};
+    static const Markup markup = {write_heading, write_paragraph, write_table, write_code};
     Page page = {stream, *options, report, &markup};
     page.options.utf8 = true;
     text_byline(&page);
     if (report->is_check) {
         text_verdict(&page);
     }
+    text_fleet_answer(&page);
     text_findings(&page);
     text_body(&page);
 }

@@ -72,8 +72,13 @@ void text_body(const Page *page) {
 void render_text(FILE *stream, const Report *report, const RenderOptions *options) {
     const Page page = {stream, *options, report, NULL};
     text_byline(&page);
+    const bool is_fleet = report->comparison.mode == COMPARISON_FLEET;
+    if (is_fleet) {
+        text_fleet_answer(&page);
+        text_findings(&page);
+    }
     text_body(&page);
-    if (!report->describes_only) {
+    if (!report->describes_only && !is_fleet) {
         text_findings(&page);
     }
     if (report->is_check) {

@@ -13,6 +13,8 @@ void text_byline(const Page *page);
 void text_body(const Page *page);
 
 /* findings.c */
+/* One finding, without its advice. */
+void text_finding(const Page *page, const Finding *finding, const char *message);
 void text_findings(const Page *page);
 void text_verdict(const Page *page);
 

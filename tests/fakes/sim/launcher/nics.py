@@ -28,6 +28,7 @@ def _nic(nic: Section, number: int, gpus: int) -> Json:
         "active": nic.choice("state", "active", ("active", "down")) == "active",
         "rate": nic.rate("rate", 400),
         "pcie": read_link(Section(given | ends, "nics.pcie")),
+        "firmware": nic.text("firmware", "28.39.1002"),
         "errors": nic.integer("errors", 0),
     }
 
@@ -49,4 +50,6 @@ def adapter_files(nic: Json) -> Json:
         "counters/symbol_error": nic["errors"],
     } | {f"counters/{name}": 0 for name in COUNTERS}
     board = "MT_0000000223" if nic["near"] is None else "MT_0000000838"
-    return {"board_id": board} | {f"ports/1/{name}": value for name, value in port.items()}
+    return {"board_id": board, "fw_ver": nic["firmware"]} | {
+        f"ports/1/{name}": value for name, value in port.items()
+    }

@@ -1,0 +1,114 @@
+#include "model/fleet_summary.h"
+
+#include "util/host_list.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* NULL for what is no host. `places` has each name's place in the summary, from 1. */
+static FleetHost *host_named(FleetSummary *summary, json_t *places, const char *name) {
+    if (name[0] == '\0' || text_after(name, JOB_PREFIX) != NULL) {
+        return NULL;
+    }
+    if (json_object_get(places, name) == NULL) {
+        APPEND(summary->hosts, summary->count)->name = name;
+        json_object_set_new_nocheck(places, name, json_integer((json_int_t)summary->count));
+    }
+    return &summary->hosts[json_get_integer(places, name) - 1];
+}
+
+static HostState state_of_verdict(Verdict verdict) {
+    return verdict == VERDICT_PASS   ? HOST_SOUND
+           : verdict == VERDICT_WARN ? HOST_WARNED
+           : verdict == VERDICT_FAIL ? HOST_SICK
+                                     : HOST_UNKNOWN;
+}
+
+static HostState state_of_finding(const Finding *finding) {
+    return finding->severity == SEVERITY_FAIL        ? HOST_SICK
+           : finding->exit_code == EXIT_INCONCLUSIVE ? HOST_UNKNOWN
+           : finding->severity == SEVERITY_WARN      ? HOST_WARNED
+                                                     : HOST_SOUND;
+}
+
+/* The domain that all hosts which have one share, with its dot; otherwise NULL. Slurm's names seldom have it.
+ */
+static const char *shared_domain(const FleetSummary *summary) {
+    const char *domain = NULL;
+    FOR_EACH(host, summary->hosts, summary->count) {
+        const char *const own = strchr(host->name, '.');
+        if (own != NULL &&
+            (isdigit((unsigned char)host->name[0]) || (domain != NULL && strcmp(own, domain) != 0))) {
+            return NULL;
+        }
+        domain = own != NULL ? own : domain;
+    }
+    return domain;
+}
+
+static char *list_excluded(const FleetSummary *summary) {
+    const bool drops_domain = shared_domain(summary) != NULL;
+    TextList names = {0};
+    FOR_EACH(host, summary->hosts, summary->count) {
+        if (host->state >= HOST_UNKNOWN && is_host_name(host->name)) {
+            *APPEND(names.items, names.count) =
+                text_format("%.*s", (int)strcspn(host->name, drops_domain ? "." : ""), host->name);
+        }
+    }
+    char *const list = host_list_compress((const char **)names.items, names.count);
+    text_list_free(&names);
+    return list;
+}
+
+static int by_name(const void *a, const void *b) {
+    return compare_host_names(((const FleetHost *)a)->name, ((const FleetHost *)b)->name);
+}
+
+FleetSummary fleet_summarise(const Report *report) {
+    FleetSummary summary = {0};
+    json_t *const places = json_object();
+    FOR_EACH(run, report->comparison.nodes, report->comparison.node_count) {
+        FleetHost *const host = host_named(&summary, places, run->host);
+        if (host != NULL && (host->run == NULL || state_of_verdict(run->verdict) > host->state)) {
+            host->run = run;
+            host->state = state_of_verdict(run->verdict);
+        }
+    }
+    FOR_EACH(finding, report->findings, report->finding_count) {
+        FleetHost *const host = host_named(&summary, places, finding->host);
+        if (host != NULL) {
+            *APPEND(host->findings, host->finding_count) = finding;
+            host->state = MAX(host->state, state_of_finding(finding));
+        }
+    }
+    json_decref(places);
+    if (summary.hosts != NULL) {
+        qsort(summary.hosts, summary.count, sizeof *summary.hosts, by_name);
+    }
+    FOR_EACH(host, summary.hosts, summary.count) {
+        summary.counts[host->state]++;
+    }
+    summary.exclude = list_excluded(&summary);
+    return summary;
+}
+
+void fleet_summary_free(FleetSummary *summary) {
+    FOR_EACH(host, summary->hosts, summary->count) {
+        free(host->findings);
+    }
+    free(summary->hosts);
+    free(summary->exclude);
+}
+
+void fleet_record_summary(Report *report) {
+    Comparison *const comparison = &report->comparison;
+    FleetSummary summary = fleet_summarise(report);
+    CountFact *const counts[HOST_STATE_COUNT] = {&comparison->sound, &comparison->warned,
+                                                 &comparison->unknown, &comparison->sick};
+    for (HostState state = 0; state < HOST_STATE_COUNT; state++) {
+        *counts[state] = count_fact(true, summary.counts[state]);
+    }
+    text_assign(&comparison->exclude, "%s", summary.exclude);
+    fleet_summary_free(&summary);
+}

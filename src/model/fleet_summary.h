@@ -1,0 +1,33 @@
+/* A fleet's comparison, host by host: each one's state, the finding that decides it, and those to leave out.
+ */
+#pragma once
+
+#include "model/report.h"
+
+/* Starts the name of a run that is a job over several hosts, and no host itself. */
+#define JOB_PREFIX "job on "
+
+typedef enum { HOST_SOUND, HOST_WARNED, HOST_UNKNOWN, HOST_SICK, HOST_STATE_COUNT } HostState;
+
+/* It points into the report. */
+typedef struct {
+    const char *name;
+    HostState state;
+    const ComparedRun *run;   /* its report with the gravest verdict; NULL if it has none of its own */
+    const Finding **findings; /* in the report's order, so the gravest first */
+    size_t finding_count;
+} FleetHost;
+
+typedef struct {
+    FleetHost *hosts; /* by name, with numbers in their order */
+    size_t count;
+    size_t counts[HOST_STATE_COUNT];
+    char *
+        exclude; /* the sick and the unknown, as Slurm names them; a name that no host can have is left out */
+} FleetSummary;
+
+FleetSummary fleet_summarise(const Report *report);
+void fleet_summary_free(FleetSummary *summary);
+
+/* Sets the comparison's counts and host list, for its JSON. */
+void fleet_record_summary(Report *report);
