@@ -12,6 +12,8 @@ MINGW = x86_64-w64-mingw32
 # What a cross build installs as its man page and completions, since it cannot run the program that writes them.
 MANUAL = -DBUSMETER_MANUAL=$(abspath $(BUILD))/manual
 RELEASE_TOOLS = $(abspath $(BUILD))/toolchain/bin
+# What scripts/fetch has fetched comes first, since the machine's own may be too old.
+CMAKE = PATH="$(abspath $(BUILD))/fetched/bin:$$PATH" cmake
 MAKEFLAGS += --no-print-directory
 
 .PHONY: all run mpi standalone windows x86_64 aarch64 toolchain dist install clean
@@ -21,8 +23,10 @@ MAKEFLAGS += --no-print-directory
 # $(call build,PURPOSES FOR scripts/packages,CMAKE FLAGS,TARGET)
 define build
 	@scripts/packages $(1)
-	@cmake -S . -B $(BUILD) --log-level=WARNING $(2) $(CMAKE_FLAGS) >/dev/null
-	@cmake --build $(BUILD) --parallel $(JOBS) $(if $(3),--target $(3))
+	@scripts/fetch $(BUILD)/fetched
+	@$(CMAKE) -S . -B $(BUILD) --log-level=WARNING $(2) $(CMAKE_FLAGS) >/dev/null
+	@$(CMAKE) --build $(BUILD) --parallel $(JOBS) $(if $(3),--target $(3))
+	@cat $(BUILD)/left-out.txt
 endef
 
 all:
@@ -81,7 +85,7 @@ test-cluster:
 	$(PYTEST) -m cluster $(PYTEST_FLAGS)
 
 test-prometheus:
-	$(call build,build test)
+	$(call build,build test prometheus,-DBUSMETER_TESTS=ON)
 	@scripts/unpack $(BUILD)/prometheus prometheus prometheus-node-exporter
 	$(PYTEST) -m prometheus $(PYTEST_FLAGS)
 
@@ -105,7 +109,9 @@ test-aarch64: aarch64
 
 test-dist: LINUX_FLAGS = -DBUSMETER_TESTS=ON
 test-dist: dist
-	@scripts/packages test qemu wine test-dist
+	$(call build,build test qemu wine test-dist,-DBUSMETER_TESTS=ON,simulator)
+	@scripts/conda $(BUILD)/kubernetes kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd=3.4.16
+	@scripts/conda $(BUILD)/windows-python --platform win-64 python=3.11
 	$(PYTEST) -m dist $(PYTEST_FLAGS)
 
 lint: lint-quick lint-tidy lint-windows
@@ -125,7 +131,7 @@ lint-windows: windows
 	scripts/lint windows $(BUILD)
 
 install: all
-	cmake --install $(BUILD) --prefix $(PREFIX)
+	$(CMAKE) --install $(BUILD) --prefix $(PREFIX)
 
 clean:
 	rm -rf $(BUILD)

@@ -1,7 +1,6 @@
 # Compiles the CUDA kernels and the Vulkan shaders, and lists what they become in `device_code`.
-find_program(PTX_COMPILER NAMES clang clang-20 clang-19 clang-18 clang-17 clang-16 clang-15 clang-14 REQUIRED
-             DOC "clang 14 or later, which compiles the CUDA kernels")
-find_program(GLSL_COMPILER NAMES glslangValidator glslang REQUIRED)
+find_program(PTX_COMPILER NAMES clang clang-20 clang-19 clang-18 clang-17 clang-16 clang-15 clang-14 NAMES_PER_DIR
+             REQUIRED DOC "clang 14 or later, which compiles the CUDA kernels")
 set(backend "${PROJECT_SOURCE_DIR}/src/backend")
 
 # PTX 6.3 for sm_50 loads on every driver since CUDA 10.0. The path keeps clang from finding a toolkit and
@@ -39,7 +38,10 @@ foreach(source IN LISTS kernel_sources)
     list(APPEND device_code "${generated}/${name}_ptx.c")
 endforeach()
 
-foreach(shader chase check copy fill pass)
+if(with_vulkan)
+    set(shaders chase check copy fill pass)
+endif()
+foreach(shader IN LISTS shaders)
     add_custom_command(
         OUTPUT "${generated}/${shader}.spv.h"
         COMMAND "${GLSL_COMPILER}" --quiet --target-env vulkan1.1 --vn ${shader}_spv -o "${generated}/${shader}.spv.h"
