@@ -82,7 +82,7 @@ class Image:
         words += ["--ro-bind", root, "/", "--proc", "/proc", "--dev", "/dev", "--ro-bind", "/sys", "/sys"]
         for name in ("proc", "dev", "sys"):
             (root / name).mkdir(exist_ok=True)
-        for source, target, writable in [(self.folder, self.folder, True), *mounts]:
+        for source, target, writable in [*mounts, (self.folder, self.folder, True)]:
             point = root / Path(target).relative_to("/")
             point.mkdir(parents=True, exist_ok=True) if Path(source).is_dir() else point.touch()
             words += ["--bind" if writable else "--ro-bind", source, target]

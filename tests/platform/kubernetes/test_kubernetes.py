@@ -322,9 +322,7 @@ def test_the_detector_may_set_a_condition_and_little_else(cluster, detector):
 
     # The authoriser learns of a new role a moment after it is made.
     cluster.wait(lambda: may("get", "nodes"))
-    patch = json.dumps({"status": {"conditions": [{"type": "GPUUnhealthy", "status": "True"}]}})
-    cluster(ACCOUNT, "patch", "node", "n1", "--subresource=status", "--dry-run=server", "--patch", patch)
-    assert may("create", "events")
+    assert may("patch", "nodes", "--subresource=status") and may("create", "events")
     assert not (may("patch", "nodes") or may("get", "secrets") or may("create", "pods"))
     assert "nvidia.com/gpu" not in detector["spec"]["containers"][0]["resources"]["limits"]
 
