@@ -7,8 +7,8 @@ if(SKBUILD AND CMAKE_SYSTEM_NAME STREQUAL Linux)
                             "${PROJECT_SOURCE_DIR}/scripts/fetch" "${fetched}" COMMAND_ERROR_IS_FATAL ANY)
 endif()
 if(EXISTS "${fetched}" AND NOT CMAKE_CROSSCOMPILING)
-    list(PREPEND CMAKE_PROGRAM_PATH "${fetched}/bin")
-    list(PREPEND CMAKE_PREFIX_PATH "${fetched}/usr" "${fetched}/conda")
+    # The first has wrappers, without which the others' programs would not find their libraries.
+    list(PREPEND CMAKE_PREFIX_PATH "${fetched}" "${fetched}/usr" "${fetched}/conda")
     # Debian keeps a part of hwloc's headers here, where only /usr would be searched unasked.
     include_directories(SYSTEM "${fetched}/usr/include/${CMAKE_LIBRARY_ARCHITECTURE}")
 endif()

@@ -25,7 +25,7 @@ groups:
           summary: "{{ $labels.instance }} could not be judged for an hour"
           description: Run `busmeter check --passive` there to see what it lacks.
 
-      # node_exporter serves an old file for ever. This allows for two missed runs of busmeter.timer.
+      # node_exporter serves an old file for ever. busmeter.timer writes a new one every five minutes.
       - alert: BusmeterStale
         expr: time() - busmeter_run_start_time_seconds{command="check"} > 20 * 60
         labels: {severity: warning}

@@ -81,7 +81,9 @@ def run(*arguments: str | float | os.PathLike[str], env: Mapping[str, str] | Non
     )
     try:
         data = json.loads(done.stdout)
-        report = Report(data["verdict"], done.returncode, data["findings"], data["results"], data, done.stderr)
+        report = Report(
+            data["verdict"], done.returncode, data["findings"], data["results"], data, done.stderr
+        )
     except (ValueError, KeyError, TypeError):
         report = None
     if report is None or done.returncode < 0 or done.returncode == _EXIT_USAGE:

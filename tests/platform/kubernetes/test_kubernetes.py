@@ -250,7 +250,9 @@ def collectives(cluster):
 
 @pytest.mark.parametrize(("keys", "code"), [({}, 0), ({"nccl": {"network": 5}}, 1)])
 def test_the_indexed_job_measures_collectives_across_its_pods(cluster, collectives, place, keys, code):
-    pods = [place(pod, node(hostname=pod["spec"]["hostname"], **keys)) for pod in collectives]
+    pods = [
+        place(pod, node(hostname=pod["spec"]["hostname"], free_memory=8 << 30, **keys)) for pod in collectives
+    ]
     # The names that the cluster's DNS would have.
     (service,) = cluster.get("collectives", "services")
     hosts = pods[0].folder / "hosts"
@@ -273,7 +275,7 @@ def test_the_indexed_job_measures_collectives_across_its_pods(cluster, collectiv
             stack.callback(process.kill)
         first, second = map(finish, processes)
     assert (first.code, second.code, second.out) == (code, code, ""), first.out + first.err + second.err
-    assert "all-reduce" in first.out and "4 ranks" in first.out, first.out
+    assert "all-reduce" in first.out and "4 GPUs on 2 hosts" in first.out, first.out
 
 
 @pytest.fixture(scope="module")
@@ -298,7 +300,12 @@ def detector(cluster):
         ({"gpus": [{}, {"ecc_errors": 2}]}, [], 1, "fail: ecc"),
         ({"gpus": [{}], "lost_gpus": 1}, [], 1, "fail: "),
         ({"gpus": [{}], "no_cuda": True, "no_nvml": True}, [], 1, "fail: "),
-        ({"gpus": [{}], "fail_call": {"name": "nvmlInit_v2", "error": "hang"}}, ["--timeout=1s"], 1, "fail: "),
+        (
+            {"gpus": [{}], "fail_call": {"name": "nvmlInit_v2", "error": "hang"}},
+            ["--timeout=1s"],
+            1,
+            "fail: NVML hangs",
+        ),
         ({"gpus": [{}], "kernel_log": "unreadable"}, ["--require=kernel-log"], 2, "inconclusive: "),
         ({"gpus": [{}]}, ["--no-such-option"], 2, "no verdict, and exit code 2: "),
     ],
@@ -334,4 +341,8 @@ def test_host_access_is_valid_and_is_more_than_the_namespace_allows(cluster, det
     spec = json.loads(run.out)["spec"]["template"]["spec"]
     (container,) = spec["containers"]
     assert spec["hostNetwork"] and container["securityContext"]["privileged"]
-    assert {mount["mountPath"] for mount in container["volumeMounts"]} == {"/dev/kmsg", "/busmeter", "/config"}
+    assert {mount["mountPath"] for mount in container["volumeMounts"]} == {
+        "/dev/kmsg",
+        "/busmeter",
+        "/config",
+    }

@@ -257,7 +257,9 @@ def test_an_installation_does_the_main_job(request, user, source):
         assert finished == ["check --api cuda,vulkan %"], shell
     assert os.access(prefix / "share" / "busmeter" / "busmeter-health-check", os.X_OK)
     for folder in ("kubernetes", "monitoring"):
-        assert set(os.listdir(prefix / "share/busmeter" / folder)) == set(os.listdir(ROOT / "packaging" / folder))
+        assert set(os.listdir(prefix / "share/busmeter" / folder)) == set(
+            os.listdir(ROOT / "packaging" / folder)
+        )
     for unit in ("busmeter.service", "busmeter.timer"):
         assert (prefix / "lib/systemd/system" / unit).exists()
     plugin = simulate({"gpus": [{}]}, program=prefix / "share/busmeter/kubernetes/busmeter-node-problem")
@@ -381,7 +383,9 @@ def test_the_windows_wheel_installs_and_runs_under_wine(wine, from_wheel, tmp_pa
     assert run.code == 0, run.out + run.err
     assert (home / "Scripts/busmeter.exe").exists()
     assert_carries(home / "share", WINDOWS_LICENCES)
-    run = wine("-c", "import busmeter, json; print(json.dumps(busmeter.run('--size', '4MiB').data))", **options)
+    run = wine(
+        "-c", "import busmeter, json; print(json.dumps(busmeter.run('--size', '4MiB').data))", **options
+    )
     assert run.code == 0, run.err
     assert_measured(run, {"d3d12", "vulkan", "cpu"})
 
