@@ -101,7 +101,7 @@ spec:
               valueFrom:
                 fieldRef: {fieldPath: spec.nodeName}
             - {name: NVIDIA_VISIBLE_DEVICES, value: all}
-            - {name: NVIDIA_DRIVER_CAPABILITIES, value: "compute,utility"}
+            - {name: NVIDIA_DRIVER_CAPABILITIES, value: utility}
           resources:
             requests: {cpu: 20m, memory: 128Mi}
             limits: {memory: 1Gi}

@@ -63,7 +63,7 @@ class Image:
         self.jansson = Path(shutil.copy(jansson, self.simulator))
 
     def machine(self, description, root):
-        """Lays out a simulated machine under `folder`, and returns its variables. Its driver is in root/lib."""
+        """Lays out a simulated machine, with its driver in root/lib, and returns its variables."""
         root.mkdir()
         variables = prepare(read_machine(description), root, {})
         for link in (root / "lib").iterdir():

@@ -280,12 +280,10 @@ def test_the_indexed_job_measures_collectives_across_its_pods(cluster, collectiv
 
 @pytest.fixture(scope="module")
 def detector(cluster):
-    for item in (
-        {"apiVersion": "node.k8s.io/v1", "kind": "RuntimeClass", "metadata": {"name": "nvidia"}, "handler": "nvidia"},
-        {"apiVersion": "v1", "kind": "Node", "metadata": {"name": "n1", "labels": {"nvidia.com/gpu.present": "true"}}},
-        {"apiVersion": "v1", "kind": "Node", "metadata": {"name": "no-gpus"}},
-    ):  # fmt: skip
-        cluster.create("default", json.dumps(item))
+    runtime = {"apiVersion": "node.k8s.io/v1", "kind": "RuntimeClass", "metadata": {"name": "nvidia"}}
+    cluster.create("default", json.dumps({**runtime, "handler": "nvidia"}))
+    for metadata in ({"name": "n1", "labels": {"nvidia.com/gpu.present": "true"}}, {"name": "no-gpus"}):
+        cluster.create("default", json.dumps({"apiVersion": "v1", "kind": "Node", "metadata": metadata}))
     cluster.namespace("busmeter")
     cluster("apply", "--validate=strict", "--filename", MANIFESTS / "node-problem-detector.yaml")
     (pod,) = cluster.pods("busmeter")
@@ -311,7 +309,8 @@ def detector(cluster):
     ],
 )
 def test_the_plugin_speaks_the_detectors_protocol(detector, place, machine, extra, code, start):
-    pod = place(detector, machine)
+    # The capability `utility` brings NVML without CUDA.
+    pod = place(detector, {**machine, "no_cuda": True})
     assert pod.initialise().code == 0
     (container,) = pod.spec["containers"]
     path = container["command"][1].removeprefix("--config.custom-plugin-monitor=")
