@@ -1,4 +1,4 @@
-"""All-reduce beside nccl-tests, built with MPI. The ranks share one GPU, as hosts that are joined by loopback."""
+"""All-reduce beside nccl-tests, built with MPI. The ranks share one GPU, as hosts joined by loopback."""
 
 from harness import Output, Row, Tools, agreement_row, alternate, ratio_row, run
 

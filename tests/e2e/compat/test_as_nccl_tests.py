@@ -207,7 +207,8 @@ def test_superbench_itself(simulated_command, tmp_path, program):
     operation = program.replace("_", "")
     assert execute([BUSMETER, "as", "--install", tmp_path / "bin"]).code == 0
     script = (
-        "from superbench.benchmarks.micro_benchmarks.cuda_nccl_bw_performance import CudaNcclBwBenchmark as B\n"
+        "from superbench.benchmarks.micro_benchmarks.cuda_nccl_bw_performance import "
+        "CudaNcclBwBenchmark as B\n"
         f"b = B('nccl-bw', '--operation {operation} --ngpus 4 --bin_dir {tmp_path}/bin')\n"
         "assert b.run()\n"
         "print(b.serialized_result)"

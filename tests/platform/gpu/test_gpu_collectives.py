@@ -1,4 +1,4 @@
-"""Real NCCL on one real GPU. It takes ranks with different NCCL_HOSTID for different hosts, joined by loopback."""
+"""Real NCCL on one real GPU. To NCCL, ranks that differ in NCCL_HOSTID are on different hosts."""
 
 import os
 import shutil
