@@ -63,7 +63,7 @@ const Command command_table[] = {
      "show what changed between two saved runs, or which nodes of a fleet stand out",
      "  busmeter compare before.json after.json     what changed beyond the noise\n"
      "  busmeter compare results/                   outliers among like machines\n"
-     "  busmeter compare results/ --nodes 'n[1-64]' and those that never reported\n"
+     "  busmeter compare results/ --nodes @hosts    and those that never reported\n"
      "  busmeter compare results/ --tolerance 5     with a stricter bar\n",
      .bit = FOR_COMPARE, .run = run_compare},
     {"explain", "[cuda|xid|sxid|nccl|superbench] [CODE]",

@@ -12,7 +12,7 @@ static FleetHost *host_named(FleetSummary *summary, json_t *places, const char *
         return NULL;
     }
     if (json_object_get(places, name) == NULL) {
-        APPEND(summary->hosts, summary->count)->name = name;
+        APPEND(summary->hosts, summary->count)->name = text_copy(name);
         json_object_set_new_nocheck(places, name, json_integer((json_int_t)summary->count));
     }
     return &summary->hosts[json_get_integer(places, name) - 1];
@@ -65,14 +65,36 @@ static int by_name(const void *a, const void *b) {
     return compare_host_names(((const FleetHost *)a)->name, ((const FleetHost *)b)->name);
 }
 
+static void add_run(FleetHost *host, const ComparedRun *run, HostState state) {
+    if (host != NULL && (host->run == NULL || state > host->state)) {
+        host->run = run;
+        host->state = state;
+    }
+}
+
+/* A job that failed leaves each of its hosts in doubt, unless a search has found the slow ones. */
+static void add_job(FleetSummary *summary, json_t *places, const ComparedRun *run, const char *list) {
+    const bool is_cleared = strstr(run->codes, finding_kinds[FINDING_NODE_SLOW].name) != NULL;
+    const HostState state = is_cleared ? HOST_SOUND : MIN(state_of_verdict(run->verdict), HOST_UNKNOWN);
+    TextList names = {0};
+    Error unused;
+    if (host_list_expand(list, &names, &unused)) {
+        FOR_EACH(name, names.items, names.count) {
+            add_run(host_named(summary, places, *name), run, state);
+        }
+    }
+    text_list_free(&names);
+}
+
 FleetSummary fleet_summarise(const Report *report) {
     FleetSummary summary = {0};
     json_t *const places = json_object();
     FOR_EACH(run, report->comparison.nodes, report->comparison.node_count) {
-        FleetHost *const host = host_named(&summary, places, run->host);
-        if (host != NULL && (host->run == NULL || state_of_verdict(run->verdict) > host->state)) {
-            host->run = run;
-            host->state = state_of_verdict(run->verdict);
+        const char *const list = text_after(run->host, JOB_PREFIX);
+        if (list != NULL) {
+            add_job(&summary, places, run, list);
+        } else {
+            add_run(host_named(&summary, places, run->host), run, state_of_verdict(run->verdict));
         }
     }
     FOR_EACH(finding, report->findings, report->finding_count) {
@@ -95,6 +117,7 @@ FleetSummary fleet_summarise(const Report *report) {
 
 void fleet_summary_free(FleetSummary *summary) {
     FOR_EACH(host, summary->hosts, summary->count) {
+        text_free(host->name);
         free(host->findings);
     }
     free(summary->hosts);

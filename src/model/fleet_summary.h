@@ -9,11 +9,11 @@
 
 typedef enum { HOST_SOUND, HOST_WARNED, HOST_UNKNOWN, HOST_SICK, HOST_STATE_COUNT } HostState;
 
-/* It points into the report. */
+/* All but its name points into the report. */
 typedef struct {
     const char *name;
     HostState state;
-    const ComparedRun *run;   /* its report with the gravest verdict; NULL if it has none of its own */
+    const ComparedRun *run;   /* its report with the gravest verdict; NULL if none speaks for it */
     const Finding **findings; /* in the report's order, so the gravest first */
     size_t finding_count;
 } FleetHost;

@@ -46,6 +46,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
             free(*word);
             *word = text_copy(name.text);
         }
+        /* --nodes=@FILE would read this machine's files. */
+        (*word)[strcspn(*word, "@")] = '\0';
     }
     const uint32_t commands[] = {FOR_ALL, FOR_CHECK};
     for (size_t i = 0; i < COUNT_OF(commands); i++) {

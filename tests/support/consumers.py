@@ -8,6 +8,9 @@ import re
 
 GPU_COUNTS = [1, 2, 8]
 TOOLS = ["bandwidthTest", "deviceQuery", "nvbandwidth", "p2pBandwidthLatencyTest", "gpu_bandwidth_bonanza"]
+COLLECTIVES = ["all_reduce", "all_gather", "reduce_scatter", "broadcast", "reduce", "alltoall", "sendrecv"]
+# All that `as --install` makes.
+LINKS = [*TOOLS, *(f"{name}_perf" for name in COLLECTIVES)]
 MIB = 2**20
 
 

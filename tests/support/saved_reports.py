@@ -13,6 +13,8 @@ HOSTILE = (
     "\x1b[31mred\x9b\n# next\r---",
     "@all http://a.test/ www.b.test c@d.test ä",
 )
+# Like those, it is no name for a host list.
+PLAIN = "plain name"
 # The keys that hold free text.
 NAMES = {"name", "host", "model", "target", "title", "detail", "reason", "quoted_also", "driver"}
 

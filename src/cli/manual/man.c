@@ -102,6 +102,9 @@ static void write_environment_and_files(FILE *stream) {
                 "where to look first for a toolkit, only to report its version");
     write_entry(stream, "NO_COLOR", "turns colour off");
     write_entry(stream, "BUSMETER_SYSROOT", "a folder to read /sys and /etc under, such as a saved tree");
+    write_entry(stream, "BUSMETER_NCCL", "the NCCL library to load, as --nccl gives it");
+    write_entry(stream, "BUSMETER_RENDEZVOUS", "where the tasks of a job meet, as --rendezvous gives it");
+    write_entry(stream, "BUSMETER_TOKEN", "a secret that each task of a job must show there");
     write_entry(stream, "BUSMETER_TIMEOUT", "--timeout for the drop-ins");
     write_entry(stream, "BUSMETER_BANDWIDTHTEST",
                 "with the value demo-suite, bandwidthTest prints as the one in CUDA's demo suite");

@@ -4,15 +4,15 @@ import os
 import shutil
 
 import pytest
-from support.consumers import TOOLS, clean_output, lopsided
+from support.consumers import LINKS, TOOLS, clean_output, lopsided
 from support.program import BUSMETER, execute
 
 
 def test_install_makes_the_folder_and_can_be_repeated(busmeter, tmp_path):
     folder = tmp_path / "new" / "bin"
     for arguments in (["--install", folder], [f"--install={folder}"]):
-        assert clean_output(busmeter("as", *arguments)).split() == [str(folder / tool) for tool in TOOLS]
-        assert {path.name: path.resolve() for path in folder.iterdir()} == dict.fromkeys(TOOLS, BUSMETER)
+        assert clean_output(busmeter("as", *arguments)).split() == [str(folder / tool) for tool in LINKS]
+        assert {path.name: path.resolve() for path in folder.iterdir()} == dict.fromkeys(LINKS, BUSMETER)
 
 
 def test_install_leaves_other_things_alone_and_makes_the_rest(busmeter, tmp_path):
@@ -23,7 +23,7 @@ def test_install_leaves_other_things_alone_and_makes_the_rest(busmeter, tmp_path
     assert (run.code, run.err.count("left alone")) == (2, 3)
     assert (tmp_path / "nvbandwidth").read_text() == "the original"
     assert os.readlink(tmp_path / "deviceQuery") == "nowhere" and not (tmp_path / "nowhere").exists()
-    assert run.out.split() == [str(tmp_path / tool) for tool in TOOLS[3:]]
+    assert run.out.split() == [str(tmp_path / tool) for tool in LINKS[3:]]
 
 
 def test_a_folder_that_cannot_be_made_is_reported_once(busmeter, tmp_path):

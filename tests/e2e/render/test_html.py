@@ -10,7 +10,8 @@ from html.parser import HTMLParser
 import pytest
 from pytest import approx
 from support.chromium import Chromium
-from support.saved_reports import FIXTURES, HOSTILE, load, renamed, save
+from support.edited_reports import scaled
+from support.saved_reports import FIXTURES, HOSTILE, PLAIN, load, renamed, save
 
 FULL_LINK = {"gen": 5, "width": 16}
 FULL_ENDS = {"card": FULL_LINK, "slot": FULL_LINK}
@@ -206,7 +207,9 @@ def test_the_page_is_whole_and_refers_to_nothing_else(page, name):
         "iframe",
         "object",
     }
-    assert not [key for e in html.walk() for key in e.attributes if re.search("^on|href|src", key)]
+    places = {f"#{element.attributes.get('id')}" for element in html.walk()}
+    for key, value in (pair for element in html.walk() for pair in element.attributes.items()):
+        assert not re.search("^on|href|src", key) or (key == "href" and value in places)
     style = html.one("style").text
     assert "prefers-color-scheme: dark" in style and not re.search(r"url\(|@import", style)
     tables = html.one("details.tables")
@@ -218,10 +221,10 @@ def test_the_page_is_whole_and_refers_to_nothing_else(page, name):
 @pytest.mark.parametrize("name", examples())
 def test_names_stay_text(page, name):
     def shape(html):
-        return [(element.tag, element.attributes) for element in html.walk()]
+        return [(element.tag, {**element.attributes, "title": None}) for element in html.walk()]
 
     report = examples()[name]
-    plain = shape(page(renamed(report, "plain")))
+    plain = shape(page(renamed(report, PLAIN)))
     for text in (*HOSTILE, "</title></text></svg><img src=x>", "\"' onload='x' %s%n <!--", "é" * 100):
         html = page(renamed(report, text))
         assert shape(html) == plain
@@ -464,3 +467,29 @@ def test_the_policy_would_stop_a_script_that_got_in(chromium, show, source):
     show(source(load("info")).replace("<main>", "<main><script>window.ran = true</script>"))
     assert chromium.evaluate("window.ran") is None
     assert [event["entry"]["source"] for event in chromium.reported("Log.entryAdded")] == ["security"]
+
+
+@pytest.mark.browser
+@pytest.mark.parametrize("count", [12, 300])
+def test_a_fleet_opens_with_a_map_whose_cells_lead_to_the_findings(
+    chromium, show, busmeter, four_gpus, tmp_path, count
+):
+    node = {**four_gpus, "results": four_gpus["results"][:6]}
+    for number in range(1, count):
+        report = scaled(node, 0.5) if number == 7 else node
+        host = {**node["host"], "name": f"n{number}", "kernel": "5.4" if number == 9 else "6.8"}
+        (tmp_path / f"n{number}.json").write_text(json.dumps({**report, "host": host}))
+    show(busmeter("compare", tmp_path, "--nodes", f"n[1-{count}]", "--format", "html", encoding="utf-8").out)
+    cells = "[...document.querySelector('.cells').children]"
+    states = {7: "sick", 9: "warning", count: "unknown"}
+    titles = [f"n{number}: {states.get(number, 'sound')}" for number in range(1, count + 1)]
+    assert chromium.evaluate(f"{cells}.map(e => e.title)") == titles
+    assert chromium.evaluate(f"{cells}.at(-1).getBoundingClientRect().bottom < innerHeight")
+    for number, code in ((7, "outlier"), (9, "drift"), (count, "node-missing")):
+        chromium.evaluate(f"{cells}[{number - 1}].click()")
+        target = "document.querySelector(':target')"
+        assert re.search(rf"(?s)^\s*n{number}: .*{code}: ", chromium.evaluate(f"{target}.textContent"))
+        assert -1 < chromium.evaluate(f"{target}.getBoundingClientRect().top / innerHeight * 100") < 90
+    for scheme in ("light", "dark"):
+        chromium.emulate(PHONE, scheme)
+        assert (chromium.evaluate(OVERFLOW), chromium.evaluate(FAINT_TEXT)["faint"]) == (0, [])

@@ -10,7 +10,7 @@ from html.parser import HTMLParser
 
 import pytest
 from support.program import ROOT, VALIDATOR, execute
-from support.saved_reports import FIXTURES, FORMATS, HOSTILE, load, renamed, save
+from support.saved_reports import FIXTURES, FORMATS, HOSTILE, PLAIN, load, renamed, save
 
 UTF8 = {"LC_ALL": "C.UTF-8"}
 
@@ -153,7 +153,7 @@ def test_names_stay_text_in_every_format(busmeter, tmp_path, command):
         path = save(tmp_path, renamed(load(command), text))
         return busmeter("report", path, "--format", form, env=UTF8, encoding="utf-8").out
 
-    plain = Rendered(render("plain", "markdown"))
+    plain = Rendered(render(PLAIN, "markdown"))
     for text in (*HOSTILE, "1. a", "- a", "> a", "==="):
         shown = re.sub(r"[\x00-\x1f]", "?", text).replace("\x9b", "??")
         page = Rendered(render(text, "markdown"))

@@ -11,7 +11,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from support.consumers import TOOLS
+from support.consumers import LINKS
 from support.packages import DIST, DRIVER, IMAGE, VERSION, Image, finish, succeed
 from support.program import BUILD, BUSMETER, ROOT, STUCK_SECONDS, Run, execute
 from support.qemu import SHIM, SYSROOT, through_qemu
@@ -22,8 +22,6 @@ from support.wine import windows_path
 pytestmark = pytest.mark.dist
 
 PROCESSORS = ("x86_64", "aarch64")
-COLLECTIVES = ("all_reduce", "all_gather", "reduce_scatter", "broadcast", "reduce", "alltoall", "sendrecv")
-LINKS = [*TOOLS, *(f"{name}_perf" for name in COLLECTIVES)]
 WINDOWS_WHEEL = DIST / f"busmeter-{VERSION}-py3-none-win_amd64.whl"
 DEB = DIST / f"busmeter_{VERSION}_amd64.deb"
 ZIP = DIST / f"busmeter-{VERSION}-windows-x86_64.zip"

@@ -14,6 +14,7 @@ import time
 from contextlib import suppress
 
 import pytest
+from support.consumers import LINKS
 from support.program import STUCK_SECONDS, execute
 from support.wine import EXE, WINDOWS_BUILD, windows_path
 
@@ -25,7 +26,6 @@ QUICK = ("--api", "cpu", "--size", "1MiB", "--method", "engine")
 UNICODE = "größe 測定 🚌"
 # Unix keeps the low byte of STATUS_CONTROL_C_EXIT.
 ENDED_BY_CTRL_C = 0xC000013A & 0xFF
-TOOLS = ["bandwidthTest", "deviceQuery", "nvbandwidth", "p2pBandwidthLatencyTest", "gpu_bandwidth_bonanza"]
 
 
 def wait_until(condition):
@@ -267,7 +267,7 @@ def test_install_makes_programs_that_answer_to_their_names(wine, tmp_path):
     folder = tmp_path / UNICODE / "bin"
     for _ in range(2):
         assert wine("as", "--install", windows_path(folder)).code == 0
-    assert names_in(folder) == sorted(f"{tool}.exe" for tool in TOOLS)
+    assert names_in(folder) == sorted(f"{tool}.exe" for tool in LINKS)
     assert "cudaGetDeviceCount returned 35" in wine(program=windows_path(folder / "deviceQuery.exe")).out
     shouting = shutil.copy(EXE, tmp_path / "NVBANDWIDTH.EXE")
     assert "host_to_device_memcpy_ce" in wine("--list", program=shouting).out
