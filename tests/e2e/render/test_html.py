@@ -215,7 +215,7 @@ def test_the_page_is_whole_and_refers_to_nothing_else(page, name):
     tables = html.one("details.tables")
     assert tables.all("table")
     assert ("open" in tables.attributes) == (name in ("info", "compare"))
-    assert len(html.all(".verdict")) == (name in ("check", "compare"))
+    assert len(html.all(".verdict")) == (name in ("check", "collectives", "compare"))
 
 
 @pytest.mark.parametrize("name", examples())
