@@ -17,12 +17,6 @@ static void print_entry(const char *title, const char *meaning, const char *advi
     *first = false;
 }
 
-static Label describe_effect(const FindingKind *kind) {
-    return kind->exit_code == EXIT_OK ? label("%s", severity_names[kind->severity])
-                                      : label("%s, exit %d%s", severity_names[kind->severity],
-                                              kind->exit_code, kind->only_fails_check ? " from check" : "");
-}
-
 static void print_codes(const CodeTable *table, const char *word, bool *first) {
     FOR_EACH(code, table->codes, table->count) {
         const bool by_name = table != code_tables && word != NULL && strcasecmp(word, code->name) == 0;
@@ -81,7 +75,7 @@ static bool print_matches(const char *word) {
     print_codes(code_tables, word, &first);
     FOR_EACH(kind, finding_kinds, FINDING_COUNT) {
         if (word == NULL || strcasecmp(word, kind->name) == 0) {
-            print_entry(label("Finding %s (%s)", kind->name, describe_effect(kind).text).text, kind->meaning,
+            print_entry(label("Finding %s (%s)", kind->name, finding_effect(kind).text).text, kind->meaning,
                         kind->advice, &first);
         }
     }
@@ -103,11 +97,10 @@ static void print_code_table(const CodeTable *table) {
 }
 
 static void print_markdown(void) {
-    puts("# Findings and codes\n\n`busmeter explain CODE` prints any one of these, and `busmeter explain "
-         "--markdown` writes this page.\n\n"
+    puts("# Findings and codes\n\n`busmeter explain CODE` prints any one of these.\n\n"
          "## Findings\n\n| code | effect | meaning, threshold and reason | next step |\n|---|---|---|---|");
     FOR_EACH(kind, finding_kinds, FINDING_COUNT) {
-        printf("| `%s` | %s | %s | %s |\n", kind->name, describe_effect(kind).text, kind->meaning,
+        printf("| `%s` | %s | %s | %s |\n", kind->name, finding_effect(kind).text, kind->meaning,
                kind->advice);
     }
     FOR_EACH(table, code_tables, CODE_TABLE_COUNT) {

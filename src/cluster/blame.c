@@ -93,7 +93,7 @@ static void blame_nobody(const World *world, RankGroup *group) {
 }
 
 void group_blame_failure(const World *world, RankGroup *group, const Error *stop) {
-    RankState worst = {BLAME_NONE};
+    RankState worst = {.blame = BLAME_NONE};
     FOR_EACH(task, group->tasks, group->task_count) {
         for (size_t gpu = 0; gpu < (*task)->gpu_count; gpu++) {
             const RankState state = failure_state(*task, gpu);

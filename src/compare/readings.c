@@ -20,10 +20,10 @@ typedef struct {
 
 /* clang-format off */
 static const ReadingRule rules[READING_COUNT] = {
-    [READING_IDLE_CELSIUS] =   {FINDING_RUNS_HOT, "is at", "C when idle"},
-    [READING_BUSY_CELSIUS] =   {FINDING_RUNS_HOT, "is at", "C under its job"},
-    [READING_BURN_CELSIUS] =   {FINDING_RUNS_HOT, "reached", "C in its burn"},
-    [READING_BURN_TERAFLOPS] = {FINDING_BURN_LAGS, "did", "TFLOP/s in its burn"},
+    [READING_IDLE_CELSIUS] =   {FINDING_RUNS_HOT, "is at", "C when idle", 0},
+    [READING_BUSY_CELSIUS] =   {FINDING_RUNS_HOT, "is at", "C under its job", 0},
+    [READING_BURN_CELSIUS] =   {FINDING_RUNS_HOT, "reached", "C in its burn", 0},
+    [READING_BURN_TERAFLOPS] = {FINDING_BURN_LAGS, "did", "TFLOP/s in its burn", 0},
     [READING_ECC_GAINED] =     {FINDING_ERRORS_CLIMB, "had", "corrected ECC errors during its run", 1},
     [READING_REPLAYS_GAINED] = {FINDING_ERRORS_CLIMB, "had", "PCIe replays during its run", 5},
     [READING_NVLINK_GAINED] =  {FINDING_ERRORS_CLIMB, "had", "NVLink errors during its run", 5},

@@ -1,4 +1,4 @@
-/* How far a sound figure moves between runs and between machines. docs/compare.md has the table. */
+/* How far a sound figure moves between runs and between machines. See docs/reference/compare.md. */
 #pragma once
 
 #include "model/report.h"

@@ -145,7 +145,7 @@ static bool add_cause(const char **message, const CollectiveJob *job, CauseFilte
                       const char *sentence) {
     const bool names_nodes = filter.only == NULL && job->node_count > 1;
     char *const nodes = filter.only == NULL ? list_job_nodes(job, is_concerned, &filter) : NULL;
-    const bool any = nodes != NULL ? nodes[0] != '\0' : is_concerned(job, filter.only, &filter);
+    const bool any = filter.only == NULL ? nodes[0] != '\0' : is_concerned(job, filter.only, &filter);
     if (any) {
         text_extend(message, "%s%s%s%s.", (*message)[0] != '\0' ? " " : "", sentence,
                     names_nodes ? ", on " : "", names_nodes ? nodes : "");

@@ -1,4 +1,4 @@
-/* What `compare` found. docs/compare.md describes its JSON. Percentages are in percent, and not shares. */
+/* What `compare` found. docs/reference/report.md has its JSON. Percentages are in percent, and not shares. */
 #pragma once
 
 #include "model/finding.h"

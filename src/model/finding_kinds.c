@@ -28,3 +28,9 @@ FindingCode finding_code_named(const char *name) {
     }
     return code;
 }
+
+Label finding_effect(const FindingKind *kind) {
+    return kind->exit_code == EXIT_OK ? label("%s", severity_names[kind->severity])
+                                      : label("%s, exit %d%s", severity_names[kind->severity],
+                                              kind->exit_code, kind->only_fails_check ? " from check" : "");
+}

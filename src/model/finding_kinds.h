@@ -1,7 +1,7 @@
 /* The table of everything that a report can conclude, with its severity, exit code and advice. */
 #pragma once
 
-#include "util/util.h"
+#include "util/text.h"
 
 typedef enum {
     EXIT_OK = 0,
@@ -48,3 +48,5 @@ extern const FindingKind finding_kinds[FINDING_COUNT];
 
 /* FINDING_UNKNOWN if no kind has that name. */
 FindingCode finding_code_named(const char *name);
+/* Such as "fail, exit 3". */
+Label finding_effect(const FindingKind *kind);

@@ -1,4 +1,4 @@
-/* A row of the latency ladder, or a point of one of its curves. docs/latency.md says what each key means. */
+/* A row of the latency ladder, or a point of one of its curves. docs/reference/report.md has its keys. */
 #pragma once
 
 #include "model/result.h"

@@ -1,4 +1,4 @@
-/* A whole report as JSON, and back. docs/report.md describes the format. */
+/* A whole report as JSON, and back. docs/reference/report.md describes the format. */
 #pragma once
 
 #include "model/report.h"

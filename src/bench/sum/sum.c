@@ -1,5 +1,5 @@
 /* The vector sums as a benchmark: planning the experiments of `busmeter sum`, and turning times into rates.
- * "The study" is the published one that the experiments repeat; docs/sum.md describes it. */
+ * "The study" is the published one that the experiments repeat; docs/reference/sum.md names it. */
 #include "bench/common/benchmark.h"
 #include "bench/sum/measure.h"
 

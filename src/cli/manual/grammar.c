@@ -1,5 +1,6 @@
 /* What may come next on a command line. */
 #include "cli/manual/manual.h"
+#include "render/join.h"
 
 #include "bench/latency/rows.h"
 #include "compat/tools.h"
@@ -77,4 +78,12 @@ void write_escaped(FILE *stream, const char *text, const char *special) {
         }
         fputc(*text, stream);
     }
+}
+
+LongLabel commands_taking(const Option *option) {
+    LongLabel commands = {{0}};
+    FOR_EACH(command, command_table, command_count) {
+        JOIN_INTO(commands.text, ", ", (option->commands & command->bit) != 0 ? command->name : "");
+    }
+    return commands;
 }

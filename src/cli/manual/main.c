@@ -1,4 +1,4 @@
-/* busmeter-manual KIND FILE, which writes the man page, a shell's completions or the report's schema. */
+/* busmeter-manual KIND FILE, which writes a page of the manual, a shell's completions or the schema. */
 #include "cli/manual/manual.h"
 #include "util/util.h"
 
@@ -10,10 +10,9 @@ typedef struct {
     void (*write)(FILE *stream);
 } ManualKind;
 
-static const ManualKind kinds[] = {{"man", write_man_page},
-                                   {"schema", write_report_schema},
-                                   {"bash", write_bash_completion},
-                                   {"zsh", write_zsh_completion},
+static const ManualKind kinds[] = {{"man", write_man_page},           {"commands", write_commands_page},
+                                   {"findings", write_findings_page}, {"schema", write_report_schema},
+                                   {"bash", write_bash_completion},   {"zsh", write_zsh_completion},
                                    {"fish", write_fish_completion}};
 
 static bool write_file(const ManualKind *kind, const char *path) {
@@ -37,6 +36,6 @@ int main(int count, char **arguments) {
         }
         return EXIT_SUCCESS;
     }
-    fputs("usage: busmeter-manual man|schema|bash|zsh|fish FILE\n", stderr);
+    fputs("usage: busmeter-manual man|commands|findings|schema|bash|zsh|fish FILE\n", stderr);
     return EXIT_FAILURE;
 }

@@ -80,12 +80,7 @@ static void write_option(FILE *stream, const Option *option, const char *command
 static void write_options(FILE *stream) {
     fputs(".SH OPTIONS\n", stream);
     FOR_EACH(option, option_table, option_count) {
-        LongLabel commands = {{0}};
-        FOR_EACH(command, command_table, command_count) {
-            if ((option->commands & command->bit) != 0) {
-                TEXT_APPEND(commands.text, "%s%s", commands.text[0] != '\0' ? ", " : "", command->name);
-            }
-        }
+        const LongLabel commands = commands_taking(option);
         if (option->section != NULL) {
             write_between(stream, ".SS \"", option->section, "\"\n");
         }
@@ -97,17 +92,9 @@ static void write_options(FILE *stream) {
 
 static void write_environment_and_files(FILE *stream) {
     fputs(".SH ENVIRONMENT\n", stream);
-    write_entry(stream, "CUDA_VISIBLE_DEVICES", "as for any CUDA program, by index or UUID");
-    write_entry(stream, "CUDA_HOME, CUDA_PATH",
-                "where to look first for a toolkit, only to report its version");
-    write_entry(stream, "NO_COLOR", "turns colour off");
-    write_entry(stream, "BUSMETER_SYSROOT", "a folder to read /sys and /etc under, such as a saved tree");
-    write_entry(stream, "BUSMETER_NCCL", "the NCCL library to load, as --nccl gives it");
-    write_entry(stream, "BUSMETER_RENDEZVOUS", "where the tasks of a job meet, as --rendezvous gives it");
-    write_entry(stream, "BUSMETER_TOKEN", "a secret that each task of a job must show there");
-    write_entry(stream, "BUSMETER_TIMEOUT", "--timeout for the drop-ins");
-    write_entry(stream, "BUSMETER_BANDWIDTHTEST",
-                "with the value demo-suite, bandwidthTest prints as the one in CUDA's demo suite");
+    FOR_EACH(variable, variable_table, variable_count) {
+        write_entry(stream, variable->name, variable->meaning);
+    }
     fputs(".SH FILES\n", stream);
     write_entry(stream, "share/doc/busmeter/docs/",
                 "the full documentation, under the prefix that busmeter is installed in");

@@ -1,13 +1,22 @@
-/* Writers of the man page, the shells' completions and the report's schema. busmeter itself calls none. */
+/* Writers of the man page, two reference pages, the completions and the schema. busmeter calls none. */
 #pragma once
 
 #include "cli/commands.h"
 
 void write_man_page(FILE *stream);
+void write_commands_page(FILE *stream);
+void write_findings_page(FILE *stream);
 void write_report_schema(FILE *stream);
 void write_bash_completion(FILE *stream);
 void write_zsh_completion(FILE *stream);
 void write_fish_completion(FILE *stream);
+
+typedef struct {
+    const char *name, *meaning;
+} EnvironmentVariable;
+
+extern const EnvironmentVariable variable_table[];
+extern const size_t variable_count;
 
 /* grammar.c: what may come next on a command line, worked out from the tables, for every shell alike. */
 typedef enum {
@@ -21,6 +30,8 @@ typedef enum {
 
 /* The command's `index`-th option, or NULL past the last. */
 const Option *command_option(const Command *command, size_t index);
+/* Their names, with commas between. */
+LongLabel commands_taking(const Option *option);
 
 Completion value_completion(const Option *option);
 Completion operand_completion(const Command *command);

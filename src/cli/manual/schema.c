@@ -132,10 +132,11 @@ static json_t *result_schema(json_t *definitions) {
 void write_report_schema(FILE *stream) {
     json_t *const definitions =
         json_pack("{s:{s:s, s:s}}", "endpoint", "type", "string", "pattern", "^(host|gpu[0-9]+)$");
-    json_t *const root = json_pack(
-        "{s:s, s:s, s:s}", "$schema", "https://json-schema.org/draft/2020-12/schema", "title",
-        "busmeter report, format version 1", "description",
-        "report.md says what each key means. Later releases add keys and tests, so objects stay open.");
+    json_t *const root =
+        json_pack("{s:s, s:s, s:s}", "$schema", "https://json-schema.org/draft/2020-12/schema", "title",
+                  "busmeter report, format version 1", "description",
+                  "reference/report.md says what each key means. Later releases add keys and tests, so "
+                  "objects stay open.");
     json_t *const driver =
         json_pack("{s:[s], s:{s:{s:s}}}", "required", "name", "properties", "name", "type", "string");
     json_object_set_new(definitions, "driver", add_fields(definitions, driver, &source_state_fields));

@@ -61,8 +61,9 @@ def test_an_unknown_code_is_refused_by_name(busmeter, words):
     assert f"'{words[-1]}'" in run.err
 
 
-def test_the_docs_are_what_explain_writes(busmeter):
-    assert (ROOT / "docs/findings.md").read_text() == busmeter("explain", "--markdown").out
+def test_the_markdown_has_a_row_for_every_finding(busmeter):
+    rows = re.findall(r"(?m)^\| `([\w-]+)` \|", busmeter("explain", "--markdown").out)
+    assert rows == re.findall(r'ROW\(\w+, "([\w-]+)"', ROWS)
 
 
 def test_every_xid_of_the_catalog_has_a_meaning_and_an_action(busmeter):

@@ -1,4 +1,4 @@
-"""The workflow and the health check of docs/cluster.md, on a real Slurm and Open MPI."""
+"""The workflow and the health check of docs/reference/slurm.md, on a real Slurm and Open MPI."""
 
 import json
 import os

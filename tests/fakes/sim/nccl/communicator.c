@@ -102,7 +102,8 @@ static uint64_t host_hash(void) {
     char name[256] = "";
     gethostname(name, sizeof name - 1);
     uint64_t hash = 0;
-    for (const char *c = getenv("NCCL_HOSTID") != NULL ? getenv("NCCL_HOSTID") : name; *c != '\0'; c++) {
+    const char *const given = getenv("NCCL_HOSTID");
+    for (const char *c = given != NULL ? given : name; *c != '\0'; c++) {
         hash = hash * 131 + (uint8_t)*c;
     }
     return hash;
