@@ -12,6 +12,10 @@ list(REMOVE_ITEM ptx_flags -Wmissing-prototypes)
 set(ptx_version_70 64)
 set(ptx_version_75 65)
 set(ptx_version_80 70)
+set(ptx_version_90 80)
+# The last that clang 14 knows. A file for a later one uses its instructions by inline assembly alone, so it is
+# compiled for this one and then given its own header.
+set(last_known_architecture 80)
 set(device_code)
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/*.cu")
 foreach(source IN LISTS kernel_sources)
@@ -25,11 +29,19 @@ foreach(source IN LISTS kernel_sources)
         set(version ${ptx_version_${architecture}})
     endif()
     set(ptx "${generated}/${name}.ptx")
+    set(retarget)
+    if(architecture GREATER last_known_architecture)
+        set(retarget COMMAND "${CMAKE_COMMAND}" "-DFILE=${ptx}" -DARCHITECTURE=${architecture} -DVERSION=${version}
+                     -P "${CMAKE_CURRENT_LIST_DIR}/retarget.cmake")
+        set(architecture ${last_known_architecture})
+        set(version ${ptx_version_${architecture}})
+    endif()
     add_custom_command(
         OUTPUT "${generated}/${name}_ptx.c"
         COMMAND "${PTX_COMPILER}" ${ptx_flags} -Xclang -target-feature -Xclang +ptx${version}
                 --cuda-gpu-arch=sm_${architecture} -S "${source}" -o "${ptx}"
                 -MD -MF "${ptx}.d" -MT "${generated}/${name}_ptx.c"
+        ${retarget}
         COMMAND "${CMAKE_COMMAND}" "-DINPUT=${ptx}" "-DOUTPUT=${generated}/${name}_ptx.c" -DNAME=${name}_ptx
                 -P "${CMAKE_CURRENT_LIST_DIR}/embed.cmake"
         DEPENDS "${source}"

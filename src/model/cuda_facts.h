@@ -3,6 +3,9 @@
 
 #include "model/device.h"
 
+/* The compute capability from which a GPU has a tensor memory accelerator. */
+#define TMA_FIRST_MAJOR 9
+
 /* An attribute by its name in the report, or 0. */
 int64_t cuda_attribute(const Device *device, const char *name);
 

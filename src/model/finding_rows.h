@@ -81,8 +81,8 @@ ROW(FINDING_MEMORY_LIMIT, "memory-limit", FAULT,
     "Compare its VBIOS and its clocks (nvidia-smi -q -d CLOCK) with a sound GPU's, and reset it.",
     .about = ABOUT_HARDWARE)
 ROW(FINDING_MEMORY_SLOW, "memory-slow", FAULT,
-    "A copy within the GPU reaches under 55% of clock times bus width; sound cards give 65 to 92%. Or engine and "
-    "kernel differ by three times there, where sound ones differ by a few percent.",
+    "A copy within the GPU reaches under 55% of clock times bus width; sound cards give 65 to 92%. Or engine, "
+    "kernel and TMA differ by three times there, where sound ones differ by a few percent.",
     "Check the GPU's clocks, temperature and power limit with busmeter info.",
     .about = ABOUT_HARDWARE)
 ROW(FINDING_ODD_ONE_OUT, "odd-one-out", FAULT,

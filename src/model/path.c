@@ -1,6 +1,6 @@
 #include "model/path.h"
 
-const char *const method_names[METHOD_COUNT] = {"engine", "kernel"};
+const char *const method_names[METHOD_COUNT] = {"engine", "kernel", "tma"};
 const char *const memory_names[MEMORY_COUNT] = {"pinned", "pageable", "pipelined", "write-combined",
                                                 "aliased"};
 const char *const operation_names[OPERATION_COUNT] = {"copy", "read", "write"};

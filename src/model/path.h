@@ -5,7 +5,14 @@
 #include "model/api.h"
 #include "model/field.h"
 
-typedef enum { METHOD_ENGINE, METHOD_KERNEL, METHOD_COUNT } Method;
+typedef enum {
+    METHOD_ENGINE,
+    METHOD_KERNEL,
+    METHOD_TMA, /* a kernel that has the tensor memory accelerator move the data, through shared memory */
+    METHOD_COUNT
+} Method;
+#define DEFAULT_METHODS (BIT(METHOD_ENGINE) | BIT(METHOD_KERNEL))
+
 typedef enum {
     MEMORY_PINNED,
     MEMORY_PAGEABLE,

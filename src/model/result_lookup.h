@@ -14,7 +14,7 @@ bool transfer_is_large_enough(const Report *report, const TransferResult *transf
 /* The best lone copy of pinned memory that is large enough, through the first API that has one; or NULL. */
 TransferResult *best_copy(const Report *report, Endpoint from, Endpoint to, Method method, Route route);
 
-/* What a path is judged by: the engine on a link, and the better method within a GPU; or NULL. */
+/* What a path is judged by: the engine on a link, and the best method within a GPU; or NULL. */
 TransferResult *judged_copy(const Report *report, Endpoint from, Endpoint to);
 
 /* The rate of the GPU's copy to aliased host memory, which shows its link whatever the host is doing; or NAN.

@@ -39,7 +39,8 @@ typedef struct {
     CudaModule modules[EXTRA_MODULES_MAX];
     Error no_kernels; /* why the kernels did not load, or CAUSE_NONE */
     CUfunction kernels[KERNEL_COUNT];
-    CUdeviceptr results; /* a VerifyResult for each lane */
+    CUfunction tma_copy, tma_chase; /* NULL until cuda_load_tma */
+    CUdeviceptr results;            /* a VerifyResult for each lane */
     uint32_t next_chase_block;
     bool peer_enabled[DEVICE_MAX];
     CudaLane lanes[LANE_MAX];
@@ -96,6 +97,11 @@ bool cuda_launch(Cuda *cuda, Ordinal device, uint32_t lane, CUfunction kernel, u
                  uint32_t threads, void **arguments, Error *error);
 bool cuda_enqueue(Cuda *cuda, const Transfer *transfer, uint32_t lane, uint64_t offset, Pattern pattern,
                   Error *error);
+
+/* tma.c */
+bool cuda_load_tma(Cuda *cuda, Ordinal device, Error *error);
+bool cuda_enqueue_tma_copy(Cuda *cuda, const Transfer *transfer, uint32_t lane, uint64_t offset,
+                           Error *error);
 
 /* passes.c */
 BackendBeginPasses cuda_begin_passes;

@@ -1,5 +1,6 @@
 /* Putting one copy or one kernel on a stream, and choosing a kernel's grid. */
 #include "backend/cuda/cuda.h"
+#include "backend/cuda/tma_kernels.h"
 
 /* Measured on Hopper. Small blocks retire and refill sooner, but a fill is over so quickly that blocks of
  * 128 cannot be launched fast enough. */
@@ -51,6 +52,10 @@ bool cuda_enqueue(Cuda *cuda, const Transfer *transfer, uint32_t lane, uint64_t 
     if (transfer->method == METHOD_ENGINE) {
         return enqueue_engine_copy(cuda, transfer, gpu->lanes[lane].stream, offset, error);
     }
+    const bool by_tma = transfer->method == METHOD_TMA;
+    if (by_tma && transfer->action == ACTION_COPY) {
+        return cuda_enqueue_tma_copy(cuda, transfer, lane, offset, error);
+    }
     CUdeviceptr from = cuda_kernel_address(transfer->source) + offset;
     CUdeviceptr to = cuda_kernel_address(transfer->destination) + offset;
     CUdeviceptr result = gpu->lanes[lane].result;
@@ -76,7 +81,9 @@ bool cuda_enqueue(Cuda *cuda, const Transfer *transfer, uint32_t lane, uint64_t 
     gpu->next_chase_block += 37;
     uint32_t block = gpu->next_chase_block % gpu->multiprocessors;
     uint32_t steps = CHASE_STEPS;
-    uint64_t start = (uint64_t)gpu->next_chase_block * CHASE_STEPS * CHASE_STRIDE_BYTES;
-    return cuda_launch(cuda, device, lane, gpu->kernels[KERNEL_CHASE], gpu->multiprocessors, 1,
+    uint64_t start = (uint64_t)gpu->next_chase_block * CHASE_STEPS *
+                     (by_tma ? TMA_CHASE_STRIDE_BYTES : CHASE_STRIDE_BYTES);
+    return cuda_launch(cuda, device, lane, by_tma ? gpu->tma_chase : gpu->kernels[KERNEL_CHASE],
+                       gpu->multiprocessors, 1,
                        (void *[]){&from, &bytes, &start, &steps, &pattern.seed, &block, &result}, error);
 }

@@ -108,7 +108,7 @@ static bool make_room_for_routes(Cuda *cuda, const Transfer *transfers, uint32_t
     return ok;
 }
 
-static bool choose_submit_mode(const Cuda *cuda, Transfer *transfer, Error *error) {
+static bool choose_submit_mode(Cuda *cuda, Transfer *transfer, Error *error) {
     const bool pageable = transfer_touches_pageable(transfer);
     const bool staged = transfer->route == ROUTE_STAGED;
     if (transfer->method == METHOD_ENGINE) {
@@ -123,6 +123,9 @@ static bool choose_submit_mode(const Cuda *cuda, Transfer *transfer, Error *erro
     for (size_t i = 0; i < COUNT_OF(workers); i++) {
         if (cuda->gpus[workers[i]].no_kernels.cause != CAUSE_NONE) {
             *error = cuda->gpus[workers[i]].no_kernels;
+            return false;
+        }
+        if (transfer->method == METHOD_TMA && !cuda_load_tma(cuda, workers[i], error)) {
             return false;
         }
     }

@@ -81,20 +81,22 @@ bool request_makes_sense(const RunRequest *request, Error *error) {
          "with no GPU chosen, the one path is host to host, by --api cpu, with --traffic alone or all"},
         {no_copies && only(request->methods, BIT(METHOD_ENGINE)),
          "a copy engine only copies: read and write need --method kernel"},
+        {no_copies && only(request->methods, ~BIT(METHOD_KERNEL)),
+         "TMA only copies: read and write need --method kernel"},
         {no_copies && !on_cpu && (!from_gpu || !to_gpu || ends == ENDS_DIFFER),
          "read and write are measured within one GPU, or within the host by --api cpu, so --from and --to "
          "must agree"},
         {no_copies && only_together && !all_cores,
          "read and write run alone, or on all the CPU's cores with --traffic all"},
         {gpus && only(request->memories, BIT(MEMORY_PAGEABLE) | BIT(MEMORY_PIPELINED)) &&
-             only(request->methods, BIT(METHOD_KERNEL)),
+             only(request->methods, ~BIT(METHOD_ENGINE)),
          "a kernel cannot reach pageable memory: --memory pageable and pipelined need --method engine"},
         {only(request->memories, ~BIT(MEMORY_PINNED)) && (!host_link || no_copies) &&
              !(on_cpu && request->memories == BIT(MEMORY_PAGEABLE)),
          "--memory applies to copies between the host and a GPU, and none is chosen"},
         {(request->memories & BIT(MEMORY_ALIASED)) != 0 &&
              (!from_gpu || !to_host || only_together || request->latency ||
-              only(request->methods, BIT(METHOD_KERNEL))),
+              only(request->methods, ~BIT(METHOD_ENGINE))),
          "--memory aliased applies to the rate of a lone copy from a GPU to the host, by --method engine"},
         {request->numa && (!host_link || no_copies),
          "--numa applies to copies between the host and a GPU, and none is chosen"},

@@ -79,9 +79,8 @@ static TransferJob *add(const CheckPlanner *check, TransferMode mode, const Flow
 }
 
 static void add_both_methods(const CheckPlanner *check, Flow flow) {
-    for (Method method = 0; method < METHOD_COUNT; method++) {
-        add(check, (TransferMode){.method = method}, &flow, 1);
-    }
+    add(check, (TransferMode){.method = METHOD_ENGINE}, &flow, 1);
+    add(check, (TransferMode){.method = METHOD_KERNEL}, &flow, 1);
 }
 
 static void add_alone(const CheckPlanner *check) {

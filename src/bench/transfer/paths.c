@@ -25,7 +25,8 @@ static void add_methods_and_sizes(PathBuilder *builder) {
         mode.api != API_CPU &&
         (mode.memory == MEMORY_PAGEABLE || mode.memory == MEMORY_PIPELINED || mode.memory == MEMORY_ALIASED);
     for (mode.method = 0; mode.method < METHOD_COUNT; mode.method++) {
-        if (!has(request->methods, mode.method, UINT32_MAX) ||
+        if (!has(request->methods, mode.method, DEFAULT_METHODS) ||
+            (mode.method == METHOD_TMA && mode.operation != OPERATION_COPY) ||
             (mode.method == METHOD_ENGINE ? needs_kernel : needs_engine)) {
             continue;
         }

@@ -110,6 +110,10 @@ static bool lacks_access(const Report *report, Api api, const Flow *flow) {
            !device_reaches(report_device(report, flow->initiator), report_device(report, other), api);
 }
 
+static bool lacks_method(TransferMode mode) {
+    return mode.method == METHOD_TMA && !api_can(mode.api, API_RUNS_PTX);
+}
+
 static void add_gpus(Job *job, const Flow *flow) {
     const Endpoint endpoints[] = {flow->from, flow->to, flow->initiator};
     FOR_EACH(endpoint, endpoints, COUNT_OF(endpoints)) {
@@ -126,7 +130,9 @@ static void add_results(Plan *plan, TransferJob *job, TransferMode mode, const F
         result->copies = job->copies;
         result->group = group;
         job_add_result(&job->base, &result->base);
-        if (job->base.done) {
+        if (lacks_method(mode)) {
+            result_fail(&result->base, &(Error){CAUSE_UNSUPPORTED, 0, "only CUDA can use TMA"});
+        } else if (job->base.done) {
             result_fail(&result->base, &(Error){CAUSE_UNSUPPORTED, 0, "no peer access"});
         }
     }
@@ -153,6 +159,7 @@ TransferJob *transfer_plan_add(const TransferPlanner *planner, TransferMode mode
     base->activity = label("%s %s, %s", api_titles[mode.api],
                            flow_count > 1 ? traffic_names[mode.traffic] : flow_name(flows).text,
                            method_names[mode.method]);
+    base->done |= lacks_method(mode);
     FOR_EACH(flow, flows, flow_count) {
         add_gpus(base, flow);
         base->done |= flow->route == ROUTE_DIRECT && lacks_access(planner->plan->report, mode.api, flow);

@@ -13,7 +13,7 @@ CPU = ("--api", "cpu", "--method", "engine", "--format", "json", "--duration", "
     [
         ("--api", "opencl", "vulkan"),
         ("--api", "cuda,", "vulkan"),
-        ("--method", "dma", "engine or kernel"),
+        ("--method", "dma", "engine, kernel or tma"),
         ("--format", "xml", "json"),
         ("--unit", "Gb/s", "GiB"),
         ("--device", "first", "PCI address"),

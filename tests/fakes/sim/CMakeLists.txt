@@ -32,7 +32,7 @@ add_sim_library(sim_cuda libcuda.so.1
   cuda/cells.c cuda/pass_kernel.c
   cuda/context.c cuda/copy.c cuda/data.c cuda/deferred.c cuda/device.c cuda/driver.c cuda/faults.c
   cuda/host_kernels.c cuda/ladder_kernels.c cuda/launch.c cuda/linker.c cuda/links.c cuda/memory.c
-  cuda/multicast.c cuda/scheduler.c cuda/stream.c cuda/sum_kernels.c cuda/visible.c
+  cuda/multicast.c cuda/scheduler.c cuda/stream.c cuda/sum_kernels.c cuda/tma_kernels.c cuda/visible.c
   nccl/calls.c nccl/communicator.c nccl/exchange.c)
 add_sim_library(sim_nvml libnvidia-ml.so.1 nvml/devices.c nvml/health.c nvml/links.c nvml/sensors.c)
 add_sim_library(sim_clock libsim-clock.so preload/clock.c preload/hostname.c)

@@ -137,6 +137,7 @@ static Gpu read_gpu(const json_t *object) {
         .host_memory = rate(object, "host_memory"),
         .pageable = rate(object, "pageable"),
         .local = rate(object, "local"),
+        .tma_local = rate(object, "tma_local"),
         .read = rate(object, "read"),
         .write = rate(object, "write"),
         .copy_latency = number(object, "copy_latency_us") * 1e-6,
@@ -163,6 +164,7 @@ static Gpu read_gpu(const json_t *object) {
         .replays = count(object, "replays"),
         .persistence_mode = flag(object, "persistence_mode"),
         .integrated = flag(object, "integrated"),
+        .architecture = count(object, "architecture"),
         .c2c = flag(object, "c2c"),
         .vgpu = flag(object, "vgpu"),
     };
@@ -182,7 +184,7 @@ static Gpu read_gpu(const json_t *object) {
 static Fault read_fault(const json_t *object) {
     static const char *const kinds[] = {"corrupt", "corrupt-once", "drop", "zeros",        "ones", "hang",
                                         "crash",   "error",        "dip",  "miscalculate", NULL};
-    static const char *const methods[] = {"engine", "kernel", "any", NULL};
+    static const char *const methods[] = {"engine", "kernel", "tma", "any", NULL};
     static const char *const routes[] = {"direct", "staged", "any", NULL};
     static const char *const accesses[] = {"copy", "read", "write", "chase", "collective", NULL};
     return (Fault){

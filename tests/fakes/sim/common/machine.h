@@ -10,7 +10,7 @@ enum { HOST = -1, NVSWITCH = -1, ANY = -2 };
 enum { MEMORY_BUS_BITS = 5120, CORE_CLOCK_MHZ = 1980 };
 
 typedef enum { UP, DOWN, DIRECTIONS } Direction;
-typedef enum { METHOD_ENGINE, METHOD_KERNEL, METHOD_ANY } Method;
+typedef enum { METHOD_ENGINE, METHOD_KERNEL, METHOD_TMA, METHOD_ANY } Method;
 typedef enum { ROUTE_DIRECT, ROUTE_STAGED, ROUTE_ANY } Route;
 typedef enum { ACCESS_COPY, ACCESS_READ, ACCESS_WRITE, ACCESS_CHASE, ACCESS_COLLECTIVE } Access;
 typedef enum { OUTCOME_ERROR, OUTCOME_HANG, OUTCOME_CRASH } Outcome;
@@ -117,6 +117,7 @@ typedef struct {
     double host_memory;
     double pageable;
     double local;
+    double tma_local;
     double read;
     double write;
     double copy_latency;
@@ -132,6 +133,7 @@ typedef struct {
     int numa_node;
     uint64_t bar1;
     uint32_t l2;
+    uint32_t architecture; /* ten times the compute capability */
     uint32_t memory_clock_khz;
     uint32_t compute_mode;
     uint32_t busy_polls;

@@ -21,14 +21,14 @@ static EndName name_of(const Device *device) {
 
 void enqueue_copy(Stream *stream, const Operation *copy) {
     static const char *const host_memories[] = {"none", "pinned", "write-combined", "pageable", "aliased"};
+    static const char *const methods[] = {"engine", "kernel", "tma"};
     const MemoryKind memory = copy->from.kind > copy->to.kind ? copy->from.kind : copy->to.kind;
     const EndName from = name_of(copy->from.device);
     const EndName to = name_of(copy->to.device);
     const EndName initiator = name_of(stream->device);
-    ++*ledger("copy %s %s %s %s %s %" PRIu64 " %s %s", from.text, to.text,
-              copy->method == METHOD_KERNEL ? "kernel" : "engine", initiator.text,
-              copy->route == ROUTE_STAGED ? "staged" : "direct", copy->bytes, host_memories[memory],
-              copy->blocking ? "blocking" : "queued");
+    ++*ledger("copy %s %s %s %s %s %" PRIu64 " %s %s", from.text, to.text, methods[copy->method],
+              initiator.text, copy->route == ROUTE_STAGED ? "staged" : "direct", copy->bytes,
+              host_memories[memory], copy->blocking ? "blocking" : "queued");
     enqueue(stream, copy);
 }
 

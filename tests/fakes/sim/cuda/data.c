@@ -115,6 +115,8 @@ static void write_bytes(const Operation *operation, bool in_place) {
         fill_kernel(destination, operation->position, operation->bytes, operation->seed, operation->value);
     } else if (in_place) {
         memmove(destination, source, operation->bytes);
+    } else if (operation->method == METHOD_TMA) {
+        run_tma_copy(operation);
     } else if (operation->method == METHOD_KERNEL) {
         copy_kernel(destination, source, operation->bytes);
     } else if (source != NULL) {
@@ -161,7 +163,9 @@ static void run_write(const Operation *operation) {
 }
 
 static void run_reading_kernel(const Operation *operation, const uint8_t *source) {
-    if (operation->kind == OPERATION_CHASE) {
+    if (operation->method == METHOD_TMA) {
+        run_tma_chase(operation, source);
+    } else if (operation->kind == OPERATION_CHASE) {
         chase_kernel(source, operation->bytes, operation->position, operation->steps, operation->seed, 0,
                      operation->tally);
     } else {

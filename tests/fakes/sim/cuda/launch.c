@@ -50,7 +50,7 @@ static VerifyResult *touch_tally(Launch *launch, size_t index) {
     return (VerifyResult *)(void *)touch(launch, index, sizeof(VerifyResult), _Alignof(VerifyResult)).data;
 }
 
-static void describe_copy(Launch *launch) {
+void describe_copy(Launch *launch) {
     Operation *const copy = &launch->operation;
     copy->kind = OPERATION_COPY;
     copy->bytes = wide(launch, 2);
@@ -78,7 +78,7 @@ static void describe_check(Launch *launch) {
     check->tally = touch_tally(launch, 4);
 }
 
-static void describe_chase(Launch *launch) {
+void describe_chase(Launch *launch) {
     Operation *const chase = &launch->operation;
     if (narrow(launch, 5) >= launch->blocks) {
         return;
@@ -123,6 +123,8 @@ static const Kernel KERNELS[] = {
     {"check_kernel", describe_check},
     {"chase_kernel", describe_chase},
     {"gate_kernel", describe_gate},
+    {"tma_copy_kernel", describe_tma_copy},
+    {"tma_chase_kernel", describe_tma_chase},
     {"pass_kernel", describe_pass},
     {"collective_kernel", describe_collective},
     {"empty_kernel", describe_empty},
@@ -171,7 +173,8 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image) {
         return reject(ERROR_INVALID_VALUE);
     }
     const char *const version = strstr(image, ".version ");
-    if (version == NULL || strstr(image, ".target sm_") == NULL) {
+    const char *const target = strstr(image, ".target sm_");
+    if (version == NULL || target == NULL) {
         return reject(ERROR_INVALID_IMAGE);
     }
     if (machine()->module_error != CUDA_SUCCESS) {
@@ -179,6 +182,9 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image) {
     }
     if (is_too_new(version + strlen(".version "))) {
         return leave(ERROR_UNSUPPORTED_PTX_VERSION);
+    }
+    if (strtoul(target + strlen(".target sm_"), NULL, 10) > gpu_of(current)->architecture) {
+        return reject(CUDA_ERROR_INVALID_PTX);
     }
     Module *const loaded = allocate_zeroed(sizeof(Module));
     *loaded = (Module){.next = modules, .device = current};

@@ -69,7 +69,7 @@ static double cross_host_link(Operation *operation, const Device *device, Direct
                               const Place *host) {
     const Gpu *const gpu = gpu_of(device);
     const HostRates *const rates = &gpu->host[direction];
-    double rate = operation->method == METHOD_KERNEL ? rates->kernel : rates->engine;
+    double rate = operation->method == METHOD_ENGINE ? rates->engine : rates->kernel;
     if (host->kind == MEMORY_PAGEABLE) {
         rate = fmin(rate, gpu->pageable);
     }
@@ -124,7 +124,7 @@ static void plan_transfer(Operation *operation) {
     const Place *const from = &operation->from;
     const Place *const to = &operation->to;
     double hop_rate = 0;
-    if (operation->method == METHOD_KERNEL) {
+    if (operation->method != METHOD_ENGINE) {
         /* A kernel's data passes through the GPU that runs it. */
         const Place runner = {.device = operation->initiator};
         hop_rate = cross(operation, from, &runner);
@@ -137,7 +137,9 @@ static void plan_transfer(Operation *operation) {
     const bool reads = from->device != NULL && from->data != NULL;
     const bool writes = to->device != NULL && to->data != NULL;
     if (reads && writes && from->device == to->device) {
-        demand(operation, MEMORIES + to->device->gpu, gpu_of(to->device)->local);
+        const Gpu *const gpu = gpu_of(to->device);
+        demand(operation, MEMORIES + to->device->gpu,
+               operation->method == METHOD_TMA ? gpu->tma_local : gpu->local);
         return;
     }
     /* Memory never holds a lone copy below its hop's rate, however odd the file's figures are. */

@@ -57,7 +57,8 @@ typedef struct Operation {
     uint64_t position;
     uint32_t seed;
     uint32_t value; /* a memset's byte, or what a fill XORs into the pattern */
-    uint32_t steps;
+    uint32_t steps; /* of a chase, or of each block of a copy by TMA */
+    uint32_t blocks;
     void (*call)(const struct Operation *operation);
     uint64_t arguments[8];
     double fixed_time;

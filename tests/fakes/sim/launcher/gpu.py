@@ -88,6 +88,7 @@ def _instance(instance: Section, parent: Json, index: int, number: int) -> Json:
 def _rates(gpu: Section) -> Json:
     local = gpu.rate("local", 1500)
     rates: Json = {"local": local, "read": gpu.rate("read", 2 * local), "write": gpu.rate("write", 2 * local)}
+    rates["tma_local"] = gpu.rate("tma_local", local)
     for direction, default in (("up", 55.4), ("down", 55.2)):
         engine = gpu.rate(direction, default)
         rates[direction] = {
@@ -189,6 +190,7 @@ def read_gpu(gpu: Section, index: int, names: list[str], first_node: int) -> Jso
             "persistence_mode": gpu.get("persistence_mode") is None or gpu.flag("persistence_mode"),
             "integrated": gpu.flag("integrated"),
             "vgpu": gpu.flag("vgpu"),
+            "architecture": gpu.integer("architecture", 90, 1),
             "c2c": gpu.flag("c2c"),
             "busy_polls": _busy_polls(gpu),
             "power_watts": gpu.number("power_watts", 120),

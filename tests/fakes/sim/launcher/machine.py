@@ -68,7 +68,7 @@ def _fault(fault: Section) -> Json:
         "from": _end(fault, "from", host=True),
         "to": _end(fault, "to", host=True),
         "initiator": _end(fault, "initiator"),
-        "method": fault.choice("method", "any", ("any", "engine", "kernel")),
+        "method": fault.choice("method", "any", ("any", "engine", "kernel", "tma")),
         "route": fault.choice("route", "any", ("any", "direct", "staged")),
         "operation": fault.choice("operation", "copy", ("copy", "read", "write", "chase", "collective")),
         "bytes": fault.integer("bytes", 0),
