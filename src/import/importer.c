@@ -271,9 +271,9 @@ Path plain_copy(Endpoint from, Endpoint to, Endpoint initiator, uint64_t bytes) 
 /* A key for a JSON object that serves as a hash table. */
 static Label path_key(const Path *path, Endpoint first, Endpoint second, Endpoint third) {
     const TransferMode *const mode = &path->mode;
-    return label("%u %u %u %u %u %" PRIu64 " %u%u %u%u %u%u", mode->metric, mode->method, mode->memory,
-                 mode->traffic, path->flow.route, path->bytes, first.kind, first.index, second.kind,
-                 second.index, third.kind, third.index);
+    return label("%u %u %u %u %u %u %" PRIu64 " %u%u %u%u %u%u", mode->metric, mode->method, mode->memory,
+                 mode->operation, mode->traffic, path->flow.route, path->bytes, first.kind, first.index,
+                 second.kind, second.index, third.kind, third.index);
 }
 
 /* The number that flows which ran together share, or 0 for a flow that ran alone. */

@@ -21,12 +21,14 @@ typedef enum {
     NV_HOST,
     NV_HOST_CHASE,
     NV_LOCAL,
+    NV_LOCAL_READ,
+    NV_LOCAL_WRITE,
     NV_PEER, /* square, like the next */
     NV_PEER_CHASE
 } NvShape;
 
 typedef struct {
-    const char *stem; /* its name without _ce or _sm */
+    const char *stem; /* its name without _ce, _sm or _tma */
     NvShape shape;
     Traffic traffic;
     bool inward; /* the data moves toward the GPU that moves it */
@@ -53,7 +55,13 @@ static const NvTest tests[] = {
     {"host_device_latency", NV_HOST_CHASE, TRAFFIC_ALONE, true},
     {"device_to_device_latency", NV_PEER_CHASE, TRAFFIC_ALONE, true},
     {"device_local_copy", NV_LOCAL, TRAFFIC_ALONE, true},
+    {"device_local_read", NV_LOCAL_READ, TRAFFIC_ALONE, true},
+    {"device_local_write", NV_LOCAL_WRITE, TRAFFIC_ALONE, true},
 };
+
+/* How each method shows in a heading, and at the end of a name. */
+static const char *const units[METHOD_COUNT] = {"CE", "SM", "TMA"};
+static const char *const suffixes[METHOD_COUNT] = {"_ce", "_sm", "_tma"};
 
 static bool is_square(const NvTest *test) {
     return test->shape >= NV_PEER;
@@ -65,8 +73,8 @@ static const NvTest *test_named(const char *name) {
         const char *rest = name;
         take(&rest, "multinode_");
         /* A SUM line's key goes on after the suffix. */
-        if (take(&rest, test->stem) &&
-            (test->shape == NV_LOCAL ? *rest == '\0' : take(&rest, "_ce") || take(&rest, "_sm"))) {
+        if (take(&rest, test->stem) && ((test->shape == NV_LOCAL && *rest == '\0') ||
+                                        take_one_of(&rest, suffixes, METHOD_COUNT) < METHOD_COUNT)) {
             return test;
         }
     }
@@ -75,7 +83,7 @@ static const NvTest *test_named(const char *name) {
 
 static Flow flow_of(const NvTest *test, NvPart part, Endpoint row, Endpoint column) {
     Endpoint initiator = column;
-    Endpoint other = test->shape == NV_LOCAL ? column : HOST;
+    Endpoint other = test->shape == NV_HOST || test->shape == NV_HOST_CHASE ? HOST : column;
     if (is_square(test)) {
         const bool column_moves = part == (test->inward ? PART_TO_COLUMN : PART_TO_ROW);
         initiator = column_moves ? column : row;
@@ -101,17 +109,29 @@ static void add_cell(Importer *importer, const Path *path, NvPart part, double v
     }
 }
 
-static void add_matrix(Importer *importer, const char *name, NvPart part, const PrintedMatrix *matrix) {
+/* All but the flow, which is each cell's own. */
+static Path path_of(const Importer *importer, const char *name) {
     const NvTest *const test = test_named(name);
-    const bool adds_nothing = part == PART_TOTAL && importer->nvbandwidth.has_one_way;
-    importer->nvbandwidth.has_one_way = part < PART_TOTAL;
     const bool is_chase = test->shape == NV_HOST_CHASE || test->shape == NV_PEER_CHASE;
     const uint64_t bytes = importer->nvbandwidth.bytes != 0 ? importer->nvbandwidth.bytes : DEFAULT_BYTES;
     Path path = {.mode = {.api = API_CUDA,
                           .metric = is_chase ? METRIC_CHASE_TIME : METRIC_RATE,
-                          .method = strstr(name, "_sm") != NULL ? METHOD_KERNEL : METHOD_ENGINE,
+                          .operation = test->shape == NV_LOCAL_READ    ? OPERATION_READ
+                                       : test->shape == NV_LOCAL_WRITE ? OPERATION_WRITE
+                                                                       : OPERATION_COPY,
                           .traffic = test->traffic},
                  .bytes = is_chase ? CHASE_BYTES : bytes};
+    for (Method method = 0; method < METHOD_COUNT; method++) {
+        path.mode.method = strstr(name, suffixes[method]) != NULL ? method : path.mode.method;
+    }
+    return path;
+}
+
+static void add_matrix(Importer *importer, const char *name, NvPart part, const PrintedMatrix *matrix) {
+    const NvTest *const test = test_named(name);
+    const bool adds_nothing = part == PART_TOTAL && importer->nvbandwidth.has_one_way;
+    importer->nvbandwidth.has_one_way = part < PART_TOTAL;
+    Path path = path_of(importer, name);
     for (uint32_t row = 0; row < (is_square(test) ? matrix->rows : 1) && !adds_nothing; row++) {
         for (uint32_t column = 0; column < matrix->columns; column++) {
             const double value = cell_at(matrix, row, column);
@@ -256,8 +276,18 @@ static void read_matrix(Importer *importer, const char **at, NvPart part, const 
     free(matrix.cells);
 }
 
+/* From version 0.10 on, these name their method. */
+static void read_local_heading(Importer *importer, const char **at, const char *next, size_t method) {
+    const char *const operation = take(&next, "read-only")    ? "read"
+                                  : take(&next, "write-only") ? "write"
+                                                              : "copy";
+    if (take(&next, "bandwidth (GB/s)")) {
+        *at = next;
+        read_matrix(importer, at, PART_PLAIN, label("device_local_%s%s", operation, suffixes[method]).text);
+    }
+}
+
 static void read_copy_heading(Importer *importer, const char **at) {
-    static const char *const methods[] = {"CE", "SM"};
     static const char *const rows[] = {"CPU(row)", "GPU(row)"};
     static const char *const arrows[] = {"<->", "->", "<-"};
     static const char *const words[] = {"Read1", "Read2", "Total", "Write1", "Write2", "batch"};
@@ -267,10 +297,14 @@ static void read_copy_heading(Importer *importer, const char **at) {
         {"", "host_to_device_memcpy", "device_to_host_memcpy"},
         {"", "device_to_device_memcpy_read", "device_to_device_memcpy_write"}};
     const char *next = *at;
-    const size_t method = take_one_of(&next, methods, COUNT_OF(methods));
+    const size_t method = take_one_of(&next, units, METHOD_COUNT);
+    if (method < METHOD_COUNT && take(&next, "local GPU(column)")) {
+        read_local_heading(importer, at, next, method);
+        return;
+    }
     const size_t row = take_one_of(&next, rows, COUNT_OF(rows));
     const size_t arrow = take_one_of(&next, arrows, COUNT_OF(arrows));
-    if (method == COUNT_OF(methods) || row == COUNT_OF(rows) || arrow == COUNT_OF(arrows) ||
+    if (method == METHOD_COUNT || row == COUNT_OF(rows) || arrow == COUNT_OF(arrows) ||
         !take(&next, "GPU(column)")) {
         return;
     }
@@ -288,15 +322,48 @@ static void read_copy_heading(Importer *importer, const char **at) {
         stem = strcmp(arrows[arrow], "->") == 0 ? "host_to_all_memcpy" : "all_to_host_memcpy";
     }
     *at = next;
-    read_matrix(importer, at, part,
-                stem[0] != '\0' ? label("%s_%s", stem, method == 0 ? "ce" : "sm").text : "");
+    read_matrix(importer, at, part, stem[0] != '\0' ? label("%s%s", stem, suffixes[method]).text : "");
 }
 
 static void read_plain_matrix(Importer *importer, const char **at) {
-    static const char *const names[] = {[NV_LOCAL] = "device_local_copy",
-                                        [NV_HOST_CHASE] = "host_device_latency_sm",
-                                        [NV_PEER_CHASE] = "device_to_device_latency_sm"};
-    read_matrix(importer, at, PART_PLAIN, names[importer->variant]);
+    read_matrix(importer, at, PART_PLAIN,
+                importer->variant == NV_LOCAL ? "device_local_copy" : "host_device_latency_sm");
+}
+
+static void read_peer_latency_heading(Importer *importer, const char **at) {
+    const char *next = *at;
+    const size_t method = take_one_of(&next, units, METHOD_COUNT);
+    if (method < METHOD_COUNT && take(&next, "GPU(row) <-> GPU(column) (ns)")) {
+        *at = next;
+        read_matrix(importer, at, PART_PLAIN, label("device_to_device_latency%s", suffixes[method]).text);
+    }
+}
+
+/* "NAME/GPUr/GPUc FIGURE UNIT", one cell of --format perf. */
+static void read_perf_cell(Importer *importer, const char **at) {
+    const char *next = *at;
+    const Label name = take_identifier(&next);
+    uint64_t row = 0;
+    uint64_t column = 0;
+    double value = 0;
+    if (!take_fields(&next, "/GPU%u/GPU%u", &row, &column) || !take_number(&next, &value) ||
+        !(take(&next, "+GB/s") || take(&next, "-ns"))) {
+        return;
+    }
+    *at = next;
+    importer_add_origin(importer, TOOL);
+    const NvTest *const test = test_named(name.text);
+    /* The first of a two-way test's three matrices has every flow. A name must say that it is that one. */
+    const bool has_parts = test != NULL && test->shape == NV_PEER && test->traffic == TRAFFIC_DUPLEX;
+    if (test == NULL ||
+        (has_parts && strstr(name.text, "_read1") == NULL && strstr(name.text, "_write1") == NULL)) {
+        importer->left_out = LEFT_OUT;
+    } else if (importer_device(importer, MAX(row, column)) != NULL && !(is_square(test) && row == column)) {
+        const NvPart part = has_parts ? PART_TO_ROW : PART_PLAIN;
+        Path path = path_of(importer, name.text);
+        path.flow = flow_of(test, part, gpu_endpoint((uint32_t)row), gpu_endpoint((uint32_t)column));
+        add_cell(importer, &path, part, MAX(value, CELL_MIN));
+    }
 }
 
 const Matcher nvbandwidth_matchers[] = {
@@ -310,8 +377,8 @@ const Matcher nvbandwidth_matchers[] = {
     {"memcpy", .read = read_copy_heading},
     {"memcpy local GPU(column) bandwidth (GB/s)", read_plain_matrix, .variant = NV_LOCAL},
     {"memory latency SM CPU(row) <-> GPU(column) (ns)", read_plain_matrix, .variant = NV_HOST_CHASE},
-    {"Device to Device Latency SM GPU(row) <-> GPU(column) (ns)", read_plain_matrix,
-     .variant = NV_PEER_CHASE},
+    {"Device to Device Latency", .read = read_peer_latency_heading},
+    {"&&&& PERF nvbandwidth/", .read = read_perf_cell},
     {0},
 };
 

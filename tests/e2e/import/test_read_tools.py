@@ -102,7 +102,7 @@ def test_a_lone_total_gives_each_way_half():
 
 
 def test_unknown_tests_are_passed_over():
-    assert len(read("Running host_to_device_memcpy_tma.\n" + HOST_MATRIX + PEER_MATRIX).results()) == 2
+    assert len(read("Running host_to_device_memcpy_dsa.\n" + HOST_MATRIX + PEER_MATRIX).results()) == 2
 
 
 def test_the_best_of_repeated_figures_stays():
