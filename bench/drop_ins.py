@@ -62,7 +62,11 @@ def bandwidth_test(tools: Tools) -> list[Row]:
 
 def nvbandwidth(tools: Tools) -> list[Row]:
     # The original takes half a minute a round.
-    suite = side_by_side(tools, "nvbandwidth", min(tools.rounds, 3))
+    rounds = min(tools.rounds, 3)
+    peer = tools.peers["nvbandwidth"]
+    # With 0.10's layout the default suite has that version's nine new tests too, so each gets a row.
+    layout = ["--layout", "0.10"] if "Version: v0.10" in run(peer, "--list").text else []
+    suite = alternate(rounds, lambda: run(tools.busmeter, "as", "nvbandwidth", *layout), lambda: run(peer))
     tests = [name for name in re.findall(r"^SUM (\S+)", suite[1][0].text, re.MULTILINE) if "all" not in name]
     return [
         *(

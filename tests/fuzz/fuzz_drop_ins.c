@@ -51,8 +51,7 @@ static void try_nvbandwidth(char *const *words) {
             REQUIRE(ends_a_word(options.tests.items[i], words));
         }
     }
-    free(options.tests.items);
-    free(options.prefixes.items);
+    nv_free_options(&options);
 }
 
 static void try_bonanza(char *const *words) {

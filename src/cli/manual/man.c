@@ -105,6 +105,8 @@ static void write_environment_and_files(FILE *stream) {
     write_entry(stream, "BUSMETER_TIMEOUT", "--timeout for the drop-ins");
     write_entry(stream, "BUSMETER_BANDWIDTHTEST",
                 "with the value demo-suite, bandwidthTest prints as the one in CUDA's demo suite");
+    write_entry(stream, "BUSMETER_NVBANDWIDTH",
+                "with the value 0.9 or 0.10, nvbandwidth numbers its tests and prints as that version");
     fputs(".SH FILES\n", stream);
     write_entry(stream, "share/doc/busmeter/docs/",
                 "the full documentation, under the prefix that busmeter is installed in");

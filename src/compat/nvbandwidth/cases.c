@@ -1,73 +1,12 @@
-/* nvbandwidth's tests, and the flows behind each of their cells. */
+/* The headings of nvbandwidth's tests, when they are waived, and the flows behind each of their cells. */
 #include "compat/nvbandwidth/nvbandwidth.h"
+#include "model/cuda_facts.h"
 
 #include <math.h>
 #include <string.h>
 
 /* Within a GPU the original's figure depends on its cache, so its copies are repeated just as often. */
 #define LOCAL_COPIES 16
-
-#define IN true
-#define OUT false
-#define PULLED true
-#define PUSHED false
-
-/* clang-format off */
-/* The original's two star reads pull by engine but push by kernel; `read_by` says which. */
-#define SIXTEEN_CASES(suffix, method, read_by)                                                                \
-    {"host_to_device_memcpy" suffix, "->", PATTERN_ALONE, IN, PUSHED, method, "Host to each GPU in turn."},     \
-    {"device_to_host_memcpy" suffix, "<-", PATTERN_ALONE, OUT, PUSHED, method, "Each GPU to the host in turn."}, \
-    {"host_to_device_bidirectional_memcpy" suffix, "<->", PATTERN_DUPLEX, IN, PUSHED, method,                  \
-     "Host to each GPU while the reverse runs too; one way is shown."},                                        \
-    {"device_to_host_bidirectional_memcpy" suffix, "<->", PATTERN_DUPLEX, OUT, PUSHED, method,                 \
-     "Each GPU to the host while the reverse runs too; one way is shown."},                                    \
-    {"device_to_device_memcpy_read" suffix, "->", PATTERN_PAIR, IN, PULLED, method,                            \
-     "The row's GPU pulls from the column's."},                                                                \
-    {"device_to_device_memcpy_write" suffix, "<-", PATTERN_PAIR, OUT, PUSHED, method,                          \
-     "The row's GPU pushes to the column's."},                                                                 \
-    {"device_to_device_bidirectional_memcpy_read" suffix, "<->", PATTERN_PAIR_DUPLEX, IN, PULLED, method,      \
-     "Two GPUs pull from each other; each way, then the total."},                                              \
-    {"device_to_device_bidirectional_memcpy_write" suffix, "<->", PATTERN_PAIR_DUPLEX, IN, PUSHED, method,     \
-     "Two GPUs push to each other; each way, then the total."},                                                \
-    {"all_to_host_memcpy" suffix, "<-", PATTERN_ALL, OUT, PUSHED, method,                                      \
-     "Each GPU's share when all copy to the host."},                                                           \
-    {"all_to_host_bidirectional_memcpy" suffix, "<->", PATTERN_ALL_DUPLEX, OUT, PUSHED, method,                \
-     "Each GPU's rate to the host when all copy both ways."},                                                  \
-    {"host_to_all_memcpy" suffix, "->", PATTERN_ALL, IN, PUSHED, method,                                       \
-     "Each GPU's share when all copy from the host."},                                                         \
-    {"host_to_all_bidirectional_memcpy" suffix, "<->", PATTERN_ALL_DUPLEX, IN, PUSHED, method,                 \
-     "Each GPU's rate from the host when all copy both ways."},                                                \
-    {"all_to_one_write" suffix, "<-", PATTERN_STAR, IN, PUSHED, method,                                        \
-     "The total into each GPU when all its peers push."},                                                      \
-    {"all_to_one_read" suffix, "->", PATTERN_STAR, OUT, read_by, method,                                       \
-     "The total out of each GPU to all its peers."},                                                           \
-    {"one_to_all_write" suffix, "->", PATTERN_STAR, OUT, PUSHED, method,                                       \
-     "The total out of each GPU when it pushes to all its peers."},                                            \
-    {"one_to_all_read" suffix, "<-", PATTERN_STAR, IN, read_by, method,                                        \
-     "The total into each GPU from all its peers."}
-
-/* SuperBench adds these to its own build. */
-#define BATCH_CASES(suffix, method)                                                                           \
-    {"all_to_host_batch_memcpy" suffix, "<-", PATTERN_ALL, OUT, PUSHED, method,                                \
-     "All GPUs copy equal sizes to the host at once."},                                                        \
-    {"host_to_all_batch_memcpy" suffix, "->", PATTERN_ALL, IN, PUSHED, method,                                 \
-     "All GPUs copy equal sizes from the host at once."}
-
-const NvCase nv_cases[] = {
-    SIXTEEN_CASES("_ce", METHOD_ENGINE, PULLED),
-    SIXTEEN_CASES("_sm", METHOD_KERNEL, PUSHED),
-    {"host_device_latency_sm", "", PATTERN_HOST_CHASE, IN, PULLED, METHOD_KERNEL,
-     "Each GPU follows pointers through pinned host memory."},
-    {"device_to_device_latency_sm", "", PATTERN_PAIR_CHASE, IN, PULLED, METHOD_KERNEL,
-     "The row's GPU follows pointers through the column's memory."},
-    {"device_local_copy", "", PATTERN_LOCAL, IN, PUSHED, METHOD_ENGINE,
-     "A copy within each GPU, each byte counted once."},
-    BATCH_CASES("_ce", METHOD_ENGINE),
-    BATCH_CASES("_sm", METHOD_KERNEL),
-};
-/* clang-format on */
-
-const size_t nv_case_count = COUNT_OF(nv_cases);
 
 bool case_is_latency(const NvCase *test) {
     return test->pattern == PATTERN_HOST_CHASE || test->pattern == PATTERN_PAIR_CHASE;
@@ -82,12 +21,39 @@ static bool needs_peers(const NvCase *test) {
     return is_square(test) || test->pattern == PATTERN_STAR;
 }
 
-bool case_is_waived(const NvCase *test, const CompatSession *compat) {
+static bool is_local(const NvCase *test) {
+    return test->pattern == PATTERN_LOCAL || test->pattern == PATTERN_LOCAL_READ ||
+           test->pattern == PATTERN_LOCAL_WRITE;
+}
+
+const char *case_waiver(const NvRun *run, const NvCase *test) {
+    const CompatSession *const compat = run->compat;
     bool has_peers = false;
-    for (Ordinal i = 0; i < compat->gpu_count * compat->gpu_count; i++) {
-        has_peers = has_peers || compat_reaches(compat, i / compat->gpu_count, i % compat->gpu_count);
+    bool has_tma = true;
+    for (Ordinal gpu = 0; gpu < compat->gpu_count; gpu++) {
+        has_tma = has_tma &&
+                  cuda_attribute(compat_device(compat, gpu), "compute_capability_major") >= TMA_FIRST_MAJOR;
+        for (Ordinal peer = 0; peer < compat->gpu_count; peer++) {
+            has_peers = has_peers || compat_reaches(compat, gpu, peer);
+        }
     }
-    return needs_peers(test) && !has_peers;
+    if (needs_peers(test) && !has_peers) {
+        return "no pair of GPUs has peer access";
+    }
+    if (test->method == METHOD_TMA && !has_tma) {
+        return "TMA needs compute capability 9.0 on every GPU";
+    }
+    const bool suits_bounce_buffers = needs_peers(test) || is_local(test) ||
+                                      (test->pattern == PATTERN_ALONE && test->method == METHOD_ENGINE);
+    if (run->options->layout == LAYOUT_0_10 && compat->report.host.confidential && !suits_bounce_buffers) {
+        return "confidential computing sends the host's traffic through bounce buffers";
+    }
+    return NULL;
+}
+
+bool case_shows_variation(const NvCase *test, uint32_t matrix) {
+    return !case_is_latency(test) && !is_local(test) && matrix == case_matrix_count(test) - 1 &&
+           !(test->pattern == PATTERN_ALL_DUPLEX && test->method == METHOD_KERNEL);
 }
 
 Ordinal case_cell_count(const NvCase *test, const CompatSession *compat) {
@@ -98,19 +64,26 @@ uint32_t case_matrix_count(const NvCase *test) {
     return test->pattern == PATTERN_PAIR_DUPLEX ? 3 : 1;
 }
 
-Label case_heading(const NvCase *test, uint32_t matrix) {
+Label case_heading(const NvRun *run, const NvCase *test, uint32_t matrix) {
+    static const char *const units[METHOD_COUNT] = {"CE", "SM", "TMA"};
     static const char *const words[2][3] = {{" Write1", " Write2", " Total"}, {" Read1", " Read2", " Total"}};
     switch (test->pattern) {
     case PATTERN_HOST_CHASE:
         return label("memory latency SM CPU(row) <-> GPU(column) (ns)");
     case PATTERN_PAIR_CHASE:
-        return label("Device to Device Latency SM GPU(row) <-> GPU(column) (ns)");
+        return label("Device to Device Latency %s GPU(row) <-> GPU(column) (ns)", units[test->method]);
     case PATTERN_LOCAL:
-        return label("memcpy local GPU(column) bandwidth (GB/s)");
+        return test->method == METHOD_ENGINE && run->options->layout != LAYOUT_0_10
+                   ? label("memcpy local GPU(column) bandwidth (GB/s)")
+                   : label("memcpy %s local GPU(column) bandwidth (GB/s)", units[test->method]);
+    case PATTERN_LOCAL_READ:
+        return label("memcpy SM local GPU(column) read-only bandwidth (GB/s)");
+    case PATTERN_LOCAL_WRITE:
+        return label("memcpy SM local GPU(column) write-only bandwidth (GB/s)");
     default:
-        return label("memcpy %s %s(row) %s GPU(column)%s%s bandwidth (GB/s)",
-                     test->method == METHOD_ENGINE ? "CE" : "SM", needs_peers(test) ? "GPU" : "CPU",
-                     test->arrow, test->pattern == PATTERN_PAIR_DUPLEX ? words[test->pulled][matrix] : "",
+        return label("memcpy %s %s(row) %s GPU(column)%s%s bandwidth (GB/s)", units[test->method],
+                     needs_peers(test) ? "GPU" : "CPU", test->arrow,
+                     test->pattern == PATTERN_PAIR_DUPLEX ? words[test->pulled][matrix] : "",
                      strstr(test->name, "_batch_") != NULL ? " batch" : "");
     }
 }
@@ -157,7 +130,7 @@ static void gather_host_flows(NvFlows *flows, Ordinal column) {
         }
         add_flow(flows, gpu, HOST_ORDINAL, duplex || test->inward);
         if (duplex) {
-            add_flow(flows, gpu, HOST_ORDINAL, OUT);
+            add_flow(flows, gpu, HOST_ORDINAL, OUTWARD);
         }
     }
     flows->shown += duplex && !in_step && !test->inward;
@@ -167,8 +140,8 @@ static void gather_flows(NvFlows *flows, uint32_t matrix, Ordinal row, Ordinal c
     const NvCase *const test = flows->test;
     if (test->pattern == PATTERN_PAIR_DUPLEX) {
         /* The first matrix shows what arrives at the row, and the second what arrives at the column. */
-        add_flow(flows, MIN(row, column), MAX(row, column), IN);
-        add_flow(flows, MAX(row, column), MIN(row, column), IN);
+        add_flow(flows, MIN(row, column), MAX(row, column), INWARD);
+        add_flow(flows, MAX(row, column), MIN(row, column), INWARD);
         flows->shows_total = matrix == 2;
         flows->shown = matrix < 2 && (row > column) != (matrix == 1);
     } else if (test->pattern == PATTERN_STAR) {
@@ -178,25 +151,37 @@ static void gather_flows(NvFlows *flows, uint32_t matrix, Ordinal row, Ordinal c
             }
         }
         flows->shows_total = flows->count > 1;
-    } else if (is_square(test) || test->pattern == PATTERN_LOCAL) {
+    } else if (is_square(test) || is_local(test)) {
         add_flow(flows, is_square(test) ? row : column, column, test->inward);
     } else {
         gather_host_flows(flows, column);
     }
 }
 
-static double shown_value(const NvFlows *flows, const TransferJob *job, bool use_mean) {
+static NvCell shown_cell(const NvFlows *flows, const TransferJob *job, bool use_mean) {
     const TransferResult *const transfer = transfer_job_result(job, flows->shown);
     const double median = flows->shows_total ? transfer->total : transfer->base.summary.median;
-    if (!use_mean || isnan(median)) {
-        return median;
+    if (isnan(median)) {
+        return (NvCell){job, NAN, NAN};
     }
+    const double *const samples = flows->shows_total ? job->base.totals : transfer->base.samples;
+    const size_t count = transfer->base.sample_count;
     double sum = 0;
-    FOR_EACH(sample, flows->shows_total ? job->base.totals : transfer->base.samples,
-             transfer->base.sample_count) {
+    FOR_EACH(sample, samples, count) {
         sum += *sample;
     }
-    return sum / (double)transfer->base.sample_count;
+    const double mean = sum / (double)count;
+    double squares = 0;
+    FOR_EACH(sample, samples, count) {
+        squares += (*sample - mean) * (*sample - mean);
+    }
+    return (NvCell){job, use_mean ? mean : median, sqrt(squares / (double)(count - 1)) / mean};
+}
+
+static bool is_measured(const NvRun *run, Ordinal row, Ordinal column) {
+    const Ordinal *const pair = run->pair;
+    return row != column && (run->options->pair.count == 0 || (row == pair[0] && column == pair[1]) ||
+                             (row == pair[1] && column == pair[0]));
 }
 
 NvCell case_cell(const NvRun *run, const NvCase *test, uint32_t matrix, Ordinal index) {
@@ -204,18 +189,21 @@ NvCell case_cell(const NvRun *run, const NvCase *test, uint32_t matrix, Ordinal 
     const Ordinal column = index % run->compat->gpu_count;
     NvFlows flows = {.compat = run->compat, .test = test, .all_direct = true};
     gather_flows(&flows, matrix, row, column);
-    if ((is_square(test) && row == column) || flows.count == 0 || !flows.all_direct) {
-        return (NvCell){NULL, NAN};
+    if ((is_square(test) && !is_measured(run, row, column)) || flows.count == 0 || !flows.all_direct) {
+        return (NvCell){NULL, NAN, NAN};
     }
     const TransferMode mode = {.api = API_CUDA,
                                .metric = case_is_latency(test) ? METRIC_CHASE_TIME : METRIC_RATE,
-                               .method = test->method};
+                               .method = test->method,
+                               .operation = test->pattern == PATTERN_LOCAL_READ    ? OPERATION_READ
+                                            : test->pattern == PATTERN_LOCAL_WRITE ? OPERATION_WRITE
+                                                                                   : OPERATION_COPY};
     JobOptions job_options = {.bytes = run->options->buffer_mib * MIB,
                               .copies = (uint32_t)run->options->loop_count,
                               .until_last_ends = test->pattern == PATTERN_STAR};
-    if (test->pattern == PATTERN_LOCAL && job_options.copies == 0) {
+    if (is_local(test) && job_options.copies == 0) {
         job_options.copies = LOCAL_COPIES;
     }
     const TransferJob *const job = compat_job(run->compat, mode, flows.flows, flows.count, job_options);
-    return (NvCell){job, shown_value(&flows, job, run->options->use_mean)};
+    return shown_cell(&flows, job, run->options->use_mean);
 }

@@ -1,44 +1,36 @@
-/* nvbandwidth's text and JSON. */
+/* nvbandwidth's text, PERF lines and JSON. */
 #include "compat/nvbandwidth/nvbandwidth.h"
 #include "model/cuda_facts.h"
+#include "os/sysfs.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* A cell without a figure counts as 0, except in the average. */
-typedef struct {
-    double sum, least, most, average;
-    bool has_fault;
-} NvTotals;
+/* The fewest samples for which the original gives a coefficient of variation. */
+#define VARIATION_MIN_SAMPLES 3
+#define NO_HUGE_PAGES                                                                                        \
+    "NOTE: Huge pages were requested, but transparent huge pages are turned off on this system."
 
-static NvTotals totals_of(const NvRun *run, const NvCase *test, uint32_t which) {
-    NvTotals totals = {.least = INFINITY};
-    uint32_t figures = 0;
-    for (Ordinal i = 0; i < case_cell_count(test, run->compat); i++) {
-        const NvCell cell = case_cell(run, test, which, i);
-        const double counted = isnan(cell.value) ? 0 : cell.value;
-        totals.sum += counted;
-        totals.least = MIN(totals.least, counted);
-        totals.most = MAX(totals.most, counted);
-        figures += counted > 0;
-        for (uint32_t flow = 0; cell.job != NULL && flow < cell.job->flow_count; flow++) {
-            totals.has_fault |= compat_is_failure(transfer_job_result(cell.job, flow));
-        }
-    }
-    totals.average = figures > 0 ? totals.sum / figures : 0;
-    return totals;
+static Label version_name(NvLayout layout) {
+    static const char *const versions[LAYOUT_COUNT] = {"v0.8", "v0.9", "v0.10.0"};
+    return label("%s (busmeter " BUSMETER_VERSION ")", versions[layout]);
 }
 
-typedef enum { STATUS_PASSED, STATUS_WAIVED, STATUS_FAULTY, STATUS_UNKNOWN } NvStatus;
-
-/* A test is also waived if this machine cannot run any of it, for example without kernels. */
-static NvStatus status_of(const NvRun *run, const NvCase *test) {
-    if (test == NULL || case_is_waived(test, run->compat)) {
-        return test == NULL ? STATUS_UNKNOWN : STATUS_WAIVED;
+void nv_print_banner(const NvOptions *options) {
+    if (options->format != NV_FORMAT_JSON) {
+        printf("nvbandwidth Version: %s\nBuilt from Git version: %s\n%s", version_name(options->layout).text,
+               NVBANDWIDTH_GIT_VERSION, options->format == NV_FORMAT_PERF ? "" : "\n");
     }
-    const NvTotals totals = totals_of(run, test, 0);
-    return totals.has_fault ? STATUS_FAULTY : totals.most > 0 ? STATUS_PASSED : STATUS_WAIVED;
+}
+
+/* busmeter always asks for huge pages, so all that the flag adds is this note. */
+static bool misses_huge_pages(const NvRun *run) {
+    if (!run->options->huge_pages) {
+        return false;
+    }
+    const SysfsText mode = sysfs_text(system_path("/sys/kernel/mm/transparent_hugepage").text, "enabled");
+    return strstr(mode.text, "[always]") == NULL && strstr(mode.text, "[madvise]") == NULL;
 }
 
 static int cuda_version(const CompatSession *compat) {
@@ -91,10 +83,14 @@ static void print_samples(const NvRun *run, const NvCase *test) {
     }
 }
 
+static const char *perf_unit(const NvCase *test) {
+    return case_is_latency(test) ? "-ns" : "+GB/s";
+}
+
 static void print_matrix(const NvRun *run, const NvCase *test, uint32_t which) {
-    const NvTotals totals = totals_of(run, test, which);
+    const NvTotals totals = case_totals(run, test, which);
     const Label key = case_sum_key(test, which);
-    printf("%s\n  ", case_heading(test, which).text);
+    printf("%s\n  ", case_heading(run, test, which).text);
     for (Ordinal column = 0; column < run->compat->gpu_count; column++) {
         printf("%10d", column);
     }
@@ -106,9 +102,13 @@ static void print_matrix(const NvRun *run, const NvCase *test, uint32_t which) {
         printf("%10s", isnan(value) ? "N/A" : label("%.2f", value).text);
     }
     if (run->options->perf_formatter) {
-        printf("\n\n&&&& PERF %s %.2f %s\n", key.text, totals.sum, case_is_latency(test) ? "-ns" : "+GB/s");
+        printf("\n\n&&&& PERF %s %.2f %s\n", key.text, totals.sum, perf_unit(test));
     } else {
         printf("\n\nSUM %s %.2f\n", key.text, totals.sum);
+    }
+    if (run->options->layout >= LAYOUT_0_9 && case_shows_variation(test, which) &&
+        (run->options->samples == 0 || run->options->samples >= VARIATION_MIN_SAMPLES)) {
+        printf("COEFFICIENT_OF_VARIATION %s %.2f\n", key.text, totals.variation);
     }
     if (run->options->verbose) {
         printf("MIN %s %.2f\nMAX %s %.2f\nAVG %s %.2f\n", key.text, totals.least, key.text, totals.most,
@@ -118,11 +118,15 @@ static void print_matrix(const NvRun *run, const NvCase *test, uint32_t which) {
 }
 
 static void print_case(const NvRun *run, const NvChoice *choice) {
-    const NvStatus status = status_of(run, choice->test);
-    if (status == STATUS_UNKNOWN) {
-        print_clean(choice->by_index ? "ERROR: Testcase index " : "ERROR: Testcase ", choice->typed,
+    const NvOutcome outcome = case_outcome(run, choice->test);
+    const bool names_it = run->options->layout == LAYOUT_0_10;
+    if (outcome.status == STATUS_UNKNOWN) {
+        print_clean(names_it ? "ERROR " : "ERROR", names_it ? choice->typed : "", ": ");
+        print_clean(choice->by_index ? "Testcase index " : "Testcase ", choice->typed,
                     choice->by_index ? " out of bound!\n" : " not found!\n");
-    } else if (status == STATUS_WAIVED) {
+    } else if (outcome.status == STATUS_WAIVED && names_it) {
+        print_clean(label("Waived %s: ", choice->test->name).text, outcome.waiver, "\n");
+    } else if (outcome.status == STATUS_WAIVED) {
         puts("Waived: ");
     } else {
         printf("Running %s.\n", choice->test->name);
@@ -135,31 +139,76 @@ static void print_case(const NvRun *run, const NvChoice *choice) {
     }
 }
 
-void nv_print_text(const NvRun *run) {
-    const CompatSession *const compat = run->compat;
-    if (compat->gpu_count > 0) {
-        printf("CUDA Runtime Version: %d\nCUDA Driver Version: %d\nDriver Version: %s\n\n%s\n",
-               cuda_version(compat), cuda_version(compat), driver_version(compat),
-               clean_name(compat->report.host.name).text);
-        for (Ordinal i = 0; i < compat->gpu_count; i++) {
-            char *const device = describe_device(compat, i);
-            printf("Device %s\n", device);
-            free(device);
-        }
-        putchar('\n');
-        FOR_EACH(choice, run->choices, run->choice_count) {
-            print_case(run, choice);
+/* busmeter has no runtime library, so that line shows the driver's version too. */
+static void print_versions(const NvRun *run) {
+    const int version = cuda_version(run->compat);
+    if (run->options->layout == LAYOUT_0_10) {
+        const Label text = label("%d.%d (%d)", version / 1000, version % 1000 / 10, version);
+        printf("CUDA Runtime Version: %s\nCUDA Driver Version (API): %s\n", text.text, text.text);
+    } else {
+        printf("CUDA Runtime Version: %d\nCUDA Driver Version: %d\n", version, version);
+    }
+    printf("Driver Version: %s\n", driver_version(run->compat));
+}
+
+static void print_devices(const CompatSession *compat) {
+    puts(clean_name(compat->report.host.name).text);
+    for (Ordinal i = 0; i < compat->gpu_count; i++) {
+        char *const device = describe_device(compat, i);
+        printf("Device %s\n", device);
+        free(device);
+    }
+    putchar('\n');
+}
+
+static void print_text(const NvRun *run) {
+    const bool is_0_10 = run->options->layout == LAYOUT_0_10;
+    if (misses_huge_pages(run)) {
+        puts(NO_HUGE_PAGES);
+    }
+    print_versions(run);
+    putchar('\n');
+    if (is_0_10 && run->compat->report.host.confidential) {
+        puts("Detected platform using encrypted bounce buffers for CPU<->GPU traffic.\n");
+    }
+    if (!is_0_10 || run->compat->gpu_count == 1) {
+        print_devices(run->compat);
+    }
+    FOR_EACH(choice, run->choices, run->choice_count) {
+        print_case(run, choice);
+    }
+}
+
+static void print_perf_cells(const NvRun *run, const NvCase *test, uint32_t which) {
+    const Ordinal columns = run->compat->gpu_count;
+    for (Ordinal i = 0; i < case_cell_count(test, run->compat); i++) {
+        const double value = case_cell(run, test, which, i).value;
+        if (!isnan(value)) {
+            printf("&&&& PERF nvbandwidth/%s/GPU%d/GPU%d %g %s\n", case_sum_key(test, which).text,
+                   i / columns, i % columns, value, perf_unit(test));
         }
     }
-    if (run->error[0] != '\0') {
-        fprintf(stderr, "%s\n", run->error);
+}
+
+static void print_perf(const NvRun *run) {
+    print_versions(run);
+    printf("Bounce buffer confidential computing mode enabled: %s\nDevices: %d\n",
+           run->compat->report.host.confidential ? "true" : "false", run->compat->gpu_count);
+    if (misses_huge_pages(run)) {
+        puts(NO_HUGE_PAGES);
+    }
+    FOR_EACH(choice, run->choices, run->choice_count) {
+        const bool has_run = choice->test != NULL && case_waiver(run, choice->test) == NULL;
+        for (uint32_t which = 0; has_run && which < case_matrix_count(choice->test); which++) {
+            print_perf_cells(run, choice->test, which);
+        }
     }
 }
 
 /* As in the original, a test's three matrices are stacked, and the other keys describe the last one. */
 static void put_matrices(json_t *object, const NvRun *run, const NvCase *test) {
     for (uint32_t which = 0; which < case_matrix_count(test); which++) {
-        const NvTotals totals = totals_of(run, test, which);
+        const NvTotals totals = case_totals(run, test, which);
         json_t *row = NULL;
         for (Ordinal i = 0; i < case_cell_count(test, run->compat); i++) {
             if (i % run->compat->gpu_count == 0) {
@@ -169,7 +218,7 @@ static void put_matrices(json_t *object, const NvRun *run, const NvCase *test) {
             const double value = case_cell(run, test, which, i).value;
             json_array_append_new(row, json_string(isnan(value) ? "N/A" : label("%g", value).text));
         }
-        json_put_text(object, "bandwidth_description", case_heading(test, which).text);
+        json_put_text(object, "bandwidth_description", case_heading(run, test, which).text);
         json_put_real(object, "sum", totals.sum);
         if (run->options->verbose) {
             json_put_real(object, "min", totals.least);
@@ -180,7 +229,7 @@ static void put_matrices(json_t *object, const NvRun *run, const NvCase *test) {
 }
 
 /* Turns Jansson's layout into JsonCpp's, since DCGM finds the document by its lines. */
-static void print_json(const json_t *root) {
+static void print_as_jsoncpp(const json_t *root) {
     static const char tabs[] = "\t\t\t\t\t\t\t\t";
     char *const text = json_dumps(root, JSON_INDENT(1) | JSON_SORT_KEYS | JSON_ENSURE_ASCII);
     for (const char *line = strtok(text, "\n"); line != NULL; line = strtok(NULL, "\n")) {
@@ -206,6 +255,11 @@ static void put_machine(json_t *document, const NvRun *run) {
     const CompatSession *const compat = run->compat;
     json_put_integer(document, "CUDA Runtime Version", cuda_version(compat));
     json_put_text(document, "Driver Version", driver_version(compat));
+    const bool is_0_10 = run->options->layout == LAYOUT_0_10;
+    if (is_0_10) {
+        json_put_integer(document, "CUDA Driver API Version", cuda_version(compat));
+        json_put_flag(document, "bounceBufferConfComputeEnabled", compat->report.host.confidential);
+    }
     for (Ordinal i = 0; i < compat->gpu_count; i++) {
         const char *text = describe_device(compat, i);
         text_extend(&text, ": (%s)", compat->report.host.name);
@@ -213,27 +267,51 @@ static void put_machine(json_t *document, const NvRun *run) {
         text_free(text);
     }
     FOR_EACH(choice, run->choices, run->choice_count) {
-        const NvStatus status = status_of(run, choice->test);
+        const NvOutcome outcome = case_outcome(run, choice->test);
         json_t *const object = json_append_object(json_array_at(document, "testcases"));
         json_object_set_new(object, "name",
                             json_text(choice->test != NULL ? choice->test->name : choice->typed));
-        json_put_text(object, "status", statuses[status]);
-        if (status == STATUS_PASSED || status == STATUS_FAULTY) {
+        json_put_text(object, "status", statuses[outcome.status]);
+        json_put_text(object, "waiver_reason", is_0_10 ? outcome.waiver : NULL);
+        if (outcome.status == STATUS_PASSED || outcome.status == STATUS_FAULTY) {
             put_matrices(object, run, choice->test);
         }
     }
 }
 
-void nv_print_json(const NvRun *run) {
+static void print_json(const NvRun *run) {
     json_t *const root = json_object();
     json_t *const document = json_object_at(root, "nvbandwidth");
-    json_put_text(document, "version", NVBANDWIDTH_VERSION);
+    json_put_text(document, "version", version_name(run->options->layout).text);
     json_put_text(document, "git_version", NVBANDWIDTH_GIT_VERSION);
     json_put_text(document, "error", run->error);
+    json_put_text(document, "warning", misses_huge_pages(run) ? NO_HUGE_PAGES : NULL);
+    if (run->options->layout == LAYOUT_0_10) {
+        json_put_integer(document, "Version Major", 0);
+        json_put_integer(document, "Version Minor", 10);
+        json_put_integer(document, "Version Patch", 0);
+    }
     if (run->compat->gpu_count > 0) {
         put_machine(document, run);
     }
-    print_json(root);
+    print_as_jsoncpp(root);
     putchar('\n');
     json_decref(root);
+}
+
+void nv_print_run(const NvRun *run) {
+    const NvFormat format = run->options->format;
+    if (format == NV_FORMAT_JSON) {
+        print_json(run);
+        return;
+    }
+    if (run->compat->gpu_count > 0) {
+        (format == NV_FORMAT_PERF ? print_perf : print_text)(run);
+    }
+    if (run->error[0] != '\0') {
+        fprintf(stderr, "%s\n", run->error);
+    }
+    if (format == NV_FORMAT_PERF) {
+        printf("&&&& nvbandwidth test %s\n", run->error[0] == '\0' ? "PASSED" : "FAILED");
+    }
 }
