@@ -12,6 +12,7 @@ const EnvironmentVariable variable_table[] = {
     {"BUSMETER_TIMEOUT", "--timeout for the drop-ins"},
     {"BUSMETER_BANDWIDTHTEST",
      "with the value demo-suite, bandwidthTest prints as the one in CUDA's demo suite"},
+    {"BUSMETER_NVBANDWIDTH", "with the value 0.9 or 0.10, nvbandwidth numbers its tests and prints as that version"},
 };
 
 const size_t variable_count = COUNT_OF(variable_table);
