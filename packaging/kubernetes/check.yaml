@@ -37,6 +37,9 @@ spec:
           env:
             - {name: GPUS, value: *gpus}
             - {name: BURN, value: ""}
+            - name: BUSMETER_HOST_NAME
+              valueFrom:
+                fieldRef: {fieldPath: spec.nodeName}
           terminationMessagePolicy: FallbackToLogsOnError
           securityContext:
             allowPrivilegeEscalation: false

@@ -76,6 +76,9 @@ spec:
               valueFrom:
                 fieldRef: {fieldPath: "metadata.annotations['batch.kubernetes.io/job-completion-index']"}
             - {name: WORLD_SIZE, value: "2"}
+            - name: BUSMETER_HOST_NAME
+              valueFrom:
+                fieldRef: {fieldPath: spec.nodeName}
             - {name: MASTER_ADDR, value: busmeter-collectives-0.busmeter-collectives}
             - {name: MASTER_PORT, value: "29500"}
             - name: BUSMETER_TOKEN

@@ -29,6 +29,9 @@ spec:
               nvidia.com/gpu: &gpus "8"
           env:
             - {name: GPUS, value: *gpus}
+            - name: BUSMETER_HOST_NAME
+              valueFrom:
+                fieldRef: {fieldPath: spec.nodeName}
           terminationMessagePolicy: FallbackToLogsOnError
           securityContext:
             allowPrivilegeEscalation: false

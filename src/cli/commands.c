@@ -29,9 +29,8 @@ const Command command_table[] = {
      "measure and judge NCCL's collectives, on this node or under srun, mpirun or torchrun",
      "  busmeter collectives                         all-reduce over this node's GPUs\n"
      "  busmeter collectives --collective all-gather,all-to-all --size 1M..4G\n"
-     "  srun -N 16 busmeter collectives              over 16 nodes\n"
-     "  srun -N 16 busmeter collectives --find-slow  and name the slow ones\n"
-     "  mpirun -H n1,n2 busmeter collectives --rendezvous n1:7338\n",
+     "  srun -N 16 -c 32 --gpus-per-node 8 busmeter collectives --find-slow\n"
+     "  mpirun -H n1,n2 --bind-to none busmeter collectives --rendezvous n1:7338\n",
      .bit = FOR_COLLECTIVES, .run_command = RUN_COLLECTIVES, .timeout = COLLECTIVE_TIMEOUT_SECONDS,
      .run = run_collectives},
     {"latency", "[OPTION]...",

@@ -64,7 +64,7 @@ const Option option_table[] = {
      "then load every GPU fully for this long, checking every result; a bare number is seconds", .number = SECONDS},
     {"collectives", NULL, value_switch, AT(expectations.collectives), FOR_CHECK,
      .help = "also run an all-reduce over the GPUs, with NCCL; a burn does so wherever NCCL is found"},
-    {"expect-gpus", "N", value_number, AT(expectations.gpus), FOR_CHECK, "fail if fewer GPUs work",
+    {"expect-gpus", "N", value_number, AT(expectations.gpus), FOR_CHECK | FOR_COLLECTIVES, "fail if fewer GPUs work on a node",
      .section = "What to expect"},
     {"expect-link", "LIST", value_link, AT(expectations), FOR_CHECK,
      .help = "such as gen5x16, or gpu1=gen3x1 for one GPU: fail below it, and accept it even if the slot claims more"},
@@ -80,7 +80,7 @@ const Option option_table[] = {
     {"nodes", "HOSTS", value_hosts, AT(nodes), FOR_COMPARE,
      .help = "the nodes that should have reported, such as n[001-512], or @FILE with such lists; at most 100000"},
     {"max-age", "TIME", value_time, AT(max_age), FOR_COMPARE,
-     "a report older than this, such as 12h, is stale; by default, one that is a day older than most", .number = SECONDS},
+     "a report older than this, such as 12h, is stale; by default, one that is a day older than the newest", .number = SECONDS},
     {"tolerance", "PERCENT", value_percent, AT(tolerance), FOR_COMPARE,
      .help = "the change that is let pass on every path; by default from 5 for GPU memory to 30 for host links, and 10 in a fleet"},
 

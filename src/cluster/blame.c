@@ -134,8 +134,11 @@ void group_blame_wrong_data(const World *world, RankGroup *group) {
                     format_size(operation_bytes(operation, group->ranks)).text, group->wrong,
                     plural(group->wrong), first_wrong);
     }
-    /* Data that is wrong everywhere was spoilt on its way, by any rank. */
-    if (2 * blamed > group->ranks && group->ranks > 1) {
+    /* Wrong data points at its receiver only where most other ranks got the same data right. */
+    const bool all_get_the_same = operation->collective == COLLECTIVE_ALL_REDUCE ||
+                                  operation->collective == COLLECTIVE_ALL_GATHER ||
+                                  operation->collective == COLLECTIVE_BROADCAST;
+    if ((!all_get_the_same || 2 * blamed > group->ranks) && group->ranks > 1) {
         blame_nobody(world, group);
     }
 }

@@ -60,7 +60,7 @@ static void run_round(World *world, size_t count) {
     form_groups(world, trials, groups, count);
     const bool is_first = job->trial_bytes == 0;
     groups_connect(world, groups, count, is_first ? TRIAL_BYTES : job->trial_bytes,
-                   is_first ? LEAST_TRIAL_BYTES : job->trial_bytes, trials->second != NO_JOB_NODE);
+                   is_first ? LEAST_TRIAL_BYTES : job->trial_bytes, true);
     job->trial_bytes = is_first ? TRIAL_BYTES : job->trial_bytes;
     FOR_EACH(group, groups, count) {
         while (group_is_sound(group) && job->trial_bytes > group->buffer_bytes) {

@@ -178,6 +178,7 @@ static void size_buffers(const World *world, RankGroup *group, uint64_t wanted_b
             const uint64_t free_bytes = task->reply.replies[i].free_bytes;
             const uint64_t room = (free_bytes - MIN(NCCL_RESERVE_BYTES, free_bytes / 4)) / 2;
             group->buffer_bytes = MIN(group->buffer_bytes, room);
+            world->report->job.nodes[task->node].lacks_room |= room < wanted_bytes;
             if (room < least_bytes) {
                 world_add_failure(world, &group->failures, &group->failure_count, task, (int32_t)i,
                                   CAUSE_NO_ROOM,
@@ -201,7 +202,7 @@ void groups_connect(World *world, RankGroup *groups, size_t count, uint64_t want
                      MAX(least_bytes, LATENCY_BYTES));
         group->step = step_of(RANK_CONNECT, world->start_timeout);
         group->step.buffer_bytes = group->buffer_bytes;
-        group->step.prefers_ring = prefers_ring;
+        group->step.prefers_ring = prefers_ring && group->hosts > 1;
         group->step.id = group_is_sound(group) ? group->tasks[0]->reply.replies[0].id : no_text;
     }
     run_step(world, groups, count);

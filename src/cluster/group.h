@@ -39,7 +39,7 @@ static inline bool group_is_sound(const RankGroup *group) {
 }
 
 /* Each gets buffers for `wanted_bytes`, or for as much as its GPUs have room for; under `least_bytes`, it
- * fails. */
+ * fails. `prefers_ring` is for groups of several hosts. */
 void groups_connect(World *world, RankGroup *groups, size_t count, uint64_t wanted_bytes,
                     uint64_t least_bytes, bool prefers_ring);
 

@@ -162,11 +162,17 @@ static void choose_ports(const Launcher *launcher, JobLaunch *launch) {
     }
 }
 
+/* A batch script that exports RANK gives every task of srun the same one, so srun's own numbers win. */
+static bool started_this_task(const Launcher *launcher) {
+    const bool is_sruns = strcmp(launcher->marker, "RANK") == 0 && variable("SLURM_PROCID")[0] != '\0' &&
+                          strcmp(variable(launcher->tasks), variable("SLURM_STEP_NUM_TASKS")) == 0;
+    return variable(launcher->marker)[0] != '\0' && variable(launcher->tasks)[0] != '\0' && !is_sruns;
+}
+
 bool launch_read(const Address *rendezvous, JobLaunch *launch, Error *error) {
     *launch = launch_alone();
     const Launcher *launcher = launchers;
-    while (launcher < launchers + COUNT_OF(launchers) &&
-           (variable(launcher->marker)[0] == '\0' || variable(launcher->tasks)[0] == '\0')) {
+    while (launcher < launchers + COUNT_OF(launchers) && !started_this_task(launcher)) {
         launcher++;
     }
     if (launcher == launchers + COUNT_OF(launchers)) {

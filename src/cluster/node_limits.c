@@ -54,6 +54,24 @@ static double known(double rate) {
     return figure_is_plausible(rate) ? rate : NAN;
 }
 
+/* Each rank can use one NIC anywhere, or all the ports beside its GPU, as far as its own link carries them. A
+ * GPU whose ports are all down is due what the best of the others has. */
+static void set_network_limits(JobNode *node, const OfferedGpu *const *gpus, size_t count,
+                               const TaskOffer *offer) {
+    double beside = 0;
+    double best = 0;
+    size_t cut_off = 0;
+    FOR_EACH(gpu, gpus, count) {
+        const double rate = fmin(fmax((*gpu)->nic_rate, 0), (*gpu)->pcie_limit);
+        beside += rate;
+        best = fmax(best, rate);
+        cut_off += (*gpu)->has_nic && rate == 0;
+    }
+    node->network_limit = known(fmax(beside, offer->nic_limit * (double)MIN(offer->nics, count)));
+    const double fitted = beside + best * (double)cut_off;
+    node->network_fitted = fitted > node->network_limit ? known(fitted) : NAN;
+}
+
 void set_node_limits(JobNode *node, const OfferedGpu *const *gpus, size_t count, const TaskOffer *offer) {
     FOR_EACH(gpu, gpus, count) {
         node->has_switch |= reaches_nvlink_switch(&(*gpu)->links);
@@ -61,6 +79,5 @@ void set_node_limits(JobNode *node, const OfferedGpu *const *gpus, size_t count,
         node->pcie_limit = known(fmin(node->pcie_limit, (*gpu)->pcie_limit));
     }
     node->nvlink_limit = count > 1 && count <= DEVICE_MAX ? known(nvlink_limit_of(node, gpus, count)) : NAN;
-    /* Each rank can use one NIC. */
-    node->network_limit = known(offer->nic_limit * (double)MIN(offer->nics, count));
+    set_network_limits(node, gpus, count, offer);
 }

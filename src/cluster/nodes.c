@@ -143,7 +143,9 @@ static void describe_node(JobNode *node, NodeTasks tasks) {
             record_merge(&job_gpu_fields, listed, &gpu->names);
             listed->rank = (int32_t)(task->first_rank + i);
         }
+        node->lacks_cpus |= task->offer.bound_cpus > 0 && task->offer.bound_cpus < task->gpu_count;
     }
+    node->unused_gpus = (uint32_t)(MAX(tasks.tasks[0]->offer.gpu_count, count) - count);
     if (count > 0) {
         set_node_limits(node, gpus, count, &tasks.tasks[0]->offer);
     }

@@ -3,6 +3,7 @@
 
 #include "model/limits.h"
 #include "model/result_lookup.h"
+#include "os/system.h"
 
 #include <math.h>
 
@@ -21,6 +22,13 @@ static void describe_gpu(const Report *report, const Device *device, OfferedGpu 
     gpu->pcie_limit =
         is_chip_to_chip(device) ? NAN : fmin(pcie_rate(link_due(report, device)), host_link_limit(device));
     gpu->is_busy = gpu_is_busy(device);
+    gpu->nic_rate = 0;
+    FOR_EACH(nic, report->nics, report->nic_count) {
+        if (nic->beside_gpu && !nic->management && same_endpoint(nic->near, device->id)) {
+            gpu->has_nic = true;
+            gpu->nic_rate += nic->state == PORT_ACTIVE && nic->rate > 0 ? nic->rate / 8 : 0;
+        }
+    }
 }
 
 TaskOffer offer_gpus(const Report *report, const Endpoint *gpus, size_t count) {
@@ -31,6 +39,7 @@ TaskOffer offer_gpus(const Report *report, const Endpoint *gpus, size_t count) {
                      APPEND_RECORD(offer.gpus, offer.gpu_count, offered_gpu_fields));
     }
     offer.nic_limit = fastest_nics(report, &offer.nics) / 8;
+    offer.bound_cpus = os_cpu_count() < report->host.cpu.threads ? os_cpu_count() : 0;
     const SourceState *const cuda = &report->sources[API_CUDA];
     if (count == 0) {
         offer.cause = cuda->cause != CAUSE_NONE ? cuda->cause : CAUSE_UNSUPPORTED;

@@ -30,6 +30,8 @@ FIELD_TABLE(offered_gpu_fields, "offered_gpu",
     {FIELD(links), .table = &links_fields},
     {FIELD(nvlink_share)},
     {FIELD(pcie_limit)},
+    {FIELD(nic_rate)},
+    {FIELD(has_nic)},
     {FIELD(is_busy)});
 #undef RECORD
 
@@ -38,6 +40,7 @@ FIELD_TABLE(task_offer_fields, "task_offer",
     {LIST(gpus, gpu_count), .table = &offered_gpu_fields, .most = DEVICE_MAX},
     {FIELD(is_exact)},
     {FIELD(colour)},
+    {FIELD(bound_cpus)},
     {FIELD(nics)},
     {FIELD(nic_limit)},
     {FIELD(cause), CHOICES(cause_names)},

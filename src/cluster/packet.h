@@ -36,6 +36,8 @@ typedef struct {
     Ordinal ordinal;
     Links links; /* only its NVLinks */
     double nvlink_share, pcie_limit;
+    double nic_rate; /* GB/s of the active RDMA ports beside it */
+    bool has_nic;    /* beside it, whether active or not */
     bool is_busy;
 } OfferedGpu;
 
@@ -43,8 +45,9 @@ typedef struct {
 typedef struct {
     OfferedGpu *gpus;
     size_t gpu_count;
-    bool is_exact;   /* it is to use them all, whatever other tasks see */
-    uint64_t colour; /* tasks of one colour form a group, where a drop-in splits the job */
+    bool is_exact;       /* it is to use them all, whatever other tasks see */
+    uint64_t colour;     /* tasks of one colour form a group, where a drop-in splits the job */
+    uint32_t bound_cpus; /* that its launcher has bound it to; 0 if it may use all */
     uint32_t nics;
     double nic_limit; /* GB/s of each */
     Cause cause;

@@ -97,7 +97,12 @@ static void sweep(World *world, uint32_t collectives, const Sizes *given, bool o
     const uint64_t asked = given->count > 0 ? given->items[given->count - 1] : 0;
     /* Buffers beyond the largest size let a sample have several operations of it. */
     if (gather_group(world, &group)) {
-        groups_connect(world, &group, 1, MAX(asked, LARGEST_BYTES), asked, false);
+        /* Only between two hosts of several GPUs can a tree beat the network's rate. */
+        const bool prefers_ring = group.hosts == 2 && group.ranks > 2;
+        groups_connect(world, &group, 1, MAX(asked, LARGEST_BYTES), asked, prefers_ring);
+    }
+    FOR_EACH(node, world->report->job.nodes, asked > 0 ? world->report->job.node_count : 0) {
+        node->lacks_room = false; /* a size that was asked for never shrinks */
     }
     Sizes doubling = {0};
     for (uint64_t bytes = SMALLEST_BYTES; bytes <= group.buffer_bytes; bytes *= 2) {

@@ -4,7 +4,6 @@
 
 #include <ctype.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
@@ -47,18 +46,15 @@ void fleet_find_missing(Fleet *fleet, const TextList *expected) {
     json_decref(whole);
 }
 
-/* The median, so that one node's wrong clock makes no other stale. */
-static double usual_start(const Fleet *fleet) {
-    double *const starts = allocate(fleet->count, sizeof *starts);
-    size_t count = 0;
+/* A report from the future has a wrong clock, and makes no other stale. */
+static double newest_start(const Fleet *fleet, double now) {
+    double newest = NAN;
     FOR_EACH(member, fleet->members, fleet->count) {
-        starts[count] = seconds_since_1970(member->node.run.started);
-        count += isnan(starts[count]) ? 0 : 1;
+        const double start = seconds_since_1970(member->node.run.started);
+        newest =
+            member->node.run.origin[0] == '\0' && start < now + HOUR_SECONDS ? fmax(newest, start) : newest;
     }
-    sort_doubles(starts, count);
-    const double usual = count > 0 ? starts[count / 2] : NAN;
-    free(starts);
-    return usual;
+    return newest;
 }
 
 static Label describe_age(double seconds) {
@@ -70,14 +66,15 @@ static Label describe_age(double seconds) {
 
 void fleet_find_stale(Fleet *fleet, double max_age) {
     const bool is_given = max_age > 0;
-    const double reference = is_given ? (double)time(NULL) : usual_start(fleet);
+    const double now = (double)time(NULL);
+    const double reference = is_given ? now : newest_start(fleet, now);
     FOR_EACH(member, fleet->members, fleet->count) {
         const ComparedRun *const run = &member->node.run;
         const double age = reference - seconds_since_1970(run->started);
         if (run->origin[0] == '\0' && age > (is_given ? max_age : STALE_SECONDS)) {
             node_add_finding(fleet->report, &member->node, FINDING_STALE, NO_ENDPOINT, NO_ENDPOINT,
                              "its report is stale: it is from %s, %s %s.", run->started,
-                             describe_age(age).text, is_given ? "ago" : "before most of the others");
+                             describe_age(age).text, is_given ? "ago" : "before the newest");
         }
     }
 }

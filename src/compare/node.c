@@ -73,6 +73,13 @@ static void keep_gpus(Node *node, const Report *report) {
     }
 }
 
+static Finding *keep_finding(Node *node, const char *host, FindingCode code) {
+    Finding *const kept = APPEND_RECORD(node->host_findings, node->host_finding_count, finding_fields);
+    finding_set_kind(kept, code);
+    text_assign(&kept->host, "%s", host);
+    return kept;
+}
+
 /* A job over several hosts is named for them all, so that nothing is laid at the door of the one that wrote
  * it. */
 static void keep_hosts(Node *node, const Report *report) {
@@ -86,17 +93,27 @@ static void keep_hosts(Node *node, const Report *report) {
     char *const list = host_list_compress((const char **)node->hosts.items, node->hosts.count);
     text_assign(&node->run.host, JOB_PREFIX "%s", list);
     free(list);
+    bool is_explained = false;
     FOR_EACH(finding, report->findings, report->finding_count) {
-        if (finding->host[0] != '\0' && finding->exit_code != EXIT_OK) {
-            Finding *const kept =
-                APPEND_RECORD(node->host_findings, node->host_finding_count, finding_fields);
-            finding_set_kind(kept, finding->severity == SEVERITY_FAIL ? FINDING_NODE_FAILED
-                                                                      : FINDING_RUN_INCONCLUSIVE);
-            text_assign(&kept->host, "%s", finding->host);
-            text_assign(&kept->message, "%s: in a job of collectives, %s. %s", finding->host, finding->name,
+        if (finding->exit_code != EXIT_OK) {
+            const char *const host = finding->host[0] != '\0' ? finding->host : node->run.host;
+            Finding *const kept = keep_finding(node, host,
+                                               finding->severity == SEVERITY_FAIL ? FINDING_NODE_FAILED
+                                                                                  : FINDING_RUN_INCONCLUSIVE);
+            text_assign(&kept->message, "%s: %s%s. %s", host,
+                        finding->host[0] != '\0' ? "in a job of collectives, " : "", finding->name,
                         finding->message);
             text_assign(&kept->advice, "%s", finding->advice);
+            is_explained |= finding->host[0] == '\0';
         }
+    }
+    bool is_whole = report->result_count > 0;
+    FOR_EACH(result, report->results, report->result_count) {
+        is_whole &= result_is_ok(*result);
+    }
+    if (!is_whole && !is_explained) {
+        text_assign(&keep_finding(node, node->run.host, FINDING_RUN_INCONCLUSIVE)->message,
+                    "%s: the job ended before it was measured.", node->run.host);
     }
 }
 

@@ -23,7 +23,7 @@ typedef struct {
     Entries entries;
     NodeSettings settings;
     TextList hosts; /* that it speaks for: its own, or all those of a job of collectives */
-    /* Of such a job: the findings that are about one of its hosts. */
+    /* Of such a job: the findings that fail it or leave it in doubt. */
     Finding *host_findings;
     size_t host_finding_count;
     bool is_passive;

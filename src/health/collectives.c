@@ -11,6 +11,10 @@
 /* From this size on a collective has its full rate. */
 #define FULL_RATE_BYTES GIB
 
+/* The most latency that is allowed for, for each rank: a ring takes a step for each, of a few microseconds.
+ */
+#define STEP_SECONDS 10e-6
+
 /* GB/s, and 0 where there is no such bar. */
 typedef struct {
     double fail, warn;
@@ -70,26 +74,32 @@ static CollectiveLinks links_in_output(const Report *report, const CollectiveRes
                              may_have_better_links(report, result)};
 }
 
+/* Ports that are down lower the bar to warn not at all, and the bar to fail only if no node has them up, as
+ * that may be by design. */
 static CollectiveLinks links_of_job(const CollectiveJob *job, const CollectiveResult *result) {
     CollectiveLinks links = {INFINITY, NAN, fmax(usual_network_limit(job), 0), NAN, false};
+    double best_active = 0;
+    double least_fitted = NAN;
     FOR_EACH(node, job->nodes, job->node_count) {
         if (!node->left_out) {
             links.nvlink =
                 node->gpu_count > 1 ? fmin(links.nvlink, fmax(node->nvlink_limit, 0)) : links.nvlink;
             links.pcie = fmin(links.pcie, node->pcie_limit);
-            links.least_network = fmin(links.least_network, node->network_limit);
+            best_active = fmax(best_active, node->network_limit);
+            least_fitted = fmin(least_fitted, fmax(node->network_limit, node->network_fitted));
         }
     }
+    links.network = fmax(links.network, least_fitted);
     links.nvlink = isinf(links.nvlink) ? 0 : links.nvlink;
     links.pcie = links.pcie > 0 ? links.pcie : pcie_of_model(result);
-    links.least_network = fmax(links.least_network, 0);
+    links.least_network = fmin(fmax(least_fitted, 0), best_active);
     return links;
 }
 
-static CollectiveBars bars_of(CollectiveLinks links, const CollectiveResult *result) {
+static CollectiveBars bars_of(CollectiveLinks links, const CollectiveResult *result, bool is_full_size) {
     const bool is_ring = strcmp(result->name, "all-reduce") == 0 || strcmp(result->name, "all-gather") == 0 ||
                          strcmp(result->name, "reduce-scatter") == 0;
-    const double share = (is_ring ? 1 : 0.5) * (result->bytes >= FULL_RATE_BYTES ? 1 : 0.5);
+    const double share = (is_ring ? 1 : 0.5) * (is_full_size ? 1 : 0.5);
     const double nvlink = links.nvlink;
     const double pcie = links.pcie;
     if (result->hosts == 1) {
@@ -116,6 +126,38 @@ static CollectiveBars bars_of(CollectiveLinks links, const CollectiveResult *res
     const bool keeps_up = nvlink > 0 && result->base.summary.median >= nvlink * COLLECTIVE_WARN_SHARE;
     return (CollectiveBars){0, fmin(COLLECTIVE_NETWORK_RATE, inside) * share, 100.0 / 8,
                             "one RDMA port of 100 Gb/s carries", keeps_up};
+}
+
+/* Over thousands of ranks, latency is much of the time even at the largest size. */
+static double rate_without_latency(const CollectiveResult *result) {
+    const double latency = fmin(result->latency_seconds, result->ranks * STEP_SECONDS);
+    const bool is_known = result->hosts > 1 && result->latency_seconds > 0 && result->seconds > latency;
+    return result->base.summary.median * (is_known ? result->seconds / (result->seconds - latency) : 1);
+}
+
+static bool lacks_cpus(const CollectiveJob *job, const JobNode *node, const void *context) {
+    (void)job, (void)context;
+    return !node->left_out && node->lacks_cpus;
+}
+
+static bool lacks_room(const CollectiveJob *job, const JobNode *node, const void *context) {
+    (void)job, (void)context;
+    return !node->left_out && node->lacks_room;
+}
+
+/* A sweep that memory cut short has lower bars or none, which must not let a slow machine pass. */
+static void note_lack_of_room(Report *report, const CollectiveResult *result) {
+    char *const nodes = list_job_nodes(&report->job, lacks_room, NULL);
+    if (nodes[0] != '\0' && (report->job.is_whole_run || report->request.collectives)) {
+        text_assign(
+            &report_add_finding(
+                 report, FINDING_NO_ROOM, HOST, HOST,
+                 "The %s ends at %s, too small to show its full rate, for want of free GPU memory on %s.",
+                 result->name, format_size(result->bytes).text, nodes)
+                 ->advice,
+            "Free that memory, or choose a size with busmeter collectives --size.");
+    }
+    free(nodes);
 }
 
 static bool has_fewer_nics(const CollectiveJob *job, const JobNode *node, const void *usual) {
@@ -158,13 +200,17 @@ static const char *judge_run(Report *report, const CollectiveResult *result) {
         return report_is_imported(report) ? "the output does not list two or more ranks"
                                           : "one rank crosses no link";
     }
-    if (result->bytes < COLLECTIVE_STEADY_BYTES) {
-        return "it ends below 128 MiB, where latency sets the rate";
-    }
     const CollectiveLinks links =
         report->job.node_count > 0 ? links_of_job(&report->job, result) : links_in_output(report, result);
-    const CollectiveBars bars = bars_of(links, result);
-    const double rate = result->base.summary.median;
+    const CollectiveBars bars = bars_of(links, result, result->bytes >= FULL_RATE_BYTES);
+    const double rate = rate_without_latency(result);
+    const bool is_small = result->bytes < COLLECTIVE_STEADY_BYTES;
+    if (result->bytes < FULL_RATE_BYTES && (is_small || rate < bars_of(links, result, true).warn)) {
+        note_lack_of_room(report, result);
+    }
+    if (is_small) {
+        return "it ends below 128 MiB, where latency sets the rate";
+    }
     if (rate >= bars.warn) {
         return bars.proves_sound ? NULL
                : result->hosts == 1
@@ -172,20 +218,25 @@ static const char *judge_run(Report *report, const CollectiveResult *result) {
                    : "the NICs between its hosts are not known";
     }
     char *const busy = list_job_nodes(&report->job, was_busy, NULL);
+    char *const bound = list_job_nodes(&report->job, lacks_cpus, NULL);
     Finding *const finding = report_add_finding(
         report,
         busy[0] != '\0'    ? FINDING_GPU_IN_USE
+        : bound[0] != '\0' ? FINDING_CPUS_BOUND
         : rate < bars.fail ? FINDING_COLLECTIVE_SLOW
                            : FINDING_COLLECTIVE_LOW,
         HOST, HOST, "The %s of %u GPUs%s has a bus bandwidth of %.1f GB/s at %s, where %s %.1f.",
-        result->name, result->ranks, result->hosts > 1 ? label(" on %u hosts", result->hosts).text : "", rate,
-        format_size(result->bytes).text, bars.links, bars.limit);
+        result->name, result->ranks, result->hosts > 1 ? label(" on %u hosts", result->hosts).text : "",
+        result->base.summary.median, format_size(result->bytes).text, bars.links, bars.limit);
     finding->source = &result->source;
     if (busy[0] != '\0') {
         text_extend(&finding->message, " GPUs of %s were busy with other work.", busy);
+    } else if (bound[0] != '\0') {
+        text_extend(&finding->message, " Tasks on %s are bound to fewer CPUs than they have GPUs.", bound);
     } else {
         add_causes(finding, report, result, links.network);
     }
+    free(bound);
     free(busy);
     return NULL;
 }

@@ -211,7 +211,9 @@ static void require_collectives(Report *report) {
         report_add_finding(report, FINDING_NOTHING_MEASURED, HOST, HOST,
                            "Nothing was measured: no collective ran to its end.");
     }
-    if (!check_request_expects_nothing(&report->request)) {
+    CheckRequest beyond_gpus = report->request;
+    beyond_gpus.gpus = 0;
+    if (!check_request_expects_nothing(&beyond_gpus)) {
         report_add_finding(report, FINDING_UNCHECKED, HOST, HOST,
                            "What is expected of a machine cannot be checked in a report of collectives.");
     }

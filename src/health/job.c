@@ -94,6 +94,40 @@ static void report_failure(Report *report, const JobFailure *failure) {
     }
 }
 
+static bool has_unused_gpus(const CollectiveJob *job, const JobNode *node, const void *context) {
+    (void)job, (void)context;
+    return node->unused_gpus > 0;
+}
+
+/* A node with no GPU at all has a failure of its own. */
+static void check_gpu_counts(Report *report) {
+    const CollectiveJob *const job = &report->job;
+    double *const counts = allocate(job->node_count, sizeof *counts);
+    for (size_t i = 0; i < job->node_count; i++) {
+        counts[i] = (double)job->nodes[i].gpu_count;
+    }
+    sort_doubles(counts, job->node_count);
+    const uint32_t expected = report->request.gpus;
+    const uint32_t due = expected > 0 ? expected : (uint32_t)counts[job->node_count / 2];
+    free(counts);
+    FOR_EACH(node, job->nodes, job->node_count) {
+        if (node->gpu_count < due && (node->gpu_count > 0 || expected > 0)) {
+            text_assign(&report_add_finding(report, expected > 0 ? FINDING_GPU_COUNT : FINDING_GPUS_UNEVEN,
+                                            HOST, HOST, "%s has %zu GPU%s in the job, where %s %u.",
+                                            node->name, node->gpu_count, plural(node->gpu_count),
+                                            expected > 0 ? "each should have" : "others have", due)
+                             ->host,
+                        "%s", node->name);
+        }
+    }
+    char *const nodes = list_job_nodes(job, has_unused_gpus, NULL);
+    if (nodes[0] != '\0') {
+        report_add_finding(report, FINDING_GPUS_UNEVEN, HOST, HOST,
+                           "Some GPUs of %s took no part, for want of a task.", nodes);
+    }
+    free(nodes);
+}
+
 const char *check_collective_ranks(CheckContext *context) {
     Report *const report = context->report;
     const CollectiveJob *const job = &report->job;
@@ -102,6 +136,10 @@ const char *check_collective_ranks(CheckContext *context) {
     }
     FOR_EACH_RESULT(result, report, as_collective) {
         result->base.explained |= job->failure_count > 0 && !result_is_ok(result);
+    }
+    /* Tasks that are missing leave GPUs unused too. */
+    if (job->is_whole_run && job->node_count > 0 && !has_finding(report, FINDING_RANK_MISSING)) {
+        check_gpu_counts(report);
     }
     if (job->skipped[0] != '\0' && report->request.collectives) {
         report_add_finding(report, FINDING_UNCHECKED, HOST, HOST, "The all-reduce was not run: %s.",
@@ -113,10 +151,10 @@ const char *check_collective_ranks(CheckContext *context) {
 /* NCCL logs what a machine lacks even where it would have no use for it. */
 static bool choice_matters(const CollectiveJob *job, const JobNode *node, const void *context) {
     const NcclChoice choice = *(const NcclChoice *)context;
-    return node_chose(node, choice) &&
-           (choice == NCCL_NO_NVLS   ? node->has_switch && node->nvlink_limit >= NVLS_LEAST_RATE
-            : choice >= NCCL_NO_RDMA ? job->node_count > 1
-                                     : node->gpu_count > 1);
+    return node_chose(node, choice) && (choice == NCCL_NO_NVLS ? node->has_switch && node->gpu_count > 2 &&
+                                                                     node->nvlink_limit >= NVLS_LEAST_RATE
+                                        : choice >= NCCL_NO_RDMA ? job->node_count > 1
+                                                                 : node->gpu_count > 1);
 }
 
 static bool has_setting(const CollectiveJob *job, const JobNode *node, const void *context) {

@@ -19,12 +19,15 @@ static void report_node(Report *report, const SearchState *state, size_t index, 
         finding = report_add_finding(report, code, HOST, HOST, "The all-reduce of %s %s %s: %s.", node->name,
                                      verb, company.text, trial->reason);
     } else {
-        finding =
-            report_add_finding(report, node->is_busy ? FINDING_GPU_IN_USE : FINDING_NODE_SLOW, HOST, HOST,
-                               "The all-reduce of %s reaches %.1f GB/s %s, where sound %s reach %.1f.%s",
-                               node->name, trial->value, company.text, is_alone ? "nodes" : "pairs",
-                               is_alone ? state->sound_alone : state->sound_paired,
-                               node->is_busy ? " A GPU of it was busy with other work." : "");
+        finding = report_add_finding(
+            report,
+            node->is_busy      ? FINDING_GPU_IN_USE
+            : node->lacks_cpus ? FINDING_CPUS_BOUND
+                               : FINDING_NODE_SLOW,
+            HOST, HOST, "The all-reduce of %s reaches %.1f GB/s %s, where sound %s reach %.1f.%s", node->name,
+            trial->value, company.text, is_alone ? "nodes" : "pairs",
+            is_alone ? state->sound_alone : state->sound_paired,
+            node->is_busy ? " A GPU of it was busy with other work." : "");
     }
     text_assign(&finding->host, "%s", node->name);
     if (!is_alone && usual_network > 0 && !(node->network_limit >= usual_network)) {

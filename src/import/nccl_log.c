@@ -24,7 +24,8 @@ static void read_choice(Importer *importer, const char **at) {
 
 static void read_route(Importer *importer, const char **at) {
     uint64_t device = 0;
-    if (take_fields(at, "%u", &device) && ends_line(*at) && **at != '\0') {
+    *at += strcspn(*at, "/ \n");
+    if (take_fields(at, "/%u", &device) && ends_line(*at) && **at != '\0') {
         add_choice(importer, NCCL_NO_GPUDIRECT);
     }
 }
@@ -36,7 +37,7 @@ static void read_setting(Importer *importer, const char **at) {
         return;
     }
     const Label value = take_identifier(at);
-    if (nccl_setting_costs(name.text, value.text)) {
+    if ((strcmp(name.text, "IB_HCA") != 0 || ends_line(*at)) && nccl_setting_costs(name.text, value.text)) {
         importer_add_origin(importer, "NCCL");
         importer_add_message(importer, FINDING_NCCL_PATH, NO_ENDPOINT, "NCCL_%s is set to %s.", name.text,
                              value.text);

@@ -21,10 +21,14 @@ typedef struct {
     size_t gpu_count;
     /* GB/s that the job's GPUs can each use, and that the NICs can carry for them all. */
     double nvlink_limit, pcie_limit, network_limit;
-    bool has_switch;    /* its GPUs are on NVLink switches */
-    bool is_busy;       /* one of them had other work */
-    bool left_out;      /* of the results, by --find-slow */
-    bool is_log_unread; /* so `choices` is unknown */
+    double network_fitted; /* what they would carry with none down, if that is more */
+    uint32_t unused_gpus;  /* that its tasks see, and that are not among `gpus` */
+    bool lacks_cpus;       /* a task is bound to fewer CPUs than it has ranks */
+    bool lacks_room;       /* for the size that shows the full rate */
+    bool has_switch;       /* its GPUs are on NVLink switches */
+    bool is_busy;          /* one of them had other work */
+    bool left_out;         /* of the results, by --find-slow */
+    bool is_log_unread;    /* so `choices` is unknown */
     const char *nccl_version, *nccl_library;
     NcclChoice *choices;
     size_t choice_count;

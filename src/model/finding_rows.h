@@ -201,6 +201,9 @@ ROW(FINDING_NOT_POSSIBLE, "not-possible", INCONCLUSIVE,
     "Give that option another value, or leave it out.", .from_request = true)
 ROW(FINDING_NO_ROOM, "no-room", INCONCLUSIVE,
     "The buffers do not fit in the free memory.", "Choose a smaller --size, or free some memory.")
+ROW(FINDING_CPUS_BOUND, "cpus-bound", INCONCLUSIVE,
+    "A collective is slow while its ranks must share CPUs, each of which NCCL keeps busy.",
+    "Give each GPU two CPUs: srun --cpus-per-task, or mpirun --bind-to none.")
 ROW(FINDING_NO_WORKER, "no-worker", INCONCLUSIVE,
     "busmeter could not start one of its own worker processes, so the driver was never asked.",
     "Check the limits on processes and open files (ulimit -u, ulimit -n), and that /proc is mounted.")
@@ -317,6 +320,9 @@ ROW(FINDING_COLLECTIVE_LOW, "collective-low", WARNS,
     "As collective-slow, under 65% of the NVLinks; or under 10% of a PCIe card's link. Between hosts: under half of "
     "what their NICs carry or, with those unknown, under 10 GB/s, which one RDMA port of 100 Gb/s beats.",
     "Run busmeter check for the links and NICs; on a cluster, busmeter collectives --find-slow names the slow nodes.")
+ROW(FINDING_GPUS_UNEVEN, "gpus-uneven", WARNS,
+    "A node has fewer GPUs in a job of collectives than most, or GPUs that its tasks see took no part.",
+    "Run busmeter check on it if a GPU may be lost. Start one task for each node, or one for each GPU.")
 ROW(FINDING_COLLECTIVE_UNJUDGED, "collective-unjudged", WARNS,
     "The collectives ran and their data was right, but their rate could not be held against any link.",
     "Judge the figure yourself, or compare it with like machines' by busmeter compare.")
@@ -465,7 +471,7 @@ ROW(FINDING_NOTHING_COMPARED, "nothing-compared", INCONCLUSIVE,
     "No path has a figure in two like runs, which is never a pass.",
     "Compare reports of one command, made with the same options.")
 ROW(FINDING_STALE, "stale", WARNS,
-    "A report is over a day older than the fleet's median one, or older than --max-age. It still counts.",
+    "A report is over a day older than the fleet's newest, or older than --max-age. Its node counts as unknown.",
     "Run it on that node again.")
 ROW(FINDING_DRIFT, "drift", WARNS,
     "A node's driver, kernel or firmware, or a GPU's VBIOS, ECC mode, power limit or IOMMU mode, or a NIC's firmware, "

@@ -6,11 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* NULL for what is no host. `places` has each name's place in the summary, from 1. */
+/* `places` has each name's place in the summary, from 1. */
 static FleetHost *host_named(FleetSummary *summary, json_t *places, const char *name) {
-    if (name[0] == '\0' || text_after(name, JOB_PREFIX) != NULL) {
-        return NULL;
-    }
     if (json_object_get(places, name) == NULL) {
         APPEND(summary->hosts, summary->count)->name = text_copy(name);
         json_object_set_new_nocheck(places, name, json_integer((json_int_t)summary->count));
@@ -26,10 +23,10 @@ static HostState state_of_verdict(Verdict verdict) {
 }
 
 static HostState state_of_finding(const Finding *finding) {
-    return finding->severity == SEVERITY_FAIL        ? HOST_SICK
-           : finding->exit_code == EXIT_INCONCLUSIVE ? HOST_UNKNOWN
-           : finding->severity == SEVERITY_WARN      ? HOST_WARNED
-                                                     : HOST_SOUND;
+    return finding->severity == SEVERITY_FAIL                                          ? HOST_SICK
+           : finding->exit_code == EXIT_INCONCLUSIVE || finding->code == FINDING_STALE ? HOST_UNKNOWN
+           : finding->severity == SEVERITY_WARN                                        ? HOST_WARNED
+                                                                                       : HOST_SOUND;
 }
 
 /* The domain that all hosts which have one share, with its dot; otherwise NULL. Slurm's names seldom have it.
@@ -65,23 +62,49 @@ static int by_name(const void *a, const void *b) {
     return compare_host_names(((const FleetHost *)a)->name, ((const FleetHost *)b)->name);
 }
 
-static void add_run(FleetHost *host, const ComparedRun *run, HostState state) {
-    if (host != NULL && (host->run == NULL || state > host->state)) {
-        host->run = run;
-        host->state = state;
+/* The host of that name, or all the hosts of a job. The caller frees the list. */
+static TextList hosts_of(const char *name) {
+    const char *const list = text_after(name, JOB_PREFIX);
+    TextList names = {0};
+    if (list != NULL) {
+        host_list_expand(list, &names, &(Error){0});
+    } else if (name[0] != '\0') {
+        text_list_add(&names, name);
     }
+    return names;
 }
 
-/* A job that failed leaves each of its hosts in doubt, unless a search has found the slow ones. */
-static void add_job(FleetSummary *summary, json_t *places, const ComparedRun *run, const char *list) {
-    const bool is_cleared = strstr(run->codes, finding_kinds[FINDING_NODE_SLOW].name) != NULL;
-    const HostState state = is_cleared ? HOST_SOUND : MIN(state_of_verdict(run->verdict), HOST_UNKNOWN);
-    TextList names = {0};
-    Error unused;
-    if (host_list_expand(list, &names, &unused)) {
-        FOR_EACH(name, names.items, names.count) {
-            add_run(host_named(summary, places, *name), run, state);
+static bool is_job(const char *name) {
+    return text_after(name, JOB_PREFIX) != NULL;
+}
+
+/* What failed a job is among the findings, so its run says only that its hosts reported. */
+static void add_run(FleetSummary *summary, json_t *places, const ComparedRun *run) {
+    const HostState state =
+        is_job(run->host) && run->verdict != VERDICT_WARN ? HOST_SOUND : state_of_verdict(run->verdict);
+    TextList names = hosts_of(run->host);
+    FOR_EACH(name, names.items, names.count) {
+        FleetHost *const host = host_named(summary, places, *name);
+        if ((host->run == NULL && !is_job(run->host)) || state > host->state) {
+            host->run = run;
+            host->state = MAX(host->state, state);
         }
+    }
+    text_list_free(&names);
+}
+
+/* A job's fault leaves each of its hosts in doubt, and proves none of them sick. */
+static void add_finding(FleetSummary *summary, json_t *places, const Finding *finding) {
+    const HostState state = MIN(state_of_finding(finding), is_job(finding->host) ? HOST_UNKNOWN : HOST_SICK);
+    TextList names = hosts_of(finding->host);
+    FOR_EACH(name, names.items, names.count) {
+        FleetHost *const host = host_named(summary, places, *name);
+        *APPEND(host->findings, host->finding_count) = finding;
+        if (host->finding_count == 1 || state > host->cause_state) {
+            host->cause = finding;
+            host->cause_state = state;
+        }
+        host->state = MAX(host->state, state);
     }
     text_list_free(&names);
 }
@@ -90,19 +113,10 @@ FleetSummary fleet_summarise(const Report *report) {
     FleetSummary summary = {0};
     json_t *const places = json_object();
     FOR_EACH(run, report->comparison.nodes, report->comparison.node_count) {
-        const char *const list = text_after(run->host, JOB_PREFIX);
-        if (list != NULL) {
-            add_job(&summary, places, run, list);
-        } else {
-            add_run(host_named(&summary, places, run->host), run, state_of_verdict(run->verdict));
-        }
+        add_run(&summary, places, run);
     }
     FOR_EACH(finding, report->findings, report->finding_count) {
-        FleetHost *const host = host_named(&summary, places, finding->host);
-        if (host != NULL) {
-            *APPEND(host->findings, host->finding_count) = finding;
-            host->state = MAX(host->state, state_of_finding(finding));
-        }
+        add_finding(&summary, places, finding);
     }
     json_decref(places);
     if (summary.hosts != NULL) {

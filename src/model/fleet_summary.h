@@ -16,6 +16,8 @@ typedef struct {
     const ComparedRun *run;   /* its report with the gravest verdict; NULL if none speaks for it */
     const Finding **findings; /* in the report's order, so the gravest first */
     size_t finding_count;
+    const Finding *cause; /* the first of those that give the gravest state; NULL if it has none */
+    HostState cause_state;
 } FleetHost;
 
 typedef struct {

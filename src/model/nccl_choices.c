@@ -2,6 +2,7 @@
 
 #include "util/text.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
@@ -31,13 +32,18 @@ static const char *const settings[][2] = {
     {"P2P_DISABLE", "1"},     {"SHM_DISABLE", "1"},   {"IB_DISABLE", "1"},  {"NVLS_ENABLE", "0"},
     {"NET_GDR_LEVEL", "LOC"}, {"NET_GDR_LEVEL", "0"}, {"P2P_LEVEL", "LOC"}, {"P2P_LEVEL", "0"},
     {"NET", "Socket"},        {"ALGO", ""},           {"PROTO", ""},        {"MAX_NCHANNELS", ""},
-    {"MAX_CTAS", ""}};
+    {"MAX_CTAS", ""},         {"NET_PLUGIN", "none"}, {"IB_HCA", ""}};
 
 const char *nccl_setting_name(size_t index) {
     return index < COUNT_OF(settings) ? settings[index][0] : NULL;
 }
 
 bool nccl_setting_costs(const char *name, const char *value) {
+    /* Most clusters list their NICs here, which costs nothing unless the list is one NIC, such as mlx5_0. */
+    if (strcmp(name, "IB_HCA") == 0) {
+        const char *const number = strrchr(value, '_');
+        return strpbrk(value, ",^") == NULL && number != NULL && isdigit((unsigned char)number[1]);
+    }
     FOR_EACH(setting, settings, COUNT_OF(settings)) {
         if (strcmp((*setting)[0], name) == 0 &&
             ((*setting)[1][0] == '\0' || strcasecmp((*setting)[1], value) == 0)) {

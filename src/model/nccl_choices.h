@@ -28,9 +28,11 @@ static inline FindingCode nccl_choice_finding(NcclChoice choice) {
     X("via SHM", NCCL_SHARED_MEMORY)                                                                         \
     X("via direct shared memory", NCCL_SHARED_MEMORY)                                                        \
     X("NVLS multicast support is not available", NCCL_NO_NVLS)                                               \
+    X(" 0 nvls channels", NCCL_NO_NVLS)                                                                      \
     X("NET/IB : No device found", NCCL_NO_RDMA)                                                              \
     X("via NET/Socket", NCCL_SOCKETS)
-#define NCCL_RDMA_ROUTE "via NET/IB/"
+/* A plugin adds to the name, as in "IBext_v8/0". */
+#define NCCL_RDMA_ROUTE "via NET/IB"
 
 /* The choices that one line of the log shows, a bit each. */
 uint32_t nccl_choices_in(const char *line);

@@ -27,6 +27,8 @@ uint32_t os_process_id(void);
 /* That this process may run on; at least 1. */
 uint32_t os_cpu_count(void);
 /* Never cut, since DNS allows only 253 bytes. */
+LongLabel os_own_host_name(void);
+/* The same, unless BUSMETER_HOST_NAME gives the name of the node that a container runs on. */
 LongLabel os_host_name(void);
 
 /* The facts that hwloc omits or gets wrong on this system. The other fields are empty or zero. */

@@ -3,17 +3,18 @@
 
 #include "backend/pattern.h"
 
-/* What one bulk instruction moves. Its cost is hidden from a few KiB on. */
-#define TMA_PIECE_BYTES 4096
+/* What one bulk instruction moves. On an H200, short-lived blocks of small pieces reach 89% of the memory's
+ * limit, a resident grid 84%, and pieces of 32 KiB 81%. */
+#define TMA_PIECE_BYTES 2048
 /* The pieces that a block has in flight, so that one is loading while another is stored. */
 #define TMA_STAGES 2
-/* Together these keep 64 KiB in flight on a multiprocessor, twice what covers the memory's latency. */
-#define TMA_BLOCKS_PER_MULTIPROCESSOR 8
+/* Together these keep 40 KiB in flight on a multiprocessor. Both more and less are slower. */
+#define TMA_BLOCKS_PER_MULTIPROCESSOR 10
 /* Short-lived blocks let the hardware balance the load. With 0, one resident grid does the whole copy. */
 #define TMA_PIECES_PER_BLOCK 2
 /* Whether a block's pieces are a grid apart. Side by side, short-lived blocks cross memory in order. */
 #define TMA_INTERLEAVED 0
-/* Whether L2 is told to evict the data first. Without the hint it is treated like a kernel's. */
+/* Whether L2 is told to evict the data first. The hint gains under 0.1%. */
 #define TMA_LOADS_EVICT_FIRST 0
 #define TMA_STORES_EVICT_FIRST 0
 

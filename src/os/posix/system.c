@@ -91,7 +91,7 @@ void os_unset_variable(const char *name) {
     unsetenv(name);
 }
 
-LongLabel os_host_name(void) {
+LongLabel os_own_host_name(void) {
     LongLabel name = {{0}};
     return gethostname(name.text, sizeof name.text - 1) == 0 ? name : (LongLabel){"unknown"};
 }

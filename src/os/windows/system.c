@@ -69,7 +69,7 @@ void os_unset_variable(const char *name) {
     _putenv(label("%s=", name).text);
 }
 
-LongLabel os_host_name(void) {
+LongLabel os_own_host_name(void) {
     wchar_t wide[256];
     DWORD length = COUNT_OF(wide);
     LongLabel name;

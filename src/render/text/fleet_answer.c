@@ -32,12 +32,11 @@ static bool is_own_verdict(const FleetHost *host, const Finding *finding) {
 
 /* The gravest cause in words, the codes of any others, and what to do. The caller frees it. */
 static char *describe_host(const FleetHost *host) {
-    const Finding *const first =
-        host->finding_count > 0 && host->findings[0]->severity > SEVERITY_NOTE ? host->findings[0] : NULL;
+    const Finding *const first = host->cause_state > HOST_SOUND ? host->cause : NULL;
     const Finding *own = NULL;
     FOR_EACH(finding, host->findings, host->finding_count) {
-        own = is_own_verdict(host, *finding) && (*finding)->severity == host->findings[0]->severity ? *finding
-                                                                                                    : own;
+        own =
+            is_own_verdict(host, *finding) && (*finding)->severity == host->cause->severity ? *finding : own;
     }
     const bool by_run = host->run != NULL && (first == NULL || own != NULL);
     if (!by_run && first == NULL) {

@@ -66,7 +66,9 @@ def test_each_collective_has_its_own_bus_factor(collectives):
 def test_wrong_data_is_found_in_every_collective(collectives, name, kind):
     machine = node(3, **fault(kind, initiator="gpu0", after=3))
     run = collectives(machine, "--collective", name, "--size", "64K..1M")
-    assert (run.code, serious(run), run.findings()[0]["devices"]) == (3, [("corrupt", "n1")], ["gpu0"])
+    # Where the others get other data, the sender may as well be at fault.
+    blamed = ["gpu0"] if name in ("all-reduce", "all-gather", "broadcast") else []
+    assert (run.code, serious(run), run.findings()[0]["devices"]) == (3, [("corrupt", "n1")], blamed)
     assert run.results()[-1]["status"] == "corrupt" and "value" not in run.results()[-1]
 
 
@@ -133,6 +135,37 @@ def test_default_sizes_shrink_to_the_memory_and_named_ones_do_not(collectives):
     assert collectives(machine).results()[-1]["bytes"] == 2**27
     run = collectives(machine, "--size", "1G")
     assert (run.code, serious(run)) == (4, [("no-room", "n1")])
+
+
+@pytest.mark.parametrize("command", [["collectives"], ["check", "--collectives"]], ids=" ".join)
+@pytest.mark.parametrize(
+    ("free", "rate", "code"), [(2 * GIB, 400, 0), (2 * GIB, 150, 4), (2 * GIB, 40, 1), (GIB // 4, 5, 4)]
+)
+def test_little_free_memory_lets_no_slow_machine_pass(simulate, command, free, rate, code):
+    run = simulate(node(free_memory=free, nccl={"bus_bandwidth": rate}), *command, "--format", "json")
+    assert (run.code, bool(run.findings("no-room"))) == (code, code != 0)
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="it has no CPU to give up")
+@pytest.mark.parametrize(("rate", "findings"), [(400, []), (50, [("cpus-bound", "n1")])])
+def test_ranks_that_share_one_cpu_are_no_fault(collectives, rate, findings):
+    one = {min(os.sched_getaffinity(0))}
+    machine = node(nccl={"bus_bandwidth": rate})
+    run = collectives(machine, "--size", "1G", preexec_fn=lambda: os.sched_setaffinity(0, one))
+    assert (run.code, serious(run)) == (4 if findings else 0, findings)
+
+
+@pytest.mark.parametrize(("value", "named"), [("mlx5_0", True), ("mlx5_0,mlx5_1", False), ("mlx5", False)])
+def test_a_list_of_one_nic_is_named(collectives, value, named):
+    run = collectives(node(), "--size", "1G", env={"NCCL_IB_HCA": value})
+    assert any("NCCL_IB_HCA" in finding["message"] for finding in run.findings()) == named
+
+
+def test_a_container_can_take_its_node_s_name(collectives, tmp_path):
+    env = {"BUSMETER_HOST_NAME": "n17"}
+    run = collectives(node(), "--size", "1G", "--output", tmp_path / "%h.txt", env=env)
+    assert (run.report["host"]["name"], run.report["job"]["nodes"][0]["name"]) == ("n17", "n17")
+    assert (tmp_path / "n17.txt").exists()
 
 
 @pytest.mark.parametrize(

@@ -103,6 +103,61 @@ def test_a_slow_job_is_held_against_the_nics_and_blames_no_host(tmp_path, second
     assert words in run.findings()[0]["message"]
 
 
+def ported(up, network, each=1):
+    """Four GPUs with 400 Gb/s beside each, in that many ports. Only the first GPUs' are up."""
+    ports = [
+        {"near": f"gpu{i}", "rate": 400 // each, "state": "active" if i < up else "down"}
+        for i in range(4)
+        for _ in range(each)
+    ]
+    return {**node(4, nccl={"network": network}), "nics": ports}
+
+
+@pytest.mark.parametrize(
+    ("machines", "findings"),
+    [
+        ([ported(4, 45), ported(1, 45)], ["collective-slow"]),
+        ([ported(1, 45), ported(1, 45)], ["collective-low"]),
+        ([ported(4, 180, each=2)] * 2, []),
+        ([ported(4, 55, each=2)] * 2, ["collective-slow"]),
+    ],
+)
+def test_every_port_beside_the_gpus_counts_and_one_that_is_down_excuses_nothing(tmp_path, machines, findings):
+    assert serious(Job(tmp_path, machines).collectives(*LARGE)) == [(code, "") for code in findings]
+
+
+def test_on_two_nodes_a_tree_does_not_hide_the_network(tmp_path):
+    run = Job(tmp_path, [node(nccl={"network": 28, "tree_gain": 2})] * 2).collectives(*LARGE)
+    assert (run.result()["value"], serious(run)) == (approx(28, rel=0.005), [("collective-slow", "")])
+
+
+@pytest.mark.parametrize(
+    ("gpus", "tasks_per_node", "options", "code", "findings"),
+    [
+        ([2, 1, 2], 2, [], 0, [("gpus-uneven", "n2")]),
+        ([2, 1, 2], 1, ["--expect-gpus", 2], 1, [("gpu-count", "n2")]),
+        ([3, 3], 2, [], 0, [("gpus-uneven", "")]),
+    ],
+)
+def test_a_node_that_is_short_of_gpus_is_named(tmp_path, gpus, tasks_per_node, options, code, findings):
+    machines = [node(count, nccl={"network": 90}) for count in gpus]
+    run = Job(tmp_path, machines, tasks_per_node).collectives(*LARGE, *options)
+    assert (run.code, serious(run)) == (code, findings)
+
+
+def test_a_rank_that_the_batch_script_exported_gives_way_to_srun_s(tmp_path):
+    job = Job(tmp_path, [node(1)] * 2)
+    exported = {"RANK": 0, "WORLD_SIZE": 2}
+    assert job.collectives(*LARGE, launcher=launchers(job)["srun"], env=exported).result()["hosts"] == 2
+
+
+@pytest.mark.parametrize(("latency", "code"), [(0.010, 0), (25e-6, 1)])
+def test_the_latency_of_thousands_of_ranks_is_allowed_for(tmp_path, busmeter, latency, code):
+    report = Job(tmp_path, [node(nccl={"network": 90})] * 2).collectives(*LARGE).report
+    report["results"][0].update(ranks=2048, hosts=1024, value=25, seconds=0.014, latency_seconds=latency)
+    assert busmeter("check", "-", input=json.dumps(report)).code == code
+
+
 def connect(port):
     def attempt():
         try:
@@ -243,6 +298,14 @@ def test_find_slow_names_each_culprit_and_no_partner(tmp_path, busmeter, count, 
     assert (saved.code, saved.findings()) == (run.code, run.findings())
     text = busmeter("report", "-", input=run.out).out
     assert "Trials: all-reduce of 256 MiB" in text and max(map(len, text.splitlines())) <= 80
+
+
+def test_find_slow_pairs_by_rings_while_it_tries_a_lone_node_again(tmp_path):
+    sick = {2: {"network": 30}, 6: {"bus_bandwidth": 100}}
+    job = Job(tmp_path, [node(nccl={"tree_gain": 2, "network": 90, **sick.get(i, {})}) for i in range(1, 7)])
+    run = job.collectives("--find-slow", *LARGE)
+    assert max(trial["value"] for trial in run.report["job"]["trials"] if "second" in trial) < 91
+    assert serious(run) == [("node-slow", "n2"), ("node-slow", "n6")]
 
 
 def test_find_slow_goes_on_without_a_node_that_never_came(tmp_path):

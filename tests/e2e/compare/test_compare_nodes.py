@@ -129,11 +129,12 @@ def aged(report, hours):
 
 
 def test_a_report_is_stale_beside_its_fleet_or_beyond_max_age(compare, reports):
-    fleet = [aged(reports["check"], hours) for hours in (100, 102, 120, 200, -5000)]
+    fleet = [aged(reports["check"], hours) for hours in (100, 120, 200, 200, 200, -5000)]
     run = compare(fleet)
-    assert (run.code, named(run)) == (0, [("stale", "n4")])
-    assert "4 days before most of the others" in run.findings()[0]["message"]
-    assert named(compare([], "--max-age", "110h")) == [("stale", "n3"), ("stale", "n4")]
+    assert (run.code, named(run)) == (0, [("stale", f"n{i}") for i in (3, 4, 5)])
+    assert "4 days before the newest" in run.findings()[0]["message"]
+    assert answer(run) == [3, 0, 3, 0, "n[3-5]"]
+    assert named(compare([], "--max-age", "110h")) == [("stale", f"n{i}") for i in (2, 3, 4, 5)]
 
 
 @pytest.mark.parametrize("command", ["check", "passive"])
@@ -218,20 +219,37 @@ def test_a_slow_all_reduce_is_an_outlier_but_a_small_one_may_scatter(compare, re
     assert named(run) == [("outlier", "n3")]
 
 
-def test_a_job_s_report_blames_its_slow_node_and_not_the_one_that_wrote_it(compare, tmp_path):
-    machines = [job_node(nccl={"network": 10} if i == 2 else {}) for i in range(4)]
-    report = Job(tmp_path, machines).collectives("--find-slow").report
+SLOW = {"nccl": {"network": 10}}
+CORRUPT = {"faults": [{"kind": "corrupt", "operation": "collective", "initiator": "gpu1"}]}
+
+
+@pytest.mark.parametrize(
+    ("others", "third", "options", "expected"),
+    [
+        ({}, SLOW, ["--find-slow"], [3, 0, 0, 1, "n3"]),
+        ({}, CORRUPT, ["--find-slow"], [3, 0, 0, 1, "n3"]),
+        ({"nccl": {"network": 20}}, SLOW, ["--find-slow"], [0, 0, 3, 1, "n[1-4]"]),
+        ({}, SLOW, [], [0, 0, 4, 0, "n[1-4]"]),
+        ({}, CORRUPT, [], [0, 0, 3, 1, "n[1-4]"]),
+    ],
+)
+def test_a_job_s_report_clears_only_the_nodes_that_it_showed_sound(
+    compare, tmp_path, others, third, options, expected
+):
+    machines = [job_node(**(third if i == 2 else others)) for i in range(4)]
+    report = Job(tmp_path, machines).collectives("--size", "1G", *options).report
     run = compare({"n1": report}, "--nodes", "n[1-4]")
-    assert [(f["code"], f["host"]) for f in run.findings() if f["severity"] == "fail"] == [
-        ("node-failed", "n3")
-    ]
-    assert (run.findings("node-missing"), answer(run)) == ([], [3, 0, 0, 1, "n3"])
+    assert (run.code, run.findings("node-missing"), answer(run)) == (1, [], expected)
+    assert "cause, and what to do" in compare({}, form="text").out
 
 
-def test_a_slow_job_with_no_culprit_leaves_all_its_nodes_in_doubt(compare, tmp_path):
-    report = Job(tmp_path, [job_node(nccl={"network": 5})] * 2).collectives("--size", "1G").report
-    run = compare({"n1": report})
-    assert (run.code, answer(run)) == (1, [0, 0, 2, 0, "n[1-2]"])
+def test_the_hosts_of_a_job_that_is_an_outlier_are_in_doubt(compare, tmp_path):
+    report = Job(tmp_path, [job_node()] * 2).collectives("--size", "1G").report
+    fleet = {f"job{i}": scaled(report, 0.6 if i == 1 else 1) for i in range(4)}
+    for i, job in enumerate(fleet.values()):
+        for k, member in enumerate(job["job"]["nodes"]):
+            member["name"] = f"n{2 * i + k}"
+    assert answer(compare(fleet)) == [6, 0, 2, 0, "n[2-3]"]
 
 
 @pytest.fixture

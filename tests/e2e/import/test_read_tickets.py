@@ -453,3 +453,21 @@ def test_a_damaged_row_of_csv_does_not_hide_the_rest(row):
 
 def test_an_xid_that_is_wrapped_before_its_number_is_read():
     assert serious(read(dmesg(xid(79).replace("): ", "):\n  ")))) == ["xid-fault gpu0"]
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("Channel 00/0 : 8[0] -> 0[0] [send] via NET/IB/0", "without GPUDirect"),
+        ("Channel 00/0 : 8[0] -> 0[0] [send] via NET/IBext_v8/0", "without GPUDirect"),
+        ("Channel 00/0 : 8[0] -> 0[0] [send] via NET/IBext_v8/0/GDRDMA", None),
+        ("24 coll channels, 0 collnet channels, 0 nvls channels, 32 p2p channels", "NVLS"),
+        ("24 coll channels, 0 collnet channels, 10 nvls channels, 32 p2p channels", None),
+        ("NCCL_IB_HCA set by environment to mlx5_0", "NCCL_IB_HCA is set to mlx5_0"),
+        ("NCCL_IB_HCA set by environment to mlx5_0,mlx5_1", None),
+    ],
+)
+def test_a_route_in_nccl_s_log_is_named(busmeter, line, words):
+    text = f"n0:7:7 [0] NCCL INFO {line}\n" + nccl(470)
+    notes = busmeter("check", "-", "--format", "json", input=text).findings("nccl-path")
+    assert [words in note["message"] for note in notes] == [True] * (words is not None)

@@ -130,7 +130,9 @@ class Pod:
         if reference := source.get("secretKeyRef"):
             return self.named("secrets", reference["name"])["data"][reference["key"]]
         if reference := source.get("fieldRef"):
-            found = self.pod
+            # No scheduler has given it a node.
+            node_name = f"node-of-{self.pod['metadata'].get('name')}"
+            found = {**self.pod, "spec": {"nodeName": node_name, **self.pod["spec"]}}
             for quoted, plain in re.findall(r"\['(.*)'\]|(\w+)", reference["fieldPath"]):
                 found = found[quoted or plain]
             return found
@@ -276,6 +278,7 @@ def test_the_indexed_job_measures_collectives_across_its_pods(cluster, collectiv
         first, second = map(finish, processes)
     assert (first.code, second.code, second.out) == (code, code, ""), first.out + first.err + second.err
     assert "all-reduce" in first.out and "4 GPUs on 2 hosts" in first.out, first.out
+    assert "node-of-busmeter-collectives-1" in first.out
 
 
 @pytest.fixture(scope="module")

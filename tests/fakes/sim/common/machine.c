@@ -244,6 +244,7 @@ static void load(void) {
     const json_t *const peer = member(root, "peer");
     loaded.bus_bandwidth = rate(member(root, "nccl"), "bus_bandwidth");
     loaded.network = rate(member(root, "nccl"), "network");
+    loaded.tree_gain = number(member(root, "nccl"), "tree_gain");
     loaded.nic_total = rate(member(root, "nccl"), "nic_total");
     loaded.host_total = rate(root, "host_total");
     loaded.host_copy = rate(root, "host_copy");

@@ -190,6 +190,7 @@ typedef struct {
     FailingCall failing_calls[MOST_RULES];
     uint32_t failing_call_count;
     double bus_bandwidth, network; /* of the NCCL stand-in; 0 where they follow the links */
+    double tree_gain;              /* between hosts, unless NCCL_ALGO is Ring */
     double nic_total;              /* of the active NICs that serve GPUs */
     double host_total;
     double host_copy;

@@ -103,6 +103,7 @@ def _nccl(top: Section, nics: list[Json]) -> Json:
         "absent": nccl.flag("absent"),
         "bus_bandwidth": nccl.number("bus_bandwidth", 0),
         "network": nccl.number("network", 0),
+        "tree_gain": nccl.number("tree_gain", 1),
         "nic_total": sum(nic["rate"] for nic in serving) / 8,
     }
 

@@ -158,7 +158,8 @@ static ncclResult_t find_rate(Communicator *communicator) {
         }
     }
     own->inside = inside_rate(communicator);
-    own->network = spans_hosts ? network_rate() : INFINITY;
+    own->network =
+        spans_hosts ? network_rate() * (is_set("NCCL_ALGO", "Ring") ? 1 : machine()->tree_gain) : INFINITY;
     own->queued = own->sent = communicator->queued = 1;
     announce_change(communicator->meeting);
     while (!have_all_reached(communicator, offsetof(Seat, sent), 1)) {
