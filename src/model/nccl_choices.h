@@ -28,7 +28,7 @@ static inline FindingCode nccl_choice_finding(NcclChoice choice) {
     X("via SHM", NCCL_SHARED_MEMORY)                                                                         \
     X("via direct shared memory", NCCL_SHARED_MEMORY)                                                        \
     X("NVLS multicast support is not available", NCCL_NO_NVLS)                                               \
-    X(" 0 nvls channels", NCCL_NO_NVLS)                                                                      \
+    X(", 0 nvls channels", NCCL_NO_NVLS)                                                                     \
     X("NET/IB : No device found", NCCL_NO_RDMA)                                                              \
     X("via NET/Socket", NCCL_SOCKETS)
 /* A plugin adds to the name, as in "IBext_v8/0". */
