@@ -1,8 +1,11 @@
-# Embeds the HTML report's style sheet, as the C file `html_style`.
-set(html_style "${generated}/html_style.c")
-add_custom_command(
-    OUTPUT "${html_style}"
-    COMMAND "${CMAKE_COMMAND}" "-DINPUT=${PROJECT_SOURCE_DIR}/src/render/html/style.css" "-DOUTPUT=${html_style}"
-            -DNAME=html_style -P "${CMAKE_CURRENT_LIST_DIR}/embed.cmake"
-    DEPENDS "${PROJECT_SOURCE_DIR}/src/render/html/style.css"
-    VERBATIM)
+# Embeds the style sheets of the HTML page and the SVG file, as the C files in `styles`.
+foreach(sheet html/style html/drawings svg/sheet)
+    string(REPLACE "/" "_" name "${sheet}")
+    add_custom_command(
+        OUTPUT "${generated}/${name}.c"
+        COMMAND "${CMAKE_COMMAND}" "-DINPUT=${PROJECT_SOURCE_DIR}/src/render/${sheet}.css" "-DOUTPUT=${generated}/${name}.c"
+                -DNAME=${name} -P "${CMAKE_CURRENT_LIST_DIR}/embed.cmake"
+        DEPENDS "${PROJECT_SOURCE_DIR}/src/render/${sheet}.css"
+        VERBATIM)
+    list(APPEND styles "${generated}/${name}.c")
+endforeach()

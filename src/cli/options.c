@@ -98,9 +98,9 @@ const Option option_table[] = {
     {"deadline", "TIME", value_time, AT(deadline), FOR_RUNS | FOR_COLLECTIVES,
      "stop the whole run after this; check's default is 45s, more with a burn or collectives", .number = SECONDS},
 
-    {"format", "FORMAT", value_choice, AT(format), FOR_REPORTS, "for standard output", ONE_OF(format_names), .section = "Output"},
+    {"format", "FORMAT", value_choice, AT(format), FOR_REPORTS, "for standard output; svg is the main chart", ONE_OF(format_names), .section = "Output"},
     {"output", "PATH", value_text, AT(outputs), FOR_REPORTS,
-     .help = "also write a .json, .csv, .md, .html, .prom or .txt file; %h is the host's name; may be repeated"},
+     .help = "also write a .json, .csv, .md, .html, .svg, .prom or .txt file; %h is the host's name; may be repeated"},
     {"unit", "UNIT", value_choice, AT(render.unit), FOR_REPORTS, "for rates in text", ONE_OF(unit_names)},
     {"help", NULL, value_switch, AT(help), FOR_ALL, "show this", .letter = 'h'},
     {"version", NULL, value_switch, AT(version), FOR_ALL, "show the version", .letter = 'v'},

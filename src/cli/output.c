@@ -45,7 +45,8 @@ static bool resolve(const Options *options, const char *pattern, Destination *de
     const char *const dot = strrchr(os_file_name(pattern), '.');
     return dot == NULL || format_of_extension(dot + 1, &destination->format) ||
            FAIL(error, CAUSE_INVALID,
-                "--output '%s': expected a name that ends in .json, .csv, .md, .html, .prom, .txt or .log",
+                "--output '%s': expected a name that ends in .json, .csv, .md, .html, .svg, .prom, .txt or "
+                ".log",
                 pattern);
 }
 

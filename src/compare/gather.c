@@ -38,7 +38,8 @@ static bool has_extension(const char *path, const char *const *extensions) {
 static bool is_rendered_report(const char *path) {
     static const char *const openings[] = {"busmeter ", "host,started,test,", "record,"};
     if (!has_extension(path, (const char *const[]){"txt", "log", "csv", NULL})) {
-        return has_extension(path, (const char *const[]){"md", "markdown", "html", "htm", "prom", NULL});
+        return has_extension(path,
+                             (const char *const[]){"md", "markdown", "html", "htm", "svg", "prom", NULL});
     }
     char start[32] = "";
     os_read_text(path, start, sizeof start);

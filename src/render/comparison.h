@@ -19,6 +19,9 @@ void text_fleet_counts(const Page *page, const FleetSummary *summary);
 void text_fleet_causes(const Page *page, const FleetSummary *summary);
 void text_fleet_answer(const Page *page);
 
+/* html/fleet_map.c */
+extern const char *const host_state_signs[HOST_STATE_COUNT];
+
 /* comparison_data.c */
 void csv_comparison(FILE *stream, const Comparison *comparison);
 void prometheus_comparison(FILE *stream, const Comparison *comparison);

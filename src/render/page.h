@@ -18,6 +18,8 @@ typedef enum {
 
 typedef struct Page Page;
 typedef struct Table Table;
+typedef struct Frames Frames;
+typedef struct Sheet Sheet;
 
 /* How Markdown or HTML writes each part of a page. The first three escape all the text that they are given.
  */
@@ -34,6 +36,8 @@ struct Page {
     RenderOptions options;
     const Report *report;
     const Markup *markup; /* NULL for plain text */
+    const Frames *frames; /* NULL for a format without drawings */
+    Sheet *sheet;         /* for SVG, which is first laid out without a stream */
 };
 
 /* For markup: a copy, which the caller frees, in valid UTF-8 and with '?' for each control character. */

@@ -4,7 +4,8 @@
 
 #include <strings.h>
 
-const char *const format_names[FORMAT_COUNT] = {"text", "json", "csv", "markdown", "html", "prometheus"};
+const char *const format_names[FORMAT_COUNT] = {"text", "json",       "csv", "markdown",
+                                                "html", "prometheus", "svg"};
 
 void render_json(FILE *stream, const Report *report, const RenderOptions *options) {
     (void)options;
@@ -21,6 +22,7 @@ static const struct {
     [FORMAT_TEXT] = {render_text, {"txt", "log"}},  [FORMAT_JSON] = {render_json, {"json"}},
     [FORMAT_CSV] = {render_csv, {"csv"}},           [FORMAT_MARKDOWN] = {render_markdown, {"md", "markdown"}},
     [FORMAT_HTML] = {render_html, {"html", "htm"}}, [FORMAT_PROMETHEUS] = {render_prometheus, {"prom"}},
+    [FORMAT_SVG] = {render_svg, {"svg"}},
 };
 
 void render(FILE *stream, Format format, const Report *report, const RenderOptions *options) {

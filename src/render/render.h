@@ -12,6 +12,7 @@ typedef enum {
     FORMAT_MARKDOWN,
     FORMAT_HTML,
     FORMAT_PROMETHEUS,
+    FORMAT_SVG,
     FORMAT_COUNT
 } Format;
 typedef enum { UNIT_GB, UNIT_GIB, UNIT_COUNT } RateUnit;
@@ -37,6 +38,7 @@ void render_json(FILE *stream, const Report *report, const RenderOptions *option
 void render_csv(FILE *stream, const Report *report, const RenderOptions *options);
 void render_markdown(FILE *stream, const Report *report, const RenderOptions *options);
 void render_html(FILE *stream, const Report *report, const RenderOptions *options);
+void render_svg(FILE *stream, const Report *report, const RenderOptions *options);
 void render_prometheus(FILE *stream, const Report *report, const RenderOptions *options);
 
 /* The findings that change the exit code, a line each, for a reader who may not see the text report. */

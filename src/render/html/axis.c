@@ -34,7 +34,8 @@ Label quantity_text(const Page *page, Quantity quantity, double value) {
         static const char *const units[] = {[QUANTITY_SECONDS] = "s",
                                             [QUANTITY_WATTS] = "W",
                                             [QUANTITY_CELSIUS] = "C",
-                                            [QUANTITY_MEGAHERTZ] = "MHz"};
+                                            [QUANTITY_MEGAHERTZ] = "MHz",
+                                            [QUANTITY_PERCENT] = "%"};
         return label("%g %s", round(10 * value) / 10, units[quantity]);
     }
     }
@@ -86,6 +87,17 @@ void axis_finish(const Page *page, Axis *axis, uint32_t steps) {
     }
     (axis->logarithmic ? finish_logarithmic : finish_linear)(axis, shown_unit(page, axis),
                                                              MIN(steps, TICK_MAX - 1));
+}
+
+Label axis_title(const Page *page, const Axis *axis) {
+    static const char *const titles[] = {
+        [QUANTITY_RATE] = "Rate",           [QUANTITY_TIME] = "Time",       [QUANTITY_SIZE] = "Size",
+        [QUANTITY_LENGTH] = "Elements",     [QUANTITY_SECONDS] = "Time",    [QUANTITY_WATTS] = "Power",
+        [QUANTITY_CELSIUS] = "Temperature", [QUANTITY_MEGAHERTZ] = "Clock", [QUANTITY_PERCENT] = "Share"};
+    Label title = excerpt(titles[axis->quantity]);
+    JOIN_INTO(title.text, ", ", axis->quantity == QUANTITY_RATE ? page_rate_unit(page).text : "");
+    JOIN_INTO(title.text, " ", axis->logarithmic ? "(log scale)" : "");
+    return title;
 }
 
 double axis_share(const Axis *axis, double value) {

@@ -12,7 +12,8 @@ typedef enum {
     QUANTITY_SECONDS,
     QUANTITY_WATTS,
     QUANTITY_CELSIUS,
-    QUANTITY_MEGAHERTZ
+    QUANTITY_MEGAHERTZ,
+    QUANTITY_PERCENT
 } Quantity;
 
 /* Whether it is above zero and within what any instrument could give. */
@@ -34,6 +35,9 @@ typedef struct {
 void axis_include(Axis *axis, double value);
 /* Widens it to round ends, and chooses ticks that cut it into at most `steps` parts. */
 void axis_finish(const Page *page, Axis *axis, uint32_t steps);
+
+/* What it measures, and in which unit unless its ticks say so. */
+Label axis_title(const Page *page, const Axis *axis);
 
 /* From 0 to 1 for any value, and 0 for what is no figure. */
 double axis_share(const Axis *axis, double value);

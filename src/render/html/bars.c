@@ -1,4 +1,3 @@
-/* Each bar is an SVG of its own in a row of text, so that names wrap and pages break between rows. */
 #include "render/html/plot.h"
 
 #include <stdlib.h>
@@ -6,12 +5,14 @@
 /* A logarithmic axis is best read with a tick at each power of ten. */
 #define LINEAR_STEPS 6
 #define LOGARITHMIC_STEPS 12
+/* An SVG file has room for the labels of so many. */
+#define SHEET_STEPS 7
 #define DIAMOND "M0-6L6 0L0 6L-6 0z"
 
 static void draw_scale(const Page *page, const Axis *axis) {
-    html_raw(page, "<div class=\"row scale\"><svg width=\"100%%\" height=\"18\">");
-    axis_draw_labels(page, axis, 9);
-    html_raw(page, "</svg></div>\n");
+    page->frames->open_bar(page, NULL);
+    axis_draw_labels(page, axis, BAR_SCALE_HEIGHT / 2.0);
+    page->frames->close_bar(page, NULL);
 }
 
 static void draw_marks(const Page *page, const Axis *axis, const BarRow *row) {
@@ -35,17 +36,16 @@ static void draw_marks(const Page *page, const Axis *axis, const BarRow *row) {
 }
 
 static void draw_row(const Page *page, const Axis *axis, const BarRow *row) {
-    const Label value = quantity_text(page, axis->quantity, row->value);
-    html_raw(page, "<div class=\"row s%u\"><span>", row->series);
-    html_text(page, "%s ", row->name.text);
-    html_element(page, "small", "%s", row->remark.text);
-    html_raw(page, "</span><svg width=\"100%%\" height=\"24\"><g>");
+    const Label value =
+        row->instead.text[0] != '\0' ? row->instead : quantity_text(page, axis->quantity, row->value);
+    const BarTexts texts = {row->series, row->name.text, row->remark.text, value.text};
+    page->frames->open_bar(page, &texts);
+    html_raw(page, "<g>");
     html_element(page, "title", "%s: %s%s", row->name.text, value.text, row->hover.text);
     axis_draw_grid(page, axis);
     draw_marks(page, axis, row);
-    html_raw(page, "</g></svg>");
-    html_element(page, "b", "%s", value.text);
-    html_raw(page, "</div>\n");
+    html_raw(page, "</g>");
+    page->frames->close_bar(page, &texts);
 }
 
 void bars_draw(const Page *page, Bars *bars) {
@@ -55,21 +55,24 @@ void bars_draw(const Page *page, Bars *bars) {
         axis_include(axis, bars->rows[i].high);
         axis_include(axis, bars->rows[i].quoted);
     }
-    axis_finish(page, axis, axis->logarithmic ? LOGARITHMIC_STEPS : LINEAR_STEPS);
-    html_raw(page, "<div class=\"bars\">\n");
+    axis_finish(page, axis,
+                !axis->logarithmic    ? LINEAR_STEPS
+                : page->sheet != NULL ? SHEET_STEPS
+                                      : LOGARITHMIC_STEPS);
+    frame_arrange(page, "<div class=\"bars\">\n");
     draw_scale(page, axis);
     for (size_t i = 0; i < bars->count; i++) {
         draw_row(page, axis, &bars->rows[i]);
     }
-    html_raw(page, "</div>\n");
+    frame_arrange(page, "</div>\n");
     free(bars->rows);
 }
 
 static void write_key(const Page *page, const char *kind, const char *outline, const char *meaning) {
-    html_raw(page, "<li><svg class=\"key\" viewBox=\"-12 -7 24 14\"><path class=\"%s\" d=\"%s\"/></svg>",
-             kind, outline);
-    html_text(page, "%s", meaning);
-    html_raw(page, "</li>\n");
+    const LegendKey key = {.view_box = "-12 -7 24 14", .text = meaning};
+    page->frames->open_key(page, &key);
+    html_raw(page, "<path class=\"%s\" d=\"%s\"/>", kind, outline);
+    page->frames->close_key(page, &key);
 }
 
 void bars_key_whisker(const Page *page, const char *meaning) {

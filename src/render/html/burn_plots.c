@@ -77,12 +77,12 @@ void html_burn(const Page *page) {
     if (!(page->report->request.burn_seconds > 0) || page->report->telemetry_count == 0) {
         return;
     }
-    html_raw(page, "<section id=\"burn\">\n<h2>Burn</h2>\n");
+    frame_open_section(page, "burn", "Burn");
     draw_series(page, "Memory traffic; it is lower by design in the phase of arithmetic", QUANTITY_RATE,
                 offsetof(Telemetry, rate));
     draw_series(page, "Power", QUANTITY_WATTS, offsetof(Telemetry, power_watts));
     draw_series(page, "Temperature", QUANTITY_CELSIUS, offsetof(Telemetry, temperature));
     draw_series(page, "Memory temperature", QUANTITY_CELSIUS, offsetof(Telemetry, memory_temperature));
     draw_series(page, "Core clock", QUANTITY_MEGAHERTZ, offsetof(Telemetry, sm_clock_mhz));
-    html_raw(page, "</section>\n");
+    frame_close_section(page);
 }

@@ -40,8 +40,8 @@ void html_collectives(const Page *page) {
         return;
     }
     Plot times = plot_sweeps(page->report, true);
-    html_raw(page, "<section id=\"collectives\">\n<h2>Collectives</h2>\n");
+    frame_open_section(page, "collectives", "Collectives");
     plot_draw(page, &rates);
     plot_draw(page, &times);
-    html_raw(page, "</section>\n");
+    frame_close_section(page);
 }

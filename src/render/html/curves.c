@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 /* In pixels. */
-#define PLOT_HEIGHT 250
 #define ANNOTATION_PITCH 19
 /* The most steps that leave room for their labels. */
 #define X_STEPS 7
@@ -42,14 +41,14 @@ static Point place(const Plot *plot, Point point) {
     return (Point){100 * axis_share(&plot->x, point.x), PLOT_HEIGHT * (1 - axis_share(&plot->y, point.y))};
 }
 
-static void draw_curve(const Page *page, const Plot *plot, const Curve *curve, size_t series) {
+static void draw_curve(const Page *page, const Plot *plot, const Curve *curve, size_t series, double width) {
     html_raw(
         page,
-        "<g class=\"s%zu%s\"><svg viewBox=\"0 0 100 %d\" preserveAspectRatio=\"none\"><polyline points=\"",
-        series, curve->count > SPARSE_POINTS ? " dense" : "", PLOT_HEIGHT);
+        "<g class=\"s%zu%s\"><svg viewBox=\"0 0 %g %d\" preserveAspectRatio=\"none\"><polyline points=\"",
+        series, curve->count > SPARSE_POINTS ? " dense" : "", width, PLOT_HEIGHT);
     for (size_t i = 0; i < curve->count; i++) {
         const Point at = place(plot, curve->points[i]);
-        html_raw(page, "%.2f,%.1f ", at.x, at.y);
+        html_raw(page, "%.2f,%.1f ", at.x * width / 100, at.y);
     }
     html_raw(page, "\"/></svg>\n");
     for (size_t i = 0; i < curve->count; i++) {
@@ -73,7 +72,8 @@ static void draw_axes(const Page *page, const Plot *plot) {
         html_raw(page, "<line class=\"grid\" x2=\"100%%\" y1=\"%.1f\" y2=\"%.1f\"/>", y, y);
         html_label(page, "faint end", -9, y, axis_tick_text(page, &plot->y, i).text);
     }
-    if (plot->y.quantity == QUANTITY_RATE) {
+    /* On a sheet, the axis's title has the unit. */
+    if (plot->y.quantity == QUANTITY_RATE && page->sheet == NULL) {
         html_label(page, "faint end", -9, -18, page_rate_unit(page).text);
     }
 }
@@ -95,19 +95,22 @@ static void draw_annotations(const Page *page, const Plot *plot) {
 }
 
 static void write_legend(const Page *page, const Plot *plot, const Curve *curves, size_t count) {
-    html_raw(page, "<ul class=\"legend\">\n");
+    frame_arrange(page, "<ul class=\"legend\">\n");
     for (size_t i = 0; i < count; i++) {
-        html_raw(page,
-                 "<li><svg class=\"key s%zu\" viewBox=\"-12 -7 24 14\"><polyline points=\"-12,0 12,0\"/>"
-                 "<path class=\"point\" d=\"%s\"/></svg>",
-                 i, shapes[i]);
-        html_text(page, "%s ", curves[i].name.text);
-        html_element(page, "small", "%s", curves[i].remark.text);
-        html_raw(page, "</li>\n");
+        const Label series = label("s%zu", i);
+        const LegendKey key = {.classes = series.text,
+                               .view_box = "-12 -7 24 14",
+                               .text = curves[i].name.text,
+                               .remark = curves[i].remark.text};
+        page->frames->open_key(page, &key);
+        html_raw(page, "<polyline points=\"-12,0 12,0\"/><path class=\"point\" d=\"%s\"/>", shapes[i]);
+        page->frames->close_key(page, &key);
     }
-    html_raw(page, "</ul>\n");
+    frame_arrange(page, "</ul>\n");
     for (size_t i = 0; i < plot->annotation_count; i++) {
-        html_element(page, "p class=\"remark\"", "(%zu) %s", i + 1, plot->annotations[i].text);
+        LongLabel text;
+        TEXT_SET(text.text, "(%zu) %s", i + 1, plot->annotations[i].text);
+        html_remark(page, text.text);
     }
 }
 
@@ -116,17 +119,19 @@ void plot_draw(const Page *page, Plot *plot) {
     axis_finish(page, &plot->y, Y_STEPS);
     for (size_t first = 0; first < plot->curve_count; first += COUNT_OF(shapes)) {
         const size_t count = MIN(plot->curve_count - first, COUNT_OF(shapes));
-        html_raw(page, "<figure class=\"plot\">\n");
-        html_element(page, "figcaption", "%s%s", plot->title.text, first > 0 ? ", continued" : "");
-        html_raw(page, "<div><svg width=\"100%%\" height=\"%d\">\n", PLOT_HEIGHT);
+        page->frames->open_figure(page, "plot");
+        page->frames->caption(page, "figcaption",
+                              label("%s%s", plot->title.text, first > 0 ? ", continued" : "").text);
+        const double width =
+            page->frames->open_plot(page, axis_title(page, &plot->x).text, axis_title(page, &plot->y).text);
         draw_axes(page, plot);
         draw_annotations(page, plot);
         for (size_t i = 0; i < count; i++) {
-            draw_curve(page, plot, &plot->curves[first + i], i);
+            draw_curve(page, plot, &plot->curves[first + i], i, width);
         }
-        html_raw(page, "</svg></div>\n");
+        page->frames->close_plot(page);
         write_legend(page, plot, plot->curves + first, count);
-        html_raw(page, "</figure>\n");
+        page->frames->close_figure(page);
     }
     for (size_t i = 0; i < plot->curve_count; i++) {
         free(plot->curves[i].points);

@@ -8,14 +8,14 @@
 #define NAMED_CELLS 64
 
 /* So that the state shows without colour too. */
-static const char *const signs[HOST_STATE_COUNT] = {"", "▲", "?", "✕"};
+const char *const host_state_signs[HOST_STATE_COUNT] = {"", "▲", "?", "✕"};
 
 static void write_cell(const Page *page, const FleetHost *host, size_t place, bool is_named) {
     const bool is_link = host->state != HOST_SOUND;
     html_raw(page, is_link ? "<a class=\"%s\" href=\"#node-%zu\" title=\"" : "<span class=\"%s\" title=\"",
              host_state_names[host->state], place);
     html_text(page, "%s: %s", host->name, host_state_names[host->state]);
-    html_raw(page, "\">%s%s", signs[host->state], is_link && is_named ? " " : "");
+    html_raw(page, "\">%s%s", host_state_signs[host->state], is_link && is_named ? " " : "");
     html_text(page, "%s", is_named ? host->name : "");
     html_raw(page, is_link ? "</a>" : "</span>");
 }

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-/* As in style.css. */
+/* As in drawings.css. */
 #define SHADES 7
 /* In pixels. A tile holds seven letters. */
 #define TILE_WIDTH 56
@@ -115,29 +115,29 @@ static void draw_sides(const Page *page, const Heat *heat, const HeatLayout *lay
 }
 
 static void write_ramp(const Page *page, const Heat *heat, const Axis *scale, TileKind kind) {
-    html_raw(page, "<li>");
-    html_text(page, "%s", scale->low > 0 ? quantity_text(page, heat->quantity, scale->low).text : "0");
-    html_raw(page, "<svg class=\"ramp\" viewBox=\"0 0 %d 1\">", SHADES);
+    const Label low = scale->low > 0 ? quantity_text(page, heat->quantity, scale->low) : label("0");
+    const Label high = label("%s %s", quantity_text(page, heat->quantity, scale->high).text,
+                             kinds[kind].meaning != NULL ? kinds[kind].meaning : "");
+    const Label view_box = label("0 0 %d 1", SHADES);
+    const LegendKey key = {.is_ramp = true, .view_box = view_box.text, .before = low.text, .text = high.text};
+    page->frames->open_key(page, &key);
     for (int shade = 0; shade < SHADES; shade++) {
         html_raw(page, "<g class=\"%s h%d\"><rect x=\"%d\" width=\"1\" height=\"1\" rx=\"%g\"/></g>",
                  kinds[kind].name, shade, shade, kind == TILE_LOCAL ? 0.5 : 0);
     }
-    html_raw(page, "</svg>");
-    html_text(page, "%s %s", quantity_text(page, heat->quantity, scale->high).text,
-              kinds[kind].meaning != NULL ? kinds[kind].meaning : "");
-    html_raw(page, "</li>\n");
+    page->frames->close_key(page, &key);
 }
 
 static void write_key(const Page *page, const char *name, const char *sign, const char *meaning) {
-    html_raw(
-        page,
-        "<li><svg class=\"key\" viewBox=\"0 0 24 14\"><g class=\"%s\"><rect x=\"1\" y=\"1\" width=\"22\" "
-        "height=\"12\" rx=\"2\"/></g></svg>%s %s</li>\n",
-        name, sign, meaning);
+    const Label text = label("%s %s", sign, meaning);
+    const LegendKey key = {.view_box = "0 0 24 14", .text = text.text};
+    page->frames->open_key(page, &key);
+    html_raw(page, "<g class=\"%s\"><rect x=\"1\" y=\"1\" width=\"22\" height=\"12\" rx=\"2\"/></g>", name);
+    page->frames->close_key(page, &key);
 }
 
 static void write_legend(const Page *page, const Heat *heat, const HeatLayout *layout) {
-    html_raw(page, "<ul class=\"legend\">\n");
+    frame_arrange(page, "<ul class=\"legend\">\n");
     for (TileKind kind = TILE_FIGURE; kind < TILE_KIND_COUNT; kind++) {
         if (layout->scales[kind].high > 0) {
             write_ramp(page, heat, &layout->scales[kind], kind);
@@ -150,17 +150,17 @@ static void write_legend(const Page *page, const Heat *heat, const HeatLayout *l
             write_key(page, flags[flag].name, flags[flag].sign, flags[flag].meaning);
         }
     }
-    html_raw(page, "</ul>\n");
+    frame_arrange(page, "</ul>\n");
 }
 
 void heat_draw(const Page *page, const Heat *heat) {
     const HeatLayout layout = lay_out(page, heat);
-    html_raw(page, "<figure class=\"heat\">\n");
-    html_element(page, "figcaption", "%s", heat->title);
-    html_open_canvas(page,
-                     LEFT_MARGIN + layout.width * (double)heat->grid.column_count +
-                         (layout.dense ? DENSE_LABEL_PITCH / 2 : 0),
-                     TOP_MARGIN + layout.height * (double)heat->grid.row_count + 4);
+    page->frames->open_figure(page, "heat");
+    page->frames->caption(page, "figcaption", heat->title);
+    page->frames->open_canvas(page,
+                              LEFT_MARGIN + layout.width * (double)heat->grid.column_count +
+                                  (layout.dense ? DENSE_LABEL_PITCH / 2 : 0),
+                              TOP_MARGIN + layout.height * (double)heat->grid.row_count + 4);
     draw_sides(page, heat, &layout);
     for (size_t row = 0; row < heat->grid.row_count; row++) {
         for (size_t column = 0; column < heat->grid.column_count; column++) {
@@ -171,8 +171,8 @@ void heat_draw(const Page *page, const Heat *heat) {
             }
         }
     }
-    html_close_canvas(page);
+    page->frames->close_canvas(page);
     write_legend(page, heat, &layout);
     html_remark(page, heat->remark.text);
-    html_raw(page, "</figure>\n");
+    page->frames->close_figure(page);
 }

@@ -2,7 +2,7 @@
 #include "render/html/html.h"
 #include "render/text/text.h"
 
-extern const unsigned char html_style[];
+extern const unsigned char html_style[], html_drawings[];
 
 /* No script runs and nothing is fetched, whatever the page may hold. */
 #define POLICY "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
@@ -14,7 +14,7 @@ static void write_head(const Page *page) {
                    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n");
     html_element(page, "title", "busmeter %s%s%s", report->command, report->host.name[0] != '\0' ? ": " : "",
                  report->host.name);
-    html_raw(page, "<style>\n%s</style>\n</head>\n", (const char *)html_style);
+    html_raw(page, "<style>\n%s%s</style>\n</head>\n", (const char *)html_drawings, (const char *)html_style);
 }
 
 static void write_conclusions(const Page *page) {
@@ -40,7 +40,7 @@ static void write_conclusions(const Page *page) {
 }
 
 void render_html(FILE *stream, const Report *report, const RenderOptions *options) {
-    Page page = {stream, *options, report, &html_markup};
+    Page page = {stream, *options, report, &html_markup, .frames = &html_frames};
     page.options.utf8 = true;
     write_head(&page);
     html_raw(&page, "<body>\n<main>\n");

@@ -1,7 +1,7 @@
-/* The sections of the HTML page, and how they write. */
+/* The sections of the HTML page, whose drawings an SVG file has too, and how they write. */
 #pragma once
 
-#include "render/page.h"
+#include "render/html/frames.h"
 
 /* markup.c */
 extern const Markup html_markup;
@@ -12,15 +12,8 @@ void html_raw(const Page *page, const char *format, ...) PRINTF_LIKE(2);
 void html_text(const Page *page, const char *format, ...) PRINTF_LIKE(2);
 void html_element(const Page *page, const char *tag, const char *format, ...) PRINTF_LIKE(3);
 
-/* A paragraph under a drawing, unless the text is empty. */
-void html_remark(const Page *page, const char *text);
-
 /* SVG text at that many pixels from the origin. */
 void html_label(const Page *page, const char *classes, double x, double y, const char *text);
-
-/* A drawing of a fixed size, which shrinks a little on a narrow screen and then scrolls. */
-void html_open_canvas(const Page *page, double width, double height);
-void html_close_canvas(const Page *page);
 
 /* The sections. Each writes nothing if the report has nothing for it. */
 void html_fleet(const Page *page); /* in place of the findings */

@@ -33,16 +33,17 @@ static void draw_rungs(const Page *page) {
     }
     free(rungs.items);
     if (bars.count > 0) {
-        html_raw(
-            page,
-            "<section id=\"ladder\">\n<h2>Latency ladder</h2>\n<h3>Medians, on a logarithmic scale</h3>\n");
+        frame_open_section(page, "ladder", "Latency ladder");
+        page->frames->caption(page, "h3", "Medians, on a logarithmic scale");
         bars_draw(page, &bars);
-        html_raw(page, "<ul class=\"legend\">\n");
+        frame_arrange(page, "<ul class=\"legend\">\n");
         bars_key_whisker(page, "up to the 99th percentile");
         bars_key_quoted(page, "quoted, not measured here");
-        html_raw(page, "</ul>\n");
-        html_element(page, "p class=\"remark\"", "Quoted figures are from %s.", ladder_credit);
-        html_raw(page, "</section>\n");
+        frame_arrange(page, "</ul>\n");
+        LongLabel credit;
+        TEXT_SET(credit.text, "Quoted figures are from %s.", ladder_credit);
+        html_remark(page, credit.text);
+        frame_close_section(page);
     }
 }
 
@@ -63,9 +64,9 @@ static void draw_curves(const Page *page) {
         free(points.items);
     }
     if (plot.curve_count > 0) {
-        html_raw(page, "<section id=\"curves\">\n<h2>Latency by working set</h2>\n");
+        frame_open_section(page, "curves", "Latency by working set");
         plot_draw(page, &plot);
-        html_raw(page, "</section>\n");
+        frame_close_section(page);
     }
 }
 
@@ -83,11 +84,11 @@ static void describe_pair(const Page *page, const void *context, size_t row, siz
 static void draw_cores(const Page *page) {
     const CoreMatrix matrix = ladder_cores(page->report);
     if (matrix.count > 1) {
-        html_raw(page, "<section id=\"cores\">\n<h2>Core to core</h2>\n");
+        frame_open_section(page, "cores", "Core to core");
         const LabelledGrid grid = {"core",           matrix.names + 1, matrix.names,
                                    matrix.count - 1, matrix.count - 1, &matrix};
         heat_draw(page, &(Heat){"ns, one way", grid, QUANTITY_TIME, .describe = describe_pair});
-        html_raw(page, "</section>\n");
+        frame_close_section(page);
     }
     free(matrix.names);
     free(matrix.ns);

@@ -6,23 +6,29 @@
 
 /* The text report indents what belongs to the line above by more than this. */
 #define OUTER_INDENT 2
-/* Below this share of its size, a drawing's text is too small to read. */
-#define LEAST_ZOOM 0.8
 
 static const char *const colour_classes[] = {
     [COLOUR_PLAIN] = "plain",   [COLOUR_BOLD] = "bold", [COLOUR_RED] = "red",        [COLOUR_GREEN] = "green",
     [COLOUR_YELLOW] = "yellow", [COLOUR_CYAN] = "cyan", [COLOUR_MAGENTA] = "magenta"};
 
 void html_raw(const Page *page, const char *format, ...) {
-    WITH_ARGUMENTS(format, vfprintf(page->stream, format, arguments));
+    if (page->stream != NULL) {
+        WITH_ARGUMENTS(format, vfprintf(page->stream, format, arguments));
+    }
 }
 
 static void write_escaped(const Page *page, const char *format, va_list arguments) {
+    if (page->stream == NULL) {
+        return;
+    }
     char *const text = text_vformat(format, arguments);
     char *const clean = page_clean(text);
     for (const char *at = clean; *at != '\0'; at++) {
         if (strchr("<>&\"'", *at) != NULL) {
             fprintf(page->stream, "&#%d;", *at);
+        } else if (text_after(at, "\xEF\xBF\xBE") != NULL || text_after(at, "\xEF\xBF\xBF") != NULL) {
+            fputc('?', page->stream); /* XML forbids U+FFFE and U+FFFF */
+            at += 2;
         } else {
             fputc(*at, page->stream);
         }
@@ -41,25 +47,8 @@ void html_element(const Page *page, const char *tag, const char *format, ...) {
     html_raw(page, "</%.*s>\n", (int)strcspn(tag, " "), tag);
 }
 
-void html_remark(const Page *page, const char *text) {
-    if (text[0] != '\0') {
-        html_element(page, "p class=\"remark\"", "%s", text);
-    }
-}
-
 void html_label(const Page *page, const char *classes, double x, double y, const char *text) {
     html_element(page, label("text class=\"%s\" x=\"%.0f\" y=\"%.0f\"", classes, x, y).text, "%s", text);
-}
-
-void html_open_canvas(const Page *page, double width, double height) {
-    html_raw(page,
-             "<div class=\"scroll\"><svg class=\"canvas\" viewBox=\"0 0 %.0f %.0f\" width=\"%.0f\" "
-             "style=\"min-width:%.0fpx\">\n",
-             width, height, width, width * LEAST_ZOOM);
-}
-
-void html_close_canvas(const Page *page) {
-    html_raw(page, "</svg></div>\n");
 }
 
 static void write_heading(const Page *page, const char *text) {

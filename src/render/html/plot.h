@@ -40,6 +40,7 @@ typedef struct {
     Label name;
     Title remark; /* shown with the name */
     Title hover;
+    Label instead; /* of the value, unless it is empty */
     uint32_t series;
     double value;
     double low, high; /* a whisker, if both are figures */

@@ -58,9 +58,11 @@ static void draw_methods(const Page *page, ResultList series) {
                                                           : "");
             TEXT_SET(row->hover.text, ", %s a call", quantity_text(page, QUANTITY_TIME, sum->time_ns).text);
         }
-        html_element(page, "h3", "%s elements, %s",
-                     quantity_text(page, QUANTITY_LENGTH, sum_elements(first)).text,
-                     page_rate_unit(page).text);
+        page->frames->caption(page, "h3",
+                              label("%s elements, %s",
+                                    quantity_text(page, QUANTITY_LENGTH, sum_elements(first)).text,
+                                    page_rate_unit(page).text)
+                                  .text);
         bars_draw(page, &bars);
     }
 }
@@ -81,7 +83,7 @@ static void describe_shape(const Page *page, const void *context, size_t row, si
 }
 
 static void draw_heat_maps(const Page *page, ResultList series) {
-    html_raw(page, "<div class=\"maps\">\n");
+    frame_arrange(page, "<div class=\"maps\">\n");
     for (size_t next = 0; next < series.count;) {
         HeatMap map;
         sums_next_heat_map(series, &next, &map);
@@ -90,13 +92,12 @@ static void draw_heat_maps(const Page *page, ResultList series) {
             quantity_text(page, QUANTITY_LENGTH, sum_elements(map.best)).text, page_rate_unit(page).text);
         heat_draw(page, &(Heat){title.text, map.grid, QUANTITY_RATE, .describe = describe_shape});
     }
-    html_raw(page, "</div>\n");
+    frame_arrange(page, "</div>\n");
 }
 
 static void draw_series(const Page *page, ResultList series) {
     const SumResult *const first = sum_at(series, 0);
-    html_raw(page, "<section class=\"sums\">\n");
-    html_element(page, "h2", "%s", sum_series_title(first).text);
+    page->frames->open_section(page, "class=\"sums\"", sum_series_title(first).text);
     if (sum_is_on_heat_map(first)) {
         draw_heat_maps(page, series);
     } else if (first->experiment == EXPERIMENT_FINISH ||
@@ -106,7 +107,7 @@ static void draw_series(const Page *page, ResultList series) {
         draw_lengths(page, series);
     }
     html_remark(page, sum_lesson(series).text);
-    html_raw(page, "</section>\n");
+    frame_close_section(page);
 }
 
 void html_sums(const Page *page) {

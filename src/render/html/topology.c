@@ -2,6 +2,7 @@
  * and a box is as tall as the rows behind it, so that no PCIe link crosses another. */
 #include "model/limits.h"
 #include "render/html/html.h"
+#include "render/html/lettering.h"
 #include "render/overview.h"
 #include "util/units.h"
 
@@ -20,9 +21,7 @@ enum {
     NVLINK_WIDTH = 84,
     ARCS_WIDTH = 84,
     NODE_LEFT = PILLAR_WIDTH + GAP,
-    BRIDGES_LEFT = NODE_LEFT + NODE_WIDTH + GAP,
-    /* Generous for 11-pixel text, whose font is the reader's. */
-    LETTER_WIDTH = 7
+    BRIDGES_LEFT = NODE_LEFT + NODE_WIDTH + GAP
 };
 
 typedef struct {
@@ -91,19 +90,6 @@ static double middle_of(size_t row) {
     return ((double)row + 0.5) * ROW_HEIGHT;
 }
 
-/* Shortens the text to that width, between characters and with an ellipsis. */
-static Label fitted(const char *text, double width) {
-    size_t bytes = 0;
-    for (double used = 0; text[bytes] != '\0' && bytes < sizeof(Label) - sizeof "…" - 4; bytes++) {
-        const bool starts_character = ((unsigned char)text[bytes] & 0xC0) != 0x80;
-        used += starts_character ? LETTER_WIDTH : 0;
-        if (starts_character && used > width) {
-            break;
-        }
-    }
-    return label("%.*s%s", (int)bytes, text, text[bytes] != '\0' ? "…" : "");
-}
-
 typedef struct {
     const char *kind;
     double left, width;
@@ -126,8 +112,11 @@ static void draw_box(const Page *page, const DiagramBox *box) {
         html_raw(page, "</g>");
     } else {
         html_label(page, "name middle", x, y - 8,
-                   label("%s%s", severity_signs[box->severity], fitted(box->name, box->width).text).text);
-        html_label(page, "detail middle", x, y + 8, fitted(box->detail, box->width - 4).text);
+                   lettering_shorten(label("%s%s", severity_signs[box->severity], box->name).text,
+                                     LETTER_SIZE * BOLD_WIDENING, box->width - 4)
+                       .text);
+        html_label(page, "detail middle", x, y + 8,
+                   lettering_shorten(box->detail, FAINT_LETTER_SIZE, box->width - 4).text);
     }
     html_raw(page, "</g>\n");
 }
@@ -345,8 +334,8 @@ static void draw_diagram(Diagram *diagram) {
     diagram->gpu_left = BRIDGES_LEFT - GAP + (double)diagram->depth * (BRIDGE_WIDTH + GAP) + PCIE_WIDTH;
     diagram->nvlinks_right = diagram->gpu_left + GPU_WIDTH + (has_nvlinks ? NVLINK_WIDTH : 0);
     fabric.left = diagram->switch_left = diagram->nvlinks_right + (has_arcs ? ARCS_WIDTH : 0);
-    html_open_canvas(diagram->page, fabric.left + (fabric.end > 0 ? PILLAR_WIDTH : 0),
-                     (double)diagram->count * ROW_HEIGHT);
+    diagram->page->frames->open_canvas(diagram->page, fabric.left + (fabric.end > 0 ? PILLAR_WIDTH : 0),
+                                       (double)diagram->count * ROW_HEIGHT);
     draw_host(diagram);
     for (size_t depth = 0; depth < diagram->depth; depth++) {
         draw_bridges(diagram, depth);
@@ -365,7 +354,7 @@ static void draw_diagram(Diagram *diagram) {
     if (fabric.end > 0) {
         draw_box(diagram->page, &fabric);
     }
-    html_close_canvas(diagram->page);
+    diagram->page->frames->close_canvas(diagram->page);
 }
 
 void html_topology(const Page *page) {
@@ -383,9 +372,9 @@ void html_topology(const Page *page) {
         add_node(&diagram, node_of(&report->host, nic->numa_node), NULL);
     }
     if (has_gpu) {
-        html_raw(page, "<section id=\"topology\">\n<h2>Topology</h2>\n");
+        frame_open_section(page, "topology", "Topology");
         draw_diagram(&diagram);
-        html_raw(page, "</section>\n");
+        frame_close_section(page);
     }
     free(diagram.rows);
 }

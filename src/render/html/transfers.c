@@ -6,7 +6,8 @@
 
 #include <stdlib.h>
 
-/* Sweeps of every pair of GPUs would bury what follows, so the plots after these are folded away. */
+/* Sweeps of every pair of GPUs would bury what follows, so the plots after these are folded away. An SVG file
+ * leaves them out. */
 #define OPEN_PLOTS 8
 
 /* A failing finding may rest on another method of the cell's path than the best, which the cell shows. */
@@ -65,9 +66,11 @@ static void draw_matrix(const Page *page, const PathMatrix *matrix) {
 
 void html_matrices(const Page *page) {
     if (overview_matrices(page, NULL) > 0) {
-        html_raw(page, "<section id=\"matrices\">\n<h2>Bandwidth</h2>\n<div class=\"maps\">\n");
+        frame_open_section(page, "matrices", "Bandwidth");
+        frame_arrange(page, "<div class=\"maps\">\n");
         overview_matrices(page, draw_matrix);
-        html_raw(page, "</div>\n</section>\n");
+        frame_arrange(page, "</div>\n");
+        frame_close_section(page);
     }
 }
 
@@ -90,8 +93,10 @@ static void draw_chart_part(const Page *page, const Chart *chart, bool local) {
         }
     }
     if (bars.count > 0) {
-        html_element(page, "h3", "%s, %s", local ? "Within a GPU, on its own scale" : "Host and links",
-                     page_rate_unit(page).text);
+        page->frames->caption(page, "h3",
+                              label("%s, %s", local ? "Within a GPU, on its own scale" : "Host and links",
+                                    page_rate_unit(page).text)
+                                  .text);
         bars_draw(page, &bars);
     }
 }
@@ -99,15 +104,15 @@ static void draw_chart_part(const Page *page, const Chart *chart, bool local) {
 void html_api_bars(const Page *page) {
     const Chart chart = overview_chart(page->report);
     if (chart.count > 1) {
-        html_raw(page, "<section id=\"apis\">\n<h2>Best method for each path, by API</h2>\n");
+        frame_open_section(page, "apis", "Best method for each path, by API");
         draw_chart_part(page, &chart, false);
         draw_chart_part(page, &chart, true);
         if (!chart.detailed) {
-            html_raw(page, "<ul class=\"legend\">\n");
+            frame_arrange(page, "<ul class=\"legend\">\n");
             bars_key_whisker(page, "from the slowest path of a kind to the fastest; the bar is their median");
-            html_raw(page, "</ul>\n");
+            frame_arrange(page, "</ul>\n");
         }
-        html_raw(page, "</section>\n");
+        frame_close_section(page);
     }
     free(chart.rows);
 }
@@ -167,16 +172,24 @@ void html_sweeps(const Page *page) {
     }
     bool *const drawn = allocate(count, sizeof *drawn);
     size_t plots = 0;
-    html_raw(page, "<section id=\"sweeps\">\n<h2>Rate by size of copy</h2>\n<div class=\"plots\">\n");
+    frame_open_section(page, "sweeps", "Rate by size of copy");
+    frame_arrange(page, "<div class=\"plots\">\n");
     for (size_t i = 0; i < count; i++) {
         if (drawn[i]) {
             continue;
         }
+        if (plots == OPEN_PLOTS && page->sheet != NULL) {
+            html_remark(page,
+                        "The other paths are left out; choose some with --from and --to, or see the HTML.");
+            break;
+        }
         if (plots++ == OPEN_PLOTS) {
-            html_raw(page, "</div>\n<details>\n<summary>The other paths</summary>\n<div class=\"plots\">\n");
+            frame_arrange(page,
+                          "</div>\n<details>\n<summary>The other paths</summary>\n<div class=\"plots\">\n");
         }
         draw_sweeps_of_path(page, i, drawn);
     }
-    html_raw(page, "</div>\n%s</section>\n", plots > OPEN_PLOTS ? "</details>\n" : "");
+    frame_arrange(page, plots > OPEN_PLOTS ? "</div>\n</details>\n" : "</div>\n");
+    frame_close_section(page);
     free(drawn);
 }

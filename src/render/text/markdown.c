@@ -85,7 +85,7 @@ static void write_code(const Page *page, const char *option, const char *value) 
 
 void render_markdown(FILE *stream, const Report *report, const RenderOptions *options) {
     static const Markup markup = {write_heading, write_paragraph, write_table, write_code};
-    Page page = {stream, *options, report, &markup};
+    Page page = {stream, *options, report, .markup = &markup};
     page.options.utf8 = true;
     text_byline(&page);
     if (report->is_check) {

@@ -70,7 +70,7 @@ void text_body(const Page *page) {
 }
 
 void render_text(FILE *stream, const Report *report, const RenderOptions *options) {
-    const Page page = {stream, *options, report, NULL};
+    const Page page = {stream, *options, .report = report};
     text_byline(&page);
     const bool is_fleet = report->comparison.mode == COMPARISON_FLEET;
     if (is_fleet) {
