@@ -39,14 +39,14 @@ foreach(source IN LISTS kernel_sources)
 endforeach()
 
 if(with_vulkan)
-    set(shaders chase check copy fill pass)
+    set(shaders chase check copy fill pass sum sum_f64)
 endif()
 foreach(shader IN LISTS shaders)
     add_custom_command(
         OUTPUT "${generated}/${shader}.spv.h"
         COMMAND "${GLSL_COMPILER}" --quiet --target-env vulkan1.1 --vn ${shader}_spv -o "${generated}/${shader}.spv.h"
                 "${backend}/vulkan/${shader}.comp"
-        DEPENDS "${backend}/vulkan/${shader}.comp" "${backend}/vulkan/common.glsl"
+        DEPENDS "${backend}/vulkan/${shader}.comp" "${backend}/vulkan/common.glsl" "${backend}/vulkan/sum.glsl"
         VERBATIM)
     list(APPEND device_code "${generated}/${shader}.spv.h")
 endforeach()

@@ -4,6 +4,7 @@
 #include "backend/host.h"
 #include "backend/pass.h"
 #include "model/device_list.h"
+#include "model/sum_kinds.h"
 #include "model/transfer_result.h"
 
 /* The most flows that run together: DEVICE_MAX GPUs, both ways. */
@@ -69,6 +70,18 @@ typedef struct {
     double seconds[PASS_MAX];
 } PassResults;
 
+/* Workgroups enough to keep any GPU's memory busy, and few enough for the host to add in a microsecond. */
+#define SUM_PARTS_PER_PIECE 1024
+
+/* A sum of a vector in GPU memory, which starts on a piece or lies within one. */
+typedef struct {
+    Element type;
+    uint64_t bytes;
+    Region upload; /* pinned memory from which the vector is copied first; or no buffer */
+    Region vector;
+    Buffer *parts; /* pinned. Each part has 8 bytes: a 64-bit integer, a double, or a float and padding */
+} DeviceSum;
+
 typedef struct Backend Backend;
 
 /* A backend's own state starts with this. */
@@ -114,6 +127,9 @@ typedef bool BackendBeginPasses(Driver *driver, Ordinal device, const MemoryPass
 typedef bool BackendEndPasses(Driver *driver, Ordinal device, uint32_t count, PassResults *results,
                               Error *error);
 
+/* Waits until the parts, which add up to the sum, are on the host. */
+typedef bool BackendSum(Driver *driver, const DeviceSum *sum, uint32_t *part_count, Error *error);
+
 /* Binds multicast memory on GPUs that are open, and releases it again. */
 typedef bool BackendBindMulticast(Driver *driver, const Ordinal *devices, uint32_t count, Error *error);
 
@@ -144,6 +160,7 @@ struct Backend {
     BackendBeginPasses *begin_passes; /* these two are optional */
     BackendEndPasses *end_passes;
     BackendBindMulticast *bind_multicast; /* optional */
+    BackendSum *sum;                      /* optional; an API that runs PTX has the benchmark's own kernels */
 };
 
 extern const Backend cuda_backend, vulkan_backend, d3d12_backend, cpu_backend;

@@ -25,6 +25,10 @@ static inline Place place_pinned_for(Ordinal device) {
     return (Place){.device = device, .on_host = true, .memory = MEMORY_PINNED, .node = NO_NODE};
 }
 
+static inline Place place_pageable_for(Ordinal device) {
+    return (Place){.device = device, .on_host = true, .memory = MEMORY_PAGEABLE, .node = NO_NODE};
+}
+
 static inline bool place_is_pageable(Place place) {
     return place.on_host && place.memory == MEMORY_PAGEABLE;
 }

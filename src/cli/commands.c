@@ -6,6 +6,7 @@ const Command command_table[] = {
     {"bandwidth", "[OPTION]...", "measure how fast data moves between the host and each GPU, and among GPUs",
      "  busmeter                                  every path, through every API\n"
      "  busmeter --api cuda --from host --to 0    one path\n"
+     "  busmeter --size 40MB                      how long each copy of that takes\n"
      "  busmeter --size 4KiB..1GiB --device 0     how the rate grows with size\n"
      "  busmeter --traffic duplex,all             copies that run together\n"
      "  busmeter --output 'results/%h.json'       also save the report\n",
@@ -50,6 +51,7 @@ const Command command_table[] = {
     {"sum", "[OPTION]...",
      "time a vector sum on the CPU and the GPU, and find when the GPU is worth the trip",
      "  busmeter sum                              every method, 1e3 to 1e9 floats\n"
+     "  busmeter sum --size 40MB                  is it worth moving that to the GPU?\n"
      "  busmeter sum --type i32 --elements 1e8    one length of integers\n"
      "  busmeter sum --experiment launch          a heat map of launch shapes\n"
      "  busmeter sum --experiment crossover       where the GPU wins, in finer steps\n",
@@ -57,6 +59,7 @@ const Command command_table[] = {
     {"report", "FILE... [OPTION]...", "show a saved run, or another tool's output, in any format",
      "  busmeter report node17.json                     as text\n"
      "  busmeter report node17.json --output run.html   as a page\n"
+     "  busmeter report node17.json --output run.svg    its main chart, for a paper\n"
      "  busmeter report old.log --format markdown       for a ticket\n",
      .bit = FOR_REPORT, .run = run_report},
     {"compare", "OLD NEW | DIR | FILE... [OPTION]...",

@@ -17,15 +17,16 @@
 
 /* clang-format off */
 const Option option_table[] = {
-    {"api", "LIST", value_set, AT(request.apis), FOR_APIS, "default all, but D3D12 only on Windows",
+    {"api", "LIST", value_set, AT(request.apis), FOR_RUNS,
+     "default all, but D3D12 only on Windows; latency and sum take the first that has the GPU",
      .choices = api_names, .number = MEASURING_API_COUNT,
      .section = "What to measure (a LIST has commas between its items)"},
     {"device", "LIST", value_selectors, AT(request.devices), FOR_RUNS | FOR_COLLECTIVES,
-     .help = "GPUs, as gpu0 or 0, cuda:0, vulkan:0, a PCI address or a UUID; default all"},
+     .help = "GPUs, as gpu0 or 0, cuda:0, vulkan:0, a PCI address or a UUID; default all, and for latency and sum the best"},
     {"from", "LIST", value_selectors, AT(request.from), FOR_BANDWIDTH, .help = "sources: host, or GPUs as above"},
     {"to", "LIST", value_selectors, AT(request.to), FOR_BANDWIDTH, .help = "destinations, likewise"},
-    {"size", "SIZES", value_sizes, AT(request.sizes), FOR_BANDWIDTH | FOR_COLLECTIVES,
-     "bytes in a copy or a collective: 64MiB, a list, 4KiB..1GiB (doubling) or 1M..8M+1M (in steps). M and MiB are 2^20, MB is 10^6",
+    {"size", "SIZES", value_sizes, AT(request.sizes), FOR_BANDWIDTH | FOR_COLLECTIVES | FOR_SUM,
+     "bytes in a copy, a collective or a vector: 64MiB, a list, 4KiB..1GiB (doubling) or 1M..8M+1M (in steps). M and MiB are 2^20, MB is 10^6",
      .number = 1},
     {"method", "LIST", value_set, AT(request.methods), FOR_BANDWIDTH, "default both", ONE_OF(method_names)},
     {"operation", "LIST", value_set, AT(request.operations), FOR_BANDWIDTH, "default copy", ONE_OF(operation_names)},
@@ -110,8 +111,8 @@ const Option option_table[] = {
     {"vulkan-device-group", "N", value_number, AT(request.vulkan_group), FOR_APIS, .help = "only the GPUs of that group"},
     {"dxgi-adapter", "N", value_number, AT(request.dxgi_adapter), FOR_APIS, .help = "only the GPUs of that D3D12 adapter"},
     {"no-cuda", NULL, value_bits, AT(request.excluded_apis), FOR_RUNS, "leave CUDA out", .number = BIT(API_CUDA)},
-    {"no-vulkan", NULL, value_bits, AT(request.excluded_apis), FOR_APIS, "leave Vulkan out", .number = BIT(API_VULKAN)},
-    {"no-d3d12", NULL, value_bits, AT(request.excluded_apis), FOR_APIS, "leave D3D12 out", .number = BIT(API_D3D12)},
+    {"no-vulkan", NULL, value_bits, AT(request.excluded_apis), FOR_RUNS, "leave Vulkan out", .number = BIT(API_VULKAN)},
+    {"no-d3d12", NULL, value_bits, AT(request.excluded_apis), FOR_RUNS, "leave D3D12 out", .number = BIT(API_D3D12)},
     {"print-vulkan-mem-props", NULL, value_switch, AT(render.vulkan_memory), FOR_APIS,
      .help = "list each device's heaps and memory types"},
 };

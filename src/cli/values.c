@@ -203,7 +203,8 @@ static bool parse_length(const char *text, uint64_t *length, Error *error) {
     }
     if (!isdigit((unsigned char)text[0]) || text[strspn(text, "0123456789.eE+ ")] != '\0' ||
         end[strspn(end, " ")] != '\0' || number != floor(number) || number > (double)ELEMENTS_MAX) {
-        return FAIL(error, CAUSE_INVALID, "expected a whole number from 0 to 1e12, such as 1000001 or 1e6");
+        return FAIL(error, CAUSE_INVALID,
+                    "expected a whole number from 0 to 1e12, such as 1000001 or 1e6; for bytes, use --size");
     }
     *length = (uint64_t)number;
     return true;

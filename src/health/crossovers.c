@@ -1,4 +1,5 @@
-/* Works out from which length a GPU's sum beats the CPU's, both as their caller sees them. */
+/* Works out from which length a GPU's sum beats the CPU's, or for one length by how much, both as their
+ * caller sees them. */
 #include "health/analysis.h"
 
 #include <math.h>
@@ -8,14 +9,14 @@ static bool is_method(const SumResult *sum, SumMethod method) {
     return sum->params.method == method && result_is_ok(sum) && sum->time_ns > 0 && sum->bytes > 0;
 }
 
-/* The CPU's time at the same length as `gpu`; INFINITY if there is none. */
-static double cpu_time(const Report *report, const SumResult *gpu, bool against_best) {
-    double best = INFINITY;
+/* The CPU's quickest sum of the same length as `gpu`; NULL if there is none. */
+static const SumResult *cpu_rival(const Report *report, const SumResult *gpu, bool against_best) {
+    const SumResult *best = NULL;
     FOR_EACH_RESULT(cpu, report, as_sum) {
         if (cpu->bytes == gpu->bytes && !is_gpu(cpu->device) && sums_share_vector(cpu, gpu) &&
             (is_method(cpu, SUM_SEQUENTIAL) ||
              (against_best && (is_method(cpu, SUM_SIMD) || is_method(cpu, SUM_THREADS))))) {
-            best = MIN(best, cpu->time_ns);
+            best = best == NULL || cpu->time_ns < best->time_ns ? cpu : best;
         }
     }
     return best;
@@ -55,13 +56,13 @@ static void add_crossover(Report *report, const SumResult *first, bool against_b
     LeadPoint *points = NULL;
     size_t count = 0;
     FOR_EACH_RESULT(gpu, report, as_sum) {
-        const double rival = same_series(gpu, first) ? cpu_time(report, gpu, against_best) : INFINITY;
-        if (isfinite(rival)) {
-            *APPEND(points, count) =
-                (LeadPoint){log((double)MAX(gpu->params.vector.elements, 1)), log(rival / gpu->time_ns)};
+        const SumResult *const rival = same_series(gpu, first) ? cpu_rival(report, gpu, against_best) : NULL;
+        if (rival != NULL) {
+            *APPEND(points, count) = (LeadPoint){log((double)MAX(gpu->params.vector.elements, 1)),
+                                                 log(rival->time_ns / gpu->time_ns)};
         }
     }
-    /* One length is a comparison, which the table already shows. */
+    /* One length is a contest. */
     if (count > 1) {
         qsort(points, count, sizeof *points, compare_longest_first);
         Crossover *const crossover = APPEND(report->crossovers, report->crossover_count);
@@ -76,10 +77,45 @@ static void add_crossover(Report *report, const SumResult *first, bool against_b
     free(points);
 }
 
+static bool has_one_length(const Report *report, const SumResult *sum) {
+    FOR_EACH_RESULT(other, report, as_sum) {
+        if (sums_share_vector(other, sum) && other->bytes != sum->bytes) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void add_contest(Report *report, const SumResult *gpu) {
+    const SumResult *const cpu = has_one_length(report, gpu) ? cpu_rival(report, gpu, true) : NULL;
+    if (cpu == NULL || !is_gpu(gpu->device) || !figure_is_plausible(cpu->time_ns / gpu->time_ns)) {
+        return;
+    }
+    const SumMethod method = gpu->params.method;
+    *APPEND(report->contests, report->contest_count) =
+        (Contest){.device = gpu->device,
+                  .api = gpu->api,
+                  .type = gpu->params.vector.type,
+                  .data = gpu->params.vector.data,
+                  .elements = gpu->params.vector.elements,
+                  .bytes = gpu->bytes,
+                  .origin = method == SUM_ONE_PASS_WAIT     ? ORIGIN_GPU
+                            : method == SUM_ONE_PASS_UPLOAD ? ORIGIN_PINNED
+                                                            : ORIGIN_PAGEABLE,
+                  .cpu_method = cpu->params.method,
+                  .cpu_ns = cpu->time_ns,
+                  .gpu_ns = gpu->time_ns,
+                  .speedup = cpu->time_ns / gpu->time_ns,
+                  .gpu_wins = gpu->time_ns < cpu->time_ns};
+}
+
 void analyse_crossovers(Report *report) {
     const SumResult *latest[SUM_METHOD_COUNT] = {NULL};
     FOR_EACH_RESULT(sum, report, as_sum) {
         const SumMethod method = sum->params.method;
+        if (sum_is_waited_for(method) && is_method(sum, method)) {
+            add_contest(report, sum);
+        }
         if ((method == SUM_ONE_PASS_WAIT || method == SUM_ONE_PASS_UPLOAD) && is_method(sum, method) &&
             !same_series(latest[method], sum)) {
             latest[method] = sum;

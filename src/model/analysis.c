@@ -39,3 +39,22 @@ FIELD_TABLE(crossover_fields, "crossover",
     {FIELD_AS("against", against_best), CHOICES(baseline_names), .flags = FIELD_ALWAYS},
     {FIELD(wins), CHOICES(crossover_names), .flags = FIELD_ALWAYS},
     {FIELD(elements), .flags = FIELD_ALWAYS | FIELD_WHOLE});
+#undef RECORD
+
+static const char *const origin_names[ORIGIN_COUNT] = {"gpu", "pinned", "pageable"};
+static const char *const winner_names[] = {"cpu", "gpu"};
+
+#define RECORD Contest
+FIELD_TABLE(contest_fields, "contest",
+    {FIELD(device), .flags = FIELD_ALWAYS},
+    {FIELD(api), CHOICES(api_names), .flags = FIELD_ALWAYS},
+    {FIELD(type), CHOICES(element_names), .flags = FIELD_ALWAYS},
+    {FIELD(data), CHOICES(data_names), .flags = FIELD_ALWAYS},
+    {FIELD(elements), .flags = FIELD_ALWAYS},
+    {FIELD(bytes), .flags = FIELD_ALWAYS},
+    {FIELD_AS("memory", origin), CHOICES(origin_names), .flags = FIELD_ALWAYS},
+    {FIELD(cpu_method), CHOICES(sum_method_names), .flags = FIELD_ALWAYS},
+    {FIELD(cpu_ns), .flags = FIELD_ALWAYS},
+    {FIELD(gpu_ns), .flags = FIELD_ALWAYS},
+    {FIELD(speedup), .flags = FIELD_ALWAYS},
+    {FIELD_AS("winner", gpu_wins), CHOICES(winner_names), .flags = FIELD_ALWAYS});

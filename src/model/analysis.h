@@ -42,4 +42,21 @@ typedef struct {
     double elements; /* or the longest that was tried if it never wins, and the shortest if it always does */
 } Crossover;
 
-extern const FieldTable symmetry_fields, sweep_fields, crossover_fields;
+/* Where a vector is when its sum is asked for. */
+typedef enum { ORIGIN_GPU, ORIGIN_PINNED, ORIGIN_PAGEABLE, ORIGIN_COUNT } VectorOrigin;
+
+/* A GPU's sum against the CPU's best, for a run of one length. */
+typedef struct {
+    Endpoint device;
+    Api api;
+    Element type;
+    Data data;
+    uint64_t elements, bytes;
+    VectorOrigin origin;
+    SumMethod cpu_method;
+    double cpu_ns, gpu_ns;
+    double speedup; /* the CPU's time over the GPU's */
+    bool gpu_wins;
+} Contest;
+
+extern const FieldTable symmetry_fields, sweep_fields, crossover_fields, contest_fields;

@@ -6,7 +6,7 @@
 typedef enum {
     API_HAS_KERNELS = 1,      /* can copy within a GPU by a kernel, and check the data there */
     API_HAS_FAST_ENGINE = 2,  /* its plain copy within a GPU reaches the memory's rate */
-    API_RUNS_PTX = 4,         /* runs the kernels of the ladder and of the sums */
+    API_RUNS_PTX = 4,         /* runs all the kernels of the ladder and of the sums */
     API_HAS_ERROR_ADVICE = 8, /* model/codes.c explains its error codes */
     API_USES_NVLINK = 16,     /* always offers peer access where NVLinks join two GPUs */
 } ApiCapability;

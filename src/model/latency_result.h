@@ -1,6 +1,7 @@
 /* A row of the latency ladder, or a point of one of its curves. docs/latency.md says what each key means. */
 #pragma once
 
+#include "model/api.h"
 #include "model/result.h"
 
 typedef enum {
@@ -35,6 +36,7 @@ typedef struct {
     double quoted_ns; /* with `quoted_also`, from the table that the ladder follows */
     const char *quoted_also;
     Endpoint peer;
+    Api api; /* of a row on a GPU; otherwise API_COUNT */
     FlagFact verified, cached, loopback;
     const char *cached_because;
     uint64_t involuntary_switches;

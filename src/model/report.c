@@ -76,6 +76,7 @@ void report_clear_analysis(Report *report) {
     CLEAR_RECORDS(report->sweeps, report->sweep_count, sweep_fields);
     CLEAR_RECORDS(report->symmetries, report->symmetry_count, symmetry_fields);
     CLEAR_RECORDS(report->crossovers, report->crossover_count, crossover_fields);
+    CLEAR_RECORDS(report->contests, report->contest_count, contest_fields);
     CLEAR_RECORDS(report->checks, report->check_count, check_record_fields);
 }
 

@@ -75,6 +75,8 @@ typedef struct {
     size_t sweep_count;
     Crossover *crossovers;
     size_t crossover_count;
+    Contest *contests;
+    size_t contest_count;
     CheckRecord *checks;
     size_t check_count;
     Finding *findings;
@@ -146,7 +148,7 @@ Finding *report_add_finding(Report *report, FindingCode code, Endpoint first, En
                             const char *format, ...) PRINTF_LIKE(5);
 /* Gravest first, then in the order of finding_kinds, and otherwise as they were added. */
 void report_sort_findings(Report *report);
-/* Empties the symmetries, sweeps, crossovers and checks. */
+/* Empties the symmetries, sweeps, crossovers, contests and checks. */
 void report_clear_analysis(Report *report);
 
 /* The gravest finding on those subjects that names the GPU; a note if there is none. */

@@ -195,6 +195,7 @@ FIELD_TABLE(report_fields, "report",
     {LIST(tool_messages, tool_message_count), .table = &tool_message_fields, .most = TOOL_MESSAGES_MAX},
     {LIST(citations, citation_count), .table = &citation_fields, .most = CITATIONS_MAX},
     {LIST(crossovers, crossover_count), .table = &crossover_fields, .flags = FIELD_DERIVED},
+    {LIST(contests, contest_count), .table = &contest_fields, .flags = FIELD_DERIVED},
     {FIELD(comparison), .table = &comparison_fields, .flags = FIELD_REQUIRED, .applies = is_comparison});
 
 json_t *report_to_json(const Report *report) {

@@ -13,8 +13,9 @@ typedef enum {
     SUM_MEMCPY,
     SUM_IN_PLACE,
     SUM_ONE_PASS,
-    SUM_ONE_PASS_WAIT,   /* as its caller sees it: launch, fetch the sum and wait */
-    SUM_ONE_PASS_UPLOAD, /* the same, after copying the vector from pinned memory */
+    SUM_ONE_PASS_WAIT,     /* as its caller sees it: launch, fetch the sum and wait */
+    SUM_ONE_PASS_UPLOAD,   /* the same, after copying the vector from pinned memory */
+    SUM_ONE_PASS_PAGEABLE, /* and from pageable memory */
     SUM_ATOMIC,
     SUM_THREE_LAUNCH,
     SUM_METHOD_COUNT
@@ -97,6 +98,15 @@ static inline uint64_t element_bytes(Element type) {
 
 static inline uint64_t vector_bytes(Vector vector) {
     return vector.elements * element_bytes(vector.type);
+}
+
+static inline bool sum_uploads(SumMethod method) {
+    return method == SUM_ONE_PASS_UPLOAD || method == SUM_ONE_PASS_PAGEABLE;
+}
+
+/* Whether the caller waits for each sum, and so times it on the host's clock. */
+static inline bool sum_is_waited_for(SumMethod method) {
+    return method == SUM_ONE_PASS_WAIT || sum_uploads(method);
 }
 
 static inline bool sum_is_on_gpu(SumMethod method) {

@@ -49,6 +49,15 @@ Label result_name(ResultList list, const Result *result) {
                                                    : excerpt(name);
 }
 
+LongLabel gpu_title(const Report *report, Endpoint gpu, Api api) {
+    const Device *const device = report_device(report, gpu);
+    LongLabel title;
+    TEXT_SET(title.text, "%s (%s%s%s%s)", endpoint_name(gpu).text, excerpt(device->name).text,
+             device->software ? ", a software device" : "", api < API_COUNT ? ", through " : "",
+             api < API_COUNT ? api_titles[api] : "");
+    return title;
+}
+
 size_t collective_sweep_length(const Report *report, size_t first) {
     const CollectiveResult *const start = as_collective(report->results[first]);
     size_t end = first;

@@ -6,6 +6,8 @@
 #include "copy.spv.h"
 #include "fill.spv.h"
 #include "pass.spv.h"
+#include "sum.spv.h"
+#include "sum_f64.spv.h"
 
 /* The least that Vulkan guarantees. */
 #define PUSH_CONSTANT_BYTES 128
@@ -17,9 +19,13 @@ static const struct {
     size_t bytes;
     uint32_t threads;
 } shaders[SHADER_COUNT] = {
-    [SHADER_COPY] = {copy_spv, sizeof copy_spv, 128},    [SHADER_FILL] = {fill_spv, sizeof fill_spv, 256},
-    [SHADER_CHECK] = {check_spv, sizeof check_spv, 256}, [SHADER_CHASE] = {chase_spv, sizeof chase_spv, 1},
+    [SHADER_COPY] = {copy_spv, sizeof copy_spv, 128},
+    [SHADER_FILL] = {fill_spv, sizeof fill_spv, 256},
+    [SHADER_CHECK] = {check_spv, sizeof check_spv, 256},
+    [SHADER_CHASE] = {chase_spv, sizeof chase_spv, 1},
     [SHADER_PASS] = {pass_spv, sizeof pass_spv, 256},
+    [SHADER_SUM] = {sum_spv, sizeof sum_spv, 256},
+    [SHADER_SUM_F64] = {sum_f64_spv, sizeof sum_f64_spv, 256},
 };
 
 uint32_t vulkan_shader_threads(Shader shader) {
@@ -56,13 +62,18 @@ static bool create_device(const VulkanGpu *gpu, Error *error) {
         .pNext = members > 1 ? &together : NULL,
         .hostQueryReset = VK_TRUE,
         .timelineSemaphore = VK_TRUE};
+    VkPhysicalDeviceFeatures offered;
+    vkGetPhysicalDeviceFeatures(gpu->physical, &offered);
+    group->has_doubles = offered.shaderFloat64;
+    const VkPhysicalDeviceFeatures doubles = {.shaderFloat64 = offered.shaderFloat64};
     const char *const import = VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME;
     const VkDeviceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
                                      .pNext = &features,
                                      .queueCreateInfoCount = group->family_count,
                                      .pQueueCreateInfos = queues,
                                      .enabledExtensionCount = gpu->imports_host_memory,
-                                     .ppEnabledExtensionNames = &import};
+                                     .ppEnabledExtensionNames = &import,
+                                     .pEnabledFeatures = &doubles};
     if (!VK_GLOBAL(vkCreateDevice, gpu->physical, &info, NULL, &group->device)) {
         group->device = VK_NULL_HANDLE;
         return false;

@@ -83,4 +83,5 @@ const Backend vulkan_backend = {
     .wait = vulkan_wait,
     .begin_passes = vulkan_begin_passes,
     .end_passes = vulkan_end_passes,
+    .sum = vulkan_sum,
 };

@@ -48,6 +48,22 @@ static uint32_t workgroups(const VulkanGpu *gpu, const Transfer *transfer, Shade
     return (uint32_t)MIN(count, gpu->properties.limits.maxComputeWorkGroupCount[0]);
 }
 
+bool vulkan_dispatch(const Recording *recording, Shader shader, const VkDescriptorSet sets[2],
+                     const void *arguments, uint32_t argument_bytes, uint32_t groups, Error *error) {
+    VulkanGroup *const group = recording->gpu->group;
+    VkPipeline pipeline = vulkan_pipeline(group, shader, error);
+    if (pipeline == VK_NULL_HANDLE) {
+        return false;
+    }
+    VK_RECORD(vkCmdBindPipeline, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+    VK_RECORD(vkCmdBindDescriptorSets, VK_PIPELINE_BIND_POINT_COMPUTE, group->pipeline_layout, 0, 2, sets, 0,
+              NULL);
+    VK_RECORD(vkCmdPushConstants, group->pipeline_layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, argument_bytes,
+              arguments);
+    VK_RECORD(vkCmdDispatch, groups, 1, 1);
+    return true;
+}
+
 static bool dispatch(const Recording *recording, const Transfer *transfer, CopyRange range, Pattern pattern,
                      Error *error) {
     static const Shader by_action[] = {[ACTION_COPY] = SHADER_COPY,
@@ -55,7 +71,6 @@ static bool dispatch(const Recording *recording, const Transfer *transfer, CopyR
                                        [ACTION_WRITE] = SHADER_FILL,
                                        [ACTION_CHASE] = SHADER_CHASE};
     VulkanGpu *const gpu = recording->gpu;
-    VulkanGroup *const group = gpu->group;
     const Shader shader = by_action[transfer->action];
     ShaderArguments arguments = {(uint32_t)(range.source_offset / PATTERN_BLOCK_BYTES),
                                  (uint32_t)(range.destination_offset / PATTERN_BLOCK_BYTES),
@@ -69,19 +84,10 @@ static bool dispatch(const Recording *recording, const Transfer *transfer, CopyR
         arguments.destination_block = gpu->result_count;
         gpu->result_positions[gpu->result_count++] = pattern.position;
     }
-    VkPipeline pipeline = vulkan_pipeline(group, shader, error);
-    if (pipeline == VK_NULL_HANDLE) {
-        return false;
-    }
     const VkDescriptorSet sets[] = {(range.source != NULL ? range.source : range.destination)->set,
                                     range.destination->set};
-    VK_RECORD(vkCmdBindPipeline, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
-    VK_RECORD(vkCmdBindDescriptorSets, VK_PIPELINE_BIND_POINT_COMPUTE, group->pipeline_layout, 0,
-              COUNT_OF(sets), sets, 0, NULL);
-    VK_RECORD(vkCmdPushConstants, group->pipeline_layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof arguments,
-              &arguments);
-    VK_RECORD(vkCmdDispatch, workgroups(gpu, transfer, shader, range.bytes), 1, 1);
-    return true;
+    return vulkan_dispatch(recording, shader, sets, &arguments, sizeof arguments,
+                           workgroups(gpu, transfer, shader, range.bytes), error);
 }
 
 bool vulkan_record(const Recording *recording, const Transfer *transfer, uint64_t offset, Pattern pattern,

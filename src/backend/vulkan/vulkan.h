@@ -12,14 +12,23 @@
 /* The most dispatches in one check: 4096 copies, or half a terabyte in the smallest pieces. */
 #define SHADER_RESULT_MAX 4096
 
-typedef enum { SHADER_COPY, SHADER_FILL, SHADER_CHECK, SHADER_CHASE, SHADER_PASS, SHADER_COUNT } Shader;
+typedef enum {
+    SHADER_COPY,
+    SHADER_FILL,
+    SHADER_CHECK,
+    SHADER_CHASE,
+    SHADER_PASS,
+    SHADER_SUM,
+    SHADER_SUM_F64,
+    SHADER_COUNT
+} Shader;
 
 /* A logical device. */
 typedef struct {
     VkPhysicalDeviceGroupProperties members;
     VkDevice device; /* VK_NULL_HANDLE until opened */
     struct VolkDeviceTable call;
-    bool ready;
+    bool ready, has_doubles;
     QueuePlan queue_plan;
     uint32_t families[QUEUE_KIND_COUNT], family_count; /* those that the plan uses */
     VkQueue queues[QUEUE_KIND_COUNT][QUEUES_PER_FAMILY_MAX];
@@ -124,6 +133,9 @@ bool vulkan_finish(const Recording *recording, bool gated, Error *error);
 BackendWait vulkan_wait;
 
 /* record.c */
+/* `sets` are the source and the destination. */
+bool vulkan_dispatch(const Recording *recording, Shader shader, const VkDescriptorSet sets[2],
+                     const void *arguments, uint32_t argument_bytes, uint32_t groups, Error *error);
 bool vulkan_record(const Recording *recording, const Transfer *transfer, uint64_t offset, Pattern pattern,
                    Error *error);
 bool vulkan_record_result_reset(Driver *driver, Ordinal device, const Recording *recording, Error *error);
@@ -133,6 +145,9 @@ void vulkan_read_result(const VulkanGpu *gpu, VerifyResult *result);
 /* passes.c */
 BackendBeginPasses vulkan_begin_passes;
 BackendEndPasses vulkan_end_passes;
+
+/* sum.c */
+BackendSum vulkan_sum;
 
 /* transfer.c */
 BackendFill vulkan_fill;

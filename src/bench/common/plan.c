@@ -90,12 +90,3 @@ size_t plan_choose_gpus(const Plan *plan, Api api, bool are_named, Endpoint gpus
     }
     return count;
 }
-
-void plan_skip_without_gpu(const Plan *plan, Api api, Result *result) {
-    const SourceState *const state = &plan->report->sources[api];
-    result_skip(result, "needs %s GPU; %s: %s", api_can(api, API_RUNS_PTX) ? "an NVIDIA" : "a",
-                api_titles[api],
-                !state->tried                ? "turned off"
-                : state->cause != CAUSE_NONE ? state->reason
-                                             : "none of its GPUs is selected");
-}

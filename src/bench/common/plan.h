@@ -81,5 +81,3 @@ static inline Ordinal endpoint_ordinal(const Report *report, Api api, Endpoint e
 Api api_with(ApiCapability capability);
 /* The selected GPUs that `api` lists: all if the user named them, otherwise the first. Returns how many. */
 size_t plan_choose_gpus(const Plan *plan, Api api, bool are_named, Endpoint gpus[DEVICE_MAX]);
-/* Skips a result for which that found none, and says why. */
-void plan_skip_without_gpu(const Plan *plan, Api api, Result *result);

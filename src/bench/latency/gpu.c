@@ -62,7 +62,7 @@ static Cuda *cuda_of(const Probe *probe) {
 
 static Buffer *add_buffer(Probe *probe, Place place, uint64_t bytes) {
     return probe->buffers[probe->buffer_count++] =
-               cuda_allocate(probe->worker->driver, place, bytes, probe->error);
+               probe->worker->driver->backend->allocate(probe->worker->driver, place, bytes, probe->error);
 }
 
 typedef struct {
@@ -175,6 +175,39 @@ static bool measure_launch(Probe *probe) {
     return ok;
 }
 
+static bool verify(Driver *driver, const Transfer *transfer, Error *error) {
+    const char *corruption = no_text;
+    const bool ok = verify_transfer(driver, transfer, &(VerifyResult){0}, &corruption, error) &&
+                    (corruption[0] == '\0' || FAIL(error, CAUSE_CORRUPT, "%s", corruption));
+    text_free(corruption);
+    return ok;
+}
+
+/* Through a graphics API, the shortest kernel that there is writes one block of the pattern. */
+static bool measure_submission(Probe *probe) {
+    Driver *const driver = probe->worker->driver;
+    const Region region = {add_buffer(probe, place_on_gpu(probe->worker->gpu), PATTERN_BLOCK_BYTES), 0};
+    bool ok = region.buffer != NULL;
+    for (uint32_t seed = 0; ok && seed < WARM_UPS + SAMPLES; seed++) {
+        const double start = os_now();
+        ok =
+            driver->backend->fill(driver, region, PATTERN_BLOCK_BYTES, (Pattern){.seed = seed}, probe->error);
+        if (seed >= WARM_UPS) {
+            probe_add_sample(probe, (os_now() - start) * GIGA);
+        }
+        Transfer write = transfer_for_pattern(ACTION_WRITE, region, (Layout){PATTERN_BLOCK_BYTES, 1});
+        write.seed = seed;
+        ok = ok && verify(driver, &write, probe->error);
+    }
+    probe_add_detail(probe, "recording and submitting a shader that writes %d bytes",
+                     (int)PATTERN_BLOCK_BYTES);
+    return ok;
+}
+
+static bool measure_one_launch(Probe *probe) {
+    return (api_can(probe->result->api, API_RUNS_PTX) ? measure_launch : measure_submission)(probe);
+}
+
 static bool time_chain(Probe *probe, CUfunction kernel, CUdeviceptr counter, uint8_t length,
                        double *seconds) {
     Cuda *const cuda = cuda_of(probe);
@@ -244,15 +277,12 @@ static bool time_copy(Driver *driver, const Transfer *copy, double *seconds, Err
         return false;
     }
     const double start = os_now();
-    if (!cuda_submit(driver, copy, 0, &details, error) || !cuda_wait(driver, copy->device, 0, error)) {
+    if (!driver->backend->submit(driver, copy, 0, &details, error) ||
+        !driver->backend->wait(driver, copy->device, 0, error)) {
         return false;
     }
     *seconds = os_now() - start;
-    const char *corruption = no_text;
-    const bool ok = verify_transfer(driver, copy, &(VerifyResult){0}, &corruption, error) &&
-                    (corruption[0] == '\0' || FAIL(error, CAUSE_CORRUPT, "%s", corruption));
-    text_free(corruption);
-    return ok;
+    return verify(driver, copy, error);
 }
 
 static bool measure_copy(Probe *probe) {
@@ -270,7 +300,7 @@ static bool measure_copy(Probe *probe) {
     copy.source.buffer = add_buffer(probe, is_upload ? other : own, COPY_BYTES);
     copy.destination.buffer = add_buffer(probe, is_upload ? own : other, COPY_BYTES);
     bool ok = copy.source.buffer != NULL && copy.destination.buffer != NULL &&
-              cuda_prepare(driver, &copy, 1, probe->error);
+              driver->backend->prepare(driver, &copy, 1, probe->error);
     for (; ok && copy.seed < WARM_UPS + SAMPLES; copy.seed++) {
         double seconds = 0;
         ok = time_copy(driver, &copy, &seconds, probe->error);
@@ -285,9 +315,9 @@ static bool measure_copy(Probe *probe) {
 }
 
 #define PROBE(function, Params, ...) SECTION_GPU, function, .params = (&(const Params){__VA_ARGS__})
-#define RING(...) PROBE(measure_ring, GpuRingParams, __VA_ARGS__)
-#define CORE(...) PROBE(measure_core, GpuCoreParams, __VA_ARGS__)
-#define LAUNCH(...) PROBE(measure_launch, GpuLaunchParams, __VA_ARGS__)
+#define RING(...) PROBE(measure_ring, GpuRingParams, __VA_ARGS__), .needs = API_RUNS_PTX
+#define CORE(...) PROBE(measure_core, GpuCoreParams, __VA_ARGS__), .needs = API_RUNS_PTX
+#define LAUNCH(...) PROBE(measure_launch, GpuLaunchParams, __VA_ARGS__), .needs = API_RUNS_PTX
 #define COPY(direction) PROBE(measure_copy, GpuCopyParams, direction)
 
 const LatencyRow gpu_rows[] = {
@@ -306,15 +336,17 @@ const LatencyRow gpu_rows[] = {
     {"gpu-pipeline-depth", "GPU pipeline depth, or the independent chains that keep a unit busy", SECTION_GPU,
      .from = "gpu-fp-add"},
     {"gpu-launch-call", "Queueing an empty kernel", LAUNCH(CALLS_IN_BATCH, false)},
-    {"gpu-launch", "Launching an empty kernel and waiting for it", LAUNCH(1, true), .quoted_ns = 10e3},
+    {"gpu-launch", "Launching an empty kernel and waiting for it", SECTION_GPU, measure_one_launch,
+     .params = &(const GpuLaunchParams){1, true}, .needs = API_HAS_KERNELS, .quoted_ns = 10e3},
     {"gpu-launch-series", "Each of many empty kernels, back to back", LAUNCH(LAUNCHES_IN_SERIES, true)},
     {"gpu-upload-1mb", "1 MB from the host to the GPU", COPY(GPU_COPY_UPLOAD), .quoted_ns = 80e3,
      .quoted_also = "PCIe Gen3 x16"},
     {"gpu-download-1mb", "1 MB from the GPU to the host", COPY(GPU_COPY_DOWNLOAD), .quoted_ns = 80e3,
      .quoted_also = "PCIe Gen3 x16"},
     {"gpu-nvlink-1mb", "1 MB to another GPU over NVLink", COPY(GPU_COPY_TO_PEER), .quoted_ns = 30e3,
-     .scope = ROW_PER_NVLINK_PEER},
+     .scope = ROW_PER_NVLINK_PEER, .needs = API_RUNS_PTX},
     {GPU_CURVE, "GPU load by working set", RING(CHAIN_CACHED_LOAD, RING_ON_CURVE), .scope = ROW_PER_SIZE},
     /* This comes last, since the device runtime reserves memory and slows later launches. */
-    {"gpu-launch-device", "Launching a kernel from a kernel", SECTION_GPU, .measure = measure_relaunch},
+    {"gpu-launch-device", "Launching a kernel from a kernel", SECTION_GPU, .measure = measure_relaunch,
+     .needs = API_RUNS_PTX},
     {0}};

@@ -1,6 +1,7 @@
 /* The latency ladder as a benchmark: choosing and planning the rows, running their probes, and deriving rows
  * from others. */
 #include "bench/common/benchmark.h"
+#include "bench/common/gpu_choice.h"
 #include "bench/latency/idle.h"
 #include "bench/latency/rows.h"
 #include "model/limits.h"
@@ -65,7 +66,7 @@ static bool wants_gpus(const LatencyOptions *options) {
 }
 
 static uint32_t apis(const RunRequest *request) {
-    return BIT(API_CPU) | (wants_gpus(&request->ladder) ? BIT(api_with(API_RUNS_PTX)) : 0);
+    return BIT(API_CPU) | (wants_gpus(&request->ladder) ? gpu_choice_apis(request) : 0);
 }
 
 static bool check_request(const RunRequest *request, Error *error) {
@@ -92,14 +93,32 @@ static Endpoint nvlink_peer(const Report *report, Endpoint gpu, Api api) {
     return NO_ENDPOINT;
 }
 
+static bool can_measure(Api api, const LatencyRow *row) {
+    return row->needs == 0 || api_can(api, row->needs);
+}
+
+/* Where the planner is. */
+typedef struct {
+    Plan *plan;
+    const RunRequest *request;
+    Endpoint gpu; /* NO_ENDPOINT on the host, and where there is no GPU */
+    Api api;
+} RowPlanner;
+
 /* Adds one result and, unless it is derived or skipped, its job. */
-static LatencyResult *add_result(Plan *plan, const LatencyRow *row, Endpoint gpu, const char *target) {
-    const Api api = row->section == SECTION_GPU ? api_with(API_RUNS_PTX) : API_CPU;
+static LatencyResult *add_result(const RowPlanner *planner, const LatencyRow *row, const char *target) {
+    Plan *const plan = planner->plan;
+    const Endpoint gpu = planner->gpu;
+    const Api api = planner->api;
     LatencyResult *const result = row_add_result(row, plan->report);
     result->device = gpu;
+    result->api = is_gpu(gpu) ? api : API_COUNT;
     text_assign(&result->target, "%s", target);
     if (row->section == SECTION_GPU && !is_gpu(gpu)) {
-        plan_skip_without_gpu(plan, api, &result->base);
+        gpu_choice_skip(plan->report, planner->request, &result->base);
+    } else if (!can_measure(api, row)) {
+        result_skip(&result->base, "%s cannot measure this; it needs %s", api_titles[api],
+                    row->needs == API_RUNS_PTX ? "CUDA" : "CUDA or Vulkan");
     } else if (!result->derived) {
         Job *const job = plan_add_job(plan, &latency_benchmark, &result->base, api, gpu);
         job->activity = label("%s", row->name);
@@ -113,53 +132,56 @@ static LatencyResult *add_result(Plan *plan, const LatencyRow *row, Endpoint gpu
     return result;
 }
 
-static void add_curve(Plan *plan, const LatencyRow *row, Endpoint gpu) {
+static void add_curve(const RowPlanner *planner, const LatencyRow *row) {
+    const Plan *const plan = planner->plan;
+    const Endpoint gpu = planner->gpu;
     const uint64_t cache =
         is_gpu(gpu) ? report_device(plan->report, gpu)->cache_bytes : plan->cpu_layout.cache_bytes;
-    const uint64_t last = row->section == SECTION_GPU && !is_gpu(gpu)
+    const uint64_t last = row->section == SECTION_GPU && (!is_gpu(gpu) || !can_measure(planner->api, row))
                               ? CURVE_FIRST_BYTES
                               : CLAMP(cache * CURVE_CACHES, CURVE_LAST_MIN_BYTES, CURVE_LAST_MAX_BYTES);
     /* Two points an octave: each power of two, and one and a half times that. */
     for (uint64_t bytes = CURVE_FIRST_BYTES; bytes <= last; bytes += bytes / (bytes % 3 == 0 ? 3 : 2)) {
-        add_result(plan, row, gpu, "")->bytes = bytes;
+        add_result(planner, row, "")->bytes = bytes;
     }
 }
 
 /* With one core, the probe still gets one pair, so that it can say why it skips the row. */
-static void add_core_pairs(Plan *plan, const LatencyRow *row) {
-    for (int32_t to = 1; to < (int32_t)MAX(plan->cpu_layout.cores, 2); to++) {
+static void add_core_pairs(const RowPlanner *planner, const LatencyRow *row) {
+    for (int32_t to = 1; to < (int32_t)MAX(planner->plan->cpu_layout.cores, 2); to++) {
         for (int32_t from = 0; from < to; from++) {
-            LatencyResult *const result = add_result(plan, row, NO_ENDPOINT, "");
+            LatencyResult *const result = add_result(planner, row, "");
             result->from_core = from;
             result->to_core = to;
         }
     }
 }
 
-static void add_row(Plan *plan, const LatencyRow *row, Endpoint gpu, const char *target) {
+static void add_row(const RowPlanner *planner, const LatencyRow *row, const char *target) {
     if (row->scope == ROW_PER_SIZE) {
-        add_curve(plan, row, gpu);
+        add_curve(planner, row);
     } else if (row->scope == ROW_PER_CORE_PAIR) {
-        add_core_pairs(plan, row);
+        add_core_pairs(planner, row);
     } else if (row->scope == ROW_PER_IDLE_STATE) {
         const IdleStates idle = idle_states(0);
         for (uint32_t i = 0; i < MAX(idle.count, 1); i++) {
-            add_result(plan, row, gpu, idle.states[i].name.text);
+            add_result(planner, row, idle.states[i].name.text);
         }
     } else {
-        add_result(plan, row, gpu, target);
+        add_result(planner, row, target);
     }
 }
 
 /* Adds the section's rows that have an `index`-th target, and returns whether there were any. */
-static bool add_rows(Plan *plan, const LatencyOptions *options, Section section, size_t index, Endpoint gpu) {
+static bool add_rows(const RowPlanner *planner, Section section, size_t index) {
+    const LatencyOptions *const options = &planner->request->ladder;
     bool any = false;
     FOR_EACH_ROW(row) {
         const TextList targets = targets_of(options, row->scope);
         /* A row without targets has one empty target. Loopback has it too, as the servers' baseline. */
         const size_t blanks = targets.count == 0 || row->scope == ROW_PER_SERVER;
         if (row->section == section && index < blanks + targets.count && is_wanted(options, row)) {
-            add_row(plan, row, gpu, index < blanks ? "" : targets.items[index - blanks]);
+            add_row(planner, row, index < blanks ? "" : targets.items[index - blanks]);
             any = true;
         }
     }
@@ -167,15 +189,16 @@ static bool add_rows(Plan *plan, const LatencyOptions *options, Section section,
 }
 
 static void plan_rows(Plan *plan, const RunRequest *request) {
+    const RowPlanner on_host = {plan, request, NO_ENDPOINT, API_CPU};
     /* Target by target, so that consecutive rows share one scratch file. */
     for (Section section = 0; section < SECTION_GPU; section++) {
-        for (size_t index = 0; add_rows(plan, &request->ladder, section, index, NO_ENDPOINT); index++) {
+        for (size_t index = 0; add_rows(&on_host, section, index); index++) {
         }
     }
-    Endpoint gpus[DEVICE_MAX] = {NO_ENDPOINT};
-    const size_t count = plan_choose_gpus(plan, api_with(API_RUNS_PTX), request->devices.count > 0, gpus);
-    for (size_t i = 0; i < MAX(count, 1); i++) {
-        add_rows(plan, &request->ladder, SECTION_GPU, 0, gpus[i]);
+    GpuChoice choices[DEVICE_MAX];
+    const size_t count = gpu_choose(plan->report, request, choices);
+    FOR_EACH(choice, choices, count) {
+        add_rows(&(RowPlanner){plan, request, choice->gpu, choice->api}, SECTION_GPU, 0);
     }
 }
 

@@ -28,6 +28,7 @@ typedef struct {
     const void *params;      /* for `measure` */
     RowScope scope;
     bool multi_pass;          /* it is quick to set up, so it is sampled in several passes over the run */
+    uint32_t needs;           /* for a GPU: an ApiCapability, or 0 if any API will do */
     double extra_seconds;     /* that it may take, beyond --timeout */
     const char *from, *minus; /* a derived row is the row `from`, less the row `minus` if that is given */
 } LatencyRow;

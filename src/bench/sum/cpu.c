@@ -77,8 +77,7 @@ bool sum_on_cpu(WorkerContext *worker, SumResult *result, Error *error) {
     }
     InputPool *const inputs = worker->cached;
     const bool is_threaded = params->method == SUM_THREADS;
-    if (!input_pool_prepare(inputs, worker->driver,
-                            (Place){NO_ORDINAL, true, MEMORY_PAGEABLE, .node = NO_NODE}, params->vector,
+    if (!input_pool_prepare(inputs, worker->driver, place_pageable_for(NO_ORDINAL), params->vector,
                             layout->total_cache_bytes, error)) {
         return false;
     }

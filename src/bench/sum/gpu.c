@@ -1,4 +1,4 @@
-/* Timing the GPU's sums. */
+/* Timing the GPU's sums through CUDA. */
 #include "bench/sum/input_pool.h"
 #include "bench/sum/launches.h"
 #include "bench/sum/measure.h"
@@ -94,13 +94,8 @@ static bool fetch(const SumRun *run, uint64_t offset, uint64_t bytes, Error *err
               address_of(run->buffers, BUFFER_OUTPUTS) + offset, bytes, run->launcher.stream);
 }
 
-/* Whether the caller waits for each sum, and so times it on the host's clock. */
-static bool is_waited_for(SumMethod method) {
-    return method == SUM_ONE_PASS_WAIT || method == SUM_ONE_PASS_UPLOAD;
-}
-
 static bool fetches_its_own(SumMethod method) {
-    return method == SUM_MEMCPY || is_waited_for(method);
+    return method == SUM_MEMCPY || sum_is_waited_for(method);
 }
 
 /* Each call has outputs of its own, so that every one is checked. */
@@ -110,9 +105,9 @@ static bool enqueue_calls(void *context, Error *error) {
     Cuda *const cuda = launcher->cuda;
     const SumMethod method = launcher->params.method;
     const uint64_t bytes = launcher->outputs * sizeof(SumTotal);
-    const uint64_t upload_bytes = method == SUM_ONE_PASS_UPLOAD ? vector_bytes(launcher->params.vector) : 0;
+    const uint64_t upload_bytes = sum_uploads(method) ? vector_bytes(launcher->params.vector) : 0;
     /* A caller who waits has the kernel write the sum straight to the host. */
-    const bool is_direct = is_waited_for(method) && !cuda->driver.confidential;
+    const bool is_direct = sum_is_waited_for(method) && !cuda->driver.confidential;
     const CUdeviceptr outputs =
         cuda_kernel_address((Region){run->buffers->by_role[is_direct ? BUFFER_FETCHED : BUFFER_OUTPUTS], 0});
     bool ok = true;
@@ -134,7 +129,7 @@ static bool poison(const SumRun *run, uint64_t output_bytes, Error *error) {
     InputPool peeked = run->buffers->inputs;
     memset(run->buffers->by_role[BUFFER_FETCHED]->pieces[0], POISON_BYTE, output_bytes);
     return CU(cuMemsetD8Async, address_of(run->buffers, BUFFER_OUTPUTS), POISON_BYTE, output_bytes, stream) &&
-           (run->launcher.params.method != SUM_ONE_PASS_UPLOAD ||
+           (!sum_uploads(run->launcher.params.method) ||
             CU(cuMemsetD8Async, cuda_kernel_address(input_pool_next(&peeked)), POISON_BYTE, peeked.stride,
                stream)) &&
            CU(cuStreamSynchronize, stream);
@@ -147,7 +142,7 @@ static bool take_sample(SumRun *run, bool warm_up, double *seconds, Error *error
 
     const uint64_t output_bytes = (uint64_t)run->calls * launcher->outputs * sizeof(SumTotal);
     bool ok = poison(run, output_bytes, error);
-    if (is_waited_for(method)) {
+    if (sum_is_waited_for(method)) {
         const double start = os_now();
         ok = ok && enqueue_calls(run, error) && CU(cuStreamSynchronize, launcher->stream);
         *seconds = os_now() - start;
@@ -178,12 +173,15 @@ static bool prepare_inputs(WorkerContext *worker, const SumParams *params, SumBu
         !write_inputs(cuda, worker->gpu, &buffers->inputs, error)) {
         return false;
     }
-    if (params->method != SUM_ONE_PASS_UPLOAD) {
+    if (!sum_uploads(params->method)) {
         return true;
     }
-    /* One copy is enough, since a GPU reads host memory no faster when it is in the CPU's cache. */
-    if (!input_pool_prepare(&buffers->host_inputs, worker->driver, place_pinned_for(worker->gpu), vector, 0,
-                            error)) {
+    /* One pinned copy is enough, since a GPU reads host memory no faster when it is in the CPU's cache. But
+     * pageable memory is read by the CPU. */
+    const bool is_pageable = params->method == SUM_ONE_PASS_PAGEABLE;
+    if (!input_pool_prepare(&buffers->host_inputs, worker->driver,
+                            (is_pageable ? place_pageable_for : place_pinned_for)(worker->gpu), vector,
+                            is_pageable ? worker->host->topology.layout.total_cache_bytes : 0, error)) {
         return false;
     }
     input_pool_write(&buffers->host_inputs, worker->host);
@@ -196,7 +194,7 @@ bool sum_on_gpu(WorkerContext *worker, SumResult *result, Error *error) {
     SumRun run = {.buffers = get_buffers(worker, error),
                   .device = worker->gpu,
                   .check = sum_check_begin(params),
-                  .calls = is_waited_for(params->method)                     ? 1
+                  .calls = sum_is_waited_for(params->method)                 ? 1
                            : vector_bytes(params->vector) >= LONG_CALL_BYTES ? LONG_CALLS
                                                                              : CALLS_MAX};
     double seconds = 0;
@@ -211,7 +209,7 @@ bool sum_on_gpu(WorkerContext *worker, SumResult *result, Error *error) {
     if (ok) {
         sum_check_report(&run.check, result);
         result->cached = input_pool_may_be_cached(&run.buffers->inputs, cuda->gpus[worker->gpu].cache_bytes);
-        result->host_clock = is_waited_for(params->method);
+        result->host_clock = sum_is_waited_for(params->method);
         result->launch_blocks = run.launcher.grid.blocks;
         result->launch_threads = run.launcher.grid.threads;
     }

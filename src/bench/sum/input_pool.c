@@ -14,16 +14,18 @@
 /* A host that is out of memory kills rather than refuses, so some is left. */
 #define USABLE_SHARE 0.8
 
+bool input_pool_check_room(Driver *driver, Place place, uint64_t bytes, uint64_t *available, Error *error) {
+    return place_free_bytes(driver, place, available, error) &&
+           ((double)bytes <= (double)*available * USABLE_SHARE ||
+            FAIL(error, CAUSE_NO_ROOM, "it needs %s of %s memory and %s is free", format_size(bytes).text,
+                 place.on_host ? "host" : "GPU", format_size(*available).text));
+}
+
 static bool make_room(InputPool *inputs, Driver *driver, Place place, uint64_t wanted, Error *error) {
     input_pool_free(inputs, driver);
     uint64_t available = 0;
-    if (!place_free_bytes(driver, place, &available, error)) {
+    if (!input_pool_check_room(driver, place, inputs->stride, &available, error)) {
         return false;
-    }
-    if ((double)inputs->stride > (double)available * USABLE_SHARE) {
-        return FAIL(error, CAUSE_NO_ROOM, "it needs %s of %s memory and %s is free",
-                    format_size(inputs->stride).text, place.on_host ? "host" : "GPU",
-                    format_size(available).text);
     }
     inputs->buffer =
         driver->backend->allocate(driver, place, MAX(MIN(wanted, available / 2), inputs->stride), error);
@@ -32,6 +34,9 @@ static bool make_room(InputPool *inputs, Driver *driver, Place place, uint64_t w
 
 bool input_pool_prepare(InputPool *inputs, Driver *driver, Place place, Vector vector, uint64_t cache_bytes,
                         Error *error) {
+    if (inputs->buffer != NULL && inputs->buffer->place.memory != place.memory) {
+        input_pool_free(inputs, driver);
+    }
     if (inputs->is_written && inputs->vector.type == vector.type && inputs->vector.data == vector.data &&
         inputs->vector.elements == vector.elements) {
         return true;

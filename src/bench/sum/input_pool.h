@@ -12,6 +12,8 @@ typedef struct {
     uint64_t copies, next;
 } InputPool;
 
+/* Fails with CAUSE_NO_ROOM unless that much can be spared. */
+bool input_pool_check_room(Driver *driver, Place place, uint64_t bytes, uint64_t *available, Error *error);
 /* Makes room for enough copies to exceed `cache_bytes`, reusing the buffer if it is large enough. The caller
  * must then write them, unless `is_written` is set. */
 bool input_pool_prepare(InputPool *inputs, Driver *driver, Place place, Vector vector, uint64_t cache_bytes,

@@ -15,7 +15,7 @@ extern const unsigned char sum_atomic_sm60_ptx[];
 #define WAVES_MAX 16
 
 static bool is_one_pass(SumMethod method) {
-    return method == SUM_ONE_PASS || method == SUM_ONE_PASS_WAIT || method == SUM_ONE_PASS_UPLOAD;
+    return method == SUM_ONE_PASS || sum_is_waited_for(method);
 }
 
 static SumGrid one_pass_grid(const CudaGpu *gpu, uint64_t bytes) {

@@ -19,4 +19,6 @@ static inline bool sum_wants_more(const SumResult *result, double start) {
 }
 
 bool sum_on_cpu(WorkerContext *worker, SumResult *result, Error *error);
+/* For a backend that has a `sum`; it makes only those that are waited for. */
+bool sum_through_graphics_api(WorkerContext *worker, SumResult *result, Error *error);
 bool sum_on_gpu(WorkerContext *worker, SumResult *result, Error *error);

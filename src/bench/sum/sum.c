@@ -1,6 +1,7 @@
 /* The vector sums as a benchmark: planning the experiments of `busmeter sum`, and turning times into rates.
  * "The study" is the published one that the experiments repeat; docs/sum.md describes it. */
 #include "bench/common/benchmark.h"
+#include "bench/common/gpu_choice.h"
 #include "bench/sum/measure.h"
 
 #include <math.h>
@@ -26,19 +27,37 @@ static const uint64_t study_length[] = {10000000};
 
 static bool check_request(const RunRequest *request, Error *error) {
     const SumOptions *const options = &request->sums;
+    const Sizes *const sizes = &request->sizes;
+    if (sizes->count > 0 && options->elements.count > 0) {
+        return FAIL(error, CAUSE_INVALID, "--size and --elements both give the vector's length; give one");
+    }
+    if (sizes->count > 0 && (sizes->items[0] < element_bytes(ELEMENT_F64) ||
+                             sizes->items[sizes->count - 1] / element_bytes(ELEMENT_F32) > ELEMENTS_MAX)) {
+        return FAIL(error, CAUSE_INVALID, "the --size of a vector is from 8 bytes to 4 TB");
+    }
     return (options->types & (BIT(ELEMENT_I32) | BIT(ELEMENT_I64))) == 0 ||
            options->data != BIT(DATA_HARMONIC) ||
            FAIL(error, CAUSE_INVALID, "integers cannot hold 1/n: use --data uniform with i32 and i64");
 }
 
 static uint32_t apis(const RunRequest *request) {
-    (void)request;
-    return BIT(API_CPU) | BIT(api_with(API_RUNS_PTX));
+    return BIT(API_CPU) | gpu_choice_apis(request);
+}
+
+/* In bytes or in elements; empty for an experiment's own lengths. */
+static const Sizes *given_lengths(const RunRequest *request) {
+    return request->sizes.count > 0 ? &request->sizes : &request->sums.elements;
+}
+
+/* A size is rounded down to whole elements. */
+static uint64_t given_length(const RunRequest *request, size_t index, Element type) {
+    return given_lengths(request)->items[index] / (request->sizes.count > 0 ? element_bytes(type) : 1);
 }
 
 /* The position in the planner's nested loops. */
 typedef struct {
     Plan *plan;
+    const RunRequest *request;
     Api api;
     Endpoint device; /* NO_ENDPOINT for the CPU, and if there is no GPU for `api` */
     Experiment experiment;
@@ -61,7 +80,16 @@ static void add(const SumPlanner *planner, SumMethod method, Launch launch) {
     result->experiment = planner->experiment;
     result->bytes = vector_bytes(planner->vector);
     if (on_gpu && !is_gpu(planner->device)) {
-        plan_skip_without_gpu(planner->plan, planner->api, &result->base);
+        gpu_choice_skip(planner->plan->report, planner->request, &result->base);
+        return;
+    }
+    if (on_gpu && !api_can(planner->api, API_RUNS_PTX) &&
+        (backends[planner->api]->sum == NULL || !sum_is_waited_for(method))) {
+        result_skip(&result->base,
+                    backends[planner->api]->sum == NULL
+                        ? "%s cannot make a sum here; CUDA and Vulkan can"
+                        : "%s has only the sums that a caller waits for; this one needs CUDA",
+                    api_titles[planner->api]);
         return;
     }
     Job *const job =
@@ -72,8 +100,11 @@ static void add(const SumPlanner *planner, SumMethod method, Launch launch) {
     job->stage = on_gpu;
 }
 
+/* Pageable memory is for the question about one array. At every length it would double the time of a run. */
 static void add_methods(const SumPlanner *planner) {
-    for (SumMethod method = 0; method <= SUM_ONE_PASS_UPLOAD; method++) {
+    const SumMethod last =
+        given_lengths(planner->request)->count == 1 ? SUM_ONE_PASS_PAGEABLE : SUM_ONE_PASS_UPLOAD;
+    for (SumMethod method = 0; method <= last; method++) {
         const bool is_study = method == SUM_MEMCPY || method == SUM_IN_PLACE;
         if (planner->experiment == NO_EXPERIMENT || !(is_study || method == SUM_ONE_PASS)) {
             add(planner, method, is_study ? study_launch(planner->vector.type) : (Launch){0});
@@ -127,7 +158,7 @@ static void add_finishes(const SumPlanner *planner) {
 }
 
 /* The longest go first, so that memory is allocated once. */
-static void add_lengths(SumPlanner *planner, const Sizes *given) {
+static void add_lengths(SumPlanner *planner) {
     static const struct {
         void (*add)(const SumPlanner *planner);
         const uint64_t *lengths;
@@ -137,9 +168,15 @@ static void add_lengths(SumPlanner *planner, const Sizes *given) {
                                      {add_finishes, study_length, 1},
                                      {add_methods, crossing_lengths, COUNT_OF(crossing_lengths)},
                                      {add_methods, decades, COUNT_OF(decades)}};
-    const uint64_t *const lengths = given->count > 0 ? given->items : kinds[planner->experiment].lengths;
-    for (size_t i = given->count > 0 ? given->count : kinds[planner->experiment].count; i-- > 0;) {
-        planner->vector.elements = lengths[i];
+    const size_t given = given_lengths(planner->request)->count;
+    planner->vector.elements = UINT64_MAX;
+    for (size_t i = given > 0 ? given : kinds[planner->experiment].count; i-- > 0;) {
+        const uint64_t length = given > 0 ? given_length(planner->request, i, planner->vector.type)
+                                          : kinds[planner->experiment].lengths[i];
+        if (length == planner->vector.elements) {
+            continue; /* two sizes may round to one length */
+        }
+        planner->vector.elements = length;
         kinds[planner->experiment].add(planner);
     }
 }
@@ -152,7 +189,8 @@ static bool wants_vector(const SumOptions *options, Element type, Data data) {
            (kinds & BIT(data)) != 0;
 }
 
-static void add_all(SumPlanner planner, const SumOptions *options) {
+static void add_all(SumPlanner planner) {
+    const SumOptions *const options = &planner.request->sums;
     const uint32_t experiments = options->experiments != 0 ? options->experiments : BIT(NO_EXPERIMENT);
     Vector *const vector = &planner.vector;
     for (planner.experiment = 0; planner.experiment <= NO_EXPERIMENT; planner.experiment++) {
@@ -160,7 +198,7 @@ static void add_all(SumPlanner planner, const SumOptions *options) {
             for (vector->data = 0; vector->data < DATA_COUNT; vector->data++) {
                 if ((experiments & BIT(planner.experiment)) != 0 &&
                     wants_vector(options, vector->type, vector->data)) {
-                    add_lengths(&planner, &options->elements);
+                    add_lengths(&planner);
                 }
             }
         }
@@ -168,19 +206,22 @@ static void add_all(SumPlanner planner, const SumOptions *options) {
 }
 
 static void plan_sums(Plan *plan, const RunRequest *request) {
-    add_all((SumPlanner){.plan = plan, .api = API_CPU}, &request->sums);
-    const Api api = api_with(API_RUNS_PTX);
-    Endpoint gpus[DEVICE_MAX] = {NO_ENDPOINT};
-    const size_t count = plan_choose_gpus(plan, api, request->devices.count > 0, gpus);
-    for (size_t i = 0; i < MAX(count, 1); i++) {
-        add_all((SumPlanner){.plan = plan, .api = api, .device = gpus[i]}, &request->sums);
+    add_all((SumPlanner){plan, request, .api = API_CPU});
+    GpuChoice choices[DEVICE_MAX];
+    const size_t count = gpu_choose(plan->report, request, choices);
+    FOR_EACH(choice, choices, count) {
+        add_all((SumPlanner){plan, request, choice->api, .device = choice->gpu});
     }
 }
 
 static bool run(WorkerContext *worker, const void *params, void *record, Error *error) {
     (void)params;
     SumResult *const result = record;
-    return (sum_is_on_gpu(result->params.method) ? sum_on_gpu : sum_on_cpu)(worker, result, error);
+    if (!sum_is_on_gpu(result->params.method)) {
+        return sum_on_cpu(worker, result, error);
+    }
+    return (api_can(result->api, API_RUNS_PTX) ? sum_on_gpu : sum_through_graphics_api)(worker, result,
+                                                                                        error);
 }
 
 static void turn_into_rates(const Report *report, SumResult *sum) {
@@ -193,18 +234,23 @@ static void turn_into_rates(const Report *report, SumResult *sum) {
         *sample = (double)sum->bytes / *sample;
     }
     result_summarise(base);
-    const bool is_memory_bound = is_gpu(sum->device) && sum->params.method != SUM_ONE_PASS_UPLOAD;
+    const bool is_memory_bound = is_gpu(sum->device) && !sum_uploads(sum->params.method);
     if (result_is_ok(sum) && is_memory_bound && report_device(report, sum->device)->memory_limit > 0) {
         sum->limit = report_device(report, sum->device)->memory_limit;
         sum->limit_share = base->summary.median / sum->limit;
     }
 }
 
-/* Looks at the sums of that length, or for NULL at the GPUs' sums. Returns the first, if all were skipped. */
-static const Result *first_if_all_skipped(const Report *report, const uint64_t *elements) {
+#define ANY_ON_GPU SIZE_MAX
+
+/* Looks at the sums of the given length at that index, or at the GPUs' sums. Returns the first, if all were
+ * skipped. */
+static const Result *first_if_all_skipped(const Report *report, const RunRequest *request, size_t index) {
     const Result *first = NULL;
     FOR_EACH_RESULT(sum, report, as_sum) {
-        if (elements != NULL ? sum->params.vector.elements == *elements : sum_is_on_gpu(sum->params.method)) {
+        const Vector vector = sum->params.vector;
+        if (index != ANY_ON_GPU ? vector.elements == given_length(request, index, vector.type)
+                                : sum_is_on_gpu(sum->params.method)) {
             if (sum->base.cause != CAUSE_UNSUPPORTED && sum->base.cause != CAUSE_NO_ROOM) {
                 return NULL;
             }
@@ -222,10 +268,15 @@ static void conclude(Plan *plan, const RunRequest *request) {
             turn_into_rates(report, sum);
         }
     }
-    const Result *skipped = options->experiments != 0 ? first_if_all_skipped(report, NULL) : NULL;
-    const char *const option = skipped != NULL ? "experiment" : "elements";
-    for (size_t i = 0; i < options->elements.count && skipped == NULL; i++) {
-        skipped = first_if_all_skipped(report, &options->elements.items[i]);
+    const Result *skipped = first_if_all_skipped(report, request, ANY_ON_GPU);
+    /* An API that is absent has a finding of its own. */
+    const bool api_is_unmet = request->apis != 0 && skipped != NULL && is_gpu(as_sum(skipped)->device);
+    skipped = options->experiments != 0 || api_is_unmet ? skipped : NULL;
+    const char *const option = skipped == NULL             ? (request->sizes.count > 0 ? "size" : "elements")
+                               : options->experiments != 0 ? "experiment"
+                                                           : "api";
+    for (size_t i = 0; i < given_lengths(request)->count && skipped == NULL; i++) {
+        skipped = first_if_all_skipped(report, request, i);
     }
     if (skipped != NULL) {
         report_add_finding(report, FINDING_NOT_POSSIBLE, NO_ENDPOINT, NO_ENDPOINT,

@@ -30,6 +30,11 @@ static void write_conclusions(const Page *page) {
         text_verdict(page);
         html_raw(page, "</section>\n");
     }
+    if (report->contest_count + report->crossover_count > 0) {
+        html_raw(page, "<section id=\"answer\">\n");
+        text_sum_answer(page);
+        html_raw(page, "</section>\n");
+    }
     if (report->comparison.mode == COMPARISON_FLEET) {
         html_fleet(page);
     } else if (report->finding_count > 0) {

@@ -15,6 +15,10 @@ static BarRow describe(const Page *page, const Result *result) {
         row.name = text_path_title(page, &transfer->path);
         row.series = transfer->path.mode.api;
         TEXT_SET(row.remark.text, "%s", format_size(transfer->path.bytes).text);
+        if (transfer->path.mode.metric == METRIC_RATE) {
+            TEXT_APPEND(row.remark.text, " in %s",
+                        quantity_text(page, QUANTITY_TIME, (double)transfer->path.bytes / row.value).text);
+        }
     } else if (collective != NULL) {
         row.name = collective_title(collective);
         row.value = collective_plotted_rate(collective);

@@ -116,6 +116,9 @@ static void fill_sheet(const Page *page, const char *title) {
     if (page->report->is_check || report_exit_code(page->report) != EXIT_OK) {
         text_verdict(page);
     }
+    if (page->report->contest_count > 0) {
+        text_sum_answer(page);
+    }
     draw_chart(page);
 }
 

@@ -92,6 +92,7 @@ void render_markdown(FILE *stream, const Report *report, const RenderOptions *op
         text_verdict(&page);
     }
     text_fleet_answer(&page);
+    text_answers(&page);
     text_findings(&page);
     text_body(&page);
 }

@@ -95,8 +95,8 @@ void text_sums(const Page *page) {
         page_gap(page);
         page_paragraph(page, COLOUR_PLAIN, "  ",
                        "Medians; the error is relative to the true sum. On a GPU, limit is the share of "
-                       "clock x bus width, and a time is one of many calls back to back, except for -wait "
-                       "and -upload, which are what one caller waits.");
+                       "clock x bus width, and a time is one of many calls back to back, except for -wait, "
+                       "-upload and -pageable, which are what one caller waits.");
     }
     text_crossovers(page);
 }

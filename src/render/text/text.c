@@ -44,6 +44,11 @@ void text_byline(const Page *page) {
                    is_own ? ", " : ", reading ", is_own ? report->started : "the output of ", report->origin);
 }
 
+void text_answers(const Page *page) {
+    text_sum_answer(page);
+    text_ladder_summary(page);
+}
+
 void text_body(const Page *page) {
     const Report *const report = page->report;
     if (report_is_comparison(report)) {
@@ -77,6 +82,7 @@ void render_text(FILE *stream, const Report *report, const RenderOptions *option
         text_fleet_answer(&page);
         text_findings(&page);
     }
+    text_answers(&page);
     text_body(&page);
     if (!report->describes_only && !is_fleet) {
         text_findings(&page);

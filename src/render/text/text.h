@@ -9,7 +9,9 @@
 
 /* text.c */
 void text_byline(const Page *page);
-/* All but the byline, the findings and the verdict. */
+/* What `sum` and `latency` open with. */
+void text_answers(const Page *page);
+/* All but the byline, those answers, the findings and the verdict. */
 void text_body(const Page *page);
 
 /* findings.c */
@@ -65,7 +67,12 @@ void text_chart(const Page *page);
 void text_matrices(const Page *page);
 
 /* ladder.c */
+/* Its GPU and, if it is longer than a screen, its best-known rows. */
+void text_ladder_summary(const Page *page);
 void text_ladder(const Page *page);
+
+/* sum_answer.c */
+void text_sum_answer(const Page *page);
 
 /* sums.c */
 void text_sums(const Page *page);

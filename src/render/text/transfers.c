@@ -10,7 +10,7 @@
 #define NOISY_SPREAD 0.05
 /* A fixed cost below this is only rounding in the fit. */
 #define LEAST_FIXED_NS 1e-3
-#define CURVE_COLUMNS 40
+#define CURVE_COLUMNS 30
 
 static void add_word(Label *words, bool condition, const char *word) {
     JOIN_INTO(words->text, ", ", condition ? word : "");
@@ -61,13 +61,20 @@ static Label describe_spread(const TransferResult *result) {
     return !isfinite(percent) ? label("%s", "") : label("%.*f%%", percent < 9.95, percent);
 }
 
+/* What one copy takes at the median rate; empty where the figure is itself a time. */
+static Label describe_time(const TransferResult *result) {
+    const double rate = result->base.summary.median;
+    return result->path.mode.metric == METRIC_RATE && rate > 0 ? time_label((double)result->path.bytes / rate)
+                                                               : label("%s", "");
+}
+
 static void add_row(const Page *page, Table *table, const TransferResult *result, const char **last_reason) {
     const Path *const path = &result->path;
     const double value = result->base.summary.median;
     TABLE_ADD(table, flow_name(&path->flow).text, describe_variant(page, path).text,
               method_names[path->mode.method],
               flow_kind(&path->flow) == PATH_PEER ? route_names[path->flow.route] : "",
-              format_size(path->bytes).text);
+              format_size(path->bytes).text, result_is_ok(result) ? describe_time(result).text : "");
     if (!result_is_ok(result)) {
         table_add_status(table, result->base.cause);
         TABLE_ADD(table, "", "",
@@ -112,8 +119,8 @@ typedef struct {
 static void text_section(const Page *page, const TransferResult *const *results, size_t count,
                          SweepPoints points) {
     const TransferMode *const mode = &results[0]->path.mode;
-    Table table = {.alignment = "llllrrrrl"};
-    TABLE_ADD(&table, "path", "", "method", "route", "size",
+    Table table = {.alignment = "llllrrrrrl"};
+    TABLE_ADD(&table, "path", "", "method", "route", "size", "time",
               mode->metric == METRIC_RATE ? page_rate_unit(page).text : "time",
               page->options.utf8 ? "±" : "+-", "limit", "");
 
@@ -126,7 +133,7 @@ static void text_section(const Page *page, const TransferResult *const *results,
         }
         add_row(page, &table, result, &last_reason);
         if (!isnan(result->total) && (i + 1 == count || results[i + 1]->group != result->group)) {
-            TABLE_ADD(&table, "  together", "", "", "", "");
+            TABLE_ADD(&table, "  together", "", "", "", "", "");
             table_add(&table, COLOUR_BOLD, "%s", page_rate(page, result->total).text);
             TABLE_ADD(&table, "", "", "");
         }
@@ -151,7 +158,8 @@ static void text_legend(const Page *page) {
     if (has_figure) {
         page_gap(page);
         page_paragraph(page, COLOUR_PLAIN, "  ",
-                       "Medians, each byte counted once; %s spans their 95%% interval.%s%s%s%s",
+                       "Medians, each byte counted once; time is that of one copy among many; %s spans their "
+                       "95%% interval.%s%s%s%s",
                        page->options.utf8 ? "±" : "+-",
                        has_limit ? " limit: the share of what the link or memory can carry." : "",
                        has_queue[API_VULKAN]
@@ -200,8 +208,9 @@ Label text_path_title(const Page *page, const Path *path) {
 
 static void text_sweep(const Page *page, const Sweep *sweep) {
     page_heading(page, "%s", text_path_title(page, &sweep->path).text);
-    Table table = {.alignment = "rrrrll"};
-    TABLE_ADD(&table, "size", page_rate_unit(page).text, page->options.utf8 ? "±" : "+-", "together", "", "");
+    Table table = {.alignment = "rrrrrll"};
+    TABLE_ADD(&table, "size", "time", page_rate_unit(page).text, page->options.utf8 ? "±" : "+-", "together",
+              "", "");
     for (size_t i = 0; i < sweep->count; i++) {
         const TransferResult *const result = sweep->points[i];
         const Label notes = describe_notes(result);
@@ -210,7 +219,7 @@ static void text_sweep(const Page *page, const Sweep *sweep) {
         for (size_t end = strlen(bar.text); end > 0 && bar.text[end - 1] == ' ';) {
             bar.text[--end] = '\0';
         }
-        TABLE_ADD(&table, format_size(result->path.bytes).text,
+        TABLE_ADD(&table, format_size(result->path.bytes).text, describe_time(result).text,
                   page_rate(page, result->base.summary.median).text, describe_spread(result).text,
                   isnan(result->total) ? "" : page_rate(page, result->total).text);
         table_add(&table, COLOUR_CYAN, "%s", bar.text);

@@ -1,0 +1,80 @@
+#include "bench/common/gpu_choice.h"
+
+#include "inventory/inventory.h"
+
+#define GPU_APIS (BIT(API_CPU) - 1)
+
+uint32_t gpu_choice_apis(const RunRequest *request) {
+    const uint32_t allowed = request_apis(request) & GPU_APIS;
+    const uint32_t first = allowed & BIT(api_with(API_RUNS_PTX));
+    /* Where CUDA has a GPU to offer, starting another driver would only cost time. */
+    const bool first_serves =
+        first != 0 && request->apis == 0 && request->devices.count == 0 && nodes_count_nvidia_gpus() > 0;
+    return first_serves ? first : allowed;
+}
+
+/* API_CPU if no GPU API lists it. Only those that the request allows have been started. */
+static Api api_for(const Device *device) {
+    Api api = 0;
+    while (api < API_CPU && !device_has_api(device, api)) {
+        api++;
+    }
+    return api;
+}
+
+/* A card comes before a GPU within the CPU, and then the API that can measure more, and quicker memory. */
+static bool is_better(const Device *a, const Device *b) {
+    const double leads[] = {
+        b->software - a->software, b->integrated - a->integrated, (double)api_for(b) - api_for(a),
+        a->memory_limit > 0 && b->memory_limit > 0 ? a->memory_limit - b->memory_limit
+                                                   : (double)a->memory_bytes - (double)b->memory_bytes};
+    FOR_EACH(lead, leads, COUNT_OF(leads)) {
+        if (*lead != 0) {
+            return *lead > 0;
+        }
+    }
+    return false;
+}
+
+size_t gpu_choose(const Report *report, const RunRequest *request, GpuChoice choices[DEVICE_MAX]) {
+    const bool are_named = request->devices.count > 0;
+    choices[0] = (GpuChoice){NO_ENDPOINT, api_with(API_RUNS_PTX)};
+    size_t count = 0;
+    FOR_EACH_DEVICE(device, report) {
+        /* A software device's figures are the CPU's, so it has to be asked for. */
+        const bool is_wanted = device->selected && (!device->software || are_named || request->apis != 0);
+        if (!is_wanted || api_for(device) == API_CPU) {
+            continue;
+        }
+        if (are_named || count == 0) {
+            choices[count++] = (GpuChoice){device->id, api_for(device)};
+        } else if (is_better(device, report_device(report, choices[0].gpu))) {
+            choices[0] = (GpuChoice){device->id, api_for(device)};
+        }
+    }
+    return MAX(count, 1);
+}
+
+static const char *why_no_gpu(const Report *report, Api api) {
+    const SourceState *const state = &report->sources[api];
+    bool has_software = false;
+    FOR_EACH_DEVICE(device, report) {
+        has_software |= device->selected && device->software && device_has_api(device, api);
+    }
+    return !state->tried                ? "turned off"
+           : state->cause != CAUSE_NONE ? state->reason
+           : has_software               ? "only a software device, which --api or --device can ask for"
+                                        : "none of its GPUs is selected";
+}
+
+void gpu_choice_skip(const Report *report, const RunRequest *request, Result *result) {
+    const uint32_t named = request->apis & GPU_APIS;
+    const char *reason = text_copy("needs a GPU");
+    for (Api api = 0; api < API_CPU; api++) {
+        if (report->sources[api].tried || (named == 0 && api_can(api, API_RUNS_PTX))) {
+            text_extend(&reason, "; %s: %s", api_titles[api], why_no_gpu(report, api));
+        }
+    }
+    result_skip(result, "%s", reason);
+    text_free(reason);
+}
