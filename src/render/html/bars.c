@@ -7,6 +7,7 @@
 #define LOGARITHMIC_STEPS 12
 /* An SVG file has room for the labels of so many. */
 #define SHEET_STEPS 7
+#define SWATCH "M-10-5h20v10h-20z"
 #define DIAMOND "M0-6L6 0L0 6L-6 0z"
 
 static void draw_scale(const Page *page, const Axis *axis) {
@@ -73,6 +74,17 @@ static void write_key(const Page *page, const char *kind, const char *outline, c
     page->frames->open_key(page, &key);
     html_raw(page, "<path class=\"%s\" d=\"%s\"/>", kind, outline);
     page->frames->close_key(page, &key);
+}
+
+void bars_key_sides(const Page *page, ResultList list) {
+    size_t on_gpus = 0;
+    FOR_EACH(result, list.items, list.count) {
+        on_gpus += is_gpu(result_endpoint(*result, 0));
+    }
+    if (on_gpus > 0 && on_gpus < list.count) {
+        write_key(page, "bar s0", SWATCH, "host");
+        write_key(page, "bar s1", SWATCH, "GPU");
+    }
 }
 
 void bars_key_whisker(const Page *page, const char *meaning) {

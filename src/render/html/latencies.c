@@ -31,12 +31,12 @@ static void draw_rungs(const Page *page) {
     for (size_t i = 0; i < rungs.count; i++) {
         add_rung(page, &bars, result_name(rungs, rungs.items[i]), as_latency(rungs.items[i]));
     }
-    free(rungs.items);
     if (bars.count > 0) {
         frame_open_section(page, "ladder", "Latency ladder");
         page->frames->caption(page, "h3", "Medians, on a logarithmic scale");
         bars_draw(page, &bars);
         frame_arrange(page, "<ul class=\"legend\">\n");
+        bars_key_sides(page, rungs);
         bars_key_whisker(page, "up to the 99th percentile");
         bars_key_quoted(page, "quoted, not measured here");
         frame_arrange(page, "</ul>\n");
@@ -45,6 +45,7 @@ static void draw_rungs(const Page *page) {
         html_remark(page, credit.text);
         frame_close_section(page);
     }
+    free(rungs.items);
 }
 
 static void draw_curves(const Page *page) {

@@ -3,6 +3,7 @@
 
 #include "model/result_json.h"
 #include "render/html/axis.h"
+#include "render/result_list.h"
 
 typedef struct {
     double x, y;
@@ -57,5 +58,7 @@ typedef struct {
 void bars_draw(const Page *page, Bars *bars);
 
 /* Entries for a legend. */
+/* For bars whose series is 1 on a GPU and 0 on the host. Nothing unless the list has both. */
+void bars_key_sides(const Page *page, ResultList list);
 void bars_key_whisker(const Page *page, const char *meaning);
 void bars_key_quoted(const Page *page, const char *meaning);

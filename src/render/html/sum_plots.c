@@ -56,6 +56,7 @@ static void draw_methods(const Page *page, ResultList series) {
                      sum->experiment == EXPERIMENT_FINISH ? sum_variant(sum).text
                      : sum->cached                        ? "cached"
                                                           : "");
+            JOIN_INTO(row->remark.text, ", ", quantity_text(page, QUANTITY_TIME, sum->time_ns).text);
             TEXT_SET(row->hover.text, ", %s a call", quantity_text(page, QUANTITY_TIME, sum->time_ns).text);
         }
         page->frames->caption(page, "h3",
@@ -65,6 +66,9 @@ static void draw_methods(const Page *page, ResultList series) {
                                   .text);
         bars_draw(page, &bars);
     }
+    frame_arrange(page, "<ul class=\"legend\">\n");
+    bars_key_sides(page, series);
+    frame_arrange(page, "</ul>\n");
 }
 
 static void describe_shape(const Page *page, const void *context, size_t row, size_t column, Tile *tile) {

@@ -114,7 +114,8 @@ static void draw_fleet(const Page *page) {
         Label counts = {{0}};
         for (HostState state = 0; state < HOST_STATE_COUNT; state++) {
             const Label count =
-                label("%s %zu %s", host_state_signs[state], summary.counts[state], host_state_names[state]);
+                label("%zu %s%s", summary.counts[state], host_state_names[state],
+                      state != HOST_SOUND ? label(" (%s)", host_state_signs[state]).text : "");
             JOIN_INTO(counts.text, ", ", summary.counts[state] > 0 ? count.text : "");
         }
         page_remark(page, "", counts.text);

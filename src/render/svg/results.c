@@ -28,12 +28,21 @@ static BarRow describe(const Page *page, const Result *result) {
     return row;
 }
 
-static void draw_unit(const Page *page, const char *unit, Quantity quantity, const char *title) {
+static bool is_rate_within_gpu(const Result *result) {
+    const TransferResult *const transfer = as_transfer(result);
+    return transfer != NULL && transfer->path.mode.metric == METRIC_RATE &&
+           flow_kind(&transfer->path.flow) == PATH_WITHIN_GPU;
+}
+
+/* A GPU's own memory would flatten every other bar, so it has a scale of its own. */
+static void draw_scale(const Page *page, Quantity quantity, bool local, const char *title) {
+    const char *const unit = quantity == QUANTITY_RATE ? "GB/s" : "ns";
     Bars bars = {.axis = {.quantity = quantity}};
     size_t count = 0;
     FOR_EACH(result, page->report->results, page->report->result_count) {
         json_t *const keys = result_to_json(*result);
-        const bool is_drawn = result_is_ok(*result) && strcmp(json_get_text(keys, "unit"), unit) == 0;
+        const bool is_drawn = result_is_ok(*result) && is_rate_within_gpu(*result) == local &&
+                              strcmp(json_get_text(keys, "unit"), unit) == 0;
         json_decref(keys);
         const BarRow row = is_drawn ? describe(page, *result) : (BarRow){0};
         if (is_figure(row.value) && count++ < SVG_BARS_MAX) {
@@ -41,13 +50,15 @@ static void draw_unit(const Page *page, const char *unit, Quantity quantity, con
         }
     }
     if (count > 0) {
-        page_heading(page, "%s", title);
+        page_heading(page, "%s%s%s", title, quantity == QUANTITY_RATE ? ", " : "",
+                     quantity == QUANTITY_RATE ? page_rate_unit(page).text : "");
         bars_draw(page, &bars);
         svg_note_omitted(page, bars.count, count);
     }
 }
 
 void svg_results(const Page *page) {
-    draw_unit(page, "GB/s", QUANTITY_RATE, label("Median rates, %s", page_rate_unit(page).text).text);
-    draw_unit(page, "ns", QUANTITY_TIME, "Median times");
+    draw_scale(page, QUANTITY_RATE, false, "Median rates");
+    draw_scale(page, QUANTITY_RATE, true, "Within a GPU, on its own scale");
+    draw_scale(page, QUANTITY_TIME, false, "Median times");
 }

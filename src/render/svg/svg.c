@@ -93,6 +93,11 @@ static void draw_check(const Page *page) {
     }
 }
 
+/* Only some commands judge, but no picture may hide that something went wrong. */
+static bool opens_with_verdict(const Report *report) {
+    return report->is_check || report_exit_code(report) != EXIT_OK;
+}
+
 static void draw_chart(const Page *page) {
     /* The first that has something to draw is the main chart. */
     static void (*const charts[])(const Page *page) = {
@@ -104,6 +109,9 @@ static void draw_chart(const Page *page) {
     if (page->sheet->drawings == 0) {
         page_heading(page, "Nothing to draw");
         page_remark(page, "", "This report has no figure and no GPU to show; its text says what was found.");
+        if (!opens_with_verdict(page->report)) {
+            text_verdict(page);
+        }
     }
 }
 
@@ -112,8 +120,7 @@ static void fill_sheet(const Page *page, const char *title) {
     svg_paragraph(page, "strong", TITLE_SIZE, title);
     write_hardware(page);
     text_byline(page);
-    /* Any other command's picture must not hide that something went wrong. */
-    if (page->report->is_check || report_exit_code(page->report) != EXIT_OK) {
+    if (opens_with_verdict(page->report)) {
         text_verdict(page);
     }
     if (page->report->contest_count > 0) {
