@@ -36,7 +36,7 @@ typedef struct {
     double quoted_ns; /* with `quoted_also`, from the table that the ladder follows */
     const char *quoted_also;
     Endpoint peer;
-    Api api; /* of a row on a GPU; otherwise API_COUNT */
+    Api api; /* API_COUNT on the host and for CUDA, whose rows so match those of older reports */
     FlagFact verified, cached, loopback;
     const char *cached_because;
     uint64_t involuntary_switches;
@@ -61,6 +61,11 @@ extern const Gauge latency_gauges[];
 /* NULL for a result of another kind. */
 static inline LatencyResult *as_latency(const Result *result) {
     return result->kind == &latency_kind ? (LatencyResult *)result : NULL;
+}
+
+/* For a row on a GPU. */
+static inline Api latency_api(const LatencyResult *row) {
+    return row->api < API_COUNT ? row->api : API_CUDA;
 }
 
 /* Sets the summary, `minimum` and `cycles` from the samples. */

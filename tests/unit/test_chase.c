@@ -76,6 +76,19 @@ TEST(a_new_working_set_is_zero) {
     probe_release(&probe);
 }
 
+TEST(sampling_settles_only_with_a_tail_of_samples_and_a_narrow_interval) {
+    static double samples[4000];
+    for (size_t count = 0; count <= COUNT_OF(samples); count++) {
+        const Result result = {.samples = samples, .sample_count = count};
+        assert_int_equal(result_is_settled(&result, 1), count == 1000 || count == 2000 || count == 4000);
+        assert_int_equal(result_is_settled(&result, 2), count % 500 == 0 && count > 0 && 4000 % count == 0);
+    }
+    for (size_t i = 0; i < COUNT_OF(samples); i++) {
+        samples[i] = 100 + (double)(i % 100);
+    }
+    assert_false(result_is_settled(&(Result){.samples = samples, .sample_count = 1000}, 1));
+}
+
 TEST(a_plateau_is_flat_and_well_below_memory) {
     static const struct {
         double ns[5];
@@ -97,6 +110,7 @@ TEST(a_plateau_is_flat_and_well_below_memory) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_chase_is_one_whole_cycle),
+        cmocka_unit_test(sampling_settles_only_with_a_tail_of_samples_and_a_narrow_interval),
         cmocka_unit_test(no_distance_between_steps_is_common),
         cmocka_unit_test(a_chase_ends_where_it_should_unless_memory_is_wrong),
         cmocka_unit_test(a_new_working_set_is_zero),

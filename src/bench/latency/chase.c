@@ -4,6 +4,9 @@
 
 /* After three rounds, every bit of the output depends on every bit of the input. */
 #define SHUFFLE_ROUNDS 3
+/* Some cores wait out each store's miss in turn. Fetching this far ahead keeps all their fill buffers busy.
+ */
+#define LINK_AHEAD 32
 #define ODD_MULTIPLIER UINT64_C(0x9E3779B97F4A7C15)
 
 /* Permutes the nodes without a table. Each operation is one-to-one on numbers of `bits` bits, and repeating
@@ -28,12 +31,19 @@ void **chase_node(const Chase *chase, uint64_t step) {
 Chase chase_build(uint8_t *memory, uint64_t bytes, uint64_t stride, uint64_t seed) {
     Chase chase = {.stride = stride, .nodes = bytes / stride, .seed = seed};
     chase.memory = memory;
-    void **node = chase_node(&chase, 0);
-    chase.at = node;
-    for (uint64_t step = 1; step <= chase.nodes; step++) {
-        void **const next = chase_node(&chase, step);
-        *node = next;
-        node = next;
+    void **coming[LINK_AHEAD];
+    for (uint64_t step = 0; step < LINK_AHEAD; step++) {
+        coming[step] = chase_node(&chase, step);
+    }
+    chase.at = coming[0];
+    for (uint64_t step = 0; step < chase.nodes; step++) {
+        void ***const place = &coming[step % LINK_AHEAD];
+        **place = coming[(step + 1) % LINK_AHEAD];
+        *place = chase_node(&chase, step + LINK_AHEAD);
+        /* Past the end come the first nodes again, which must stay the ones longest unused. */
+        if (step + LINK_AHEAD < chase.nodes) {
+            __builtin_prefetch(*place, 1);
+        }
     }
     return chase;
 }

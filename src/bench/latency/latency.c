@@ -93,6 +93,10 @@ static Endpoint nvlink_peer(const Report *report, Endpoint gpu, Api api) {
     return NO_ENDPOINT;
 }
 
+static uint32_t row_passes(const LatencyRow *row) {
+    return row->multi_pass ? PASSES : 1;
+}
+
 static bool can_measure(Api api, const LatencyRow *row) {
     return row->needs == 0 || api_can(api, row->needs);
 }
@@ -112,7 +116,7 @@ static LatencyResult *add_result(const RowPlanner *planner, const LatencyRow *ro
     const Api api = planner->api;
     LatencyResult *const result = row_add_result(row, plan->report);
     result->device = gpu;
-    result->api = is_gpu(gpu) ? api : API_COUNT;
+    result->api = is_gpu(gpu) && api != latency_api(result) ? api : API_COUNT;
     text_assign(&result->target, "%s", target);
     if (row->section == SECTION_GPU && !is_gpu(gpu)) {
         gpu_choice_skip(plan->report, planner->request, &result->base);
@@ -122,7 +126,7 @@ static LatencyResult *add_result(const RowPlanner *planner, const LatencyRow *ro
     } else if (!result->derived) {
         Job *const job = plan_add_job(plan, &latency_benchmark, &result->base, api, gpu);
         job->activity = label("%s", row->name);
-        job->passes = row->multi_pass ? PASSES : 1;
+        job->passes = row_passes(row);
         job->extra_seconds = row->extra_seconds;
         job->resource =
             row->scope == ROW_PER_DIRECTORY || row->scope == ROW_PER_DAX_PATH ? text_copy(target) : NULL;
@@ -245,7 +249,8 @@ static bool run(WorkerContext *worker, const void *params, void *record, Error *
     (void)params;
     LatencyResult *const result = record;
     const LatencyRow *const row = row_named(result->name);
-    Probe probe = {worker, &worker->host->topology, row->params, result, .error = error};
+    Probe probe = {worker, &worker->host->topology,   row->params,
+                   result, .passes = row_passes(row), .error = error};
     const bool ok = row->measure(&probe);
     probe_release(&probe);
     result->cycle_ns_total = probe.cycle_ns * (double)result->base.sample_count;

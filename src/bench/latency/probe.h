@@ -11,6 +11,7 @@ typedef struct {
     const void *params;    /* the row's own, for a function that serves several rows */
     LatencyResult *result; /* says what to measure, and takes the samples, in ns, and the other keys */
     double cycle_ns;       /* the cycle time of the core that ran it; 0 where cycles mean nothing */
+    uint32_t passes;       /* in which the row is sampled */
     Error *error;
 
     /* What the probe allocated; probe_release frees it. */

@@ -5,6 +5,7 @@
 #include "util/units.h"
 
 #include <math.h>
+#include <stdatomic.h>
 
 /* The whole ladder must stay within 2 GiB. */
 #define BUDGET_BYTES (1536 * MIB)
@@ -21,10 +22,52 @@
 #define SAMPLE_MIN_NS 100e3
 #define SAMPLE_CLOCK_READINGS 1000
 #define SAMPLES_MIN 30
+/* A smaller set is touched in a few milliseconds by one thread. */
+#define SHARED_TOUCH_BYTES (64 * MIB)
+/* More threads than this only contend for the page tables. */
+#define TOUCH_THREADS 16
 
 uint64_t working_set_room(void) {
     const uint64_t half = os_free_memory() / 2; /* out of memory, a system kills rather than refuses */
     return MIN(half, BUDGET_BYTES);
+}
+
+typedef struct {
+    uint8_t *memory;
+    uint64_t bytes;
+    uint32_t threads;
+    double deadline;
+    atomic_bool is_late;
+} TouchTask;
+
+static void touch_range(void *context, uint64_t offset, uint64_t bytes) {
+    TouchTask *const task = context;
+    if (os_now() > task->deadline) {
+        task->is_late = true;
+        return;
+    }
+    for (uint64_t page = 0; page < bytes; page += TOUCH_STRIDE) {
+        task->memory[offset + page] = 0;
+    }
+}
+
+static void touch_share(void *context, uint32_t thread) {
+    TouchTask *const task = context;
+    host_visit_share(task->bytes, thread, task->threads, touch_range, task);
+}
+
+/* Page faults are most of a large set's set-up, above all in a guest. The chase is then written over every
+ * line by the core that measures, so none stays in a helper's cache. With several nodes that core also
+ * touches alone, since a page may land beside whoever touches it. */
+static bool touch_pages(const Probe *probe) {
+    TouchTask task = {probe->memory, probe->memory_bytes, 1, os_now() + TOUCH_SECONDS, false};
+    if (task.bytes < SHARED_TOUCH_BYTES || probe->topology->layout.node_count > 1) {
+        touch_share(&task, 0);
+    } else {
+        task.threads = MIN(probe->worker->host->threads, TOUCH_THREADS);
+        thread_pool_run(probe->worker->host->pool, task.threads, touch_share, &task);
+    }
+    return !task.is_late;
 }
 
 bool working_set_create(Probe *probe, uint64_t bytes, PageKind pages, int32_t node) {
@@ -44,16 +87,10 @@ bool working_set_create(Probe *probe, uint64_t bytes, PageKind pages, int32_t no
         os_forbid_huge_pages(probe->memory, bytes);
     }
     topology_place(probe->topology, probe->memory, bytes, node);
-    const double deadline = os_now() + TOUCH_SECONDS;
-    for (uint64_t offset = 0; offset < bytes; offset += TOUCH_STRIDE) {
-        probe->memory[offset] = 0;
-        if (offset % HUGE_PAGE_BYTES == 0 && os_now() > deadline) {
-            return FAIL(probe->error, CAUSE_NO_ROOM,
-                        "the system took over %d s to provide %s of memory; try again when it is less busy",
-                        TOUCH_SECONDS, format_size(bytes).text);
-        }
-    }
-    return true;
+    return touch_pages(probe) ||
+           FAIL(probe->error, CAUSE_NO_ROOM,
+                "the system took over %d s to provide %s of memory; try again when it is less busy",
+                TOUCH_SECONDS, format_size(bytes).text);
 }
 
 void working_set_report_pages(Probe *probe) {
@@ -85,7 +122,9 @@ static uint64_t warm_up(Chase *chase) {
 bool working_set_sample(Probe *probe, uint64_t bytes, double seconds) {
     Chase chase = chase_build(probe->memory, bytes, CHASE_LINE_BYTES, bytes);
     const uint64_t steps = warm_up(&chase);
-    for (const double deadline = os_now() + seconds; probe_wants_more(probe, SAMPLES_MIN, deadline);) {
+    for (const double deadline = os_now() + seconds;
+         probe_wants_more(probe, SAMPLES_MIN, deadline) &&
+         !result_is_settled(&probe->result->base, probe->passes);) {
         probe_add_sample(probe, chase_time(&chase, steps));
     }
     probe->cycle_ns = cycle_ns();

@@ -54,6 +54,10 @@ bool ping_pong_measure(const PingPong *ping_pong, LatencyResult *result, Error *
         if (start >= warm) {
             result_add_sample(&result->base, seconds * GIGA / (ping_pong->one_way ? 2 : 1));
         }
+        /* A network's tail is what matters, so each pass has enough for a 99th percentile of its own. */
+        if (result_is_settled(&result->base, 1)) {
+            break;
+        }
     }
     result->bytes = ping_pong->bytes;
     result->verified = flag_fact(true, true);
