@@ -13,7 +13,7 @@ pytest.register_assert_rewrite("support")
 from support import simulator  # noqa: E402
 from support.program import BUSMETER, ROOT, SIMULATOR, VALIDATION, execute, shim  # noqa: E402
 
-pytest_plugins = ["support.edited_reports", "support.wine"]
+pytest_plugins = ["support.chromium", "support.edited_reports", "support.wine"]
 
 
 @pytest.fixture

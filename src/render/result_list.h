@@ -25,7 +25,7 @@ ResultList results_select(const Report *report, SortKey key, const void *context
 /* The name of a ladder row or a sum, with its GPU if the report has several. */
 Label result_name(ResultList list, const Result *result);
 
-/* Such as "gpu0 (NVIDIA H200, through CUDA)". API_COUNT is left out. */
+/* Such as "gpu0 (NVIDIA H200, through CUDA)". */
 LongLabel gpu_title(const Report *report, Endpoint gpu, Api api);
 
 /* How many results from `first` on are the sizes of one collective over the same ranks; 0 if it is none. */

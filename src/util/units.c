@@ -101,10 +101,13 @@ Label format_size(uint64_t bytes) {
                : label("%.*f %s", rounded < 9.995 ? 2 : rounded < 99.95, rounded, names[step].binary);
 }
 
+/* From here on, three figures round up to the next unit. */
+#define ROUNDS_TO_ONE 0.9995
+
 Label format_time(double seconds) {
     static const QuantityUnit units[] = {{"s", 1}, {"ms", 1e-3}, {"us", 1e-6}, {"ns", 1e-9}};
     size_t step = 0;
-    while (step + 1 < COUNT_OF(units) && seconds < units[step].scale) {
+    while (step + 1 < COUNT_OF(units) && seconds < units[step].scale * ROUNDS_TO_ONE) {
         step++;
     }
     const double value = seconds / units[step].scale;

@@ -48,7 +48,8 @@ def test_an_added_benchmark_and_check_reach_every_format_and_compare(tmp_path):
     machine.write_text(json.dumps({"gpus": [{}, {}], "peer": {}, "memory": 256 << 20}))
     check = [SIMULATOR, machine, program, "check"]
     files = {
-        extension: tmp_path / f"run.{extension}" for extension in ("json", "csv", "md", "html", "prom", "txt")
+        extension: tmp_path / f"run.{extension}"
+        for extension in ("json", "csv", "md", "html", "prom", "svg", "txt")
     }
     assert execute([*check, *(word for path in files.values() for word in ("--output", path))]).code == 1
     texts = {extension: path.read_text() for extension, path in files.items()}

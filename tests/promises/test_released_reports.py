@@ -65,7 +65,14 @@ def test_check_csv_and_prometheus_give_what_the_release_gave(path):
 def test_every_format_shows_it(busmeter, path):
     saved = json.loads(path.read_text())
     # The report of info has no results, and so no CSV.
-    for form in ("text", "markdown", "html", "prometheus", *([] if saved["command"] == "info" else ["csv"])):
+    for form in (
+        "text",
+        "markdown",
+        "html",
+        "prometheus",
+        "svg",
+        *([] if saved["command"] == "info" else ["csv"]),
+    ):
         run = busmeter("report", path, "--format", form)
         assert (run.code, run.err) == (0, ""), form
         assert run.out.strip(), form

@@ -13,7 +13,7 @@ from support.simulator import SimulatedMachine
 from support.stress import DROP_INS, EVERYTHING, PAIR, words
 
 MIB = 2**20
-FORMATS = ["text", "json", "csv", "markdown", "html", "prometheus"]
+FORMATS = ["text", "json", "csv", "markdown", "html", "prometheus", "svg"]
 # Each asks for a gigabyte or more of the host's memory.
 GREEDY = {
     "copy": "--api cuda --from host --to 0 --size 1GiB",

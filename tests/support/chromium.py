@@ -5,6 +5,8 @@ import os
 import select
 import subprocess
 
+import pytest
+
 from support.program import STUCK_SECONDS
 
 FLAGS = [
@@ -84,3 +86,10 @@ class Chromium:
         self.session = {}
         self.call("Browser.close")
         self.process.communicate(timeout=STUCK_SECONDS)
+
+
+@pytest.fixture(scope="module")
+def chromium(tmp_path_factory):
+    browser = Chromium(tmp_path_factory.mktemp("profile"))
+    yield browser
+    browser.close()

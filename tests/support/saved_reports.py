@@ -7,7 +7,7 @@ from support.program import ROOT
 FIXTURES = {
     path.stem: path for path in sorted((ROOT / "tests" / "support" / "fixtures" / "version-1").glob("*.json"))
 }
-FORMATS = ("text", "json", "csv", "markdown", "html", "prometheus")
+FORMATS = ("text", "json", "csv", "markdown", "html", "prometheus", "svg")
 HOSTILE = (
     '=1+1|<script>x</script>*a* _b_ [c](d) `e` ~f~ $g$ &amp; "h\\',
     "\x1b[31mred\x9b\n# next\r---",

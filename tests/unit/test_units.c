@@ -58,6 +58,7 @@ TEST(sizes_and_times_are_written_briefly) {
     assert_string_equal(format_size(GIB + GIB / 2 + 1).text, "1.50 GiB");
     assert_string_equal(format_time(0.3).text, "300 ms");
     assert_string_equal(format_time(1.234e-6).text, "1.23 us");
+    assert_string_equal(format_time(999.9e-6).text, "1 ms");
     assert_string_equal(format_time(3600).text, "3600 s");
 }
 

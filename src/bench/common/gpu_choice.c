@@ -25,7 +25,7 @@ static Api api_for(const Device *device) {
 /* A card comes before a GPU within the CPU, and then the API that can measure more, and quicker memory. */
 static bool is_better(const Device *a, const Device *b) {
     const double leads[] = {
-        b->software - a->software, b->integrated - a->integrated, (double)api_for(b) - api_for(a),
+        b->software - a->software, b->integrated - a->integrated, (int)api_for(b) - (int)api_for(a),
         a->memory_limit > 0 && b->memory_limit > 0 ? a->memory_limit - b->memory_limit
                                                    : (double)a->memory_bytes - (double)b->memory_bytes};
     FOR_EACH(lead, leads, COUNT_OF(leads)) {

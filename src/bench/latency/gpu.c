@@ -205,7 +205,7 @@ static bool measure_submission(Probe *probe) {
 }
 
 static bool measure_one_launch(Probe *probe) {
-    return (api_can(probe->result->api, API_RUNS_PTX) ? measure_launch : measure_submission)(probe);
+    return (api_can(latency_api(probe->result), API_RUNS_PTX) ? measure_launch : measure_submission)(probe);
 }
 
 static bool time_chain(Probe *probe, CUfunction kernel, CUdeviceptr counter, uint8_t length,

@@ -88,7 +88,10 @@ static void draw_transfers(const Page *page) {
 /* The parts that a check's findings concern, and the rates that they rest on. */
 static void draw_check(const Page *page) {
     if (page->report->is_check && overview_matrices(page, NULL) > 0) {
-        html_topology(page);
+        /* An output that has rates tells nothing of the links. */
+        if (!report_is_imported(page->report)) {
+            html_topology(page);
+        }
         html_matrices(page);
     }
 }

@@ -149,7 +149,7 @@ void text_ladder_summary(const Page *page) {
     if (on_gpu != NULL && !rungs.has_several_gpus) {
         page_gap(page);
         page_paragraph(page, COLOUR_PLAIN, "  ", "The GPU is %s.",
-                       gpu_title(page->report, on_gpu->device, on_gpu->api).text);
+                       gpu_title(page->report, on_gpu->device, latency_api(on_gpu)).text);
     }
     free(rungs.items);
 }

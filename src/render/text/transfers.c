@@ -74,17 +74,17 @@ static void add_row(const Page *page, Table *table, const TransferResult *result
     TABLE_ADD(table, flow_name(&path->flow).text, describe_variant(page, path).text,
               method_names[path->mode.method],
               flow_kind(&path->flow) == PATH_PEER ? route_names[path->flow.route] : "",
-              format_size(path->bytes).text, result_is_ok(result) ? describe_time(result).text : "");
+              format_size(path->bytes).text);
     if (!result_is_ok(result)) {
         table_add_status(table, result->base.cause);
-        TABLE_ADD(table, "", "",
+        TABLE_ADD(table, "", "", "",
                   strcmp(result->base.reason, *last_reason) == 0 ? "likewise" : result->base.reason);
         *last_reason = result->base.reason;
         return;
     }
     table_add(table, COLOUR_BOLD, "%s",
               (path->mode.metric == METRIC_RATE ? page_rate(page, value) : time_label(value)).text);
-    TABLE_ADD(table, describe_spread(result).text,
+    TABLE_ADD(table, describe_time(result).text, describe_spread(result).text,
               isnan(result->limit) ? "" : label("%.0f%%", 100 * value / result->limit).text,
               describe_notes(result).text);
 }
@@ -120,8 +120,8 @@ static void text_section(const Page *page, const TransferResult *const *results,
                          SweepPoints points) {
     const TransferMode *const mode = &results[0]->path.mode;
     Table table = {.alignment = "llllrrrrrl"};
-    TABLE_ADD(&table, "path", "", "method", "route", "size", "time",
-              mode->metric == METRIC_RATE ? page_rate_unit(page).text : "time",
+    TABLE_ADD(&table, "path", "", "method", "route", "size",
+              mode->metric == METRIC_RATE ? page_rate_unit(page).text : "time", "time",
               page->options.utf8 ? "±" : "+-", "limit", "");
 
     const char *last_reason = "";
@@ -133,9 +133,9 @@ static void text_section(const Page *page, const TransferResult *const *results,
         }
         add_row(page, &table, result, &last_reason);
         if (!isnan(result->total) && (i + 1 == count || results[i + 1]->group != result->group)) {
-            TABLE_ADD(&table, "  together", "", "", "", "", "");
+            TABLE_ADD(&table, "  together", "", "", "", "");
             table_add(&table, COLOUR_BOLD, "%s", page_rate(page, result->total).text);
-            TABLE_ADD(&table, "", "", "");
+            TABLE_ADD(&table, "", "", "", "");
         }
     }
     table_print_under(page, label("%s, %s", api_titles[mode->api], section_title(mode)).text, &table);
@@ -209,7 +209,7 @@ Label text_path_title(const Page *page, const Path *path) {
 static void text_sweep(const Page *page, const Sweep *sweep) {
     page_heading(page, "%s", text_path_title(page, &sweep->path).text);
     Table table = {.alignment = "rrrrrll"};
-    TABLE_ADD(&table, "size", "time", page_rate_unit(page).text, page->options.utf8 ? "±" : "+-", "together",
+    TABLE_ADD(&table, "size", page_rate_unit(page).text, "time", page->options.utf8 ? "±" : "+-", "together",
               "", "");
     for (size_t i = 0; i < sweep->count; i++) {
         const TransferResult *const result = sweep->points[i];
@@ -219,8 +219,9 @@ static void text_sweep(const Page *page, const Sweep *sweep) {
         for (size_t end = strlen(bar.text); end > 0 && bar.text[end - 1] == ' ';) {
             bar.text[--end] = '\0';
         }
-        TABLE_ADD(&table, format_size(result->path.bytes).text, describe_time(result).text,
-                  page_rate(page, result->base.summary.median).text, describe_spread(result).text,
+        TABLE_ADD(&table, format_size(result->path.bytes).text,
+                  page_rate(page, result->base.summary.median).text, describe_time(result).text,
+                  describe_spread(result).text,
                   isnan(result->total) ? "" : page_rate(page, result->total).text);
         table_add(&table, COLOUR_CYAN, "%s", bar.text);
         TABLE_ADD(&table, notes.text);

@@ -208,7 +208,9 @@ def test_unreadable_files_are_named_and_the_others_compared(compare, node, folde
 
 
 def test_what_else_busmeter_leaves_in_the_directory_is_passed_over(compare, busmeter, node, folder):
-    outputs = [f"--output={folder}/%s.{extension}" for extension in ("txt", "csv", "md", "html", "prom")]
+    outputs = [
+        f"--output={folder}/%s.{extension}" for extension in ("txt", "csv", "md", "html", "prom", "svg")
+    ]
     compare([node] * 3, *(output % "fleet" for output in outputs), "--output", folder / "fleet.json")
     busmeter("report", folder / "n0.json", *(output % "n0" for output in outputs))
     save(folder / ".busmeter-Ab12Cd", '{"format": "busmeter", "form')

@@ -57,11 +57,28 @@ def test_a_derived_row_is_marked_and_brings_the_row_that_it_needs(ladder):
     ]
 
 
-def test_the_first_gpu_stands_for_all_unless_some_are_named(ladder):
+def test_one_gpu_stands_for_all_unless_some_are_named(ladder):
     assert [r["device"] for r in ladder(JOINED, "gpu-global").results()] == ["gpu0"]
     both = ladder(JOINED, "gpu-global", "--device", "0,1")
     assert [(r["device"], r["value"]) for r in both.results()] == [("gpu0", 300), ("gpu1", 400)]
     assert "gpu-global gpu1" in ladder(JOINED, "gpu-global", "--device", "0,1", form="text").out
+
+
+def test_the_best_gpu_is_taken_and_named(ladder):
+    slow = {"name": "NVIDIA L40S", "memory_limit": 864}
+    for gpus in ([slow, {}], [{"integrated": True, "memory_limit": 9000}, {}]):
+        assert ladder({"gpus": gpus}, "gpu-l1").result()["device"] == "gpu1"
+    text = ladder({"gpus": [slow, {}]}, "gpu-l1", "--api", "cuda", form="text").out
+    assert "The GPU is gpu1 (NVIDIA H100 80GB HBM3, through CUDA)." in text.split("Drivers")[0]
+
+
+def test_a_long_ladder_opens_with_one_screen_of_its_best_known_rows(ladder):
+    text = ladder(ONE, "gpu,l1,mutex,clock-read", form="text").out
+    opening, rest = text.split("\nDrivers\n")
+    assert len(opening.splitlines()) <= 24 and max(map(len, opening.splitlines())) <= 80
+    assert "L1 hit" in opening and "300 ns  GPU global memory" in opening and "shift" not in opening
+    assert "all 18 rows follow" in opening and "gpu-shift" in rest
+    assert "at a glance" not in ladder(ONE, SMALL_ROWS, form="text").out
 
 
 def test_the_curve_climbs_through_each_level_at_two_points_an_octave(ladder):
@@ -102,7 +119,7 @@ def test_rows_without_hardware_are_inconclusive_only_if_they_were_asked_for(ladd
     machine = {**ONE, "no_cuda": True}
     run = ladder(machine, "gpu,clock-read")
     assert run.code == 4
-    assert all("needs an NVIDIA GPU" in r["reason"] for r in run.results(section="gpu"))
+    assert all("needs a GPU; CUDA: " in r["reason"] for r in run.results(section="gpu"))
     assert "--only gpu" in run.findings("not-possible")[0]["message"]
     assert ladder(ONE, "gpu").code == 0
     assert ladder(ONE, "gpu-l1,gpu-nvlink-1mb").code == 4

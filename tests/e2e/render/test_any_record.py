@@ -79,9 +79,9 @@ def test_the_keys_and_values_of_an_unknown_result_stay_text(shown, text):
         "list": [text, {text: 1}],
     }
     report = with_results("check", [result])
-    pages = {form: shown(report, form) for form in (*PAGES, "csv", "prometheus")}
+    pages = {form: shown(report, form) for form in (*PAGES, "csv", "prometheus", "svg")}
     assert not any(re.search(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", page) for page in pages.values())
-    assert not any(re.search(r"(?<!\\)<script", pages[form]) for form in ("markdown", "html"))
+    assert not any(re.search(r"(?<!\\)<script", pages[form]) for form in ("markdown", "html", "svg"))
     rows = list(csv.reader(io.StringIO(pages["csv"])))
     assert len({len(row) for row in rows}) == 1
     assert not any(re.match(r"[=+@]|-\D", cell) for cell in rows[-1])

@@ -162,7 +162,7 @@ def test_names_stay_text_in_every_format(busmeter, tmp_path, command):
         saved = json.loads(render(text, "json"))
         host = saved["comparison"]["nodes"][0]["host"] if command == "compare" else saved["host"]["name"]
         assert host == text
-        for form in ("text", "csv", "markdown", "html", "prometheus"):
+        for form in ("text", "csv", "markdown", "html", "prometheus", "svg"):
             assert not re.search(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", render(text, form))
         rows = list(csv.reader(io.StringIO(render(text, "csv"))))
         assert len({len(row) for row in rows}) <= 1

@@ -52,8 +52,8 @@ def test_the_matrix_has_sources_as_rows_and_the_best_method_in_each_cell(simulat
 
 def test_a_row_has_its_route_spread_and_share_of_the_limit(simulate):
     rows = [flowing(row) for row in section(simulate(UNEVEN, *SMALL).out, "CUDA, one path")]
-    assert "host -> gpu0 engine 16 KiB 50.0 0.0% 79%" in rows
-    assert any(row.startswith("gpu1 -> gpu0 kernel direct 16 KiB 200.0 0.0%") for row in rows)
+    assert "host -> gpu0 engine 16 KiB 50.0 328 ns 0.0% 79%" in rows
+    assert any(row.startswith("gpu1 -> gpu0 kernel direct 16 KiB 200.0 81.9 ns 0.0%") for row in rows)
 
 
 def test_bars_are_as_long_as_their_rates(simulate):

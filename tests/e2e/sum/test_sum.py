@@ -9,6 +9,7 @@ from pytest import approx
 MACHINE = {"gpus": [{"read": 2000}]}
 CPU_METHODS = ["sequential", "simd", "threads"]
 GPU_METHODS = ["memcpy", "in-place", "one-pass", "one-pass-wait", "one-pass-upload"]
+PAGEABLE = "one-pass-pageable"
 
 
 @pytest.fixture
@@ -53,7 +54,11 @@ def test_without_a_gpu_the_cpu_runs_and_the_stall_is_explained(busmeter):
     run = busmeter("sum", "--no-cuda", "--elements", "3e6")
     assert run.code == 0
     assert "stalls at 15.403683, where the truth is 15.491339. That is rounding" in " ".join(run.out.split())
-    assert "memcpy, in-place, one-pass, one-pass-wait, one-pass-upload\n      skipped" in run.out
+    assert (
+        "memcpy, in-place, one-pass, one-pass-wait, one-pass-upload, one-pass-pageable\n      skipped"
+        in run.out
+    )
+    assert "No sum was made on a GPU needs a GPU; CUDA: turned off" in " ".join(run.out.split())
     assert max(map(len, run.out.splitlines())) <= 80
     assert "stalls" not in busmeter("sum", "--no-cuda", "--elements", "1e6").out
     assert busmeter("sum", "--no-cuda", "--experiment", "launch").code == 4
@@ -111,20 +116,76 @@ def test_crossovers_are_worked_out_from_the_times(total, busmeter, tmp_path):
     ]
 
 
+def test_a_size_in_bytes_is_rounded_down_to_each_type(total):
+    run = total("--size", "4004B,4005B,8KB", "--type", "f32,i64")
+    assert [(r["type"], r["elements"]) for r in run.results(name="simd")] == [
+        ("f32", 2000),
+        ("f32", 1001),
+        ("i64", 1000),
+        ("i64", 500),
+    ]
+    assert "contests" not in run.report and not run.results(name=PAGEABLE)
+    assert "--size asked for" in total("--size", "3000GB").findings("not-possible")[0]["message"]
+
+
+def test_one_length_is_also_summed_from_pageable_memory(total):
+    run = total("--size", "4MB")
+    assert run.result(name=PAGEABLE, verified=True)["time_ns"] == approx(4000 + 4e6 / 12, rel=1e-3)
+    best = min((r for r in run.results() if r["name"] in CPU_METHODS), key=lambda r: r["time_ns"])
+    methods = {"gpu": "one-pass-wait", "pinned": "one-pass-upload", "pageable": PAGEABLE}
+    assert [c["memory"] for c in run.report["contests"]] == list(methods)
+    for c in run.report["contests"]:
+        assert (c["cpu_method"], c["cpu_ns"], c["bytes"]) == (best["name"], best["time_ns"], 4_000_000)
+        assert c["gpu_ns"] == run.result(name=methods[c["memory"]])["time_ns"]
+        assert c["speedup"] == approx(c["cpu_ns"] / c["gpu_ns"], rel=1e-4)
+        assert c["winner"] == ("gpu" if c["gpu_ns"] < c["cpu_ns"] else "cpu")
+
+
+@pytest.mark.parametrize(
+    ("cpu_us", "answer", "pinned"),
+    [
+        (1000, "Yes, even from pageable memory", "the GPU wins, 13 times as fast"),
+        (150, "Only from pinned memory", "the GPU wins, 2.0 times as fast"),
+        (78, "No, unless the array stays on the GPU for more work", "about even"),
+        (2, "No, not even if the array is already there", "the CPU wins, 38 times as fast"),
+    ],
+)
+def test_one_length_opens_with_the_answer(total, busmeter, tmp_path, cpu_us, answer, pinned):
+    report = total("--size", "4MB").report
+    for r in report["results"][:3]:
+        r["time_ns"] = cpu_us * (1000 if r["name"] == "simd" else 5000)
+    (tmp_path / "sum.json").write_text(json.dumps(report))
+    opening = " ".join(busmeter("report", tmp_path / "sum.json").out.split("Drivers")[0].split())
+    assert f"Is it worth moving 4 MB to the GPU for one sum? {answer}. " in opening
+    assert "(simd), and gpu0 (NVIDIA H100 80GB HBM3, through CUDA):" in opening
+    assert f"from pinned memory 76.2 us: {pinned}" in opening
+    for form in ("markdown", "html", "svg"):
+        assert answer in busmeter("report", tmp_path / "sum.json", "--format", form, encoding="utf-8").out
+
+
+def test_the_best_gpu_is_taken_and_named(total):
+    machine = {"gpus": [{"name": "NVIDIA L40S", "memory_limit": 864}, {}]}
+    opening = total("--elements", "1e3,1e4", machine=machine, form="text").out.split("Drivers")[0]
+    assert "gpu1 (NVIDIA H100 80GB HBM3, through CUDA) against the best CPU method" in opening
+
+
 def test_a_length_that_does_not_fit_is_skipped_with_the_free_amount(total):
     run = total("--elements", "1e3,1e12")
     assert (run.code, len(run.results(status="ok"))) == (4, 8)
     assert all("is free" in r["reason"] for r in run.results(elements=10**12))
     small_gpu = total("--elements", "1e7", machine={"gpus": [{"free_memory": 40 << 20}]})
-    assert (small_gpu.code, len(small_gpu.results(cause="no-room"))) == (0, 5)
+    assert (small_gpu.code, len(small_gpu.results(cause="no-room"))) == (0, 6)
 
 
 @pytest.mark.parametrize(
     ("fault", "wrong"),
     [
-        ({"kind": "corrupt", "operation": "chase", "method": "kernel"}, {"memcpy", *GPU_METHODS[2:]}),
-        ({"kind": "drop", "operation": "chase", "method": "kernel"}, set(GPU_METHODS)),
-        ({"kind": "drop", "from": "host"}, {"one-pass-upload"}),
+        (
+            {"kind": "corrupt", "operation": "chase", "method": "kernel"},
+            {"memcpy", *GPU_METHODS[2:], PAGEABLE},
+        ),
+        ({"kind": "drop", "operation": "chase", "method": "kernel"}, {*GPU_METHODS, PAGEABLE}),
+        ({"kind": "drop", "from": "host"}, {"one-pass-upload", PAGEABLE}),
     ],
     ids=["flipped", "never-written", "never-uploaded"],
 )
@@ -142,7 +203,10 @@ def test_a_wrong_sum_is_corrupt(total, fault, wrong):
         (("--elements", "1,000,000"), "write 1000000"),
         (("--elements", "1.5"), "whole number"),
         (("--elements", "1e13"), "to 1e12"),
-        (("--elements", "1M"), "such as"),
+        (("--elements", "1M"), "for bytes, use --size"),
+        (("--size", "1M", "--elements", "5"), "give one"),
+        (("--size", "3"), "from 8 bytes"),
+        (("--api", "cpu", "--device", "0"), "no GPU API"),
         (("--elements", "1e6..1e3"), "smaller length"),
         (("--type", "f16"), "f32, f64, i32 or i64"),
     ],

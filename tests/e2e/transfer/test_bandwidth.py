@@ -330,3 +330,11 @@ def test_a_size_that_cannot_fit_is_refused_with_what_is_free(measure):
     assert run.code == 4
     assert {(r["status"], r["bytes"]) for r in run.results()} == {("skipped", GIB)}
     assert "300 MiB is free" in run.err
+
+
+def test_a_copy_shows_its_time_beside_its_rate(simulate):
+    path = ("--api", "cuda", "--from", "host", "--to", "0", "--method", "engine")
+    machine = {"gpus": [{"up": 50}]}
+    assert "40 MB 50.0 800 us" in " ".join(simulate(machine, *path, "--size", "40MB").out.split())
+    sweep = " ".join(simulate(machine, *path, "--size", "1MB..4MB").out.split())
+    assert "size GB/s time" in sweep and "2 MB 50.0 40 us" in sweep

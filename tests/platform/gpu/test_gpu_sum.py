@@ -57,3 +57,9 @@ def test_kernels_are_clean_under_compute_sanitizer(sanitized, tool):
     assert_all_right(
         sanitized(tool, "sum", "--experiment", "finish", "--type", "f32,i64", "--elements", "0,5,70001")
     )
+
+
+def test_vulkan_sums_every_type_from_each_kind_of_memory(busmeter):
+    arguments = ("--api", "vulkan", "--type", "f32,f64,i32,i64", "--elements", "100000003")
+    run = busmeter("sum", *arguments, "--format", "json")
+    assert (run.code, len(run.results(api="vulkan", verified=True))) == (0, 4 * 3), run.err
