@@ -69,3 +69,13 @@ def test_a_software_device_is_used_only_when_asked_for(vulkan):
     run = vulkan(*arguments, api=())
     assert (run.code, "Vulkan: only a software device" in run.result()["reason"]) == (4, True)
     assert vulkan(*arguments, "--device", "vulkan:1", api=()).result(status="ok")["device"] == "gpu1"
+
+
+def test_d3d12_has_the_copies_and_says_that_it_has_no_sum(vulkan):
+    run = vulkan("sum", "--size", "4KB", api=("--api", "d3d12"))
+    assert run.code == 4 and "D3D12 cannot make a sum" in run.findings("not-possible")[0]["message"]
+    run = vulkan("latency", "--only", "gpu", api=("--api", "d3d12"))
+    assert [r["name"] for r in run.results(status="ok", api="d3d12")] == [
+        "gpu-upload-1mb",
+        "gpu-download-1mb",
+    ]

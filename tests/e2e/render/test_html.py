@@ -309,6 +309,7 @@ def test_damaged_numbers_never_reach_a_drawing(busmeter, tmp_path, name):
         assert run.code in (0, 2), (key, number, run.err)
         accepted += run.code == 0
         drawings = run.out.partition("</style>")[2].partition('<details class="tables"')[0]
+        drawings += busmeter("report", path, "--format", "svg", encoding="utf-8").out.partition("</style>")[2]
         assert not re.findall(r'\b(?:nan|inf)\b|(?:width|height)="-|\d{40}', drawings), (key, number)
     assert accepted >= 2 * len(keys)
 

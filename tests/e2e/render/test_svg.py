@@ -129,12 +129,15 @@ def test_what_a_large_machine_leaves_out_is_said(draw):
 
 
 def test_a_pair_shows_each_share_and_a_fleet_its_nodes(compared):
-    pair = words(compared(["a", "a"]))
-    assert "fail: regression" in pair and "50 %" in pair and "worse: " in pair
+    def figures(text):
+        return {e.text for e in find(parse(text), "text") if e.get("class") == "strong end"}
+
+    pair = compared(["a", "a"])
+    assert "fail: regression" in words(pair) and "worse: " in words(pair) and figures(pair) == {"50 %"}
     fleet = compared(["n1", "n2", "n3", "n4"], "--nodes", "n[1-5]")
     states = [g.get("class") for g in find(parse(fleet), "g") if g.get("class", "").startswith("node-")]
     assert states == ["node-sound"] * 3 + ["node-sick", "node-unknown"]
-    assert "Outliers" in words(fleet) and "50 %" in words(fleet)
+    assert "Outliers" in words(fleet) and figures(fleet) == {"50 %"}
 
 
 def test_another_tools_output_is_drawn(busmeter):
