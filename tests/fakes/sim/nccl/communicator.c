@@ -102,7 +102,8 @@ static uint64_t host_hash(void) {
     char name[256] = "";
     gethostname(name, sizeof name - 1);
     uint64_t hash = 0;
-    for (const char *c = getenv("NCCL_HOSTID") != NULL ? getenv("NCCL_HOSTID") : name; *c != '\0'; c++) {
+    const char *const given = getenv("NCCL_HOSTID");
+    for (const char *c = given != NULL ? given : name; *c != '\0'; c++) {
         hash = hash * 131 + (uint8_t)*c;
     }
     return hash;
@@ -157,7 +158,8 @@ static ncclResult_t find_rate(Communicator *communicator) {
         }
     }
     own->inside = inside_rate(communicator);
-    own->network = spans_hosts ? network_rate() : INFINITY;
+    own->network =
+        spans_hosts ? network_rate() * (is_set("NCCL_ALGO", "Ring") ? 1 : machine()->tree_gain) : INFINITY;
     own->queued = own->sent = communicator->queued = 1;
     announce_change(communicator->meeting);
     while (!have_all_reached(communicator, offsetof(Seat, sent), 1)) {
