@@ -217,7 +217,7 @@ def test_what_else_busmeter_leaves_in_the_directory_is_passed_over(compare, busm
     (folder / "older").mkdir()
     os.mkfifo(folder / "pipe")
     run = compare([])
-    assert (run.code, run.findings(), len(run.report["comparison"]["ignored"])) == (0, [], 11)
+    assert (run.code, run.findings(), len(run.report["comparison"]["ignored"])) == (0, [], 13)
 
 
 def test_files_can_be_listed_and_each_counts_once(compare, busmeter, node, folder):
