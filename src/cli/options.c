@@ -17,15 +17,16 @@
 
 /* clang-format off */
 const Option option_table[] = {
-    {"api", "LIST", value_set, AT(request.apis), FOR_APIS, "default all, but D3D12 only on Windows",
+    {"api", "LIST", value_set, AT(request.apis), FOR_RUNS,
+     "default all, but D3D12 only on Windows; latency and sum take the first that has the GPU",
      .choices = api_names, .number = MEASURING_API_COUNT,
      .section = "What to measure (a LIST has commas between its items)"},
     {"device", "LIST", value_selectors, AT(request.devices), FOR_RUNS | FOR_COLLECTIVES,
-     .help = "GPUs, as gpu0 or 0, cuda:0, vulkan:0, a PCI address or a UUID; default all"},
+     .help = "GPUs, as gpu0 or 0, cuda:0, vulkan:0, a PCI address or a UUID; default all, and for latency and sum the best"},
     {"from", "LIST", value_selectors, AT(request.from), FOR_BANDWIDTH, .help = "sources: host, or GPUs as above"},
     {"to", "LIST", value_selectors, AT(request.to), FOR_BANDWIDTH, .help = "destinations, likewise"},
-    {"size", "SIZES", value_sizes, AT(request.sizes), FOR_BANDWIDTH | FOR_COLLECTIVES,
-     "bytes in a copy or a collective: 64MiB, a list, 4KiB..1GiB (doubling) or 1M..8M+1M (in steps). M and MiB are 2^20, MB is 10^6",
+    {"size", "SIZES", value_sizes, AT(request.sizes), FOR_BANDWIDTH | FOR_COLLECTIVES | FOR_SUM,
+     "bytes in a copy, a collective or a vector: 64MiB, a list, 4KiB..1GiB (doubling) or 1M..8M+1M (in steps). M and MiB are 2^20, MB is 10^6",
      .number = 1},
     {"method", "LIST", value_set, AT(request.methods), FOR_BANDWIDTH,
      "default engine and kernel; tma needs CUDA, and Hopper or later", ONE_OF(method_names)},
@@ -99,9 +100,9 @@ const Option option_table[] = {
     {"deadline", "TIME", value_time, AT(deadline), FOR_RUNS | FOR_COLLECTIVES,
      "stop the whole run after this; check's default is 45s, more with a burn or collectives", .number = SECONDS},
 
-    {"format", "FORMAT", value_choice, AT(format), FOR_REPORTS, "for standard output", ONE_OF(format_names), .section = "Output"},
+    {"format", "FORMAT", value_choice, AT(format), FOR_REPORTS, "for standard output; svg is the main chart", ONE_OF(format_names), .section = "Output"},
     {"output", "PATH", value_text, AT(outputs), FOR_REPORTS,
-     .help = "also write a .json, .csv, .md, .html, .prom or .txt file; %h is the host's name; may be repeated"},
+     .help = "also write a .json, .csv, .md, .html, .svg, .prom or .txt file; %h is the host's name; may be repeated"},
     {"unit", "UNIT", value_choice, AT(render.unit), FOR_REPORTS, "for rates in text", ONE_OF(unit_names)},
     {"help", NULL, value_switch, AT(help), FOR_ALL, "show this", .letter = 'h'},
     {"version", NULL, value_switch, AT(version), FOR_ALL, "show the version", .letter = 'v'},
@@ -111,8 +112,8 @@ const Option option_table[] = {
     {"vulkan-device-group", "N", value_number, AT(request.vulkan_group), FOR_APIS, .help = "only the GPUs of that group"},
     {"dxgi-adapter", "N", value_number, AT(request.dxgi_adapter), FOR_APIS, .help = "only the GPUs of that D3D12 adapter"},
     {"no-cuda", NULL, value_bits, AT(request.excluded_apis), FOR_RUNS, "leave CUDA out", .number = BIT(API_CUDA)},
-    {"no-vulkan", NULL, value_bits, AT(request.excluded_apis), FOR_APIS, "leave Vulkan out", .number = BIT(API_VULKAN)},
-    {"no-d3d12", NULL, value_bits, AT(request.excluded_apis), FOR_APIS, "leave D3D12 out", .number = BIT(API_D3D12)},
+    {"no-vulkan", NULL, value_bits, AT(request.excluded_apis), FOR_RUNS, "leave Vulkan out", .number = BIT(API_VULKAN)},
+    {"no-d3d12", NULL, value_bits, AT(request.excluded_apis), FOR_RUNS, "leave D3D12 out", .number = BIT(API_D3D12)},
     {"print-vulkan-mem-props", NULL, value_switch, AT(render.vulkan_memory), FOR_APIS,
      .help = "list each device's heaps and memory types"},
 };

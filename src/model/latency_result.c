@@ -11,6 +11,7 @@ const char *const section_names[SECTION_COUNT] = {"cpu", "memory", "storage", "n
 static FIELD_TABLE(latency_fields, "ladder_row",
     {FIELD(name), .flags = FIELD_IDENTITY | FIELD_REQUIRED, .column = 4},
     {FIELD(device), .flags = FIELD_IDENTITY, .column = 47},
+    {FIELD(api), CHOICES(api_names), .flags = FIELD_IDENTITY | FIELD_OPTIONAL, .column = 5},
     {FIELD(target), .flags = FIELD_IDENTITY, .column = 48},
     {FIELD(from_core), .flags = FIELD_IDENTITY, .column = 49},
     {FIELD(to_core), .flags = FIELD_IDENTITY, .column = 50},
