@@ -90,7 +90,8 @@ def alternate(rounds: int, ours: Callable[[], T], theirs: Callable[[], U]) -> tu
 
 
 def describe(values: Sequence[float], unit: str) -> str:
-    return f"{statistics.median(values):.4g} {unit} ({min(values):.4g} to {max(values):.4g})"
+    least, most = f"{min(values):.4g}", f"{max(values):.4g}"
+    return f"{statistics.median(values):.4g} {unit}" + (f" ({least}-{most})" if least != most else "")
 
 
 def ratio_row(
@@ -129,10 +130,10 @@ def ceiling_row(name: str, ours: Sequence[float], unit: str, most: float) -> Row
     )
 
 
-def table(rows: Sequence[Row]) -> str:
+def table(rows: Sequence[Row], with_bars: bool) -> str:
     verdicts = {True: "held", False: "**missed**", None: ""}
-    lines = ["| | busmeter | reference | ratio | bar | |", "|---|---|---|---|---|---|"]
-    lines += [
-        f"| {r.name} | {r.ours} | {r.reference} | {r.figure} | {r.bar} | {verdicts[r.held]} |" for r in rows
-    ]
-    return "\n".join(lines)
+    lines = [["", "busmeter", "reference", "ratio", "bar", ""]]
+    lines += [[r.name, r.ours, r.reference, r.figure, r.bar, verdicts[r.held]] for r in rows]
+    width = 6 if with_bars else 4 if any(row.reference for row in rows) else 2
+    head, *body = ("| " + " | ".join(line[:width]) + " |" for line in lines)
+    return "\n".join([head, "|---" * width + "|", *body])

@@ -35,7 +35,7 @@ def duplex(tools: Tools) -> list[Row]:
         row(
             "both ways in one kernel (host to host), each way",
             KERNEL_DUPLEX,
-            0.95,
+            0.98,
             traffic="alone",
             method="kernel",
             source="host",

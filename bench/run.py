@@ -95,10 +95,10 @@ def main() -> int:
             print(f"{suite}: {error}", file=sys.stderr)
             status = 2
             continue
-        text = f"{machine}; {tools.rounds} rounds.\n\n{table(rows)}"
-        print(f"## {suite}\n\n{text}\n", flush=True)
+        setting = f"{machine}; {tools.rounds} rounds.\n\n"
+        print(f"## {suite}\n\n{setting}{table(rows, with_bars=True)}\n", flush=True)
         if page:
-            page.write_text(with_table(page.read_text(), suite, text))
+            page.write_text(with_table(page.read_text(), suite, setting + table(rows, with_bars=False)))
         status = max(status, int(any(row.held is False for row in rows)))
     return status
 

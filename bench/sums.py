@@ -4,7 +4,7 @@ from harness import Output, Row, Tools, alternate, ceiling_row, ratio_row, repor
 
 LENGTHS = [10**exponent for exponent in range(3, 10)]
 TYPES = ("f32", "f64", "i32", "i64")
-F32_BARS = dict(zip(LENGTHS, (1.2, 1.2, 1.2, 1.2, 1.1, 1.01, 1.01), strict=True))
+F32_BARS = dict(zip(LENGTHS, (1.2, 1.2, 1.2, 1.2, 1.1, 1.01, 1), strict=True))
 
 
 def their_rate(output: Output, kind: str, elements: int) -> float:
@@ -43,7 +43,7 @@ def measure(tools: Tools) -> list[Row]:
     read = ("--api", "cpu", "--operation", "read", "--traffic", "all", "--size", "2GB")
     sums, reads = alternate(
         tools.rounds,
-        lambda: report(tools, "sum", "--no-cuda", "--elements", "5e8").value(name="threads"),
+        lambda: report(tools, "sum", "--api", "cpu", "--elements", "5e8").value(name="threads"),
         lambda: report(tools, *read).value(),
     )
     return [

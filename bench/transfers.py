@@ -54,7 +54,7 @@ def measure(tools: Tools) -> list[Row]:
         ("GPU to host", "gpu0", "host", DOWN),
     ):
         ours = rate(quick, source, target, "cuda", engine)
-        rows.append(ratio_row(f"{name}, CUDA", ours, [r.total(test) for r in theirs], "GB/s", least=0.97))
+        rows.append(ratio_row(f"{name}, CUDA", ours, [r.total(test) for r in theirs], "GB/s", least=0.98))
         vulkan, cuda = (rate(whole, source, target, api, both) for api in ("vulkan", "cuda"))
         rows.append(ratio_row(f"{name}, Vulkan, against CUDA", vulkan, cuda, "GB/s"))
     return [
@@ -72,16 +72,15 @@ def measure(tools: Tools) -> list[Row]:
             "GB/s",
             0.98,
         ),
-        ratio_row("within the GPU, CUDA, against half of clock x bus width", local, limits, "GB/s", 0.92),
+        ratio_row("within the GPU, CUDA, against half of clock x bus width", local, limits, "GB/s", 0.91),
         ratio_row(
             "`--api cuda --method engine`, against three tests",
             [r.seconds for r in quick],
             [r.seconds for r in theirs],
             "s",
         ),
-        ceiling_row("the same", [r.seconds for r in quick], "s", 1.0),
-        ceiling_row("the same, against the goal", [r.seconds for r in quick], "s", 0.6),
-        ceiling_row("default run", [r.seconds for r in whole], "s", 3),
+        ceiling_row("the same, alone", [r.seconds for r in quick], "s", 0.5),
+        ceiling_row("default run", [r.seconds for r in whole], "s", 1.6),
         ceiling_row(
             "default run, host memory of all processes", [peak_gibibytes(tools, *ONE_GPU)], "GiB", 1.5
         ),

@@ -31,7 +31,7 @@ const Command command_table[] = {
      "  busmeter collectives                         all-reduce over this node's GPUs\n"
      "  busmeter collectives --collective all-gather,all-to-all --size 1M..4G\n"
      "  srun -N 16 -c 32 --gpus-per-node 8 busmeter collectives --find-slow\n"
-     "  mpirun -H n1,n2 --bind-to none busmeter collectives --rendezvous n1:7338\n",
+     "  mpirun --bind-to none busmeter collectives --rendezvous n1:7338\n",
      .bit = FOR_COLLECTIVES, .run_command = RUN_COLLECTIVES, .timeout = COLLECTIVE_TIMEOUT_SECONDS,
      .run = run_collectives},
     {"latency", "[OPTION]...",

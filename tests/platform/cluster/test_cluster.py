@@ -229,7 +229,8 @@ def test_slurm_tells_which_node_never_joined(networked):
 
 def test_the_drop_in_runs_under_open_mpi_as_azures_health_check_starts_it(networked):
     launcher = "srun --nodelist n1 --exclusive --gpus-per-node 2 env -i PATH=" + networked.env["PATH"]
-    words = "mpirun.openmpi --oversubscribe -np 2 busmeter as all_reduce_perf -b 8G -f 2 -g 1 -e 8G -c 1"
-    run = networked.user(*shlex.split(f"{launcher} HOME={networked.work} {words}"))
+    launcher += f" HOME={networked.work} mpirun.openmpi --mca oob_tcp_if_include lo --oversubscribe -np 2"
+    words = "busmeter as all_reduce_perf -b 8G -f 2 -g 1 -e 8G -c 1"
+    run = networked.user(*shlex.split(f"{launcher} {words}"))
     assert run.code == 0, run.err
     assert azure_all_reduce(run.out) == pytest.approx(375, rel=0.01)
