@@ -28,10 +28,10 @@ for name in n01 n02; do BUSMETER_HOST_NAME=$name "$@" || exit; done
 
 
 def blocks(page, language):
-    for block in re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text()):
-        for pattern, smaller in SMALLER.items():
-            block = re.sub(pattern, smaller, block)
-        yield block
+    text = page.read_text()
+    for pattern, smaller in SMALLER.items():
+        text = re.sub(pattern, smaller, text)
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", text)
 
 
 @pytest.mark.parametrize("guide", GUIDES, ids=lambda path: path.stem)
