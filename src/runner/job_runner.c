@@ -1,11 +1,9 @@
 #include "runner/job_runner.h"
 
 #include "bench/common/benchmark.h"
-#include "model/cuda_facts.h"
 #include "os/system.h"
 #include "runner/telemetry.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -55,27 +53,18 @@ static void fail_job(Job *job, const Error *error) {
     job->done = true;
 }
 
-/* Returns whether it failed while starting or opening. */
-static bool remember_failure(JobRunner *runner, const WorkerHandle *worker) {
-    const Step step = worker->step;
-    Error *const place = step.kind == STEP_STARTING ? &runner->halted[worker->source]
-                         : step.kind == STEP_OPENING && step.gpu >= 0 && step.gpu < DEVICE_MAX
-                             ? &runner->lost[worker->source][step.gpu]
-                             : NULL;
-    if (place != NULL) {
-        *place = worker->error;
-    }
-    return place != NULL;
-}
-
 static void handle_failure(JobRunner *runner, Job *job, const WorkerHandle *worker, size_t rank) {
     const Step step = worker->step;
     Error error = worker->error;
     if (error.cause == CAUSE_STOPPED) {
         /* A job's own deadline stops no other job. */
         runner->halted[worker->source] = os_now() < job->deadline ? error : (Error){0};
-    } else if (!remember_failure(runner, worker) && error.cause == CAUSE_NO_ROOM &&
-               job->benchmark->shrink != NULL && job->benchmark->shrink(job)) {
+    } else if (step.kind == STEP_STARTING) {
+        runner->halted[worker->source] = error;
+    } else if (step.kind == STEP_OPENING && step.gpu >= 0 && step.gpu < DEVICE_MAX) {
+        runner->lost[worker->source][step.gpu] = error;
+    } else if (error.cause == CAUSE_NO_ROOM && job->benchmark->shrink != NULL &&
+               job->benchmark->shrink(job)) {
         job_restart(job);
         return;
     }
@@ -258,14 +247,15 @@ static size_t next_stage(const Plan *plan, Job ***stage) {
 
 /* A worker that an earlier stage used may be holding memory that this one needs. */
 static void close_unused_workers(const WorkerPool *pool, Job **const *stage, size_t count) {
-    uint32_t used = 0;
+    uint32_t used = BIT(SOURCE_NVML);
     for (size_t i = 0; i < count; i++) {
         FOR_EACH(rank, (*stage[i])->ranks, (*stage[i])->rank_count) {
             used |= BIT(rank->api);
         }
     }
     FOR_EACH(worker, pool->workers, pool->count) {
-        if ((*worker)->has_run && ((*worker)->index > 0 || !(used & BIT((*worker)->source)))) {
+        if ((*worker)->step.kind != STEP_STARTING &&
+            ((*worker)->index > 0 || !(used & BIT((*worker)->source)))) {
             pool_close_worker(pool, *worker);
         }
     }
@@ -294,54 +284,12 @@ static void run_stage(JobRunner *runner, Job **const *stage, size_t count) {
     }
 }
 
-static bool job_opens(const Job *job, Endpoint gpu) {
-    bool opens = same_endpoint(job->ranks[0].gpu, gpu);
-    FOR_EACH(other, job->gpus, job->gpu_count) {
-        opens = opens || same_endpoint(*other, gpu);
-    }
-    return opens;
-}
-
-/* Opening a GPU takes each API longer than most of its measuring, so they do it side by side, before any
- * sample. A GPU that admits one process at a time must wait for each API's turn. */
-static void open_side_by_side(JobRunner *runner, const Device *device) {
-    uint32_t apis = 0;
-    FOR_EACH(job, runner->plan->jobs, runner->plan->job_count) {
-        if (!(*job)->done && job_opens(*job, device->id) && known_failure(runner, *job) == NULL) {
-            apis |= BIT((*job)->ranks[0].api);
-        }
-    }
-    if (__builtin_popcount(apis) < 2 || cuda_attribute(device, "compute_mode") != 0) {
-        return;
-    }
-    WorkerHandle *workers[API_COUNT];
-    Message requests[API_COUNT];
-    size_t count = 0;
-    for (Api api = 0; api < API_COUNT; api++) {
-        if (apis & BIT(api)) {
-            workers[count] = pool_worker(runner->pool, api, 0);
-            requests[count] = message_new(MESSAGE_OPEN, NULL, NULL);
-            requests[count].gpu = ordinal_of(runner, api, device->id);
-            requests[count].peer = NO_ORDINAL;
-            requests[count++].confidential = runner->plan->report->host.confidential;
-        }
-    }
-    const WorkerHandle *const failed = pool_ask(runner->pool, workers, requests, count, 0, INFINITY);
-    if (failed != NULL && failed->error.cause != CAUSE_STOPPED) {
-        remember_failure(runner, failed);
-    }
-}
-
 void run_jobs(Plan *plan, WorkerPool *pool) {
     JobRunner *const runner = allocate(1, sizeof *runner);
     runner->plan = plan;
     runner->pool = pool;
     FOR_EACH(job, plan->jobs, plan->job_count) {
         runner->pending += !(*job)->done;
-    }
-    /* A check tests all the memory that is free, so no second API may hold any. */
-    FOR_EACH(device, plan->report->devices, plan->report->is_check ? 0 : plan->report->device_count) {
-        open_side_by_side(runner, device);
     }
     Job ***const stage = allocate(plan->job_count, sizeof *stage);
     for (size_t count = next_stage(plan, stage); count > 0; count = next_stage(plan, stage)) {

@@ -6,8 +6,8 @@
 /* Ten times the list of DEVICE_MAX GPUs. A longer message comes from a worker whose memory is damaged. */
 #define MESSAGE_MAX_BYTES (16 * MIB)
 
-static const char *const kind_names[MESSAGE_KIND_COUNT] = {
-    "open", "run", "read", "watch", "stop", "hello", "devices", "step", "telemetry", "done", "error"};
+static const char *const kind_names[MESSAGE_KIND_COUNT] = {"run",     "read", "watch",     "stop", "hello",
+                                                           "devices", "step", "telemetry", "done", "error"};
 const char *const step_names[STEP_COUNT] = {
     "starting the driver",      "opening the GPU", "allocating memory", "setting up the route",
     "writing the test pattern", "copying",         "checking the data", "measuring",

@@ -8,8 +8,7 @@
 
 /* Each kind lists the members of Message that it uses. */
 typedef enum {
-    /* To a worker. It answers the first three with `done` or `error`, and the other two not at all. */
-    MESSAGE_OPEN,  /* gpu, confidential */
+    /* To a worker. It answers `run` and `read` with `done` or `error`, and the other two not at all. */
     MESSAGE_RUN,   /* benchmark to params; body is the planned result */
     MESSAGE_READ,  /* body is a GpuReading to fill in */
     MESSAGE_WATCH, /* the same, but again after every interval */

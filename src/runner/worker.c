@@ -123,12 +123,8 @@ static void serve_api(const Backend *backend, DeviceList *list, Message *request
     if (worker.driver != NULL) {
         while (receive(request)) {
             error = (Error){0};
-            const bool only_opens = request->kind == MESSAGE_OPEN;
-            if (!(only_opens ? open_rank(&worker, request, &error)
-                             : run_benchmark(&worker, request, &error))) {
+            if (!run_benchmark(&worker, request, &error)) {
                 send_error(&error);
-            } else if (only_opens) {
-                send_to_parent(message_new(MESSAGE_DONE, NULL, NULL));
             }
         }
         worker_cache_clear(&worker);

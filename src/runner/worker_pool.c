@@ -246,7 +246,6 @@ void pool_listen(const WorkerPool *pool, WorkerHandle *const *workers, size_t co
 bool pool_launch(const WorkerPool *pool, WorkerHandle *worker) {
     worker->step = (Step){STEP_STARTING, NO_ORDINAL};
     worker->silent_seconds = 0;
-    worker->has_run = false;
     worker->child =
         os_start_child(WORKER_FLAG, source_name(worker->source), pool->limits.log, &worker->error);
     worker->is_busy = worker->child != NULL;
@@ -292,7 +291,6 @@ bool pool_finish_restart(WorkerPool *pool, WorkerHandle *worker) {
 
 bool worker_send(WorkerHandle *worker, Message *message) {
     size_t bytes = 0;
-    worker->has_run |= message->kind == MESSAGE_RUN;
     char *const encoded = message_encode(message, &bytes);
     const bool ok = os_child_write(worker->child, encoded, bytes);
     free(encoded);

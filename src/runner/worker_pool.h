@@ -14,7 +14,6 @@ typedef struct {
     bool is_ready;    /* its driver has started */
     bool is_busy;     /* it owes an answer */
     bool is_watching; /* it sends telemetry, so every wait listens to it */
-    bool has_run;     /* a benchmark, so it may hold buffers */
     Step step;
     uint64_t progress; /* the steps that it has named */
     Message answer;    /* the latest */

@@ -95,18 +95,6 @@ def test_software_devices_come_last_and_yield_to_a_gpu(simulate, lavapipes):
     assert run.findings("no-gpu")
 
 
-@pytest.mark.parametrize("error", [999, "crash"])
-def test_a_gpu_that_one_api_cannot_open_is_tried_once_and_measured_by_the_other(
-    simulate, busmeter, lavapipes, error
-):
-    uuid = busmeter("info", "--api", "vulkan", "--format", "json", env=lavapipes).report["devices"][0]["uuid"]
-    fault = {"name": "cuDevicePrimaryCtxRetain", "error": error}
-    machine = {"gpus": [{"uuid": uuid}], "vulkan": True, "fail_call": fault}
-    run = simulate(machine, "--device", "cuda:0", "--format", "json", "--size", "4K", *ONCE, env=lavapipes)
-    assert (run.code, run.stats["calls"]["cuDevicePrimaryCtxRetain"]) == (5, 1)
-    assert [{r["status"] for r in run.results(api=api)} for api in ("cuda", "vulkan")] == [{"failed"}, {"ok"}]
-
-
 def test_the_layers_do_report_a_missing_barrier(vulkan):
     assert "SYNC-HAZARD" in vulkan(*ONCE, "--size", "4K", "--device", "0", fault="no-barrier").err
 
