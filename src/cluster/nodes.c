@@ -145,9 +145,12 @@ static void describe_node(JobNode *node, NodeTasks tasks) {
         }
         node->lacks_cpus |= task->offer.bound_cpus > 0 && task->offer.bound_cpus < task->gpu_count;
     }
-    node->unused_gpus = (uint32_t)(MAX(tasks.tasks[0]->offer.gpu_count, count) - count);
+    const TaskOffer *const first = &tasks.tasks[0]->offer;
+    node->lacks_cpus |= first->node_cpus > 0 && first->node_cpus < count;
+    node->lost_gpus = first->lost_gpus;
+    node->unused_gpus = (uint32_t)(MAX(first->gpu_count, count) - count);
     if (count > 0) {
-        set_node_limits(node, gpus, count, &tasks.tasks[0]->offer);
+        set_node_limits(node, gpus, count, first);
     }
     free(gpus);
 }

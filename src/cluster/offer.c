@@ -6,6 +6,18 @@
 #include "os/system.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A card unlike any that is cabled may be there for something else. */
+static bool is_of_a_kind_in_use(const Report *report, const Nic *nic) {
+    bool is_in_use = false;
+    FOR_EACH(other, report->nics, report->nic_count) {
+        is_in_use |=
+            other->state == PORT_ACTIVE && other->beside_gpu && strcmp(other->model, nic->model) == 0;
+    }
+    return is_in_use;
+}
 
 static void describe_gpu(const Report *report, const Device *device, OfferedGpu *gpu) {
     text_assign(&gpu->names.id, "%s", endpoint_name(device->id).text);
@@ -25,7 +37,7 @@ static void describe_gpu(const Report *report, const Device *device, OfferedGpu 
     gpu->nic_rate = 0;
     FOR_EACH(nic, report->nics, report->nic_count) {
         if (nic->beside_gpu && !nic->management && same_endpoint(nic->near, device->id)) {
-            gpu->has_nic = true;
+            gpu->has_nic |= is_of_a_kind_in_use(report, nic);
             gpu->nic_rate += nic->state == PORT_ACTIVE && nic->rate > 0 ? nic->rate / 8 : 0;
         }
     }
@@ -40,6 +52,10 @@ TaskOffer offer_gpus(const Report *report, const Endpoint *gpus, size_t count) {
     }
     offer.nic_limit = fastest_nics(report, &offer.nics) / 8;
     offer.bound_cpus = os_cpu_count() < report->host.cpu.threads ? os_cpu_count() : 0;
+    /* Within Slurm's cgroup the host seems to have no other CPUs. */
+    const char *const allotted = getenv("SLURM_CPUS_ON_NODE");
+    offer.node_cpus = allotted != NULL ? (uint32_t)MIN(strtoul(allotted, NULL, 10), UINT16_MAX) : 0;
+    offer.lost_gpus = (uint32_t)report->host.lost_gpu_count;
     const SourceState *const cuda = &report->sources[API_CUDA];
     if (count == 0) {
         offer.cause = cuda->cause != CAUSE_NONE ? cuda->cause : CAUSE_UNSUPPORTED;

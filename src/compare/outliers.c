@@ -45,9 +45,16 @@ typedef struct {
 /* The figures that lie far down, and yet within the scatter. */
 typedef struct {
     size_t count;
-    const FleetPoint *worst;
+    FleetPoint worst;
     double shortfall, bar;
 } Borderline;
+
+/* The scatter of several paths, pooled because one path of three nodes tells little. */
+typedef struct {
+    double *deviations;
+    size_t paths;
+    double widest; /* gap of a figure within the tolerance */
+} Scatter;
 
 typedef struct {
     Fleet *fleet;
@@ -88,9 +95,27 @@ static FleetPoints take_alike(FleetPoints *rest, int (*compare)(const FleetPoint
     return alike;
 }
 
-static size_t add_points(FleetMember *member, FleetPoint *points) {
+/* The place of the first entry of that kind or a later one. */
+static size_t first_of_kind(const Entries *entries, uint32_t kind) {
+    size_t low = 0;
+    for (size_t high = entries->count; low < high;) {
+        const size_t middle = (low + high) / 2;
+        low = entries->items[middle].kind->order < kind ? middle + 1 : low;
+        high = low > middle ? high : middle;
+    }
+    return low;
+}
+
+static Entries entries_of_kind(const FleetMember *member, uint32_t kind) {
+    const Entries *const all = &member->node.entries;
+    const size_t first = first_of_kind(all, kind);
+    return (Entries){all->items + first, first_of_kind(all, kind + 1) - first};
+}
+
+static size_t add_points(FleetMember *member, uint32_t kind, FleetPoint *points) {
+    const Entries entries = entries_of_kind(member, kind);
     size_t count = 0;
-    FOR_EACH(entry, member->node.entries.items, member->node.entries.count) {
+    FOR_EACH(entry, entries.items, entries.count) {
         Entry placed = *entry;
         if (entry->cause != CAUSE_NONE || entry->kind->is_unknown ||
             !entry_renumber(&placed, member->places)) {
@@ -108,6 +133,22 @@ static size_t add_points(FleetMember *member, FleetPoint *points) {
                                        .member = member};
     }
     return count;
+}
+
+/* A large fleet's points would take half as much memory as its entries, so each kind's are made in turn. The
+ * caller frees them. */
+static FleetPoint *sorted_points(const FleetGroup *group, uint32_t kind, size_t *count) {
+    size_t room = 0;
+    FOR_EACH(member, group->members, group->count) {
+        room += entries_of_kind(*member, kind).count;
+    }
+    FleetPoint *const points = allocate(room, sizeof *points);
+    *count = 0;
+    FOR_EACH(member, group->members, group->count) {
+        *count += add_points(*member, kind, points + *count);
+    }
+    qsort(points, *count, sizeof *points, by_path_and_rank);
+    return points;
 }
 
 /* Takes the better of two in the middle, so that a group that is half faulty is held to its sound half. */
@@ -134,33 +175,38 @@ static double deviation_of(double *gaps, size_t count) {
     return DEVIATION_SCALE * (double)count / ((double)count - DEVIATION_BIAS) * lower_median(gaps, count);
 }
 
-/* How far down ordinary scatter takes a figure. It pools all the paths of a class in `rest`, because one path
- * of three nodes tells little. */
-static double normal_spread(const GroupStats *stats, FleetPoints rest, ToleranceClass class) {
-    const double tolerance = fleet_tolerance(class, stats->fleet->tolerance);
+/* Adds each path to the scatter of its class. */
+static void add_scatter(const GroupStats *stats, FleetPoints rest, Scatter scatters[TOLERANCE_COUNT]) {
     double *const gaps = allocate(rest.count, sizeof *gaps);
-    double *deviations = NULL;
-    size_t paths = 0;
-    double widest = 0;
     while (rest.count > 0) {
         const FleetPoints path = take_alike(&rest, compare_paths);
         const Entry *const median = median_of(path)->entry;
-        if (!can_judge(path) || median->tolerance != class) {
+        if (!can_judge(path)) {
             continue;
         }
+        const double tolerance = fleet_tolerance(median->tolerance, stats->fleet->tolerance);
+        Scatter *const scatter = &scatters[median->tolerance];
         for (size_t i = 0; i < path.count; i++) {
             const double gap = shortfall(median->kind, median->value, path.items[i].entry->value);
             gaps[i] = fabs(gap);
-            widest = gap <= tolerance ? fmax(widest, gaps[i]) : widest;
+            scatter->widest = gap <= tolerance ? fmax(scatter->widest, gaps[i]) : scatter->widest;
         }
-        *APPEND(deviations, paths) =
+        *APPEND(scatter->deviations, scatter->paths) =
             deviation_of(gaps, path.count) * sqrt(1 + MEDIAN_VARIANCE / (double)path.count);
     }
-    const double deviation = paths > 0 ? lower_median(deviations, paths) : 0;
     free(gaps);
-    free(deviations);
-    return fmin(deviation * sqrt(2 * log(FALSE_ALARM_ODDS * (double)stats->figures)),
-                WIDEST_GAP_FACTOR * widest);
+}
+
+/* How far down ordinary scatter takes a figure of each class. Frees the scatters. */
+static void find_spreads(const GroupStats *stats, Scatter scatters[TOLERANCE_COUNT],
+                         double spreads[TOLERANCE_COUNT]) {
+    for (size_t i = 0; i < TOLERANCE_COUNT; i++) {
+        const Scatter *const scatter = &scatters[i];
+        const double deviation = scatter->paths > 0 ? lower_median(scatter->deviations, scatter->paths) : 0;
+        spreads[i] = fmin(deviation * sqrt(2 * log(FALSE_ALARM_ODDS * (double)MAX(stats->figures, 1))),
+                          WIDEST_GAP_FACTOR * scatter->widest);
+        free(scatter->deviations);
+    }
 }
 
 static uint32_t judge_path(FleetPoints path, double bar, double tolerance, Borderline *borderline) {
@@ -179,7 +225,7 @@ static uint32_t judge_path(FleetPoints path, double bar, double tolerance, Borde
             outliers++;
         } else if (gap > fmax(tolerance, NOTABLE_SHORTFALL) + allowance) {
             *borderline =
-                gap > borderline->shortfall ? (Borderline){borderline->count, point, gap, bar} : *borderline;
+                gap > borderline->shortfall ? (Borderline){borderline->count, *point, gap, bar} : *borderline;
             borderline->count++;
         }
     }
@@ -209,7 +255,11 @@ static ComparedPath *add_row(const GroupStats *stats, FleetPoints path) {
 static void judge_kind(GroupStats *stats, FleetPoints rest) {
     FleetPoints others = rest;
     const Entry *const first = median_of(take_alike(&others, compare_paths))->entry;
-    double spread = fmax(normal_spread(stats, rest, first->tolerance), stats->spreads[first->tolerance]);
+    Scatter scatters[TOLERANCE_COUNT] = {0};
+    double spreads[TOLERANCE_COUNT];
+    add_scatter(stats, rest, scatters);
+    find_spreads(stats, scatters, spreads);
+    double spread = fmax(spreads[first->tolerance], stats->spreads[first->tolerance]);
     spread = first->kind->higher_is_better ? fmin(spread, WIDEST_RATE_BAR) : spread;
     while (rest.count > 0) {
         const FleetPoints path = take_alike(&rest, compare_paths);
@@ -228,8 +278,8 @@ static void judge_kind(GroupStats *stats, FleetPoints rest) {
 }
 
 static void report_borderline(Fleet *fleet, const FleetGroup *group, const Borderline *borderline) {
-    const Entry *const entry = borderline->worst->entry;
-    node_add_finding(fleet->report, &borderline->worst->member->node, FINDING_WIDE_SCATTER,
+    const Entry *const entry = borderline->worst.entry;
+    node_add_finding(fleet->report, &borderline->worst.member->node, FINDING_WIDE_SCATTER,
                      entry->endpoints[entry->kind->is_transfer ? ENTRY_INITIATOR : 0], NO_ENDPOINT,
                      "%s is %.0f%% worse than the median, which the scatter of group %u, or of its own "
                      "samples, may explain; the bar is %.0f%%. The group has %zu such figure%s.",
@@ -238,25 +288,24 @@ static void report_borderline(Fleet *fleet, const FleetGroup *group, const Borde
 }
 
 void fleet_find_outliers(Fleet *fleet, const FleetGroup *group) {
-    size_t room = 0;
-    for (size_t i = 0; i < group->count; i++) {
-        room += group->members[i]->node.entries.count;
-    }
-    FleetPoint *const points = allocate(room, sizeof *points);
+    GroupStats stats = {.fleet = fleet, .group = group};
+    Scatter scatters[TOLERANCE_COUNT] = {0};
     size_t count = 0;
-    for (size_t i = 0; i < group->count; i++) {
-        count += add_points(group->members[i], points + count);
+    for (uint32_t kind = 0; kind < fleet->kinds.count; kind++) {
+        FleetPoint *const points = sorted_points(group, kind, &count);
+        add_scatter(&stats, (FleetPoints){points, count}, scatters);
+        stats.figures += count;
+        free(points);
     }
-    qsort(points, count, sizeof *points, by_path_and_rank);
-    GroupStats stats = {.fleet = fleet, .group = group, .figures = MAX(count, 1)};
-    for (ToleranceClass class = 0; class < TOLERANCE_COUNT; class ++) {
-        stats.spreads[class] = normal_spread(&stats, (FleetPoints){points, count}, class);
+    find_spreads(&stats, scatters, stats.spreads);
+    for (uint32_t kind = 0; kind < fleet->kinds.count; kind++) {
+        FleetPoint *const points = sorted_points(group, kind, &count);
+        for (FleetPoints rest = {points, count}; rest.count > 0;) {
+            judge_kind(&stats, take_alike(&rest, compare_kinds));
+        }
+        free(points);
     }
-    for (FleetPoints rest = {points, count}; rest.count > 0;) {
-        judge_kind(&stats, take_alike(&rest, compare_kinds));
-    }
-    if (stats.borderline.worst != NULL) {
+    if (stats.borderline.worst.entry != NULL) {
         report_borderline(fleet, group, &stats.borderline);
     }
-    free(points);
 }

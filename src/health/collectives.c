@@ -58,6 +58,7 @@ typedef struct {
     double nvlink, pcie;
     double network, least_network; /* of the usual host, and of the poorest if that is known */
     bool may_be_better;            /* than PCIe, within a host */
+    bool has_ports_down;           /* which `network` counts */
 } CollectiveLinks;
 
 static double pcie_of_model(const CollectiveResult *result) {
@@ -69,15 +70,18 @@ static CollectiveLinks links_in_output(const Report *report, const CollectiveRes
     uint32_t nics = 0;
     const double gigabits = fastest_nics(report, &nics);
     /* Each rank of a host can use one NIC. */
-    return (CollectiveLinks){nvlink_rate(report, result), pcie_of_model(result),
-                             gigabits / 8 * MIN(nics, result->ranks / result->hosts), 0,
-                             may_have_better_links(report, result)};
+    return (CollectiveLinks){nvlink_rate(report, result),
+                             pcie_of_model(result),
+                             gigabits / 8 * MIN(nics, result->ranks / result->hosts),
+                             0,
+                             may_have_better_links(report, result),
+                             false};
 }
 
 /* Ports that are down lower the bar to warn not at all, and the bar to fail only if no node has them up, as
  * that may be by design. */
 static CollectiveLinks links_of_job(const CollectiveJob *job, const CollectiveResult *result) {
-    CollectiveLinks links = {INFINITY, NAN, fmax(usual_network_limit(job), 0), NAN, false};
+    CollectiveLinks links = {INFINITY, NAN, fmax(usual_network_limit(job), 0), NAN, false, false};
     double best_active = 0;
     double least_fitted = NAN;
     FOR_EACH(node, job->nodes, job->node_count) {
@@ -89,6 +93,7 @@ static CollectiveLinks links_of_job(const CollectiveJob *job, const CollectiveRe
             least_fitted = fmin(least_fitted, fmax(node->network_limit, node->network_fitted));
         }
     }
+    links.has_ports_down = least_fitted > links.network;
     links.network = fmax(links.network, least_fitted);
     links.nvlink = isinf(links.nvlink) ? 0 : links.nvlink;
     links.pcie = links.pcie > 0 ? links.pcie : pcie_of_model(result);
@@ -121,7 +126,9 @@ static CollectiveBars bars_of(CollectiveLinks links, const CollectiveResult *res
         return (CollectiveBars){fmin(links.least_network * nics_used, inside) * share *
                                     COLLECTIVE_NETWORK_FAIL_SHARE,
                                 fmin(network, inside) * share * COLLECTIVE_NETWORK_SHARE, network,
-                                "each host's NICs carry", true};
+                                links.has_ports_down ? "each host's NICs, with all ports up, would carry"
+                                                     : "each host's NICs carry",
+                                true};
     }
     const bool keeps_up = nvlink > 0 && result->base.summary.median >= nvlink * COLLECTIVE_WARN_SHARE;
     return (CollectiveBars){0, fmin(COLLECTIVE_NETWORK_RATE, inside) * share, 100.0 / 8,

@@ -102,20 +102,24 @@ static bool has_unused_gpus(const CollectiveJob *job, const JobNode *node, const
 /* A node with no GPU at all has a failure of its own. */
 static void check_gpu_counts(Report *report) {
     const CollectiveJob *const job = &report->job;
-    double *const counts = allocate(job->node_count, sizeof *counts);
-    for (size_t i = 0; i < job->node_count; i++) {
-        counts[i] = (double)job->nodes[i].gpu_count;
-    }
-    sort_doubles(counts, job->node_count);
-    const uint32_t expected = report->request.gpus;
-    const uint32_t due = expected > 0 ? expected : (uint32_t)counts[job->node_count / 2];
-    free(counts);
+    size_t most = 0;
     FOR_EACH(node, job->nodes, job->node_count) {
-        if (node->gpu_count < due && (node->gpu_count > 0 || expected > 0)) {
+        most = MAX(most, node->gpu_count);
+    }
+    const uint32_t expected = report->request.gpus;
+    const uint32_t due = expected > 0 ? expected : (uint32_t)most;
+    FOR_EACH(node, job->nodes, job->node_count) {
+        if (node->lost_gpus > 0) {
+            text_assign(&report_add_finding(report, FINDING_GPU_LOST, HOST, HOST,
+                                            "The driver of %s can no longer reach %u GPU%s.", node->name,
+                                            node->lost_gpus, plural(node->lost_gpus))
+                             ->host,
+                        "%s", node->name);
+        } else if (node->gpu_count < due && (node->gpu_count > 0 || expected > 0)) {
             text_assign(&report_add_finding(report, expected > 0 ? FINDING_GPU_COUNT : FINDING_GPUS_UNEVEN,
                                             HOST, HOST, "%s has %zu GPU%s in the job, where %s %u.",
                                             node->name, node->gpu_count, plural(node->gpu_count),
-                                            expected > 0 ? "each should have" : "others have", due)
+                                            expected > 0 ? "each should have" : "another has", due)
                              ->host,
                         "%s", node->name);
         }

@@ -86,7 +86,7 @@ static void report_rate(CheckContext *context, FindingCode code, TransferResult 
 static TransferResult *lagging_method(const Report *report, const TransferResult *best) {
     const Endpoint gpu = best->path.flow.from;
     TransferResult *slowest = NULL;
-    for (Method method = 0; method < METHOD_COUNT; method++) {
+    for (Method method = 0; method <= METHOD_KERNEL; method++) {
         TransferResult *const copy = best_copy(report, gpu, gpu, method, BEST_ROUTE);
         if (rate_of(copy) < rate_of(best) * METHODS_FAIL_SHARE && !(rate_of(copy) >= rate_of(slowest)) &&
             copy->path.mode.api == best->path.mode.api &&

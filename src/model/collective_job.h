@@ -22,6 +22,7 @@ typedef struct {
     /* GB/s that the job's GPUs can each use, and that the NICs can carry for them all. */
     double nvlink_limit, pcie_limit, network_limit;
     double network_fitted; /* what they would carry with none down, if that is more */
+    uint32_t lost_gpus;    /* that its driver can no longer reach */
     uint32_t unused_gpus;  /* that its tasks see, and that are not among `gpus` */
     bool lacks_cpus;       /* a task is bound to fewer CPUs than it has ranks */
     bool lacks_room;       /* for the size that shows the full rate */

@@ -81,8 +81,8 @@ ROW(FINDING_MEMORY_LIMIT, "memory-limit", FAULT,
     "Compare its VBIOS and its clocks (nvidia-smi -q -d CLOCK) with a sound GPU's, and reset it.",
     .about = ABOUT_HARDWARE)
 ROW(FINDING_MEMORY_SLOW, "memory-slow", FAULT,
-    "A copy within the GPU reaches under 55% of clock times bus width; sound cards give 65 to 92%. Or engine, "
-    "kernel and TMA differ by three times there, where sound ones differ by a few percent.",
+    "A copy within the GPU reaches under 55% of clock times bus width; sound cards give 65 to 92%. Or engine "
+    "and kernel differ by three times there, where sound ones differ by a few percent.",
     "Check the GPU's clocks, temperature and power limit with busmeter info.",
     .about = ABOUT_HARDWARE)
 ROW(FINDING_ODD_ONE_OUT, "odd-one-out", FAULT,
@@ -321,7 +321,7 @@ ROW(FINDING_COLLECTIVE_LOW, "collective-low", WARNS,
     "what their NICs carry or, with those unknown, under 10 GB/s, which one RDMA port of 100 Gb/s beats.",
     "Run busmeter check for the links and NICs; on a cluster, busmeter collectives --find-slow names the slow nodes.")
 ROW(FINDING_GPUS_UNEVEN, "gpus-uneven", WARNS,
-    "A node has fewer GPUs in a job of collectives than most, or GPUs that its tasks see took no part.",
+    "A node has fewer GPUs in a job of collectives than another, or GPUs that its tasks see took no part.",
     "Run busmeter check on it if a GPU may be lost. Start one task for each node, or one for each GPU.")
 ROW(FINDING_COLLECTIVE_UNJUDGED, "collective-unjudged", WARNS,
     "The collectives ran and their data was right, but their rate could not be held against any link.",
@@ -451,7 +451,7 @@ ROW(FINDING_NODE_FAILED, "node-failed", FAILS(EXIT_FAULT),
     "Run busmeter report on that node's file for all its findings and their next steps.")
 ROW(FINDING_REGRESSION, "regression", FAILS(EXIT_FAULT),
     "A figure got worse by more than --tolerance, and the two runs' intervals do not meet. By default that is 5% "
-    "for GPU memory, which repeats to 0.1%; 10% between GPUs; 30% for host links and host memory, which drift by "
+    "for GPU memory, which repeats to 0.2%; 10% between GPUs; 30% for host links and host memory, which drift by "
     "25% on a shared host; and twice the time for storage, the network and wake-ups.",
     "Look at what changed in the machine, and run again when it is quiet to rule out a neighbour.")
 ROW(FINDING_OUTLIER, "outlier", FAILS(EXIT_FAULT),

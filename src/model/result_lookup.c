@@ -49,12 +49,14 @@ static bool is_better_copy(const Report *report, const TransferResult *a, const 
     return a->base.summary.median > b->base.summary.median;
 }
 
+/* A TMA copy's rate depends on a launch shape that suits only some GPUs, so it counts only where it is named.
+ */
 TransferResult *best_copy(const Report *report, Endpoint from, Endpoint to, Method method, Route route) {
     TransferResult *best = NULL;
     FOR_EACH_ON_PATH(transfer, report, from, to) {
         const Path *const path = &transfer->path;
         if (result_is_ok(transfer) && path_is_plain_copy(path) && path->mode.memory == MEMORY_PINNED &&
-            (method == ANY_METHOD || path->mode.method == method) &&
+            (method == ANY_METHOD ? path->mode.method != METHOD_TMA : path->mode.method == method) &&
             (route == BEST_ROUTE || path->flow.route == route) &&
             transfer_is_large_enough(report, transfer) &&
             (best == NULL || is_better_copy(report, transfer, best))) {

@@ -1,16 +1,30 @@
 #include "bench/common/gpu_choice.h"
 
 #include "inventory/inventory.h"
+#include "model/cuda_facts.h"
+#include "model/result_lookup.h"
 
 #define GPU_APIS (BIT(API_CPU) - 1)
 
+/* A GPU's number depends on the APIs that are started, so a number alone must start no more of them. */
+static bool needs_another_api(const RunRequest *request, Api api) {
+    bool needs = false;
+    FOR_EACH(selector, request->devices.items, request->devices.count) {
+        needs |=
+            selector->kind != SELECT_NUMBER && !(selector->kind == SELECT_API_NUMBER && selector->api == api);
+    }
+    return needs;
+}
+
 uint32_t gpu_choice_apis(const RunRequest *request) {
+    const Api first = api_with(API_RUNS_PTX);
     const uint32_t allowed = request_apis(request) & GPU_APIS;
-    const uint32_t first = allowed & BIT(api_with(API_RUNS_PTX));
-    /* Where CUDA has a GPU to offer, starting another driver would only cost time. */
+    /* Where CUDA has a GPU to offer, another driver would only cost time. --no-cuda alone keeps off the GPU.
+     */
     const bool first_serves =
-        first != 0 && request->apis == 0 && request->devices.count == 0 && nodes_count_nvidia_gpus() > 0;
-    return first_serves ? first : allowed;
+        (allowed & BIT(first)) == 0 || request->devices.count > 0 || nodes_count_nvidia_gpus() > 0;
+    return request->apis == 0 && first_serves && !needs_another_api(request, first) ? allowed & BIT(first)
+                                                                                    : allowed;
 }
 
 /* API_CPU if no GPU API lists it. Only those that the request allows have been started. */
@@ -22,12 +36,18 @@ static Api api_for(const Device *device) {
     return api;
 }
 
-/* A card comes before a GPU within the CPU, and then the API that can measure more, and quicker memory. */
+static bool is_taken(const Device *device) {
+    return cuda_is_prohibited(device) || gpu_is_busy(device);
+}
+
+/* A card comes before a GPU within the CPU, then one that is free, the API that can measure more, and quicker
+ * memory. */
 static bool is_better(const Device *a, const Device *b) {
-    const double leads[] = {
-        b->software - a->software, b->integrated - a->integrated, (int)api_for(b) - (int)api_for(a),
-        a->memory_limit > 0 && b->memory_limit > 0 ? a->memory_limit - b->memory_limit
-                                                   : (double)a->memory_bytes - (double)b->memory_bytes};
+    const double leads[] = {b->software - a->software, b->integrated - a->integrated,
+                            is_taken(b) - is_taken(a), (int)api_for(b) - (int)api_for(a),
+                            a->memory_limit > 0 && b->memory_limit > 0
+                                ? a->memory_limit - b->memory_limit
+                                : (double)a->memory_bytes - (double)b->memory_bytes};
     FOR_EACH(lead, leads, COUNT_OF(leads)) {
         if (*lead != 0) {
             return *lead > 0;

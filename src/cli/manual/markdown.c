@@ -8,8 +8,8 @@
 static void write_option(FILE *stream, const Option *option) {
     fprintf(stream, "- `--%s%s%s` (%s): %s\n", option->name, option->value_name != NULL ? " " : "",
             option->value_name != NULL ? option->value_name : "",
-            option->commands == FOR_ALL       ? "all"
-            : option->commands == FOR_REPORTS ? "all but serve"
+            option->commands == FOR_ALL       ? "all that take options"
+            : option->commands == FOR_REPORTS ? "all that write a report"
                                               : commands_taking(option).text,
             option_description(option).text);
 }

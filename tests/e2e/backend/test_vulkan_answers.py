@@ -65,7 +65,7 @@ def test_the_ladder_has_the_launch_and_the_copies_and_names_the_api_for_the_rest
 
 
 def test_a_software_device_is_used_only_when_asked_for(vulkan):
-    arguments = ("latency", "--only", "gpu-launch", "--no-cuda")
+    arguments = ("latency", "--only", "gpu-launch")
     run = vulkan(*arguments, api=())
     assert (run.code, "Vulkan: only a software device" in run.result()["reason"]) == (4, True)
     assert vulkan(*arguments, "--device", "vulkan:1", api=()).result(status="ok")["device"] == "gpu1"

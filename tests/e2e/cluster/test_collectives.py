@@ -155,6 +155,17 @@ def test_ranks_that_share_one_cpu_are_no_fault(collectives, rate, findings):
     assert (run.code, serious(run)) == (4 if findings else 0, findings)
 
 
+@pytest.mark.parametrize(("cpus", "finding"), [(1, "cpus-bound"), (2, "collective-slow")])
+def test_too_few_cpus_from_slurm_are_no_fault(collectives, cpus, finding):
+    run = collectives(node(nccl={"bus_bandwidth": 50}), "--size", "1G", env={"SLURM_CPUS_ON_NODE": cpus})
+    assert serious(run) == [(finding, "n1")]
+
+
+def test_a_gpu_that_fell_off_the_bus_fails_its_node(collectives):
+    run = collectives(node(lost_gpus=1), "--size", "1G")
+    assert (run.code, serious(run)) == (1, [("gpu-lost", "n1")])
+
+
 @pytest.mark.parametrize(("value", "named"), [("mlx5_0", True), ("mlx5_0,mlx5_1", False), ("mlx5", False)])
 def test_a_list_of_one_nic_is_named(collectives, value, named):
     run = collectives(node(), "--size", "1G", env={"NCCL_IB_HCA": value})

@@ -136,6 +136,7 @@ def test_on_two_nodes_a_tree_does_not_hide_the_network(tmp_path):
     [
         ([2, 1, 2], 2, [], 0, [("gpus-uneven", "n2")]),
         ([2, 1, 2], 1, ["--expect-gpus", 2], 1, [("gpu-count", "n2")]),
+        ([2, 1, 1], 1, [], 0, [("gpus-uneven", "n2"), ("gpus-uneven", "n3")]),
         ([3, 3], 2, [], 0, [("gpus-uneven", "")]),
     ],
 )

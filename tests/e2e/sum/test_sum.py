@@ -215,3 +215,21 @@ def test_slips_are_refused(busmeter, arguments, words):
     run = busmeter("sum", *arguments)
     assert (run.code, run.out) == (2, "")
     assert words in run.err
+
+
+@pytest.mark.parametrize("taken", [{"compute_mode": "prohibited"}, {"busy": True}])
+def test_a_faster_gpu_that_is_taken_is_passed_over(simulate, taken):
+    run = simulate(
+        {"gpus": [{}, {"memory_limit": 4800, **taken}]}, "sum", "--elements", "1e3", "--format", "json"
+    )
+    assert run.result(name="one-pass", status="ok")["device"] == "gpu0"
+
+
+@pytest.mark.parametrize(
+    ("words", "apis"),
+    [("--device 0", {"cuda"}), ("--no-cuda", set()), ("--no-cuda --api vulkan", {"vulkan"})],
+)
+def test_a_number_or_no_cuda_starts_no_further_api(simulate, lavapipes, words, apis):
+    arguments = ("sum", "--elements", "1e3", "--format", "json", *words.split())
+    run = simulate({"gpus": [{}], "vulkan": True}, *arguments, env=lavapipes)
+    assert {driver["name"] for driver in run.report["drivers"]} & {"cuda", "vulkan"} == apis

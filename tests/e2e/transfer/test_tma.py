@@ -129,9 +129,8 @@ def test_a_saved_run_is_rendered_and_compared(simulate, busmeter, tmp_path):
     assert run.code == 1 and "CUDA tma" in run.out
 
 
-@pytest.mark.parametrize(("slow", "words"), [("tma_local", "by tma, and"), ("local", "at 1500.0 by tma")])
-def test_a_method_that_lags_far_within_the_gpu_is_a_fault(measure, busmeter, tmp_path, slow, words):
-    machine = {"gpus": [{"local": 1500, "tma_local": 1500, slow: 400}]}
-    (tmp_path / "run.json").write_text(measure(machine, *WITHIN, "--method", "kernel,tma").out)
-    (finding,) = busmeter("check", tmp_path / "run.json", "--format", "json").findings("memory-slow")
-    assert words in finding["message"]
+@pytest.mark.parametrize(("slow", "findings"), [("tma_local", 0), ("local", 1)])
+@pytest.mark.parametrize("methods", ["kernel,tma", "tma"])
+def test_tma_neither_fails_a_gpu_nor_excuses_one(measure, methods, slow, findings):
+    run = measure({"gpus": [{"local": 1500, "tma_local": 1500, slow: 400}]}, *WITHIN, "--method", methods)
+    assert len(run.findings("memory-slow")) == findings * ("kernel" in methods)
