@@ -95,7 +95,7 @@ def main() -> int:
             print(f"{suite}: {error}", file=sys.stderr)
             status = 2
             continue
-        setting = f"{machine}; {tools.rounds} rounds.\n\n"
+        setting = f"{machine}; {tools.rounds} round{'s' * (tools.rounds > 1)}.\n\n"
         print(f"## {suite}\n\n{setting}{table(rows, with_bars=True)}\n", flush=True)
         if page:
             page.write_text(with_table(page.read_text(), suite, setting + table(rows, with_bars=False)))
