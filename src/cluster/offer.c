@@ -52,9 +52,11 @@ TaskOffer offer_gpus(const Report *report, const Endpoint *gpus, size_t count) {
     }
     offer.nic_limit = fastest_nics(report, &offer.nics) / 8;
     offer.bound_cpus = os_cpu_count() < report->host.cpu.threads ? os_cpu_count() : 0;
-    /* Within Slurm's cgroup the host seems to have no other CPUs. */
+    /* Within Slurm's cgroup the host seems to have no other CPUs. Not every Slurm holds a job to its share.
+     */
     const char *const allotted = getenv("SLURM_CPUS_ON_NODE");
-    offer.node_cpus = allotted != NULL ? (uint32_t)MIN(strtoul(allotted, NULL, 10), UINT16_MAX) : 0;
+    const uint32_t share = allotted != NULL ? (uint32_t)MIN(strtoul(allotted, NULL, 10), UINT16_MAX) : 0;
+    offer.node_cpus = os_cpu_count() <= share ? share : 0;
     offer.lost_gpus = (uint32_t)report->host.lost_gpu_count;
     const SourceState *const cuda = &report->sources[API_CUDA];
     if (count == 0) {

@@ -48,7 +48,7 @@ typedef struct {
     bool is_exact;       /* it is to use them all, whatever other tasks see */
     uint64_t colour;     /* tasks of one colour form a group, where a drop-in splits the job */
     uint32_t bound_cpus; /* that its launcher has bound it to; 0 if it may use all */
-    uint32_t node_cpus;  /* that Slurm gives the job on its node; 0 if unknown */
+    uint32_t node_cpus;  /* that Slurm holds the job to on its node; 0 if unknown */
     uint32_t lost_gpus;
     uint32_t nics;
     double nic_limit; /* GB/s of each */

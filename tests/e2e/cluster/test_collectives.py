@@ -6,7 +6,7 @@ import os
 
 import pytest
 from pytest import approx
-from support.jobs import SHORT_TIMEOUT, node, serious
+from support.jobs import SHORT_TIMEOUT, Job, node, serious
 from support.program import BUILD
 
 GIB = 2**30
@@ -155,9 +155,15 @@ def test_ranks_that_share_one_cpu_are_no_fault(collectives, rate, findings):
     assert (run.code, serious(run)) == (4 if findings else 0, findings)
 
 
-@pytest.mark.parametrize(("cpus", "finding"), [(1, "cpus-bound"), (2, "collective-slow")])
-def test_too_few_cpus_from_slurm_are_no_fault(collectives, cpus, finding):
-    run = collectives(node(nccl={"bus_bandwidth": 50}), "--size", "1G", env={"SLURM_CPUS_ON_NODE": cpus})
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="it has no CPU to give up")
+@pytest.mark.parametrize(("is_held", "finding"), [(True, "cpus-bound"), (False, "collective-slow")])
+def test_one_cpu_from_slurm_is_an_excuse_only_if_the_tasks_are_held_to_it(tmp_path, is_held, finding):
+    job, allowed = Job(tmp_path, [node(nccl={"bus_bandwidth": 50})], 2), os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(allowed)} if is_held else allowed)
+    try:
+        run = job.collectives("--size", "1G", env={"SLURM_CPUS_ON_NODE": 1})
+    finally:
+        os.sched_setaffinity(0, allowed)
     assert serious(run) == [(finding, "n1")]
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import signal
 import subprocess
 import tempfile
 from contextlib import contextmanager
@@ -214,7 +215,8 @@ def networked():
 )
 def test_collectives_find_their_rendezvous_and_the_slow_node(networked, launcher):
     run = networked.user(*shlex.split(f"{launcher} busmeter collectives --find-slow --size 1G --format json"))
-    assert (run.code, serious(run)) == (1, [("node-slow", "n3")]), run.err
+    # The first task to exit has Slurm terminate the rest, by which time the report must be out.
+    assert (run.code in (1, 128 + signal.SIGTERM), serious(run)) == (True, [("node-slow", "n3")]), run.err
     assert {n["name"]: len(n["gpus"]) for n in run.report["job"]["nodes"]} == dict.fromkeys(NETWORKED, 2)
     assert run.result(ranks=6, hosts=3, verified=True)
 
