@@ -202,6 +202,16 @@ def networked():
         yield cluster
 
 
+def collectives(cluster, launcher, options):
+    """Its report comes from a file, since a launcher that ends a job may drop the rest of its output."""
+    path = cluster.work / "collectives.json"
+    path.unlink(missing_ok=True)
+    run = cluster.user(*shlex.split(f"{launcher} busmeter collectives {options} --output {path}"))
+    assert path.exists(), run.err
+    run.out = path.read_text()
+    return run
+
+
 @pytest.mark.parametrize(
     "launcher",
     [
@@ -214,7 +224,7 @@ def networked():
     ids=["srun", "srun-cyclic", "srun-gpu-per-task", "mpirun", "mpirun-per-gpu"],
 )
 def test_collectives_find_their_rendezvous_and_the_slow_node(networked, launcher):
-    run = networked.user(*shlex.split(f"{launcher} busmeter collectives --find-slow --size 1G --format json"))
+    run = collectives(networked, launcher, "--find-slow --size 1G")
     # The first task to exit has Slurm terminate the rest, by which time the report must be out.
     assert (run.code in (1, 128 + signal.SIGTERM), serious(run)) == (True, [("node-slow", "n3")]), run.err
     assert {n["name"]: len(n["gpus"]) for n in run.report["job"]["nodes"]} == dict.fromkeys(NETWORKED, 2)
@@ -223,9 +233,7 @@ def test_collectives_find_their_rendezvous_and_the_slow_node(networked, launcher
 
 def test_slurm_tells_which_node_never_joined(networked):
     with held(networked, "n2"):
-        run = networked.user(
-            *shlex.split(f"srun {ALLOCATION} busmeter collectives --timeout {SHORT_TIMEOUT} --format json")
-        )
+        run = collectives(networked, f"srun {ALLOCATION}", f"--timeout {SHORT_TIMEOUT}")
     assert serious(run) == [("rank-missing", "n2")]
 
 
