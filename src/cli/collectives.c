@@ -62,7 +62,7 @@ static ExitCode take_part(World *world, const Options *options, const Progress *
     session_open(&session, report, BIT(API_CUDA) | BIT(SOURCE_SYSTEM), world_limits(world));
     request_select_devices(&options->request, report);
     Endpoint gpus[DEVICE_MAX];
-    const size_t count = plan_choose_gpus(&session.plan, API_CUDA, true, gpus);
+    const size_t count = plan_selected_gpus(&session.plan, API_CUDA, gpus);
     world_offer(world, &session, offer_gpus(report, gpus, count));
     const ExitCode code = world_leads(world) ? lead(world, options, progress) : follow(world);
     world_free(world);

@@ -37,7 +37,7 @@ typedef struct {
     Links links; /* only its NVLinks */
     double nvlink_share, pcie_limit;
     double nic_rate; /* GB/s of the active RDMA ports beside it */
-    bool has_nic;    /* beside it, whether active or not */
+    bool has_nic;    /* beside it, active or not, of a model that the node uses */
     bool is_busy;
 } OfferedGpu;
 

@@ -100,8 +100,11 @@ static size_t first_of_kind(const Entries *entries, uint32_t kind) {
     size_t low = 0;
     for (size_t high = entries->count; low < high;) {
         const size_t middle = (low + high) / 2;
-        low = entries->items[middle].kind->order < kind ? middle + 1 : low;
-        high = low > middle ? high : middle;
+        if (entries->items[middle].kind->order < kind) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
     }
     return low;
 }

@@ -73,8 +73,7 @@ static ToleranceClass class_of_latency(const LatencyResult *row) {
 
 static ToleranceClass class_of_sum(const SumResult *sum) {
     const SumMethod method = sum->params.method;
-    if (!is_gpu(sum->device) || method == SUM_MEMCPY || method == SUM_ONE_PASS_WAIT ||
-        method == SUM_ONE_PASS_UPLOAD || method == SUM_ONE_PASS_PAGEABLE) {
+    if (!is_gpu(sum->device) || method == SUM_MEMCPY || sum_is_waited_for(method)) {
         return TOLERANCE_SHARED; /* the host takes part */
     }
     return sum->params.vector.elements >= LONG_SUM_ELEMENTS ? TOLERANCE_GPU : TOLERANCE_PEER;

@@ -11,8 +11,7 @@
 /* From this size on a collective has its full rate. */
 #define FULL_RATE_BYTES GIB
 
-/* The most latency that is allowed for, for each rank: a ring takes a step for each, of a few microseconds.
- */
+/* The latency allowed for each rank. A ring takes one step a rank, and a step takes a few microseconds. */
 #define STEP_SECONDS 10e-6
 
 /* GB/s, and 0 where there is no such bar. */
@@ -78,8 +77,8 @@ static CollectiveLinks links_in_output(const Report *report, const CollectiveRes
                              false};
 }
 
-/* Ports that are down lower the bar to warn not at all, and the bar to fail only if no node has them up, as
- * that may be by design. */
+/* A port that is down still counts towards the bar for a warning. It counts towards the bar for a failure
+ * only if some node has that many up, since otherwise it may be down by design. */
 static CollectiveLinks links_of_job(const CollectiveJob *job, const CollectiveResult *result) {
     CollectiveLinks links = {INFINITY, NAN, fmax(usual_network_limit(job), 0), NAN, false, false};
     double best_active = 0;

@@ -81,20 +81,16 @@ static void report_rate(CheckContext *context, FindingCode code, TransferResult 
     }
 }
 
-/* The slowest method, if it is far slower than the best. Only some APIs' engines can reach the memory's rate.
+/* The slower of engine and kernel, if it is far slower. Only some APIs' engines can reach the memory's rate.
  */
 static TransferResult *lagging_method(const Report *report, const TransferResult *best) {
     const Endpoint gpu = best->path.flow.from;
-    TransferResult *slowest = NULL;
-    for (Method method = 0; method <= METHOD_KERNEL; method++) {
-        TransferResult *const copy = best_copy(report, gpu, gpu, method, BEST_ROUTE);
-        if (rate_of(copy) < rate_of(best) * METHODS_FAIL_SHARE && !(rate_of(copy) >= rate_of(slowest)) &&
-            copy->path.mode.api == best->path.mode.api &&
-            (method != METHOD_ENGINE || api_can(best->path.mode.api, API_HAS_FAST_ENGINE))) {
-            slowest = copy;
-        }
-    }
-    return slowest;
+    const Method other = best->path.mode.method == METHOD_ENGINE ? METHOD_KERNEL : METHOD_ENGINE;
+    TransferResult *const copy = best_copy(report, gpu, gpu, other, BEST_ROUTE);
+    return rate_of(copy) < rate_of(best) * METHODS_FAIL_SHARE && copy->path.mode.api == best->path.mode.api &&
+                   (other == METHOD_KERNEL || api_can(best->path.mode.api, API_HAS_FAST_ENGINE))
+               ? copy
+               : NULL;
 }
 
 /* A cache can only make a copy faster, so a slow one still tells. Returns whether there was a standard. */

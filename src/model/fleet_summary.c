@@ -29,23 +29,22 @@ static HostState state_of_finding(const Finding *finding) {
                                                                                        : HOST_SOUND;
 }
 
-/* The domain that all hosts which have one share, with its dot; otherwise NULL. Slurm's names seldom have it.
- */
-static const char *shared_domain(const FleetSummary *summary) {
+/* Whether all the names that have a domain have the same one, which Slurm's names then most likely lack. */
+static bool shares_domain(const FleetSummary *summary) {
     const char *domain = NULL;
     FOR_EACH(host, summary->hosts, summary->count) {
         const char *const own = strchr(host->name, '.');
         if (own != NULL &&
             (isdigit((unsigned char)host->name[0]) || (domain != NULL && strcmp(own, domain) != 0))) {
-            return NULL;
+            return false;
         }
         domain = own != NULL ? own : domain;
     }
-    return domain;
+    return domain != NULL;
 }
 
 static char *list_excluded(const FleetSummary *summary) {
-    const bool drops_domain = shared_domain(summary) != NULL;
+    const bool drops_domain = shares_domain(summary);
     TextList names = {0};
     FOR_EACH(host, summary->hosts, summary->count) {
         if (host->state >= HOST_UNKNOWN && is_host_name(host->name)) {
@@ -74,18 +73,14 @@ static TextList hosts_of(const char *name) {
     return names;
 }
 
-static bool is_job(const char *name) {
-    return text_after(name, JOB_PREFIX) != NULL;
-}
-
 /* What failed a job is among the findings, so its run says only that its hosts reported. */
 static void add_run(FleetSummary *summary, json_t *places, const ComparedRun *run) {
     const HostState state =
-        is_job(run->host) && run->verdict != VERDICT_WARN ? HOST_SOUND : state_of_verdict(run->verdict);
+        is_job_name(run->host) && run->verdict != VERDICT_WARN ? HOST_SOUND : state_of_verdict(run->verdict);
     TextList names = hosts_of(run->host);
     FOR_EACH(name, names.items, names.count) {
         FleetHost *const host = host_named(summary, places, *name);
-        if ((host->run == NULL && !is_job(run->host)) || state > host->state) {
+        if ((host->run == NULL && !is_job_name(run->host)) || state > host->state) {
             host->run = run;
             host->state = MAX(host->state, state);
         }
@@ -95,7 +90,8 @@ static void add_run(FleetSummary *summary, json_t *places, const ComparedRun *ru
 
 /* A job's fault leaves each of its hosts in doubt, and proves none of them sick. */
 static void add_finding(FleetSummary *summary, json_t *places, const Finding *finding) {
-    const HostState state = MIN(state_of_finding(finding), is_job(finding->host) ? HOST_UNKNOWN : HOST_SICK);
+    const HostState state =
+        MIN(state_of_finding(finding), is_job_name(finding->host) ? HOST_UNKNOWN : HOST_SICK);
     TextList names = hosts_of(finding->host);
     FOR_EACH(name, names.items, names.count) {
         FleetHost *const host = host_named(summary, places, *name);

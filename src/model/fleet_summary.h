@@ -7,6 +7,10 @@
 /* Starts the name of a run that is a job over several hosts, and no host itself. */
 #define JOB_PREFIX "job on "
 
+static inline bool is_job_name(const char *name) {
+    return text_after(name, JOB_PREFIX) != NULL;
+}
+
 typedef enum { HOST_SOUND, HOST_WARNED, HOST_UNKNOWN, HOST_SICK, HOST_STATE_COUNT } HostState;
 
 /* All but its name points into the report. */

@@ -7,6 +7,9 @@
 #include <math.h>
 #include <string.h>
 
+/* A map of a larger fleet has too many cells to carry names. */
+#define NAMED_CELLS 64
+
 /* text/comparison.c */
 void text_comparison(const Page *page);
 /* text/fleet.c */

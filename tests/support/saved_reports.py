@@ -2,7 +2,7 @@
 
 import json
 
-from support.program import ROOT
+from support.program import BUSMETER, ROOT, execute
 
 FIXTURES = {
     path.stem: path for path in sorted((ROOT / "tests" / "support" / "fixtures" / "version-1").glob("*.json"))
@@ -37,3 +37,11 @@ def save(tmp_path, report):
     path = tmp_path / "saved.json"
     path.write_text(json.dumps(report))
     return path
+
+
+def rendered(tmp_path, form, report, *arguments):
+    run = execute(
+        [BUSMETER, "report", save(tmp_path, report), "--format", form, *arguments], encoding="utf-8"
+    )
+    assert run.code == 0, run.err
+    return run.out

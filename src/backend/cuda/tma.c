@@ -32,7 +32,7 @@ bool cuda_load_tma(Cuda *cuda, Ordinal device, Error *error) {
 /* As with the plain kernel, copies that run together each get a share of the GPU, and loop. */
 static uint64_t pieces_for_each_block(const CudaGpu *gpu, const Transfer *transfer, uint64_t pieces) {
     const bool on_host_link = transfer_touches_host(transfer);
-    if (TMA_PIECES_PER_BLOCK > 0 && transfer->concurrent <= 1 && !on_host_link) {
+    if (transfer->concurrent <= 1 && !on_host_link) {
         return TMA_PIECES_PER_BLOCK;
     }
     uint32_t blocks = gpu->multiprocessors * TMA_BLOCKS_PER_MULTIPROCESSOR / MAX(transfer->concurrent, 1);

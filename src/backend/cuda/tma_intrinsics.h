@@ -13,12 +13,6 @@ PATTERN_FUNCTION uint64_t global_address(const void *pointer) {
     return (uint64_t)(const __attribute__((address_space(1))) void *)pointer;
 }
 
-PATTERN_FUNCTION uint64_t evict_first_policy(void) {
-    uint64_t policy = 0;
-    __asm__("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(policy));
-    return policy;
-}
-
 /* Each phase of the barrier ends when one bulk_load has arrived. */
 PATTERN_FUNCTION void barrier_init(uint64_t *barrier) {
     __asm__ volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(shared_address(barrier)) : "memory");
@@ -41,36 +35,24 @@ PATTERN_FUNCTION bool barrier_try_wait(uint64_t *barrier, uint32_t parity) {
     return ended != 0;
 }
 
-#define BULK_LOAD "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"
-#define BULK_STORE "cp.async.bulk.global.shared::cta.bulk_group"
-
-PATTERN_FUNCTION void bulk_load(void *stage, const uint8_t *source, uint32_t bytes, uint64_t *barrier,
-                                bool evict_first) {
+PATTERN_FUNCTION void bulk_load(void *stage, const uint8_t *source, uint32_t bytes, uint64_t *barrier) {
     const uint32_t to = shared_address(stage);
     const uint64_t from = global_address(source);
     const uint32_t signal = shared_address(barrier);
     __asm__ volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(signal), "r"(bytes)
                      : "memory");
-    if (evict_first) {
-        __asm__ volatile(BULK_LOAD ".L2::cache_hint [%0], [%1], %2, [%3], %4;" ::"r"(to), "l"(from),
-                         "r"(bytes), "r"(signal), "l"(evict_first_policy())
-                         : "memory");
-    } else {
-        __asm__ volatile(BULK_LOAD " [%0], [%1], %2, [%3];" ::"r"(to), "l"(from), "r"(bytes), "r"(signal)
-                         : "memory");
-    }
+    __asm__ volatile(
+        "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(to),
+        "l"(from), "r"(bytes), "r"(signal)
+        : "memory");
 }
 
-PATTERN_FUNCTION void bulk_store(uint8_t *destination, const void *stage, uint32_t bytes, bool evict_first) {
+PATTERN_FUNCTION void bulk_store(uint8_t *destination, const void *stage, uint32_t bytes) {
     const uint64_t to = global_address(destination);
     const uint32_t from = shared_address(stage);
-    if (evict_first) {
-        __asm__ volatile(BULK_STORE ".L2::cache_hint [%0], [%1], %2, %3;" ::"l"(to), "r"(from), "r"(bytes),
-                         "l"(evict_first_policy())
-                         : "memory");
-    } else {
-        __asm__ volatile(BULK_STORE " [%0], [%1], %2;" ::"l"(to), "r"(from), "r"(bytes) : "memory");
-    }
+    __asm__ volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;" ::"l"(to), "r"(from),
+                     "r"(bytes)
+                     : "memory");
     __asm__ volatile("cp.async.bulk.commit_group;" ::: "memory");
 }
 

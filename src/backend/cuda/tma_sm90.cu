@@ -40,8 +40,7 @@ typedef struct {
 } Piece;
 
 PATTERN_FUNCTION Piece nth_piece(uint32_t n, uint32_t pieces_each, uint64_t bytes) {
-    const uint64_t index = TMA_INTERLEAVED ? (uint64_t)n * grid_size() + block_index()
-                                           : (uint64_t)block_index() * pieces_each + n;
+    const uint64_t index = (uint64_t)block_index() * pieces_each + n;
     const uint64_t offset = index * TMA_PIECE_BYTES;
     const uint64_t left = n < pieces_each && offset < bytes ? bytes - offset : 0;
     const Piece piece = {offset, left < TMA_PIECE_BYTES ? (uint32_t)left : TMA_PIECE_BYTES};
@@ -51,7 +50,7 @@ PATTERN_FUNCTION Piece nth_piece(uint32_t n, uint32_t pieces_each, uint64_t byte
 PATTERN_FUNCTION void load_piece(Pipeline *pipeline, uint32_t stage, const uint8_t *source, Piece piece) {
     if (piece.bytes > 0) {
         bulk_load(pipeline->used.stages[stage], source + piece.offset, piece.bytes,
-                  &pipeline->used.barriers[stage], TMA_LOADS_EVICT_FIRST);
+                  &pipeline->used.barriers[stage]);
     }
 }
 
@@ -72,8 +71,7 @@ KERNEL void tma_copy_kernel(uint8_t *destination, const uint8_t *source, uint64_
         const Piece piece = nth_piece(n, pieces_each, whole);
         const Piece next = nth_piece(n + TMA_STAGES, pieces_each, whole);
         wait_for_load(&pipeline.used.barriers[stage], n / TMA_STAGES % 2);
-        bulk_store(destination + piece.offset, pipeline.used.stages[stage], piece.bytes,
-                   TMA_STORES_EVICT_FIRST);
+        bulk_store(destination + piece.offset, pipeline.used.stages[stage], piece.bytes);
         if (next.bytes > 0) {
             wait_for_stages();
             load_piece(&pipeline, stage, source, next);
@@ -99,7 +97,7 @@ KERNEL void tma_chase_kernel(const uint8_t *ring, uint64_t ring_bytes, uint64_t 
     const uint64_t mask = (ring_bytes - 1) & ~(uint64_t)(TMA_CHASE_STRIDE_BYTES - 1);
     uint64_t at = start & mask;
     for (uint32_t step = 0; step < steps; step++) {
-        bulk_load(words, ring + at, TMA_UNIT_BYTES, &barrier, false);
+        bulk_load(words, ring + at, TMA_UNIT_BYTES, &barrier);
         wait_for_load(&barrier, step % 2);
         const uint32_t difference = words[0] ^ pattern_word(at, seed);
         if (difference != 0) {

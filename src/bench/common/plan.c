@@ -81,10 +81,10 @@ Api api_with(ApiCapability capability) {
     return api;
 }
 
-size_t plan_choose_gpus(const Plan *plan, Api api, bool are_named, Endpoint gpus[DEVICE_MAX]) {
+size_t plan_selected_gpus(const Plan *plan, Api api, Endpoint gpus[DEVICE_MAX]) {
     size_t count = 0;
     FOR_EACH_DEVICE(device, plan->report) {
-        if (device->selected && device_has_api(device, api) && (are_named || count == 0)) {
+        if (device->selected && device_has_api(device, api)) {
             gpus[count++] = device->id;
         }
     }

@@ -79,5 +79,5 @@ static inline Ordinal endpoint_ordinal(const Report *report, Api api, Endpoint e
 
 /* The first API with that capability. */
 Api api_with(ApiCapability capability);
-/* The selected GPUs that `api` lists: all if the user named them, otherwise the first. Returns how many. */
-size_t plan_choose_gpus(const Plan *plan, Api api, bool are_named, Endpoint gpus[DEVICE_MAX]);
+/* The selected GPUs that `api` lists. Returns how many. */
+size_t plan_selected_gpus(const Plan *plan, Api api, Endpoint gpus[DEVICE_MAX]);

@@ -297,7 +297,7 @@ void transfer_plan_request(TransferPlanner *planner, const RunRequest *request) 
             .planner = planner,
             .request = request,
             .mode = {.api = api, .metric = request->latency ? METRIC_COPY_TIME : METRIC_RATE}};
-        builder.gpu_count = (uint32_t)plan_choose_gpus(plan, api, true, builder.gpus);
+        builder.gpu_count = (uint32_t)plan_selected_gpus(plan, api, builder.gpus);
         if (plan->report->sources[api].tried && plan->report->sources[api].cause == CAUSE_NONE) {
             add_api(&builder);
         }

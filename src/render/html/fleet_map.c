@@ -4,9 +4,6 @@
 #include "render/html/html.h"
 #include "render/text/text.h"
 
-/* With more, the cells are too many to carry names. */
-#define NAMED_CELLS 64
-
 /* So that the state shows without colour too. */
 const char *const host_state_signs[HOST_STATE_COUNT] = {"", "▲", "?", "✕"};
 
@@ -44,7 +41,7 @@ static void write_host(const Page *page, const FleetHost *host, size_t place) {
 static void write_findings(const Page *page, const FleetSummary *summary) {
     html_raw(page, "<section class=\"findings\">\n<h2>Findings</h2>\n");
     FOR_EACH(finding, page->report->findings, page->report->finding_count) {
-        if (finding->host[0] == '\0' || text_after(finding->host, JOB_PREFIX) != NULL) {
+        if (finding->host[0] == '\0' || is_job_name(finding->host)) {
             write_advised(page, finding);
         }
     }

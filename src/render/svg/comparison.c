@@ -9,8 +9,6 @@
 #define CELL_SIDE 20
 #define CELL_GAP 3
 #define CELL_NAME_MAX_WIDTH 220
-/* With more, the cells are too many to carry names. */
-#define NAMED_CELLS 64
 
 /* Among the series of drawings.css. */
 enum { SERIES_BLUE, SERIES_RED, SERIES_GREEN };

@@ -5,13 +5,14 @@ import itertools
 import json
 import re
 from dataclasses import dataclass, field
+from functools import partial
 from html.parser import HTMLParser
 
 import pytest
 from pytest import approx
 from support.drawn_reports import examples, experiments, ladder, many_gpus
 from support.edited_reports import scaled
-from support.saved_reports import HOSTILE, PLAIN, load, renamed, save
+from support.saved_reports import HOSTILE, PLAIN, load, renamed, rendered, save
 
 FULL_LINK = {"gen": 5, "width": 16}
 FULL_ENDS = {"card": FULL_LINK, "slot": FULL_LINK}
@@ -108,13 +109,8 @@ def parse(text):
 
 
 @pytest.fixture
-def source(busmeter, tmp_path):
-    def render(report, *arguments):
-        run = busmeter("report", save(tmp_path, report), "--format", "html", *arguments, encoding="utf-8")
-        assert run.code == 0, run.err
-        return run.out
-
-    return render
+def source(tmp_path):
+    return partial(rendered, tmp_path, "html")
 
 
 @pytest.fixture

@@ -2,13 +2,14 @@
 
 import json
 import re
+from functools import partial
 from xml.etree import ElementTree
 
 import pytest
 from pytest import approx
 from support.drawn_reports import examples, ladder, many_gpus
 from support.program import ROOT
-from support.saved_reports import HOSTILE, load, renamed, save
+from support.saved_reports import HOSTILE, load, renamed, rendered
 
 ONE = {"gpus": [{}], "hostname": "node7"}
 FOUR = {**ONE, "gpus": [{}, {}, {"nvlinks": {"down": [3]}}, {}], "nvlinks": {}, "peer": {"direct": 395}}
@@ -47,13 +48,8 @@ def words(text):
 
 
 @pytest.fixture
-def draw(busmeter, tmp_path):
-    def render(report, *arguments):
-        run = busmeter("report", save(tmp_path, report), "--format", "svg", *arguments, encoding="utf-8")
-        assert run.code == 0, run.err
-        return run.out
-
-    return render
+def draw(tmp_path):
+    return partial(rendered, tmp_path, "svg")
 
 
 @pytest.fixture

@@ -40,10 +40,6 @@ static uint32_t block_index(void) {
     return running.index;
 }
 
-static uint32_t grid_size(void) {
-    return running.count;
-}
-
 /* Only a wait that would never end reads the clock. */
 static uint64_t device_nanoseconds(void) {
     static uint64_t now;
@@ -69,9 +65,7 @@ static BulkCopy bulk_copy(void *to, const void *from, uint32_t bytes) {
     return (BulkCopy){to, from, bytes};
 }
 
-static void bulk_load(void *stage, const uint8_t *source, uint32_t bytes, const uint64_t *barrier,
-                      bool evict_first) {
-    (void)evict_first;
+static void bulk_load(void *stage, const uint8_t *source, uint32_t bytes, const uint64_t *barrier) {
     require(*barrier < running.fenced_count && running.barriers[*barrier].load.bytes == 0,
             "used a barrier that was not ready");
     running.barriers[*barrier].load = bulk_copy(stage, source, bytes);
@@ -87,8 +81,7 @@ static bool barrier_try_wait(const uint64_t *barrier, uint32_t parity) {
     return state->parity != parity;
 }
 
-static void bulk_store(uint8_t *destination, const void *stage, uint32_t bytes, bool evict_first) {
-    (void)evict_first;
+static void bulk_store(uint8_t *destination, const void *stage, uint32_t bytes) {
     require(running.store_count < MOST_STORES, "never waits for its stores");
     running.stores[running.store_count++] = bulk_copy(destination, stage, bytes);
 }
