@@ -1,17 +1,14 @@
 """How long `busmeter check` takes, and whether it ever fails a sound machine, quiet or busy."""
 
-import contextlib
 import json
 import subprocess
 import time
 from collections import Counter
-from collections.abc import Iterator
 
-from harness import Output, Row, Tools, ceiling_row
+from harness import STREAMING, Output, Row, Tools, ceiling_row, running
 
 RUNS_IN_A_ROW = 30
 MOST_WARNINGS = 2
-STREAMING = ("--api", "cpu", "--traffic", "all", "--duration", "10min")
 
 
 def check(tools: Tools, *options: str) -> Output:
@@ -19,16 +16,6 @@ def check(tools: Tools, *options: str) -> Output:
     command = [str(tools.busmeter), "check", "--format", "json", *options]
     done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
     return Output(done.stdout, time.perf_counter() - start)
-
-
-@contextlib.contextmanager
-def running(tools: Tools, *arguments: str) -> Iterator[None]:
-    with subprocess.Popen([tools.busmeter, *arguments], stdout=subprocess.DEVNULL) as load:
-        time.sleep(2)
-        try:
-            yield
-        finally:
-            load.terminate()
 
 
 def verdict_row(name: str, runs: list[Output], most_warnings: int) -> Row:

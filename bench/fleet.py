@@ -9,23 +9,14 @@ import time
 from pathlib import Path
 
 from harness import Row, Tools, ceiling_row
+from simulated import simulated_check
 
-SIMULATOR = Path(__file__).resolve().parent.parent / "tests" / "sim" / "run"
-MACHINE = {"gpus": [{"nvlinks": {"count": 18}}] * 8, "peer": {"access": True}}
 FIGURES = ("value", "low", "high", "peak", "trough")
 SCATTER = 0.01
 SLOW_EVERY = 100
 SLOW_SHARE = 0.85
 # Nodes, seconds, MB.
 BARS = [(1_000, 3, None), (10_000, 30, 500)]
-
-
-def real_report(tools: Tools, folder: Path) -> str:
-    machine = folder / "machine.json"
-    machine.write_text(json.dumps(MACHINE))
-    libraries = {"BUSMETER_SIM_LIBS": str(tools.busmeter.resolve().parent / "tests" / "sim")}
-    command = [str(SIMULATOR), str(machine), str(tools.busmeter), "check", "--format", "json"]
-    return subprocess.check_output(command, env={**libraries, **os.environ}, text=True)
 
 
 def write_fleet(report: str, folder: Path, nodes: range) -> None:
@@ -63,7 +54,7 @@ def compare(tools: Tools, folder: Path) -> tuple[float, float, set[str]]:
 def measure(tools: Tools) -> list[Row]:
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
-        report = real_report(tools, Path(scratch))
+        report = simulated_check(tools)[0]
         folder = Path(scratch) / "results"
         folder.mkdir()
         written = 0

@@ -5,13 +5,16 @@ import json
 import statistics
 import subprocess
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 U = TypeVar("U")
+
+# Arguments with which busmeter loads the host's memory from every core.
+STREAMING = ("--api", "cpu", "--traffic", "all", "--duration", "10min")
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,18 @@ def run(*command: object) -> Output:
 
 def report(tools: Tools, *arguments: str) -> Output:
     return run(tools.busmeter, *arguments, "--format", "json")
+
+
+@contextlib.contextmanager
+def running(tools: Tools, *arguments: str) -> Iterator[None]:
+    with subprocess.Popen(
+        [tools.busmeter, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as load:
+        time.sleep(2)
+        try:
+            yield
+        finally:
+            load.terminate()
 
 
 def resident_bytes(pid: int) -> int:

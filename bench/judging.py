@@ -9,8 +9,8 @@ import time
 from pathlib import Path
 from typing import Any
 
-from fleet import real_report
 from harness import Row, Tools, ceiling_row, describe
+from simulated import simulated_check
 
 GPU_COUNTS = (32, 64, 128)
 MOST_SECONDS = 1
@@ -51,7 +51,7 @@ def seconds_to_check(tools: Tools, path: Path, due: int) -> float:
 def measure(tools: Tools) -> list[Row]:
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
-        report = json.loads(real_report(tools, Path(scratch)))
+        report = json.loads(simulated_check(tools)[0])
         path = Path(scratch) / "wide.json"
         for count, slow_every in [*((count, 0) for count in GPU_COUNTS), (GPU_COUNTS[-1], 3)]:
             path.write_text(json.dumps(widened(report, count, slow_every)))

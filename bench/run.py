@@ -8,10 +8,12 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+import busy_host
 import chase
 import checkup
 import collectives
 import drop_ins
+import eight_gpus
 import endurance
 import fleet
 import host
@@ -29,6 +31,7 @@ from page import has_table, with_table
 SUITES: dict[str, tuple[Callable[[Tools], list[Row]], list[str]]] = {
     "transfers": (transfers.measure, ["nvbandwidth"]),
     "patterns": (patterns.measure, ["nvbandwidth"]),
+    "busy-host": (busy_host.measure, ["nvbandwidth"]),
     "host": (host.measure, ["likwid-bench"]),
     "ladder": (ladder.measure, []),
     "network": (network.measure, ["sockperf"]),
@@ -36,6 +39,7 @@ SUITES: dict[str, tuple[Callable[[Tools], list[Row]], list[str]]] = {
     "storage": (storage.measure, ["fio"]),
     "sum": (sums.measure, ["cub_sum"]),
     "check": (checkup.measure, []),
+    "eight-gpus": (eight_gpus.measure, []),
     "endurance": (endurance.measure, ["cuda_memtest", "gpu_burn"]),
     "collectives": (collectives.measure, ["all_reduce_perf"]),
     "fleet": (fleet.measure, []),

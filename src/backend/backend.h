@@ -38,6 +38,7 @@ typedef struct {
     uint32_t concurrent;   /* the number of transfers that this GPU runs at once */
     uint32_t thread_limit; /* for a kernel, or 0 */
     bool all_cores;
+    bool starts_cold; /* waking the path is to be timed too */
 } Transfer;
 
 typedef struct {
@@ -140,6 +141,9 @@ struct Backend {
     bool overcommits; /* it moves memory to the host rather than refuse an allocation */
     bool submit_is_thread_safe; /* if not, threads take turns to call `submit` */
 
+    /* Optional, and the one call that the first process makes: sets the variables that workers inherit. With
+     * `one_lane`, no GPU will run two things at once. */
+    void (*set_environment)(bool one_lane);
     /* Loads the library and lists its devices, opening none. */
     Driver *(*start)(HostContext *host, DeviceList *list, Error *error);
     void (*stop)(Driver *driver);

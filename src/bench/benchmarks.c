@@ -40,3 +40,11 @@ uint32_t benchmarks_sources(const RunRequest *request) {
         (request->command == RUN_BANDWIDTH && (apis & request_apis(request) & BIT(API_VULKAN)) != 0);
     return (apis & request_apis(request)) | (reads_system ? BIT(SOURCE_SYSTEM) : 0);
 }
+
+bool benchmarks_use_one_lane(const RunRequest *request) {
+    bool one_lane = true;
+    FOR_EACH_BENCHMARK(benchmark, request) {
+        one_lane = one_lane && benchmark->uses_one_lane != NULL && benchmark->uses_one_lane(request);
+    }
+    return one_lane;
+}

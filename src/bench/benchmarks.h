@@ -18,3 +18,5 @@ bool benchmarks_check_request(const RunRequest *request, Error *error);
 
 /* The sources to start for the request, a bit each: what those benchmarks need, or for `info` all. */
 uint32_t benchmarks_sources(const RunRequest *request);
+
+bool benchmarks_use_one_lane(const RunRequest *request);

@@ -59,7 +59,7 @@ static ExitCode lead(World *world, const Options *options, const Progress *progr
 static ExitCode take_part(World *world, const Options *options, const Progress *progress) {
     Report *const report = world->report;
     Session session;
-    session_open(&session, report, BIT(API_CUDA) | BIT(SOURCE_SYSTEM), world_limits(world));
+    session_open(&session, report, BIT(API_CUDA) | BIT(SOURCE_SYSTEM), false, world_limits(world));
     request_select_devices(&options->request, report);
     Endpoint gpus[DEVICE_MAX];
     const size_t count = plan_selected_gpus(&session.plan, API_CUDA, gpus);

@@ -29,7 +29,7 @@ static void measure(const Options *options, Report *report) {
     Session session;
     const uint32_t passive_sources = BIT(SOURCE_NVML) | BIT(SOURCE_SYSTEM);
     session_open(&session, report, report->request.passive ? passive_sources : benchmarks_sources(request),
-                 limits);
+                 benchmarks_use_one_lane(request), limits);
     session_run(&session, request, judge);
     if (report->request.collectives || report->request.burn_seconds > 0) {
         check_collectives(&session, request, limits, options_nccl(options));

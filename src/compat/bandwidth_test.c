@@ -9,8 +9,11 @@
 
 #define QUICK_BYTES 32000000
 #define DEMO_SUITE_QUICK_BYTES (32 * MIB)
-/* Within a GPU the original's figure depends on its cache, so its copies are repeated just as often. */
-#define LOCAL_COPIES 100
+/* The original's copies of each size. Within a GPU its figure depends on the cache, and so on their number.
+ */
+#define ORIGINAL_COPIES 100
+/* The original has no warm-up. Up to this size, its cold start takes several percent off the figure. */
+#define COLD_MAX_BYTES 300000
 /* A few samples suffice in a sweep: neighbouring sizes confirm each other, and a shmoo has 81 sizes. */
 #define SAMPLES_IN_A_SWEEP 3
 #define SEE_HELP "\nSee --help for more information"
@@ -169,7 +172,9 @@ static bool choose_sizes(BandwidthTest *test, Error *error) {
 /* GB/s, added over the devices. A copy within a device counts its read and its write. */
 static double rate_of(const BandwidthTest *test, BandwidthArgument direction, uint64_t bytes) {
     const TransferMode mode = {.api = API_CUDA, .memory = direction == DTOD ? MEMORY_PINNED : test->memory};
-    const JobOptions job_options = {.bytes = bytes, .copies = direction == DTOD ? LOCAL_COPIES : 0};
+    const bool is_cold = direction != DTOD && test->memory != MEMORY_PAGEABLE && bytes <= COLD_MAX_BYTES;
+    const JobOptions job_options = {
+        .bytes = bytes, .copies = direction == DTOD || is_cold ? ORIGINAL_COPIES : 0, .starts_cold = is_cold};
     double sum = 0;
     for (Ordinal gpu = test->first_gpu; gpu < test->first_gpu + test->gpu_count; gpu++) {
         const Flow flow = compat_flow(test->compat, direction == HTOD ? HOST_ORDINAL : gpu,

@@ -13,7 +13,7 @@ bool compat_read_timeout(double *seconds, Error *error) {
 
 void compat_open_with(CompatSession *compat, uint32_t apis, RunLimits limits) {
     report_init(&compat->report, "as");
-    session_open(&compat->session, &compat->report, apis, limits);
+    session_open(&compat->session, &compat->report, apis, false, limits);
     compat->planner = (TransferPlanner){.plan = &compat->session.plan, .verify = true};
     FOR_EACH_DEVICE(device, &compat->report) {
         if (device_has_api(device, API_CUDA)) {

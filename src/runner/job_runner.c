@@ -245,8 +245,9 @@ static size_t next_stage(const Plan *plan, Job ***stage) {
     return count;
 }
 
-/* A worker that an earlier stage used may be holding memory that this one needs. */
-static void close_unused_workers(const WorkerPool *pool, Job **const *stage, size_t count) {
+/* A worker that an earlier stage used may be holding memory that this one needs. Without `waits`, such
+ * workers are only told to exit. */
+static void close_unused_workers(const WorkerPool *pool, Job **const *stage, size_t count, bool waits) {
     uint32_t used = BIT(SOURCE_NVML);
     for (size_t i = 0; i < count; i++) {
         FOR_EACH(rank, (*stage[i])->ranks, (*stage[i])->rank_count) {
@@ -254,16 +255,25 @@ static void close_unused_workers(const WorkerPool *pool, Job **const *stage, siz
         }
     }
     FOR_EACH(worker, pool->workers, pool->count) {
-        if ((*worker)->step.kind != STEP_STARTING &&
-            ((*worker)->index > 0 || !(used & BIT((*worker)->source)))) {
+        if ((*worker)->child == NULL || (*worker)->step.kind == STEP_STARTING ||
+            ((*worker)->index == 0 && (used & BIT((*worker)->source)) != 0)) {
+            continue;
+        }
+        if (waits) {
             pool_close_worker(pool, *worker);
+        } else {
+            os_child_close_input((*worker)->child);
         }
     }
 }
 
 /* Jobs take turns, so that a passing disturbance spoils only a few samples of each. */
 static void run_stage(JobRunner *runner, Job **const *stage, size_t count) {
-    close_unused_workers(runner->pool, stage, count);
+    bool leaves_room = true;
+    for (size_t i = 0; i < count; i++) {
+        leaves_room = leaves_room && (*stage[i])->leaves_room;
+    }
+    close_unused_workers(runner->pool, stage, count, !leaves_room);
     for (bool any = true; any;) {
         any = false;
         for (size_t i = 0; i < count; i++) {
@@ -272,6 +282,9 @@ static void run_stage(JobRunner *runner, Job **const *stage, size_t count) {
                 any = true;
             }
         }
+    }
+    if (leaves_room) {
+        close_unused_workers(runner->pool, stage, count, true);
     }
     for (size_t i = 0; i < count; i++) {
         Job *const job = *stage[i];

@@ -43,12 +43,17 @@ static void excuse_slow_starts(Report *report, const DeviceList *nvml) {
     }
 }
 
-void session_open(Session *session, Report *report, uint32_t sources, RunLimits limits) {
+void session_open(Session *session, Report *report, uint32_t sources, bool one_lane, RunLimits limits) {
     WorkerPool *const pool = allocate(1, sizeof *pool);
     *pool = (WorkerPool){
         .limits = limits, .gpu_count = nodes_count_nvidia_gpus(), .activity = label("starting drivers")};
     *session = (Session){.plan.report = report, .workers = pool};
     sources |= (sources & (BIT(API_CPU) - 1)) != 0 ? BIT(SOURCE_NVML) : 0;
+    for (Api api = 0; api < API_COUNT; api++) {
+        if (backends[api] != NULL && backends[api]->set_environment != NULL) {
+            backends[api]->set_environment(one_lane && pool->gpu_count == 1);
+        }
+    }
     for (Source source = 0; source < SOURCE_COUNT; source++) {
         if (sources & BIT(source)) {
             start_source(session, source);

@@ -13,8 +13,9 @@ typedef struct {
 } Session;
 
 /* Starts a worker for each of `sources` (a bit each) and, with any GPU API, for NVML, and fills in the
- * report's host, sources and devices.  */
-void session_open(Session *session, Report *report, uint32_t sources, RunLimits limits);
+ * report's host, sources and devices. `one_lane` is what Benchmark.uses_one_lane says of all the jobs to
+ * come. */
+void session_open(Session *session, Report *report, uint32_t sources, bool one_lane, RunLimits limits);
 
 /* Sets Result.suspect on the figures that a failing finding rests on. */
 typedef void (*JudgeFunction)(Report *report);

@@ -120,7 +120,7 @@ static void plan_one_job(Plan *plan, const RunRequest *request) {
 
 static void open_session(double step_seconds) {
     report_init(&report, "check");
-    session_open(&session, &report, BIT(API_CPU),
+    session_open(&session, &report, BIT(API_CPU), false,
                  (RunLimits){.step_seconds = step_seconds, .deadline = INFINITY});
 }
 

@@ -140,12 +140,20 @@ static void cuda_stop(Driver *driver) {
     free(cuda);
 }
 
+static void cuda_set_environment(bool one_lane) {
+    /* Training jobs set these, and each would make streams take turns. */
+    os_unset_variable("CUDA_DEVICE_MAX_CONNECTIONS");
+    os_unset_variable("CUDA_DEVICE_MAX_COPY_CONNECTIONS");
+    os_unset_variable("CUDA_LAUNCH_BLOCKING");
+    /* The default eight connections to each engine take 0.1 s to open and close. */
+    if (one_lane) {
+        os_set_variable("CUDA_DEVICE_MAX_CONNECTIONS", "1");
+    }
+}
+
 static Driver *cuda_start(HostContext *host, DeviceList *list, Error *error) {
     Cuda *const cuda = allocate(1, sizeof *cuda);
     cuda->driver = (Driver){.backend = &cuda_backend, .host = host};
-    /* Training jobs set these, and either would make streams take turns. */
-    os_unset_variable("CUDA_DEVICE_MAX_CONNECTIONS");
-    os_unset_variable("CUDA_LAUNCH_BLOCKING");
     int version = 0;
     if (load_functions(cuda, error) && CU(cuDriverGetVersion, &version)) {
         text_assign(&list->version, "%d.%d", version / 1000, version % 1000 / 10);
@@ -165,6 +173,7 @@ const Backend cuda_backend = {
     .lanes_queue = true,
     .overcommits = !OS_HAS_UNIX_TREE,
     .submit_is_thread_safe = true,
+    .set_environment = cuda_set_environment,
     .start = cuda_start,
     .stop = cuda_stop,
     .open = cuda_open,

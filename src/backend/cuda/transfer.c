@@ -151,7 +151,7 @@ bool cuda_prepare(Driver *driver, Transfer *transfers, uint32_t count, Error *er
 
 /* A small untimed copy, past the buffers' ends, wakes the engine and the link. */
 static bool enqueue_lead_in(Cuda *cuda, const Transfer *transfer, Error *error) {
-    if (transfer->action != ACTION_COPY) {
+    if (transfer->action != ACTION_COPY || transfer->starts_cold) {
         return true;
     }
     Transfer lead_in = *transfer;

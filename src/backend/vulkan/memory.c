@@ -65,8 +65,12 @@ static bool allocate_memory(VulkanGpu *gpu, VulkanBuffer *owned, void *import, V
         .sType = VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT,
         .handleType = HOST_HANDLE,
         .pHostPointer = import};
+    /* NVIDIA's driver takes 27 ms to allocate a GiB that is not dedicated, and as long to free it. */
+    const VkMemoryDedicatedAllocateInfo dedicated = {
+        .sType = VK_STRUCTURE_TYPE_MEMORY_DEDICATED_ALLOCATE_INFO, .buffer = piece->handle};
     const VkMemoryAllocateFlagsInfo on_member = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
-                                                 .pNext = import != NULL ? &imported : NULL,
+                                                 .pNext =
+                                                     import != NULL ? (const void *)&imported : &dedicated,
                                                  .flags = VK_MEMORY_ALLOCATE_DEVICE_MASK_BIT,
                                                  .deviceMask = BIT(gpu->member)};
     const VkMemoryAllocateInfo info = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,

@@ -22,10 +22,12 @@ struct Benchmark {
      * CAUSE_UNSUPPORTED or CAUSE_NO_ROOM skips the result; its text should say why. */
     bool (*run)(WorkerContext *worker, const void *params, void *result, Error *error);
 
-    /* The rest is optional. These two are called before any worker starts. */
+    /* The rest is optional. These three are called before any worker starts. */
     bool (*check_request)(const RunRequest *request, Error *error);
     /* The APIs to start, a bit each. The CPU's worker also starts by itself when a job needs it. */
     uint32_t (*apis)(const RunRequest *request);
+    /* Whether, on a machine with one GPU, no job would run two things on it at once. */
+    bool (*uses_one_lane)(const RunRequest *request);
     /* Adds the jobs that the first figures call for. Under `check`, those have been judged by then. */
     void (*plan_more)(Plan *plan, const RunRequest *request);
     /* After all measuring: derives figures, and adds findings about what was asked for in vain. */

@@ -2,12 +2,13 @@
 
 #include "os/system.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* Ten samples then lie beyond the 99th percentile. */
 #define TAIL_SAMPLES 1000
-/* The spread of the median: well below the few percent by which two runs differ. */
+/* The spread of the median of all passes: well below the few percent by which two runs differ. */
 #define SETTLED_SPREAD 0.005
 
 void worker_begin_step(const WorkerContext *worker, StepKind kind) {
@@ -65,5 +66,5 @@ bool result_is_settled(const Result *result, uint32_t passes) {
         return false;
     }
     const Summary summary = summarise(result->samples, result->sample_count);
-    return summary_spread(&summary) <= SETTLED_SPREAD;
+    return summary_spread(&summary) <= SETTLED_SPREAD * sqrt(passes);
 }

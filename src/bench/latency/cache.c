@@ -94,7 +94,8 @@ Plateau plateau_find(const double *ns, size_t count, double memory_ns) {
     return best;
 }
 
-/* Tries rising sizes until the latency is flat. Leaves the probe without samples. */
+/* Tries rising sizes until the latency is flat, or twice in a row like memory's. Leaves the probe without
+ * samples. */
 static bool sweep(Probe *probe, uint64_t l2, double memory_ns, Plateau *plateau) {
     double ns[COUNT_OF(sweep_l2s)];
     for (size_t i = 0; i < COUNT_OF(ns) && sweep_l2s[i] * l2 <= probe->memory_bytes && !plateau->is_flat;
@@ -105,6 +106,9 @@ static bool sweep(Probe *probe, uint64_t l2, double memory_ns, Plateau *plateau)
         ns[i] = probe_median(probe);
         probe->result->base.sample_count = 0;
         *plateau = plateau_find(ns, i + 1, memory_ns);
+        if (i > 0 && !is_below_memory(fmin(ns[i - 1], ns[i]), memory_ns)) {
+            break;
+        }
     }
     return true;
 }

@@ -26,6 +26,8 @@
  * clear of a display's watchdog. A larger ring never hits, once its writes are flushed from the cache. */
 #define WARMED_CACHES 2
 #define SAMPLES 200
+/* Each is already the mean of a series. With fewer, the 99th percentile would be the maximum. */
+#define SERIES_SAMPLES 100
 /* The first launch loads the kernel, and the next few wake the GPU or bring an idle link back to speed. */
 #define WARM_UPS 20
 /* The difference between two lengths of chain leaves out the host's own launch and wait. */
@@ -161,7 +163,8 @@ static bool measure_launch(Probe *probe) {
     CUfunction kernel = cuda_kernel(cuda, device, gpu_kernels_ptx, "empty_kernel", error);
     CUstream stream = cuda->gpus[device].lanes[0].stream;
     bool ok = kernel != NULL;
-    for (uint32_t sample = 0; ok && sample < WARM_UPS + SAMPLES; sample++) {
+    const uint32_t samples = params.launches == LAUNCHES_IN_SERIES ? SERIES_SAMPLES : SAMPLES;
+    for (uint32_t sample = 0; ok && sample < WARM_UPS + samples; sample++) {
         const double start = os_now();
         for (uint32_t i = 0; ok && i < params.launches; i++) {
             ok = cuda_launch(cuda, device, 0, kernel, 1, 1, (void *[]){NULL}, error);

@@ -69,6 +69,11 @@ static uint32_t apis(const RunRequest *request) {
     return BIT(API_CPU) | (wants_gpus(&request->ladder) ? gpu_choice_apis(request) : 0);
 }
 
+static bool uses_one_lane(const RunRequest *request) {
+    (void)request;
+    return true;
+}
+
 static bool check_request(const RunRequest *request, Error *error) {
     FOR_EACH(option, target_options, COUNT_OF(target_options)) {
         bool is_used = targets_of(&request->ladder, option->scope).count == 0;
@@ -320,5 +325,6 @@ const Benchmark latency_benchmark = {.name = "latency",
                                      .run = run,
                                      .check_request = check_request,
                                      .apis = apis,
+                                     .uses_one_lane = uses_one_lane,
                                      .conclude = conclude,
                                      .record = record_pass};

@@ -24,13 +24,15 @@ typedef struct {
     ScratchAccess access;
     uint64_t bytes;
     double start;
+    bool is_settled;
     size_t count;
     uint64_t offsets[PASS_SAMPLES_MAX];
 } AccessSeries;
 
 static bool wants_more(const AccessSeries *series) {
     const double seconds = series->count < TAIL_SAMPLES ? SLOW_ROW_SECONDS : ROW_SECONDS;
-    return series->count == 0 || (series->count < PASS_SAMPLES_MAX && os_now() < series->start + seconds);
+    return series->count == 0 ||
+           (series->count < PASS_SAMPLES_MAX && !series->is_settled && os_now() < series->start + seconds);
 }
 
 static bool time_access(AccessSeries *series, uint8_t *data, Probe *probe) {
@@ -46,6 +48,7 @@ static bool time_access(AccessSeries *series, uint8_t *data, Probe *probe) {
     const bool ok =
         os_scratch_access(file->scratch, series->access, offset, data, series->bytes, probe->error);
     probe_add_sample(probe, (os_now() - start) * GIGA);
+    series->is_settled = result_is_settled(&probe->result->base, probe->passes);
     return ok;
 }
 

@@ -21,6 +21,11 @@ static uint32_t apis(const RunRequest *request) {
     return request->command == RUN_CHECK ? check_apis(request) : UINT32_MAX;
 }
 
+static bool uses_one_lane(const RunRequest *request) {
+    return request->command == RUN_BANDWIDTH && (request->traffics & ~BIT(TRAFFIC_ALONE)) == 0 &&
+           (request->memories & BIT(MEMORY_PIPELINED)) == 0;
+}
+
 static void plan_first(Plan *plan, const RunRequest *request) {
     if (request->command == RUN_CHECK) {
         check_plan_paths(plan, request);
@@ -224,6 +229,7 @@ const Benchmark transfer_benchmark = {.name = "transfer",
                                       .plan = plan_first,
                                       .run = run,
                                       .apis = apis,
+                                      .uses_one_lane = uses_one_lane,
                                       .plan_more = plan_more,
                                       .conclude = conclude,
                                       .job_size = sizeof(TransferJob),

@@ -17,6 +17,8 @@
 #define CPU_CACHES 4
 #define CPU_MAX_BYTES GIB
 #define CPU_MIN_BYTES (64 * MIB)
+/* One to copy, one for a driver to shut down on, and two to spare so that the system keeps them apart. */
+#define ROOMY_CORES 4
 
 /* A software device runs shaders at under 1 GB/s, and nobody is waiting for its figures. */
 #define SOFTWARE_BYTES (8 * MIB)
@@ -98,7 +100,7 @@ static void lay_out(const TransferPlanner *planner, TransferMode mode, const Flo
         job->may_shrink = false;
     } else if (options.copies > 0) {
         job->copies = options.copies;
-        job->layout.slots = 1;
+        job->layout.slots = options.starts_cold ? options.copies : 1;
     } else if (mode.memory == MEMORY_ALIASED) {
         job->layout.slots = 1;
     }
@@ -112,6 +114,16 @@ static bool lacks_access(const Report *report, Api api, const Flow *flow) {
 
 static bool lacks_method(TransferMode mode) {
     return mode.method == METHOD_TMA && !api_can(mode.api, API_RUNS_PTX);
+}
+
+/* A GPU whose memory is the host's would free gigabytes of it during the copy. */
+static bool leaves_room(const Plan *plan, TransferMode mode, const TransferJob *job) {
+    bool shares_memory = false;
+    FOR_EACH_DEVICE(device, plan->report) {
+        shares_memory = shares_memory || device->integrated || device->software;
+    }
+    return mode.api == API_CPU && mode.traffic == TRAFFIC_ALONE && job->may_shrink && !shares_memory &&
+           plan->cpu_layout.cores >= ROOMY_CORES;
 }
 
 static void add_gpus(Job *job, const Flow *flow) {
@@ -149,11 +161,13 @@ TransferJob *transfer_plan_add(const TransferPlanner *planner, TransferMode mode
     TransferParams *const params = base->params;
     params->mode = mode;
     params->timing_mode = planner->timing_mode;
+    params->starts_cold = options.starts_cold;
     params->verify = planner->verify;
     params->frugal = job->may_shrink;
     base->passes = 0;
     base->rule = planner->rule;
     base->stage = mode.api;
+    base->leaves_room = leaves_room(planner->plan, mode, job);
     base->footprint = layout_span(job->layout) * flow_count;
     base->side_result_count = mode.metric == METRIC_COPY_TIME ? flow_count : 0;
     base->activity = label("%s %s, %s", api_titles[mode.api],

@@ -10,12 +10,14 @@
 #include <stdlib.h>
 
 #define CACHE_KEY "transfer"
+/* Long enough for the core, the driver and the link to fall idle. */
+#define COLD_PAUSE_SECONDS 0.002
 
 typedef struct {
     Driver *driver;
     Arenas arenas;
     StagingAreas staging;
-    Balance balances[DEVICE_MAX + 1]; /* for each GPU alone, and for all together */
+    Balance lone[DEVICE_MAX], duplex[DEVICE_MAX], together; /* for one flow, for two, and for more */
     uint32_t seed;
     uint32_t count; /* of the current sample's flows */
     Transfer transfers[FLOW_MAX];
@@ -81,6 +83,7 @@ static bool describe_transfers(TransferContext *context, const TransferParams *p
             .copies = flow->copies,
             .marks = interval_marks(context->count, flow->copies),
             .seed = context->seed,
+            .starts_cold = params->starts_cold,
             .all_cores = params->mode.traffic == TRAFFIC_ALL,
         };
         for (uint32_t k = 0; k < context->count; k++) {
@@ -134,6 +137,9 @@ static bool run_copies(TransferContext *context, const TransferParams *params, E
     if (by_host) {
         return time_on_host(&context->staging, context->driver, params, context->transfers, context->timings,
                             error);
+    }
+    if (params->starts_cold) {
+        os_sleep(COLD_PAUSE_SECONDS);
     }
     /* A rehearsal is never gated, so it serves whenever queueing is meant to count. */
     const double start = os_now();
@@ -203,8 +209,9 @@ bool transfer_take_sample(WorkerContext *worker, const TransferParams *params, T
         return false;
     }
     worker_begin_step(worker, STEP_MOVING);
+    Balance *const of_gpus = context->count == 1 ? context->lone : context->duplex;
     Balance *const balance =
-        &context->balances[context->count > 2 ? DEVICE_MAX : MAX(params->flows[0].initiator, 0)];
+        context->count > 2 ? &context->together : &of_gpus[MAX(params->flows[0].initiator, 0)];
     sample->is_trial = !params->rehearsal && balance_apply(balance, context->transfers, context->count);
     if (!run_copies(context, params, error) || !read_timings(context, params, sample, error)) {
         return false;

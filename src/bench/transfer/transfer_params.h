@@ -23,6 +23,7 @@ typedef struct {
     TransferMode mode;
     Layout layout;
     TimingMode timing_mode;
+    bool starts_cold;
     bool verify;
     bool rehearsal; /* the job's first sample, in which a driver may still load or compile things */
     bool frugal;    /* the size is busmeter's choice, so it leaves half of the free memory alone */
