@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(busmeter VERSION 0.1.0 LANGUAGES C)
+project(busmeter VERSION 0.2.0 LANGUAGES C)
 
 option(BUSMETER_TESTS "Build the unit tests and the simulator" OFF)
 option(BUSMETER_STANDALONE "Link the libraries in, for a program that needs only the C library" OFF)

@@ -10,7 +10,9 @@
 #define SAMPLES_PER_ROUND 2
 #define ROUNDS_PER_DURATION 4
 /* Sampling for longer gains nothing: within seconds, a shared host drifts by more than averaging removes. */
-#define TIME_CAP_SECONDS 0.06
+#define TIME_CAP_SECONDS 0.04
+/* A path that misses even a wider spread is disturbed, and a verdict rests on it. */
+#define DISTURBED_CAP_SECONDS 0.06
 /* A sweep needs less time for each size, since neighbouring sizes confirm each other. */
 #define SWEEP_CAP_SECONDS 0.025
 /* The time limit while there are still too few samples for an interval. */
@@ -69,10 +71,12 @@ bool stop_rule_is_met(const StopRule *rule, const SamplingState *sampling) {
         return sampling->samples >= MIN_SAMPLES &&
                sampling->seconds >= (rule->in_sweep ? SWEEP_CAP_SECONDS : SLOW_CAP_SECONDS);
     }
+    const double cap = rule->in_sweep     ? SWEEP_CAP_SECONDS
+                       : rule->spread > 0 ? DISTURBED_CAP_SECONDS
+                                          : TIME_CAP_SECONDS;
     const bool on_plateau = sampling->samples >= PLATEAU_MIN_SAMPLES &&
                             sampling->spreads[0] >= sampling->spreads[SPREAD_HISTORY - 1] * PLATEAU_RATIO;
-    return sampling->spreads[0] <= MAX(rule->spread, TARGET_SPREAD) || on_plateau ||
-           sampling->seconds >= (rule->in_sweep ? SWEEP_CAP_SECONDS : TIME_CAP_SECONDS);
+    return sampling->spreads[0] <= MAX(rule->spread, TARGET_SPREAD) || on_plateau || sampling->seconds >= cap;
 }
 
 double stop_rule_progress(const StopRule *rule, const SamplingState *sampling) {

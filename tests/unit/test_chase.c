@@ -80,13 +80,19 @@ TEST(sampling_settles_only_with_a_tail_of_samples_and_a_narrow_interval) {
     static double samples[4000];
     for (size_t count = 0; count <= COUNT_OF(samples); count++) {
         const Result result = {.samples = samples, .sample_count = count};
-        assert_int_equal(result_is_settled(&result, 1), count == 1000 || count == 2000 || count == 4000);
-        assert_int_equal(result_is_settled(&result, 2), count % 500 == 0 && count > 0 && 4000 % count == 0);
+        assert_int_equal(result_is_settled(&result, 1, 0.005),
+                         count == 1000 || count == 2000 || count == 4000);
+        assert_int_equal(result_is_settled(&result, 2, 0.005),
+                         count % 500 == 0 && count > 0 && 4000 % count == 0);
     }
     for (size_t i = 0; i < COUNT_OF(samples); i++) {
         samples[i] = 100 + (double)(i % 100);
     }
-    assert_false(result_is_settled(&(Result){.samples = samples, .sample_count = 1000}, 1));
+    /* The median of these is known to 2%. Four such passes halve that. */
+    const Result scattered = {.samples = samples, .sample_count = 1000};
+    assert_false(result_is_settled(&scattered, 1, 0.015));
+    assert_true(result_is_settled(&scattered, 1, 0.03));
+    assert_true(result_is_settled(&scattered, 4, 0.015));
 }
 
 TEST(a_plateau_is_flat_and_well_below_memory) {

@@ -51,6 +51,8 @@ TEST(time_caps_an_interval_that_is_still_narrowing) {
     const SamplingState sampling = sample_until_met((StopRule){0}, 0.005, 0.5, 0.9);
     assert_true(sampling.spreads[0] > 0.005);
     assert_in_range(sampling.samples, 6, 19);
+    assert_in_range(sample_until_met((StopRule){.spread = 0.03}, 0.005, 0.5, 0.9).samples,
+                    sampling.samples + 1, 19);
 }
 
 TEST(slow_paths_get_fewer_samples_but_never_under_three) {

@@ -202,6 +202,21 @@ TEST(the_deadline_of_a_job_stops_no_other) {
     close_session();
 }
 
+TEST(a_worker_that_exits_beside_a_stage_is_replaced_for_the_next) {
+    open_session(STUCK_SECONDS);
+    const Job *const before = add_job(2, false, BEHAVE_WELL, BEHAVE_WELL);
+    Job *const beside = add_job(1, false, BEHAVE_WELL, BEHAVE_WELL);
+    beside->stage = 1;
+    beside->leaves_room = true;
+    session_measure(&session);
+    assert_int_equal(process_of(beside->results[0]), process_of(before->results[0]));
+    assert_int_equal(kill((pid_t)process_of(before->results[1]), 0), -1);
+    const Job *const after = add_job(2, false, BEHAVE_WELL, BEHAVE_WELL);
+    session_measure(&session);
+    assert_close(after->results[1]->summary.median, 11);
+    close_session();
+}
+
 static RankParams retry_params;
 
 static void suspect_everything(Report *judged) {
@@ -294,6 +309,7 @@ int main(int count, char **arguments) {
         cmocka_unit_test(a_failed_rank_ends_its_job_and_no_other),
         cmocka_unit_test(a_hung_rank_voids_the_figures_of_the_others),
         cmocka_unit_test(the_deadline_of_a_job_stops_no_other),
+        cmocka_unit_test(a_worker_that_exits_beside_a_stage_is_replaced_for_the_next),
         cmocka_unit_test(a_retry_keeps_the_better_attempt_and_records_the_other),
         cmocka_unit_test(a_fault_in_a_retry_is_kept_and_a_skip_is_not),
         cmocka_unit_test(long_telemetry_is_thinned_evenly),

@@ -8,8 +8,6 @@
 
 /* Ten samples then lie beyond the 99th percentile. */
 #define TAIL_SAMPLES 1000
-/* The spread of the median of all passes: well below the few percent by which two runs differ. */
-#define SETTLED_SPREAD 0.005
 
 void worker_begin_step(const WorkerContext *worker, StepKind kind) {
     worker->announce((Step){kind, NO_ORDINAL});
@@ -59,12 +57,12 @@ bool result_wants_samples(const Result *result, uint32_t least, double deadline)
 }
 
 /* Sorting disturbs the next sample, so it is done only when their number has doubled. */
-bool result_is_settled(const Result *result, uint32_t passes) {
+bool result_is_settled(const Result *result, uint32_t passes, double spread) {
     const size_t share = divide_up(TAIL_SAMPLES, passes);
     const size_t multiple = result->sample_count / share;
     if (multiple == 0 || result->sample_count % share != 0 || (multiple & (multiple - 1)) != 0) {
         return false;
     }
     const Summary summary = summarise(result->samples, result->sample_count);
-    return summary_spread(&summary) <= SETTLED_SPREAD * sqrt(passes);
+    return summary_spread(&summary) <= spread * sqrt(passes);
 }

@@ -56,6 +56,8 @@ void worker_cache_clear(WorkerContext *worker);
 
 /* A loop's condition: true until there are `least` samples and `deadline`, on os_now's clock, has passed. */
 bool result_wants_samples(const Result *result, uint32_t least, double deadline);
-/* Whether this pass, one of that many, has its share of the samples that a 99th percentile needs, and a
- * median that more of them would hardly move. To be asked after each sample. */
-bool result_is_settled(const Result *result, uint32_t passes);
+/* Well below the few percent by which two runs differ. */
+#define SETTLED_SPREAD 0.005
+/* Whether this pass, one of that many, has its share of the samples that a 99th percentile needs, and of
+ * those that narrow the median of all passes to `spread`. To be asked after each sample. */
+bool result_is_settled(const Result *result, uint32_t passes, double spread);

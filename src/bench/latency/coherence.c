@@ -41,7 +41,7 @@ static bool time_laps(PinnedThreads *threads) {
     const double clock_ns = clock_read_ns();
     const double deadline = os_now() + LAP_SECONDS;
     bool ok = true;
-    for (uint64_t turn = 0; ok && probe_wants_more(probe, LAPS_MIN, deadline); turn += threads->count) {
+    for (uint64_t turn = 0; ok && probe_is_unsettled(probe, LAPS_MIN, deadline); turn += threads->count) {
         spin_counter_set(&threads->started, turn + 1);
         if (!pinned_threads_wait(threads, &threads->started, turn + threads->count)) {
             return false;

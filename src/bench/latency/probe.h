@@ -34,6 +34,12 @@ static inline bool probe_wants_more(const Probe *probe, uint32_t least, double d
     return result_wants_samples(&probe->result->base, least, deadline);
 }
 
+/* The same, but false as soon as the pass has settled. For rows whose passes are long. */
+static inline bool probe_is_unsettled(const Probe *probe, uint32_t least, double deadline) {
+    return probe_wants_more(probe, least, deadline) &&
+           !result_is_settled(&probe->result->base, probe->passes, SETTLED_SPREAD);
+}
+
 double probe_median(const Probe *probe);
 /* Adds a phrase to the result's `detail`, which the text report prints. */
 void probe_add_detail(Probe *probe, const char *format, ...) PRINTF_LIKE(2);

@@ -6,11 +6,13 @@
 
 /* Reads are checked only between bursts, since a drive would use a pause after each read to read ahead. */
 #define BURST_ACCESSES (TEST_FILE_BUFFER_BYTES / MIB)
-/* The four rows and the file's creation then fit the ladder's 4 s for storage. */
+/* With the file's creation, four rows that never settle then take under 4 s. */
 #define ROW_SECONDS 0.4
 #define SLOW_ROW_SECONDS 0.7
 /* With fewer samples, the 99th percentile is the maximum. A row that lacks them gets SLOW_ROW_SECONDS. */
 #define TAIL_SAMPLES 100
+/* A drive's times differ by 5% and more from one run to the next. */
+#define STORAGE_SPREAD 0.02
 /* Writes are read back and checked for this long at most. */
 #define READ_BACK_SECONDS 0.1
 
@@ -48,7 +50,9 @@ static bool time_access(AccessSeries *series, uint8_t *data, Probe *probe) {
     const bool ok =
         os_scratch_access(file->scratch, series->access, offset, data, series->bytes, probe->error);
     probe_add_sample(probe, (os_now() - start) * GIGA);
-    series->is_settled = result_is_settled(&probe->result->base, probe->passes);
+    /* A second lap of the file would only favour the caches. */
+    const bool has_lapped = series->count >= TAIL_SAMPLES && series->count * series->bytes >= file->bytes;
+    series->is_settled = has_lapped || result_is_settled(&probe->result->base, probe->passes, STORAGE_SPREAD);
     return ok;
 }
 

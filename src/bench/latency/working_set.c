@@ -122,9 +122,7 @@ static uint64_t warm_up(Chase *chase) {
 bool working_set_sample(Probe *probe, uint64_t bytes, double seconds) {
     Chase chase = chase_build(probe->memory, bytes, CHASE_LINE_BYTES, bytes);
     const uint64_t steps = warm_up(&chase);
-    for (const double deadline = os_now() + seconds;
-         probe_wants_more(probe, SAMPLES_MIN, deadline) &&
-         !result_is_settled(&probe->result->base, probe->passes);) {
+    for (const double deadline = os_now() + seconds; probe_is_unsettled(probe, SAMPLES_MIN, deadline);) {
         probe_add_sample(probe, chase_time(&chase, steps));
     }
     probe->cycle_ns = cycle_ns();

@@ -5,7 +5,7 @@
 static const uint32_t writer_threads[] = {0, 2048, 1024, 512};
 /* A read waits for a round trip and a write does not. */
 #define READERS_PER_WRITER 10
-/* For one kernel that does both. These just fill Gen5 x16, and gain up to a fifth there if the host is busy.
+/* For one kernel that does both. These just fill Gen5 x16, and gain 1 to 6% on the full grid.
  */
 static const uint32_t lone_threads[] = {0, 8448};
 

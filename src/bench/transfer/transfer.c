@@ -8,16 +8,18 @@
 #include "os/system.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define CACHE_KEY "transfer"
-/* Long enough for the core, the driver and the link to fall idle. */
-#define COLD_PAUSE_SECONDS 0.002
+/* Writing this much takes the driver out of the core's caches, and lasts until the GPU is idle. */
+#define COOL_DOWN_BYTES (16 * MIB)
 
 typedef struct {
     Driver *driver;
     Arenas arenas;
     StagingAreas staging;
     Balance lone[DEVICE_MAX], duplex[DEVICE_MAX], together; /* for one flow, for two, and for more */
+    uint8_t *scratch;                                       /* for cool_down */
     uint32_t seed;
     uint32_t count; /* of the current sample's flows */
     Transfer transfers[FLOW_MAX];
@@ -28,6 +30,7 @@ static void release_context(Driver *driver, void *cached) {
     TransferContext *const context = cached;
     staging_free(&context->staging, driver);
     arenas_free(&context->arenas, driver);
+    free(context->scratch);
     free(context);
 }
 
@@ -129,6 +132,15 @@ static bool write_patterns(TransferContext *context, const TransferParams *param
     return true;
 }
 
+/* As bandwidthTest does before each size. A sleep in its place would also slow the core that queues copies.
+ */
+static void cool_down(TransferContext *context) {
+    if (context->scratch == NULL) {
+        context->scratch = allocate(1, COOL_DOWN_BYTES);
+    }
+    memset(context->scratch, (uint8_t)context->seed, COOL_DOWN_BYTES);
+}
+
 static bool run_copies(TransferContext *context, const TransferParams *params, Error *error) {
     bool by_host = params->mode.memory == MEMORY_PIPELINED;
     for (uint32_t i = 0; i < context->count; i++) {
@@ -139,7 +151,7 @@ static bool run_copies(TransferContext *context, const TransferParams *params, E
                             error);
     }
     if (params->starts_cold) {
-        os_sleep(COLD_PAUSE_SECONDS);
+        cool_down(context);
     }
     /* A rehearsal is never gated, so it serves whenever queueing is meant to count. */
     const double start = os_now();

@@ -154,6 +154,11 @@ def test_wrong_arguments_fail_before_any_copy(tool, arguments, message):
     assert run.stats["copies"] == []
 
 
+def test_small_copies_come_in_hundreds_with_nothing_to_wake_the_link(tool):
+    (copy,) = (copy for copy in tool(f"--htod {SMALL}").stats["copies"] if copy["from"] == "host")
+    assert (copy["bytes"], copy["count"] % 100) == (100000, 0)
+
+
 def test_help_needs_no_gpu(tool):
     text = clean_output(tool("help", no_cuda=True))
     assert text.startswith(f"{OPENING}Usage:  bandwidthTest [OPTION]...\n")

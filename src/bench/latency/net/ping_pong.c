@@ -55,7 +55,7 @@ bool ping_pong_measure(const PingPong *ping_pong, LatencyResult *result, Error *
             result_add_sample(&result->base, seconds * GIGA / (ping_pong->one_way ? 2 : 1));
         }
         /* A network's tail is what matters, so each pass has enough for a 99th percentile of its own. */
-        if (result_is_settled(&result->base, 1)) {
+        if (result_is_settled(&result->base, 1, SETTLED_SPREAD)) {
             break;
         }
     }

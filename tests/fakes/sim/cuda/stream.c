@@ -2,10 +2,12 @@
 #include "cuda/stream.h"
 
 #include "common/calls.h"
+#include "common/ledger.h"
 #include "cuda/scheduler.h"
 #include "nccl/nccl.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { MOST_STREAMS = 8192, MOST_EVENTS = 65536 };
 enum { EVENT_DISABLE_TIMING = 0x2, EVENT_FLAGS = 0x7 };
@@ -62,10 +64,18 @@ void release_mark(Mark *mark) {
     }
 }
 
+static bool is_one(const char *variable) {
+    const char *const value = getenv(variable);
+    return value != NULL && strcmp(value, "1") == 0;
+}
+
 CUresult cuStreamCreate(CUstream *stream, unsigned int flags) {
     ENTER(NEEDS_CONTEXT);
     if (stream == NULL || flags > CU_STREAM_NON_BLOCKING) {
         return reject(ERROR_INVALID_VALUE);
+    }
+    if (is_one("CUDA_DEVICE_MAX_CONNECTIONS") || is_one("CUDA_DEVICE_MAX_COPY_CONNECTIONS")) {
+        atomic_fetch_add(ledger("streams_on_one_connection"), 1);
     }
     *stream = new_stream(current, flags != CU_STREAM_NON_BLOCKING);
     return leave(CUDA_SUCCESS);

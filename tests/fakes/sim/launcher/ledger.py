@@ -61,7 +61,14 @@ def statistics(path: Path) -> Json:
     for key, count in family("leak ").items():
         maker, _process = key.split()
         leaks[maker] = max(count, leaks.get(maker, 0))
-    totals = ("peak_pinned_bytes", "host_pins", "device_allocations", "gate_timeouts", "multicast_handles")
+    totals = (
+        "peak_pinned_bytes",
+        "host_pins",
+        "device_allocations",
+        "gate_timeouts",
+        "multicast_handles",
+        "streams_on_one_connection",
+    )
     return {
         "simulated_seconds": counters.get("picoseconds", 0) / 1e12,
         **{name: counters.get(name, 0) for name in totals},
