@@ -26,21 +26,24 @@
 
 typedef struct {
     const char *magic, *command;
+    size_t offset; /* of the magic */
 } Archive;
 
-static const Archive archives[] = {{"\x1F\x8B", "gunzip"},
-                                   {"\xFD"
-                                    "7zXZ",
-                                    "unxz"},
-                                   {"BZh91AY", "bunzip2"},
-                                   {"\x28\xB5\x2F\xFD", "unzstd"},
-                                   {"PK\x03\x04", "unzip"},
-                                   {"7z\xBC\xAF", "7z x"}};
+static const Archive archives[] = {
+    {"\x1F\x8B", "gunzip", 0},
+    {"\xFD"
+     "7zXZ",
+     "unxz", 0},
+    {"1AY&SY", "bunzip2", 4}, /* that of its first block, after "BZh" and the level */
+    {"\x28\xB5\x2F\xFD", "unzstd", 0},
+    {"PK\x03\x04", "unzip", 0},
+    {"7z\xBC\xAF", "7z x", 0},
+};
 #define TAR_MAGIC_OFFSET 257
 
 static void refuse_archive(Importer *importer, const char *bytes, size_t length) {
     FOR_EACH(archive, archives, COUNT_OF(archives)) {
-        if (text_after(bytes, archive->magic) != NULL) {
+        if (length > archive->offset && text_after(bytes + archive->offset, archive->magic) != NULL) {
             importer_refuse(importer, "it is compressed; unpack it first, with %s", archive->command);
         }
     }

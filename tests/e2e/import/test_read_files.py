@@ -87,6 +87,16 @@ def test_a_compressed_file_says_how_to_unpack_it(check, module, command):
     assert run.code == 2 and "packed: it is compressed" in run.err and command in run.err
 
 
+@pytest.mark.parametrize("level", range(1, 10))
+def test_bzip2_is_known_at_every_level(check, level):
+    run = check(sound=smi_table({}), packed=bz2.compress(dmesg(xid(79)).encode(), level))
+    assert run.code == 2 and "bunzip2" in run.err
+
+
+def test_a_text_that_only_starts_like_bzip2_is_read(check):
+    assert check(paste="BZh9: the rack's first node\n" + smi_table({})).code == 0
+
+
 def test_an_output_cannot_replace_a_file_of_the_directory(check, tmp_path):
     assert check("--output", tmp_path / "a.txt", **{"a.txt": smi_table({})}).code == 2
     assert (tmp_path / "a.txt").read_text() == smi_table({})
