@@ -113,7 +113,9 @@ static void read_large(Importer *importer, FILE *stream, char *buffer, size_t le
         others += kept;
         if (part == 0 || others > TEXT_MAX_BYTES / 2) {
             importer_refuse(importer, TOO_LARGE);
-        } else if (kept > 0) {
+            break;
+        }
+        if (kept > 0) {
             importer->line = line;
             read_outputs(importer, buffer, false);
         }

@@ -95,6 +95,11 @@ def test_the_size_limit_holds_for_files_and_pipes(busmeter, tmp_path):
         assert run.code == 2 and "64 MiB" in run.err
 
 
+def test_a_text_well_past_the_limit_with_no_line_of_a_log_is_refused():
+    run = read("x" * (65 << 20))
+    assert run.code == 2 and "64 MiB" in run.err
+
+
 @pytest.mark.parametrize("scrap", ['{"a":', "Device 0: ", "[in expression ", "0", "\n", "Running \n"])
 def test_megabytes_of_junk_come_to_an_end(scrap):
     run = read('"busmeter"' + scrap * ((4 << 20) // len(scrap)))
