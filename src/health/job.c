@@ -99,33 +99,51 @@ static bool has_unused_gpus(const CollectiveJob *job, const JobNode *node, const
     return node->unused_gpus > 0;
 }
 
-/* A node with no GPU at all has a failure of its own. */
+static bool lacks_a_task(const CollectiveJob *job, const JobNode *node) {
+    FOR_EACH(failure, job->failures, job->failure_count) {
+        if (strcmp(failure->host, node->name) == 0 &&
+            finding_code_named(failure->finding) == FINDING_RANK_MISSING) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A missing task changes how its node's GPUs are shared out, so all that the tasks see then count. */
+static size_t counted_gpus(const JobNode *node, bool has_all_tasks) {
+    return node->gpu_count + (has_all_tasks ? 0 : node->unused_gpus);
+}
+
+/* A node with no GPU at all has a failure of its own. So has one that lacks a task, which may be the only one
+ * to see its GPU. */
 static void check_gpu_counts(Report *report) {
     const CollectiveJob *const job = &report->job;
+    const bool has_all_tasks = !has_finding(report, FINDING_RANK_MISSING);
     size_t most = 0;
     FOR_EACH(node, job->nodes, job->node_count) {
-        most = MAX(most, node->gpu_count);
+        most = MAX(most, counted_gpus(node, has_all_tasks));
     }
     const uint32_t expected = report->request.gpus;
     const uint32_t due = expected > 0 ? expected : (uint32_t)most;
     FOR_EACH(node, job->nodes, job->node_count) {
+        const size_t count = counted_gpus(node, has_all_tasks);
         if (node->lost_gpus > 0) {
             text_assign(&report_add_finding(report, FINDING_GPU_LOST, HOST, HOST,
                                             "The driver of %s can no longer reach %u GPU%s.", node->name,
                                             node->lost_gpus, plural(node->lost_gpus))
                              ->host,
                         "%s", node->name);
-        } else if (node->gpu_count < due && (node->gpu_count > 0 || expected > 0)) {
+        } else if (count < due && (count > 0 || expected > 0) && !lacks_a_task(job, node)) {
             text_assign(&report_add_finding(report, expected > 0 ? FINDING_GPU_COUNT : FINDING_GPUS_UNEVEN,
                                             HOST, HOST, "%s has %zu GPU%s in the job, where %s %u.",
-                                            node->name, node->gpu_count, plural(node->gpu_count),
+                                            node->name, count, plural(count),
                                             expected > 0 ? "each should have" : "another has", due)
                              ->host,
                         "%s", node->name);
         }
     }
     char *const nodes = list_job_nodes(job, has_unused_gpus, NULL);
-    if (nodes[0] != '\0') {
+    if (nodes[0] != '\0' && has_all_tasks) {
         report_add_finding(report, FINDING_GPUS_UNEVEN, HOST, HOST,
                            "Some GPUs of %s took no part, for want of a task.", nodes);
     }
@@ -141,8 +159,7 @@ const char *check_collective_ranks(CheckContext *context) {
     FOR_EACH_RESULT(result, report, as_collective) {
         result->base.explained |= job->failure_count > 0 && !result_is_ok(result);
     }
-    /* Tasks that are missing leave GPUs unused too. */
-    if (job->is_whole_run && job->node_count > 0 && !has_finding(report, FINDING_RANK_MISSING)) {
+    if (job->is_whole_run && job->node_count > 0) {
         check_gpu_counts(report);
     }
     if (job->skipped[0] != '\0' && report->request.collectives) {

@@ -203,6 +203,34 @@ def test_a_missing_task_ends_the_job_everywhere(tmp_path, launcher, tasks_per_no
     assert (run.code, serious(run)) == (5, [("rank-missing", host)]) and words in run.findings()[0]["message"]
 
 
+@pytest.mark.parametrize(
+    ("machines", "tasks_per_node", "without", "findings"),
+    [
+        ([node(lost_gpus=1), node(), node(1)], 1, [1], [("gpu-lost", "n1"), ("gpus-uneven", "n3")]),
+        # The two tasks that come to n2 leave a GPU unused, where a lone one takes all three.
+        ([node(3)] * 3, 3, [4], []),
+        ([node(3)] * 3, 2, [3], []),
+    ],
+    ids=["elsewhere", "unused", "takes-all"],
+)
+def test_a_missing_task_neither_hides_nor_causes_a_shortage_of_gpus(
+    tmp_path, machines, tasks_per_node, without, findings
+):
+    job = Job(tmp_path, machines, tasks_per_node)
+    run = job.collectives("--timeout", SHORT_TIMEOUT, launcher=launchers(job)["srun"], without=without)
+    assert (run.code, serious(run)) == (5, [*findings, ("rank-missing", "n2")])
+
+
+def test_a_node_is_not_short_of_the_gpu_that_only_its_missing_task_sees(tmp_path):
+    job = Job(tmp_path, [node()] * 2, 2)
+
+    def gpu_per_task(task):
+        return {**launchers(job)["srun"](task), "CUDA_VISIBLE_DEVICES": task % 2}
+
+    run = job.collectives("--timeout", SHORT_TIMEOUT, "--expect-gpus", 2, launcher=gpu_per_task, without=[3])
+    assert serious(run) == [("rank-missing", "n2")]
+
+
 def test_a_missing_task_0_is_named_by_the_others(tmp_path):
     (run,) = Job(tmp_path, [node()] * 2).run("collectives", "--timeout", "1s", without=[0])
     assert (run.code, run.out) == (5, "") and "rank 0 is missing" in run.err
