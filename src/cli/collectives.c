@@ -6,10 +6,6 @@
 #include "os/system.h"
 
 #include <stdlib.h>
-#include <string.h>
-
-/* srun may end a job at its first failing task, and then drops the output that it has not yet forwarded. */
-#define FORWARDING_SECONDS 0.5
 
 static ExitCode leave_with(const Error *error) {
     usage_error("%s", error->text);
@@ -48,9 +44,6 @@ static ExitCode lead(World *world, const Options *options, const Progress *progr
     FOR_EACH(finding, report->findings, report->finding_count) {
         complaint = complaint[0] == '\0' && code != EXIT_OK && finding->exit_code == code ? finding->message
                                                                                           : complaint;
-    }
-    if (code != EXIT_OK && world->task_count > 1 && strcmp(world->launch.name, "srun") == 0) {
-        os_sleep(FORWARDING_SECONDS);
     }
     world_end(world, code, complaint);
     return code;

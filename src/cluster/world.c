@@ -7,6 +7,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Often enough that a short time-out spans several, and rare enough for thousands of tasks. */
 #define HEARTBEATS_PER_TIMEOUT 8
@@ -18,6 +19,8 @@
 #define ABORT_SECONDS 1.5
 /* A session gives a driver this many time-outs to start, where a job allows one. */
 #define SESSION_START_FACTOR 3
+/* srun may end a job at its first failing task, and then drops the output that it has not yet forwarded. */
+#define FORWARDING_SECONDS 0.5
 
 static void init_task(JobTask *task) {
     record_init(&task_identity_fields, &task->identity);
@@ -221,6 +224,9 @@ bool world_follow(World *world, Error *error) {
 }
 
 void world_end(World *world, uint32_t exit_code, const char *text) {
+    if (exit_code != 0 && world->task_count > 1 && strcmp(world->launch.name, "srun") == 0) {
+        os_sleep(FORWARDING_SECONDS);
+    }
     FOR_EACH(task, world->tasks, world->task_count) {
         channel_say(&task->channel, PACKET_END, exit_code, text, world->timeout);
     }

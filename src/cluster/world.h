@@ -75,7 +75,7 @@ JobFailure *world_add_failure(const World *world, JobFailure **failures, size_t 
 bool world_follow(World *world, Error *error);
 
 /* In task 0: tells the others the exit code. Launchers end a job when any task fails, so the report must
- * have been written by now. */
+ * have been written and flushed by now. Under srun, a failing job first waits for it to be forwarded. */
 void world_end(World *world, uint32_t exit_code, const char *text);
 /* Ends this task's ranks and connections. Call it before the session closes. */
 void world_free(World *world);

@@ -5,6 +5,7 @@ import os
 import random
 import signal
 import socket
+import time
 from pathlib import Path
 
 import pytest
@@ -229,6 +230,21 @@ def test_a_node_is_not_short_of_the_gpu_that_only_its_missing_task_sees(tmp_path
 
     run = job.collectives("--timeout", SHORT_TIMEOUT, "--expect-gpus", 2, launcher=gpu_per_task, without=[3])
     assert serious(run) == [("rank-missing", "n2")]
+
+
+@pytest.mark.parametrize(
+    "command", [("collectives", *LARGE), ("as", "all_reduce_perf", "-g", 2)], ids=["collectives", "drop-in"]
+)
+def test_srun_has_time_to_forward_a_failing_job_s_output_before_any_task_exits(tmp_path, command):
+    job = Job(tmp_path, [node(), node(**fault("corrupt"))])
+    output = tmp_path / "output"
+    to_file = ("sh", "-c", 'exec "$@" >"$0" 2>&1', output)
+    first = job.nodes[0].start(*command, env=launchers(job)["srun"](0), wrapper=to_file)
+    job.start(1, *command, launcher=launchers(job)["srun"])
+    (second,) = job.finish()
+    ended = time.time()
+    assert job.nodes[0].finish(first).code == second.code != 0
+    assert ended - output.stat().st_mtime > 0.45
 
 
 def test_a_missing_task_0_is_named_by_the_others(tmp_path):
