@@ -77,13 +77,9 @@ static char *decode(char *bytes, size_t length, Error *error) {
 static bool read_whole(Importer *importer, char *bytes, size_t length) {
     char *const text = decode(bytes, length, importer->error);
     json_t *const root = text != NULL ? load_plain_report(text) : NULL;
-    if (root != NULL && importer->saved != NULL) {
-        importer_refuse(
-            importer,
-            "it is a second busmeter report; judge one at a time, or give them to busmeter compare");
+    if (root != NULL) {
+        importer_keep_report(importer, root);
         json_decref(root);
-    } else if (root != NULL) {
-        importer->saved = root;
     } else if (text != NULL) {
         plain_characters(text);
         importer->line = 1;

@@ -36,14 +36,18 @@ static bool has_too_many_values(const char *text) {
     return count > JSON_VALUES_MAX;
 }
 
+void importer_keep_report(Importer *importer, json_t *root) {
+    if (importer->saved != NULL) {
+        importer_refuse(importer, "there is more than one busmeter report; judge one at a time, or give "
+                                  "them to busmeter compare");
+    } else {
+        importer->saved = json_incref(root);
+    }
+}
+
 static void read_document(Importer *importer, json_t *root) {
     if (strcmp(json_get_text(root, "format"), "busmeter") == 0) {
-        if (importer->saved != NULL) {
-            importer_refuse(importer, "it holds more than one busmeter report; judge one at a time, or give "
-                                      "them to busmeter compare");
-        } else {
-            importer->saved = json_incref(root);
-        }
+        importer_keep_report(importer, root);
     } else if (json_is_object(json_object_get(root, "nvbandwidth"))) {
         nv_read_json(importer, json_object_get(root, "nvbandwidth"));
     }

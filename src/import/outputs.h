@@ -10,6 +10,9 @@ void importer_free(Importer *importer);
  * kernel lines the caller has read. */
 void read_outputs(Importer *importer, const char *text, bool has_log);
 
+/* Takes a reference to a busmeter report, or refuses the input if it has had one already. */
+void importer_keep_report(Importer *importer, json_t *root);
+
 /* Whether any reader has found its tool's output. */
 bool importer_has_output(const Importer *importer);
 

@@ -187,6 +187,13 @@ def test_a_report_is_whole_and_alone():
         assert run.code == 2 and cause in run.err
 
 
+def test_a_second_report_in_another_file_is_refused_by_name(busmeter, tmp_path):
+    for name in "ab":
+        (tmp_path / name).write_text(edited())
+    run = busmeter("check", tmp_path)
+    assert run.code == 2 and "b: there is more than one busmeter report" in run.err
+
+
 def places(value, keys=()):
     members = (
         value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
