@@ -28,8 +28,8 @@ typedef struct {
 } LinkProof;
 
 static LinkProof prove_link(const Report *report, Endpoint gpu) {
-    const double down = rate_of(judged_copy(report, gpu, HOST));
-    const double ordinary = fmax(rate_of(judged_copy(report, HOST, gpu)), down);
+    const double down = judged_rate(report, gpu, HOST);
+    const double ordinary = fmax(judged_rate(report, HOST, gpu), down);
     const double aliased = aliased_rate(report, gpu);
     return (LinkProof){fmax(ordinary, aliased), fmin(1, down / aliased), aliased > ordinary};
 }

@@ -238,8 +238,7 @@ const char *check_pcie_link(CheckContext *context) {
     const size_t first = report->finding_count;
     const char *const skipped = check_link(context);
     /* The reader of a slow figure in one output is looking for this cause in another. */
-    const double rate =
-        fmin(rate_of(judged_copy(report, HOST, gpu)), rate_of(judged_copy(report, gpu, HOST)));
+    const double rate = fmin(judged_rate(report, HOST, gpu), judged_rate(report, gpu, HOST));
     if (report_is_imported(report) && report->finding_count > first &&
         rate >= host_link_limit(context->device) * FAIL_SHARE) {
         text_extend(&report->findings[first].message, " That explains its %.1f GB/s with the host.", rate);

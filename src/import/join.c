@@ -244,10 +244,6 @@ static void move_records(const Join *join) {
     from->tool_message_count = from->nic_count = 0;
 }
 
-static double rate_of_copy(const TransferResult *copy) {
-    return copy != NULL ? copy->base.summary.median : NAN;
-}
-
 static bool fits(double rate, PcieLink link) {
     return rate >= pcie_rate(link) * FITTING_LEAST && rate <= pcie_rate(link) * FITTING_MOST;
 }
@@ -255,8 +251,7 @@ static bool fits(double rate, PcieLink link) {
 /* A link was read at some other time than the copies ran. Their rate shows which link they had. */
 static void reconcile(const Report *report, Device *device) {
     PcieLinks *const pcie = &device->links.pcie;
-    const double rate = fmax(rate_of_copy(judged_copy(report, HOST, device->id)),
-                             rate_of_copy(judged_copy(report, device->id, HOST)));
+    const double rate = fmax(judged_rate(report, HOST, device->id), judged_rate(report, device->id, HOST));
     const PcieLink awake = {MAX(pcie->maximum.generation, pcie->idle.generation), pcie->idle.width};
     if (report->result_count > 0) {
         device->status.utilization_percent = (RealFact){0};

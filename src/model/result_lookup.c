@@ -77,6 +77,11 @@ TransferResult *judged_copy(const Report *report, Endpoint from, Endpoint to) {
     return best != NULL && (api_can(best->path.mode.api, API_HAS_FAST_ENGINE) || has_kernel) ? best : NULL;
 }
 
+double judged_rate(const Report *report, Endpoint from, Endpoint to) {
+    const TransferResult *const copy = judged_copy(report, from, to);
+    return copy != NULL ? copy->base.summary.median : NAN;
+}
+
 double aliased_rate(const Report *report, Endpoint gpu) {
     double best = NAN;
     FOR_EACH_ON_PATH(transfer, report, gpu, HOST) {

@@ -16,6 +16,8 @@ TransferResult *best_copy(const Report *report, Endpoint from, Endpoint to, Meth
 
 /* What a path is judged by: the engine on a link, and the best method within a GPU; or NULL. */
 TransferResult *judged_copy(const Report *report, Endpoint from, Endpoint to);
+/* Its median, or NAN. */
+double judged_rate(const Report *report, Endpoint from, Endpoint to);
 
 /* The rate of the GPU's copy to aliased host memory, which shows its link whatever the host is doing; or NAN.
  */
