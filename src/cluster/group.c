@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define TICK_SECONDS 0.05
 /* What NCCL may need for itself on each GPU, or a quarter of a small one. */
 #define NCCL_RESERVE_BYTES GIB
 /* Up to here an operation's time is its latency. */
@@ -149,7 +148,7 @@ static void run_step(World *world, RankGroup *groups, size_t count) {
         for (size_t i = 0; i < count; i++) {
             any |= group_is_sound(&groups[i]) && is_running(world, &groups[i], is_stopping, &watches[i]);
         }
-        world_listen(world, any ? TICK_SECONDS : 0);
+        world_listen(world, any ? WORLD_TICK_SECONDS : 0);
     }
     FOR_EACH(group, groups, count) {
         FOR_EACH(task, group->tasks, group->task_count) {

@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define TICK_SECONDS 0.05
 /* A job that lacks more has gone wrong as a whole, and the rest of the numbers say nothing. */
 #define MISSING_TASKS_LISTED 16
 
@@ -59,7 +58,7 @@ static void wait_for_offers(World *world) {
                         : label("its driver did not start within %s", format_time(world->timeout).text).text);
             }
         }
-        world_listen(world, is_waiting ? TICK_SECONDS : 0);
+        world_listen(world, is_waiting ? WORLD_TICK_SECONDS : 0);
     }
 }
 

@@ -14,7 +14,6 @@
 #define HEARTBEAT_MAX_SECONDS 1.0
 /* Workers and sockets cannot be waited for together, so a task with both takes turns this long. */
 #define TURN_SECONDS 0.002
-#define TICK_SECONDS 0.05
 /* NCCL aborts its kernels within half of this. */
 #define ABORT_SECONDS 1.5
 /* A session gives a driver this many time-outs to start, where a job allows one. */
@@ -212,7 +211,7 @@ bool world_follow(World *world, Error *error) {
             channel_say(&leader->channel, PACKET_END, EXIT_INCONCLUSIVE, error->text, world->timeout);
             return false;
         }
-        world_listen(world, TICK_SECONDS);
+        world_listen(world, WORLD_TICK_SECONDS);
     }
     if (world->has_ended) {
         error_set(error, CAUSE_NONE, "%s", leader->loss_reason);

@@ -12,6 +12,8 @@
 
 /* NCCL takes 5 to 15 s to start on one node of eight GPUs, and longer on a cluster. */
 #define COLLECTIVE_TIMEOUT_SECONDS 60
+/* A waiting task looks up this often, so that it answers an interrupt or a deadline with no visible delay. */
+#define WORLD_TICK_SECONDS 0.05
 
 typedef struct {
     TaskIdentity identity;

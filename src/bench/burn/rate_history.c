@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+/* A tenth of a burn outlasts a passing dip, and still ends near its hottest. */
 #define STRETCHES 10
 /* The fewest whose median ignores an outlier. */
 #define STRETCH_LEAST_POINTS 3

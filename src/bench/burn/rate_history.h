@@ -3,6 +3,7 @@
 
 #include "util/util.h"
 
+/* Half of these still give each stretch of the trend 50 points. */
 #define HISTORY_POINTS_MAX 1024
 
 /* Starts zeroed. When it is full it drops every other point, and from then on keeps half as many. */

@@ -1,5 +1,6 @@
 #include "bench/collective/operation.h"
 
+/* nccl-tests rounds each rank's part down to this, so a size means the same in both. */
 #define PART_ALIGNMENT 16
 /* Keeps all arithmetic within 32 bits. */
 #define LIMIT_MAX_BITS 30
