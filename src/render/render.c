@@ -7,7 +7,7 @@
 const char *const format_names[FORMAT_COUNT] = {"text", "json",       "csv", "markdown",
                                                 "html", "prometheus", "svg"};
 
-void render_json(FILE *stream, const Report *report, const RenderOptions *options) {
+static void render_json(FILE *stream, const Report *report, const RenderOptions *options) {
     (void)options;
     json_t *const root = report_to_json(report);
     json_dumpf(root, stream, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_DIGITS);

@@ -34,7 +34,6 @@ void render(FILE *stream, Format format, const Report *report, const RenderOptio
 bool format_of_extension(const char *extension, Format *format);
 
 void render_text(FILE *stream, const Report *report, const RenderOptions *options);
-void render_json(FILE *stream, const Report *report, const RenderOptions *options);
 void render_csv(FILE *stream, const Report *report, const RenderOptions *options);
 void render_markdown(FILE *stream, const Report *report, const RenderOptions *options);
 void render_html(FILE *stream, const Report *report, const RenderOptions *options);
