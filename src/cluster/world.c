@@ -7,17 +7,19 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Often enough that a short time-out spans several, and rare enough for thousands of tasks. */
 #define HEARTBEATS_PER_TIMEOUT 8
 #define HEARTBEAT_MAX_SECONDS 1.0
 /* Workers and sockets cannot be waited for together, so a task with both takes turns this long. */
 #define TURN_SECONDS 0.002
-#define TICK_SECONDS 0.05
 /* NCCL aborts its kernels within half of this. */
 #define ABORT_SECONDS 1.5
 /* A session gives a driver this many time-outs to start, where a job allows one. */
 #define SESSION_START_FACTOR 3
+/* srun may end a job at its first failing task, and then drops the output that it has not yet forwarded. */
+#define FORWARDING_SECONDS 0.5
 
 static void init_task(JobTask *task) {
     record_init(&task_identity_fields, &task->identity);
@@ -209,7 +211,7 @@ bool world_follow(World *world, Error *error) {
             channel_say(&leader->channel, PACKET_END, EXIT_INCONCLUSIVE, error->text, world->timeout);
             return false;
         }
-        world_listen(world, TICK_SECONDS);
+        world_listen(world, WORLD_TICK_SECONDS);
     }
     if (world->has_ended) {
         error_set(error, CAUSE_NONE, "%s", leader->loss_reason);
@@ -221,6 +223,9 @@ bool world_follow(World *world, Error *error) {
 }
 
 void world_end(World *world, uint32_t exit_code, const char *text) {
+    if (exit_code != 0 && world->task_count > 1 && strcmp(world->launch.name, "srun") == 0) {
+        os_sleep(FORWARDING_SECONDS);
+    }
     FOR_EACH(task, world->tasks, world->task_count) {
         channel_say(&task->channel, PACKET_END, exit_code, text, world->timeout);
     }

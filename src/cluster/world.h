@@ -12,6 +12,8 @@
 
 /* NCCL takes 5 to 15 s to start on one node of eight GPUs, and longer on a cluster. */
 #define COLLECTIVE_TIMEOUT_SECONDS 60
+/* A waiting task looks up this often, so that it answers an interrupt or a deadline with no visible delay. */
+#define WORLD_TICK_SECONDS 0.05
 
 typedef struct {
     TaskIdentity identity;
@@ -75,7 +77,7 @@ JobFailure *world_add_failure(const World *world, JobFailure **failures, size_t 
 bool world_follow(World *world, Error *error);
 
 /* In task 0: tells the others the exit code. Launchers end a job when any task fails, so the report must
- * have been written by now. */
+ * have been written and flushed by now. Under srun, a failing job first waits for it to be forwarded. */
 void world_end(World *world, uint32_t exit_code, const char *text);
 /* Ends this task's ranks and connections. Call it before the session closes. */
 void world_free(World *world);
