@@ -9,7 +9,7 @@ HOPPER = {"gpu-shared": (23, 35), "gpu-l1": (30, 42), "gpu-l2": (200, 300), "gpu
 
 
 def measure(tools: Tools) -> list[Row]:
-    runs = [report(tools, "latency") for _ in range(min(tools.rounds, 2))]
+    runs = [report(tools, "latency") for _ in range(tools.rounds)]
     rows = [
         ceiling_row("default ladder", [r.seconds for r in runs], "s", 6),
         ceiling_row("default ladder, host memory", [peak_gibibytes(tools, "latency")], "GiB", 2),

@@ -151,6 +151,8 @@ void session_run(Session *session, const RunRequest *request, JudgeFunction judg
     }
     if (request->command == RUN_CHECK) {
         telemetry_wait_until_idle(session->workers, plan->report);
+    } else if (request->command != RUN_INFO) {
+        telemetry_wait_out_past_load(session->workers, plan->report);
     }
     FOR_EACH_BENCHMARK(benchmark, request) {
         if (!benchmark->runs_last) {

@@ -10,7 +10,9 @@
 
 /* Most GPUs update their power reading about this often. */
 #define WATCH_INTERVAL_SECONDS 0.1
-/* NVML averages utilisation over up to a second, and a job that has just ended takes a few to exit. */
+/* NVML averages utilisation over up to a second. */
+#define PAST_LOAD_SECONDS 1.2
+/* A job that has just ended also takes a few seconds to exit. */
 #define IDLE_WAIT_SECONDS 5.0
 #define IDLE_POLL_SECONDS 0.1
 /* Longer than a change of clocks, which shows as a hardware slowdown. */
@@ -178,6 +180,15 @@ static bool is_in_use(const Report *report, const Device *device) {
            (gpu_is_busy(device) || (report->request.idle && gpu_compute_processes(device) > 0));
 }
 
+/* The load may be that of a program that has just ended, or of one in another container. */
+static bool is_busy_with_no_process(const Report *report, const Device *device) {
+    bool has_process = device->status.processes_state != FACT_KNOWN;
+    FOR_EACH(process, device->status.processes, device->status.process_count) {
+        has_process = has_process || process_holds_memory(process);
+    }
+    return is_in_use(report, device) && !has_process;
+}
+
 /* Returns whether the reading could be made. */
 static bool read_use(WorkerPool *pool, Report *report, Device *device) {
     DeviceStatus *const status = &device->status;
@@ -199,15 +210,23 @@ static bool read_use(WorkerPool *pool, Report *report, Device *device) {
     return IS_KNOWN(now->utilization_percent) || has_processes;
 }
 
-void telemetry_wait_until_idle(WorkerPool *pool, Report *report) {
-    const double deadline = os_now() + MIN(IDLE_WAIT_SECONDS, pool->limits.step_seconds);
+static void wait_while(WorkerPool *pool, Report *report, bool (*holds)(const Report *, const Device *),
+                       double seconds) {
+    const double deadline = os_now() + MIN(seconds, pool->limits.step_seconds);
     pool->activity = label("waiting for a busy GPU");
     for (bool waiting = true; waiting && os_now() < deadline && !os_interrupted();) {
         waiting = false;
         FOR_EACH_DEVICE(device, report) {
-            waiting |=
-                is_in_use(report, device) && read_use(pool, report, device) && is_in_use(report, device);
+            waiting |= holds(report, device) && read_use(pool, report, device) && holds(report, device);
         }
         os_sleep(waiting ? IDLE_POLL_SECONDS : 0);
     }
+}
+
+void telemetry_wait_until_idle(WorkerPool *pool, Report *report) {
+    wait_while(pool, report, is_in_use, IDLE_WAIT_SECONDS);
+}
+
+void telemetry_wait_out_past_load(WorkerPool *pool, Report *report) {
+    wait_while(pool, report, is_busy_with_no_process, PAST_LOAD_SECONDS);
 }

@@ -41,3 +41,5 @@ void telemetry_read_gains(WorkerPool *pool, Report *report);
 
 /* Gives the selected GPUs a few seconds to finish other work, and notes how busy they then are. */
 void telemetry_wait_until_idle(WorkerPool *pool, Report *report);
+/* Waits only for as long as the load of a program that has ended can still show. */
+void telemetry_wait_out_past_load(WorkerPool *pool, Report *report);

@@ -4,6 +4,7 @@
 #include "unit.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static uint64_t next_node(const Chase *chase, uint64_t node) {
     const uint8_t *const next = *(void **)(chase->memory + node * chase->stride);
@@ -28,6 +29,23 @@ TEST(the_chase_is_one_whole_cycle) {
         assert_int_equal(length, nodes);
         free(memory);
     }
+}
+
+TEST(linking_in_parts_and_in_any_order_gives_the_same_cycle) {
+    enum { NODES = 1000, BYTES = NODES * CHASE_LINE_BYTES, PART = 7 };
+    uint8_t *const memory = allocate(1, BYTES);
+    uint8_t *const whole = allocate(1, BYTES);
+    const Chase built = chase_build(memory, BYTES, CHASE_LINE_BYTES, 1);
+    memcpy(whole, memory, BYTES);
+    memset(memory, 0, BYTES);
+    const Chase chase = chase_lay_out(memory, BYTES, CHASE_LINE_BYTES, 1);
+    for (uint64_t end = NODES; end > 0; end -= MIN(end, PART)) {
+        chase_link(&chase, end - MIN(end, PART), MIN(end, PART));
+    }
+    assert_ptr_equal(chase.at, built.at);
+    assert_memory_equal(memory, whole, BYTES);
+    free(whole);
+    free(memory);
 }
 
 /* A prefetcher lives on a distance that recurs, or on one that stays within a page. */
@@ -117,6 +135,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_chase_is_one_whole_cycle),
         cmocka_unit_test(sampling_settles_only_with_a_tail_of_samples_and_a_narrow_interval),
+        cmocka_unit_test(linking_in_parts_and_in_any_order_gives_the_same_cycle),
         cmocka_unit_test(no_distance_between_steps_is_common),
         cmocka_unit_test(a_chase_ends_where_it_should_unless_memory_is_wrong),
         cmocka_unit_test(a_new_working_set_is_zero),

@@ -123,18 +123,22 @@ static bool measure_l3(Probe *probe) {
                             probe->topology->layout.home_node)) {
         return false;
     }
-    for (uint32_t attempt = 0; attempt < SWEEP_ATTEMPTS; attempt++) {
+    FoundSize found = probe->found;
+    for (uint32_t attempt = 0; attempt < SWEEP_ATTEMPTS + (probe->found.bytes > 0 ? 1U : 0); attempt++) {
         const double memory_ns = time_flushed(probe);
-        Plateau plateau = {false, 0};
-        if (!sweep(probe, l2, memory_ns, &plateau)) {
-            return false;
+        /* Later passes keep the first one's size for as long as it stays in the cache. */
+        if (attempt > 0 || found.bytes == 0) {
+            Plateau plateau = {false, 0};
+            if (!sweep(probe, l2, memory_ns, &plateau)) {
+                return false;
+            }
+            found = (FoundSize){sweep_l2s[plateau.point] * l2, plateau.is_flat};
         }
         /* Not `bytes`, which identifies a result: this size varies from run to run. */
-        result->working_set_bytes = sweep_l2s[plateau.point] * l2;
-        result->plateau = flag_fact(true, plateau.is_flat);
-        text_assign(&result->detail, "in %s of %s%s", format_size(result->working_set_bytes).text,
-                    format_size(l3).text,
-                    plateau.is_flat ? "" : ", where latency rises least, for want of a plateau");
+        result->working_set_bytes = found.bytes;
+        result->plateau = flag_fact(true, found.is_flat);
+        text_assign(&result->detail, "in %s of %s%s", format_size(found.bytes).text, format_size(l3).text,
+                    found.is_flat ? "" : ", where latency rises least, for want of a plateau");
         working_set_report_pages(probe);
         const PreemptionWatch watch = preemption_watch(probe->topology);
         if (!working_set_sample(probe, result->working_set_bytes, PASS_SECONDS)) {

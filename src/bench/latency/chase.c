@@ -28,23 +28,32 @@ void **chase_node(const Chase *chase, uint64_t step) {
     return (void **)(chase->memory + shuffle(chase, index) * chase->stride);
 }
 
-Chase chase_build(uint8_t *memory, uint64_t bytes, uint64_t stride, uint64_t seed) {
+Chase chase_lay_out(uint8_t *memory, uint64_t bytes, uint64_t stride, uint64_t seed) {
     Chase chase = {.stride = stride, .nodes = bytes / stride, .seed = seed};
     chase.memory = memory;
+    chase.at = chase_node(&chase, 0);
+    return chase;
+}
+
+void chase_link(const Chase *chase, uint64_t first, uint64_t count) {
     void **coming[LINK_AHEAD];
     for (uint64_t step = 0; step < LINK_AHEAD; step++) {
-        coming[step] = chase_node(&chase, step);
+        coming[step] = chase_node(chase, first + step);
     }
-    chase.at = coming[0];
-    for (uint64_t step = 0; step < chase.nodes; step++) {
+    for (uint64_t step = 0; step < count; step++) {
         void ***const place = &coming[step % LINK_AHEAD];
         **place = coming[(step + 1) % LINK_AHEAD];
-        *place = chase_node(&chase, step + LINK_AHEAD);
-        /* Past the end come the first nodes again, which must stay the ones longest unused. */
-        if (step + LINK_AHEAD < chase.nodes) {
+        *place = chase_node(chase, first + step + LINK_AHEAD);
+        /* Past the end may come the first nodes again, which must stay the ones longest unused. */
+        if (step + LINK_AHEAD < count) {
             __builtin_prefetch(*place, 1);
         }
     }
+}
+
+Chase chase_build(uint8_t *memory, uint64_t bytes, uint64_t stride, uint64_t seed) {
+    const Chase chase = chase_lay_out(memory, bytes, stride, seed);
+    chase_link(&chase, 0, chase.nodes);
     return chase;
 }
 

@@ -21,6 +21,11 @@ typedef struct {
  * in the order of the cycle, so the caches are left as they would be after a lap. */
 Chase chase_build(uint8_t *memory, uint64_t bytes, uint64_t stride, uint64_t seed);
 
+/* The same in parts, for several threads. The first writes nothing; the second links the nodes of some steps.
+ */
+Chase chase_lay_out(uint8_t *memory, uint64_t bytes, uint64_t stride, uint64_t seed);
+void chase_link(const Chase *chase, uint64_t first, uint64_t count);
+
 /* The node that the chase is at after `step` steps, found without reading memory. */
 void **chase_node(const Chase *chase, uint64_t step);
 

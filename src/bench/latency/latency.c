@@ -250,12 +250,24 @@ static void report_unmet(Report *report, const LatencyOptions *options) {
     }
 }
 
+#define RECORD FoundSize
+static FIELD_TABLE(found_size_fields, "found_size",
+    {FIELD(bytes)},
+    {FIELD(is_flat)});
+#undef RECORD
+
+static void prepare(const Plan *plan, Job *job) {
+    (void)plan;
+    const LatencyResult *const result = as_latency(job->results[0]);
+    *(FoundSize *)job->params = (FoundSize){result->working_set_bytes, result->plateau.value};
+}
+
 static bool run(WorkerContext *worker, const void *params, void *record, Error *error) {
-    (void)params;
     LatencyResult *const result = record;
     const LatencyRow *const row = row_named(result->name);
-    Probe probe = {worker, &worker->host->topology,   row->params,
-                   result, .passes = row_passes(row), .error = error};
+    Probe probe = {worker,        &worker->host->topology,   row->params,
+                   result,        .passes = row_passes(row), .found = *(const FoundSize *)params,
+                   .error = error};
     const bool ok = row->measure(&probe);
     probe_release(&probe);
     result->cycle_ns_total = probe.cycle_ns * (double)result->base.sample_count;
@@ -321,10 +333,12 @@ static void conclude(Plan *plan, const RunRequest *request) {
 const Benchmark latency_benchmark = {.name = "latency",
                                      .commands = BIT(RUN_LATENCY),
                                      .kind = &latency_kind,
+                                     .params = &found_size_fields,
                                      .plan = plan_rows,
                                      .run = run,
                                      .check_request = check_request,
                                      .apis = apis,
                                      .uses_one_lane = uses_one_lane,
                                      .conclude = conclude,
+                                     .prepare = prepare,
                                      .record = record_pass};

@@ -5,6 +5,12 @@
 #include "model/latency_result.h"
 #include "os/system.h"
 
+/* The working set that the row's last pass searched for and found. */
+typedef struct {
+    uint64_t bytes; /* 0 in the first pass */
+    bool is_flat;
+} FoundSize;
+
 typedef struct {
     WorkerContext *worker;
     const Topology *topology;
@@ -12,6 +18,7 @@ typedef struct {
     LatencyResult *result; /* says what to measure, and takes the samples, in ns, and the other keys */
     double cycle_ns;       /* the cycle time of the core that ran it; 0 where cycles mean nothing */
     uint32_t passes;       /* in which the row is sampled */
+    FoundSize found;
     Error *error;
 
     /* What the probe allocated; probe_release frees it. */

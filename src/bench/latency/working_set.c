@@ -26,6 +26,13 @@
 #define SHARED_TOUCH_BYTES (64 * MIB)
 /* More threads than this only contend for the page tables. */
 #define TOUCH_THREADS 16
+/* Linking takes 0.3 ms a MiB. From this size on, what helpers keep in their own caches is too little to move
+ * the median. */
+#define SHARED_LINK_BYTES (256 * MIB)
+/* Threads take this many steps of the cycle at a time, so that its start is still written first. */
+#define LINK_STEPS 16384
+/* Few enough that their own caches hold a small part of the set. */
+#define LINK_THREADS 8
 
 uint64_t working_set_room(void) {
     const uint64_t half = os_free_memory() / 2; /* out of memory, a system kills rather than refuses */
@@ -57,7 +64,7 @@ static void touch_share(void *context, uint32_t thread) {
 }
 
 /* Page faults are most of a large set's set-up, above all in a guest. The chase is then written over every
- * line by the core that measures, so none stays in a helper's cache. With several nodes that core also
+ * line, so none stays in a helper's cache. With several nodes the core that measures
  * touches alone, since a page may land beside whoever touches it. */
 static bool touch_pages(const Probe *probe) {
     TouchTask task = {probe->memory, probe->memory_bytes, 1, os_now() + TOUCH_SECONDS, false};
@@ -107,6 +114,32 @@ void working_set_report_pages(Probe *probe) {
                      format_size(commonest).text);
 }
 
+typedef struct {
+    Chase chase;
+    atomic_uint_fast64_t next_step;
+} LinkTask;
+
+static void link_share(void *context, uint32_t thread) {
+    (void)thread;
+    LinkTask *const task = context;
+    for (uint64_t first = 0; (first = atomic_fetch_add(&task->next_step, LINK_STEPS)) < task->chase.nodes;) {
+        chase_link(&task->chase, first, MIN(LINK_STEPS, task->chase.nodes - first));
+    }
+}
+
+/* Only cores that share one last cache can help: lines would stay in another, and be read from there. */
+static Chase build(const Probe *probe, uint64_t bytes) {
+    const CpuLayout *const layout = &probe->topology->layout;
+    if (bytes < SHARED_LINK_BYTES || layout->node_count > 1 || layout->cache_bytes == 0 ||
+        layout->total_cache_bytes != layout->cache_bytes) {
+        return chase_build(probe->memory, bytes, CHASE_LINE_BYTES, bytes);
+    }
+    const HostContext *const host = probe->worker->host;
+    LinkTask task = {chase_lay_out(probe->memory, bytes, CHASE_LINE_BYTES, bytes), 0};
+    thread_pool_run(host->pool, MIN(host->threads, LINK_THREADS), link_share, &task);
+    return task.chase;
+}
+
 /* Returns how many steps make a sample. */
 static uint64_t warm_up(Chase *chase) {
     const double deadline = os_now() + WARM_SECONDS;
@@ -120,7 +153,7 @@ static uint64_t warm_up(Chase *chase) {
 }
 
 bool working_set_sample(Probe *probe, uint64_t bytes, double seconds) {
-    Chase chase = chase_build(probe->memory, bytes, CHASE_LINE_BYTES, bytes);
+    Chase chase = build(probe, bytes);
     const uint64_t steps = warm_up(&chase);
     for (const double deadline = os_now() + seconds; probe_is_unsettled(probe, SAMPLES_MIN, deadline);) {
         probe_add_sample(probe, chase_time(&chase, steps));

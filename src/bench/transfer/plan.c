@@ -100,7 +100,7 @@ static void lay_out(const TransferPlanner *planner, TransferMode mode, const Flo
         job->may_shrink = false;
     } else if (options.copies > 0) {
         job->copies = options.copies;
-        job->layout.slots = options.starts_cold ? options.copies : 1;
+        job->layout.slots = 1;
     } else if (mode.memory == MEMORY_ALIASED) {
         job->layout.slots = 1;
     }

@@ -19,8 +19,8 @@ typedef struct {
 /* Zero leaves a field to the planner. */
 typedef struct {
     uint64_t bytes;
-    uint32_t copies;  /* in a sample, all on the same buffers */
-    bool starts_cold; /* each sample follows a pause and no lead-in, and its copies have their own buffers */
+    uint32_t copies;     /* in a sample, all on the same buffers */
+    bool starts_cold;    /* each sample finds the GPU idle, and has no lead-in */
     bool route_is_fixed; /* the user chose the route, so a backend may not fall back to staging */
     /* Flows move equal amounts, and their total is all of it over the time until the last one ends. */
     bool until_last_ends;

@@ -338,3 +338,12 @@ def test_a_copy_shows_its_time_beside_its_rate(simulate):
     assert "40 MB 50.0 800 us" in " ".join(simulate(machine, *path, "--size", "40MB").out.split())
     sweep = " ".join(simulate(machine, *path, "--size", "1MB..4MB").out.split())
     assert "size GB/s time" in sweep and "2 MB 50.0 40 us" in sweep
+
+
+@pytest.mark.parametrize(
+    ("gpu", "codes"),
+    [({"past_load": 2}, []), ({"past_load": 10**6}, ["gpu-in-use"]), ({"busy": 2}, ["gpu-in-use"])],
+)
+def test_the_load_of_a_program_that_has_just_ended_is_no_other_work(measure, gpu, codes):
+    run = measure({"gpus": [gpu]}, "--from", "gpu0", "--to", "gpu0")
+    assert [finding["code"] for finding in run.findings()] == codes

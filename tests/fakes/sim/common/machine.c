@@ -154,6 +154,7 @@ static Gpu read_gpu(const json_t *object) {
         .l2 = count(object, "l2"),
         .memory_clock_khz = (uint32_t)(rate(object, "memory_limit") / bytes_per_clock / 1e3),
         .compute_mode = count(object, "compute_mode"),
+        .past_load_polls = count(object, "past_load_polls"),
         .busy_polls = count(object, "busy_polls"),
         .milliwatts = (uint32_t)(number(object, "power_watts") * 1e3),
         .temperature = count(object, "temperature"),

@@ -136,7 +136,7 @@ typedef struct {
     uint32_t architecture; /* ten times the compute capability */
     uint32_t memory_clock_khz;
     uint32_t compute_mode;
-    uint32_t busy_polls;
+    uint32_t busy_polls, past_load_polls;
     uint32_t milliwatts;
     uint32_t temperature;
     uint32_t throttle_reasons;

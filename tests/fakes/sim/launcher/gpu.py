@@ -192,6 +192,7 @@ def read_gpu(gpu: Section, index: int, names: list[str], first_node: int) -> Jso
             "vgpu": gpu.flag("vgpu"),
             "architecture": gpu.integer("architecture", 90, 1),
             "c2c": gpu.flag("c2c"),
+            "past_load_polls": gpu.integer("past_load", 0),
             "busy_polls": _busy_polls(gpu),
             "power_watts": gpu.number("power_watts", 120),
             "temperature": gpu.integer("temperature", 40),

@@ -96,7 +96,8 @@ nvmlReturn_t nvmlDeviceGetUtilizationRates(nvmlDevice_t device, nvmlUtilization_
     if (device->gpu->instance_count > 0) {
         return NVML_ERROR_NOT_SUPPORTED;
     }
-    const bool busy = atomic_fetch_add(ledger("polls %d", device->index), 1) < device->gpu->busy_polls;
+    const bool busy = atomic_fetch_add(ledger("polls %d", device->index), 1) <
+                      device->gpu->busy_polls + device->gpu->past_load_polls;
     *utilization = busy ? (nvmlUtilization_t){.gpu = 100, .memory = 60} : (nvmlUtilization_t){0};
     return NVML_SUCCESS;
 }
