@@ -6,6 +6,10 @@ from collections.abc import Callable
 from harness import Output, Row, Tools, alternate, ratio_row, run
 
 AGREEMENT = 0.03
+# Small copies measure the cost of a call, which moves by a fifth from run to run.
+SMALL_AGREEMENT = 0.08
+SMALL_ROUNDS_FACTOR = 5
+SMALL_RANGE = ("--htod", "--dtoh", "--mode=range", "--start=16000", "--end=20000", "--increment=1000")
 
 
 def side_by_side(tools: Tools, tool: str, rounds: int, *arguments: str) -> tuple[list[Output], list[Output]]:
@@ -40,21 +44,30 @@ def device_query(tools: Tools) -> Row:
     return Row("deviceQuery, lines that differ", str(len(differing)), "", "", "none", not differing)
 
 
+def small_row(tag: str, runs: tuple[list[Output], list[Output]]) -> Row:
+    read = finder(rf"{tag}.*?= ([\d.]+) GB/s.*Size = 20000 ")
+    ours, theirs = ([read(output) for output in outputs] for outputs in runs)
+    name = f"bandwidthTest, {tag} at 20000 bytes, in {len(ours)} rounds"
+    return ratio_row(name, ours, theirs, "GB/s", least=1 - SMALL_AGREEMENT, most=1 + SMALL_AGREEMENT)
+
+
 def bandwidth_test(tools: Tools) -> list[Row]:
     quick = side_by_side(tools, "bandwidthTest", tools.rounds, "--csv")
     shmoo = side_by_side(tools, "bandwidthTest", tools.rounds, "--csv", "--htod", "--mode=shmoo")
+    small = side_by_side(tools, "bandwidthTest", SMALL_ROUNDS_FACTOR * tools.rounds, "--csv", *SMALL_RANGE)
     return [
         *(
             agreement_row(f"bandwidthTest, {tag}", quick, finder(rf"{tag}.*?= ([\d.]+)"))
             for tag in ("H2D", "D2H", "D2D")
         ),
+        *(small_row(tag, small) for tag in ("H2D", "D2H")),
         *(
             agreement_row(
                 f"bandwidthTest, shmoo H2D at {size} bytes",
                 shmoo,
                 finder(rf"= ([\d.]+) GB/s.*Size = {size} "),
             )
-            for size in (20000, 1000000, 68000000)
+            for size in (1000000, 68000000)
         ),
         time_row("bandwidthTest, one shmoo", shmoo, 1 / 2),
     ]

@@ -2,6 +2,7 @@
 
 import json
 import re
+import statistics
 from functools import partial
 from pathlib import Path
 
@@ -12,14 +13,16 @@ KERNELS = {"read": ("load",), "write": ("store", "store_mem"), "copy": ("copy", 
 ITERATIONS = 4
 
 
-def our_rate(tools: Tools, operation: str, traffic: str) -> float:
+def our_rates(tools: Tools, operation: str, traffic: str) -> list[float]:
+    """Of each method."""
     output = report(
         tools, "--api", "cpu", "--operation", operation, "--traffic", traffic, "--size", str(BYTES)
     )
-    return max(float(result["value"]) for result in json.loads(output.text)["results"])
+    return [float(result["value"]) for result in json.loads(output.text)["results"]]
 
 
-def their_rate(tools: Tools, operation: str, threads: int) -> float:
+def their_rates(tools: Tools, operation: str, threads: int) -> list[float]:
+    """Of each kernel."""
     flags = Path("/proc/cpuinfo").read_text().split()
     widths = [suffix for suffix, flag in (("_avx", "avx"), ("_avx512", "avx512f")) if flag in flags] or [""]
     # Its size covers all of a kernel's arrays, and it counts a copy's read and write.
@@ -30,7 +33,12 @@ def their_rate(tools: Tools, operation: str, threads: int) -> float:
         text = run(tools.peers["likwid-bench"], "-t", kernel, "-w", work, "-i", ITERATIONS).text
         (megabytes,) = re.findall(r"^MByte/s:\s*([\d.]+)", text, re.MULTILINE)
         rates.append(float(megabytes) / 1000 / arrays)
-    return max(rates)
+    return rates
+
+
+def best(rounds: list[list[float]]) -> tuple[float, ...]:
+    """The rates of the variant with the best median. Each round's best would favour the side with more variants."""
+    return max(zip(*rounds, strict=True), key=statistics.median)
 
 
 def measure(tools: Tools) -> list[Row]:
@@ -40,10 +48,12 @@ def measure(tools: Tools) -> list[Row]:
         for operation in KERNELS:
             ours, theirs = alternate(
                 tools.rounds,
-                partial(our_rate, tools, operation, traffic),
-                partial(their_rate, tools, operation, threads),
+                partial(our_rates, tools, operation, traffic),
+                partial(their_rates, tools, operation, threads),
             )
             rows.append(
-                ratio_row(f"{operation}, {threads} of {cores} cores", ours, theirs, "GB/s", least=0.97)
+                ratio_row(
+                    f"{operation}, {threads} of {cores} cores", best(ours), best(theirs), "GB/s", least=0.97
+                )
             )
     return rows
