@@ -1,4 +1,5 @@
-/* Checks a GPU's own memory: its limit against like GPUs and its model, and its rate against all three. */
+/* Checks a GPU's own memory: its limit against like GPUs and its model, and its rate against all three,
+ * or else against its links. */
 #include "health/causes.h"
 #include "health/siblings.h"
 
@@ -93,6 +94,33 @@ static TransferResult *lagging_method(const Report *report, const TransferResult
                : NULL;
 }
 
+/* The faster direction between two endpoints; NULL if neither was measured. */
+static const TransferResult *faster_way(const Report *report, Endpoint a, Endpoint b) {
+    const TransferResult *const there = judged_copy(report, a, b);
+    const TransferResult *const back = judged_copy(report, b, a);
+    return there == NULL || rate_of(back) > rate_of(there) ? back : there;
+}
+
+/* For a memory whose rate is not known. Whatever crosses a GPU's links passes through its memory too. */
+static void compare_with_links(CheckContext *context, TransferResult *copy) {
+    const Report *const report = context->report;
+    const Endpoint gpu = context->device->id;
+    const TransferResult *standard = NULL;
+    double least = rate_of(copy);
+    FOR_HOST_AND_GPUS(other, report->device_count) {
+        const TransferResult *const link = same_endpoint(other, gpu) ? NULL : faster_way(report, other, gpu);
+        const double due = rate_of(link) * (is_host(other) ? MEMORY_SHARE_OF_HOST_LINK : 1);
+        if (link != NULL && due > least) {
+            least = due;
+            standard = link;
+        }
+    }
+    if (standard != NULL) {
+        report_rate(context, FINDING_MEMORY_LOW, copy,
+                    label("where %s gives %.1f", flow_name(&standard->path.flow).text, rate_of(standard)));
+    }
+}
+
 /* A cache can only make a copy faster, so a slow one still tells. Returns whether there was a standard. */
 static bool check_small_copy(CheckContext *context) {
     const Device *const device = context->device;
@@ -108,7 +136,11 @@ static bool check_small_copy(CheckContext *context) {
             best = copy;
         }
     }
-    if (best == NULL || !(full > 0)) {
+    if (best == NULL) {
+        return false;
+    }
+    if (!(full > 0)) {
+        compare_with_links(context, best);
         return false;
     }
     const double gigabytes = (double)best->path.bytes / GIGA;
@@ -153,6 +185,8 @@ const char *check_memory_rate(CheckContext *context) {
     } else if (isnan(copy->limit) && rate < of_model * MODEL_MEMORY_WARN_SHARE) {
         report_rate(context, FINDING_MEMORY_LOW, copy,
                     label("%.0f%% of the model's %.0f", 100 * rate / of_model, of_model));
+    } else if (isnan(copy->limit) && !(of_model > 0)) {
+        compare_with_links(context, copy);
     }
     return copy->limit > 0 || of_model > 0 || siblings > 0 || report->request.floors.of[PATH_WITHIN_GPU] > 0
                ? NULL

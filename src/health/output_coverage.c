@@ -78,6 +78,35 @@ static void advise(Finding *finding, const char *command) {
                 command);
 }
 
+static bool has_copy_without_standard(const Report *report, const Device *device) {
+    const GpuModel *const model = gpu_model_of(device);
+    bool has_copy = false;
+    FOR_EACH_ON_PATH(copy, report, device->id, device->id) {
+        has_copy |= result_is_ok(copy) && path_is_plain_copy(&copy->path);
+    }
+    return has_copy && endpoint_is_judged(report, device->id) && !gpu_is_slice(device) &&
+           !(device->memory_limit > 0) && (model == NULL || !(model->memory_rate > 0)) &&
+           !(report->request.floors.of[PATH_WITHIN_GPU] > 0);
+}
+
+/* GPUs that are equally slow pass a comparison with each other. */
+static void note_unjudged_memory(const Report *report, Finding *finding) {
+    const Device *first = NULL;
+    size_t count = 0;
+    FOR_EACH_DEVICE(device, report) {
+        if (has_copy_without_standard(report, device) && count++ == 0) {
+            first = device;
+        }
+    }
+    if (first != NULL) {
+        text_extend(&finding->message,
+                    " The rate within %s%s could not be held against what the memory should reach, since %s.",
+                    endpoint_name(first->id).text, count > 1 ? label(" and %zu more", count - 1).text : "",
+                    strcmp(first->name, UNKNOWN_GPU) == 0 ? "the output names no model"
+                                                          : "that is not known for this model");
+    }
+}
+
 static void note_missing(Report *report, Shown shown, const char *command) {
     const char *missing[4];
     size_t count = 0;
@@ -98,6 +127,7 @@ static void note_missing(Report *report, Shown shown, const char *command) {
         text_extend(&finding->message, "%s %s", i == 0 ? "" : i + 1 == count ? ", or" : ",", missing[i]);
     }
     text_extend(&finding->message, ".");
+    note_unjudged_memory(report, finding);
     advise(finding, command);
 }
 

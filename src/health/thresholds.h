@@ -40,6 +40,9 @@
 #define STARVED_SHARE 0.15
 #define ALL_AT_ONCE_SHARE 0.35
 #define DIP_SHARE 0.6
+/* A copy within a GPU, as a share of its copies with the host. One that shares the host's memory gives
+ * about 1. */
+#define MEMORY_SHARE_OF_HOST_LINK 0.4
 
 /* Correctable errors gained during a run: of memory and NVLink in each minute, and of PCIe at the least. */
 #define RISING_ERRORS 100

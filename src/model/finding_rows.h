@@ -256,7 +256,8 @@ ROW(FINDING_HOST_LINK_LOW, "host-link-low", WARNS,
     .about = ABOUT_HOST_RATE)
 ROW(FINDING_MEMORY_LOW, "memory-low", WARNS,
     "A copy within the GPU reaches under 62% of clock times bus width or, in another tool's output, half of the "
-    "model's rate; 40% for a copy of 16 to 128 MiB. On a laptop, which may be saving power, this stands for memory-slow down to 10%.",
+    "model's rate; 40% for a copy of 16 to 128 MiB. On a laptop, which may be saving power, this stands for memory-slow down to 10%. "
+    "Where neither rate is known, the copy is slower than one to or from a peer, or under 40% of one with the host.",
     "Check the GPU's clocks, temperature and power limit with busmeter info.")
 ROW(FINDING_PEER_LOW, "peer-low", WARNS,
     "Direct copies reach under 72% of the NVLinks that join the pair; sound ones give 81 to 91%. Or copies that are "

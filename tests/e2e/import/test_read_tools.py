@@ -288,3 +288,40 @@ def test_refusals_name_their_cause(text, cause):
     run = read(text)
     assert (run.code, run.out) == (2, "")
     assert cause in run.err
+
+
+NAMELESS = [("--layout", "0.10"), ("--layout", "0.10", "-F", "perf")]
+NVLINKED = {"gpus": [{}, {}], "nvlinks": {}, "peer": {"direct": 395}}
+
+
+@pytest.mark.parametrize("layout", NAMELESS, ids=["text", "perf"])
+@pytest.mark.parametrize(
+    ("machine", "words"),
+    [
+        ({**NVLINKED, "local": 100}, "at 100.0 GB/s, where gpu1 -> gpu0 gives 395.0"),
+        ({"gpus": [{}, {}], "local": 15}, "at 15.0 GB/s, where host -> gpu0 gives 55.4"),
+    ],
+    ids=["peer", "host"],
+)
+def test_memory_that_is_slower_than_a_link_warns_without_a_model(printed, layout, machine, words):
+    run = read(printed("nvbandwidth", "-i", "1", *layout, machine=machine))
+    assert (run.code, run.report["verdict"]) == (0, "warn")
+    assert words in run.findings("memory-low")[0]["message"]
+
+
+@pytest.mark.parametrize(
+    "machine", [NVLINKED, {"gpus": [{}, {}], "local": 45}], ids=["peers", "as-fast-as-the-host"]
+)
+def test_a_rate_within_a_gpu_of_no_model_passes_and_is_said_to_be_unjudged(printed, machine):
+    text = printed("nvbandwidth", "-i", "1", *NAMELESS[0], machine=machine)
+    run = read(text)
+    assert run.report["verdict"] == "pass"
+    assert "names no model" in run.findings("not-shown")[0]["message"]
+    assert "model" not in read(text, "--min", "within-gpu=40").findings("not-shown")[0]["message"]
+
+
+@pytest.mark.parametrize(("name", "is_known"), [("NVIDIA H100 80GB HBM3", True), ("Card", False)])
+def test_a_model_whose_memory_is_unknown_is_said_to_be_so(printed, name, is_known):
+    run = read(printed("bandwidthTest", machine={"gpus": [{"name": name}]}))
+    assert run.report["verdict"] == "pass"
+    assert ("within gpu0" in run.findings("not-shown")[0]["message"]) != is_known
