@@ -38,6 +38,18 @@ static void measure(const Options *options, Report *report) {
     progress_end(&progress);
 }
 
+/* Schedulers and shell loops hand their own input on, so it is left unread and is no error. Returns whether
+ * anything was said. */
+static bool note_ignored_input(const Options *options) {
+    const bool is_ignored = options->request.command == RUN_CHECK && os_input_has_data();
+    if (is_ignored) {
+        fputs(
+            "busmeter: standard input is ignored and this machine is checked; 'busmeter check -' reads it\n",
+            stderr);
+    }
+    return is_ignored;
+}
+
 ExitCode run_on_machine(const Options *options, Report *report) {
     Error error;
     ExitCode code = EXIT_OK;
@@ -48,7 +60,11 @@ ExitCode run_on_machine(const Options *options, Report *report) {
     if (launcher_skips_task(options, &code)) {
         return code;
     }
+    const bool has_noted = note_ignored_input(options);
     measure(options, report);
+    if (!has_noted) {
+        note_ignored_input(options); /* a pipe's writer may have been slower to start */
+    }
     judge(report);
     return outputs_write(options, report);
 }

@@ -96,6 +96,9 @@ typedef enum { CONSOLE_OUTPUT, CONSOLE_ERROR } Console;
 /* The terminal's columns, or 0 if the stream is not a terminal that can redraw a line. */
 uint32_t os_terminal_width(Console console);
 bool os_locale_is_utf8(void);
+/* Whether standard input is a file or a pipe that holds unread data now. It reads none, and waits for none.
+ */
+bool os_input_has_data(void);
 /* Whether standard output is a pipe whose reader has left. */
 bool os_output_is_abandoned(void);
 /* Call straight after a failed write: whether it failed because the pipe's reader had left. */

@@ -17,6 +17,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -200,6 +201,21 @@ uint32_t os_terminal_width(Console console) {
 bool os_locale_is_utf8(void) {
     /* Only LC_CTYPE is set, so that numbers keep their decimal point in every locale. */
     return setlocale(LC_CTYPE, "") != NULL && strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
+}
+
+bool os_input_has_data(void) {
+    struct stat input;
+    if (fstat(STDIN_FILENO, &input) != 0) {
+        return false;
+    }
+    if (S_ISREG(input.st_mode)) {
+        const off_t offset = lseek(STDIN_FILENO, 0, SEEK_CUR);
+        return offset >= 0 && offset < input.st_size;
+    }
+    /* Some shells make their pipes of sockets. */
+    int unread = 0;
+    return (S_ISFIFO(input.st_mode) || S_ISSOCK(input.st_mode)) &&
+           ioctl(STDIN_FILENO, FIONREAD, &unread) == 0 && unread > 0;
 }
 
 bool os_output_is_abandoned(void) {

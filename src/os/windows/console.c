@@ -12,6 +12,7 @@
 /* Wrappers forward a Ctrl-C that the console has already sent, so a second one ends the program only if it
  * comes this much later. */
 #define SECOND_INTERRUPT_MILLISECONDS 1000
+#define PEEK_MILLISECONDS 100
 #define PIPE_IS_CLOSING 4 /* FILE_PIPE_CLOSING_STATE, which only the driver kit declares */
 
 typedef struct {
@@ -110,6 +111,32 @@ bool os_locale_is_utf8(void) {
     /* A shell decodes a pipe by the original code page, not by the one that console_init sets. */
     return consoles[CONSOLE_OUTPUT].takes_escapes ||
            (old_code_page != 0 ? old_code_page : GetConsoleOutputCP()) == CP_UTF8;
+}
+
+static DWORD WINAPI peek_at_input(void *input) {
+    const DWORD type = GetFileType(input);
+    DWORD unread = 0;
+    LARGE_INTEGER size;
+    LARGE_INTEGER offset;
+    return type == FILE_TYPE_PIPE
+               ? PeekNamedPipe(input, NULL, 0, NULL, &unread, NULL) && unread > 0
+               : type == FILE_TYPE_DISK && GetFileSizeEx(input, &size) &&
+                     SetFilePointerEx(input, (LARGE_INTEGER){.QuadPart = 0}, &offset, FILE_CURRENT) &&
+                     offset.QuadPart < size.QuadPart;
+}
+
+/* A peek waits behind another process's read of the same pipe, so it gets a thread that can be left behind.
+ */
+bool os_input_has_data(void) {
+    HANDLE thread = CreateThread(NULL, 0, peek_at_input, GetStdHandle(STD_INPUT_HANDLE), 0, NULL);
+    if (thread == NULL) {
+        return false;
+    }
+    DWORD has_data = 0;
+    const bool has_ended = WaitForSingleObject(thread, PEEK_MILLISECONDS) == WAIT_OBJECT_0 &&
+                           GetExitCodeThread(thread, &has_data);
+    CloseHandle(thread);
+    return has_ended && has_data != 0;
 }
 
 bool os_output_is_abandoned(void) {
