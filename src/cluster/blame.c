@@ -53,8 +53,10 @@ static bool is_worse(RankState a, RankState b) {
     return a.blame != b.blame ? a.blame > b.blame : a.progress < b.progress;
 }
 
-/* Adds a failure for each node with ranks in the worst state, and returns how many ranks those are. */
-static uint32_t blame_worst(const World *world, RankGroup *group, StateReader *read, RankState worst) {
+/* Adds a failure for each node with ranks in the worst state for that cause, and returns how many ranks those
+ * are. */
+static uint32_t blame_cause(const World *world, RankGroup *group, StateReader *read, RankState worst,
+                            Cause cause) {
     uint32_t blamed = 0;
     size_t *const places =
         allocate(world->report->job.node_count, sizeof *places); /* of each node's, from 1 */
@@ -62,7 +64,7 @@ static uint32_t blame_worst(const World *world, RankGroup *group, StateReader *r
         const JobTask *const task = *each;
         for (size_t gpu = 0; gpu < task->gpu_count; gpu++) {
             const RankState state = read(task, gpu);
-            if (is_worse(worst, state)) {
+            if (is_worse(worst, state) || state.cause != cause) {
                 continue;
             }
             blamed++;
@@ -78,6 +80,15 @@ static uint32_t blame_worst(const World *world, RankGroup *group, StateReader *r
         }
     }
     free(places);
+    return blamed;
+}
+
+/* The same for every cause. The first failure speaks for the group, so faults come first. */
+static uint32_t blame_worst(const World *world, RankGroup *group, StateReader *read, RankState worst) {
+    uint32_t blamed = 0;
+    for (size_t i = 0; i < CAUSE_COUNT; i++) {
+        blamed += blame_cause(world, group, read, worst, (Cause)((CAUSE_CORRUPT + i) % CAUSE_COUNT));
+    }
     return blamed;
 }
 

@@ -14,7 +14,7 @@ typedef struct {
     size_t task_count;
     uint32_t ranks, hosts;
     uint64_t buffer_bytes; /* the largest size that it can run */
-    JobFailure *failures;  /* one for each node that is to blame, or one without a host */
+    JobFailure *failures;  /* one for each node and cause to blame, faults first; or one without a host */
     size_t failure_count;
 
     double latency; /* seconds, of the collective that it last ran */

@@ -28,8 +28,11 @@ static const char *reason_to_skip(const Session *session, const RunRequest *requ
 
 /* Where the all-reduce was not asked for, a machine that cannot run one is no worse for that. */
 static void excuse_absence(CollectiveJob *job) {
-    if (job->failure_count > 0 && !cause_is_fault(job->failures->cause) &&
-        job->failures->cause != CAUSE_STOPPED) {
+    bool is_excused = job->failure_count > 0;
+    FOR_EACH(failure, job->failures, job->failure_count) {
+        is_excused = is_excused && !cause_is_fault(failure->cause) && failure->cause != CAUSE_STOPPED;
+    }
+    if (is_excused) {
         text_assign(&job->skipped, "%s", job->failures->reason);
         CLEAR_RECORDS(job->failures, job->failure_count, job_failure_fields);
     }

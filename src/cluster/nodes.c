@@ -143,10 +143,11 @@ static void describe_node(JobNode *node, NodeTasks tasks) {
             listed->rank = (int32_t)(task->first_rank + i);
         }
         node->lacks_cpus |= task->offer.bound_cpus > 0 && task->offer.bound_cpus < task->gpu_count;
+        /* Tasks may each see all of the node's GPUs, so their counts cannot be added. */
+        node->lost_gpus = MAX(node->lost_gpus, task->offer.lost_gpus);
     }
     const TaskOffer *const first = &tasks.tasks[0]->offer;
     node->lacks_cpus |= first->node_cpus > 0 && first->node_cpus < count;
-    node->lost_gpus = first->lost_gpus;
     node->unused_gpus = (uint32_t)(MAX(first->gpu_count, count) - count);
     if (count > 0) {
         set_node_limits(node, gpus, count, first);
@@ -154,24 +155,31 @@ static void describe_node(JobNode *node, NodeTasks tasks) {
     free(gpus);
 }
 
-/* One failure for each node that cannot take part. */
+/* CAUSE_NONE for a task that can take part. */
+static Cause why_unusable(const JobTask *task) {
+    return task->has_offered ? task->offer.cause : task->loss;
+}
+
+/* One failure for each node that cannot take part: that of its first task with a fault, or else its first. */
 static void note_unusable(const World *world, NodeTasks node) {
+    const JobTask *task = NULL;
     FOR_EACH(each, node.tasks, node.count) {
-        const JobTask *const task = *each;
-        const Cause cause = task->offer.cause;
-        if (cause != CAUSE_NONE) {
-            add_failure(world, task,
-                        cause_is_fault(cause)        ? FINDING_DRIVER_BROKEN
-                        : cause == CAUSE_UNSUPPORTED ? FINDING_NO_GPU
-                                                     : FINDING_UNKNOWN,
-                        cause, task->offer.reason);
-            return;
-        }
-        if (!task->has_offered) {
-            add_failure(world, task, FINDING_UNKNOWN, task->loss, task->loss_reason);
-            return;
+        const Cause cause = why_unusable(*each);
+        if (cause != CAUSE_NONE &&
+            (task == NULL || (cause_is_fault(cause) && !cause_is_fault(why_unusable(task))))) {
+            task = *each;
         }
     }
+    if (task == NULL) {
+        return;
+    }
+    const Cause cause = why_unusable(task);
+    add_failure(world, task,
+                !task->has_offered           ? FINDING_UNKNOWN
+                : cause_is_fault(cause)      ? FINDING_DRIVER_BROKEN
+                : cause == CAUSE_UNSUPPORTED ? FINDING_NO_GPU
+                                             : FINDING_UNKNOWN,
+                cause, task->has_offered ? task->offer.reason : task->loss_reason);
 }
 
 /* Returns how many tasks the node lacks, by what its own tasks say that it should have. */

@@ -365,3 +365,14 @@ def test_find_slow_tells_which_node_of_a_pair_has_wrong_data(tmp_path):
     job = Job(tmp_path, [node(1), node(1), node(1, **fault("corrupt", "gpu0")), node(1)])
     run = job.collectives("--find-slow", *LARGE)
     assert (run.code, serious(run)) == (3, [("corrupt", "n3")])
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "finding"),
+    [({}, {"lost_gpus": 1}, "gpu-lost"), (node(0), {"init_error": 802}, "driver-broken")],
+    ids=["lost", "broken"],
+)
+def test_a_fault_that_only_a_later_task_of_a_node_sees_counts(tmp_path, first, second, finding):
+    other = {"hostname": "n1", "gpus": [{"pci": "0000:99:00.0"}]}
+    run = Job(tmp_path, [{**node(1), **first}, {**node(1), **other, **second}]).collectives("--size", "1G")
+    assert (finding, "n1") in serious(run)
