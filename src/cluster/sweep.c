@@ -55,7 +55,9 @@ static void add_result(const World *world, const RankGroup *group, double latenc
         result_add_sample(&result->base, gigabytes / fmax(times->mean, SHORTEST_SECONDS) * factor);
     }
     result_summarise(&result->base);
-    result->seconds = fmax(group_seconds(group), SHORTEST_SECONDS);
+    /* The time must be that of the median rate. A lone rank has no bus bandwidth. */
+    const double rate = result->base.summary.median;
+    result->seconds = rate > 0 ? gigabytes * factor / rate : fmax(group_seconds(group), SHORTEST_SECONDS);
     result->algorithm_bandwidth = gigabytes / result->seconds;
     result->latency_seconds = latency;
     result->verified = group->verified;

@@ -234,6 +234,10 @@ static void turn_into_rates(const Report *report, SumResult *sum) {
         *sample = (double)sum->bytes / *sample;
     }
     result_summarise(base);
+    /* The median of an even count is a mean, and the mean of two rates is not the rate of the mean time. */
+    if (result_is_ok(sum) && sum->bytes > 0) {
+        sum->time_ns = (double)sum->bytes / base->summary.median;
+    }
     const bool is_memory_bound = is_gpu(sum->device) && !sum_uploads(sum->params.method);
     if (result_is_ok(sum) && is_memory_bound && report_device(report, sum->device)->memory_limit > 0) {
         sum->limit = report_device(report, sum->device)->memory_limit;

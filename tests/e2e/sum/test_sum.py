@@ -233,3 +233,11 @@ def test_a_number_or_no_cuda_starts_no_further_api(simulate, lavapipes, words, a
     arguments = ("sum", "--elements", "1e3", "--format", "json", *words.split())
     run = simulate({"gpus": [{}], "vulkan": True}, *arguments, env=lavapipes)
     assert {driver["name"] for driver in run.report["drivers"]} & {"cuda", "vulkan"} == apis
+
+
+def test_a_time_and_its_rate_agree(busmeter):
+    run = busmeter(
+        "sum", "--api", "cpu", "--type", "f32,f64,i32", "--elements", "1e3..1e7", "--format", "json"
+    )
+    results = run.results(status="ok")
+    assert [r["time_ns"] * r["value"] / r["bytes"] for r in results] == approx([1] * 45, rel=2e-5)
