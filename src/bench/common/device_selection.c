@@ -65,7 +65,25 @@ static void select_by_default(Report *report) {
     }
 }
 
-static void select_named(const Selectors *selectors, Report *report) {
+/* `info` starts every API, so it may list a GPU that a number cannot reach here; see gpu_choice_apis. */
+static bool counts_only_cuda(const RunRequest *request, const Report *report) {
+    return (request->command == RUN_SUM || request->command == RUN_LATENCY) && request->apis == 0 &&
+           (request_apis(request) & BIT(API_VULKAN)) != 0 && !report->sources[API_VULKAN].tried;
+}
+
+static void report_no_match(const RunRequest *request, const Selector *selector, Report *report) {
+    Finding *const finding = report_add_finding(
+        report, FINDING_NO_DEVICE, NO_ENDPOINT, NO_ENDPOINT, "No device matches '%s'; %zu %s listed.",
+        selector->typed, report->device_count, report->device_count == 1 ? "is" : "are");
+    if (selector->kind == SELECT_NUMBER && counts_only_cuda(request, report)) {
+        text_extend(&finding->message, " Without --api, a number counts only CUDA's GPUs here.");
+        text_assign(
+            &finding->advice,
+            "For another GPU add --api vulkan, or name it as busmeter info does, such as --device vulkan:0.");
+    }
+}
+
+static void select_named(const RunRequest *request, const Selectors *selectors, Report *report) {
     FOR_EACH(selector, selectors->items, selectors->count) {
         bool found = selector->kind == SELECT_HOST;
         FOR_EACH_DEVICE(device, report) {
@@ -74,9 +92,7 @@ static void select_named(const Selectors *selectors, Report *report) {
             }
         }
         if (!found) {
-            report_add_finding(report, FINDING_NO_DEVICE, NO_ENDPOINT, NO_ENDPOINT,
-                               "No device matches '%s'; %zu %s listed.", selector->typed,
-                               report->device_count, report->device_count == 1 ? "is" : "are");
+            report_no_match(request, selector, report);
         }
     }
 }
@@ -113,7 +129,7 @@ void request_select_devices(const RunRequest *request, Report *report) {
         select_by_default(report);
         warn_of_ignored_masks(report);
     }
-    select_named(&request->devices, report);
-    select_named(&request->from, report);
-    select_named(&request->to, report);
+    select_named(request, &request->devices, report);
+    select_named(request, &request->from, report);
+    select_named(request, &request->to, report);
 }

@@ -75,16 +75,21 @@ size_t gpu_choose(const Report *report, const RunRequest *request, GpuChoice cho
     return MAX(count, 1);
 }
 
-static const char *why_no_gpu(const Report *report, Api api) {
+static void add_why_no_gpu(const char **reason, const Report *report, Api api) {
     const SourceState *const state = &report->sources[api];
-    bool has_software = false;
-    FOR_EACH_DEVICE(device, report) {
-        has_software |= device->selected && device->software && device_has_api(device, api);
+    text_extend(reason, "; %s: ", api_titles[api]);
+    if (!state->tried || state->cause != CAUSE_NONE) {
+        text_extend(reason, "%s", state->tried ? state->reason : "turned off");
+        return;
     }
-    return !state->tried                ? "turned off"
-           : state->cause != CAUSE_NONE ? state->reason
-           : has_software               ? "only a software device, which --api or --device can ask for"
-                                        : "none of its GPUs is selected";
+    FOR_EACH_DEVICE(device, report) {
+        if (device->selected && device->software && device_has_api(device, api)) {
+            text_extend(reason, "only a software device, which --api %s or --device %s:%d can ask for",
+                        api_names[api], api_names[api], device->ordinal.of[api]);
+            return;
+        }
+    }
+    text_extend(reason, "none of its GPUs is selected");
 }
 
 void gpu_choice_skip(const Report *report, const RunRequest *request, Result *result) {
@@ -92,7 +97,7 @@ void gpu_choice_skip(const Report *report, const RunRequest *request, Result *re
     const char *reason = text_copy("needs a GPU");
     for (Api api = 0; api < API_CPU; api++) {
         if (report->sources[api].tried || (named == 0 && api_can(api, API_RUNS_PTX))) {
-            text_extend(&reason, "; %s: %s", api_titles[api], why_no_gpu(report, api));
+            add_why_no_gpu(&reason, report, api);
         }
     }
     result_skip(result, "%s", reason);

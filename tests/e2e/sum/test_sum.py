@@ -241,3 +241,19 @@ def test_a_time_and_its_rate_agree(busmeter):
     )
     results = run.results(status="ok")
     assert [r["time_ns"] * r["value"] / r["bytes"] for r in results] == approx([1] * 45, rel=2e-5)
+
+
+@pytest.mark.parametrize(
+    "command", [("sum", "--size", "4KB"), ("latency", "--only", "gpu-launch")], ids=["sum", "latency"]
+)
+def test_the_messages_name_a_way_to_a_software_device_that_works(busmeter, lavapipes, command):
+    def run(*arguments):
+        return busmeter(*command, "--format", "json", *arguments, env=lavapipes)
+
+    reasons = {r["reason"] for r in run().results(status="skipped")}
+    assert all("--api vulkan or --device vulkan:0" in reason for reason in reasons) and reasons
+    (finding,) = run("--device", "gpu0").findings("no-such-device")
+    assert "only CUDA's GPUs" in finding["message"]
+    assert "--api vulkan" in finding["advice"] and "--device vulkan:0" in finding["advice"]
+    for words in (("--api", "vulkan", "--device", "gpu0"), ("--device", "vulkan:0")):
+        assert run(*words).results(status="ok", device="gpu0")
