@@ -91,22 +91,18 @@ static void add_contest(Report *report, const SumResult *gpu) {
     if (cpu == NULL || !is_gpu(gpu->device) || !figure_is_plausible(cpu->time_ns / gpu->time_ns)) {
         return;
     }
-    const SumMethod method = gpu->params.method;
-    *APPEND(report->contests, report->contest_count) =
-        (Contest){.device = gpu->device,
-                  .api = gpu->api,
-                  .type = gpu->params.vector.type,
-                  .data = gpu->params.vector.data,
-                  .elements = gpu->params.vector.elements,
-                  .bytes = gpu->bytes,
-                  .origin = method == SUM_ONE_PASS_WAIT     ? ORIGIN_GPU
-                            : method == SUM_ONE_PASS_UPLOAD ? ORIGIN_PINNED
-                                                            : ORIGIN_PAGEABLE,
-                  .cpu_method = cpu->params.method,
-                  .cpu_ns = cpu->time_ns,
-                  .gpu_ns = gpu->time_ns,
-                  .speedup = cpu->time_ns / gpu->time_ns,
-                  .gpu_wins = gpu->time_ns < cpu->time_ns};
+    *APPEND(report->contests, report->contest_count) = (Contest){.device = gpu->device,
+                                                                 .api = gpu->api,
+                                                                 .type = gpu->params.vector.type,
+                                                                 .data = gpu->params.vector.data,
+                                                                 .elements = gpu->params.vector.elements,
+                                                                 .bytes = gpu->bytes,
+                                                                 .origin = origin_of_sum(gpu->params.method),
+                                                                 .cpu_method = cpu->params.method,
+                                                                 .cpu_ns = cpu->time_ns,
+                                                                 .gpu_ns = gpu->time_ns,
+                                                                 .speedup = cpu->time_ns / gpu->time_ns,
+                                                                 .gpu_wins = gpu->time_ns < cpu->time_ns};
 }
 
 void analyse_crossovers(Report *report) {

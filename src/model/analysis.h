@@ -45,6 +45,13 @@ typedef struct {
 /* Where a vector is when its sum is asked for. */
 typedef enum { ORIGIN_GPU, ORIGIN_PINNED, ORIGIN_PAGEABLE, ORIGIN_COUNT } VectorOrigin;
 
+/* For the methods that a caller waits for. */
+static inline VectorOrigin origin_of_sum(SumMethod method) {
+    return method == SUM_ONE_PASS_WAIT     ? ORIGIN_GPU
+           : method == SUM_ONE_PASS_UPLOAD ? ORIGIN_PINNED
+                                           : ORIGIN_PAGEABLE;
+}
+
 /* A GPU's sum against the CPU's best, for a run of one length. */
 typedef struct {
     Endpoint device;

@@ -157,7 +157,8 @@ def test_one_length_opens_with_the_answer(total, busmeter, tmp_path, cpu_us, ans
     (tmp_path / "sum.json").write_text(json.dumps(report))
     opening = " ".join(busmeter("report", tmp_path / "sum.json").out.split("Drivers")[0].split())
     assert f"Is it worth moving 4 MB to the GPU for one sum? {answer}. " in opening
-    assert "(simd), and gpu0 (NVIDIA H100 80GB HBM3, through CUDA):" in opening
+    assert "The array holds 1e6 f32 values (harmonic). The CPU sums it in " in opening
+    assert "method, simd. The times below are for gpu0 (NVIDIA H100 80GB HBM3, through CUDA)." in opening
     assert f"from pinned memory 76.2 us: {pinned}" in opening
     for form in ("markdown", "html", "svg"):
         assert answer in busmeter("report", tmp_path / "sum.json", "--format", form, encoding="utf-8").out
@@ -241,6 +242,40 @@ def test_a_time_and_its_rate_agree(busmeter):
     )
     results = run.results(status="ok")
     assert [r["time_ns"] * r["value"] / r["bytes"] for r in results] == approx([1] * 45, rel=2e-5)
+
+
+def opening_of(run):
+    return " ".join(run.out.split("Drivers")[0].split())
+
+
+@pytest.mark.parametrize(("kind", "words"), [("corrupt", "gave wrong data"), ("error", "failed")])
+def test_the_answer_says_what_went_wrong_with_the_uploads(total, busmeter, tmp_path, kind, words):
+    report = total("--size", "4MB").report
+    for r in report["results"]:
+        if r["name"] == "one-pass-upload":
+            r.update(
+                dict.fromkeys(("status", "cause"), "corrupt" if kind == "corrupt" else "failed"), reason="x"
+            )
+    (tmp_path / "sum.json").write_text(json.dumps(report))
+    opening = opening_of(busmeter("report", tmp_path / "sum.json"))
+    assert f"sum? Unknown, since an upload {words}. " in opening
+    assert f"from pinned memory {words}" in opening
+
+
+def test_uploads_that_are_corrupt_are_not_called_unmeasured(total):
+    machine = {**MACHINE, "faults": [{"kind": "corrupt", "from": "host", "to": "gpu0"}]}
+    run = total("--size", "4MB", "--type", "i32", machine=machine, form="text")
+    assert "sum? Unknown, since the uploads gave wrong data. " in opening_of(run)
+
+
+def test_a_run_that_asked_for_the_cpu_alone_does_not_miss_the_gpu(busmeter):
+    run = busmeter("sum", "--size", "4KB", "--api", "cpu")
+    assert run.code == 0 and "GPU" not in opening_of(run)
+
+
+def test_the_length_at_which_the_gpu_still_loses_is_written_as_in_the_tables(total):
+    run = total("--elements", "1e3,1e5", machine={"gpus": [{"up": 0.001}]}, form="text")
+    assert "loses, even at 1e5 elements" in opening_of(run)
 
 
 @pytest.mark.parametrize(
