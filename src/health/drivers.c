@@ -52,6 +52,18 @@ const char *check_drivers(CheckContext *context) {
     return tried ? NULL : "another tool made this output";
 }
 
+static const char *measured_instead(const Report *report) {
+    bool directly = false;
+    bool through_software = false;
+    FOR_EACH_RESULT(transfer, report, as_transfer) {
+        directly |= result_is_ok(transfer) && transfer->path.mode.api == API_CPU;
+        through_software |= result_is_ok(transfer) && transfer->path.mode.api != API_CPU;
+    }
+    return !through_software ? (directly ? ", so only host memory was measured" : "")
+           : directly        ? ", so only host memory, directly and through a software device, was measured"
+                             : ", so only host memory, through a software device, was measured";
+}
+
 static void report_no_gpu(const CheckContext *context) {
     Report *const report = context->report;
     const Source source = report->request.passive ? SOURCE_NVML : FIRST_API;
@@ -60,15 +72,11 @@ static void report_no_gpu(const CheckContext *context) {
         return;
     }
     const bool has_reason = report->is_check ? first->cause != CAUSE_NONE : first->error_code != 0;
-    advise_on_error(
-        report_add_finding(report, FINDING_NO_GPU, HOST, HOST, "No GPU was found%s%s%s.",
-                           report->is_check ? ""
-                           : report->device_count > 0
-                               ? ", so only host memory, directly and through a software device, was measured"
-                               : ", so only host memory was measured",
-                           has_reason ? label("; %s: ", source_title(source)).text : "",
-                           has_reason ? first->reason : ""),
-        source, first->error_code);
+    advise_on_error(report_add_finding(report, FINDING_NO_GPU, HOST, HOST, "No GPU was found%s%s%s.",
+                                       report->is_check ? "" : measured_instead(report),
+                                       has_reason ? label("; %s: ", source_title(source)).text : "",
+                                       has_reason ? first->reason : ""),
+                    source, first->error_code);
 }
 
 const char *check_gpus_present(CheckContext *context) {

@@ -519,3 +519,19 @@ def test_a_peer_gets_a_small_copy_before_a_large_one(measure):
     run = measure(machine, "--from", "0", "--to", "1", "--method", "engine")
     assert run.code == 5
     assert run.stats["calls"]["cuMemcpyPeerAsync"] == 1
+
+
+@pytest.mark.parametrize("arguments", [(), ("--passive",)], ids=["active", "passive"])
+def test_without_a_gpu_the_checks_that_need_one_are_not_listed(check, arguments):
+    run = check({"gpus": []}, *arguments)
+    assert "No GPU was found" in run.page and "Not checked" not in run.page
+    assert any(record["outcome"] == "skipped" for record in run.report["checks"])
+
+
+@pytest.mark.parametrize(
+    ("method", "message"),
+    [("tma", "No GPU was found."), ("engine", "No GPU was found, so only host memory was measured.")],
+)
+def test_host_memory_is_said_to_be_measured_only_if_it_was(simulate, method, message):
+    run = simulate({"gpus": [], "no_cuda": True}, "--method", method, "--size", "1M", "--format", "json")
+    assert run.findings("no-gpu")[0]["message"] == message
