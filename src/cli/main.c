@@ -6,6 +6,35 @@
 
 #include <string.h>
 
+static const Command *command_named(const char *word) {
+    FOR_EACH(command, command_table, command_count) {
+        if (strcmp(word, command->name) == 0) {
+            return command;
+        }
+    }
+    return NULL;
+}
+
+static bool takes_value(const char *argument) {
+    const char *const name = text_after(argument, "--");
+    FOR_EACH(option, option_table, name != NULL ? option_count : 0) {
+        if (strcmp(name, option->name) == 0) {
+            return option->value_name != NULL;
+        }
+    }
+    return false;
+}
+
+/* The first of these options' words that names a command and is no option's value; NULL if there is none. */
+static const char *misplaced_command(char *const *arguments) {
+    for (size_t i = 0; arguments[i] != NULL; i++) {
+        if (command_named(arguments[i]) != NULL && (i == 0 || !takes_value(arguments[i - 1]))) {
+            return arguments[i];
+        }
+    }
+    return NULL;
+}
+
 static ExitCode run_command(const Command *command, char *const *arguments) {
     if (command->run_raw != NULL) {
         const char *const first = arguments[0] != NULL ? arguments[0] : "";
@@ -34,13 +63,17 @@ static ExitCode run_command(const Command *command, char *const *arguments) {
 static ExitCode run(char *const *arguments) {
     const char *const word = arguments[0];
     if (word == NULL || word[0] == '-') {
-        return run_command(command_table, arguments);
+        const char *const late = misplaced_command(arguments);
+        return late != NULL
+                   ? usage_error("unexpected argument '%s'; a command goes first, before its options", late)
+                   : run_command(command_table, arguments);
+    }
+    const Command *const named = command_named(word);
+    if (named != NULL) {
+        return run_command(named, arguments + 1);
     }
     LongLabel names = {{0}};
     FOR_EACH(command, command_table, command_count) {
-        if (strcmp(word, command->name) == 0) {
-            return run_command(command, arguments + 1);
-        }
         TEXT_APPEND(names.text, "%s, ", command->name);
     }
     return usage_error("unknown command '%s'; expected %sor an option from --help", excerpt(word).text,

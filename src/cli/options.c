@@ -148,7 +148,8 @@ static const Option *find_option(const char *argument, uint32_t command, Error *
     const char *const name = argument + dashes;
     const size_t length = strcspn(name, "=");
     const Option *nearest = NULL;
-    size_t least = 3; /* a name that needs this many edits is not a typing mistake */
+    /* A name that needs this many edits is not a typing mistake. Without dashes it may be no name at all. */
+    size_t least = dashes > 0 ? 3 : 2;
     FOR_EACH(option, option_table, option_count) {
         const size_t edits = text_distance(name, length, option->name);
         if ((dashes == 2 && edits == 0) || (dashes == 1 && length == 1 && name[0] == option->letter)) {
@@ -167,7 +168,7 @@ static const Option *find_option(const char *argument, uint32_t command, Error *
                      excerpt(argument).text,
                      nearest != NULL ? label("did you mean --%s?", nearest->name).text
                      : dashes > 0    ? "--help lists what is accepted"
-                                     : "a command goes first, and --help lists what is accepted");
+                                     : "a value follows its option, and --help lists what is accepted");
 }
 
 /* Takes the value from after '=' or from the next argument, and a unit from the one after that. */

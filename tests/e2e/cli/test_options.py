@@ -160,3 +160,22 @@ def test_a_long_path_is_named_in_full(busmeter, tmp_path, command):
     run = busmeter(*command, path)
     assert run.code == 2
     assert str(path) in run.err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--size 1M sum", "'sum'; a command goes first"),
+        ("--type i32 sum", "'sum'; a command goes first"),
+        ("--passive check", "'check'; a command goes first"),
+        ("--format=json latency", "'latency'; a command goes first"),
+        ("sum 40MB", "'40MB'; a value follows its option"),
+        ("bandwidth sum", "'sum'; a value follows its option"),
+        ("sum size 40MB", "did you mean --size?"),
+        ("--method sum", "--method 'sum'"),
+    ],
+)
+def test_a_stray_word_gets_the_hint_that_fits(busmeter, arguments, message):
+    run = busmeter(*arguments.split())
+    assert (run.code, run.out) == (2, "")
+    assert message in run.err
