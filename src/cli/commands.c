@@ -69,7 +69,7 @@ const Command command_table[] = {
      "  busmeter compare results/ --tolerance 5     with a stricter bar\n",
      .bit = FOR_COMPARE, .run = run_compare},
     {"explain", "[cuda|xid|sxid|nccl|superbench] [CODE]",
-     "say what an exit code, a finding, an Xid or another program's error means",
+     "say what a verdict, an exit code, a finding, an Xid or another program's error means",
      "  busmeter explain pcie-width    a finding\n"
      "  busmeter explain 802           a CUDA error\n"
      "  busmeter explain xid 79        an error in the kernel's log\n"

@@ -1,5 +1,5 @@
-/* `busmeter explain`: exit codes, findings, Xids and other programs' errors, from the tables that also feed
- * the docs. */
+/* `busmeter explain`: verdicts, exit codes, findings, Xids and other programs' errors, from the tables that
+ * also feed the docs. */
 #include "cli/commands.h"
 #include "model/codes.h"
 #include "model/xids.h"
@@ -23,6 +23,29 @@ static void print_codes(const CodeTable *table, const char *word, bool *first) {
         if (word == NULL || by_name || strcmp(word, label("%d", code->code).text) == 0) {
             print_entry(label("%s %d (%s)", table->title, code->code, code->name).text, code->meaning,
                         code->advice, first);
+        }
+    }
+}
+
+static void print_verdict(const char *word, bool *first) {
+    static const struct {
+        const char *exit_codes, *meaning, *advice;
+    } verdicts[VERDICT_COUNT] = {
+        [VERDICT_PASS] = {"0", "What was judged is sound.", "Read the notes, which say what was not judged."},
+        [VERDICT_WARN] = {"0", "Nothing failed, but something is worth a look, or may be the owner's design.",
+                          "Follow each warning's advice, or accept it with --ignore."},
+        [VERDICT_FAIL] =
+            {"1, 3 or 5",
+             "A fault was found. The exit code is 3 for corrupt data, and 5 for a broken driver.",
+             "Keep jobs off the machine, and follow the advice of the first failing finding."},
+        [VERDICT_INCONCLUSIVE] = {
+            "4", "Something essential could not be judged, which says nothing against the machine.",
+            "Remove the cause that the verdict names, and run again."}};
+    for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
+        if (strcasecmp(word, verdict_names[verdict]) == 0) {
+            print_entry(
+                label("Verdict %s (exit %s)", verdict_names[verdict], verdicts[verdict].exit_codes).text,
+                verdicts[verdict].meaning, verdicts[verdict].advice, first);
         }
     }
 }
@@ -83,6 +106,7 @@ static bool print_matches(const char *word) {
         print_codes(table, word, &first);
     }
     if (word != NULL) {
+        print_verdict(word, &first);
         print_events(EVENT_XID, word, &first);
         print_events(EVENT_SXID, word, &first);
     }
@@ -108,7 +132,7 @@ static void print_markdown(void) {
     }
 }
 
-ExitCode run_explain(char *const *arguments) {
+static ExitCode explain(char *const *arguments) {
     const char *const word = arguments[0];
     for (KernelEventKind kind = EVENT_XID; kind <= EVENT_SXID && word != NULL; kind++) {
         if (strcasecmp(word, event_titles[kind]) == 0 && (arguments[1] == NULL || arguments[2] == NULL)) {
@@ -131,9 +155,30 @@ ExitCode run_explain(char *const *arguments) {
     if (word != NULL && strcmp(word, "--markdown") == 0) {
         print_markdown();
     } else if (!print_matches(word)) {
-        return usage_error("'%s' is no exit code, finding, Xid or common error of CUDA, NCCL or SuperBench; "
-                           "busmeter explain lists them all",
-                           excerpt(word).text);
+        return usage_error(
+            "'%s' is no verdict, exit code, finding, Xid or common error of CUDA, NCCL or SuperBench; "
+            "busmeter explain lists the codes",
+            excerpt(word).text);
     }
     return output_finish(EXIT_OK);
+}
+
+static bool is_kind_of_code(const char *word) {
+    bool is_kind =
+        strcasecmp(word, event_titles[EVENT_XID]) == 0 || strcasecmp(word, event_titles[EVENT_SXID]) == 0;
+    FOR_EACH(table, code_tables, CODE_TABLE_COUNT) {
+        is_kind = is_kind || strcasecmp(word, table->word) == 0;
+    }
+    return is_kind;
+}
+
+/* A kind and its code may have been quoted together, as in "Xid 79". */
+ExitCode run_explain(char *const *arguments) {
+    char *const space = arguments[0] != NULL && arguments[1] == NULL ? strchr(arguments[0], ' ') : NULL;
+    if (space == NULL) {
+        return explain(arguments);
+    }
+    Label kind = label("%.*s", (int)(space - arguments[0]), arguments[0]);
+    char *const words[] = {kind.text, space + strspn(space, " "), NULL};
+    return explain(is_kind_of_code(kind.text) ? words : arguments);
 }

@@ -105,3 +105,14 @@ def test_every_xid_of_the_catalog_has_a_meaning_and_an_action(busmeter):
 def test_a_code_gets_each_meaning_that_it_has(busmeter, words, titles):
     run = busmeter("explain", *words.split())
     assert [line.split(" (")[0] for line in run.out.splitlines() if line[:1].strip()] == titles
+
+
+@pytest.mark.parametrize("words", ["Xid 79", "sxid 12020", "CUDA  802", "nccl 6"])
+def test_a_kind_and_its_code_may_come_as_one_word(busmeter, words):
+    run = busmeter("explain", words)
+    assert (run.code, run.out) == (0, busmeter("explain", *words.split()).out)
+
+
+@pytest.mark.parametrize("verdict", ["pass", "warn", "fail", "inconclusive"])
+def test_every_verdict_is_explained(busmeter, verdict):
+    entry(busmeter("explain", verdict.upper()), f"Verdict {verdict} (exit ")
