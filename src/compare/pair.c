@@ -179,9 +179,13 @@ static void report_coverage(const RunPair *pair) {
         node_add_finding(pair->report, node, FINDING_NOTHING_COMPARED, NO_ENDPOINT, NO_ENDPOINT,
                          "no path has a figure in both runs.");
     } else if (counts[CHANGE_ONLY_OLD] + counts[CHANGE_ONLY_NEW] > 0) {
+        const size_t old = counts[CHANGE_ONLY_OLD];
+        const size_t new = counts[CHANGE_ONLY_NEW];
+        const size_t first = old > 0 ? old : new;
         node_add_finding(pair->report, node, FINDING_UNMATCHED, NO_ENDPOINT, NO_ENDPOINT,
-                         "only the old run has %zu path%s, and only the new one %zu.",
-                         counts[CHANGE_ONLY_OLD], plural(counts[CHANGE_ONLY_OLD]), counts[CHANGE_ONLY_NEW]);
+                         "%zu %s only in the %s run%s.", first, first == 1 ? "path is" : "paths are",
+                         old > 0 ? "old" : "new",
+                         old > 0 && new > 0 ? label(", and %zu only in the new one", new).text : "");
     }
     kind_index_report_unknown(&pair->kinds, pair->report);
 }

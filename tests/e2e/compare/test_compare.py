@@ -255,3 +255,16 @@ def test_bad_input_is_refused(busmeter, four_gpus, tmp_path, arguments, complain
     save(tmp_path / "cut.json", save(tmp_path / "a.json", four_gpus).read_text()[:5000])
     run = busmeter("compare", *arguments, cwd=tmp_path)
     assert (run.code, run.out) == (2, "") and complaint in run.err
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("l1", "l1 l2", "1 path is only in the new run."),
+        ("l1 l2 l3", "l1", "2 paths are only in the old run."),
+        ("l1 l2", "l1 l3 mutex", "1 path is only in the old run, and 2 only in the new one."),
+    ],
+)
+def test_only_a_run_that_has_paths_of_its_own_is_named(compare, old, new, message):
+    run = compare(*(ladder(**dict.fromkeys(rows.split(), 5)) for rows in (old, new)))
+    assert run.findings("unmatched")[0]["message"].endswith(message)
