@@ -55,7 +55,7 @@ static void add_figures(const Page *page, Table *table, const LatencyResult *row
 static void text_rungs(const Page *page, ResultList rungs) {
     page_heading(page, "Latency ladder");
     Table table = {.alignment = "llrrrrl"};
-    TABLE_ADD(&table, "", "log scale", "median", "cycles", "p99", "quoted", "labelled");
+    TABLE_ADD(&table, "", "log scale", "median", "cycles", "p99", "quoted", "notes");
     for (size_t i = 0; i < rungs.count; i++) {
         const LatencyResult *const row = as_latency(rungs.items[i]);
         TABLE_ADD(&table, result_name(rungs, &row->base).text);

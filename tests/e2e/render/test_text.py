@@ -180,3 +180,8 @@ def test_a_pipe_and_a_file_stay_plain_while_the_terminal_shows_progress(on_termi
     assert b"\x1b" not in out
     on_terminal("--output", tmp_path / "r.txt")
     assert "\x1b" not in (tmp_path / "r.txt").read_text()
+
+
+def test_the_ladder_s_last_column_is_for_notes(simulate):
+    text = simulate({"gpus": [{}]}, "latency", "--only", "gpu").out
+    assert section(text, "Latency ladder")[0].split()[-1] == "notes"
