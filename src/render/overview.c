@@ -109,10 +109,17 @@ static void add_chart_row(Chart *chart, Label name, PathKind kind, Api api, cons
         return;
     }
     ChartRow *const row = APPEND(chart->rows, chart->count);
-    *row = (ChartRow){name, kind, api, summarise(rates, count)};
+    *row = (ChartRow){name, kind, api, .rates = summarise(rates, count)};
     for (size_t i = 0; i < count; i++) {
         row->rates.p5 = MIN(row->rates.p5, rates[i]);
         row->rates.p95 = MAX(row->rates.p95, rates[i]);
+    }
+}
+
+static void add_faulty_row(Chart *chart, Label name, PathKind kind, Api api, Cause fault, size_t count) {
+    if (count > 0) {
+        *APPEND(chart->rows, chart->count) =
+            (ChartRow){name, kind, api, .fault = fault, .faulty_paths = count};
     }
 }
 
@@ -122,6 +129,7 @@ static void chart_paths(const Report *report, const PathMatrix *matrix, PathKind
     const size_t cells = matrix->count * matrix->count;
     double *const rates = allocate(cells * API_COUNT, sizeof *rates);
     size_t counts[API_COUNT] = {0};
+    size_t faults[API_COUNT][CAUSE_COUNT] = {{0}};
     for (size_t i = 0; i < cells; i++) {
         const Flow flow = {.from = matrix->endpoints[i / matrix->count],
                            .to = matrix->endpoints[i % matrix->count]};
@@ -131,11 +139,17 @@ static void chart_paths(const Report *report, const PathMatrix *matrix, PathKind
                 rates[api * cells + counts[api]++] = cell->base.summary.median;
                 add_chart_row(chart, flow_name(&flow), kind, api, &cell->base.summary.median,
                               chart->detailed);
+            } else if (cell != NULL && cause_is_fault(cell->base.cause)) {
+                faults[api][cell->base.cause]++;
+                add_faulty_row(chart, flow_name(&flow), kind, api, cell->base.cause, chart->detailed);
             }
         }
     }
     for (Api api = 0; api < API_COUNT && !chart->detailed; api++) {
         add_chart_row(chart, label("%s", names[kind]), kind, api, rates + api * cells, counts[api]);
+        for (Cause cause = 0; cause < CAUSE_COUNT; cause++) {
+            add_faulty_row(chart, label("%s", names[kind]), kind, api, cause, faults[api][cause]);
+        }
     }
     free(rates);
 }

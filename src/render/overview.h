@@ -40,6 +40,8 @@ typedef struct {
     PathKind kind;
     Api api;
     Summary rates; /* the median, and the extremes in p5 and p95 */
+    Cause fault;   /* unless it is CAUSE_NONE, the row has no rates */
+    size_t faulty_paths;
 } ChartRow;
 
 typedef struct {

@@ -31,6 +31,14 @@ static void draw_rungs(const Page *page) {
     for (size_t i = 0; i < rungs.count; i++) {
         add_rung(page, &bars, result_name(rungs, rungs.items[i]), as_latency(rungs.items[i]));
     }
+    FOR_EACH_RESULT(rung, page->report, as_latency) {
+        if (cause_is_fault(rung->base.cause) && latency_is_on_ladder(rung)) {
+            *APPEND(bars.rows, bars.count) = (BarRow){.name = result_name(rungs, &rung->base),
+                                                      .remark = ladder_marks(rung),
+                                                      .instead = excerpt(cause_status(rung->base.cause)),
+                                                      .series = is_gpu(rung->device)};
+        }
+    }
     if (bars.count > 0) {
         frame_open_section(page, "ladder", "Latency ladder");
         page->frames->caption(page, "h3", "Medians, on a logarithmic scale");

@@ -59,6 +59,14 @@ static void draw_methods(const Page *page, ResultList series) {
             JOIN_INTO(row->remark.text, ", ", quantity_text(page, QUANTITY_TIME, sum->time_ns).text);
             TEXT_SET(row->hover.text, ", %s a call", quantity_text(page, QUANTITY_TIME, sum->time_ns).text);
         }
+        FOR_EACH_RESULT(sum, page->report, as_sum) {
+            if (cause_is_fault(sum->base.cause) && sums_share_vector(sum, first) &&
+                sum->bytes == first->bytes) {
+                *APPEND(bars.rows, bars.count) = (BarRow){.name = result_name(series, &sum->base),
+                                                          .instead = excerpt(cause_status(sum->base.cause)),
+                                                          .series = is_gpu(sum->device)};
+            }
+        }
         page->frames->caption(page, "h3",
                               label("%s elements, %s",
                                     quantity_text(page, QUANTITY_LENGTH, sum_elements(first)).text,

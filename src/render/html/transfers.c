@@ -85,7 +85,13 @@ static void draw_chart_part(const Page *page, const Chart *chart, bool local) {
         *bar = (BarRow){.name = row->name, .series = row->api, .value = row->rates.median};
         TEXT_SET(bar->remark.text, "%s", overview_api(page->report, row->api).text);
         TEXT_SET(bar->hover.text, " under %s", bar->remark.text);
-        if (!chart->detailed && row->kind != PATH_WITHIN_HOST) {
+        if (row->fault != CAUSE_NONE) {
+            bar->instead = excerpt(cause_status(row->fault));
+            JOIN_INTO(bar->remark.text, ", ",
+                      chart->detailed
+                          ? ""
+                          : label("%zu path%s", row->faulty_paths, plural(row->faulty_paths)).text);
+        } else if (!chart->detailed && row->kind != PATH_WITHIN_HOST) {
             bar->low = row->rates.p5;
             bar->high = row->rates.p95;
             TEXT_APPEND(bar->hover.text, "; from %s to %s", page_rate(page, bar->low).text,

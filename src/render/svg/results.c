@@ -1,4 +1,4 @@
-/* The chart of last resort: a bar for each result, of whatever kind, that has a rate or a time. */
+/* The chart of last resort: a bar for each result, of whatever kind, that has a rate, a time or a fault. */
 #include "render/html/plot.h"
 #include "render/result_list.h"
 #include "render/svg/svg.h"
@@ -15,7 +15,7 @@ static BarRow describe(const Page *page, const Result *result) {
         row.name = text_path_title(page, &transfer->path);
         row.series = transfer->path.mode.api;
         TEXT_SET(row.remark.text, "%s", format_size(transfer->path.bytes).text);
-        if (transfer->path.mode.metric == METRIC_RATE) {
+        if (transfer->path.mode.metric == METRIC_RATE && result_is_ok(result)) {
             TEXT_APPEND(row.remark.text, " in %s",
                         quantity_text(page, QUANTITY_TIME, (double)transfer->path.bytes / row.value).text);
         }
@@ -24,6 +24,10 @@ static BarRow describe(const Page *page, const Result *result) {
         row.value = collective_plotted_rate(collective);
         TEXT_SET(row.remark.text, "%s, %s bandwidth", format_size(collective->bytes).text,
                  collective->ranks == 1 ? "algorithm" : "bus");
+    }
+    if (!result_is_ok(result)) {
+        row.value = 0;
+        row.instead = excerpt(cause_status(result->cause));
     }
     return row;
 }
@@ -34,18 +38,26 @@ static bool is_rate_within_gpu(const Result *result) {
            flow_kind(&transfer->path.flow) == PATH_WITHIN_GPU;
 }
 
+/* A kind from a later version has its unit only among its keys, which have none without a figure. */
+static bool has_unit(const Result *result, const char *unit) {
+    json_t *const keys = result_to_json(result);
+    const bool has =
+        strcmp(result_is_ok(result) ? json_get_text(keys, "unit") : result->kind->unit, unit) == 0;
+    json_decref(keys);
+    return has;
+}
+
 /* A GPU's own memory would flatten every other bar, so it has a scale of its own. */
 static void draw_scale(const Page *page, Quantity quantity, bool local, const char *title) {
     const char *const unit = quantity == QUANTITY_RATE ? "GB/s" : "ns";
     Bars bars = {.axis = {.quantity = quantity}};
     size_t count = 0;
     FOR_EACH(result, page->report->results, page->report->result_count) {
-        json_t *const keys = result_to_json(*result);
-        const bool is_drawn = result_is_ok(*result) && is_rate_within_gpu(*result) == local &&
-                              strcmp(json_get_text(keys, "unit"), unit) == 0;
-        json_decref(keys);
+        const bool is_faulty = cause_is_fault((*result)->cause);
+        const bool is_drawn = (result_is_ok(*result) || is_faulty) && is_rate_within_gpu(*result) == local &&
+                              has_unit(*result, unit);
         const BarRow row = is_drawn ? describe(page, *result) : (BarRow){0};
-        if (is_figure(row.value) && count++ < SVG_BARS_MAX) {
+        if (is_drawn && (is_faulty || is_figure(row.value)) && count++ < SVG_BARS_MAX) {
             *APPEND(bars.rows, bars.count) = row;
         }
     }

@@ -32,6 +32,14 @@ static void print_chart(const Page *page, const Chart *chart) {
         }
         TABLE_ADD(&table, i > 0 && strcmp(row->name.text, row[-1].name.text) == 0 ? "" : row->name.text,
                   overview_api(page->report, row->api).text);
+        if (row->fault != CAUSE_NONE) {
+            TABLE_ADD(&table, "");
+            table_add_status(&table, row->fault);
+            TABLE_ADD(&table, chart->detailed
+                                  ? ""
+                                  : label("%zu path%s", row->faulty_paths, plural(row->faulty_paths)).text);
+            continue;
+        }
         table_add(&table, colours[row->api], "%s",
                   page_bar(page, row->rates.median / chart_scale(chart, local), CHART_COLUMNS).text);
         TABLE_ADD(

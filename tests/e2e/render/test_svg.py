@@ -205,3 +205,28 @@ def test_nor_with_long_names_or_on_large_machines(assert_legible, draw, compared
         assert_legible(draw(report))
     for hosts in ([WIDE_NAME] * 2, [f"{i}{WIDE_NAME}" for i in range(5)], [f"n{i}" for i in range(70)]):
         assert_legible(compared(hosts))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "bar"),
+    [
+        ((*SMALL, "1MB"), "host -> gpu0"),
+        ((*SMALL, "1MB", "--from", "host", "--to", "0"), "host -> gpu0"),
+        ((*SMALL, "1MB", "--memory", "pageable"), "host -> gpu0"),
+        (("sum", "--size", "1MB", "--type", "i32"), "one-pass-upload"),
+    ],
+    ids=["best", "only", "pageable", "sum"],
+)
+def test_a_path_that_gave_wrong_data_keeps_its_row_among_the_bars(simulate, arguments, bar):
+    machine = {**ONE, "faults": [{"kind": "corrupt", "from": "host", "to": "gpu0"}]}
+    picture = simulate(machine, *arguments, "--format", "svg", encoding="utf-8").out
+    titles = [title.text for title in find(parse(picture), "title")]
+    assert any(bar in title and ": corrupt" in title for title in titles), titles
+    assert not re.search(r"\b(nan|inf)\b", picture)
+
+
+def test_a_rung_that_failed_keeps_its_row_among_the_bars(draw):
+    report = ladder()
+    rung = next(r for r in report["results"] if r["status"] == "ok")
+    rung.update(status="corrupt", cause="corrupt", reason="because")
+    assert f"{rung['name']}: corrupt" in [title.text for title in find(parse(draw(report)), "title")]

@@ -182,6 +182,12 @@ def test_a_pipe_and_a_file_stay_plain_while_the_terminal_shows_progress(on_termi
     assert "\x1b" not in (tmp_path / "r.txt").read_text()
 
 
+@pytest.mark.parametrize(("gpus", "row"), [(1, "host -> gpu0 CUDA corrupt"), (3, "CUDA corrupt 1 path")])
+def test_the_chart_shows_a_path_that_gave_wrong_data(simulate, gpus, row):
+    machine = {"gpus": [{}] * gpus, "faults": [{"kind": "corrupt", "from": "host", "to": "gpu0"}]}
+    assert row in flowing(" ".join(section(simulate(machine, *SMALL).out, "Best method")))
+
+
 def test_the_ladder_s_last_column_is_for_notes(simulate):
     text = simulate({"gpus": [{}]}, "latency", "--only", "gpu").out
     assert section(text, "Latency ladder")[0].split()[-1] == "notes"
