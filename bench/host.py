@@ -37,7 +37,7 @@ def their_rates(tools: Tools, operation: str, threads: int) -> list[float]:
 
 
 def best(rounds: list[list[float]]) -> tuple[float, ...]:
-    """The rates of the variant with the best median. Each round's best would favour the side with more variants."""
+    """The rates of the variant with the best median. Each round's best would favour likwid."""
     return max(zip(*rounds, strict=True), key=statistics.median)
 
 

@@ -25,10 +25,11 @@ typedef enum {
 /* Hardware prefetchers stop at the edge of a 4 KiB page. */
 #define SIMD_PREFETCH_BYTES 4096
 
-/* For cached memory. Software prefetch costs a Zen core a tenth. */
+/* For cached memory. Software prefetch costs a Zen 3 core a tenth, and gains a Zen 5, which has AVX-512, a
+ * fifth. */
 static inline Load simd_quickest_load(void) {
 #ifdef __x86_64__
-    return __builtin_cpu_is("intel") ? LOAD_PREFETCHED : LOAD_SPREAD;
+    return __builtin_cpu_is("intel") || __builtin_cpu_supports("avx512f") ? LOAD_PREFETCHED : LOAD_SPREAD;
 #else
     return LOAD_SPREAD;
 #endif

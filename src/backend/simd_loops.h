@@ -37,7 +37,8 @@ TARGET static void LOOP(fill)(uint8_t *memory, uint64_t bytes, uint32_t first, u
     }
 }
 
-TARGET static bool LOOP(matches)(const uint8_t *memory, uint64_t bytes, uint32_t first, Load load) {
+TARGET __attribute__((always_inline)) static inline bool
+LOOP(matches_by)(const uint8_t *memory, uint64_t bytes, uint32_t first, Load load) {
     const bool in_order = load == LOAD_PREFETCHED;
     const uint64_t apart = in_order ? SIMD_LINE_BYTES : bytes / SIMD_STREAMS;
     const uint64_t skipped = in_order ? (SIMD_STREAMS - 1) * SIMD_LINE_BYTES : 0;
@@ -66,6 +67,13 @@ TARGET static bool LOOP(matches)(const uint8_t *memory, uint64_t bytes, uint32_t
         any |= differences[lane];
     }
     return any == 0;
+}
+
+/* Each kind of load gets a loop of its own, with no branches in it. */
+TARGET static bool LOOP(matches)(const uint8_t *memory, uint64_t bytes, uint32_t first, Load load) {
+    return load == LOAD_PREFETCHED ? LOOP(matches_by)(memory, bytes, first, LOAD_PREFETCHED)
+           : load == LOAD_SPREAD   ? LOOP(matches_by)(memory, bytes, first, LOAD_SPREAD)
+                                   : LOOP(matches_by)(memory, bytes, first, LOAD_STREAMING);
 }
 
 TARGET static void LOOP(copy)(uint8_t *destination, const uint8_t *source, uint64_t bytes, Store store) {
