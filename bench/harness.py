@@ -104,9 +104,15 @@ def alternate(rounds: int, ours: Callable[[], T], theirs: Callable[[], U]) -> tu
     return our_runs, their_runs
 
 
+def four_digits(value: float) -> str:
+    return f"{float(f'{value:.4g}'):.15g}"
+
+
 def describe(values: Sequence[float], unit: str) -> str:
-    least, most = f"{min(values):.4g}", f"{max(values):.4g}"
-    return f"{statistics.median(values):.4g} {unit}" + (f" ({least}-{most})" if least != most else "")
+    least, most = four_digits(min(values)), four_digits(max(values))
+    return f"{four_digits(statistics.median(values))} {unit}" + (
+        f" ({least}-{most})" if least != most else ""
+    )
 
 
 def ratio_row(

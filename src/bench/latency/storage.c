@@ -50,9 +50,7 @@ static bool time_access(AccessSeries *series, uint8_t *data, Probe *probe) {
     const bool ok =
         os_scratch_access(file->scratch, series->access, offset, data, series->bytes, probe->error);
     probe_add_sample(probe, (os_now() - start) * GIGA);
-    /* A second lap of the file would only favour the caches. */
-    const bool has_lapped = series->count >= TAIL_SAMPLES && series->count * series->bytes >= file->bytes;
-    series->is_settled = has_lapped || result_is_settled(&probe->result->base, probe->passes, STORAGE_SPREAD);
+    series->is_settled = result_is_settled(&probe->result->base, probe->passes, STORAGE_SPREAD);
     return ok;
 }
 

@@ -82,11 +82,6 @@ def test_four_rows_name_what_they_measured(disk):
     assert run.result(name=DURABLE)["sync_method"] == "O_DSYNC"
 
 
-def test_reading_in_sequence_ends_with_the_file_once_it_has_a_tail_of_samples(memory):
-    result = ladder(SEQUENCE, "--dir", memory).result()
-    assert result["file_bytes"] < 100 * MIB and result["samples"] <= 100
-
-
 def test_each_directory_gets_its_rows_and_tmpfs_is_cached(disk, memory):
     run = ladder(READ, "--dir", disk, "--dir", memory)
     assert [(r["directory"], r["cached"]) for r in run.results()] == [(str(disk), False), (memory, True)]
