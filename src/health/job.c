@@ -99,9 +99,10 @@ static bool has_unused_gpus(const CollectiveJob *job, const JobNode *node, const
     return node->unused_gpus > 0;
 }
 
-static bool lacks_a_task(const CollectiveJob *job, const JobNode *node) {
+/* Where the launcher does not say whose task is missing, it may be any node's. */
+static bool may_lack_a_task(const CollectiveJob *job, const JobNode *node) {
     FOR_EACH(failure, job->failures, job->failure_count) {
-        if (strcmp(failure->host, node->name) == 0 &&
+        if ((failure->host[0] == '\0' || strcmp(failure->host, node->name) == 0) &&
             finding_code_named(failure->finding) == FINDING_RANK_MISSING) {
             return true;
         }
@@ -133,7 +134,7 @@ static void check_gpu_counts(Report *report) {
                                             node->lost_gpus, plural(node->lost_gpus))
                              ->host,
                         "%s", node->name);
-        } else if (count < due && (count > 0 || expected > 0) && !lacks_a_task(job, node)) {
+        } else if (count < due && (count > 0 || expected > 0) && !may_lack_a_task(job, node)) {
             text_assign(&report_add_finding(report, expected > 0 ? FINDING_GPU_COUNT : FINDING_GPUS_UNEVEN,
                                             HOST, HOST, "%s has %zu GPU%s in the job, where %s %u.",
                                             node->name, count, plural(count),

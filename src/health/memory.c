@@ -110,7 +110,7 @@ static void compare_with_links(CheckContext *context, TransferResult *copy) {
     FOR_HOST_AND_GPUS(other, report->device_count) {
         const TransferResult *const link = same_endpoint(other, gpu) ? NULL : faster_way(report, other, gpu);
         const double due = rate_of(link) * (is_host(other) ? MEMORY_SHARE_OF_HOST_LINK : 1);
-        if (link != NULL && due > least) {
+        if (link != NULL && !link->base.explained && rate_of(link) <= FASTEST_LINK_RATE && due > least) {
             least = due;
             standard = link;
         }

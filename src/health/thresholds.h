@@ -43,6 +43,9 @@
 /* A copy within a GPU, as a share of its copies with the host. One that shares the host's memory gives
  * about 1. */
 #define MEMORY_SHARE_OF_HOST_LINK 0.4
+/* GB/s each way of 18 fifth-generation NVLinks. A higher figure is more likely wrong than a memory is slow.
+ */
+#define FASTEST_LINK_RATE 900
 
 /* Correctable errors gained during a run: of memory and NVLink in each minute, and of PCIe at the least. */
 #define RISING_ERRORS 100

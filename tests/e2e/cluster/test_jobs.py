@@ -247,6 +247,18 @@ def test_srun_has_time_to_forward_a_failing_job_s_output_before_any_task_exits(t
     assert ended - output.stat().st_mtime > 0.45
 
 
+def test_no_node_is_short_of_a_gpu_while_a_missing_task_could_be_its_own(tmp_path):
+    job = Job(tmp_path, [node()] * 2, 2)
+
+    def without_local_size(task):
+        where = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": job.port}
+        return {"RANK": task, "WORLD_SIZE": 4, **where, "CUDA_VISIBLE_DEVICES": task % 2}
+
+    arguments = ("--timeout", SHORT_TIMEOUT, "--expect-gpus", 2)
+    run = job.collectives(*arguments, launcher=without_local_size, without=[3])
+    assert [code for code, _ in serious(run)] == ["rank-missing"]
+
+
 def test_a_missing_task_0_is_named_by_the_others(tmp_path):
     (run,) = Job(tmp_path, [node()] * 2).run("collectives", "--timeout", "1s", without=[0])
     assert (run.code, run.out) == (5, "") and "rank 0 is missing" in run.err

@@ -309,6 +309,13 @@ def test_memory_that_is_slower_than_a_link_warns_without_a_model(printed, layout
     assert words in run.findings("memory-low")[0]["message"]
 
 
+def test_a_peer_figure_that_no_link_reaches_is_no_standard_for_memory(printed):
+    machine = {**NVLINKED, "peer": {"direct": 2500}, "local": 900}
+    run = read(printed("nvbandwidth", "-i", "1", *NAMELESS[0], machine=machine))
+    assert max(result["value"] for result in run.results(unit="GB/s")) > 1000
+    assert run.findings("memory-low") == []
+
+
 @pytest.mark.parametrize(
     "machine", [NVLINKED, {"gpus": [{}, {}], "local": 45}], ids=["peers", "as-fast-as-the-host"]
 )
