@@ -81,10 +81,7 @@ static void report_no_gpu(const CheckContext *context) {
 
 const char *check_gpus_present(CheckContext *context) {
     Report *const report = context->report;
-    bool has_gpu = false;
-    FOR_EACH_DEVICE(device, report) {
-        has_gpu = has_gpu || !device->software;
-    }
+    const bool has_gpu = report_has_gpu(report);
     if (!has_gpu && report_exit_code(report) == EXIT_OK && !report_is_imported(report)) {
         report_no_gpu(context);
     }

@@ -1,6 +1,8 @@
 /* Joins what each source lists into the report's host and its one numbered list of devices. */
 #include "inventory/inventory.h"
 
+#include "model/result_lookup.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -160,10 +162,7 @@ static void add_other_gpus(Report *report, const DeviceList *nvml) {
 
 /* Where no API offers a GPU, its readings are still worth judging. */
 static void add_managed_gpus(Report *report, const DeviceList lists[SOURCE_COUNT]) {
-    bool has_gpu = false;
-    FOR_EACH_DEVICE(device, report) {
-        has_gpu = has_gpu || !device->software;
-    }
+    const bool has_gpu = report_has_gpu(report);
     const bool is_passive = report->request.passive;
     FOR_EACH(gpu, lists[SOURCE_NVML].devices, is_passive ? lists[SOURCE_NVML].device_count : 0) {
         if (!is_instance(gpu)) {

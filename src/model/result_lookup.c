@@ -13,6 +13,14 @@
 /* A desktop keeps its GPU less busy than this. */
 #define BUSY_PERCENT 20
 
+bool report_has_gpu(const Report *report) {
+    bool has_gpu = false;
+    FOR_EACH_DEVICE(device, report) {
+        has_gpu = has_gpu || !device->software;
+    }
+    return has_gpu;
+}
+
 bool gpu_is_busy(const Device *device) {
     return device->status.utilization_percent.value > BUSY_PERCENT;
 }

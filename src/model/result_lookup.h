@@ -40,6 +40,8 @@ const TransferResult *matrix_cell(const Report *report, Api api, Endpoint from, 
 /* For each collective and set of ranks, the fastest result among its largest sizes. Free the list. */
 const CollectiveResult **best_collectives(const Report *report, size_t *count);
 
+/* Whether it lists any device but software ones. */
+bool report_has_gpu(const Report *report);
 bool gpu_is_busy(const Device *device);
 /* Gb/s of the fastest active ports, and how many those are; 0 without any. A management port is none of them.
  */

@@ -1,6 +1,7 @@
 /* The machine from left to right: host, NUMA nodes, bridges, GPUs and NVLinks. Each GPU and NIC has a row,
  * and a box is as tall as the rows behind it, so that no PCIe link crosses another. */
 #include "model/limits.h"
+#include "model/result_lookup.h"
 #include "render/html/html.h"
 #include "render/html/lettering.h"
 #include "render/overview.h"
@@ -363,15 +364,13 @@ void html_topology(const Page *page) {
     FOR_EACH(node, report->host.numa_nodes, report->host.numa_node_count) {
         add_node(&diagram, (int32_t)node->id, node);
     }
-    bool has_gpu = false;
     FOR_EACH_DEVICE(device, report) {
         add_node(&diagram, node_of(&report->host, device->numa_node), NULL);
-        has_gpu = has_gpu || !device->software;
     }
     FOR_EACH(nic, report->nics, report->nic_count) {
         add_node(&diagram, node_of(&report->host, nic->numa_node), NULL);
     }
-    if (has_gpu) {
+    if (report_has_gpu(report)) {
         frame_open_section(page, "topology", "Topology");
         draw_diagram(&diagram);
         frame_close_section(page);

@@ -1,4 +1,5 @@
 /* The checks that could not be made, grouped by their reason. */
+#include "model/result_lookup.h"
 #include "render/text/text.h"
 
 #include <stdlib.h>
@@ -20,19 +21,11 @@ static Joined describe_checks(const Report *report, json_t *checks) {
     return text;
 }
 
-static bool found_no_gpu(const Report *report) {
-    bool has_gpu = report->job.is_whole_run;
-    FOR_EACH_DEVICE(device, report) {
-        has_gpu = has_gpu || !device->software;
-    }
-    return !has_gpu;
-}
-
 void text_skipped_checks(const Page *page) {
     json_t *const reasons = json_object();
     /* An output lacks most of what can be checked, as does a machine with no GPU. A finding says so. */
-    const bool is_summed_up =
-        (report_is_imported(page->report) || found_no_gpu(page->report)) && !page->options.whole;
+    const bool found_no_gpu = !page->report->job.is_whole_run && !report_has_gpu(page->report);
+    const bool is_summed_up = (report_is_imported(page->report) || found_no_gpu) && !page->options.whole;
     FOR_EACH(check, page->report->checks, is_summed_up ? 0 : page->report->check_count) {
         json_t *const gpus = check->outcome == OUTCOME_SKIPPED
                                  ? group_at(group_at(reasons, check->reason), check->name)
