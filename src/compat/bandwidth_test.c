@@ -55,7 +55,7 @@ static bool is(const BandwidthTest *test, BandwidthArgument argument, const char
 
 static void print_usage(void) {
     puts("Usage:  bandwidthTest [OPTION]...\n"
-         "This is busmeter, standing in for bandwidthTest. Every copy is verified.\n\n"
+         "This is busmeter, standing in for bandwidthTest. Every sample is verified.\n\n"
          "  --htod, --dtoh, --dtod   directions; all three if none is named\n"
          "  --device=N|all           one CUDA device, or each in turn with the rates added\n"
          "  --memory=pinned|pageable the kind of host memory; default pinned\n"
