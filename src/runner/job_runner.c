@@ -269,11 +269,11 @@ static void close_unused_workers(const WorkerPool *pool, Job **const *stage, siz
 
 /* Jobs take turns, so that a passing disturbance spoils only a few samples of each. */
 static void run_stage(JobRunner *runner, Job **const *stage, size_t count) {
-    bool leaves_room = true;
+    bool overlaps_exits = true;
     for (size_t i = 0; i < count; i++) {
-        leaves_room = leaves_room && (*stage[i])->leaves_room;
+        overlaps_exits = overlaps_exits && (*stage[i])->overlaps_exits;
     }
-    close_unused_workers(runner->pool, stage, count, !leaves_room);
+    close_unused_workers(runner->pool, stage, count, !overlaps_exits);
     for (bool any = true; any;) {
         any = false;
         for (size_t i = 0; i < count; i++) {
@@ -283,7 +283,7 @@ static void run_stage(JobRunner *runner, Job **const *stage, size_t count) {
             }
         }
     }
-    if (leaves_room) {
+    if (overlaps_exits) {
         close_unused_workers(runner->pool, stage, count, true);
     }
     for (size_t i = 0; i < count; i++) {

@@ -207,7 +207,7 @@ TEST(a_worker_that_exits_beside_a_stage_is_replaced_for_the_next) {
     const Job *const before = add_job(2, false, BEHAVE_WELL, BEHAVE_WELL);
     Job *const beside = add_job(1, false, BEHAVE_WELL, BEHAVE_WELL);
     beside->stage = 1;
-    beside->leaves_room = true;
+    beside->overlaps_exits = true;
     session_measure(&session);
     assert_int_equal(process_of(beside->results[0]), process_of(before->results[0]));
     assert_int_equal(kill((pid_t)process_of(before->results[1]), 0), -1);

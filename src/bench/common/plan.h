@@ -31,7 +31,7 @@ typedef struct Job {
     double extra_seconds; /* that each step may take, beyond --timeout */
     double deadline;      /* on os_now's clock, when the job stops with what it has; INFINITY at first */
     uint32_t stage;       /* stages run in turn, and the workers that a stage does not use are closed */
-    bool leaves_room;     /* it needs no GPU and leaves cores idle, so those workers may exit while it runs */
+    bool overlaps_exits;  /* the workers that its stage does not use may exit while it runs */
     uint64_t footprint;   /* a stage runs its largest jobs first, so that buffers are allocated once */
     char *resource;       /* owned, or NULL; once a job hangs, others with the same text fail untried */
     Label activity;       /* for the progress bar; the benchmark's name at first */

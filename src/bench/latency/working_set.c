@@ -63,9 +63,9 @@ static void touch_share(void *context, uint32_t thread) {
     host_visit_share(task->bytes, thread, task->threads, touch_range, task);
 }
 
-/* Page faults are most of a large set's set-up, above all in a guest. The chase is then written over every
- * line, so none stays in a helper's cache. With several nodes the core that measures
- * touches alone, since a page may land beside whoever touches it. */
+/* Page faults are most of a large set's set-up, above all in a guest. With several nodes the core that
+ * measures touches alone, since a page may land beside whoever touches it. Linking then writes every line
+ * again, so it decides whose caches hold them. */
 static bool touch_pages(const Probe *probe) {
     TouchTask task = {probe->memory, probe->memory_bytes, 1, os_now() + TOUCH_SECONDS, false};
     if (task.bytes < SHARED_TOUCH_BYTES || probe->topology->layout.node_count > 1) {

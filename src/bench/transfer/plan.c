@@ -18,7 +18,7 @@
 #define CPU_MAX_BYTES GIB
 #define CPU_MIN_BYTES (64 * MIB)
 /* One to copy, one for a driver to shut down on, and two to spare so that the system keeps them apart. */
-#define ROOMY_CORES 4
+#define OVERLAP_MIN_CORES 4
 
 /* A software device runs shaders at under 1 GB/s, and nobody is waiting for its figures. */
 #define SOFTWARE_BYTES (8 * MIB)
@@ -116,14 +116,15 @@ static bool lacks_method(TransferMode mode) {
     return mode.method == METHOD_TMA && !api_can(mode.api, API_RUNS_PTX);
 }
 
-/* A GPU whose memory is the host's would free gigabytes of it during the copy. */
-static bool leaves_room(const Plan *plan, TransferMode mode, const TransferJob *job) {
-    bool shares_memory = false;
+/* Only one core's copy leaves others idle. A GPU whose memory is the host's would free gigabytes of it
+ * meanwhile. */
+static bool overlaps_exits(const Plan *plan, TransferMode mode, const TransferJob *job) {
+    bool overlaps = mode.api == API_CPU && mode.traffic == TRAFFIC_ALONE && job->may_shrink &&
+                    plan->cpu_layout.cores >= OVERLAP_MIN_CORES;
     FOR_EACH_DEVICE(device, plan->report) {
-        shares_memory = shares_memory || device->integrated || device->software;
+        overlaps = overlaps && !device->integrated && !device->software;
     }
-    return mode.api == API_CPU && mode.traffic == TRAFFIC_ALONE && job->may_shrink && !shares_memory &&
-           plan->cpu_layout.cores >= ROOMY_CORES;
+    return overlaps;
 }
 
 static void add_gpus(Job *job, const Flow *flow) {
@@ -167,7 +168,7 @@ TransferJob *transfer_plan_add(const TransferPlanner *planner, TransferMode mode
     base->passes = 0;
     base->rule = planner->rule;
     base->stage = mode.api;
-    base->leaves_room = leaves_room(planner->plan, mode, job);
+    base->overlaps_exits = overlaps_exits(planner->plan, mode, job);
     base->footprint = layout_span(job->layout) * flow_count;
     base->side_result_count = mode.metric == METRIC_COPY_TIME ? flow_count : 0;
     base->activity = label("%s %s, %s", api_titles[mode.api],

@@ -12,6 +12,7 @@
 /* Wrappers forward a Ctrl-C that the console has already sent, so a second one ends the program only if it
  * comes this much later. */
 #define SECOND_INTERRUPT_MILLISECONDS 1000
+/* Ample for a peek that is not blocked, and short beside a check. */
 #define PEEK_MILLISECONDS 100
 #define PIPE_IS_CLOSING 4 /* FILE_PIPE_CLOSING_STATE, which only the driver kit declares */
 
